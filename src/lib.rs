@@ -1,0 +1,1 @@
+//! A chat runtime that does not lose streamed replies.

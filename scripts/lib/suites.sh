@@ -1,0 +1,84 @@
+# The suites of scripts/test, in the order that they run. To add one, name it here and write its
+# `suite_` function, which sets up what it needs and hands its arguments to its runner.
+
+suites=(lint rust wasm js server e2e size package)
+
+suite_lint() {
+  need_rust_linters
+  need_test_tools
+  need_shellcheck
+  need_demo_packages
+  cargo fmt --check
+  cargo clippy --locked --all-targets -- -D warnings
+  cargo clippy --locked --all-targets --target "$wasm_target" -- -D warnings
+  biome check --error-on-warnings "$@"
+  shellcheck --external-sources --check-sourced --source-path=SCRIPTDIR \
+    scripts/build scripts/demo scripts/test .ci/run
+  # The build type-checks js/, and makes the declarations that www/ is checked against.
+  scripts/build
+  node_modules/.bin/tsc --project www --noEmit
+}
+
+# Here and in `js`, arguments usually pick a few tests, so coverage is judged only without any.
+suite_rust() {
+  local types_before
+  types_before=$(checksum js/generated)
+  if (($#)); then
+    need_rust
+    cargo test --locked "$@"
+  else
+    need_cargo_tool cargo-llvm-cov
+    # The setting lets it fetch rustup's llvm-tools without stopping to ask.
+    CARGO_LLVM_COV_SETUP=yes cargo llvm-cov --locked --fail-under-lines 80
+  fi
+  [[ $(checksum js/generated) == "$types_before" ]] ||
+    fail "js/generated did not match the Rust types. It does now: commit the change."
+}
+
+suite_wasm() {
+  need_cargo_tool wasm-pack
+  need_wasm_bindgen
+  need_chromedriver
+  wasm-pack test --headless --chrome --chromedriver "$CHROMEDRIVER" --mode no-install \
+    -- --test browser "$@"
+}
+
+suite_js() {
+  scripts/build
+  need_test_tools
+  (($#)) || set -- --coverage
+  vitest run --config tests/vitest.config.ts "$@"
+}
+
+suite_server() {
+  need_demo_packages
+  npm --prefix www test -- "$@"
+}
+
+suite_e2e() {
+  build_demo
+  need_test_tools
+  need_chromium
+  playwright test --config tests/playwright.config.ts --project=e2e "$@"
+}
+
+suite_size() {
+  scripts/build
+  need_test_tools
+  local limit=150000 wasm js
+  wasm=$(gzip -9 <dist/wasm/replykeep_bg.wasm | wc -c)
+  js=$(esbuild dist/index.js --bundle --minify --format=esm "$@" | gzip -9 | wc -c)
+  printf 'Gzipped bytes: %d of WASM + %d of JS = %d (limit %d)\n' \
+    "$wasm" "$js" $((wasm + js)) $limit
+  ((wasm + js <= limit)) || fail "The download is $((wasm + js - limit)) bytes over its limit."
+}
+
+suite_package() {
+  need_node 20
+  # Users install with their own Node, which may be older than the one that runs the tests.
+  export REPLYKEEP_USER_PATH=$PATH
+  export REPLYKEEP_INSTALL_TARGET_DIR=$cache/git-install-target
+  scripts/build
+  need_node 24
+  node --test "$@" 'tests/package/*.test.ts'
+}

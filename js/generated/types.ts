@@ -1,0 +1,263 @@
+// Generated from the Rust types by `scripts/test rust`. Do not edit.
+import type { MessagePart } from '../parts.js';
+
+type Json = unknown;
+type Fragment = string;
+type Part = MessagePart;
+
+export type Role = "system" | "user" | "assistant";
+
+export type UIMessage = { id: string, role: Role, parts: Array<Part>, metadata?: Json, };
+
+export type Edit = { "append": { index: number, field: string, at: number, text: string, } } | { "put": { index: number, part: Part, } };
+
+export type Outcome = "streaming" | "complete" | "interrupted" | "stopped" | "failed" | "withheld";
+
+/**
+ * What a row says about itself, under `metadata.replykeep`.
+ */
+export type RowMarks = { 
+/**
+ * Absent means complete.
+ */
+outcome?: Outcome, 
+/**
+ * The server's name for the turn that made this reply.
+ */
+turnKey?: string, segment?: SegmentMark, 
+/**
+ * True if the row is shortened here, but whole in the store.
+ */
+abridged?: boolean, };
+
+export type SegmentMark = { 
+/**
+ * The id of the whole reply.
+ */
+of: string, index: number, total: number, };
+
+export type StreamFormat = "ai-sdk";
+
+/**
+ * One step of a reply.
+ */
+export type ReplyEvent = { "type": "start", 
+/**
+ * The id that the store will give the reply. Leave it out if the store makes another.
+ */
+messageId?: string, } | { "type": "text-delta", id?: string, delta: Fragment, } | { "type": "reasoning-delta", id?: string, delta: Fragment, } | { "type": "part", id?: string, part: { type: string; [field: string]: unknown }, } | { "type": "metadata", metadata: Json, } | { "type": "reset-step", } | { "type": "restart", } | { "type": "segment", index: number, total: number, text: Fragment, } | { "type": "finish" } & Ending | { "type": "error", message: string, } | { "type": "retract", };
+
+/**
+ * How the server says that a turn ended.
+ */
+export type Ending = { 
+/**
+ * The whole text of the reply. It replaces what was streamed, and so mends missed events.
+ */
+text?: Fragment, segmentTotal?: number, 
+/**
+ * `'complete'` unless given.
+ */
+outcome?: 'complete' | 'interrupted' | 'stopped' | 'failed', };
+
+/**
+ * Events that the server sent outside any response.
+ */
+export type Push = { 
+/**
+ * The server's name for the turn.
+ */
+turnKey: string, 
+/**
+ * Counts a turn's pushes from 0, if the server does. It exposes repeats and gaps.
+ */
+seq?: number, 
+/**
+ * True if the server began this turn by itself, so that it answers no prompt of ours.
+ */
+unprompted?: boolean, 
+/**
+ * An empty list is a heartbeat.
+ */
+events: ReplyEvent[], };
+
+export type Config = { facts: Facts, can: Abilities, settings: Partial<Settings>, };
+
+export type Facts = { prompts: Keeping, replies: Keeping, format: StreamFormat, history: History, regenerate: Regenerate, idempotentTurns: boolean, turnNeedsSavedPrompt: boolean, deleteReplaced: boolean, pollEveryMs?: number, };
+
+export type Keeping = { savedBy: SavedBy, 
+/**
+ * Whether saving the same id twice leaves one row.
+ */
+idempotent: boolean, };
+
+/**
+ * Who writes messages to the store.
+ */
+export type SavedBy = "device" | "client" | "server" | "both";
+
+/**
+ * Which messages the start of a turn carries.
+ */
+export type History = "all" | "last";
+
+/**
+ * Which replies the server can generate again.
+ */
+export type Regenerate = "any" | "last" | "never";
+
+/**
+ * Which of its optional methods the backend has.
+ */
+export type Abilities = { connect: boolean, watchThread: boolean, resumeTurn: boolean, stopTurn: boolean, recoverReply: boolean, saveMessage: boolean, deleteMessage: boolean, deleteThread: boolean, };
+
+export type Settings = { 
+/**
+ * The first wait before a retry. It doubles each time. Default 500.
+ */
+backoffMinMs: number, 
+/**
+ * The longest wait before a retry. Default 30,000.
+ */
+backoffMaxMs: number, 
+/**
+ * How many failed attempts make a message `unsaved`. Default 5.
+ */
+maxAttempts: number, 
+/**
+ * How many reads must lack a row before it counts as absent. Default 3.
+ */
+absentReads: number, 
+/**
+ * How long those reads must span. Default 5,000.
+ */
+absentSpanMs: number, 
+/**
+ * How long the server may still be generating or saving a reply. Default 300,000.
+ */
+longestTurnMs: number, 
+/**
+ * How long a request may go unanswered. Default 30,000.
+ */
+requestTimeoutMs: number, 
+/**
+ * How long a turn may be silent before it is probed. Default 45,000.
+ */
+silenceMs: number, 
+/**
+ * How long deltas gather before they are written to the device. Default 200.
+ */
+journalIntervalMs: number, 
+/**
+ * How long the device's storage may hang before work goes on without it. Default 3,000.
+ */
+journalTimeoutMs: number, 
+/**
+ * How old work may be and still be done without asking the user. Default 86,400,000.
+ */
+maxWorkAgeMs: number, 
+/**
+ * How many rows to ask for at a time. Default 100.
+ */
+pageSize: number, };
+
+export type Command = { "attend": boolean } | { "send": { message: UIMessage, turnId: string, replyId: string, options: Json, } } | { "regenerate": { messageId?: string, turnId: string, replyId: string, options: Json, } } | "stop" | { "retry": string } | { "discard": string } | "refetch" | "loadOlder" | "deleteThread" | { "reject": Failure };
+
+/**
+ * A call to the backend's method of this name.
+ */
+export type BackendCall = { "method": "startTurn", 
+/**
+ * The same on every attempt at this turn.
+ */
+turnId: string, trigger: Trigger, 
+/**
+ * Ends with the prompt.
+ */
+messages: Array<UIMessage>, 
+/**
+ * The message that `regenerate` named, if it named one.
+ */
+messageId?: string, options: Json, } | { "method": "resumeTurn", turnKey?: string, } | { "method": "stopTurn", turnId?: string, turnKey?: string, 
+/**
+ * The prompt's id.
+ */
+messageId?: string, } | { "method": "recoverReply", turnKey?: string, prompt?: UIMessage, } | { "method": "loadMessages", limit: number, 
+/**
+ * Asks for the rows before this one, instead of the newest.
+ */
+before?: string, } | { "method": "saveMessage", message: UIMessage, 
+/**
+ * The row that it follows.
+ */
+after?: string, } | { "method": "deleteMessage", messageId: string, } | { "method": "deleteThread" } | { "method": "watchThread" };
+
+export type Trigger = "submit-message" | "regenerate-message";
+
+export type ErrorCode = "transient" | "auth" | "permanent" | "gone" | "unknown" | "unsupported" | "invalid-option" | "invalid-argument" | "invalid-response" | "generation" | "interrupted" | "not-stored" | "storage" | "wasm";
+
+export type Failure = { code: ErrorCode, message: string, retryAfterMs?: number | null, 
+/**
+ * Names the JavaScript error that this came from, which keeps its `status`, `body` and `cause`.
+ */
+origin?: number | null, };
+
+export type Notice = { type: NoticeKind, threadId: string, messageId: string | null, error: Failure | null, };
+
+export type NoticeKind = "error" | "interrupted" | "retrying" | "unsaved" | "repaired";
+
+export type Patch = { threadId: string, state: ThreadState | null, 
+/**
+ * Applied first: the indexes in `messages` are of the list that it leaves.
+ */
+splice: Splice | null, messages: Array<MessagePatch>, };
+
+/**
+ * Replaces `remove` messages at `start` with those of `ids`, which may have been among them.
+ */
+export type Splice = { start: number, remove: number, ids: Array<string>, };
+
+export type MessagePatch = { index: number, content: UIMessage | null, edits: Array<Edit>, standing: Standing | null, };
+
+export type ThreadState = { 
+/**
+ * Of generation only: saving never blocks the composer.
+ */
+status: Status, connection: Connection, 
+/**
+ * True until the first read of the thread has ended, well or badly.
+ */
+loading: boolean, 
+/**
+ * Whether `loadOlder` may find more.
+ */
+hasOlder: boolean, 
+/**
+ * What the history said about the thread itself.
+ */
+metadata?: Json, error?: Failure, };
+
+export type Status = "submitted" | "streaming" | "ready" | "error";
+
+export type Connection = "online" | "reconnecting" | "offline";
+
+/**
+ * What a snapshot adds to a message. None of it is ever sent to a server.
+ */
+export type Standing = { 
+/**
+ * The store's id, once known.
+ */
+serverId?: string, outcome: Outcome, save: Save, };
+
+export type Save = { state: SaveState, 
+/**
+ * Whether this device holds a copy that survives a reload.
+ */
+onDevice: boolean, 
+/**
+ * Why it is not confirmed, in a sentence.
+ */
+reason?: string, };
+
+export type SaveState = "pending" | "retrying" | "confirmed" | "unsaved";

@@ -1,0 +1,117 @@
+//! Calls into the host's backend, and the streams that they return.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use js_sys::{ArrayBuffer, JSON, Uint8Array};
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::{JsFuture, spawn_local};
+use web_sys::{
+    AbortController, ReadableStream, ReadableStreamDefaultReader, ReadableStreamReadResult,
+};
+
+use super::host::HostAnswer;
+use super::runner::Runner;
+use crate::content::Json;
+use crate::machine::{Answer, CallId, Code, Failure, Input, Request, ThreadInput};
+
+struct OpenCall {
+    id: CallId,
+    controller: AbortController,
+    reader: Option<ReadableStreamDefaultReader>,
+}
+
+#[derive(Default)]
+pub struct OpenCalls(RefCell<Vec<OpenCall>>);
+
+impl OpenCalls {
+    pub fn abort(&self, id: CallId) {
+        if let Some(call) = self.remove(id) {
+            call.abort();
+        }
+    }
+
+    pub fn abort_all(&self) {
+        self.0.take().into_iter().for_each(OpenCall::abort);
+    }
+
+    fn remove(&self, id: CallId) -> Option<OpenCall> {
+        let mut calls = self.0.borrow_mut();
+        let index = calls.iter().position(|call| call.id == id)?;
+        Some(calls.swap_remove(index))
+    }
+
+    /// Cancels the stream instead if its call has been aborted meanwhile.
+    fn attach(&self, id: CallId, stream: &ReadableStream) -> Option<ReadableStreamDefaultReader> {
+        let reader = ReadableStreamDefaultReader::new(stream).ok()?;
+        let Some(call) = self.remove(id) else {
+            cancel(&reader);
+            return None;
+        };
+        self.0.borrow_mut().push(OpenCall { reader: Some(reader.clone()), ..call });
+        Some(reader)
+    }
+}
+
+impl OpenCall {
+    fn abort(self) {
+        self.reader.inspect(cancel);
+        self.controller.abort();
+    }
+}
+
+fn cancel(reader: &ReadableStreamDefaultReader) {
+    // Awaited only so that a broken stream's rejection is not left unhandled.
+    let cancelled = JsFuture::from(reader.cancel());
+    spawn_local(async { _ = cancelled.await });
+}
+
+impl Runner {
+    pub fn call(self: Rc<Self>, thread_id: String, id: CallId, request: &Request) {
+        let Ok(controller) = AbortController::new() else { return };
+        let signal = controller.signal();
+        self.calls.0.borrow_mut().push(OpenCall { id, controller, reader: None });
+        let answer = JsFuture::from(self.host.call(&thread_id, Json::of(request).text(), &signal));
+        spawn_local(async move {
+            let Ok(answer) = answer.await.map(HostAnswer::unchecked_from_js) else { return };
+            let stream = answer.stream();
+            let reader = stream.as_ref().and_then(|stream| self.calls.attach(id, stream));
+            let deliver = |input: ThreadInput| self.dispatch(Input::Thread(&thread_id, input));
+            deliver(ThreadInput::Answer(id, read_answer(&answer, stream.is_some())));
+            if let Some(reader) = reader {
+                pump(&reader, id, deliver).await;
+            }
+            self.calls.remove(id);
+            if stream.is_some() {
+                deliver(ThreadInput::StreamEnded(id));
+            }
+        });
+    }
+}
+
+fn read_answer(answer: &HostAnswer, has_stream: bool) -> Result<Answer, Failure> {
+    let unreadable = |error: serde_json::Error| Failure::new(Code::Unknown, error.to_string());
+    let value: Json = serde_json::from_str(&answer.json()).map_err(unreadable)?;
+    if answer.failed() {
+        return Err(value.parse().unwrap_or_else(unreadable));
+    }
+    Ok(Answer { value, has_stream })
+}
+
+/// Reads until the stream ends. Whether it closed or broke makes no difference to the machine.
+async fn pump(reader: &ReadableStreamDefaultReader, id: CallId, deliver: impl Fn(ThreadInput)) {
+    while let Ok(result) = JsFuture::from(reader.read()).await {
+        let result = ReadableStreamReadResult::unchecked_from_js(result);
+        if result.get_done() == Some(true) {
+            return;
+        }
+        let chunk = result.get_value();
+        if ArrayBuffer::is_view(&chunk) {
+            deliver(ThreadInput::Bytes(id, &Uint8Array::unchecked_from_js(chunk).to_vec()));
+        } else {
+            let text = JSON::stringify(&chunk).ok().and_then(|text| text.as_string());
+            let event = text.and_then(|text| serde_json::from_str(&text).ok());
+            deliver(ThreadInput::Event(id, event.unwrap_or_default()));
+        }
+    }
+}

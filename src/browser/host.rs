@@ -1,0 +1,41 @@
+//! The JavaScript side. None of its methods throws or rejects.
+
+use js_sys::Promise;
+use wasm_bindgen::prelude::*;
+use web_sys::{AbortSignal, ReadableStream};
+
+#[wasm_bindgen]
+extern "C" {
+    #[derive(Clone)]
+    pub type Host;
+
+    /// Calls the backend, and resolves to a [`HostAnswer`].
+    #[wasm_bindgen(method)]
+    pub fn call(this: &Host, thread_id: &str, request: &str, signal: &AbortSignal) -> Promise;
+
+    /// There are patches to take. It is not said again until they have been taken.
+    #[wasm_bindgen(method)]
+    pub fn changed(this: &Host);
+
+    #[wasm_bindgen(method)]
+    pub fn notify(this: &Host, notice: &str);
+
+    #[wasm_bindgen(method)]
+    pub fn settle(this: &Host, ticket: u32);
+
+    /// The module is about to trap.
+    #[wasm_bindgen(method)]
+    pub fn trapped(this: &Host, message: &str);
+
+    pub type HostAnswer;
+
+    /// The backend's value, or a `Failure` if `failed`.
+    #[wasm_bindgen(method, getter)]
+    pub fn json(this: &HostAnswer) -> String;
+
+    #[wasm_bindgen(method, getter)]
+    pub fn failed(this: &HostAnswer) -> bool;
+
+    #[wasm_bindgen(method, getter)]
+    pub fn stream(this: &HostAnswer) -> Option<ReadableStream>;
+}

@@ -1,0 +1,61 @@
+//! Carries out the machine's effects with the browser's means, and feeds their results back in.
+
+mod backend;
+mod host;
+mod journal;
+mod page;
+mod runner;
+
+use std::rc::Rc;
+
+use wasm_bindgen::prelude::*;
+
+use crate::content::Json;
+use crate::machine::{Input, Signal, ThreadInput};
+pub use host::Host;
+use runner::Runner;
+
+/// One client's machine, as JavaScript drives it. Structured values cross as JSON text.
+#[wasm_bindgen]
+pub struct Runtime(Rc<Runner>);
+
+#[wasm_bindgen]
+impl Runtime {
+    /// `account` scopes the journal. `backend` tells apart the work of clients that share one.
+    #[wasm_bindgen(constructor)]
+    pub fn new(config: &str, account: String, backend: String, host: Host) -> Result<Self, String> {
+        let config = serde_json::from_str(config).map_err(|error| error.to_string())?;
+        Ok(Self(Runner::start(config, journal::Journal::new(account, backend), host)))
+    }
+
+    pub fn command(&self, thread_id: &str, command: &str, ticket: u32) {
+        self.0.dispatch(Input::Thread(thread_id, ThreadInput::Command(command, ticket)));
+    }
+
+    pub fn push(&self, thread_id: &str, push: &str) -> Result<(), String> {
+        let push = serde_json::from_str(push).map_err(|error| error.to_string())?;
+        self.0.dispatch(Input::Thread(thread_id, ThreadInput::Push(push)));
+        Ok(())
+    }
+
+    pub fn changed(&self, thread_id: &str) {
+        self.0.dispatch(Input::Thread(thread_id, ThreadInput::Changed));
+    }
+
+    pub fn link(&self, is_up: bool) {
+        self.0.dispatch(Input::Signal(if is_up {
+            Signal::Connected
+        } else {
+            Signal::Disconnected
+        }));
+    }
+
+    #[wasm_bindgen(js_name = takePatches)]
+    pub fn take_patches(&self) -> String {
+        Json::of(&self.0.take_patches()).text().to_owned()
+    }
+
+    pub fn dispose(&self) {
+        self.0.dispose();
+    }
+}

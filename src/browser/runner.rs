@@ -1,0 +1,138 @@
+//! The loop around the machine: input in, effects out, one timer.
+
+use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
+use std::rc::{Rc, Weak};
+
+use gloo_events::EventListener;
+use gloo_timers::callback::Timeout;
+use wasm_bindgen_futures::spawn_local;
+
+use super::backend::OpenCalls;
+use super::journal::Journal;
+use super::{Host, page};
+use crate::content::Json;
+use crate::machine::{Config, Effect, Input, Machine, Millis, Patch, Signal, ThreadInput};
+
+thread_local! {
+    /// Whose code is running, so that a panic can be reported to its host.
+    static CURRENT: RefCell<Weak<Runner>> = const { RefCell::new(Weak::new()) };
+}
+
+pub struct Runner {
+    pub host: Host,
+    pub calls: OpenCalls,
+    machine: RefCell<Machine>,
+    journal: Journal,
+    effects: RefCell<VecDeque<Effect>>,
+    timer: Cell<Option<(Millis, Timeout)>>,
+    listeners: Cell<Vec<EventListener>>,
+    has_announced_change: Cell<bool>,
+    is_disposed: Cell<bool>,
+}
+
+impl Runner {
+    pub fn start(config: Config, journal: Journal, host: Host) -> Rc<Self> {
+        std::panic::set_hook(Box::new(|panic| {
+            if let Some(runner) = CURRENT.take().upgrade() {
+                runner.host.trapped(&panic.to_string());
+            }
+        }));
+        let runner = Rc::new(Self {
+            host,
+            calls: OpenCalls::default(),
+            machine: RefCell::new(Machine::new(config, page::seed())),
+            journal,
+            effects: RefCell::default(),
+            timer: Cell::default(),
+            listeners: Cell::default(),
+            has_announced_change: Cell::default(),
+            is_disposed: Cell::default(),
+        });
+        let listener = Rc::clone(&runner);
+        runner.listeners.set(page::listen(move |signal| listener.dispatch(Input::Signal(signal))));
+        runner.dispatch(Input::Start);
+        runner
+    }
+
+    /// JavaScript runs only once the machine is no longer borrowed, so it may call straight back.
+    pub fn dispatch(self: &Rc<Self>, input: Input) {
+        let is_journals = matches!(input, Input::Thread(_, ThreadInput::JournalWritten(..)));
+        if self.is_disposed.get() && !is_journals {
+            return;
+        }
+        CURRENT.set(Rc::downgrade(self));
+        let now = page::now();
+        let effects = self.machine.borrow_mut().handle(now, input);
+        self.effects.borrow_mut().extend(effects);
+        self.set_timer(now.steady);
+        if self.machine.borrow().has_patches() && !self.has_announced_change.replace(true) {
+            self.host.changed();
+        }
+        while let Some(effect) = self.next_effect() {
+            self.run(effect);
+        }
+    }
+
+    pub fn take_patches(&self) -> Vec<Patch> {
+        self.has_announced_change.set(false);
+        self.machine.borrow_mut().take_patches()
+    }
+
+    /// Stops everything but the journal, which is left to finish writing what has been received.
+    pub fn dispose(self: &Rc<Self>) {
+        self.dispatch(Input::Signal(Signal::Hidden));
+        self.is_disposed.set(true);
+        self.timer.take();
+        self.listeners.take();
+        self.calls.abort_all();
+    }
+
+    fn next_effect(&self) -> Option<Effect> {
+        self.effects.borrow_mut().pop_front()
+    }
+
+    fn run(self: &Rc<Self>, effect: Effect) {
+        let this = Rc::clone(self);
+        match effect {
+            Effect::WriteJournal { thread_id, number, write } => spawn_local(async move {
+                let result = this.journal.write(&thread_id, write).await;
+                this.dispatch(Input::Thread(
+                    &thread_id,
+                    ThreadInput::JournalWritten(number, result),
+                ));
+            }),
+            _ if self.is_disposed.get() => {}
+            Effect::LoadJournal { thread_id } => spawn_local(async move {
+                let records = this.journal.load(&thread_id).await;
+                this.dispatch(Input::Thread(&thread_id, ThreadInput::JournalLoaded(records)));
+            }),
+            // If this fails, so will each thread's own load, and that is reported.
+            Effect::ListUnsettled => spawn_local(async move {
+                this.dispatch(Input::Unsettled(this.journal.unsettled().await.unwrap_or_default()));
+            }),
+            Effect::Call { thread_id, call, request } => this.call(thread_id, call, &request),
+            Effect::Abort(call) => self.calls.abort(call),
+            Effect::Notify(notice) => self.host.notify(Json::of(&notice).text()),
+            Effect::Settle(ticket) => self.host.settle(ticket),
+        }
+    }
+
+    /// A timer that is set too early is left alone: setting one per delta would cost more.
+    fn set_timer(self: &Rc<Self>, now: Millis) {
+        let armed = self.timer.take();
+        let deadline = self.machine.borrow().deadline().filter(|_| !self.is_disposed.get());
+        self.timer.set(deadline.map(|deadline| {
+            armed.filter(|(due, _)| *due <= deadline).unwrap_or_else(|| {
+                let this = Rc::clone(self);
+                // A longer delay overflows `setTimeout`, which then fires at once.
+                let delay = (deadline - now).clamp(0, i32::MAX.into()) as u32;
+                let timeout = Timeout::new(delay, move || {
+                    this.timer.take();
+                    this.dispatch(Input::Tick);
+                });
+                (deadline, timeout)
+            })
+        }));
+    }
+}

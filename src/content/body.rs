@@ -1,0 +1,166 @@
+//! Content that remembers how it has changed, so that a delta costs only its own length.
+
+use std::ops::Deref;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Part, UiMessage};
+
+/// A message's content. It can be changed only in ways that the view and the journal hear of.
+#[derive(Clone, Debug)]
+pub struct Body {
+    content: UiMessage,
+    pub unseen: Changes,
+    pub unjournaled: Changes,
+}
+
+/// What has changed since one reader last looked.
+#[derive(Clone, Debug, Default)]
+pub struct Changes {
+    pub whole: bool,
+    /// Each changed part, with the offset of its new text if it has only grown.
+    parts: Vec<(usize, Option<usize>)>,
+}
+
+pub enum Update {
+    Whole,
+    Edits(Vec<Edit>),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub enum Edit {
+    /// `at` is the length in UTF-8 bytes that the field had before.
+    Append {
+        index: usize,
+        field: String,
+        at: usize,
+        text: String,
+    },
+    Put {
+        index: usize,
+        part: Part,
+    },
+}
+
+impl Body {
+    pub fn new(content: UiMessage) -> Self {
+        let whole = Changes { whole: true, parts: Vec::new() };
+        Self { content, unseen: whole.clone(), unjournaled: whole }
+    }
+
+    pub fn append(&mut self, index: usize, text: &str) {
+        let Some(part) = self.content.parts.get_mut(index) else { return };
+        let at = part.text().len();
+        part.text.get_or_insert_default().push_str(text);
+        self.note(index, Some(at));
+    }
+
+    pub fn push(&mut self, part: Part) -> usize {
+        let index = self.content.parts.len();
+        self.content.parts.push(part);
+        self.note(index, None);
+        index
+    }
+
+    pub fn edit_part(&mut self, index: usize, edit: impl FnOnce(&mut Part)) {
+        if let Some(part) = self.content.parts.get_mut(index) {
+            edit(part);
+            self.note(index, None);
+        }
+    }
+
+    /// Hands out the content for any change at all.
+    pub fn rewrite(&mut self) -> &mut UiMessage {
+        self.unseen.whole = true;
+        self.unjournaled.whole = true;
+        &mut self.content
+    }
+
+    /// Takes everything but the id from `content`. Equal content counts as no change.
+    pub fn replace(&mut self, mut content: UiMessage) {
+        content.id.clone_from(&self.content.id);
+        if content != self.content {
+            *self.rewrite() = content;
+        }
+    }
+
+    /// Makes `text` the whole of the text, where the last text part was.
+    pub fn set_text(&mut self, text: String) {
+        let parts = &mut self.rewrite().parts;
+        let after = parts.iter().rev().position(Part::is_text).unwrap_or(0);
+        parts.retain(|part| !part.is_text());
+        parts.insert(parts.len() - after, Part::plain_text(text));
+    }
+
+    /// Repeats an edit that was read back. One that overlaps or leaves a hole adds only what fits.
+    pub fn redo(&mut self, edit: Edit) {
+        match edit {
+            Edit::Put { index, part } if index < self.parts.len() => {
+                self.edit_part(index, |slot| *slot = part);
+            }
+            Edit::Put { part, .. } => _ = self.push(part),
+            Edit::Append { index, at, text, .. } => {
+                let known = self.parts.get(index).and_then(|it| it.text().len().checked_sub(at));
+                if let Some(new) = known.and_then(|known| text.get(known..)) {
+                    self.append(index, new);
+                }
+            }
+        }
+    }
+
+    pub fn take_unseen(&mut self) -> Update {
+        self.unseen.take(&self.content)
+    }
+
+    pub fn take_unjournaled(&mut self) -> Update {
+        self.unjournaled.take(&self.content)
+    }
+
+    fn note(&mut self, index: usize, grown_from: Option<usize>) {
+        self.unseen.note(index, grown_from);
+        self.unjournaled.note(index, grown_from);
+    }
+}
+
+impl Deref for Body {
+    type Target = UiMessage;
+
+    fn deref(&self) -> &UiMessage {
+        &self.content
+    }
+}
+
+impl Changes {
+    pub fn is_empty(&self) -> bool {
+        !self.whole && self.parts.is_empty()
+    }
+
+    fn note(&mut self, index: usize, grown_from: Option<usize>) {
+        match self.parts.iter_mut().rfind(|(part, _)| *part == index) {
+            Some((_, earlier)) => *earlier = grown_from.and(*earlier),
+            None => self.parts.push((index, grown_from)),
+        }
+    }
+
+    fn take(&mut self, content: &UiMessage) -> Update {
+        let Changes { whole, parts } = std::mem::take(self);
+        if whole {
+            return Update::Whole;
+        }
+        let edits = parts.into_iter().filter_map(|(index, grown_from)| {
+            let part = content.parts.get(index)?;
+            Some(match grown_from {
+                None => Edit::Put { index, part: part.clone() },
+                Some(at) => Edit::Append {
+                    index,
+                    field: part.text_field().to_owned(),
+                    at,
+                    text: part.text().get(at..)?.to_owned(),
+                },
+            })
+        });
+        Update::Edits(edits.collect())
+    }
+}

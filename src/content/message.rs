@@ -1,0 +1,97 @@
+//! A message as servers and stores know it: the AI SDK's `UIMessage`.
+
+use serde::ser::SerializeMap;
+use serde::{Deserialize, Serialize, Serializer};
+
+use super::{Json, Object, Part, squeeze};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub enum Role {
+    System,
+    User,
+    Assistant,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(try_from = "Object")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "UIMessage"))]
+pub struct UiMessage {
+    pub id: String,
+    pub role: Role,
+    pub parts: Vec<Part>,
+    #[cfg_attr(test, ts(optional))]
+    pub metadata: Option<Json>,
+    /// The store's own columns, which a server that saves whole threads expects back.
+    #[cfg_attr(test, ts(skip))]
+    pub extra: Object,
+}
+
+impl UiMessage {
+    pub fn new(id: String, role: Role, parts: Vec<Part>) -> Self {
+        Self { id, role, parts, metadata: None, extra: Object::default() }
+    }
+
+    pub fn is_blank(&self) -> bool {
+        self.parts.iter().all(Part::is_blank)
+    }
+
+    pub fn text(&self) -> String {
+        self.parts.iter().filter(|part| part.is_text()).map(Part::text).collect()
+    }
+
+    /// The text as it is compared with a row's.
+    pub fn squeezed(&self) -> String {
+        squeeze(&self.text())
+    }
+
+    pub fn merge_metadata(&mut self, newer: &Json) {
+        self.metadata = Some(match &self.metadata {
+            Some(older) => older.merged(newer),
+            None => newer.clone(),
+        });
+    }
+}
+
+fn parts_of(object: &mut Object) -> Result<Vec<Part>, &'static str> {
+    match object.take("parts").filter(|parts| !parts.is_null()) {
+        Some(parts) => (parts.array().ok_or("its `parts` is not an array")?.iter())
+            .map(|part| part.object().ok_or("a part is not an object")?.try_into())
+            .collect(),
+        // Stores from before the AI SDK had parts hold a `content` string.
+        None => Ok(vec![Part::plain_text(object.string("content").ok_or("it has no `parts`")?)]),
+    }
+}
+
+impl TryFrom<Object> for UiMessage {
+    type Error = &'static str;
+
+    fn try_from(mut object: Object) -> Result<Self, Self::Error> {
+        let id = object.take("id").and_then(|id| id.id());
+        let role = object.take("role").and_then(|role| role.parse().ok());
+        Ok(Self {
+            id: id.ok_or("it has no `id`")?,
+            role: role.ok_or("its `role` is not 'user', 'assistant' or 'system'")?,
+            parts: parts_of(&mut object)?,
+            metadata: object.take("metadata").filter(|metadata| !metadata.is_null()),
+            extra: object,
+        })
+    }
+}
+
+impl Serialize for UiMessage {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("id", &self.id)?;
+        map.serialize_entry("role", &self.role)?;
+        map.serialize_entry("parts", &self.parts)?;
+        if let Some(metadata) = &self.metadata {
+            map.serialize_entry("metadata", metadata)?;
+        }
+        for (key, value) in self.extra.iter() {
+            map.serialize_entry(key, value)?;
+        }
+        map.end()
+    }
+}

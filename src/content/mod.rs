@@ -1,0 +1,18 @@
+//! What a message says. Whatever we do not interpret is kept as raw JSON and comes back unchanged.
+
+mod body;
+mod fragment;
+mod json;
+mod message;
+mod part;
+
+pub use body::{Body, Changes, Edit, Update};
+pub use fragment::Fragment;
+pub use json::{Json, Object};
+pub use message::{Role, UiMessage};
+pub use part::Part;
+
+/// Stores trim and re-join text, so whitespace never tells two texts apart.
+pub fn squeeze(text: &str) -> String {
+    text.split_whitespace().collect()
+}

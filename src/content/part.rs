@@ -1,0 +1,121 @@
+//! One part of a message, in the AI SDK's shape.
+
+use serde::ser::SerializeMap;
+use serde::{Deserialize, Serialize, Serializer};
+
+use super::{Json, Object};
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(try_from = "Object")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(type = "MessagePart"))]
+pub struct Part {
+    pub kind: String,
+    /// The one field that deltas extend, kept decoded so that appending to it is cheap.
+    pub text: Option<String>,
+    pub fields: Object,
+}
+
+impl Part {
+    pub fn new(kind: &str, text: Option<String>) -> Self {
+        Self { kind: kind.to_owned(), text, fields: Object::default() }
+    }
+
+    pub fn plain_text(text: String) -> Self {
+        Self::new("text", Some(text))
+    }
+
+    pub fn is_text(&self) -> bool {
+        self.kind == "text"
+    }
+
+    pub fn is_prose(&self) -> bool {
+        self.is_text() || self.kind == "reasoning"
+    }
+
+    pub fn is_tool(&self) -> bool {
+        self.kind.starts_with("tool-") || self.kind == "dynamic-tool"
+    }
+
+    pub fn text(&self) -> &str {
+        self.text.as_deref().unwrap_or_default()
+    }
+
+    /// The name that `text` has in JSON.
+    pub fn text_field(&self) -> &'static str {
+        if self.is_tool() { "rawInput" } else { "text" }
+    }
+
+    pub fn is_blank(&self) -> bool {
+        self.kind == "step-start" || (self.is_prose() && self.text().is_empty())
+    }
+
+    pub fn is_streaming(&self) -> bool {
+        self.has_state(r#""streaming""#) || self.has_state(r#""input-streaming""#)
+    }
+
+    fn has_state(&self, json: &str) -> bool {
+        self.fields.get("state").is_some_and(|state| state.text() == json)
+    }
+
+    pub fn set(&mut self, key: &str, value: Json) {
+        match (key == self.text_field()).then(|| value.string()).flatten() {
+            Some(text) => self.text = Some(text),
+            None => self.fields.set(key, value),
+        }
+    }
+
+    pub fn unset(&mut self, key: &str) {
+        self.fields.take(key);
+        if key == self.text_field() {
+            self.text = None;
+        }
+    }
+
+    /// Whether the part would still claim to be in progress after its reply ended.
+    pub fn is_open(&self, reply_is_complete: bool) -> bool {
+        let awaits_output = self.has_state(r#""input-available""#);
+        self.is_streaming() || (awaits_output && !reply_is_complete)
+    }
+
+    /// A tool call is closed as an error, as model APIs refuse a history with an unanswered one.
+    pub fn close(&mut self) {
+        if !self.is_tool() {
+            return self.set("state", "done".into());
+        }
+        self.set("state", "output-error".into());
+        self.set("errorText", "The call was interrupted. Its outcome is unknown.".into());
+        if self.fields.get("input").is_none() {
+            self.set("input", Object::default().into());
+        }
+    }
+}
+
+impl TryFrom<Object> for Part {
+    type Error = &'static str;
+
+    fn try_from(mut object: Object) -> Result<Self, Self::Error> {
+        let kind = object.take("type").and_then(|kind| kind.string());
+        let mut part = Self::new(&kind.ok_or("a part has no `type`")?, None);
+        for (key, value) in object {
+            part.set(&key, value);
+        }
+        if part.is_text() && part.text.is_none() {
+            return Err("a text part has no `text`");
+        }
+        Ok(part)
+    }
+}
+
+impl Serialize for Part {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("type", &self.kind)?;
+        if let Some(text) = &self.text {
+            map.serialize_entry(self.text_field(), text)?;
+        }
+        for (key, value) in self.fields.iter() {
+            map.serialize_entry(key, value)?;
+        }
+        map.end()
+    }
+}

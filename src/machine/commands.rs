@@ -1,0 +1,274 @@
+//! What the user asks for.
+
+use super::custody::Stage;
+use super::env::Env;
+use super::errands::Task;
+use super::message::{Header, Message, Origin, Place};
+use super::reading::Reach;
+use super::thread::{Source, Thread};
+use super::turn::{Cause, Turn};
+use super::{Code, Command, Effect, Failure, Regenerate};
+use crate::content::{Json, UiMessage};
+
+#[derive(Clone, Debug, Default)]
+pub struct Commands {
+    /// Given before the device's copy of the thread had loaded.
+    waiting: Vec<(Command, u32)>,
+    running: Vec<(Until, u32)>,
+}
+
+/// When a command's promise resolves.
+#[derive(Clone, Debug)]
+enum Until {
+    Now,
+    TurnEnds(String),
+    ReadEnds(u32),
+    OlderPageEnds,
+}
+
+type Outcome = Result<Until, Failure>;
+
+fn invalid(message: impl Into<String>) -> Failure {
+    Failure::new(Code::InvalidArgument, message)
+}
+
+impl Thread {
+    pub(super) fn command(&mut self, env: &mut Env, json: &str, ticket: u32) {
+        let command = serde_json::from_str(json).unwrap_or_else(|error| {
+            let cause = error.to_string();
+            let cause = cause.split(" at line ").next().unwrap_or_default();
+            Command::Reject(invalid(format!("The argument is not valid: {cause}.")))
+        });
+        // A prompt needs nothing that the journal holds, and should be on screen at once.
+        let can_run = self.journal.is_out_of_the_way()
+            || matches!(command, Command::Send { .. } | Command::Attend(_));
+        if can_run && self.commands.waiting.is_empty() {
+            self.run(env, command, ticket);
+        } else {
+            self.commands.waiting.push((command, ticket));
+        }
+    }
+
+    pub(super) fn run_waiting_commands(&mut self, env: &mut Env) {
+        for (command, ticket) in std::mem::take(&mut self.commands.waiting) {
+            self.run(env, command, ticket);
+        }
+    }
+
+    pub(super) fn settle_commands(&mut self, env: &mut Env) {
+        let Self { commands, turns, reading, .. } = self;
+        commands.running.retain(|(until, ticket)| {
+            let is_over = match until {
+                Until::Now => true,
+                Until::TurnEnds(id) => !turns.iter().any(|it| it.id == *id && it.is_running()),
+                Until::ReadEnds(number) => reading.has_ended(*number),
+                Until::OlderPageEnds => !reading.wants_older,
+            };
+            env.effects.extend(is_over.then_some(Effect::Settle(*ticket)));
+            !is_over
+        });
+    }
+
+    fn run(&mut self, env: &mut Env, command: Command, ticket: u32) {
+        if !matches!(command, Command::Attend(_)) {
+            self.clear_error(Source::Command);
+        }
+        let until = self.carry_out(env, command).unwrap_or_else(|failure| {
+            self.report(env, Source::Command, failure);
+            Until::Now
+        });
+        self.commands.running.push((until, ticket));
+    }
+
+    fn carry_out(&mut self, env: &mut Env, command: Command) -> Outcome {
+        match command {
+            Command::Attend(is_attended) => self.is_attended = is_attended,
+            Command::Send { message, turn_id, reply_id, options } => {
+                return self.send(env, message, turn_id, reply_id, options);
+            }
+            Command::Regenerate { message_id, turn_id, reply_id, options } => {
+                return self.regenerate(env, message_id, turn_id, reply_id, options);
+            }
+            Command::Stop => self.stop_turns(env, |_| true),
+            Command::Retry(id) => return self.retry(env, &id),
+            Command::Discard(id) => self.discard(env, &id)?,
+            Command::Refetch => return Ok(Until::ReadEnds(self.refresh(env, Reach::Loaded))),
+            Command::LoadOlder => {
+                self.reading.request_older();
+                return Ok(Until::OlderPageEnds);
+            }
+            Command::DeleteThread => self.delete(env)?,
+            Command::Reject(failure) => return Err(failure),
+        }
+        Ok(Until::Now)
+    }
+
+    fn visible_index(&self, id: &str) -> Result<usize, Failure> {
+        let index = self.tree.iter().rposition(|it| it.is_visible() && it.is_called(id));
+        index.ok_or_else(|| invalid(format!("This thread has no message with the id '{id}'.")))
+    }
+
+    fn check_unused(&self, id: &str) -> Result<(), Failure> {
+        if id.is_empty() {
+            return Err(invalid("A message id must not be empty."));
+        }
+        match self.tree.find(id) {
+            Some(_) => {
+                Err(invalid(format!("This thread already has a message with the id '{id}'.")))
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn send(
+        &mut self,
+        env: &mut Env,
+        prompt: UiMessage,
+        turn_id: String,
+        reply_id: String,
+        options: Json,
+    ) -> Outcome {
+        if self.is_deleted {
+            return Err(Failure::new(Code::Gone, "This thread has been deleted."));
+        }
+        self.check_unused(&prompt.id)?;
+        if prompt.parts.iter().all(|part| part.is_text() && part.text().trim().is_empty()) {
+            return Err(invalid("The message is empty."));
+        }
+        let parent = self.tree.iter().rfind(|it| it.is_on_line()).map(|it| it.id().to_owned());
+        let prompt_id = prompt.id.clone();
+        self.tree.messages.push(Message::new(prompt, Header { parent, ..Header::default() }));
+        Ok(self.enqueue(env, Turn::new(env, turn_id, Cause::Prompt, reply_id, options), prompt_id))
+    }
+
+    fn enqueue(&mut self, env: &mut Env, mut turn: Turn, prompt_id: String) -> Until {
+        // A host's `generateId` may repeat itself.
+        if self.check_unused(&turn.reply).is_err() {
+            turn.reply = env.new_id();
+        }
+        let reply = Message::placeholder(turn.reply.clone(), Some(prompt_id.clone()), Origin::Own);
+        self.tree.messages.push(reply);
+        turn.prompt = Some(prompt_id);
+        let until = Until::TurnEnds(turn.id.clone());
+        self.turns.push(turn);
+        self.clear_error(Source::Turn);
+        until
+    }
+
+    fn regenerate(
+        &mut self,
+        env: &mut Env,
+        message_id: Option<String>,
+        turn_id: String,
+        reply_id: String,
+        options: Json,
+    ) -> Outcome {
+        let named = message_id.map(|id| self.visible_index(&id)).transpose()?;
+        let is_prompt = |message: &Message| message.is_visible() && !message.is_reply();
+        let candidates = &self.tree[..named.map_or(self.tree.len(), |index| index + 1)];
+        let index = candidates.iter().rposition(is_prompt);
+        let index = index.ok_or_else(|| invalid("There is no prompt to answer again."))?;
+        let prompt_id = self.tree[index].id().to_owned();
+        if self.tree[index].header.unsent.is_some() {
+            return self.retry(env, &prompt_id);
+        }
+        let refusal = match env.config.facts.regenerate {
+            Regenerate::Never => Some("This server cannot regenerate a reply."),
+            Regenerate::Last if self.tree[index + 1..].iter().any(is_prompt) => {
+                Some("This server can regenerate only the last reply.")
+            }
+            _ => None,
+        };
+        if let Some(refusal) = refusal {
+            return Err(Failure::new(Code::Unsupported, refusal));
+        }
+        // A double click must not cost a second generation.
+        let mut running = self.turns.iter().filter(|turn| turn.is_running());
+        if let Some(turn) = running.find(|turn| turn.prompt.as_ref() == Some(&prompt_id)) {
+            return Ok(Until::TurnEnds(turn.id.clone()));
+        }
+        let mut turn = Turn::new(env, turn_id, Cause::Regenerate, reply_id, options);
+        turn.target = named.map(|index| self.tree[index].id().to_owned());
+        Ok(self.enqueue(env, turn, prompt_id))
+    }
+
+    fn retry(&mut self, env: &mut Env, id: &str) -> Outcome {
+        let index = self.visible_index(id)?;
+        let id = self.tree[index].id().to_owned();
+        self.journal.retry_now();
+        self.reading.retry_now();
+        let is_its_turn = |turn: &Turn| turn.is_parked() && turn.prompt.as_ref() == Some(&id);
+        let parked = self.turns.iter().position(is_its_turn);
+        if self.tree[index].header.unsent.take().is_none() && parked.is_none() {
+            self.retry_saving(env, index);
+            return Ok(Until::Now);
+        }
+        let (turn_id, options) = match parked {
+            Some(parked) => {
+                // The same turn id, so that a server which did get the prompt can tell.
+                let Turn { id, reply, options, .. } = self.turns.remove(parked);
+                self.tree.remove(&reply);
+                (id, options)
+            }
+            None => (env.new_id(), Json::default()),
+        };
+        self.reoffer_prompt(env, &id);
+        let reply_id = env.new_id();
+        Ok(self.enqueue(env, Turn::new(env, turn_id, Cause::Prompt, reply_id, options), id))
+    }
+
+    fn discard(&mut self, env: &mut Env, id: &str) -> Result<(), Failure> {
+        let message = &self.tree[self.visible_index(id)?];
+        if message.is_confirmed() && !env.config.can.delete_message {
+            let refusal = "This message is in the store, and the backend cannot delete one.";
+            return Err(Failure::new(Code::Unsupported, refusal));
+        }
+        let id = message.id().to_owned();
+        if message.header.unsent.is_some() {
+            self.clear_error(Source::Turn);
+        }
+        let is_covered = |turn: &Turn| turn.reply == id || turn.prompt.as_ref() == Some(&id);
+        let replies: Vec<String> =
+            self.turns.iter().filter(|it| is_covered(it)).map(|it| it.reply.clone()).collect();
+        self.stop_turns(env, is_covered);
+        self.retire_turns(env, is_covered);
+        for id in replies.iter().chain([&id]) {
+            self.bury(env, id);
+        }
+        Ok(())
+    }
+
+    /// Leaves a tombstone, so that neither a late write nor a read brings the message back.
+    fn bury(&mut self, env: &mut Env, id: &str) {
+        let Some(index) = self.tree.index_of(id) else { return };
+        let message = &self.tree[index];
+        if message.is_on_line() && !matches!(message.stage(), Stage::Confirmed | Stage::OnDevice) {
+            self.reinstate_replaced(env, index);
+        }
+        let message = &mut self.tree[index];
+        let mut rows = std::mem::take(&mut message.effort.rows);
+        if rows.is_empty() && (message.is_confirmed() || message.header.custody.offered) {
+            rows.push(message.store_id().to_owned());
+        }
+        message.erase();
+        message.header.place = Place::Deleted;
+        self.delete_rows(env, rows);
+    }
+
+    fn delete(&mut self, env: &mut Env) -> Result<(), Failure> {
+        let has_store = env.config.facts.has_store();
+        if has_store && !env.config.can.delete_thread {
+            return Err(Failure::new(Code::Unsupported, "The backend cannot delete a thread."));
+        }
+        self.stop_turns(env, |_| true);
+        self.retire_turns(env, |_| true);
+        let messages = std::mem::take(&mut self.tree.messages);
+        self.tree.dropped.extend(messages.iter().map(|message| message.id().to_owned()));
+        self.error = None;
+        self.is_deleted = true;
+        if has_store {
+            self.add_errand(env, Task::DeleteThread);
+        }
+        Ok(())
+    }
+}

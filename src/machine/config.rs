@@ -1,0 +1,154 @@
+//! What a backend declares about its server, and the limits that a host may tune.
+
+use serde::Deserialize;
+
+use super::Millis;
+use crate::content::Role;
+use crate::stream::Format;
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Config {
+    pub facts: Facts,
+    pub can: Abilities,
+    #[cfg_attr(test, ts(type = "Partial<Settings>"))]
+    pub settings: Settings,
+}
+
+/// Who writes messages to the store.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub enum SavedBy {
+    #[default]
+    Device,
+    Client,
+    Server,
+    Both,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Keeping {
+    pub saved_by: SavedBy,
+    /// Whether saving the same id twice leaves one row.
+    pub idempotent: bool,
+}
+
+/// Which messages the start of a turn carries.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub enum History {
+    #[default]
+    All,
+    Last,
+}
+
+/// Which replies the server can generate again.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub enum Regenerate {
+    #[default]
+    Any,
+    Last,
+    Never,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+pub struct Facts {
+    pub prompts: Keeping,
+    pub replies: Keeping,
+    pub format: Format,
+    pub history: History,
+    pub regenerate: Regenerate,
+    pub idempotent_turns: bool,
+    pub turn_needs_saved_prompt: bool,
+    pub delete_replaced: bool,
+    pub poll_every_ms: Option<Millis>,
+}
+
+/// Which of its optional methods the backend has.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Abilities {
+    pub connect: bool,
+    pub watch_thread: bool,
+    pub resume_turn: bool,
+    pub stop_turn: bool,
+    pub recover_reply: bool,
+    pub save_message: bool,
+    pub delete_message: bool,
+    pub delete_thread: bool,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Settings {
+    /// The first wait before a retry. It doubles each time. Default 500.
+    pub backoff_min_ms: Millis,
+    /// The longest wait before a retry. Default 30,000.
+    pub backoff_max_ms: Millis,
+    /// How many failed attempts make a message `unsaved`. Default 5.
+    pub max_attempts: u32,
+    /// How many reads must lack a row before it counts as absent. Default 3.
+    pub absent_reads: u32,
+    /// How long those reads must span. Default 5,000.
+    pub absent_span_ms: Millis,
+    /// How long the server may still be generating or saving a reply. Default 300,000.
+    pub longest_turn_ms: Millis,
+    /// How long a request may go unanswered. Default 30,000.
+    pub request_timeout_ms: Millis,
+    /// How long a turn may be silent before it is probed. Default 45,000.
+    pub silence_ms: Millis,
+    /// How long deltas gather before they are written to the device. Default 200.
+    pub journal_interval_ms: Millis,
+    /// How long the device's storage may hang before work goes on without it. Default 3,000.
+    pub journal_timeout_ms: Millis,
+    /// How old work may be and still be done without asking the user. Default 86,400,000.
+    pub max_work_age_ms: Millis,
+    /// How many rows to ask for at a time. Default 100.
+    pub page_size: u32,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            backoff_min_ms: 500,
+            backoff_max_ms: 30_000,
+            max_attempts: 5,
+            absent_reads: 3,
+            absent_span_ms: 5_000,
+            longest_turn_ms: 300_000,
+            request_timeout_ms: 30_000,
+            silence_ms: 45_000,
+            journal_interval_ms: 200,
+            journal_timeout_ms: 3_000,
+            max_work_age_ms: 86_400_000,
+            page_size: 100,
+        }
+    }
+}
+
+impl Facts {
+    pub fn keeping(&self, role: Role) -> Keeping {
+        if role == Role::Assistant { self.replies } else { self.prompts }
+    }
+
+    /// Whether there is a store besides the device.
+    pub fn has_store(&self) -> bool {
+        self.replies.saved_by != SavedBy::Device
+    }
+}
+
+impl Keeping {
+    pub fn server_writes(self) -> bool {
+        matches!(self.saved_by, SavedBy::Server | SavedBy::Both)
+    }
+}

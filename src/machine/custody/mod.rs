@@ -1,0 +1,254 @@
+//! The way of one message from this device into the store.
+//!
+//! A finished message is either written at once, or first looked for because the server should
+//! have stored it. Every write is followed by a search, and only a search confirms. When a search
+//! finds the row absent, the message is written again, or shown as unsaved if we may not write.
+
+mod outbox;
+mod search;
+
+use serde::{Deserialize, Serialize};
+
+use super::env::Env;
+use super::message::{Message, Origin};
+use super::thread::Thread;
+use super::{Failure, Millis, Moment, NoticeKind, SavedBy};
+pub use search::{Search, Shortfall};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Stage {
+    /// Its turn is not over.
+    #[default]
+    Waiting,
+    Looking,
+    WriteDue,
+    Writing,
+    Confirmed,
+    /// Not confirmed, and nothing is being done about it. Any read can still confirm it.
+    Resting,
+    /// The device is the store.
+    OnDevice,
+    /// Removed on purpose.
+    Released,
+}
+
+/// Why writing has stopped.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Hold {
+    UntilWake,
+    UntilRetry,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Custody {
+    pub stage: Stage,
+    pub since: Moment,
+    pub failures: u32,
+    pub hold: Option<Hold>,
+    pub is_unsaved: bool,
+    pub reason: Option<String>,
+    /// The server has been sent this message, in a write or in a turn's history.
+    pub offered: bool,
+    /// It was offered before any read had shown which rows were already there.
+    pub blind: bool,
+    pub written: bool,
+    /// The server may still be generating, so a write of ours could get in the way of its own.
+    pub patient: bool,
+    /// A failed regeneration gave it back, and the server may have deleted it meanwhile.
+    pub guarded: bool,
+    pub renamed: bool,
+    /// The user asked for a write, which overrules `savedBy`.
+    pub forced: bool,
+}
+
+/// The part of custody that is rebuilt by reading, and so is not journaled.
+#[derive(Clone, Debug, Default)]
+pub struct Effort {
+    pub search: Option<Search>,
+    /// The ids of its rows, when it was last seen in the store.
+    pub rows: Vec<String>,
+    /// The segments that were seen in the store, or acknowledged since the last search.
+    pub placed_segments: Vec<usize>,
+    pub is_acknowledged: bool,
+    pub is_swept: bool,
+    write_at: Millis,
+    write_after_read: u32,
+}
+
+impl Message {
+    pub(super) fn has_work(&self) -> bool {
+        match self.stage() {
+            Stage::Looking | Stage::Writing => true,
+            Stage::WriteDue => self.is_on_line(),
+            Stage::Resting => {
+                self.is_on_line() && self.header.custody.hold == Some(Hold::UntilWake)
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether the store has it, or has said so and not yet been shown to be wrong.
+    pub(super) fn is_delivered(&self) -> bool {
+        matches!(self.stage(), Stage::Confirmed | Stage::OnDevice | Stage::Released)
+            || self.effort.is_acknowledged
+    }
+
+    fn may_write(&self, env: &Env) -> bool {
+        let header = &self.header;
+        let keeping = env.config.facts.keeping(self.body.role);
+        // Without an id that all agree on, a second writer would make a second row.
+        let has_shared_id = header.server_id.is_some() || !self.is_reply();
+        let is_ours_to_write = match keeping.saved_by {
+            SavedBy::Device => return false,
+            SavedBy::Client => has_shared_id || header.origin == Origin::Own,
+            SavedBy::Both => has_shared_id || !keeping.idempotent,
+            SavedBy::Server => false,
+        };
+        (is_ours_to_write || header.custody.forced)
+            && env.config.can.save_message
+            && header.custody.hold.is_none()
+            && self.is_visible()
+    }
+
+    /// Whether a write can go out without a search to show that it would not be a second one.
+    fn may_write_unchecked(&self, env: &Env) -> bool {
+        let is_safe = env.config.facts.keeping(self.body.role).idempotent;
+        self.may_write(env) && (is_safe || !self.header.custody.written)
+    }
+
+    fn enter(&mut self, stage: Stage) {
+        self.header.custody.stage = stage;
+        self.effort.search = None;
+    }
+
+    /// Forgets how far it had come, because its content is about to change or be sent anew.
+    pub(super) fn restart_custody(&mut self) {
+        let Custody { offered, blind, written, .. } = self.header.custody;
+        self.header.custody = Custody { offered, blind, written, ..Custody::default() };
+        self.effort = Effort::default();
+        self.device.outdate();
+    }
+
+    /// Checks that a version which has come back is still in the store.
+    pub(super) fn guard(&mut self, env: &Env) {
+        let custody = &mut self.header.custody;
+        match custody.stage {
+            Stage::Waiting | Stage::OnDevice | Stage::Released => return,
+            Stage::Confirmed => (custody.guarded, custody.renamed) = (true, false),
+            _ => {}
+        }
+        custody.since = env.now;
+        self.effort = Effort::default();
+        self.enter(Stage::Looking);
+    }
+
+    /// Picks up after a reload, when the fate of a write under way is unknown.
+    pub(super) fn restore_custody(&mut self, env: &Env) {
+        let has_store = env.config.facts.has_store();
+        let stage = match self.stage() {
+            stage @ (Stage::Waiting | Stage::Released) => stage,
+            _ if !has_store && !self.is_placeholder() => Stage::OnDevice,
+            _ if !has_store => Stage::Resting,
+            // The host has gained a store since, and this text is not in it.
+            Stage::OnDevice => {
+                self.header.custody.since = env.now;
+                Stage::Looking
+            }
+            Stage::WriteDue | Stage::Writing if self.may_write_unchecked(env) => Stage::WriteDue,
+            Stage::WriteDue | Stage::Writing => Stage::Looking,
+            stage => stage,
+        };
+        self.enter(stage);
+    }
+
+    fn begin_custody(&mut self, env: &Env) {
+        if self.header.custody.since == Moment::default() {
+            self.header.custody.since = env.now;
+        }
+        self.enter(match env.config.facts.keeping(self.body.role).saved_by {
+            SavedBy::Device if self.is_placeholder() => Stage::Resting,
+            SavedBy::Device => Stage::OnDevice,
+            SavedBy::Client if self.may_write_unchecked(env) => Stage::WriteDue,
+            _ => Stage::Looking,
+        });
+    }
+}
+
+impl Thread {
+    pub(super) fn advance_custody(&mut self, env: &mut Env) {
+        for index in 0..self.tree.len() {
+            if self.tree[index].stage() == Stage::Waiting && self.is_free_of_turns(env, index) {
+                self.tree[index].begin_custody(env);
+            }
+            self.advance_search(env, index);
+        }
+        let is_spent = |it: &&Message| {
+            it.stage() == Stage::Resting && it.is_placeholder() && !self.is_being_fed(it.id())
+        };
+        let spent: Vec<String> =
+            self.tree.iter().filter(is_spent).map(|it| it.id().into()).collect();
+        for id in spent {
+            self.tree.remove(&id);
+        }
+    }
+
+    /// Gives each message that ran out of attempts one more.
+    pub(super) fn wake_custody(&mut self, env: &Env) {
+        for message in self.tree.iter_mut() {
+            message.effort.write_at = 0;
+            let custody = &mut message.header.custody;
+            if custody.hold.take_if(|hold| *hold == Hold::UntilWake).is_some() {
+                custody.failures = custody.failures.min(env.config.settings.max_attempts - 1);
+                let has_failed_write = custody.written && message.may_write_unchecked(env);
+                message.enter(if has_failed_write { Stage::WriteDue } else { Stage::Looking });
+                message.effort.write_after_read = self.reading.request(env, Default::default());
+            }
+        }
+    }
+
+    /// The user's retry, for a message and for the prompt that it depends on.
+    pub(super) fn retry_saving(&mut self, env: &Env, index: usize) {
+        for index in self.prompt_of(index).into_iter().chain([index]) {
+            let message = &mut self.tree[index];
+            if !matches!(message.stage(), Stage::Looking | Stage::WriteDue | Stage::Resting) {
+                continue;
+            }
+            let Custody { offered, blind, written, guarded, .. } = message.header.custody;
+            let history = Custody { offered, blind, written, guarded, ..Custody::default() };
+            message.header.custody = Custody { since: env.now, forced: true, ..history };
+            message.effort.is_acknowledged = false;
+            message.effort.write_at = 0;
+            message.effort.write_after_read = self.reading.request(env, Default::default());
+            let can_write = message.may_write_unchecked(env);
+            message.enter(if can_write { Stage::WriteDue } else { Stage::Looking });
+        }
+    }
+
+    /// The server has acknowledged a stop, so it will store nothing later than it has by now.
+    pub(super) fn end_patience<'a>(&mut self, ids: impl Iterator<Item = &'a String>) {
+        for id in ids {
+            if let Some(message) = self.tree.find_mut(id) {
+                message.header.custody.patient = false;
+                message.effort.search = None;
+            }
+        }
+    }
+
+    fn prompt_of(&self, index: usize) -> Option<usize> {
+        let reply = Some(&self.tree[index]).filter(|message| message.is_reply())?;
+        let parent = self.tree.index_of(reply.header.parent.as_ref()?)?;
+        (!self.tree[parent].is_reply()).then_some(parent)
+    }
+
+    fn flag_unsaved(&mut self, env: &mut Env, index: usize, failure: &Failure) {
+        let message = &mut self.tree[index];
+        let was_unsaved = std::mem::replace(&mut message.header.custody.is_unsaved, true);
+        message.header.custody.reason = Some(failure.message.clone());
+        if !was_unsaved && message.is_visible() {
+            env.notify(NoticeKind::Unsaved, &self.id, Some(message.id()), Some(failure));
+        }
+    }
+}

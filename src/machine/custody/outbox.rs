@@ -1,0 +1,169 @@
+//! Writing to the store: one message at a time, in the order shown.
+
+use super::{Hold, Stage};
+use crate::content::Json;
+use crate::machine::calls::Purpose;
+use crate::machine::env::Env;
+use crate::machine::message::{Message, Place};
+use crate::machine::reading::Reach;
+use crate::machine::thread::Thread;
+use crate::machine::{Code, Failure, NoticeKind, Request, SavedBy};
+
+impl Message {
+    /// Later messages wait for this one, so that a store which appends keeps them in order.
+    fn holds_up_the_queue(&self) -> bool {
+        let custody = &self.header.custody;
+        let is_being_written = match custody.stage {
+            Stage::WriteDue | Stage::Writing => true,
+            Stage::Looking => custody.failures > 0 && !self.effort.is_acknowledged,
+            _ => false,
+        };
+        is_being_written && !custody.is_unsaved
+    }
+}
+
+impl Thread {
+    pub(in crate::machine) fn advance_outbox(&mut self, env: &mut Env) {
+        let is_writing = self.is_calling(|purpose| matches!(purpose, Purpose::Save { .. }));
+        if is_writing || !env.is_online() || !self.reading.has_ended_once() {
+            return;
+        }
+        for index in 0..self.tree.len() {
+            let message = &self.tree[index];
+            if !message.is_on_line() {
+                continue;
+            }
+            if message.stage() == Stage::WriteDue {
+                if self.is_held_back(env, index) {
+                    continue;
+                }
+                let effort = &self.tree[index].effort;
+                if self.reading.has_ended(effort.write_after_read) && env.reached(effort.write_at) {
+                    return self.write(env, index);
+                }
+            }
+            if self.tree[index].holds_up_the_queue() {
+                return;
+            }
+        }
+    }
+
+    /// Whether a write that is due has to wait: for the user, or for the prompt that it answers.
+    fn is_held_back(&mut self, env: &mut Env, index: usize) -> bool {
+        let message = &mut self.tree[index];
+        if env.is_too_old(message.header.custody.since) {
+            message.header.custody.hold = Some(Hold::UntilRetry);
+            message.enter(Stage::Resting);
+            let reason = "This message is too old to be saved without asking.";
+            self.flag_unsaved(env, index, &Failure::new(Code::NotStored, reason));
+            return true;
+        }
+        let we_write = matches!(env.config.facts.prompts.saved_by, SavedBy::Client | SavedBy::Both);
+        let prompt = self.prompt_of(index).map(|prompt| &self.tree[prompt]);
+        let Some(prompt) = prompt.filter(|prompt| we_write && !prompt.is_delivered()) else {
+            return false;
+        };
+        if prompt.header.custody.is_unsaved {
+            let cause = prompt.header.custody.reason.as_deref().unwrap_or_default();
+            let reason = format!("Its prompt is not saved. {cause}");
+            self.flag_unsaved(env, index, &Failure::new(Code::NotStored, reason));
+        }
+        true
+    }
+
+    fn write(&mut self, env: &mut Env, index: usize) {
+        let previous = self.tree[..index].iter().rfind(|it| it.is_visible() && it.is_delivered());
+        let mut after = previous.map(|message| message.last_row().to_owned());
+        self.offer(index);
+        let message = &mut self.tree[index];
+        let segment = message.missing_segment();
+        let row = segment.and_then(|segment| message.segment_row(segment));
+        if let Some(segment @ 1..) = segment {
+            after = Some(message.segment_id(segment - 1));
+        }
+        message.header.custody.written = true;
+        message.enter(Stage::Writing);
+        let purpose = Purpose::Save { id: message.id().to_owned(), segment };
+        let request =
+            Request::SaveMessage { message: row.unwrap_or_else(|| message.to_row()), after };
+        self.call_after_journal(env, purpose, request);
+    }
+
+    pub(in crate::machine) fn offer(&mut self, index: usize) {
+        let custody = &mut self.tree[index].header.custody;
+        if !std::mem::replace(&mut custody.offered, true) {
+            custody.blind = !self.reading.has_succeeded(1);
+        }
+    }
+
+    pub(in crate::machine) fn write_answered(
+        &mut self,
+        env: &mut Env,
+        id: &str,
+        segment: Option<usize>,
+        answer: Result<Json, Failure>,
+    ) {
+        let Some(index) = self.tree.index_of(id) else { return };
+        let message = &mut self.tree[index];
+        let receipt = answer.as_ref().ok().and_then(Json::object);
+        let row_id = receipt.and_then(|receipt| receipt.get("id")?.id());
+        if message.header.place == Place::Deleted {
+            let row = row_id.or(segment.map(|segment| message.segment_id(segment)));
+            return self.delete_rows(env, row.into_iter().collect());
+        }
+        if segment.is_none() && row_id.is_some() {
+            message.header.server_id = row_id;
+        }
+        if message.stage() != Stage::Writing {
+            return;
+        }
+        if let Err(failure) = answer {
+            return self.write_failed(env, index, &failure);
+        }
+        message.effort.placed_segments.extend(segment);
+        message.effort.is_acknowledged = message.missing_segment().is_none();
+        message.enter(if message.effort.is_acknowledged {
+            Stage::Looking
+        } else {
+            Stage::WriteDue
+        });
+    }
+
+    fn write_failed(&mut self, env: &mut Env, index: usize, failure: &Failure) {
+        let message = &mut self.tree[index];
+        let custody = &mut message.header.custody;
+        let is_refusal = matches!(failure.code, Code::Gone | Code::Permanent);
+        if is_refusal && custody.guarded && !std::mem::replace(&mut custody.renamed, true) {
+            // The server deleted this id when it began to regenerate, and will not have it back.
+            message.header.server_id = Some(env.new_id());
+            return message.enter(Stage::WriteDue);
+        }
+        self.count_failed_write(env, index, failure);
+        let message = &mut self.tree[index];
+        message.enter(match failure.code {
+            Code::Gone => Stage::Resting,
+            _ if message.may_write_unchecked(env) => Stage::WriteDue,
+            _ => Stage::Looking,
+        });
+        // The write may have been committed all the same.
+        message.effort.write_after_read = self.reading.request(env, Reach::Recent);
+    }
+
+    pub(super) fn count_failed_write(&mut self, env: &mut Env, index: usize, failure: &Failure) {
+        let message = &mut self.tree[index];
+        let custody = &mut message.header.custody;
+        let may_pass = failure.may_pass() || failure.code == Code::NotStored;
+        custody.reason = Some(failure.message.clone());
+        custody.hold = match failure.code {
+            Code::Auth => Some(Hold::UntilWake),
+            _ if !may_pass => Some(Hold::UntilRetry),
+            _ if env.spend_attempt(&mut custody.failures) => None,
+            _ => Some(Hold::UntilWake),
+        };
+        if custody.hold.is_some() {
+            return self.flag_unsaved(env, index, failure);
+        }
+        message.effort.write_at = env.backoff(custody.failures, Some(failure));
+        env.notify(NoticeKind::Retrying, &self.id, Some(message.id()), Some(failure));
+    }
+}

@@ -1,0 +1,193 @@
+//! Looking for a message in the store, and what follows from finding it or not.
+
+use super::{Custody, Hold, Stage};
+use crate::machine::env::Env;
+use crate::machine::message::{Message, Origin, Place};
+use crate::machine::thread::Thread;
+use crate::machine::{Code, Failure, Millis, NoticeKind};
+
+#[derive(Clone, Debug)]
+pub struct Search {
+    /// The first read that can still tell us anything new.
+    read: u32,
+    next: Millis,
+    began: Millis,
+    misses: u32,
+    /// What the last read showed of it, which was not enough.
+    shortfall: Shortfall,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Shortfall {
+    #[default]
+    NoRow,
+    ShortRow,
+    /// Only these segments are stored.
+    Segments(Vec<usize>),
+}
+
+impl Search {
+    fn new(read: u32, began: Millis) -> Self {
+        Self { read, next: began, began, misses: 0, shortfall: Shortfall::NoRow }
+    }
+}
+
+impl Message {
+    /// An unfinished row that we only read. It is watched for a while, in case it grows.
+    fn is_borrowed(&self) -> bool {
+        self.header.origin == Origin::Store && !self.header.custody.guarded
+    }
+
+    fn rest(&mut self) {
+        self.enter(if self.is_borrowed() { Stage::Confirmed } else { Stage::Resting });
+    }
+}
+
+impl Thread {
+    pub(super) fn advance_search(&mut self, env: &mut Env, index: usize) {
+        let message = &mut self.tree[index];
+        if message.stage() == Stage::Looking && message.effort.search.is_none() {
+            message.effort.search = Some(Search::new(self.reading.next_number(), env.now.steady));
+        }
+        if let Some(search) = &message.effort.search
+            && env.is_online()
+            && env.reached(search.next)
+        {
+            self.reading.insist(search.read);
+        }
+    }
+
+    pub(in crate::machine) fn confirm(&mut self, env: &mut Env, index: usize) {
+        let message = &mut self.tree[index];
+        let custody = &message.header.custody;
+        let server_writes = env.config.facts.keeping(message.body.role).server_writes();
+        let was_at_risk = custody.failures > 0 || custody.is_unsaved || server_writes;
+        if !message.is_confirmed() && custody.written && (was_at_risk || custody.guarded) {
+            env.notify(NoticeKind::Repaired, &self.id, Some(message.id()), None);
+        }
+        let Custody { since, offered, .. } = *custody;
+        let guarded = custody.guarded && !env.outlasts_turn(since);
+        message.header.custody = Custody { since, offered, guarded, ..Custody::default() };
+        message.enter(Stage::Confirmed);
+        message.effort.is_acknowledged = false;
+        if server_writes {
+            message.header.unsent = None;
+        }
+        // This read may be stale, and show a row that the server has just deleted.
+        let safe_from = since.steady + env.config.settings.absent_span_ms;
+        if guarded && env.now.steady < safe_from {
+            message.effort.search = Some(Search::new(self.reading.next_number(), safe_from));
+        }
+    }
+
+    /// Counts a read that reached this message's place and did not hold it. True if it is absent.
+    pub(in crate::machine) fn count_miss(
+        &mut self,
+        env: &mut Env,
+        index: usize,
+        (number, began): (u32, Millis),
+        shortfall: Shortfall,
+    ) -> bool {
+        let message = &mut self.tree[index];
+        if message.is_confirmed() && message.is_on_line() {
+            message.effort.search.get_or_insert_with(|| Search::new(number, began));
+        }
+        let Some(search) = message.effort.search.as_mut().filter(|it| it.read <= number) else {
+            return false;
+        };
+        search.read = number + 1;
+        search.misses += 1;
+        search.shortfall = shortfall;
+        let needed = env.config.settings.absent_reads;
+        let span_ends = search.began + env.config.settings.absent_span_ms;
+        let is_absent = search.misses >= needed && began >= span_ends;
+        search.next = match search.misses + 1 {
+            _ if is_absent => env.backoff(search.misses, None),
+            next if next >= needed => span_ends,
+            _ => env.backoff(search.misses, None).min(span_ends),
+        };
+        is_absent
+    }
+
+    pub(in crate::machine) fn found_absent(&mut self, env: &mut Env, index: usize) {
+        let message = &mut self.tree[index];
+        let keeping = env.config.facts.keeping(message.body.role);
+        if message.is_confirmed() {
+            if !message.header.custody.guarded {
+                message.effort.search = None;
+                message.header.place = Place::Hidden;
+                return;
+            }
+            message.header.custody.stage = Stage::Looking;
+        }
+        let custody = &message.header.custody;
+        let may_yet_come = keeping.server_writes() && !env.outlasts_turn(custody.since);
+        let is_owed = message.is_visible() && message.header.unsent.is_none();
+        if !is_owed || message.is_borrowed() {
+            if !(may_yet_come && (custody.patient || message.is_borrowed())) {
+                message.rest();
+            }
+            return;
+        }
+        if std::mem::take(&mut message.effort.is_acknowledged) {
+            let lie = "The server acknowledged the save, but the store does not hold the message.";
+            self.count_failed_write(env, index, &Failure::new(Code::NotStored, lie));
+        }
+        self.repair(env, index, may_yet_come);
+    }
+
+    fn repair(&mut self, env: &mut Env, index: usize, may_yet_come: bool) {
+        let message = &mut self.tree[index];
+        let shortfall = message.effort.search.as_ref().map(|search| search.shortfall.clone());
+        let can_replace = env.config.facts.keeping(message.body.role).idempotent;
+        let is_short = shortfall == Some(Shortfall::ShortRow);
+        if message.may_write(env) && (can_replace || !is_short) {
+            if message.header.custody.patient && may_yet_come {
+                let reason = "The server may still be working on this turn.";
+                message.header.custody.reason = Some(reason.to_owned());
+                return;
+            }
+            message.effort.placed_segments = match shortfall {
+                Some(Shortfall::Segments(stored)) => stored,
+                _ => Vec::new(),
+            };
+            return message.enter(Stage::WriteDue);
+        }
+        if !may_yet_come {
+            message.rest();
+        }
+        if message.header.custody.hold.is_none() {
+            let reason = match shortfall {
+                Some(Shortfall::NoRow) => "The server has not stored this message.",
+                _ => "The server has stored only a part of this message.",
+            };
+            self.flag_unsaved(env, index, &Failure::new(Code::NotStored, reason));
+        }
+    }
+
+    /// The store cannot be read, so nothing can be confirmed, and nothing is known to be absent.
+    pub(in crate::machine) fn searches_failed(
+        &mut self,
+        env: &mut Env,
+        failure: &Failure,
+        may_pass: bool,
+    ) {
+        for index in 0..self.tree.len() {
+            let message = &mut self.tree[index];
+            let Some(search) = &mut message.effort.search else { continue };
+            search.read = self.reading.next_number();
+            if message.is_confirmed() || message.is_borrowed() {
+                message.enter(Stage::Confirmed);
+                continue;
+            }
+            if !may_pass || env.outlasts_turn(message.header.custody.since) {
+                let is_gone = failure.code == Code::Gone;
+                let hold = if is_gone { Hold::UntilRetry } else { Hold::UntilWake };
+                message.header.custody.hold.get_or_insert(hold);
+                message.rest();
+            }
+            let reason = format!("The store could not be read back. {}", failure.message);
+            self.flag_unsaved(env, index, &Failure { message: reason, ..failure.clone() });
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! Everything that the machine can ask for, as plain data.
+
+use serde::Serialize;
+
+use super::{Failure, Write};
+use crate::content::{Json, UiMessage};
+
+pub type CallId = u32;
+
+#[derive(Clone, Debug)]
+pub enum Effect {
+    Call {
+        thread_id: String,
+        call: CallId,
+        request: Request,
+    },
+    /// Aborts a call and its stream. An answer that comes all the same is still delivered.
+    Abort(CallId),
+    ListUnsettled,
+    LoadJournal {
+        thread_id: String,
+    },
+    WriteJournal {
+        thread_id: String,
+        number: u32,
+        write: Write,
+    },
+    Notify(Notice),
+    /// The command with this ticket has run its course.
+    Settle(u32),
+}
+
+/// A call to the backend's method of this name.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(tag = "method", rename_all = "camelCase", rename_all_fields = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "BackendCall", optional_fields))]
+pub enum Request {
+    StartTurn {
+        /// The same on every attempt at this turn.
+        turn_id: String,
+        trigger: Trigger,
+        /// Ends with the prompt.
+        messages: Vec<UiMessage>,
+        /// The message that `regenerate` named, if it named one.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        message_id: Option<String>,
+        options: Json,
+    },
+    ResumeTurn {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        turn_key: Option<String>,
+    },
+    StopTurn {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        turn_id: Option<String>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        turn_key: Option<String>,
+        /// The prompt's id.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        message_id: Option<String>,
+    },
+    RecoverReply {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        turn_key: Option<String>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        prompt: Option<UiMessage>,
+    },
+    LoadMessages {
+        limit: u32,
+        /// Asks for the rows before this one, instead of the newest.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        before: Option<String>,
+    },
+    SaveMessage {
+        message: UiMessage,
+        /// The row that it follows.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        after: Option<String>,
+    },
+    DeleteMessage {
+        message_id: String,
+    },
+    DeleteThread,
+    WatchThread,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub enum Trigger {
+    SubmitMessage,
+    RegenerateMessage,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Notice {
+    #[serde(rename = "type")]
+    pub kind: NoticeKind,
+    pub thread_id: String,
+    pub message_id: Option<String>,
+    pub error: Option<Failure>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub enum NoticeKind {
+    Error,
+    Interrupted,
+    Retrying,
+    Unsaved,
+    Repaired,
+}

@@ -1,0 +1,110 @@
+//! What all threads share: the configuration, the time, the network and the way out.
+
+use super::{CallId, Config, Effect, Failure, Millis, Moment, Notice, NoticeKind};
+
+/// A server cannot make us wait longer than this.
+const MAX_RETRY_AFTER_MS: Millis = 3_600_000;
+
+/// The backend's channel for pushed events.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Link {
+    Unused,
+    Down,
+    Up,
+}
+
+#[derive(Clone, Debug)]
+pub struct Env {
+    pub config: Config,
+    pub now: Moment,
+    pub has_network: bool,
+    pub link: Link,
+    pub effects: Vec<Effect>,
+    /// The earliest time that [`Self::reached`] has had to refuse since this was last taken.
+    pub next_deadline: Option<Millis>,
+    rng: fastrand::Rng,
+    last_call: CallId,
+}
+
+impl Env {
+    pub fn new(config: Config, seed: u64) -> Self {
+        Self {
+            link: if config.can.connect { Link::Down } else { Link::Unused },
+            config,
+            now: Moment::default(),
+            has_network: true,
+            effects: Vec::new(),
+            next_deadline: None,
+            rng: fastrand::Rng::with_seed(seed),
+            last_call: 0,
+        }
+    }
+
+    /// A live link outranks the browser's guess, which is wrong about a server on this machine.
+    pub fn is_online(&self) -> bool {
+        self.has_network || self.link == Link::Up
+    }
+
+    /// Whether `time` has come. If not, the thread that asked is woken then.
+    pub fn reached(&mut self, time: Millis) -> bool {
+        if time > self.now.steady {
+            self.next_deadline = Some(self.next_deadline.map_or(time, |other| other.min(time)));
+        }
+        time <= self.now.steady
+    }
+
+    /// Counts a failed attempt, unless being offline explains it. Says whether any are left.
+    pub fn spend_attempt(&self, failures: &mut u32) -> bool {
+        *failures = failures.saturating_add(self.is_online().into());
+        *failures < self.config.settings.max_attempts
+    }
+
+    /// When to try again after this many failures.
+    pub fn backoff(&mut self, failures: u32, last: Option<&Failure>) -> Millis {
+        let settings = &self.config.settings;
+        let doubled = settings.backoff_min_ms << failures.saturating_sub(1).min(20);
+        let wait = doubled.min(settings.backoff_max_ms);
+        let jittered = (wait + self.rng.i64(0..=wait / 4)).min(settings.backoff_max_ms);
+        let asked = last.and_then(|failure| failure.retry_after_ms).unwrap_or(0);
+        self.now.steady + jittered.max(asked.min(MAX_RETRY_AFTER_MS))
+    }
+
+    pub fn outlasts_turn(&self, since: Moment) -> bool {
+        since.age(self.now) >= self.config.settings.longest_turn_ms
+    }
+
+    /// Whether work from that time may no longer be what the user wants.
+    pub fn is_too_old(&self, since: Moment) -> bool {
+        since.age(self.now) > self.config.settings.max_work_age_ms
+    }
+
+    pub fn next_call(&mut self) -> CallId {
+        self.last_call = self.last_call.wrapping_add(1);
+        self.last_call
+    }
+
+    /// A version 4 UUID, since some servers take no other kind of id.
+    pub fn new_id(&mut self) -> String {
+        let digit = |slot| match slot {
+            'x' => char::from_digit(self.rng.u32(0..16), 16),
+            'y' => char::from_digit(self.rng.u32(8..12), 16),
+            fixed => Some(fixed),
+        };
+        "xxxxxxxx-xxxx-4xxx-yxxx-xxxxxxxxxxxx".chars().filter_map(digit).collect()
+    }
+
+    pub fn notify(
+        &mut self,
+        kind: NoticeKind,
+        thread_id: &str,
+        message_id: Option<&str>,
+        error: Option<&Failure>,
+    ) {
+        self.effects.push(Effect::Notify(Notice {
+            kind,
+            thread_id: thread_id.to_owned(),
+            message_id: message_id.map(str::to_owned),
+            error: error.cloned(),
+        }));
+    }
+}

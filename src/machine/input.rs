@@ -1,0 +1,96 @@
+//! Everything that can happen to the machine.
+
+use serde::Deserialize;
+
+use super::{CallId, Failure, Record};
+use crate::content::{Json, UiMessage};
+
+#[derive(Debug)]
+pub enum Input<'a> {
+    Start,
+    /// The threads in which an earlier page left work undone.
+    Unsettled(Vec<String>),
+    /// The first input that names a thread opens it.
+    Thread(&'a str, ThreadInput<'a>),
+    Signal(Signal),
+    Tick,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Signal {
+    Online,
+    Offline,
+    Visible,
+    Hidden,
+    /// The backend's channel for pushed events has come up.
+    Connected,
+    Disconnected,
+}
+
+#[derive(Debug)]
+pub enum ThreadInput<'a> {
+    /// A [`Command`] as JSON, and the ticket that [`super::Effect::Settle`] will quote.
+    Command(&'a str, u32),
+    Answer(CallId, Result<Answer, Failure>),
+    Bytes(CallId, &'a [u8]),
+    /// An event from a stream that the backend decodes itself.
+    Event(CallId, Json),
+    StreamEnded(CallId),
+    Push(Push),
+    /// The backend has heard that the store's rows changed.
+    Changed,
+    JournalLoaded(Result<Vec<Record>, Failure>),
+    JournalWritten(u32, Result<(), Failure>),
+    Tick,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Answer {
+    pub value: Json,
+    /// Whether a stream came with it, whose contents will follow under the same call.
+    pub has_stream: bool,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+pub enum Command {
+    /// Opens the thread, and says whether anyone is subscribed to it.
+    Attend(bool),
+    Send {
+        message: UiMessage,
+        turn_id: String,
+        reply_id: String,
+        options: Json,
+    },
+    Regenerate {
+        message_id: Option<String>,
+        turn_id: String,
+        reply_id: String,
+        options: Json,
+    },
+    Stop,
+    Retry(String),
+    Discard(String),
+    Refetch,
+    LoadOlder,
+    DeleteThread,
+    /// A call that JavaScript could not even express.
+    Reject(Failure),
+}
+
+/// Events that the server sent outside any response.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+pub struct Push {
+    /// The server's name for the turn.
+    pub turn_key: String,
+    /// Counts a turn's pushes from 0, if the server does. It exposes repeats and gaps.
+    pub seq: Option<u32>,
+    /// True if the server began this turn by itself, so that it answers no prompt of ours.
+    pub unprompted: Option<bool>,
+    /// An empty list is a heartbeat.
+    #[cfg_attr(test, ts(type = "ReplyEvent[]"))]
+    pub events: Vec<Json>,
+}

@@ -1,0 +1,163 @@
+//! A message as the machine holds it: its content, and all that is known about it.
+
+use serde::{Deserialize, Serialize};
+
+use super::Marks;
+use super::custody::{Custody, Effort, Stage};
+use super::journal::DeviceCopy;
+use super::segments::Segments;
+use super::view::Shown;
+use crate::content::{Body, Role, UiMessage};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub enum Outcome {
+    Streaming,
+    #[default]
+    Complete,
+    Interrupted,
+    Stopped,
+    Failed,
+    Withheld,
+}
+
+/// How this device came by a message.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Origin {
+    /// The user wrote it here, or started its turn here.
+    #[default]
+    Own,
+    /// It streamed in from a turn that began elsewhere.
+    Watched,
+    Store,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Place {
+    /// On the selected line of the tree, which is what the user sees.
+    #[default]
+    Line,
+    /// A version that gave way to the message with this id.
+    Aside(String),
+    /// Once confirmed, now absent from the store. It returns if its row does.
+    Hidden,
+    /// A tombstone, with no content left.
+    Deleted,
+}
+
+/// What the journal keeps about a message besides its content.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Header {
+    pub server_id: Option<String>,
+    /// The server's name for the turn that made this reply.
+    pub turn_key: Option<String>,
+    pub parent: Option<String>,
+    /// The messages that this reply was generated to replace: its sibling, and what follows that.
+    pub replaces: Vec<String>,
+    pub place: Place,
+    /// Orders the journal's records. `None` until the tree has numbered it.
+    pub position: Option<i64>,
+    pub origin: Origin,
+    pub outcome: Outcome,
+    /// Why this prompt's turn is not known to have started.
+    pub unsent: Option<String>,
+    /// Whether the server has been asked for this reply, so that a row of it could exist.
+    pub is_requested: bool,
+    pub segments: Option<Segments>,
+    pub custody: Custody,
+}
+
+#[derive(Clone, Debug)]
+pub struct Message {
+    pub header: Header,
+    pub body: Body,
+    pub effort: Effort,
+    pub device: DeviceCopy,
+    pub shown: Option<Shown>,
+}
+
+impl Message {
+    pub fn new(content: UiMessage, header: Header) -> Self {
+        Self {
+            header,
+            body: Body::new(content),
+            effort: Effort::default(),
+            device: DeviceCopy::default(),
+            shown: None,
+        }
+    }
+
+    /// A reply that is expected. It is not shown until it has content.
+    pub fn placeholder(id: String, parent: Option<String>, origin: Origin) -> Self {
+        let header = Header { parent, origin, outcome: Outcome::Streaming, ..Header::default() };
+        Self::new(UiMessage::new(id, Role::Assistant, Vec::new()), header)
+    }
+
+    pub fn id(&self) -> &str {
+        &self.body.id
+    }
+
+    /// The id that requests carry.
+    pub fn store_id(&self) -> &str {
+        self.header.server_id.as_deref().unwrap_or(self.id())
+    }
+
+    pub fn is_called(&self, id: &str) -> bool {
+        self.id() == id || self.store_id() == id
+    }
+
+    pub fn is_reply(&self) -> bool {
+        self.body.role == Role::Assistant
+    }
+
+    pub fn is_streaming(&self) -> bool {
+        self.header.outcome == Outcome::Streaming
+    }
+
+    pub fn stage(&self) -> Stage {
+        self.header.custody.stage
+    }
+
+    pub fn is_confirmed(&self) -> bool {
+        self.stage() == Stage::Confirmed
+    }
+
+    pub fn is_on_line(&self) -> bool {
+        self.header.place == Place::Line
+    }
+
+    pub fn is_placeholder(&self) -> bool {
+        let is_settled = matches!(self.stage(), Stage::Confirmed | Stage::Released);
+        self.is_reply() && !is_settled && self.body.is_blank() && self.shown.is_none()
+    }
+
+    pub fn is_visible(&self) -> bool {
+        self.is_on_line() && !self.is_placeholder()
+    }
+
+    pub fn needs_row(&self, row: &str) -> bool {
+        self.is_on_line() && self.stage() != Stage::Released && self.store_id() == row
+    }
+
+    /// The message as a server should see it.
+    pub fn to_row(&self) -> UiMessage {
+        let mut row = (*self.body).clone();
+        row.id = self.store_id().to_owned();
+        let outcome = Some(self.header.outcome).filter(|it| *it != Outcome::Complete);
+        Marks { outcome, ..Marks::default() }.attach(&mut row);
+        row
+    }
+
+    /// Forgets what it said, here and in the journal, and owes the store nothing more.
+    pub fn erase(&mut self) {
+        self.body.replace(UiMessage::new(String::new(), self.body.role, Vec::new()));
+        self.header.segments = None;
+        self.header.unsent = None;
+        self.header.custody = Custody { stage: Stage::Released, ..Custody::default() };
+        self.effort = Effort::default();
+    }
+}

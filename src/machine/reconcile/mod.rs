@@ -1,0 +1,102 @@
+//! Merging a read into the thread. A read adds and corrects; by itself it never removes.
+
+mod matching;
+mod order;
+mod verdict;
+
+use super::custody::{Shortfall, Stage};
+use super::env::Env;
+use super::message::{Origin, Place};
+use super::rows::Row;
+use super::thread::{Source, Thread};
+use super::{Millis, Outcome};
+
+/// Which rows of the store a read covered.
+#[derive(Clone, Copy, Debug)]
+pub struct Window {
+    /// The read's number, if it began at the newest row.
+    pub number: Option<u32>,
+    pub began: Millis,
+    pub has_older: bool,
+}
+
+impl Thread {
+    pub(super) fn reconcile(&mut self, env: &mut Env, rows: Vec<Row>, window: Window) {
+        let matches = matching::match_rows(&self.tree, &rows);
+        let held = self.held_versions();
+        let mut is_covered = !window.has_older;
+        for (index, row) in matches.row_of.iter().enumerate() {
+            let message = &self.tree[index];
+            is_covered |= row.is_some();
+            let is_expected = (is_covered || message.effort.search.is_some())
+                && !held.iter().any(|id| id == message.id());
+            match row {
+                Some(row) => self.weigh(env, index, &rows[*row], window),
+                None if is_expected && self.is_absent(env, index, window, Shortfall::NoRow) => {
+                    self.found_absent(env, index);
+                }
+                None => {}
+            }
+        }
+        order::merge(&mut self.tree, rows, &matches, window, env.now);
+        if window.number.is_some() {
+            self.adopt_orphans();
+        }
+    }
+
+    fn is_absent(&mut self, env: &mut Env, index: usize, window: Window, lack: Shortfall) -> bool {
+        window
+            .number
+            .is_some_and(|number| self.count_miss(env, index, (number, window.began), lack))
+    }
+
+    /// Compares a message with its row.
+    fn weigh(&mut self, env: &mut Env, index: usize, row: &Row, window: Window) {
+        let may_end = window.number.is_some_and(|number| self.may_end_by_read(index, number));
+        let message = &mut self.tree[index];
+        message.effort.rows.clone_from(&row.ids);
+        if message.stage() == Stage::Released || (message.is_streaming() && !may_end) {
+            return;
+        }
+        if let Some(lack) = verdict::shortfall(message, row) {
+            if let Shortfall::Segments(stored) = &lack {
+                message.effort.placed_segments.extend(stored);
+            }
+            message.grow_with(row);
+            if !self.is_absent(env, index, window, lack) {
+                return;
+            }
+            // A confirmed row that stays short was edited that way.
+            if !self.tree[index].is_confirmed() {
+                return self.found_absent(env, index);
+            }
+        }
+        let message = &mut self.tree[index];
+        let was_interrupted = message.header.outcome == Outcome::Interrupted;
+        message.adopt(row);
+        if message.header.place == Place::Hidden {
+            message.header.place = Place::Line;
+        }
+        let is_mended = was_interrupted && message.header.outcome == Outcome::Complete;
+        if is_mended && !message.is_on_line() && !message.effort.is_swept {
+            self.promote_if_still_wanted(index);
+        }
+        self.confirm(env, index);
+        if is_mended && self.tree[index + 1..].iter().all(|later| !later.is_visible()) {
+            self.clear_error(Source::Turn);
+        }
+    }
+
+    /// Hangs a reply whose turn began elsewhere under its prompt, once a read has brought that.
+    fn adopt_orphans(&mut self) {
+        for index in 0..self.tree.len() {
+            let message = &self.tree[index];
+            if message.header.origin == Origin::Watched && message.header.parent.is_none() {
+                let previous = self.tree[..index].iter().rfind(|earlier| earlier.is_visible());
+                let parent =
+                    previous.filter(|it| !it.is_reply() || message.stage() != Stage::Waiting);
+                self.tree[index].header.parent = parent.map(|parent| parent.id().to_owned());
+            }
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! Where messages go after a read: in the store's order, with ours kept after what they followed.
+
+use super::Window;
+use super::matching::Matches;
+use super::verdict::closed;
+use crate::machine::Moment;
+use crate::machine::custody::{Custody, Stage};
+use crate::machine::message::{Header, Message, Origin};
+use crate::machine::rows::Row;
+use crate::machine::tree::Tree;
+
+pub fn merge(tree: &mut Tree, rows: Vec<Row>, matches: &Matches, window: Window, now: Moment) {
+    let is_matched = |index: usize| matches.row_of[index].is_some();
+    let count = tree.len();
+    let first_matched = (0..count).find(|index| is_matched(*index)).unwrap_or(count);
+    let after_matched = (0..count).rfind(|index| is_matched(*index)).map_or(0, |index| index + 1);
+    // Confirmed messages before the first match are older than anything in a window of new rows.
+    let older = tree[..first_matched].iter().rposition(Message::is_confirmed);
+    let older = older.filter(|_| window.number.is_some()).map_or(0, |index| index + 1);
+    let floating = (after_matched.max(older)..count).find(|index| floats(&tree[*index]));
+    let floating = floating.unwrap_or(count);
+
+    let mut old: Vec<Option<Message>> = tree.messages.drain(..).map(Some).collect();
+    let mut carry_over = |tree: &mut Tree, range: std::ops::Range<usize>| {
+        tree.messages.extend(range.filter_map(|index| old[index].take()));
+    };
+    carry_over(tree, 0..older);
+    let last_row = rows.len().saturating_sub(1);
+    for (index, row) in rows.into_iter().enumerate() {
+        match matches.message_of[index] {
+            Some(message) => {
+                let start = if message == first_matched { older } else { message };
+                let next = (message + 1..floating).find(|later| is_matched(*later));
+                carry_over(tree, start..next.unwrap_or(floating));
+            }
+            None => {
+                let may_grow = index == last_row && window.number.is_some();
+                let parent = tree.last_visible().map(|parent| parent.id().to_owned());
+                tree.messages.push(from_row(row, parent, may_grow.then_some(now)));
+            }
+        }
+    }
+    carry_over(tree, 0..count);
+}
+
+/// Whether a message has no place in the store's order yet, and so belongs after all its rows.
+fn floats(message: &Message) -> bool {
+    let header = &message.header;
+    match header.origin {
+        Origin::Own => !message.is_reply() && !header.custody.offered && !message.is_confirmed(),
+        Origin::Watched => header.parent.is_none(),
+        Origin::Store => false,
+    }
+}
+
+/// `watch_from` is given for the newest row, which the server may still be writing.
+fn from_row(row: Row, parent: Option<String>, watch_from: Option<Moment>) -> Message {
+    let custody = match watch_from.filter(|_| row.is_unfinished()) {
+        Some(since) => Custody { stage: Stage::Looking, since, ..Custody::default() },
+        None => Custody { stage: Stage::Confirmed, ..Custody::default() },
+    };
+    let outcome = row.outcome();
+    let header = Header {
+        server_id: Some(row.content.id.clone()),
+        turn_key: row.marks.turn_key,
+        parent,
+        origin: Origin::Store,
+        outcome,
+        custody,
+        ..Header::default()
+    };
+    let mut message = Message::new(closed(row.content, outcome), header);
+    message.effort.rows = row.ids;
+    message
+}

@@ -1,0 +1,102 @@
+//! Whether a row holds a message, and what the message takes from it.
+
+use crate::content::{Part, UiMessage};
+use crate::machine::Outcome;
+use crate::machine::custody::Shortfall;
+use crate::machine::message::{Message, Origin};
+use crate::machine::rows::Row;
+
+/// Why the row does not confirm the message, if it does not. Any other difference is an edit.
+pub fn shortfall(message: &Message, row: &Row) -> Option<Shortfall> {
+    let (ours, theirs) = (message.body.squeezed(), row.content.squeezed());
+    let is_complete = message.header.outcome == Outcome::Complete;
+    let is_cut = theirs.len() < ours.len() && ours.starts_with(&theirs);
+    let is_empty = row.content.is_blank() && !(message.is_confirmed() && message.body.is_blank());
+    let is_short = if row.marks.abridged == Some(true) {
+        row.is_unfinished()
+    } else if message.is_confirmed() {
+        is_cut || is_empty || (row.is_unfinished() && is_complete)
+    } else {
+        let is_outdated = is_complete && row.outcome() != Outcome::Complete && theirs == ours;
+        is_cut || is_empty || row.is_unfinished() || is_outdated
+    };
+    is_short.then(|| row.stored_segments.clone().map_or(Shortfall::ShortRow, Shortfall::Segments))
+}
+
+impl Message {
+    /// Shows more of an interrupted reply, when an unfinished row has more.
+    pub(super) fn grow_with(&mut self, row: &Row) {
+        let (ours, theirs) = (self.body.squeezed(), row.content.squeezed());
+        let has_more = theirs.len() > ours.len() && theirs.starts_with(&ours);
+        if has_more && self.header.outcome == Outcome::Interrupted {
+            self.body.replace(closed(row.content.clone(), Outcome::Interrupted));
+        }
+    }
+
+    /// Takes what a second store has of this reply, unless that is less. Returns its outcome.
+    pub(in crate::machine) fn take_copy(&mut self, copy: &Row) -> Outcome {
+        let (ours, theirs) = (self.body.squeezed(), copy.content.squeezed());
+        if theirs.len() < ours.len() && ours.starts_with(&theirs) {
+            return Outcome::Interrupted;
+        }
+        if theirs != ours {
+            self.body.set_text(copy.content.text());
+        }
+        let mut content = (*self.body).clone();
+        content.parts = richer_parts(&content, copy.content.parts.clone());
+        copy.content.metadata.as_ref().inspect(|metadata| content.merge_metadata(metadata));
+        self.body.replace(content);
+        if copy.has_id {
+            self.header.server_id.get_or_insert_with(|| copy.content.id.clone());
+        }
+        copy.outcome()
+    }
+
+    pub(super) fn adopt(&mut self, row: &Row) {
+        let (ours, theirs) = (self.body.squeezed(), row.content.squeezed());
+        let is_abridged = row.marks.abridged == Some(true) && theirs.len() < ours.len();
+        let is_streamed = self.header.origin != Origin::Store;
+        let mut content = row.content.clone();
+        if is_abridged || (is_streamed && theirs == ours) {
+            content.parts = richer_parts(&self.body, content.parts);
+        }
+        if is_streamed && let Some(metadata) = &self.body.metadata {
+            let newer = content.metadata.replace(metadata.clone());
+            newer.inspect(|newer| content.merge_metadata(newer));
+        }
+        self.header.outcome = self.outcome_with(row, theirs != ours && !is_abridged);
+        self.header.server_id = Some(row.content.id.clone());
+        self.header.turn_key = self.header.turn_key.take().or(row.marks.turn_key.clone());
+        if theirs != ours {
+            self.header.segments = None;
+        }
+        self.body.replace(closed(content, self.header.outcome));
+    }
+
+    fn outcome_with(&self, row: &Row, is_different: bool) -> Outcome {
+        // A store may drop our mark from a partial that we sent it, which does not make it whole.
+        let may_be_our_partial = self.header.custody.offered && !is_different;
+        match (self.header.outcome, row.outcome()) {
+            (Outcome::Interrupted, Outcome::Complete) if may_be_our_partial => Outcome::Interrupted,
+            (Outcome::Stopped, _) if !is_different => Outcome::Stopped,
+            (Outcome::Failed, Outcome::Complete) => Outcome::Failed,
+            (_, outcome) => outcome,
+        }
+    }
+}
+
+/// Stores often keep less than was streamed: no sources, no steps, trimmed text.
+fn richer_parts(ours: &UiMessage, theirs: Vec<Part>) -> Vec<Part> {
+    let their_text = theirs.iter().filter(|part| part.is_text()).map(Part::text);
+    if theirs.len() >= ours.parts.len() && their_text.collect::<String>() == ours.text() {
+        return theirs;
+    }
+    let is_new = |part: &Part| !part.is_blank() && ours.parts.iter().all(|it| it.kind != part.kind);
+    ours.parts.iter().cloned().chain(theirs.into_iter().filter(is_new)).collect()
+}
+
+pub fn closed(mut content: UiMessage, outcome: Outcome) -> UiMessage {
+    let open = content.parts.iter_mut().filter(|part| part.is_open(outcome == Outcome::Complete));
+    open.for_each(Part::close);
+    content
+}

@@ -1,0 +1,175 @@
+//! The store's rows, checked and made comparable with our messages.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Code, Failure, Outcome};
+use crate::content::{Json, Object, Part, UiMessage};
+
+const MARKS_KEY: &str = "replykeep";
+
+/// What a row says about itself, under `metadata.replykeep`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "RowMarks", optional_fields))]
+pub struct Marks {
+    /// Absent means complete.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outcome: Option<Outcome>,
+    /// The server's name for the turn that made this reply.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub turn_key: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub segment: Option<SegmentMark>,
+    /// True if the row is shortened here, but whole in the store.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub abridged: Option<bool>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct SegmentMark {
+    /// The id of the whole reply.
+    pub of: String,
+    pub index: usize,
+    pub total: usize,
+}
+
+impl Marks {
+    pub fn attach(&self, row: &mut UiMessage) {
+        let has_room = row.metadata.as_ref().is_none_or(|metadata| metadata.object().is_some());
+        if *self != Self::default() && has_room {
+            row.merge_metadata(&Object::default().with(MARKS_KEY, Json::of(self)).into());
+        }
+    }
+
+    fn detach(row: &mut UiMessage) -> Result<Self, &'static str> {
+        let mut metadata = row.metadata.as_ref().and_then(Json::object).unwrap_or_default();
+        let Some(marks) = metadata.take(MARKS_KEY) else { return Ok(Self::default()) };
+        row.metadata = (!metadata.is_empty()).then(|| metadata.into());
+        marks.parse().map_err(|_| "its `metadata.replykeep` has the wrong shape")
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Row {
+    pub content: UiMessage,
+    pub marks: Marks,
+    /// False if the id was empty, as the AI SDK leaves it unless told how to make one.
+    pub has_id: bool,
+    /// The store's rows that this stands for: one, or a reply's segments.
+    pub ids: Vec<String>,
+    /// Which segments are stored, if some are not.
+    pub stored_segments: Option<Vec<usize>>,
+}
+
+impl Row {
+    pub fn parse(json: &Json) -> Result<Self, &'static str> {
+        let mut content = UiMessage::try_from(json.object().ok_or("it is not an object")?)?;
+        let marks = Marks::detach(&mut content)?;
+        let has_id = !content.id.is_empty();
+        let ids = has_id.then(|| content.id.clone()).into_iter().collect();
+        Ok(Self { content, marks, has_id, ids, stored_segments: None })
+    }
+
+    /// The id of the message that this row is, or is a segment of.
+    pub fn message_id(&self) -> &str {
+        self.marks.segment.as_ref().map_or(&self.content.id, |segment| &segment.of)
+    }
+
+    /// Whether more of it may be coming.
+    pub fn is_unfinished(&self) -> bool {
+        self.marks.outcome == Some(Outcome::Streaming)
+            || self.stored_segments.is_some()
+            || self.content.parts.iter().any(Part::is_streaming)
+    }
+
+    pub fn outcome(&self) -> Outcome {
+        match self.marks.outcome {
+            Some(outcome) if outcome != Outcome::Streaming => outcome,
+            _ if self.is_unfinished() => Outcome::Interrupted,
+            _ => Outcome::Complete,
+        }
+    }
+}
+
+pub struct Page {
+    pub rows: Vec<Row>,
+    pub has_older: bool,
+    pub metadata: Option<Json>,
+}
+
+impl Page {
+    /// Reads what `loadMessages` returned, leaving out any rows that `newer` pages had.
+    ///
+    /// One bad row fails the page: a thread sent back without it could erase it from the store.
+    pub fn parse(json: &Json, newer: &[Row]) -> Result<Self, Failure> {
+        let invalid = |problem: String| Failure::new(Code::InvalidResponse, problem);
+        let mut page = json.object().unwrap_or_default();
+        let list = if json.is_null() {
+            Some(Vec::new())
+        } else {
+            page.get("messages").unwrap_or(json).array()
+        };
+        let shape = "The history is neither an array of messages nor { messages }.";
+        let mut rows = Vec::new();
+        for (index, row) in list.ok_or_else(|| invalid(shape.into()))?.iter().enumerate() {
+            rows.push(Row::parse(row).map_err(|problem| {
+                invalid(format!("Row {index} of the history is not a message: {problem}."))
+            })?);
+        }
+        // Where pages are counted from the end, a new row pushes old ones into the next page.
+        let overlap = &newer[..newer.len().min(rows.len())];
+        let is_repeat = |row: &Row| overlap.iter().any(|it| it.has_id && it.ids == row.ids);
+        rows.truncate(rows.iter().position(is_repeat).unwrap_or(rows.len()));
+        let has_older = page.is_true("hasOlder");
+        if has_older && !rows.iter().any(|row| row.has_id) {
+            let problem = "The history says `hasOlder`, but gave no older rows for `before`.";
+            return Err(invalid(problem.into()));
+        }
+        Ok(Self { rows, has_older, metadata: page.take("metadata").filter(|it| !it.is_null()) })
+    }
+}
+
+/// Whether the oldest row is a segment whose fellows may be on an older page.
+pub fn starts_inside_segments(rows: &[Row]) -> bool {
+    rows.first().and_then(|row| row.marks.segment.as_ref()).is_some_and(|first| {
+        rows.iter().filter(|row| row.message_id() == first.of).count() < first.total
+    })
+}
+
+/// Makes one row of each reply's segments, and names the rows that have no id by their place.
+pub fn fold_segments(rows: Vec<Row>) -> Vec<Row> {
+    let mut groups: Vec<Vec<Row>> = Vec::new();
+    let mut places = std::collections::HashMap::new();
+    for mut row in rows {
+        if !row.has_id {
+            let previous = groups.last().and_then(|group| group.first());
+            row.content.id = format!("{}+1", previous.map_or("", Row::message_id));
+        }
+        let place = *places.entry(row.message_id().to_owned()).or_insert(groups.len());
+        match groups.get_mut(place) {
+            Some(group) => group.push(row),
+            None => groups.push(vec![row]),
+        }
+    }
+    groups.into_iter().filter_map(fold).collect()
+}
+
+fn fold(mut group: Vec<Row>) -> Option<Row> {
+    let ids = group.iter().flat_map(|row| row.ids.clone()).collect();
+    // A whole row outranks segments, and of two with one id the later is the newer.
+    if let Some(whole) = group.iter().rposition(|row| row.marks.segment.is_none()) {
+        return Some(Row { ids, ..group.swap_remove(whole) });
+    }
+    let index_of = |row: &Row| row.marks.segment.as_ref().map_or(0, |segment| segment.index);
+    let by_index: std::collections::BTreeMap<usize, &Row> =
+        group.iter().map(|row| (index_of(row), row)).collect();
+    let texts: Vec<String> = by_index.values().map(|row| row.content.text()).collect();
+    let mut row = (*by_index.values().next()?).clone();
+    let SegmentMark { of, total, .. } = row.marks.segment.take()?;
+    row.content.id = of;
+    row.content.parts.retain(|part| !part.is_text());
+    row.content.parts.push(Part::plain_text(texts.join("\n\n")));
+    let stored: Vec<usize> = by_index.into_keys().filter(|index| *index < total).collect();
+    Some(Row { ids, stored_segments: (stored.len() < total).then_some(stored), ..row })
+}

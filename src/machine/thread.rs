@@ -1,0 +1,200 @@
+//! One conversation, and the order in which its mechanisms get their say.
+
+use super::calls::{Call, Purpose};
+use super::commands::Commands;
+use super::env::{Env, Link};
+use super::errands::Errand;
+use super::journal::Journal;
+use super::reading::{Reach, Reading};
+use super::tree::Tree;
+use super::turn::{Pushes, Turn};
+use super::view::View;
+use super::{Failure, Millis, NoticeKind, Request, ThreadInput};
+use crate::stream::ReplyEvent;
+
+#[derive(Clone, Debug, Default)]
+pub struct Thread {
+    pub id: String,
+    pub tree: Tree,
+    pub turns: Vec<Turn>,
+    pub errands: Vec<Errand>,
+    pub calls: Vec<Call>,
+    pub commands: Commands,
+    pub pushes: Pushes,
+    pub reading: Reading,
+    pub journal: Journal,
+    pub view: View,
+    pub error: Option<(Source, Failure)>,
+    /// Whether to ask the server if a turn is running that we know nothing of.
+    pub wants_scout: bool,
+    pub wants_watch: bool,
+    pub is_attended: bool,
+    pub is_deleted: bool,
+    pub deadline: Option<Millis>,
+}
+
+/// Where the error on show came from, which decides what clears it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Source {
+    Turn,
+    Read,
+    Command,
+    Journal,
+}
+
+/// How much of the thread an input may have changed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Touched {
+    Nothing,
+    /// Only the content of the streaming reply at this index.
+    Reply(usize),
+    Anything,
+}
+
+impl Touched {
+    pub fn and(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Nothing, either) | (either, Self::Nothing) => either,
+            _ if self == other => self,
+            _ => Self::Anything,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Wake {
+    Online,
+    Connected,
+    Visible,
+    Hidden,
+    Cut,
+}
+
+impl Thread {
+    pub fn new(id: &str, env: &Env) -> Self {
+        let mut thread = Self { id: id.to_owned(), ..Self::default() };
+        thread.wants_watch = true;
+        thread.wants_scout = env.config.facts.has_store();
+        thread.reading.request(env, Reach::Recent);
+        thread
+    }
+
+    pub fn handle(&mut self, env: &mut Env, input: ThreadInput) {
+        let touched = self.learn(env, input);
+        self.view.touch(touched);
+        if let Touched::Reply(_) = touched
+            && let Some(due) = self.journal.note_delta(env)
+        {
+            self.deadline = Some(self.deadline.map_or(due, |deadline| deadline.min(due)));
+        }
+        // Checking the deadline here as well keeps a hidden tab, whose timers crawl, up to date.
+        let is_due = self.deadline.is_some_and(|deadline| deadline <= env.now.steady);
+        if touched == Touched::Anything || is_due {
+            self.advance(env);
+        }
+    }
+
+    fn learn(&mut self, env: &mut Env, input: ThreadInput) -> Touched {
+        match input {
+            ThreadInput::Bytes(call, bytes) => return self.bytes_arrived(env, call, bytes),
+            ThreadInput::Event(call, event) => {
+                return self.event_arrived(env, call, ReplyEvent::from_json(&event));
+            }
+            ThreadInput::Push(push) => return self.pushed(env, push),
+            ThreadInput::Command(json, ticket) => self.command(env, json, ticket),
+            ThreadInput::Answer(call, answer) => self.answered(env, call, answer),
+            ThreadInput::StreamEnded(call) => self.stream_ended(env, call),
+            ThreadInput::Changed => _ = self.refresh(env, Reach::Recent),
+            ThreadInput::JournalLoaded(records) => self.journal_loaded(env, records),
+            ThreadInput::JournalWritten(number, result) => {
+                self.journal_written(env, number, result);
+            }
+            ThreadInput::Tick => {}
+        }
+        Touched::Anything
+    }
+
+    /// Starts all the work that is due. Each step may give work to later ones, never to earlier.
+    fn advance(&mut self, env: &mut Env) {
+        env.next_deadline = None;
+        self.time_out_calls(env);
+        self.advance_loading(env);
+        if self.journal.is_out_of_the_way() {
+            self.run_waiting_commands(env);
+            self.release_pushes(env);
+            self.advance_watch(env);
+            self.advance_turns(env);
+            self.advance_custody(env);
+            self.advance_outbox(env);
+            self.sweep_rows(env);
+            self.advance_errands(env);
+            self.advance_reading(env);
+        }
+        self.advance_journal(env);
+        self.release_calls(env);
+        self.settle_commands(env);
+        self.view.touch(Touched::Anything);
+        self.deadline = env.next_deadline.take();
+    }
+
+    /// Joins the thread's room. Reads wait for that, so nothing can fall between the two.
+    fn advance_watch(&mut self, env: &mut Env) {
+        let can_watch = env.link == Link::Up && env.config.can.watch_thread;
+        if can_watch && std::mem::take(&mut self.wants_watch) {
+            self.call(env, Purpose::Watch, Request::WatchThread);
+        }
+    }
+
+    pub(super) fn can_ask_server(&self, env: &Env) -> bool {
+        env.is_online() && !self.is_calling(|purpose| *purpose == Purpose::Watch)
+    }
+
+    pub fn wake(&mut self, env: &mut Env, wake: Wake) {
+        match wake {
+            Wake::Hidden => return self.journal.hurry(env),
+            Wake::Cut => return,
+            Wake::Visible if self.is_attended || self.is_unsettled() => {
+                self.refresh(env, Reach::Recent);
+            }
+            Wake::Visible => {}
+            Wake::Online | Wake::Connected => _ = self.refresh(env, Reach::Loaded),
+        }
+        self.wants_watch |= wake == Wake::Connected;
+        self.journal.retry_now();
+        self.wake_turns(env, wake);
+        self.wake_custody(env);
+        self.wake_errands();
+    }
+
+    /// Catches up with the server: its rows, and any turn that it is running.
+    pub(super) fn refresh(&mut self, env: &Env, reach: Reach) -> u32 {
+        self.wants_scout |= env.config.facts.has_store() || self.ends_interrupted(env);
+        self.reading.retry_now();
+        self.reading.request(env, reach)
+    }
+
+    /// Whether there is work that needs nobody's say-so.
+    pub(super) fn is_unsettled(&self) -> bool {
+        self.turns.iter().any(|turn| !turn.is_parked())
+            || !self.errands.is_empty()
+            || self.tree.iter().any(|message| message.has_work())
+    }
+
+    pub(super) fn report(&mut self, env: &mut Env, source: Source, failure: Failure) {
+        let is_news = self.error.as_ref().is_none_or(|(_, shown)| shown.message != failure.message);
+        if is_news || matches!(source, Source::Turn | Source::Command) {
+            env.notify(NoticeKind::Error, &self.id, None, Some(&failure));
+        }
+        if source == Source::Turn || !self.has_failed() {
+            self.error = Some((source, failure));
+        }
+    }
+
+    pub(super) fn has_failed(&self) -> bool {
+        matches!(self.error, Some((Source::Turn, _)))
+    }
+
+    pub(super) fn clear_error(&mut self, source: Source) {
+        self.error.take_if(|(from, _)| *from == source);
+    }
+}

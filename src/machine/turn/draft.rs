@@ -1,0 +1,156 @@
+//! Building a reply's content from events.
+
+use crate::content::{Body, Fragment, Json, Object, Part};
+use crate::stream::ReplyEvent;
+
+/// Remembers which part each of a stream's ids stands for.
+#[derive(Clone, Debug, Default)]
+pub struct Draft {
+    named: Vec<Named>,
+}
+
+#[derive(Clone, Debug)]
+struct Named {
+    kind: String,
+    id: Option<String>,
+    index: usize,
+    /// Half of a character, which the next delta completes.
+    carry: Option<u16>,
+}
+
+impl Draft {
+    /// Whether text came as deltas or parts, and not only as segments.
+    pub fn has_text(&self) -> bool {
+        self.named.iter().any(|named| named.kind == "text")
+    }
+
+    pub fn apply(&mut self, body: &mut Body, event: ReplyEvent) {
+        match event {
+            ReplyEvent::TextDelta { id, delta } => self.extend(body, "text", id, delta),
+            ReplyEvent::ReasoningDelta { id, delta } => self.extend(body, "reasoning", id, delta),
+            ReplyEvent::ToolInputDelta { call_id, delta } => {
+                self.extend(body, "tool", Some(call_id), delta);
+            }
+            ReplyEvent::Open { id, part } => self.add(body, Some(id), part),
+            ReplyEvent::Part { id, part } => self.put(body, id, part, &[]),
+            ReplyEvent::Tool { part, unset } => self.put(body, None, part, unset),
+            ReplyEvent::Metadata { metadata } => body.rewrite().merge_metadata(&metadata),
+            ReplyEvent::ResetStep {} => {
+                let step = body.parts.iter().rposition(|part| part.kind == "step-start");
+                self.truncate(body, step.map_or(0, |index| index + 1));
+            }
+            ReplyEvent::Restart {} => self.truncate(body, 0),
+            _ => {}
+        }
+    }
+
+    fn truncate(&mut self, body: &mut Body, length: usize) {
+        body.rewrite().parts.truncate(length);
+        self.named.retain(|named| named.index < length);
+    }
+
+    fn name(&mut self, kind: &str, id: Option<String>, index: usize) -> &mut Named {
+        self.named.push(Named { kind: kind.to_owned(), id, index, carry: None });
+        let last = self.named.len() - 1;
+        &mut self.named[last]
+    }
+
+    /// With no id, only the last part is meant: text after a tool call is a new part.
+    fn position(&self, body: &Body, kind: &str, id: Option<&str>) -> Option<usize> {
+        self.named.iter().rposition(|named| {
+            let is_current = id.is_some() || named.index + 1 == body.parts.len();
+            named.id.as_deref() == id && named.kind == kind && is_current
+        })
+    }
+
+    /// A part that was open before a reload, whose id was forgotten with the page.
+    fn unnamed_open_part(&self, body: &Body, kind: &str) -> Option<usize> {
+        let index = body.parts.len().checked_sub(1)?;
+        let is_open = body.parts[index].kind == kind && body.parts[index].is_streaming();
+        (is_open && self.named.iter().all(|named| named.index != index)).then_some(index)
+    }
+
+    fn extend(&mut self, body: &mut Body, kind: &str, id: Option<String>, delta: Fragment) {
+        let named = match self.position(body, kind, id.as_deref()) {
+            Some(position) => &mut self.named[position],
+            None if kind == "tool" => {
+                let Some(index) = find_by(body, "toolCallId", id.as_deref()) else { return };
+                self.name(kind, id, index)
+            }
+            None => {
+                let index = self.unnamed_open_part(body, kind).unwrap_or_else(|| {
+                    let mut part = Part::new(kind, Some(String::new()));
+                    part.set("state", "streaming".into());
+                    body.push(part)
+                });
+                self.name(kind, id, index)
+            }
+        };
+        body.append(named.index, &delta.join(&mut named.carry));
+    }
+
+    fn add(&mut self, body: &mut Body, id: Option<String>, fields: Object) {
+        // What cannot stand as a part is an update to one that we never saw.
+        if let Ok(part) = Part::try_from(fields) {
+            self.name(&part.kind, id, body.parts.len());
+            body.push(part);
+        }
+    }
+
+    fn put(&mut self, body: &mut Body, id: Option<String>, mut fields: Object, unset: &[&str]) {
+        let Some(index) = self.target(body, id.as_ref(), &fields) else {
+            return self.add(body, id, fields);
+        };
+        fields.take("type");
+        let part = &body.parts[index];
+        // Cumulative text becomes a delta. If it is behind what we have, it is stale.
+        if let Some(text) = fields.string("text").filter(|_| part.is_prose()) {
+            let added = text.strip_prefix(part.text());
+            if added.is_some() || part.text().starts_with(&text) {
+                fields.take("text");
+                body.append(index, added.unwrap_or_default());
+            }
+        }
+        let part = &body.parts[index];
+        if fields.iter().all(|(key, value)| part.fields.get(key) == Some(value)) {
+            return;
+        }
+        body.edit_part(index, |part| {
+            unset.iter().for_each(|key| part.unset(key));
+            for (key, value) in fields {
+                let earlier = part.fields.get(&key).filter(|_| key == "approval");
+                part.set(&key, earlier.map_or(value.clone(), |earlier| earlier.merged(&value)));
+            }
+        });
+    }
+
+    fn target(&mut self, body: &Body, id: Option<&String>, fields: &Object) -> Option<usize> {
+        let kind = fields.string("type").unwrap_or_default();
+        if let Some(call_id) = fields.string("toolCallId") {
+            return find_by(body, "toolCallId", Some(&call_id));
+        }
+        if let Some(wanted) = approval_id(fields) {
+            return body
+                .parts
+                .iter()
+                .rposition(|it| approval_id(&it.fields).as_ref() == Some(&wanted));
+        }
+        if let Some(own_id) = fields.get("id").filter(|_| kind.starts_with("data-")) {
+            let is_same = |part: &Part| part.kind == kind && part.fields.get("id") == Some(own_id);
+            return body.parts.iter().position(is_same);
+        }
+        let index = match self.position(body, &kind, Some(id?)) {
+            Some(position) => self.named[position].index,
+            None => self.name(&kind, id.cloned(), self.unnamed_open_part(body, &kind)?).index,
+        };
+        (index < body.parts.len()).then_some(index)
+    }
+}
+
+fn find_by(body: &Body, key: &str, value: Option<&str>) -> Option<usize> {
+    body.parts.iter().rposition(|part| part.fields.string(key).as_deref() == value)
+}
+
+fn approval_id(fields: &Object) -> Option<String> {
+    fields.get("approval").and_then(Json::object)?.string("id")
+}

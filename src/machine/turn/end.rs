@@ -1,0 +1,193 @@
+//! The ways in which a turn ends.
+
+use super::feed::Opening;
+use super::{Cause, Delivery, Phase, Turn};
+use crate::content::{Part, squeeze};
+use crate::machine::custody::Stage;
+use crate::machine::env::Env;
+use crate::machine::errands::Task;
+use crate::machine::thread::{Source, Thread};
+use crate::machine::{Answer, CallId, Code, Effect, Failure, NoticeKind, Outcome};
+use crate::stream::Ending;
+
+impl Thread {
+    pub(super) fn finish(&mut self, env: &mut Env, t: usize, ending: Ending) {
+        let mut outcome = match ending.outcome {
+            Some(outcome @ (Outcome::Interrupted | Outcome::Stopped | Outcome::Failed)) => outcome,
+            _ => Outcome::Complete,
+        };
+        self.follow_replay(env, t, outcome == Outcome::Complete);
+        let Some(index) = self.listening_reply(t) else { return };
+        let (reply, live) = (&mut self.tree[index], &self.turns[t].live);
+        if let Some(total) = ending.segment_total {
+            // A count that makes no sense leaves the reply to be stored whole.
+            _ = reply.announce_segments(total);
+        }
+        let has_all_text = match &reply.header.segments {
+            Some(segments) => {
+                segments.have_all_arrived() || (live.draft.has_text() && !live.has_gap)
+            }
+            None => !live.has_gap,
+        };
+        match ending.text.map(|text| text.into_text()).filter(|text| !text.trim().is_empty()) {
+            Some(text) => {
+                let is_one_part =
+                    reply.body.parts.iter().filter(|part| part.is_text()).count() == 1;
+                if squeeze(&text) != reply.body.squeezed()
+                    || (is_one_part && text != reply.body.text())
+                {
+                    reply.body.set_text(text);
+                }
+                self.clear_error(Source::Turn);
+            }
+            None if outcome == Outcome::Complete && !has_all_text => outcome = Outcome::Interrupted,
+            None => {}
+        }
+        match outcome {
+            Outcome::Failed => return self.fail(env, t, String::new()),
+            Outcome::Interrupted if !self.tree[index].body.is_blank() => {
+                env.notify(NoticeKind::Interrupted, &self.id, Some(self.tree[index].id()), None);
+            }
+            _ => {}
+        }
+        self.end_by_event(env, t, outcome);
+    }
+
+    pub(super) fn fail(&mut self, env: &mut Env, t: usize, mut message: String) {
+        self.follow_replay(env, t, false);
+        let Some(index) = self.listening_reply(t) else { return };
+        if self.turns[t].cause != Cause::Found || !self.tree[index].body.is_blank() {
+            if message.is_empty() {
+                message.push_str("The server could not finish the reply.");
+            }
+            self.report(env, Source::Turn, Failure::new(Code::Generation, message));
+        }
+        self.end_by_event(env, t, Outcome::Failed);
+    }
+
+    fn listening_reply(&self, t: usize) -> Option<usize> {
+        self.reply_index(t).filter(|_| matches!(self.turns[t].live.phase, Phase::Listening(_)))
+    }
+
+    fn end_by_event(&mut self, env: &mut Env, t: usize, outcome: Outcome) {
+        if let Some(key) = self.turn_key(t) {
+            self.pushes.remember_ended(key);
+        }
+        self.conclude(env, t, outcome);
+    }
+
+    /// Ends generation for the user. What remains is to get the reply into the store.
+    pub(super) fn conclude(&mut self, env: &mut Env, t: usize, outcome: Outcome) {
+        let phase = match self.turns[t].live.feed {
+            Some(_) => Phase::Draining(env.now.steady + env.config.settings.absent_span_ms),
+            None => Phase::Over,
+        };
+        self.set_phase(env, t, phase);
+        let Some(index) = self.reply_index(t) else { return };
+        let began = self.turns[t].began;
+        for index in self.prompt_index(t).into_iter().chain([index]) {
+            let custody = &mut self.tree[index].header.custody;
+            if custody.stage == Stage::Waiting {
+                custody.since = if env.is_too_old(began) { began } else { env.now };
+            }
+        }
+        let reply = &mut self.tree[index];
+        let is_complete = outcome == Outcome::Complete;
+        reply.header.outcome = outcome;
+        for part in 0..reply.body.parts.len() {
+            if reply.body.parts[part].is_open(is_complete) {
+                reply.body.edit_part(part, Part::close);
+            }
+        }
+        reply.header.segments.take_if(|_| !is_complete);
+        reply.settle_segments();
+        let is_blank = reply.body.is_blank();
+        if is_blank {
+            reply.shown = None;
+            if outcome != Outcome::Interrupted {
+                reply.header.custody.stage = Stage::Resting;
+            }
+        }
+        if is_complete && !is_blank {
+            self.supersede(index);
+        } else {
+            self.reinstate_replaced(env, index);
+        }
+    }
+
+    /// The server has not said that the turn is over, so it may yet store these itself.
+    pub(super) fn be_patient(&mut self, t: usize) {
+        for index in self.prompt_index(t).into_iter().chain(self.reply_index(t)) {
+            let custody = &mut self.tree[index].header.custody;
+            custody.patient |= custody.stage == Stage::Waiting;
+        }
+    }
+
+    pub(super) fn withhold(&mut self, env: &mut Env, index: usize) {
+        if !self.tree[index].is_confirmed() {
+            self.reinstate_replaced(env, index);
+        }
+        let reply = &mut self.tree[index];
+        let our_row = reply.header.custody.written.then(|| reply.store_id().to_owned());
+        reply.erase();
+        reply.header.outcome = Outcome::Withheld;
+        self.delete_rows(env, our_row.into_iter().collect());
+    }
+
+    pub(in crate::machine) fn stop_turns(&mut self, env: &mut Env, which: impl Fn(&Turn) -> bool) {
+        for t in 0..self.turns.len() {
+            let turn = &self.turns[t];
+            if !turn.is_running() || !which(turn) {
+                continue;
+            }
+            let is_unsent = match turn.live.phase {
+                Phase::Starting(call) => !self.has_sent(call) && turn.live.setbacks == 0,
+                _ => turn.delivery == Delivery::Queued,
+            };
+            if !is_unsent && env.config.can.stop_turn {
+                self.cancel(env, t);
+            }
+            self.drop_feed(env, t);
+            self.end_by_event(env, t, Outcome::Stopped);
+            if is_unsent {
+                self.park(t, "This message was stopped before it was sent.");
+            } else {
+                self.be_patient(t);
+            }
+        }
+    }
+
+    fn cancel(&mut self, env: &mut Env, t: usize) {
+        let turn = &self.turns[t];
+        let last_prompt = || self.tree.iter().rfind(|it| it.is_confirmed() && !it.is_reply());
+        let prompt = self.prompt_index(t).map(|index| &self.tree[index]).or_else(last_prompt);
+        let task = Task::Cancel {
+            turn_id: (turn.cause != Cause::Found).then(|| turn.id.clone()),
+            turn_key: self.turn_key(t),
+            prompt: prompt.map(|prompt| prompt.store_id().to_owned()),
+            reply: turn.reply.clone(),
+        };
+        self.add_errand(env, task);
+        // A backend that names its turns ignores this abort, and answers with the name to cancel.
+        if let (Phase::Starting(call), Some(errand)) =
+            (&self.turns[t].live.phase, self.errands.last_mut())
+        {
+            errand.call = Some(*call);
+            env.effects.push(Effect::Abort(*call));
+            self.turns[t].live.phase = Phase::Idle;
+        }
+    }
+
+    pub(super) fn stopped_start_answered(&mut self, call: CallId, answer: Result<Answer, Failure>) {
+        let Some(errand) = self.errands.iter_mut().find(|it| it.call == Some(call)) else { return };
+        errand.call = None;
+        let key = answer.ok().and_then(|answer| Opening::read(&answer, call)?.key);
+        if let (Task::Cancel { turn_key, reply, .. }, Some(key)) = (&mut errand.task, key) {
+            if let Some(reply) = self.tree.find_mut(reply) {
+                reply.header.turn_key = Some(key.clone());
+            }
+            self.pushes.remember_ended(key.clone());
+            *turn_key = Some(key);
+        }
+    }
+}

@@ -1,0 +1,238 @@
+//! Events on their way into a reply, from a stream, a poll or a push.
+
+use super::draft::Draft;
+use super::replay::Replay;
+use super::{Cause, Delivery, Phase};
+use crate::content::Json;
+use crate::machine::env::Env;
+use crate::machine::thread::{Source, Thread, Touched};
+use crate::machine::{Answer, CallId, Code, Effect, Failure, Outcome};
+use crate::stream::{Decoder, ReplyEvent};
+
+/// An open response stream.
+#[derive(Clone, Debug)]
+pub struct Feed {
+    call: CallId,
+    decoder: Decoder,
+    is_resumed: bool,
+}
+
+/// A backend's answer to starting or resuming a turn.
+#[derive(Default)]
+pub struct Opening {
+    pub key: Option<String>,
+    pub events: Vec<ReplyEvent>,
+    pub stream: Option<CallId>,
+}
+
+impl Opening {
+    /// `None` if the answer is that no turn is running.
+    pub fn read(answer: &Answer, call: CallId) -> Option<Self> {
+        let object = answer.value.object()?;
+        let events = object.get("events").and_then(Json::array).unwrap_or_default();
+        Some(Self {
+            key: object.get("turnKey").and_then(Json::id),
+            events: events.iter().map(ReplyEvent::from_json).collect(),
+            stream: answer.has_stream.then_some(call),
+        })
+    }
+}
+
+impl Thread {
+    /// The turn is running. A resumed one tells its reply again from the start.
+    pub(super) fn open(&mut self, env: &mut Env, t: usize, opening: Opening, is_resumed: bool) {
+        let Some(reply) = self.reply_index(t) else { return };
+        let header = &mut self.tree[reply].header;
+        header.turn_key = opening.key.or(header.turn_key.take());
+        let is_identified = header.turn_key.is_some();
+        if let Some(call) = opening.stream {
+            self.drop_feed(env, t);
+            let decoder = Decoder::new(env.config.facts.format);
+            self.turns[t].live.feed = Some(Feed { call, decoder, is_resumed });
+        }
+        let turn = &mut self.turns[t];
+        turn.delivery = Delivery::Accepted;
+        turn.live.phase = Phase::Listening(env.now.steady);
+        turn.live.heard = env.now.steady;
+        if opening.stream.is_none() {
+            turn.live.setbacks = 0;
+        }
+        if opening.stream.is_some() || !opening.events.is_empty() {
+            turn.live.has_gap = false;
+            turn.live.replay = is_resumed.then(|| Replay::new(is_identified));
+        }
+        self.feed(env, t, opening.events);
+        if self.turns[t].live.feed.is_none() {
+            self.turns[t].live.replay = None;
+        }
+    }
+
+    pub(super) fn drop_feed(&mut self, env: &mut Env, t: usize) {
+        if let Some(feed) = self.turns[t].live.feed.take() {
+            env.effects.push(Effect::Abort(feed.call));
+        }
+    }
+
+    fn fed_by(&mut self, call: CallId) -> Option<(usize, &mut Feed)> {
+        let feeds = self.turns.iter_mut().map(|turn| turn.live.feed.as_mut()).enumerate();
+        feeds.filter_map(|(t, feed)| Some((t, feed?))).find(|(_, feed)| feed.call == call)
+    }
+
+    pub(in crate::machine) fn bytes_arrived(
+        &mut self,
+        env: &mut Env,
+        call: CallId,
+        bytes: &[u8],
+    ) -> Touched {
+        let Some((t, feed)) = self.fed_by(call) else { return Touched::Nothing };
+        let events = feed.decoder.decode(bytes);
+        self.feed(env, t, events)
+    }
+
+    pub(in crate::machine) fn event_arrived(
+        &mut self,
+        env: &mut Env,
+        call: CallId,
+        event: ReplyEvent,
+    ) -> Touched {
+        let Some((t, _)) = self.fed_by(call) else { return Touched::Nothing };
+        self.feed(env, t, vec![event])
+    }
+
+    /// However the stream ended, that says nothing about the turn.
+    pub(in crate::machine) fn stream_ended(&mut self, env: &mut Env, call: CallId) {
+        let Some((t, feed)) = self.fed_by(call) else { return };
+        let foreign = feed.decoder.foreign_opening().filter(|_| !feed.is_resumed);
+        let live = &mut self.turns[t].live;
+        (live.feed, live.replay) = (None, None);
+        match (foreign, &live.phase) {
+            (_, Phase::Draining(_) | Phase::Lingering) => live.phase = Phase::Over,
+            (Some(opening), _) => {
+                let problem = format!("The response is not an event stream. It begins: {opening}");
+                self.refuse(env, t, Failure::new(Code::InvalidResponse, problem));
+            }
+            (None, Phase::Listening(_)) => self.set_back(env, t, None),
+            (None, _) => {}
+        }
+    }
+
+    /// Any sign of life counts, even one with no events in it.
+    pub(super) fn feed(&mut self, env: &mut Env, t: usize, events: Vec<ReplyEvent>) -> Touched {
+        let Some(reply) = self.reply_index(t) else { return Touched::Nothing };
+        let live = &mut self.turns[t].live;
+        live.heard = env.now.steady;
+        let is_routine = matches!(live.phase, Phase::Listening(_))
+            && live.replay.is_none()
+            && !self.tree[reply].body.is_blank();
+        if live.phase == Phase::Lingering && !events.is_empty() {
+            self.revive(env, t);
+        } else if live.phase.is_probing() {
+            self.set_phase(env, t, Phase::Listening(env.now.steady));
+        }
+        let mut touched = if is_routine { Touched::Nothing } else { Touched::Anything };
+        for event in events {
+            touched = touched.and(self.take_event(env, t, event));
+        }
+        if touched == Touched::Anything {
+            self.follow_replay(env, t, false);
+            self.reveal(t);
+        }
+        touched
+    }
+
+    fn take_event(&mut self, env: &mut Env, t: usize, event: ReplyEvent) -> Touched {
+        let Some(reply) = self.reply_index(t) else { return Touched::Nothing };
+        let turn = &mut self.turns[t];
+        let is_running = turn.is_running();
+        // After a replay turns out to be another turn's, the rest of its events mean nothing here.
+        if !matches!(turn.live.phase, Phase::Listening(_) | Phase::Draining(_)) {
+            return Touched::Nothing;
+        }
+        match event {
+            ReplyEvent::Start { message_id } => match &mut turn.live.replay {
+                Some(replay) => replay.start(message_id),
+                None => self.name_reply(env, t, message_id),
+            },
+            ReplyEvent::Segment { index, total, text } if is_running => {
+                if let Err(problem) = self.tree[reply].add_segment(index, total, text.into_text()) {
+                    self.lose_event(env, t, &problem);
+                }
+            }
+            ReplyEvent::Finish(ending) if is_running => self.finish(env, t, ending),
+            ReplyEvent::Error { message } if is_running => self.fail(env, t, message),
+            ReplyEvent::Retract {} => {
+                self.drop_feed(env, t);
+                self.set_phase(env, t, Phase::Over);
+                self.withhold(env, reply);
+            }
+            ReplyEvent::Unreadable(problem) => self.lose_event(env, t, &problem),
+            content => match &mut turn.live.replay {
+                Some(replay) => replay.take(content),
+                None => {
+                    turn.live.setbacks = 0;
+                    turn.live.draft.apply(&mut self.tree[reply].body, content);
+                    return Touched::Reply(reply);
+                }
+            },
+        }
+        Touched::Anything
+    }
+
+    fn lose_event(&mut self, env: &mut Env, t: usize, problem: &str) {
+        if !std::mem::replace(&mut self.turns[t].live.has_gap, true) || !self.has_failed() {
+            let message = format!("An event of the reply could not be read, as {problem}");
+            self.report(env, Source::Turn, Failure::new(Code::InvalidResponse, message));
+        }
+    }
+
+    /// Gives the reply the server's id: as its own if it is not yet on screen, else as an alias.
+    pub(super) fn name_reply(&mut self, env: &mut Env, t: usize, id: Option<String>) {
+        let (Some(index), Some(id)) = (self.reply_index(t), id.filter(|id| !id.is_empty())) else {
+            return;
+        };
+        let reply = &self.tree[index];
+        let namesake = self.tree.find(&id).filter(|other| other.id() != reply.id());
+        let is_reused =
+            namesake.is_some_and(|it| reply.header.replaces.iter().any(|old| old == it.id()));
+        if reply.header.server_id.is_some() {
+            return;
+        }
+        if namesake.is_some() && !is_reused {
+            if self.turns[t].cause == Cause::Found && reply.is_placeholder() {
+                self.drop_feed(env, t);
+                self.conclude(env, t, Outcome::Complete);
+            }
+            return;
+        }
+        if reply.is_placeholder() && !is_reused {
+            self.tree.rename(index, &id);
+            self.turns[t].reply.clone_from(&id);
+        }
+        self.tree[index].header.server_id = Some(id);
+    }
+
+    /// A regenerated reply takes its place only once there is something to show.
+    fn reveal(&mut self, t: usize) {
+        let has_content = |index: &usize| !self.tree[*index].body.is_blank();
+        if let Some(reply) = self.reply_index(t).filter(has_content)
+            && self.turns[t].is_running()
+        {
+            self.supersede(reply);
+        }
+    }
+
+    /// A turn that was given up is running after all.
+    pub(super) fn revive(&mut self, env: &mut Env, t: usize) {
+        let Some(reply) = self.reply_index(t) else { return };
+        if self.turns[t].is_parked() {
+            self.unpark(t);
+        }
+        self.clear_error(Source::Turn);
+        self.tree[reply].header.outcome = Outcome::Streaming;
+        self.tree[reply].restart_custody();
+        if self.turns[t].live.phase != Phase::Lingering {
+            self.turns[t].live.draft = Draft::default();
+        }
+        self.set_phase(env, t, Phase::Listening(env.now.steady));
+    }
+}

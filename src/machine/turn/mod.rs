@@ -1,0 +1,333 @@
+//! A turn: one generation, from the wish for it to the server's word that it is over.
+//!
+//! Only a terminal event or a probe ends a turn. A body that ends, a line that falls silent and a
+//! page that reloads all lead to the same probe.
+
+mod draft;
+mod end;
+mod feed;
+mod probe;
+mod push;
+mod replay;
+mod start;
+
+use serde::{Deserialize, Serialize};
+
+use super::custody::Stage;
+use super::env::Env;
+use super::message::{Message, Origin};
+use super::thread::Thread;
+use super::{Answer, CallId, Failure, Millis, Moment, Outcome, SavedBy};
+use crate::content::Json;
+use draft::Draft;
+use feed::Feed;
+use probe::Finding;
+pub use push::Pushes;
+use replay::Replay;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Cause {
+    Prompt,
+    Regenerate,
+    /// Begun by the server, or on another device.
+    Found,
+}
+
+/// What is known of the request that starts the turn.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+enum Delivery {
+    Queued,
+    /// Sent, and it may or may not have arrived.
+    Uncertain,
+    Accepted,
+    /// Waits for the user's retry.
+    Parked,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+enum Phase {
+    #[default]
+    Idle,
+    /// Waits for the read with this number, to send a history that is up to date.
+    Preparing(u32),
+    Starting(CallId),
+    /// Silence is counted from this time at the earliest.
+    Listening(Millis),
+    ProbeDue(Millis),
+    /// Reads first, to learn whether the turn that is running can be ours.
+    Surveying(u32),
+    Resuming(CallId),
+    /// Reads last, in case the reply is finished and stored.
+    Checking(u32, Finding),
+    Recovering(CallId),
+    /// Ended, but the server may not save until its body ends. Waits until this time at most.
+    Draining(Millis),
+    /// Given up as interrupted, though its silent stream is still open and could revive it.
+    Lingering,
+    Over,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Turn {
+    pub id: String,
+    cause: Cause,
+    pub prompt: Option<String>,
+    pub reply: String,
+    /// The message that `regenerate` named.
+    pub target: Option<String>,
+    pub options: Json,
+    began: Moment,
+    delivery: Delivery,
+    #[serde(skip)]
+    live: Live,
+}
+
+/// What does not survive a reload.
+#[derive(Clone, Debug, Default)]
+struct Live {
+    phase: Phase,
+    feed: Option<Feed>,
+    draft: Draft,
+    replay: Option<Replay>,
+    heard: Millis,
+    /// Failures since the reply last grew.
+    setbacks: u32,
+    /// The failure that the turn may be given up for.
+    cause: Option<Failure>,
+    resend_at: Millis,
+    next_seq: u32,
+    /// Whether events may have been missed, so that the text cannot be called complete.
+    has_gap: bool,
+}
+
+impl Phase {
+    fn call(&self) -> Option<CallId> {
+        match *self {
+            Self::Starting(call) | Self::Resuming(call) | Self::Recovering(call) => Some(call),
+            _ => None,
+        }
+    }
+
+    fn is_probing(&self) -> bool {
+        use Phase::*;
+        matches!(self, ProbeDue(_) | Surveying(_) | Resuming(_) | Checking(..) | Recovering(_))
+    }
+}
+
+impl Turn {
+    pub fn new(env: &Env, id: String, cause: Cause, reply: String, options: Json) -> Self {
+        Self {
+            id,
+            cause,
+            prompt: None,
+            reply,
+            target: None,
+            options,
+            began: env.now,
+            delivery: if cause == Cause::Found { Delivery::Accepted } else { Delivery::Queued },
+            live: Live { heard: env.now.steady, ..Live::default() },
+        }
+    }
+
+    pub fn is_parked(&self) -> bool {
+        self.delivery == Delivery::Parked
+    }
+
+    pub fn is_running(&self) -> bool {
+        let has_ended =
+            matches!(self.live.phase, Phase::Draining(_) | Phase::Lingering | Phase::Over);
+        !self.is_parked() && !has_ended
+    }
+
+    pub fn is_reconnecting(&self) -> bool {
+        self.is_running()
+            && self.live.setbacks > 0
+            && !matches!(self.live.phase, Phase::Listening(_))
+    }
+
+    /// Whether later turns, and the search for its messages, have to wait for it.
+    fn is_busy(&self) -> bool {
+        self.is_running() || matches!(self.live.phase, Phase::Draining(_))
+    }
+}
+
+impl Thread {
+    pub(super) fn advance_turns(&mut self, env: &mut Env) {
+        for t in 0..self.turns.len() {
+            self.advance_turn(env, t);
+        }
+        for t in 0..self.turns.len() {
+            let turn = &self.turns[t];
+            if matches!(turn.live.phase, Phase::Idle | Phase::Preparing(_)) && !turn.is_parked() {
+                self.advance_start(env, t);
+            }
+        }
+        self.retire_turns(env, |turn| turn.live.phase == Phase::Over);
+        self.advance_scout(env);
+    }
+
+    fn advance_turn(&mut self, env: &mut Env, t: usize) {
+        if self.turns[t].is_parked() {
+            return self.check_parked(t);
+        }
+        let Some(reply) = self.reply_index(t) else { return self.set_phase(env, t, Phase::Over) };
+        let outcome = self.tree[reply].header.outcome;
+        if outcome != Outcome::Streaming && self.turns[t].is_running() {
+            // A read has found the reply finished.
+            self.drop_feed(env, t);
+            self.conclude(env, t, outcome);
+        }
+        let is_over = match self.turns[t].live.phase {
+            Phase::Draining(until) => env.reached(until),
+            Phase::Lingering => {
+                let until = self.turns[t].live.heard + env.config.settings.longest_turn_ms;
+                let is_overtaken = self.turns.iter().any(Turn::is_running);
+                is_overtaken || outcome != Outcome::Interrupted || env.reached(until)
+            }
+
+            _ => return self.advance_probe(env, t),
+        };
+        if is_over {
+            self.set_phase(env, t, Phase::Over);
+        }
+    }
+
+    pub(super) fn turn_call_answered(
+        &mut self,
+        env: &mut Env,
+        call: CallId,
+        answer: Result<Answer, Failure>,
+    ) {
+        let Some(t) = self.turns.iter().position(|turn| turn.live.phase.call() == Some(call))
+        else {
+            return self.stopped_start_answered(call, answer);
+        };
+        match std::mem::take(&mut self.turns[t].live.phase) {
+            Phase::Starting(_) => self.start_answered(env, t, call, answer),
+            Phase::Resuming(_) => self.resume_answered(env, t, call, answer),
+            _ => self.recovery_answered(env, t, answer),
+        }
+    }
+
+    pub(super) fn retire_turns(&mut self, env: &mut Env, which: impl Fn(&Turn) -> bool) {
+        while let Some(t) = self.turns.iter().position(&which) {
+            self.set_phase(env, t, Phase::Over);
+            self.drop_feed(env, t);
+            self.turns.remove(t);
+        }
+    }
+
+    /// Whether no turn stands between this message and the store any more.
+    pub(super) fn is_free_of_turns(&self, env: &Env, index: usize) -> bool {
+        let message = &self.tree[index];
+        let mut busy = self.turns.iter().filter(|turn| turn.is_busy());
+        if message.is_reply() {
+            return !message.is_streaming() && busy.all(|turn| turn.reply != message.id());
+        }
+        let is_its_turn = |turn: &Turn| turn.prompt.as_deref() == Some(message.id());
+        let offered = message.header.custody.offered;
+        match env.config.facts.prompts.saved_by {
+            _ if message.header.unsent.is_some() => offered,
+            SavedBy::Device => offered,
+            // Not before its turn is next, or it would be stored ahead of the reply before it.
+            SavedBy::Client => offered || busy.next().is_none_or(is_its_turn),
+            SavedBy::Server | SavedBy::Both => {
+                offered && busy.all(|turn| turn.delivery == Delivery::Queued && !is_its_turn(turn))
+            }
+        }
+    }
+
+    pub(super) fn is_being_fed(&self, reply: &str) -> bool {
+        self.turns.iter().any(|turn| turn.reply == reply && !turn.is_parked())
+    }
+
+    pub(super) fn restore_turns(&mut self, env: &mut Env, mut turns: Vec<Turn>) {
+        let is_unfinished = |id: &str| self.tree.find(id).is_some_and(Message::is_streaming);
+        turns.retain(|turn| turn.is_parked() || is_unfinished(&turn.reply));
+        for turn in &mut turns {
+            turn.began.rebase(env.now);
+            turn.live.heard = env.now.steady;
+            let may_resend = env.config.facts.idempotent_turns && !env.is_too_old(turn.began);
+            if turn.delivery == Delivery::Accepted
+                || (turn.delivery == Delivery::Uncertain && !may_resend)
+            {
+                turn.live.phase = Phase::ProbeDue(0);
+                turn.live.has_gap = true;
+            }
+        }
+        turns.append(&mut self.turns);
+        self.turns = turns;
+        self.restore_strays(env);
+    }
+
+    /// Another tab may have overwritten the record of these messages' turns.
+    fn restore_strays(&mut self, env: &mut Env) {
+        for index in 0..self.tree.len() {
+            let message = &mut self.tree[index];
+            let id = message.id();
+            if self.turns.iter().any(|it| it.reply == id || it.prompt.as_deref() == Some(id)) {
+                continue;
+            }
+            if message.is_streaming() {
+                let t = self.follow(env, index);
+                self.turns[t].live.phase = Phase::ProbeDue(0);
+            } else if message.stage() == Stage::Waiting
+                && !message.is_reply()
+                && !message.header.custody.offered
+            {
+                message.header.unsent.get_or_insert("This message was not sent.".to_owned());
+            }
+        }
+    }
+
+    /// Adds a turn that we did not start, with a new reply.
+    fn find_turn(&mut self, env: &mut Env, key: Option<String>) -> usize {
+        let mut reply = Message::placeholder(env.new_id(), None, Origin::Watched);
+        reply.header.turn_key = key;
+        let first_queued = self.turns.iter().find(|turn| turn.delivery == Delivery::Queued);
+        let place = first_queued.and_then(|turn| match turn.cause {
+            Cause::Prompt => self.tree.index_of(turn.prompt.as_ref()?),
+            _ => self.tree.index_of(&turn.reply),
+        });
+        let index = place.unwrap_or(self.tree.len());
+        self.tree.messages.insert(index, reply);
+        // Its prompt, if it has one, is only in the store.
+        self.reading.request(env, Default::default());
+        let t = self.follow(env, index);
+        self.turns[t].live.has_gap = false;
+        t
+    }
+
+    /// Adds a turn for a reply that is, or may be, still being generated.
+    fn follow(&mut self, env: &mut Env, index: usize) -> usize {
+        let (id, reply) = (env.new_id(), self.tree[index].id().to_owned());
+        let mut turn = Turn::new(env, id, Cause::Found, reply, Json::default());
+        turn.live.phase = Phase::Listening(env.now.steady);
+        turn.live.has_gap = true;
+        self.turns.push(turn);
+        self.turns.len() - 1
+    }
+
+    fn reply_index(&self, t: usize) -> Option<usize> {
+        self.tree.index_of(&self.turns[t].reply)
+    }
+
+    fn prompt_index(&self, t: usize) -> Option<usize> {
+        let parent = || self.tree[self.reply_index(t)?].header.parent.as_ref();
+        self.tree.index_of(self.turns[t].prompt.as_ref().or_else(parent)?)
+    }
+
+    fn turn_key(&self, t: usize) -> Option<String> {
+        self.tree[self.reply_index(t)?].header.turn_key.clone()
+    }
+
+    /// Moves on, and hangs up the call that the old phase was waiting for.
+    fn set_phase(&mut self, env: &mut Env, t: usize, phase: Phase) {
+        if let Some(call) = std::mem::replace(&mut self.turns[t].live.phase, phase).call() {
+            self.hang_up(env, call);
+        }
+    }
+}

@@ -1,0 +1,302 @@
+//! Asking the server what became of a turn: resume it, else read the store, else try a second one.
+
+use super::feed::Opening;
+use super::{Cause, Delivery, Phase, Turn};
+use crate::machine::calls::Purpose;
+use crate::machine::env::{Env, Link};
+use crate::machine::errands::Errand;
+use crate::machine::message::{Message, Origin};
+use crate::machine::reading::Reach;
+use crate::machine::rows::Row;
+use crate::machine::thread::{Source, Thread, Wake};
+use crate::machine::{Answer, CallId, Code, Failure, NoticeKind, Outcome, Request};
+
+/// What an attempt to resume showed.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Finding {
+    NothingRuns,
+    AnotherRuns,
+    /// The server cannot say.
+    NoWord,
+    Failed(Failure),
+}
+
+impl Thread {
+    pub(super) fn advance_probe(&mut self, env: &mut Env, t: usize) {
+        if !self.can_ask_server(env) {
+            return;
+        }
+        let live = &self.turns[t].live;
+        let poll = env.config.facts.poll_every_ms.filter(|_| live.feed.is_none());
+        let patience = poll.unwrap_or(env.config.settings.silence_ms);
+        match live.phase.clone() {
+            Phase::Listening(since) if env.reached(since.max(live.heard) + patience) => {
+                self.probe(env, t);
+            }
+            Phase::ProbeDue(due) if env.reached(due) => self.probe(env, t),
+            Phase::Surveying(read) if self.reading.has_ended(read) => {
+                if self.has_later_prompt(t) {
+                    self.check_store(env, t, Finding::AnotherRuns);
+                } else {
+                    self.resume(env, t);
+                }
+            }
+            Phase::Checking(read, finding) if self.reading.has_ended(read) => {
+                self.weigh_finding(env, t, finding);
+            }
+            _ => {}
+        }
+    }
+
+    fn probe(&mut self, env: &mut Env, t: usize) {
+        let Some(reply) = self.reply_index(t).map(|index| &self.tree[index]) else { return };
+        let is_anonymous = reply.header.server_id.is_none() && reply.header.turn_key.is_none();
+        if !env.config.can.resume_turn {
+            self.check_store(env, t, Finding::NoWord);
+        } else if is_anonymous && reply.body.is_blank() && env.config.facts.has_store() {
+            self.turns[t].live.phase = Phase::Surveying(self.reading.request(env, Reach::Recent));
+        } else {
+            self.resume(env, t);
+        }
+    }
+
+    fn has_later_prompt(&self, t: usize) -> bool {
+        let later = self.reply_index(t).map_or(&[][..], |index| &self.tree[index..]);
+        let is_foreign = |it: &Message| it.header.origin == Origin::Store && !it.is_reply();
+        self.turns[t].cause != Cause::Found && later.iter().any(is_foreign)
+    }
+
+    fn resume(&mut self, env: &mut Env, t: usize) {
+        let request = Request::ResumeTurn { turn_key: self.turn_key(t) };
+        self.turns[t].live.phase = Phase::Resuming(self.call(env, Purpose::Turn, request));
+    }
+
+    pub(super) fn resume_answered(
+        &mut self,
+        env: &mut Env,
+        t: usize,
+        call: CallId,
+        answer: Result<Answer, Failure>,
+    ) {
+        let finding = match answer.map(|answer| Opening::read(&answer, call)) {
+            Ok(Some(opening)) if self.is_other_turn(t, opening.key.as_ref()) => {
+                Finding::AnotherRuns
+            }
+            Ok(Some(opening)) => return self.open(env, t, opening, true),
+            Ok(None) => Finding::NothingRuns,
+            Err(failure) if failure.code == Code::Unsupported => Finding::NoWord,
+            Err(failure) => Finding::Failed(failure),
+        };
+        self.hang_up(env, call);
+        self.check_store(env, t, finding);
+    }
+
+    fn is_other_turn(&self, t: usize, key: Option<&String>) -> bool {
+        key.is_some_and(|key| match self.turn_key(t) {
+            Some(ours) => ours != *key,
+            None => self.message_with_key(key).is_some(),
+        })
+    }
+
+    pub(super) fn check_store(&mut self, env: &mut Env, t: usize, finding: Finding) {
+        let read = self.reading.request(env, Reach::Recent);
+        self.set_phase(env, t, Phase::Checking(read, finding));
+        // With no store there is no read to wait for.
+        self.advance_probe(env, t);
+    }
+
+    /// While its stream is alive, a row that covers a reply may be only a checkpoint.
+    pub(in crate::machine) fn may_end_by_read(&self, index: usize, number: u32) -> bool {
+        let is_checking =
+            |turn: &Turn| matches!(turn.live.phase, Phase::Checking(read, _) if read <= number);
+        self.turns.iter().any(|turn| turn.reply == self.tree[index].id() && is_checking(turn))
+    }
+
+    /// The store does not hold the finished reply either.
+    fn weigh_finding(&mut self, env: &mut Env, t: usize, finding: Finding) {
+        let live = &mut self.turns[t].live;
+        let may_hear_more = (live.feed.is_some() || env.link != Link::Unused)
+            && env.now.steady - live.heard < env.config.settings.longest_turn_ms;
+        match finding {
+            Finding::Failed(failure) if failure.may_pass() && !may_hear_more => {
+                self.set_back(env, t, Some(failure));
+            }
+            Finding::NoWord | Finding::Failed(_) if may_hear_more => {
+                live.phase = Phase::Listening(env.now.steady);
+                self.advance_probe(env, t);
+            }
+            Finding::Failed(failure) => {
+                live.cause = Some(failure);
+                self.recover(env, t);
+            }
+            Finding::AnotherRuns => {
+                self.wants_scout = true;
+                self.recover(env, t);
+            }
+            Finding::NothingRuns | Finding::NoWord => self.recover(env, t),
+        }
+    }
+
+    /// Probes again: at once the first time, then with backoff, and not for ever.
+    pub(super) fn set_back(&mut self, env: &mut Env, t: usize, failure: Option<Failure>) {
+        let live = &mut self.turns[t].live;
+        let may_retry = env.spend_attempt(&mut live.setbacks);
+        let due = match (live.setbacks, &failure) {
+            (..=1, None) => 0,
+            (setbacks, failure) => env.backoff(setbacks, failure.as_ref()),
+        };
+        match (may_retry, failure) {
+            (true, _) => {
+                live.phase = Phase::ProbeDue(due);
+                env.reached(due);
+            }
+            (false, None) => self.check_store(env, t, Finding::NoWord),
+            (false, failure) => {
+                live.cause = failure;
+                self.recover(env, t);
+            }
+        }
+    }
+
+    fn recover(&mut self, env: &mut Env, t: usize) {
+        if !env.config.can.recover_reply {
+            return self.interrupt(env, t);
+        }
+        let prompt = self.prompt_index(t).map(|index| self.tree[index].to_row());
+        let request = Request::RecoverReply { turn_key: self.turn_key(t), prompt };
+        self.turns[t].live.phase = Phase::Recovering(self.call(env, Purpose::Turn, request));
+    }
+
+    /// A copy from a second store supplies text. It confirms nothing.
+    pub(super) fn recovery_answered(
+        &mut self,
+        env: &mut Env,
+        t: usize,
+        answer: Result<Answer, Failure>,
+    ) {
+        let copy = answer.map(|answer| Row::parse(&answer.value).ok());
+        let copy = match (copy, self.reply_index(t)) {
+            (Err(failure), _) if failure.may_pass() && self.has_attempts_left(env, t) => {
+                return self.set_back(env, t, Some(failure));
+            }
+            (Ok(Some(copy)), Some(reply)) if !copy.content.is_blank() => Some((copy, reply)),
+            _ => None,
+        };
+        let Some((copy, reply)) = copy else { return self.interrupt(env, t) };
+        self.turns[t].delivery = Delivery::Accepted;
+        let outcome = self.tree[reply].take_copy(&copy);
+        if outcome == Outcome::Interrupted {
+            return self.interrupt(env, t);
+        }
+        self.drop_feed(env, t);
+        self.conclude(env, t, outcome);
+    }
+
+    fn has_attempts_left(&self, env: &Env, t: usize) -> bool {
+        self.turns[t].live.setbacks + 1 < env.config.settings.max_attempts
+    }
+
+    fn interrupt(&mut self, env: &mut Env, t: usize) {
+        let Some(reply) = self.reply_index(t) else { return };
+        let cause = self.turns[t].live.cause.take();
+        let is_blank = self.tree[reply].body.is_blank();
+        let has_arrived = self.turns[t].delivery == Delivery::Accepted
+            || (env.config.facts.prompts.server_writes()
+                && self.prompt_index(t).is_some_and(|prompt| self.tree[prompt].is_confirmed()));
+        self.conclude(env, t, Outcome::Interrupted);
+        self.be_patient(t);
+        if self.turns[t].live.feed.is_some() {
+            self.turns[t].live.phase = Phase::Lingering;
+            env.reached(self.turns[t].live.heard + env.config.settings.longest_turn_ms);
+        }
+        if !is_blank {
+            let id = self.tree[reply].id();
+            return env.notify(NoticeKind::Interrupted, &self.id, Some(id), cause.as_ref());
+        }
+        if self.turns[t].cause == Cause::Found {
+            return;
+        }
+        let (code, problem) = match has_arrived {
+            true => (Code::Interrupted, "The reply was cut off before any of it arrived."),
+            false => (Code::Unknown, "It is not known whether the server got this message."),
+        };
+        let mut failure = Failure::new(code, problem);
+        if let Some(cause) = cause {
+            failure = Failure { message: format!("{problem} {}", cause.message), code, ..cause };
+        }
+        if !has_arrived {
+            self.park(t, &failure.message);
+        }
+        self.report(env, Source::Turn, failure);
+    }
+
+    pub(in crate::machine) fn wake_turns(&mut self, env: &mut Env, wake: Wake) {
+        let lately = env.now.steady - env.config.settings.absent_span_ms;
+        for t in 0..self.turns.len() {
+            let live = &mut self.turns[t].live;
+            live.resend_at = 0;
+            // Pushes that were sent while the link was down are gone.
+            live.has_gap |= wake == Wake::Connected && matches!(live.phase, Phase::Listening(_));
+            match live.phase {
+                Phase::Preparing(_) if wake != Wake::Visible => live.phase = Phase::Idle,
+                Phase::Listening(_) if wake == Wake::Visible && live.heard > lately => {}
+                Phase::Listening(_) | Phase::ProbeDue(_) => live.phase = Phase::ProbeDue(0),
+                _ if live.phase.is_probing() && wake != Wake::Visible => {
+                    self.set_phase(env, t, Phase::ProbeDue(0));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Whether the thread ends in a reply that the server might still be generating.
+    pub(in crate::machine) fn ends_interrupted(&self, env: &Env) -> bool {
+        self.tree.last_visible().is_some_and(|last| {
+            last.header.outcome == Outcome::Interrupted
+                && !env.outlasts_turn(last.header.custody.since)
+        })
+    }
+
+    /// Asks whether a turn is running that this page knows nothing of.
+    pub(super) fn advance_scout(&mut self, env: &mut Env) {
+        let is_needless = self.turns.iter().any(Turn::is_busy)
+            || self.errands.iter().any(Errand::is_cancel)
+            || self.is_calling(|purpose| *purpose == Purpose::Scout);
+        self.wants_scout &= env.config.can.resume_turn && !is_needless && !self.is_deleted;
+        if self.wants_scout && self.can_ask_server(env) && self.reading.is_idle() {
+            self.wants_scout = false;
+            self.call(env, Purpose::Scout, Request::ResumeTurn { turn_key: None });
+        }
+    }
+
+    pub(in crate::machine) fn scout_answered(
+        &mut self,
+        env: &mut Env,
+        call: CallId,
+        answer: Result<Answer, Failure>,
+    ) {
+        let Ok(answer) = answer else { return };
+        let Some(opening) = Opening::read(&answer, call) else {
+            // The turn may have ended, and been stored, since the thread was read.
+            if self.tree.last_visible().is_some_and(|last| !last.is_reply() && last.is_confirmed())
+            {
+                self.reading.request(env, Reach::Recent);
+            }
+            return;
+        };
+        let t = match &opening.key {
+            _ if self.turns.iter().any(|it| it.is_busy() && it.delivery != Delivery::Queued) => {
+                None
+            }
+            Some(key) => self.turn_for_key(env, key, false),
+            None => Some(self.find_turn(env, None)),
+        };
+        match t {
+            Some(t) => {
+                self.turns[t].live.has_gap = true;
+                self.open(env, t, opening, true);
+            }
+            None => self.hang_up(env, call),
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! Routing pushed events to their turn, by its key and never by what is on screen.
+
+use super::{Delivery, Phase, Turn};
+use crate::machine::env::Env;
+use crate::machine::thread::{Thread, Touched};
+use crate::machine::{Outcome, Push};
+use crate::stream::ReplyEvent;
+
+const REMEMBERED_KEYS: usize = 32;
+
+#[derive(Clone, Debug, Default)]
+pub struct Pushes {
+    /// Cannot be routed until the journal has loaded, or a starting turn has learned its key.
+    held: Vec<Push>,
+    /// Turns that have ended, which may have left no message to recognise late events by.
+    ended: Vec<String>,
+}
+
+impl Pushes {
+    pub fn remember_ended(&mut self, key: String) {
+        self.ended.insert(0, key);
+        self.ended.truncate(REMEMBERED_KEYS);
+    }
+}
+
+impl Thread {
+    pub(in crate::machine) fn pushed(&mut self, env: &mut Env, push: Push) -> Touched {
+        let known = self.message_with_key(&push.turn_key);
+        let is_unprompted = push.unprompted == Some(true);
+        let may_be_starting = known.is_none()
+            && !is_unprompted
+            && self.turns.iter().any(|turn| matches!(turn.live.phase, Phase::Starting(_)));
+        if may_be_starting || !self.journal.is_out_of_the_way() {
+            self.pushes.held.push(push);
+            return Touched::Anything;
+        }
+        let events: Vec<ReplyEvent> = push.events.iter().map(ReplyEvent::from_json).collect();
+        let running = known
+            .and_then(|index| self.turn_feeding(index))
+            .filter(|t| self.turns[*t].is_running());
+        let Some(t) = running.or_else(|| self.turn_for_key(env, &push.turn_key, is_unprompted))
+        else {
+            return match known {
+                Some(index) if events.contains(&ReplyEvent::Retract {}) => {
+                    self.withhold(env, index);
+                    Touched::Anything
+                }
+                _ => Touched::Nothing,
+            };
+        };
+        let live = &mut self.turns[t].live;
+        match push.seq {
+            Some(seq) if seq < live.next_seq => return Touched::Nothing,
+            Some(seq) => {
+                live.has_gap |= seq > live.next_seq;
+                live.next_seq = seq.saturating_add(1);
+            }
+            None => {}
+        }
+        let touched = self.feed(env, t, events);
+        if running.is_some() { touched } else { Touched::Anything }
+    }
+
+    pub(in crate::machine) fn release_pushes(&mut self, env: &mut Env) {
+        for push in std::mem::take(&mut self.pushes.held) {
+            self.pushed(env, push);
+        }
+    }
+
+    pub(super) fn message_with_key(&self, key: &str) -> Option<usize> {
+        self.tree.iter().rposition(|message| message.header.turn_key.as_deref() == Some(key))
+    }
+
+    fn turn_feeding(&self, index: usize) -> Option<usize> {
+        self.turns.iter().position(|turn| turn.reply == self.tree[index].id())
+    }
+
+    /// The turn with this key is alive, and is not one that we knew to be running.
+    pub(super) fn turn_for_key(
+        &mut self,
+        env: &mut Env,
+        key: &str,
+        is_unprompted: bool,
+    ) -> Option<usize> {
+        let index = match self.message_with_key(key) {
+            Some(index) => index,
+            None if self.is_deleted || self.pushes.ended.iter().any(|ended| ended == key) => {
+                return None;
+            }
+            None => match self.unanswered_start().filter(|_| !is_unprompted) {
+                Some(index) => index,
+                None => return Some(self.find_turn(env, Some(key.to_owned()))),
+            },
+        };
+        let message = &mut self.tree[index];
+        let has_ended = self.pushes.ended.iter().any(|ended| ended == key);
+        if has_ended || !matches!(message.header.outcome, Outcome::Streaming | Outcome::Interrupted)
+        {
+            return None;
+        }
+        message.header.turn_key = Some(key.to_owned());
+        let t = self.turn_feeding(index).unwrap_or_else(|| self.follow(env, index));
+        self.revive(env, t);
+        self.turns[t].delivery = Delivery::Accepted;
+        self.turns[t].live.has_gap = true;
+        Some(t)
+    }
+
+    /// The reply of a turn whose start got no answer, and so has no key.
+    fn unanswered_start(&self) -> Option<usize> {
+        let may_have_started =
+            |turn: &&Turn| matches!(turn.delivery, Delivery::Uncertain | Delivery::Parked);
+        let mut replies = self
+            .turns
+            .iter()
+            .filter(may_have_started)
+            .filter_map(|it| self.tree.index_of(&it.reply));
+        replies.rfind(|index| self.tree[*index].header.turn_key.is_none())
+    }
+}

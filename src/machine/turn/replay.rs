@@ -1,0 +1,158 @@
+//! A resumed stream starts from the beginning, and may not even be the turn that we hoped for.
+//!
+//! It is built off screen until it has caught up with the reply that it repeats.
+
+use super::draft::Draft;
+use super::probe::Finding;
+use super::{Cause, Phase};
+use crate::content::{Body, Part, Role, UiMessage};
+use crate::machine::Outcome;
+use crate::machine::env::Env;
+use crate::machine::message::Message;
+use crate::machine::thread::Thread;
+use crate::stream::ReplyEvent;
+
+#[derive(Clone, Debug)]
+pub struct Replay {
+    body: Body,
+    draft: Draft,
+    message_id: Option<String>,
+    /// Whether a turn key has already shown which turn this is.
+    is_identified: bool,
+}
+
+enum Verdict {
+    Undecided,
+    /// It is this turn's reply, and has all that we had.
+    CaughtUp,
+    /// It continues the interrupted reply at this index.
+    Continues(usize),
+    Foreign,
+}
+
+impl Replay {
+    pub fn new(is_identified: bool) -> Self {
+        let body = Body::new(UiMessage::new(String::new(), Role::Assistant, Vec::new()));
+        Self { body, draft: Draft::default(), message_id: None, is_identified }
+    }
+
+    pub fn start(&mut self, message_id: Option<String>) {
+        self.message_id = self.message_id.take().or(message_id.filter(|id| !id.is_empty()));
+    }
+
+    pub fn take(&mut self, event: ReplyEvent) {
+        self.draft.apply(&mut self.body, event);
+    }
+
+    fn contradicts(&self, known: &UiMessage) -> bool {
+        let mut pairs = prose(&self.body).zip(prose(known));
+        pairs.any(|(new, old)| !new.starts_with(old) && !old.starts_with(new))
+    }
+
+    fn lead_over(&self, known: &UiMessage) -> std::cmp::Ordering {
+        let length = |content| prose(content).map(str::len).sum::<usize>();
+        let count = |content: &UiMessage| content.parts.iter().filter(|it| !it.is_blank()).count();
+        length(&self.body).cmp(&length(known)).then(count(&self.body).cmp(&count(known)))
+    }
+}
+
+fn prose(content: &UiMessage) -> impl Iterator<Item = &str> {
+    content.parts.iter().filter(|part| part.is_prose() && !part.is_blank()).map(Part::text)
+}
+
+impl Thread {
+    /// `is_finished` says that the replay has reached a complete end, so it will get no further.
+    pub(super) fn follow_replay(&mut self, env: &mut Env, t: usize, is_finished: bool) {
+        let turn = &self.turns[t];
+        let (Some(replay), Some(index), true) =
+            (&turn.live.replay, self.reply_index(t), turn.is_running())
+        else {
+            return;
+        };
+        let reply = &self.tree[index];
+        let is_new = turn.cause == Cause::Found && reply.is_placeholder() && !replay.is_identified;
+        let verdict = if is_new {
+            self.judge_found(replay, is_finished)
+        } else {
+            self.judge_resumed(replay, reply, is_finished)
+        };
+        match verdict {
+            Verdict::Undecided => {}
+            Verdict::CaughtUp => self.catch_up(env, t, index),
+            Verdict::Continues(earlier) => {
+                let id = self.tree[earlier].id().to_owned();
+                self.tree.remove(&std::mem::replace(&mut self.turns[t].reply, id));
+                self.revive(env, t);
+                self.follow_replay(env, t, is_finished);
+            }
+            Verdict::Foreign => {
+                self.drop_feed(env, t);
+                self.turns[t].live.replay = None;
+                if is_new {
+                    self.conclude(env, t, Outcome::Complete);
+                } else {
+                    self.check_store(env, t, Finding::AnotherRuns);
+                }
+            }
+        }
+    }
+
+    fn catch_up(&mut self, env: &mut Env, t: usize, index: usize) {
+        let Some(replay) = self.turns[t].live.replay.take() else { return };
+        if replay.lead_over(&self.tree[index].body).is_gt() {
+            self.turns[t].live.setbacks = 0;
+        }
+        self.name_reply(env, t, replay.message_id);
+        if matches!(self.turns[t].live.phase, Phase::Listening(_)) {
+            self.tree[index].body.replace((*replay.body).clone());
+            self.turns[t].live.draft = replay.draft;
+        }
+    }
+
+    fn judge_resumed(&self, replay: &Replay, reply: &Message, is_finished: bool) -> Verdict {
+        let id = replay.message_id.as_deref();
+        let is_identified = replay.is_identified || id.is_some_and(|id| reply.is_called(id));
+        let is_replaced = |other: &Message| reply.header.replaces.iter().any(|id| id == other.id());
+        let has_other_name = id.is_some_and(|id| {
+            reply.header.server_id.is_some()
+                || self.tree.find(id).is_some_and(|it| !is_replaced(it))
+        });
+        let is_behind = replay.lead_over(&reply.body).is_lt();
+        if !is_identified
+            && (has_other_name || replay.contradicts(&reply.body) || (is_finished && is_behind))
+        {
+            Verdict::Foreign
+        } else if replay.body.is_blank() && (id.is_none() || is_behind) || is_behind && !is_finished
+        {
+            Verdict::Undecided
+        } else {
+            Verdict::CaughtUp
+        }
+    }
+
+    /// A turn that we found running may be making a reply that we already have.
+    fn judge_found(&self, replay: &Replay, is_finished: bool) -> Verdict {
+        let index = match &replay.message_id {
+            Some(id) => self.tree.index_of(id),
+            None if replay.body.is_blank() => return Verdict::Undecided,
+            None => self.tree.iter().rposition(Message::is_visible).filter(|last| {
+                self.tree[*last].is_reply() && !replay.contradicts(&self.tree[*last].body)
+            }),
+        };
+        let Some(index) = index else { return Verdict::CaughtUp };
+        let known = &self.tree[index];
+        let lead = replay.lead_over(&known.body);
+        let is_interrupted = known.header.outcome == Outcome::Interrupted && known.is_on_line();
+        match (replay.message_id.is_some(), is_interrupted) {
+            (true, true) => Verdict::Continues(index),
+            (true, false) => Verdict::Foreign,
+            (false, true) if lead.is_ge() => Verdict::Continues(index),
+            (false, false) if known.header.outcome == Outcome::Stopped && lead.is_ge() => {
+                Verdict::Foreign
+            }
+            (false, _) if lead.is_gt() || (is_finished && lead.is_lt()) => Verdict::CaughtUp,
+            (false, _) if is_finished => Verdict::Foreign,
+            (false, _) => Verdict::Undecided,
+        }
+    }
+}

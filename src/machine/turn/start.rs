@@ -1,0 +1,192 @@
+//! Starting a turn, once all that it depends on is in place.
+
+use super::feed::Opening;
+use super::{Cause, Delivery, Phase, Turn};
+use crate::machine::calls::Purpose;
+use crate::machine::custody::Stage;
+use crate::machine::env::{Env, Link};
+use crate::machine::errands::Errand;
+use crate::machine::reading::Reach;
+use crate::machine::thread::{Source, Thread};
+use crate::machine::{Answer, CallId, Code, Failure, History, Outcome, Request, Trigger};
+
+impl Thread {
+    pub(super) fn advance_start(&mut self, env: &mut Env, t: usize) {
+        let is_in_the_way = |(other, turn): (usize, &Turn)| {
+            turn.is_busy() && (other < t || (other > t && turn.delivery != Delivery::Queued))
+        };
+        // A cancel that arrived late could stop this turn instead of its own.
+        if self.turns.iter().enumerate().any(is_in_the_way)
+            || self.errands.iter().any(Errand::is_cancel)
+        {
+            return;
+        }
+        if env.is_too_old(self.turns[t].began) {
+            let reason = "This message is too old to be sent without asking.";
+            return self.refuse(env, t, Failure::new(Code::Interrupted, reason));
+        }
+        if !self.can_ask_server(env) || env.link == Link::Down {
+            return;
+        }
+        match self.is_ready(env, t) {
+            Ok(true) if env.reached(self.turns[t].live.resend_at) => self.start(env, t),
+            Ok(_) => {}
+            Err(failure) => self.refuse(env, t, failure),
+        }
+    }
+
+    fn is_ready(&mut self, env: &Env, t: usize) -> Result<bool, Failure> {
+        let facts = &env.config.facts;
+        let prompt = self.prompt_index(t).map(|index| &self.tree[index]);
+        let prompt = prompt
+            .filter(|prompt| prompt.is_on_line())
+            .ok_or_else(|| Failure::new(Code::Gone, "The prompt is no longer in this thread."))?;
+        if facts.turn_needs_saved_prompt && !prompt.is_delivered() {
+            let custody = &prompt.header.custody;
+            let reason = custody.reason.clone().filter(|_| custody.hold.is_some());
+            return reason.map_or(Ok(false), |reason| Err(Failure::new(Code::NotStored, reason)));
+        }
+        if facts.history == History::Last || !facts.has_store() {
+            return Ok(self.reading.has_ended_once());
+        }
+        // Many servers save the history that they are sent, so a row missing from it is erased.
+        let reading = &mut self.reading;
+        let Phase::Preparing(read) = self.turns[t].live.phase else {
+            let reach = if reading.is_whole { Reach::Recent } else { Reach::Whole };
+            self.turns[t].live.phase = Phase::Preparing(reading.request(env, reach));
+            return Ok(false);
+        };
+        match &reading.given_up {
+            _ if reading.is_whole => Ok(reading.has_ended(read)),
+            None => Ok(false),
+            Some(failure) => {
+                let message = format!("The thread could not be read first. {}", failure.message);
+                Err(Failure { message, ..failure.clone() })
+            }
+        }
+    }
+
+    fn start(&mut self, env: &mut Env, t: usize) {
+        let (Some(prompt), Some(reply)) = (self.prompt_index(t), self.reply_index(t)) else {
+            return;
+        };
+        self.call_off_scout(env);
+        let first = if env.config.facts.history == History::All { 0 } else { prompt };
+        let mut messages = Vec::new();
+        for index in first..=prompt {
+            if self.tree[index].is_visible() && self.tree[index].stage() != Stage::Released {
+                self.carry(index);
+                messages.push(self.tree[index].to_row());
+            }
+        }
+        let trigger = match self.turns[t].cause {
+            Cause::Regenerate => Trigger::RegenerateMessage,
+            _ => Trigger::SubmitMessage,
+        };
+        if trigger == Trigger::RegenerateMessage && self.turns[t].delivery == Delivery::Queued {
+            self.choose_replaced(reply);
+        }
+        self.tree[reply].header.is_requested = true;
+        let turn = &self.turns[t];
+        let target = turn.target.as_ref().and_then(|id| self.tree.find(id));
+        let request = Request::StartTurn {
+            turn_id: turn.id.clone(),
+            trigger,
+            messages,
+            message_id: target.map(|message| message.store_id().to_owned()),
+            options: turn.options.clone(),
+        };
+        self.turns[t].live.phase =
+            Phase::Starting(self.call_after_journal(env, Purpose::Turn, request));
+        self.turns[t].delivery = Delivery::Uncertain;
+        self.clear_error(Source::Turn);
+    }
+
+    /// Includes a message in a turn's history. An unsent prompt has then been sent after all.
+    fn carry(&mut self, index: usize) {
+        let message = &mut self.tree[index];
+        let is_parked_for_it =
+            |it: &&mut Turn| it.is_parked() && it.prompt.as_deref() == Some(message.id());
+        for turn in self.turns.iter_mut().filter(is_parked_for_it) {
+            turn.live.phase = Phase::Over;
+        }
+        if message.header.unsent.take().is_some() && !message.is_delivered() {
+            message.restart_custody();
+        }
+        if !message.is_confirmed() || message.header.outcome != Outcome::Complete {
+            self.offer(index);
+        }
+    }
+
+    pub(super) fn start_answered(
+        &mut self,
+        env: &mut Env,
+        t: usize,
+        call: CallId,
+        answer: Result<Answer, Failure>,
+    ) {
+        let turn = &mut self.turns[t];
+        match answer.map(|answer| Opening::read(&answer, call)) {
+            Ok(opening) => self.open(env, t, opening.unwrap_or_default(), false),
+            Err(failure) if failure.code == Code::Unknown => {
+                let may_resend = env.spend_attempt(&mut turn.live.setbacks);
+                if may_resend && env.config.facts.idempotent_turns {
+                    turn.live.resend_at = env.backoff(turn.live.setbacks, Some(&failure));
+                } else {
+                    turn.live.phase = Phase::ProbeDue(0);
+                    turn.live.has_gap = true;
+                    turn.live.cause = Some(failure);
+                }
+            }
+            Err(failure) => self.refuse(env, t, failure),
+        }
+    }
+
+    /// The turn has not started, and will not unless the user says so.
+    pub(super) fn refuse(&mut self, env: &mut Env, t: usize, failure: Failure) {
+        self.drop_feed(env, t);
+        self.conclude(env, t, Outcome::Failed);
+        self.park(t, &failure.message);
+        self.report(env, Source::Turn, failure);
+    }
+
+    /// Keeps an ended turn for a retry of its prompt.
+    pub(super) fn park(&mut self, t: usize, reason: &str) {
+        if let (Cause::Prompt, Some(prompt)) = (self.turns[t].cause, self.prompt_index(t)) {
+            self.tree[prompt].header.unsent = Some(reason.to_owned());
+            self.turns[t].delivery = Delivery::Parked;
+            self.turns[t].live = Default::default();
+        }
+    }
+
+    /// A parked turn whose reply has turned up in the store did start after all.
+    pub(super) fn check_parked(&mut self, t: usize) {
+        if self.reply_index(t).is_some_and(|reply| self.tree[reply].is_confirmed()) {
+            self.unpark(t);
+            self.turns[t].live.phase = Phase::Over;
+        }
+    }
+
+    pub(super) fn unpark(&mut self, t: usize) {
+        if let Some(prompt) = self.prompt_index(t) {
+            self.tree[prompt].header.unsent = None;
+        }
+        self.turns[t].delivery = Delivery::Accepted;
+        self.clear_error(Source::Turn);
+    }
+
+    /// Readies an unsent prompt for its retry. Unless the store has placed it, it goes last.
+    pub(in crate::machine) fn reoffer_prompt(&mut self, env: &Env, id: &str) {
+        let Some(index) = self.tree.index_of(id) else { return };
+        let prompt = &mut self.tree[index];
+        if prompt.is_confirmed() || prompt.effort.is_acknowledged {
+            return;
+        }
+        if prompt.header.custody.written {
+            self.retry_saving(env, index);
+        } else {
+            prompt.restart_custody();
+        }
+        self.tree.move_to_end(id);
+    }
+}

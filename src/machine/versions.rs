@@ -1,0 +1,96 @@
+//! Regenerating: replace first, remove afterwards.
+//!
+//! The old reply stays on screen until the new one has content, and in the store until the new one
+//! is confirmed. If the new one fails, the old one returns, and is guarded against a server that
+//! deleted it on the way.
+
+use super::Outcome;
+use super::custody::Stage;
+use super::env::Env;
+use super::message::Place;
+use super::thread::Thread;
+
+impl Thread {
+    /// Notes what the reply at `index` will replace: all that is shown between its prompt and it.
+    pub(super) fn choose_replaced(&mut self, index: usize) {
+        let prompt = self.tree[index].header.parent.as_ref().and_then(|id| self.tree.index_of(id));
+        let between = prompt.and_then(|prompt| self.tree.get(prompt + 1..index));
+        let replaced = between.into_iter().flatten().filter(|message| message.is_visible());
+        self.tree[index].header.replaces = replaced.map(|it| it.id().to_owned()).collect();
+    }
+
+    /// Puts the reply at `index` on the line, in place of what it replaces.
+    pub(super) fn supersede(&mut self, index: usize) {
+        let winner = &mut self.tree[index];
+        winner.header.place = Place::Line;
+        let (id, replaced) = (winner.id().to_owned(), winner.header.replaces.clone());
+        for old in &replaced {
+            if let Some(old) = self.tree.find_mut(old).filter(|old| old.is_on_line()) {
+                old.header.place = Place::Aside(id.clone());
+                // Whether the store still has its row is for a later read to say.
+                old.effort = Default::default();
+            }
+        }
+    }
+
+    /// Undoes the regeneration that made the reply at `index`.
+    pub(super) fn reinstate_replaced(&mut self, env: &Env, index: usize) {
+        let loser = &mut self.tree[index];
+        let (id, replaced) = (loser.id().to_owned(), loser.header.replaces.clone());
+        let Some(sibling) = replaced.first() else { return };
+        loser.header.place = Place::Aside(sibling.clone());
+        for old in &replaced {
+            if let Some(old) = self.tree.find_mut(old)
+                && (old.is_on_line() || old.header.place == Place::Aside(id.clone()))
+            {
+                old.header.place = Place::Line;
+                old.guard(env);
+            }
+        }
+    }
+
+    /// A regeneration that was given up as interrupted has turned out to be complete after all.
+    pub(super) fn promote_if_still_wanted(&mut self, index: usize) {
+        let replaces = &self.tree[index].header.replaces;
+        if self.tree.last_visible().is_some_and(|last| replaces.iter().any(|id| id == last.id())) {
+            self.supersede(index);
+            self.clear_error(super::thread::Source::Turn);
+        }
+    }
+
+    /// The messages that a regeneration under way is about to replace.
+    pub(super) fn held_versions(&self) -> Vec<String> {
+        let streaming = self.tree.iter().filter(|it| it.header.outcome == Outcome::Streaming);
+        streaming.flat_map(|message| message.header.replaces.clone()).collect()
+    }
+
+    /// Deletes the rows of discarded messages, and of versions whose successor is confirmed.
+    pub(super) fn sweep_rows(&mut self, env: &Env) {
+        for index in 0..self.tree.len() {
+            let message = &self.tree[index];
+            let is_unwanted = match &message.header.place {
+                _ if message.effort.rows.is_empty() || message.effort.is_swept => false,
+                // It may yet be finished, and take its place after all.
+                _ if message.header.custody.patient && message.has_work() => false,
+                Place::Aside(winner) => env.config.facts.delete_replaced && self.has_won(winner),
+                place => *place == Place::Deleted,
+            };
+            if is_unwanted {
+                self.tree[index].effort.is_swept = true;
+                self.delete_rows(env, self.tree[index].effort.rows.clone());
+            }
+        }
+    }
+
+    /// Whether this version, or whichever replaced it in turn, is on the line and in the store.
+    fn has_won<'a>(&'a self, mut id: &'a str) -> bool {
+        for _ in 0..self.tree.len() {
+            let Some(message) = self.tree.find(id) else { return false };
+            match &message.header.place {
+                Place::Aside(successor) => id = successor,
+                place => return *place == Place::Line && message.stage() == Stage::Confirmed,
+            }
+        }
+        false
+    }
+}

@@ -1,0 +1,253 @@
+//! What the user sees, as patches against what was last handed out.
+
+use serde::Serialize;
+
+use super::custody::Stage;
+use super::env::{Env, Link};
+use super::journal::Journal;
+use super::message::Message;
+use super::thread::{Thread, Touched};
+use super::turn::Turn;
+use super::{Failure, Outcome};
+use crate::content::{Edit, Json, UiMessage, Update};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub enum Status {
+    Submitted,
+    Streaming,
+    Ready,
+    Error,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub enum Connection {
+    Online,
+    Reconnecting,
+    Offline,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+pub struct ThreadState {
+    /// Of generation only: saving never blocks the composer.
+    pub status: Status,
+    pub connection: Connection,
+    /// True until the first read of the thread has ended, well or badly.
+    pub loading: bool,
+    /// Whether `loadOlder` may find more.
+    pub has_older: bool,
+    /// What the history said about the thread itself.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub metadata: Option<Json>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<Failure>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub enum SaveState {
+    Pending,
+    Retrying,
+    Confirmed,
+    Unsaved,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+pub struct Save {
+    pub state: SaveState,
+    /// Whether this device holds a copy that survives a reload.
+    pub on_device: bool,
+    /// Why it is not confirmed, in a sentence.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+}
+
+/// What a snapshot adds to a message. None of it is ever sent to a server.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+pub struct Standing {
+    /// The store's id, once known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub server_id: Option<String>,
+    pub outcome: Outcome,
+    pub save: Save,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Patch {
+    pub thread_id: String,
+    pub state: Option<ThreadState>,
+    /// Applied first: the indexes in `messages` are of the list that it leaves.
+    pub splice: Option<Splice>,
+    pub messages: Vec<MessagePatch>,
+}
+
+/// Replaces `remove` messages at `start` with those of `ids`, which may have been among them.
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Splice {
+    pub start: usize,
+    pub remove: usize,
+    pub ids: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct MessagePatch {
+    pub index: usize,
+    pub content: Option<UiMessage>,
+    pub edits: Vec<Edit>,
+    pub standing: Option<Standing>,
+}
+
+/// How a message was last handed out.
+#[derive(Clone, Debug)]
+pub struct Shown {
+    index: usize,
+    standing: Standing,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct View {
+    ids: Vec<String>,
+    state: Option<ThreadState>,
+    stale: Option<Touched>,
+}
+
+impl View {
+    pub fn touch(&mut self, touched: Touched) {
+        let touched = self.stale.unwrap_or(Touched::Nothing).and(touched);
+        self.stale = Some(touched).filter(|touched| *touched != Touched::Nothing);
+    }
+
+    pub fn is_stale(&self) -> bool {
+        self.stale.is_some()
+    }
+
+    fn splice(&mut self, ids: &[&str]) -> Option<Splice> {
+        let is_same = |(old, new): &(&String, &&str)| old == *new;
+        let start = self.ids.iter().zip(ids).take_while(is_same).count();
+        let (old, new) = (&self.ids[start..], &ids[start..]);
+        let kept = old.iter().rev().zip(new.iter().rev()).take_while(is_same).count();
+        let remove = old.len() - kept;
+        let ids: Vec<String> = new[..new.len() - kept].iter().map(|id| (*id).to_owned()).collect();
+        self.ids.splice(start..start + remove, ids.iter().cloned());
+        (remove > 0 || !ids.is_empty()).then_some(Splice { start, remove, ids })
+    }
+}
+
+impl Thread {
+    pub(super) fn take_patch(&mut self, env: &Env) -> Option<Patch> {
+        let touched = self.view.stale.take()?;
+        let thread_id = self.id.clone();
+        let mut patch = Patch { thread_id, state: None, splice: None, messages: Vec::new() };
+        if let Touched::Reply(index) = touched {
+            let message = &mut self.tree[index];
+            patch.messages.extend(
+                message
+                    .shown
+                    .as_ref()
+                    .map(|it| it.index)
+                    .and_then(|index| message_patch(message, index, None)),
+            );
+        } else {
+            self.compare_everything(env, &mut patch);
+        }
+        let is_empty = patch.state.is_none() && patch.splice.is_none() && patch.messages.is_empty();
+        (!is_empty).then_some(patch)
+    }
+
+    fn compare_everything(&mut self, env: &Env, patch: &mut Patch) {
+        let visible = self.tree.iter().filter(|message| message.is_visible());
+        patch.splice = self.view.splice(&visible.map(Message::id).collect::<Vec<_>>());
+        let mut index = 0;
+        for message in self.tree.iter_mut() {
+            if !message.is_visible() {
+                message.shown = None;
+                continue;
+            }
+            let standing = standing(message, &self.journal, env);
+            message.body.unseen.whole |= message.shown.is_none();
+            let is_news = message.shown.as_ref().is_none_or(|shown| shown.standing != standing);
+            let news = is_news.then(|| standing.clone());
+            patch.messages.extend(message_patch(message, index, news));
+            message.shown = Some(Shown { index, standing });
+            index += 1;
+        }
+        let state = Some(self.state(env));
+        if state != self.view.state {
+            patch.state.clone_from(&state);
+            self.view.state = state;
+        }
+    }
+
+    fn state(&self, env: &Env) -> ThreadState {
+        let is_reconnecting = env.link == Link::Down
+            || self.reading.is_retrying()
+            || self.turns.iter().any(Turn::is_reconnecting);
+        ThreadState {
+            status: self.status(),
+            connection: match (env.is_online(), is_reconnecting) {
+                (false, _) => Connection::Offline,
+                (true, true) => Connection::Reconnecting,
+                (true, false) => Connection::Online,
+            },
+            loading: !(self.journal.is_out_of_the_way() && self.reading.has_ended_once()),
+            has_older: self.reading.has_older,
+            metadata: self.reading.metadata.clone(),
+            error: self.error.as_ref().map(|(_, failure)| failure.clone()),
+        }
+    }
+
+    fn status(&self) -> Status {
+        let mut running = self.turns.iter().filter(|turn| turn.is_running()).peekable();
+        if running.peek().is_none() {
+            return if self.has_failed() { Status::Error } else { Status::Ready };
+        }
+        let has_content =
+            |turn: &Turn| self.tree.find(&turn.reply).is_some_and(Message::is_visible);
+        if running.any(has_content) { Status::Streaming } else { Status::Submitted }
+    }
+}
+
+fn message_patch(
+    message: &mut Message,
+    index: usize,
+    standing: Option<Standing>,
+) -> Option<MessagePatch> {
+    let (content, edits) = match message.body.take_unseen() {
+        Update::Whole => (Some((*message.body).clone()), Vec::new()),
+        Update::Edits(edits) if edits.is_empty() && standing.is_none() => return None,
+        Update::Edits(edits) => (None, edits),
+    };
+    Some(MessagePatch { index, content, edits, standing })
+}
+
+fn standing(message: &Message, journal: &Journal, env: &Env) -> Standing {
+    let header = &message.header;
+    let custody = &header.custody;
+    let (state, reason) = match custody.stage {
+        _ if header.unsent.is_some() => (SaveState::Unsaved, header.unsent.clone()),
+        Stage::OnDevice => journal.save_state(&message.device, env),
+        Stage::Confirmed | Stage::Released => (SaveState::Confirmed, None),
+        _ if custody.is_unsaved => (SaveState::Unsaved, custody.reason.clone()),
+        _ if custody.failures > 0 => (SaveState::Retrying, custody.reason.clone()),
+        _ => (SaveState::Pending, custody.reason.clone()),
+    };
+    Standing {
+        server_id: header.server_id.clone(),
+        outcome: if header.unsent.is_some() { Outcome::Failed } else { header.outcome },
+        save: Save { state, on_device: message.device.exists(), reason },
+    }
+}

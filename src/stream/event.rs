@@ -1,0 +1,98 @@
+//! The one vocabulary that every format and every backend is translated into.
+
+use serde::Deserialize;
+
+use crate::content::{Fragment, Json, Object};
+use crate::machine::Outcome;
+
+/// One step of a reply.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case", rename_all_fields = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(tag = "type", optional_fields))]
+pub enum ReplyEvent {
+    Start {
+        /// The id that the store will give the reply. Leave it out if the store makes another.
+        message_id: Option<String>,
+    },
+    /// Extends the text part that `id` names, or adds it.
+    TextDelta {
+        id: Option<String>,
+        delta: Fragment,
+    },
+    ReasoningDelta {
+        id: Option<String>,
+        delta: Fragment,
+    },
+    /// Adds a part, or updates the one that `id`, its `toolCallId` or its own `id` names.
+    Part {
+        id: Option<String>,
+        #[cfg_attr(test, ts(type = "{ type: string; [field: string]: unknown }"))]
+        part: Object,
+    },
+    /// Merged deeply into the reply's metadata.
+    Metadata {
+        metadata: Json,
+    },
+    /// Takes back the parts after the last `step-start`.
+    ResetStep {},
+    /// Takes back everything: the server has begun the reply again.
+    Restart {},
+    /// One of `total` pieces that the reply is stored in, counted from 0.
+    Segment {
+        index: usize,
+        total: usize,
+        text: Fragment,
+    },
+    Finish(Ending),
+    Error {
+        message: String,
+    },
+    /// The server withholds the reply. Its text is erased.
+    Retract {},
+
+    /// Adds a part even if an earlier one had this `id`.
+    #[serde(skip)]
+    #[cfg_attr(test, ts(skip))]
+    Open {
+        id: String,
+        part: Object,
+    },
+    /// Updates a tool call, and removes the fields that its new state has no use for.
+    #[serde(skip)]
+    #[cfg_attr(test, ts(skip))]
+    Tool {
+        part: Object,
+        unset: &'static [&'static str],
+    },
+    #[serde(skip)]
+    #[cfg_attr(test, ts(skip))]
+    ToolInputDelta {
+        call_id: String,
+        delta: Fragment,
+    },
+    /// An event was lost because it could not be decoded, for this reason.
+    #[serde(skip)]
+    #[cfg_attr(test, ts(skip))]
+    Unreadable(String),
+}
+
+/// How the server says that a turn ended.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+pub struct Ending {
+    /// The whole text of the reply. It replaces what was streamed, and so mends missed events.
+    pub text: Option<Fragment>,
+    pub segment_total: Option<usize>,
+    /// `'complete'` unless given.
+    #[cfg_attr(test, ts(type = "'complete' | 'interrupted' | 'stopped' | 'failed'", optional))]
+    pub outcome: Option<Outcome>,
+}
+
+impl ReplyEvent {
+    /// Reads an event that a backend made.
+    pub fn from_json(json: &Json) -> Self {
+        let object = json.object().ok_or("it is not an object".to_owned());
+        object.and_then(Object::into_variant).unwrap_or_else(Self::Unreadable)
+    }
+}

@@ -1,0 +1,71 @@
+//! Pure decoders from response bytes to one vocabulary, [`ReplyEvent`]. One file per format.
+
+mod ai_sdk;
+mod event;
+
+use std::num::NonZeroUsize;
+
+use serde::Deserialize;
+use sse_core::{SseDecoder, SseEvent};
+
+pub use event::{Ending, ReplyEvent};
+
+/// Generous, because files travel inside events as data URLs.
+const MAX_EVENT_BYTES: NonZeroUsize = NonZeroUsize::new(32 << 20).unwrap();
+const EXCERPT_BYTES: usize = 120;
+
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "StreamFormat"))]
+pub enum Format {
+    #[default]
+    AiSdk,
+}
+
+/// Decodes one response body, however its chunks are cut.
+#[derive(Clone, Debug)]
+pub struct Decoder {
+    format: Format,
+    sse: SseDecoder,
+    /// How the body begins, until its first event shows that it is a stream.
+    opening: Option<Vec<u8>>,
+}
+
+impl Decoder {
+    pub fn new(format: Format) -> Self {
+        Self { format, sse: SseDecoder::with_limit(MAX_EVENT_BYTES), opening: Some(Vec::new()) }
+    }
+
+    pub fn decode(&mut self, mut bytes: &[u8]) -> Vec<ReplyEvent> {
+        if let Some(opening) = &mut self.opening {
+            opening.extend(bytes.iter().take(EXCERPT_BYTES - opening.len()));
+        }
+        let mut events = Vec::new();
+        while let Some(event) = self.sse.next(&mut bytes) {
+            let decoded = match (event, self.format) {
+                (Ok(SseEvent::Retry(_)), _) => continue,
+                (Ok(SseEvent::Message(message)), Format::AiSdk) => {
+                    ai_sdk::decode(&message.data, &mut events)
+                }
+                (Err(_), _) => Err("it is larger than 32 MiB".to_owned()),
+            };
+            self.opening = None;
+            events.extend(decoded.err().map(ReplyEvent::Unreadable));
+        }
+        events
+    }
+
+    /// At the end of a body: how it began, if it was something other than an event stream.
+    pub fn foreign_opening(&self) -> Option<String> {
+        let opening = excerpt(self.opening.as_deref()?);
+        let is_cut_stream = ["data:", "event:", "id:", "retry:", ":"]
+            .iter()
+            .any(|field| opening.starts_with(field) || field.starts_with(&opening));
+        (!is_cut_stream).then_some(opening)
+    }
+}
+
+fn excerpt(bytes: &[u8]) -> String {
+    let start = String::from_utf8_lossy(&bytes[..bytes.len().min(EXCERPT_BYTES)]);
+    start.trim_start_matches('\u{feff}').trim().to_owned()
+}

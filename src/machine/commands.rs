@@ -39,9 +39,9 @@ impl Thread {
             let cause = cause.split(" at line ").next().unwrap_or_default();
             Command::Reject(invalid(format!("The argument is not valid: {cause}.")))
         });
-        // A prompt needs nothing that the journal holds, and should be on screen at once.
+        // These need nothing that the journal holds, and a prompt should be on screen at once.
         let can_run = self.journal.is_out_of_the_way()
-            || matches!(command, Command::Send { .. } | Command::Attend(_));
+            || matches!(command, Command::Send { .. } | Command::Attend(_) | Command::Refetch);
         if can_run && self.commands.waiting.is_empty() {
             self.run(env, command, ticket);
         } else {

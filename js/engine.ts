@@ -1,0 +1,176 @@
+import type { Backend } from './backend.js';
+import { ChatError, ErrorLedger, messageOf, toChatError } from './errors.js';
+import type { Config, Notice, Patch } from './generated/types.js';
+import { type CallContext, callBackend, type Host, pushSink } from './host.js';
+import { loadWasm } from './load.js';
+import { Runtime } from './wasm/replykeep.js';
+
+/** A thread's side of the engine. */
+export interface View {
+  apply(patch: Patch): void;
+  fail(error: ChatError): void;
+  notify(): void;
+}
+
+export interface EngineOptions {
+  backend: Backend;
+  config: Config;
+  account: string;
+  wasm: string | URL | undefined;
+  viewOf(threadId: string): View;
+  onNotice(notice: Notice): void;
+  onFailure(error: ChatError): void;
+}
+
+/** Owns the WebAssembly runtime: loads it, queues commands until then, and hands out patches. */
+export class Engine implements CallContext {
+  readonly backend: Backend;
+  readonly errors = new ErrorLedger();
+  readonly turnHeaders = new Map<string, HeadersInit>();
+  readonly #options: EngineOptions;
+  readonly #tickets = new Map<number, () => void>();
+  readonly #touched = new Set<View>();
+  #queue: ((runtime: Runtime) => void)[] = [];
+  #runtime: Runtime | undefined;
+  #ready: Promise<void> | undefined;
+  #disconnect: (() => void) | undefined;
+  #failure: ChatError | undefined;
+  #lastTicket = 0;
+  #hasPatches = false;
+  #isFlushDue = false;
+
+  constructor(options: EngineOptions) {
+    this.#options = options;
+    this.backend = options.backend;
+  }
+
+  get isRunning(): boolean {
+    return this.#runtime !== undefined;
+  }
+
+  start(): Promise<void> {
+    if (!this.#ready) {
+      this.#ready = this.#load();
+      // The failure is in every snapshot, so nobody has to await this.
+      this.#ready.catch(() => {});
+    }
+    return this.#ready;
+  }
+
+  /** Opens a thread without starting the engine, so that rendering on a server stays inert. */
+  open(threadId: string, view: View): void {
+    if (this.#failure) view.fail(this.#failure);
+    this.#use((runtime) => runtime.command(threadId, '{"attend":false}', 0));
+  }
+
+  command(threadId: string, command: string): Promise<void> {
+    if (this.#failure) return Promise.resolve();
+    this.start();
+    return new Promise((resolve) => {
+      const ticket = ++this.#lastTicket;
+      this.#tickets.set(ticket, resolve);
+      this.#use((runtime) => runtime.command(threadId, command, ticket));
+    });
+  }
+
+  /** Brings every snapshot up to date now. Listeners hear of it in a microtask, once. */
+  pull(): void {
+    if (!this.#hasPatches) return;
+    this.#hasPatches = false;
+    this.#use((runtime) => {
+      for (const patch of JSON.parse(runtime.takePatches()) as Patch[]) {
+        const view = this.#options.viewOf(patch.threadId);
+        view.apply(patch);
+        this.touch(view);
+      }
+    });
+  }
+
+  touch(view: View): void {
+    if (this.#failure) view.fail(this.#failure);
+    this.#touched.add(view);
+    this.#scheduleFlush();
+  }
+
+  dispose(): void {
+    this.pull();
+    this.#runtime?.dispose();
+    this.#halt(new ChatError('invalid-argument', 'This client has been disposed.'));
+  }
+
+  async #load(): Promise<void> {
+    const { config, account, wasm } = this.#options;
+    try {
+      await loadWasm(wasm);
+      if (this.#failure) return;
+      const name = this.backend.name ?? '';
+      this.#runtime = new Runtime(JSON.stringify(config), account, name, this.#host());
+      for (const action of this.#queue.splice(0)) this.#use(action);
+      this.#disconnect = this.backend.connect?.(pushSink((action) => this.#use(action)));
+    } catch (error) {
+      throw this.#fail(toChatError(error, 'invalid-option'));
+    }
+  }
+
+  #host(): Host {
+    return {
+      call: (threadId, request, signal) => callBackend(this, threadId, request, signal),
+      changed: () => {
+        this.#hasPatches = true;
+        this.#scheduleFlush();
+      },
+      notify: (notice) => queueMicrotask(() => this.#options.onNotice(JSON.parse(notice))),
+      settle: (ticket) => {
+        this.#tickets.get(ticket)?.();
+        this.#tickets.delete(ticket);
+      },
+      trapped: (message) => this.#trapped(message),
+    };
+  }
+
+  #use(action: (runtime: Runtime) => void): void {
+    if (this.#failure) return;
+    try {
+      if (this.#runtime) action(this.#runtime);
+      else this.#queue.push(action);
+    } catch (error) {
+      // The runtime refuses a malformed push with a string. Anything else thrown is a trap.
+      if (typeof error !== 'string') this.#trapped(messageOf(error));
+      else throw new ChatError('invalid-argument', `The push is not valid: ${error}.`);
+    }
+  }
+
+  #scheduleFlush(): void {
+    if (this.#isFlushDue) return;
+    this.#isFlushDue = true;
+    queueMicrotask(() => {
+      this.pull();
+      this.#isFlushDue = false;
+      const views = [...this.#touched];
+      this.#touched.clear();
+      for (const view of views) view.notify();
+    });
+  }
+
+  #trapped(message: string): void {
+    this.#fail(new ChatError('wasm', `The chat runtime has crashed. Reload the page. ${message}`));
+  }
+
+  #fail(error: ChatError): ChatError {
+    if (!this.#failure) {
+      this.#halt(error);
+      this.#options.onFailure(error);
+    }
+    return error;
+  }
+
+  #halt(failure: ChatError): void {
+    this.#failure ??= failure;
+    this.#runtime = undefined;
+    this.#queue = [];
+    for (const resolve of this.#tickets.values()) resolve();
+    this.#tickets.clear();
+    this.#disconnect?.();
+    this.#disconnect = undefined;
+  }
+}

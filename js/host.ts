@@ -1,0 +1,84 @@
+import type { Backend, PushSink, Reply, TurnOptions } from './backend.js';
+import { isObject } from './check.js';
+import { ChatError, type ErrorLedger, toChatError } from './errors.js';
+import type { BackendCall } from './generated/types.js';
+
+/** What `src/browser/host.rs` imports. None of it may throw or reject. */
+export interface Host {
+  call(threadId: string, request: string, signal: AbortSignal): Promise<Answer>;
+  changed(): void;
+  notify(notice: string): void;
+  settle(ticket: number): void;
+  trapped(message: string): void;
+}
+
+interface Answer {
+  json: string;
+  failed: boolean;
+  stream?: Reply['stream'];
+}
+
+export interface CallContext {
+  backend: Backend;
+  errors: ErrorLedger;
+  /** Headers that were given with a send. They may hold tokens, so they are never journaled. */
+  turnHeaders: Map<string, HeadersInit>;
+}
+
+export async function callBackend(
+  { backend, errors, turnHeaders }: CallContext,
+  threadId: string,
+  request: string,
+  signal: AbortSignal,
+): Promise<Answer> {
+  try {
+    const { method, options, ...fields } = JSON.parse(request) as BackendCall & {
+      options?: TurnOptions;
+      turnId?: string;
+    };
+    const headers = method === 'startTurn' && turnHeaders.get(fields.turnId as string);
+    const argument = { ...fields, ...options, ...(headers && { headers }), threadId, signal };
+    const value = await backend[method]?.(argument as never);
+    return { failed: false, ...toAnswer(method, value) };
+  } catch (error) {
+    return { failed: true, json: JSON.stringify(errors.toFailure(toChatError(error, 'unknown'))) };
+  }
+}
+
+/** Only what the machine reads is passed on: a save may return anything, an ORM's row even. */
+function toAnswer(method: BackendCall['method'], value: unknown): Omit<Answer, 'failed'> {
+  const json = (part: unknown): string => JSON.stringify(part, bigIntsAsText) ?? 'null';
+  if (method === 'loadMessages' || method === 'recoverReply') return { json: json(value) };
+  if (!isObject(value)) return { json: 'null' };
+  if (method === 'saveMessage') return { json: json({ id: value.id }) };
+  if (method !== 'startTurn' && method !== 'resumeTurn') return { json: 'null' };
+  const { turnKey, events, stream } = value as Reply;
+  const isBare = 'getReader' in value || 'headers' in value;
+  if (isBare || (stream && (typeof stream.getReader !== 'function' || stream.locked))) {
+    const problem = `${method} must return its reply as { stream }, with an unread ReadableStream.`;
+    throw new ChatError('invalid-response', problem);
+  }
+  return { json: json({ turnKey, events }), stream };
+}
+
+function bigIntsAsText(_key: string, value: unknown): unknown {
+  return typeof value === 'bigint' ? String(value) : value;
+}
+
+export interface PushTarget {
+  link(isUp: boolean): void;
+  push(threadId: string, push: string): void;
+  changed(threadId: string): void;
+}
+
+export function pushSink(use: (action: (target: PushTarget) => void) => void): PushSink {
+  return {
+    connected: () => use((target) => target.link(true)),
+    disconnected: () => use((target) => target.link(false)),
+    changed: (threadId) => use((target) => target.changed(String(threadId))),
+    events: ({ threadId, ...push }) => {
+      const json = JSON.stringify({ ...push, turnKey: push.turnKey?.toString() });
+      use((target) => target.push(String(threadId), json));
+    },
+  };
+}

@@ -1,0 +1,185 @@
+import type { Backend, BackendRequest, Reply, Rows } from '../backend.js';
+import { ChatError } from '../errors.js';
+import { checkHttpOptions, type HttpBackendOptions, type PreparedRequest } from './options.js';
+import {
+  type Awaitable,
+  classify,
+  exchange,
+  label,
+  type Outgoing,
+  resolveAccess,
+  route,
+  send,
+} from './request.js';
+import { isHtml, misfit, readJson, refusal } from './response.js';
+
+/** What a route or its function gave, and what to call that in an error. */
+interface Result {
+  what: string;
+  value: unknown;
+}
+
+/** A backend for the AI SDK's chat route, and for the rest of `docs/http.md` if the server has it. */
+export function httpBackend(options: HttpBackendOptions = {}): Backend {
+  checkHttpOptions(options);
+  const api = String(options.api ?? '/api/chat');
+  const savedBy = options.savedBy ?? (options.loadMessages ? 'server' : 'device');
+  const hasStore = savedBy !== 'device';
+  // A history of the host's own shape says that the contract's other routes are not there.
+  const hasWritingRoutes = hasStore && !options.loadMessages;
+
+  /** One method: the host's function if it gave one, else the contract's route if that is on. */
+  function method<Request extends { threadId: string; signal: AbortSignal }, T>(
+    name: keyof HttpBackendOptions,
+    isOn: boolean,
+    toOutgoing: (request: Request, thread: string) => Outgoing,
+    read: (result: Result) => Promise<T>,
+  ): ((request: Request) => Promise<T>) | undefined {
+    const custom = options[name] as ((request: Request) => Awaitable<unknown>) | false | undefined;
+    if (custom === false || !(custom || isOn)) return undefined;
+    return async (request) => {
+      if (custom) return read({ what: name, value: await attempt(options, () => custom(request)) });
+      const outgoing = toOutgoing(request, route(api, [request.threadId]));
+      const value = await exchange(options, { ...outgoing, signal: request.signal });
+      return read({ what: label(outgoing), value });
+    };
+  }
+
+  return {
+    name: api.replace(/\/*([?#].*)?$/s, ''),
+    facts: {
+      savedBy,
+      format: options.format,
+      history: options.history,
+      idempotentTurns: options.idempotentTurns,
+      idempotentSaves: options.idempotentSaves ?? true,
+      deleteReplaced: savedBy !== 'server' || Boolean(options.deleteMessage),
+    },
+    body: options.body,
+    startTurn: (request) => startTurn(options, api, request),
+    resumeTurn: method(
+      'resumeStream',
+      true,
+      (_, thread) => ({ method: 'GET', url: route(thread, ['stream']) }),
+      readResumed,
+    ),
+    stopTurn: method(
+      'stopTurn',
+      true,
+      ({ messageId, turnId }, thread) => ({
+        method: 'POST',
+        url: route(thread, ['stop']),
+        json: { messageId, turnId },
+      }),
+      (result) => readReceipt(requireRoute(result)),
+    ),
+    loadMessages: method(
+      'loadMessages',
+      hasStore,
+      ({ limit, before }, thread) => ({
+        method: 'GET',
+        url: route(thread, ['messages'], { limit, before }),
+      }),
+      readRows,
+    ),
+    saveMessage: method(
+      'saveMessage',
+      hasWritingRoutes,
+      ({ message, after }, thread) => ({
+        method: 'PUT',
+        url: route(thread, ['messages', message.id], { after }),
+        json: message,
+      }),
+      readReceipt,
+    ),
+    deleteMessage: method(
+      'deleteMessage',
+      hasWritingRoutes,
+      ({ messageId }, thread) => ({
+        method: 'DELETE',
+        url: route(thread, ['messages', messageId]),
+      }),
+      readReceipt,
+    ),
+    deleteThread: method(
+      'deleteThread',
+      hasWritingRoutes,
+      (_, thread) => ({ method: 'DELETE', url: thread }),
+      readReceipt,
+    ),
+  };
+}
+
+async function attempt<T>(
+  options: HttpBackendOptions,
+  action: () => Awaitable<T>,
+  fallback: 'unknown' | 'permanent' = 'unknown',
+): Promise<T> {
+  try {
+    return await action();
+  } catch (error) {
+    throw classify(options, error, fallback);
+  }
+}
+
+async function startTurn(
+  options: HttpBackendOptions,
+  api: string,
+  request: BackendRequest<'startTurn'>,
+): Promise<Reply> {
+  const { threadId: id, messages, trigger, messageId, turnId, body = {}, signal } = request;
+  const { headers, credentials } = await resolveAccess(options, request.headers);
+  const turn = { id, messages, trigger, messageId, turnId };
+  const context = { api, body, credentials, requestMetadata: request.metadata };
+  const prepare = (): Awaitable<PreparedRequest> | undefined =>
+    options.prepareSendMessagesRequest?.({
+      ...turn,
+      ...context,
+      headers: Object.fromEntries(headers),
+    });
+  const prepared = await attempt(options, prepare, 'permanent');
+  const json = prepared?.body ?? { ...body, ...turn };
+  const outgoing: Outgoing = { method: 'POST', url: prepared?.api ?? api, json, signal };
+  const response = await send(options, outgoing, {
+    headers: prepared?.headers ? new Headers(prepared.headers) : headers,
+    credentials: prepared?.credentials ?? credentials,
+  });
+  if (response.body && !isHtml(response)) return { stream: response.body };
+  throw misfit(label(outgoing), 'an event stream', response, await response.text());
+}
+
+/** `instanceof` would miss the responses of another realm or of a polyfill. */
+function isResponse(value: unknown): value is Response {
+  return typeof (value as Partial<Response> | null | undefined)?.arrayBuffer === 'function';
+}
+
+/** Resume and stop are optional routes. A site with no such route says so in these ways. */
+function requireRoute(result: Result): Result {
+  const { what, value } = result;
+  if (isResponse(value) && (value.status === 404 || (value.ok && isHtml(value)))) {
+    value.body?.cancel().catch(() => {});
+    throw new ChatError('unsupported', `${what} is not a route.`, { status: value.status });
+  }
+  return result;
+}
+
+async function readResumed(result: Result): Promise<Reply | null> {
+  const { what, value } = requireRoute(result);
+  if (isResponse(value) && !value.ok) throw await refusal(what, value);
+  const stream = isResponse(value) ? value.status !== 204 && value.body : value;
+  return stream ? { stream: stream as ReadableStream<Uint8Array> } : null;
+}
+
+async function readRows({ what, value }: Result): Promise<Rows> {
+  if (!isResponse(value)) return value as Rows;
+  if (!value.ok) throw await refusal(what, value);
+  return value.status === 204 ? null : ((await readJson(what, value)) as Rows);
+}
+
+/** The body of a response proves nothing, so it is not looked at. */
+async function readReceipt({ what, value }: Result): Promise<unknown> {
+  if (!isResponse(value)) return value;
+  if (!value.ok) throw await refusal(what, value);
+  // Reading it to the end frees the connection for the next request.
+  value.arrayBuffer().catch(() => {});
+}

@@ -1,0 +1,95 @@
+import {
+  aFormat,
+  aHistory,
+  aSavedBy,
+  type BackendRequest,
+  type Body,
+  type Rows,
+} from '../backend.js';
+import {
+  aBoolean,
+  aFunction,
+  anId,
+  anObject,
+  aUrl,
+  checkOptions,
+  either,
+  oneOf,
+  type Rule,
+  rule,
+} from '../check.js';
+import type { History, SavedBy, StreamFormat, Trigger, UIMessage } from '../generated/types.js';
+import type { Awaitable, ConnectionOptions } from './request.js';
+
+/** A function in place of a route. It may return its result, or the `Response` of a `fetch`. */
+type Route<Request, Result = unknown> = (request: Request) => Awaitable<Result | Response>;
+
+export interface PreparedRequest {
+  body: object;
+  headers?: HeadersInit;
+  credentials?: RequestCredentials;
+  api?: string;
+}
+
+export interface RequestToPrepare {
+  api: string;
+  id: string;
+  messages: UIMessage[];
+  body: Body;
+  headers: Record<string, string>;
+  credentials: RequestCredentials | undefined;
+  requestMetadata: unknown;
+  trigger: Trigger;
+  messageId: string | undefined;
+  turnId: string;
+}
+
+export interface HttpBackendOptions extends ConnectionOptions {
+  /** Default `'/api/chat'`. */
+  api?: string | URL;
+  /** Default `'device'`, or `'server'` if `loadMessages` is given. */
+  savedBy?: SavedBy;
+  format?: StreamFormat;
+  /** Extra fields for every turn, read when the user sends. */
+  body?: Body | (() => Body);
+  /** `'last'` posts only the prompt. Default `'all'`. */
+  history?: History;
+  /** True if a repeated `turnId` starts nothing, and replays that turn. */
+  idempotentTurns?: boolean;
+  /** False if `saveMessage` adds a row each time, instead of replacing by id. */
+  idempotentSaves?: boolean;
+  prepareSendMessagesRequest?: (request: RequestToPrepare) => Awaitable<PreparedRequest>;
+  loadMessages?: Route<BackendRequest<'loadMessages'>, Rows>;
+  saveMessage?: Route<BackendRequest<'saveMessage'>> | false;
+  deleteMessage?: Route<BackendRequest<'deleteMessage'>> | false;
+  deleteThread?: Route<BackendRequest<'deleteThread'>> | false;
+  resumeStream?: Route<BackendRequest<'resumeTurn'>, ReadableStream<Uint8Array> | null> | false;
+  stopTurn?: Route<BackendRequest<'stopTurn'>> | false;
+}
+
+const aRoute = either(aFunction, oneOf(false));
+
+const RULES: Record<keyof HttpBackendOptions, Rule> = {
+  api: either(anId, aUrl),
+  savedBy: aSavedBy,
+  format: aFormat,
+  body: either(anObject, aFunction),
+  history: aHistory,
+  idempotentTurns: aBoolean,
+  idempotentSaves: aBoolean,
+  headers: either(anObject, aFunction, rule('an array of pairs', Array.isArray)),
+  credentials: either(oneOf('omit', 'same-origin', 'include'), aFunction),
+  fetch: aFunction,
+  classifyError: aFunction,
+  prepareSendMessagesRequest: aFunction,
+  loadMessages: aFunction,
+  saveMessage: aRoute,
+  deleteMessage: aRoute,
+  deleteThread: aRoute,
+  resumeStream: aRoute,
+  stopTurn: aRoute,
+};
+
+export function checkHttpOptions(options: HttpBackendOptions): void {
+  checkOptions('httpBackend', options, RULES);
+}

@@ -1,0 +1,66 @@
+import type { ChatError } from './errors.js';
+import type {
+  Edit,
+  MessagePatch,
+  Patch,
+  Standing,
+  ThreadState,
+  UIMessage,
+} from './generated/types.js';
+import type { MessagePart } from './parts.js';
+
+export type Message = UIMessage & Standing;
+
+/** Immutable, and the same object until something changes. So is each message. */
+export interface Snapshot extends Readonly<Omit<ThreadState, 'error'>> {
+  readonly messages: readonly Message[];
+  readonly error?: ChatError | undefined;
+}
+
+export const EMPTY_SNAPSHOT: Snapshot = {
+  messages: [],
+  status: 'ready',
+  connection: 'online',
+  loading: true,
+  hasOlder: false,
+};
+
+export function patchMessages(before: readonly Message[], patch: Patch): readonly Message[] {
+  if (!patch.splice && patch.messages.length === 0) return before;
+  const messages = patch.splice ? spliced(before, patch.splice) : before.slice();
+  for (const change of patch.messages) {
+    messages[change.index] = patched(messages[change.index] as Message, change);
+  }
+  return messages;
+}
+
+/** A new message leaves a hole here, which its own patch fills. */
+function spliced(before: readonly Message[], splice: NonNullable<Patch['splice']>): Message[] {
+  const end = splice.start + splice.remove;
+  const removed = new Map(before.slice(splice.start, end).map((message) => [message.id, message]));
+  const inserted = splice.ids.map((id) => removed.get(id) as Message);
+  return before.slice(0, splice.start).concat(inserted, before.slice(end));
+}
+
+function patched(before: Message, { content, edits, standing }: MessagePatch): Message {
+  const { serverId, outcome, save } = standing ?? before;
+  const message: Message = { ...(content ?? before), outcome, save };
+  if (serverId === undefined) delete message.serverId;
+  else message.serverId = serverId;
+  if (edits.length > 0) message.parts = edited(message.parts, edits);
+  return message;
+}
+
+function edited(before: MessagePart[], edits: Edit[]): MessagePart[] {
+  const parts = before.slice();
+  for (const edit of edits) {
+    if ('put' in edit) {
+      parts[edit.put.index] = edit.put.part;
+    } else {
+      const { index, field, text } = edit.append;
+      const part = parts[index] as MessagePart;
+      parts[index] = { ...part, [field]: `${part[field] ?? ''}${text}` };
+    }
+  }
+  return parts;
+}

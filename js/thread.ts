@@ -1,0 +1,159 @@
+import type { Body, TurnOptions } from './backend.js';
+import { anObject, anything, checkId, checkOptions } from './check.js';
+import type { Engine, View } from './engine.js';
+import { type ChatError, callListener, toChatError } from './errors.js';
+import type { Command, Patch, UIMessage } from './generated/types.js';
+import { type Prompt, toMessage } from './prompt.js';
+import { EMPTY_SNAPSHOT, type Message, patchMessages, type Snapshot } from './snapshot.js';
+
+/** Methods need no `this`. Their promises never reject: failures are in the snapshot. */
+export interface ChatThread {
+  readonly id: string;
+  getSnapshot(): Snapshot;
+  /** Returns what unsubscribes. Work on the thread goes on with no subscriber. */
+  subscribe(listener: () => void): () => void;
+  /** Resolves when generation ends, which may be before the reply is confirmed. */
+  sendMessage(prompt: Prompt | string, options?: TurnOptions): Promise<void>;
+  /** Takes a reply's id, its prompt's, or none for the last reply. */
+  regenerate(options?: TurnOptions & { messageId?: string }): Promise<void>;
+  stop(): Promise<void>;
+  /** Sends an unsent prompt again, or saves an unsaved message again. */
+  retry(messageId: string): Promise<void>;
+  /** Removes a message for good: from the screen, the device and, if it can, the store. */
+  discard(messageId: string): Promise<void>;
+  refetch(): Promise<void>;
+  loadOlder(): Promise<void>;
+}
+
+export interface ThreadOptions {
+  /** Extra fields for each of this thread's turns, read when the user sends. */
+  body?: Body | (() => Body);
+}
+
+export interface ThreadContext {
+  engine: Engine;
+  generateId(): string;
+  body: ThreadOptions['body'];
+}
+
+const TURN_RULES = { body: anObject, headers: anything, metadata: anything };
+
+export class Thread implements ChatThread, View {
+  options: ThreadOptions = {};
+  readonly #context: ThreadContext;
+  readonly #listeners = new Set<{ listener: () => void }>();
+  #snapshot = EMPTY_SNAPSHOT;
+  /** The messages as the machine last gave them, which its next patch is against. */
+  #patched: readonly Message[] = [];
+  #failure: string | undefined;
+
+  constructor(
+    readonly id: string,
+    context: ThreadContext,
+  ) {
+    this.#context = context;
+  }
+
+  getSnapshot = (): Snapshot => {
+    this.#context.engine.pull();
+    return this.#snapshot;
+  };
+
+  subscribe = (listener: () => void): (() => void) => {
+    const entry = { listener };
+    if (this.#listeners.add(entry).size === 1) this.run(() => ({ attend: true }));
+    return () => {
+      const wasLast = this.#listeners.delete(entry) && this.#listeners.size === 0;
+      if (wasLast) this.run(() => ({ attend: false }));
+    };
+  };
+
+  sendMessage = (prompt: Prompt | string, options: TurnOptions = {}): Promise<void> =>
+    this.run(() => {
+      const message = toMessage(prompt, this.#context.generateId);
+      if (!this.#context.engine.isRunning) this.#showQueued(message);
+      checkOptions('sendMessage', options, TURN_RULES);
+      return { send: { message, ...this.#newTurn(options) } };
+    });
+
+  regenerate = (options: TurnOptions & { messageId?: string } = {}): Promise<void> =>
+    this.run(() => {
+      checkOptions('regenerate', options, { ...TURN_RULES, messageId: anything });
+      const { messageId: id } = options;
+      const messageId = id === undefined ? id : checkId('messageId', id);
+      return { regenerate: { messageId, ...this.#newTurn(options) } };
+    });
+
+  stop = (): Promise<void> => this.run(() => 'stop');
+  retry = (id: string): Promise<void> => this.run(() => ({ retry: checkId('messageId', id) }));
+  discard = (id: string): Promise<void> => this.run(() => ({ discard: checkId('messageId', id) }));
+  refetch = (): Promise<void> => this.run(() => 'refetch');
+  loadOlder = (): Promise<void> => this.run(() => 'loadOlder');
+
+  run(makeCommand: () => Command): Promise<void> {
+    const { engine } = this.#context;
+    let json: string;
+    try {
+      json = JSON.stringify(makeCommand());
+    } catch (error) {
+      const reject = engine.errors.toFailure(toChatError(error, 'invalid-argument'));
+      json = JSON.stringify({ reject } satisfies Command);
+    }
+    return engine.command(this.id, json);
+  }
+
+  apply(patch: Patch): void {
+    const messages = patchMessages(this.#patched, patch);
+    this.#patched = messages;
+    if (!patch.state) {
+      this.#snapshot = { ...this.#snapshot, messages };
+      return;
+    }
+    const { error: failure, ...state } = patch.state;
+    const isSame = JSON.stringify(failure) === this.#failure;
+    this.#failure = JSON.stringify(failure);
+    const { errors } = this.#context.engine;
+    const error = isSame ? this.#snapshot.error : failure && errors.toError(failure);
+    this.#snapshot = { messages, ...state, ...(error && { error }) };
+  }
+
+  /** The machine is gone for good. What is on screen stays, and says that it is not safe. */
+  fail(error: ChatError): void {
+    const strand = (message: Message): Message => {
+      if (message.save.state === 'confirmed') return message;
+      const outcome = message.outcome === 'streaming' ? 'interrupted' : message.outcome;
+      const save = { ...message.save, state: 'unsaved', reason: error.message } as const;
+      return { ...message, outcome, save };
+    };
+    const messages = this.#snapshot.messages.map(strand);
+    this.#snapshot = { ...this.#snapshot, messages, status: 'error', loading: false, error };
+  }
+
+  notify(): void {
+    for (const entry of [...this.#listeners]) {
+      if (this.#listeners.has(entry)) callListener(entry.listener, undefined);
+    }
+  }
+
+  #showQueued(prompt: UIMessage): void {
+    const save = { state: 'pending', onDevice: false } as const;
+    const messages: Message[] = [
+      ...this.#snapshot.messages,
+      { ...prompt, outcome: 'complete', save },
+    ];
+    this.#snapshot = { ...this.#snapshot, messages, status: 'submitted' };
+    this.#context.engine.touch(this);
+  }
+
+  #newTurn({ body, metadata, headers }: TurnOptions) {
+    const { engine, generateId } = this.#context;
+    const layers = [this.#context.body, this.options.body, body];
+    const fields = layers.map((layer) => (typeof layer === 'function' ? layer() : layer));
+    if (fields.some((layer) => layer instanceof Promise)) {
+      throw new Error('`body` is read when the user sends, so it cannot be asynchronous.');
+    }
+    const [turnId, replyId] = [generateId(), generateId()];
+    if (headers) engine.turnHeaders.set(turnId, headers);
+    return { turnId, replyId, options: { body: Object.assign({}, ...fields), metadata } };
+  }
+}

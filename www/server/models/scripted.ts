@@ -1,0 +1,75 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Model, type ModelCall, textModel, wordsOf } from './text-model.ts';
+
+const WORD_MS = 45;
+
+const SCRIPTS: [topic: RegExp, reply: string][] = [
+  [
+    /vanish|disappear/i,
+    `Most chat apps swap the streamed text for whatever the server returns next. If the save \
+failed, that is **nothing**.
+
+1. The stream ends with \`finish\`, *before* the row is written.
+2. The write fails, and only a log hears of it.
+3. The page refetches, and the reply is gone.
+
+The cure is to keep the text until a read of the store shows it.`,
+  ],
+  [
+    /set up|install|code/i,
+    `Point it at the chat route that you already have:
+
+\`\`\`ts
+const client = createChatClient({
+  backend: httpBackend({ api: '/api/chat', savedBy: 'both' }),
+});
+const chat = client.thread('t1');
+chat.subscribe(() => render(chat.getSnapshot()));
+chat.sendMessage({ text: 'Hello' });
+\`\`\`
+
+Each message in the snapshot says whether it is saved.`,
+  ],
+  [
+    /states?\b/i,
+    `A message is always in one of four states:
+
+| State | Meaning |
+|---|---|
+| \`pending\` | On its way to the store. |
+| \`retrying\` | A write failed, and will be tried again. |
+| \`confirmed\` | Read back from the store. |
+| \`unsaved\` | Kept on this device, for you to retry, copy or discard. |
+
+None of them blocks the composer.`,
+  ],
+];
+
+const SIGN_OFFS = [
+  'Turn on a fault, send another message, and watch what the store holds.',
+  'Try reloading the page while a reply is still arriving.',
+  'Try stopping a regeneration halfway: the old reply comes back.',
+];
+
+/** Replies from a script, so that the demo needs no key and no network. */
+export function scriptedModel(): Model {
+  let unscripted = 0;
+  const fallback = (): string => `I am a **scripted model**, so I have no answer to that. \
+Everything else here is real: the stream, the SQLite store and the runtime in your browser.
+
+${SIGN_OFFS[unscripted++ % SIGN_OFFS.length]}`;
+
+  return textModel('scripted', async function* (call) {
+    const prompt = lastPrompt(call);
+    const reply = SCRIPTS.find(([topic]) => topic.test(prompt))?.[1] ?? fallback();
+    for (const word of wordsOf(reply)) {
+      await sleep(WORD_MS, undefined, { signal: call.abortSignal });
+      yield word;
+    }
+  });
+}
+
+function lastPrompt({ prompt }: ModelCall): string {
+  const parts = prompt.findLast((message) => message.role === 'user')?.content ?? [];
+  return parts.map((part) => (part.type === 'text' ? part.text : '')).join('');
+}

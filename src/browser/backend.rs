@@ -12,7 +12,7 @@ use web_sys::{
 
 use super::host::HostAnswer;
 use super::runner::Runner;
-use crate::content::Json;
+use crate::content::{Json, Misfit};
 use crate::machine::{Answer, CallId, Code, Failure, Input, Request, ThreadInput};
 
 struct OpenCall {
@@ -90,8 +90,8 @@ impl Runner {
 }
 
 fn read_answer(answer: &HostAnswer, has_stream: bool) -> Result<Answer, Failure> {
-    let unreadable = |error: serde_json::Error| Failure::new(Code::Unknown, error.to_string());
-    let value: Json = serde_json::from_str(&answer.json()).map_err(unreadable)?;
+    let unreadable = |error: Misfit| Failure::new(Code::Unknown, error.to_string());
+    let value = Json::new(&answer.json()).map_err(unreadable)?;
     if answer.failed() {
         return Err(value.parse().unwrap_or_else(unreadable));
     }
@@ -110,7 +110,7 @@ async fn pump(reader: &ReadableStreamDefaultReader, id: CallId, deliver: impl Fn
             deliver(ThreadInput::Bytes(id, &Uint8Array::unchecked_from_js(chunk).to_vec()));
         } else {
             let text = JSON::stringify(&chunk).ok().and_then(|text| text.as_string());
-            let event = text.and_then(|text| serde_json::from_str(&text).ok());
+            let event = text.and_then(|text| Json::new(&text).ok());
             deliver(ThreadInput::Event(id, event.unwrap_or_default()));
         }
     }

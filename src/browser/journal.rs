@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use gloo_events::EventListener;
 use js_sys::{Array, Promise, Reflect, global};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::{JsFuture, future_to_promise};
 use web_sys::{
@@ -22,7 +22,7 @@ const BY_POSITION: &str = "position";
 const UNSETTLED: &str = "unsettled";
 
 /// A record as it is stored. Its first five fields are its key.
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 struct Stored {
     account: String,
     thread: String,
@@ -31,10 +31,10 @@ struct Stored {
     sequence: u32,
     version: u32,
     json: String,
-    #[serde(skip_serializing_if = "Option::is_none", skip_deserializing)]
+    #[serde(skip_serializing_if = "Option::is_none")]
     position: Option<f64>,
     /// The name of the backend that the thread has work for.
-    #[serde(skip_serializing_if = "Option::is_none", skip_deserializing)]
+    #[serde(skip_serializing_if = "Option::is_none")]
     unsettled: Option<String>,
 }
 
@@ -54,13 +54,7 @@ impl Journal {
         let request =
             |store: &IdbObjectStore| store.get_all_with_key(&prefix(&[&self.account, thread])?);
         let values = self.read(request).await?;
-        let stored = values.into_iter().map(serde_wasm_bindgen::from_value::<Stored>);
-        let records =
-            stored.flatten().map(|Stored { kind, id, sequence, version, json, .. }| {
-                let key = RecordKey { kind, id };
-                Record { key, sequence, version, json, position: None, is_unsettled: false }
-            });
-        Ok(records.collect())
+        Ok(values.iter().map(|value| record_of(&value)).collect())
     }
 
     pub async fn unsettled(&self) -> Result<Vec<String>, Failure> {
@@ -158,6 +152,20 @@ fn create_schema(database: &IdbDatabase) -> Result<(), JsValue> {
         .create_index_with_str_sequence(BY_POSITION, &array(&["account", "thread", "position"]))?;
     store.create_index_with_str_sequence(UNSETTLED, &array(&["account", "unsettled"]))?;
     Ok(())
+}
+
+/// A field of the wrong type is left empty, and the machine then reports the record as damaged.
+fn record_of(value: &JsValue) -> Record {
+    let text = |name| property(value, name).as_string().unwrap_or_default();
+    let number = |name| property(value, name).as_f64().unwrap_or_default() as u32;
+    Record {
+        key: RecordKey { kind: text("kind"), id: text("id") },
+        sequence: number("sequence"),
+        version: number("version"),
+        json: text("json"),
+        position: None,
+        is_unsettled: false,
+    }
 }
 
 fn array(items: &[&str]) -> Array {

@@ -24,7 +24,7 @@ impl Runtime {
     /// `account` scopes the journal. `backend` tells apart the work of clients that share one.
     #[wasm_bindgen(constructor)]
     pub fn new(config: &str, account: String, backend: String, host: Host) -> Result<Self, String> {
-        let config = serde_json::from_str(config).map_err(|error| error.to_string())?;
+        let config = Json::read(config).map_err(|error| error.to_string())?;
         Ok(Self(Runner::start(config, journal::Journal::new(account, backend), host)))
     }
 
@@ -33,7 +33,7 @@ impl Runtime {
     }
 
     pub fn push(&self, thread_id: &str, push: &str) -> Result<(), String> {
-        let push = serde_json::from_str(push).map_err(|error| error.to_string())?;
+        let push = Json::read(push).map_err(|error| error.to_string())?;
         self.0.dispatch(Input::Thread(thread_id, ThreadInput::Push(push)));
         Ok(())
     }

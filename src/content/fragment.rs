@@ -1,15 +1,15 @@
 //! Text that may begin or end in the middle of a character.
 
-use std::fmt;
+use serde::Deserialize;
 
-use serde::de::Visitor;
-use serde::{Deserialize, Deserializer};
+use super::Json;
 
 /// A JSON string that may hold half of a UTF-16 pair at either end.
 ///
 /// Servers written in JavaScript cut deltas by UTF-16 unit, and a Rust string cannot hold half an
 /// emoji.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(try_from = "Json")]
 #[cfg_attr(test, derive(ts_rs::TS), ts(type = "string"))]
 pub struct Fragment {
     leading_half: Option<u16>,
@@ -24,8 +24,7 @@ impl Fragment {
         if halves == [None, None] {
             return self.text;
         }
-        let units: Vec<u16> = halves.into_iter().flatten().collect();
-        String::from_utf16_lossy(&units) + &self.text
+        decode(halves) + &self.text
     }
 
     /// For text that stands alone, where half a character can never be completed.
@@ -36,40 +35,56 @@ impl Fragment {
         text
     }
 
-    /// serde_json encodes a lone surrogate as WTF-8: three bytes, the first of them 0xED.
-    fn from_wtf8(mut bytes: &[u8]) -> Self {
-        let unit = |a: u8, b: u8| 0xD000 | (u16::from(a & 0x3F) << 6) | u16::from(b & 0x3F);
+    /// Decodes what is between a JSON string's quotes.
+    pub(super) fn unescape(mut escaped: &str) -> Option<Self> {
         let mut fragment = Self::default();
-        if let [0xED, a @ 0xB0..=0xBF, b, rest @ ..] = bytes {
-            fragment.leading_half = Some(unit(*a, *b));
-            bytes = rest;
+        while let Some((plain, rest)) = escaped.split_once('\\') {
+            fragment.push(plain);
+            let (kind, rest) = rest.split_at_checked(1)?;
+            let (digits, rest) = rest.split_at_checked(if kind == "u" { 4 } else { 0 })?;
+            escaped = rest;
+            fragment.push_unit(match kind {
+                "u" => u16::from_str_radix(digits, 16).ok()?,
+                "b" => 0x08,
+                "t" => 0x09,
+                "n" => 0x0A,
+                "f" => 0x0C,
+                "r" => 0x0D,
+                itself => itself.bytes().next()?.into(),
+            });
         }
-        if let [rest @ .., 0xED, a @ 0xA0..=0xAF, b] = bytes {
-            fragment.trailing_half = Some(unit(*a, *b));
-            bytes = rest;
+        fragment.push(escaped);
+        Some(fragment)
+    }
+
+    fn push(&mut self, text: &str) {
+        if !text.is_empty() {
+            self.text.extend(self.trailing_half.take().map(|_| char::REPLACEMENT_CHARACTER));
+            self.text.push_str(text);
         }
-        fragment.text = String::from_utf8_lossy(bytes).into_owned();
-        fragment
+    }
+
+    fn push_unit(&mut self, unit: u16) {
+        if (0xDC00..0xE000).contains(&unit) && *self == Self::default() {
+            self.leading_half = Some(unit);
+            return;
+        }
+        let earlier = self.trailing_half.take();
+        self.trailing_half = Some(unit).filter(|unit| (0xD800..0xDC00).contains(unit));
+        self.text += &decode([earlier, Some(unit).filter(|_| self.trailing_half.is_none())]);
     }
 }
 
-impl<'de> Deserialize<'de> for Fragment {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_bytes(FragmentVisitor)
-    }
+fn decode(units: [Option<u16>; 2]) -> String {
+    let letters = char::decode_utf16(units.into_iter().flatten());
+    letters.map(|letter| letter.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
 }
 
-struct FragmentVisitor;
+impl TryFrom<Json> for Fragment {
+    type Error = &'static str;
 
-impl Visitor<'_> for FragmentVisitor {
-    type Value = Fragment;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("a string")
-    }
-
-    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Fragment, E> {
-        Ok(Fragment::from_wtf8(bytes))
+    fn try_from(json: Json) -> Result<Self, Self::Error> {
+        json.fragment().ok_or("it is not a string")
     }
 }
 
@@ -78,7 +93,7 @@ mod tests {
     use super::*;
 
     fn fragment(json: &str) -> Fragment {
-        serde_json::from_str(json).unwrap()
+        Json::read(json).unwrap()
     }
 
     #[test]
@@ -87,6 +102,12 @@ mod tests {
         assert_eq!(fragment(r#""a \ud83c""#).join(&mut carry), "a ");
         assert_eq!(fragment(r#""\udf4b!""#).join(&mut carry), "🍋!");
         assert_eq!(carry, None);
+    }
+
+    #[test]
+    fn escapes_mean_what_they_mean_to_serde_json() {
+        let json = r#""\"\\\/\b\f\n\r\t \u00e9\u0000 é \ud83c\uDF4B\\u0041""#;
+        assert_eq!(fragment(json).into_text(), serde_json::from_str::<String>(json).unwrap());
     }
 
     #[test]

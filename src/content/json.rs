@@ -1,34 +1,49 @@
 //! JSON that is carried rather than understood.
 
-use std::fmt;
+use std::{fmt, io};
 
-use serde::de::{DeserializeOwned, MapAccess, Visitor};
+use serde::de::{DeserializeOwned, IgnoredAny, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use serde_json::value::{RawValue, to_raw_value};
 
-use super::Fragment;
+use super::{Fragment, Misfit, Object};
 
 /// Objects nested deeper than this are replaced instead of merged, to bound the recursion.
 const MAX_MERGE_DEPTH: usize = 64;
 
-/// Any JSON value, as the text that it arrived in.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(transparent)]
+/// Any JSON value, as the text that it arrived in. The text is always valid.
+///
+/// serde_json's `RawValue` would serve, but the messages of its typed parser bring in float
+/// formatting and Unicode tables, which would be a seventh of the download.
+#[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(type = "unknown"))]
-pub struct Json(Box<RawValue>);
+pub struct Json(Box<str>);
 
 impl Json {
+    pub fn new(text: &str) -> Result<Self, Misfit> {
+        match split_value(text) {
+            Some((value, rest)) if rest.trim_ascii().is_empty() => Ok(Self(value.into())),
+            _ => Err(Misfit::new("it is not JSON")),
+        }
+    }
+
+    pub fn read<T: DeserializeOwned>(text: &str) -> Result<T, Misfit> {
+        Self::new(text)?.parse()
+    }
+
     pub fn of(value: &(impl Serialize + ?Sized)) -> Self {
+        let mut serializer = serde_json::Serializer::with_formatter(Vec::new(), Verbatim);
         // Serialising fails only for maps whose keys are not strings, and we have none.
-        Self(to_raw_value(value).unwrap_or_default())
+        let text = value.serialize(&mut serializer).ok().map(|()| serializer.into_inner());
+        text.and_then(|text| String::from_utf8(text).ok())
+            .map_or_else(Self::default, |it| Self(it.into()))
     }
 
     pub fn text(&self) -> &str {
-        self.0.get()
+        &self.0
     }
 
-    pub fn parse<T: DeserializeOwned>(&self) -> serde_json::Result<T> {
-        serde_json::from_str(self.text())
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Misfit> {
+        T::deserialize(self)
     }
 
     pub fn is_null(&self) -> bool {
@@ -36,15 +51,29 @@ impl Json {
     }
 
     pub fn object(&self) -> Option<Object> {
-        self.parse().ok()
+        let mut members = self.members('{')?.into_iter();
+        std::iter::from_fn(|| Some((members.next()?.string()?, members.next()?)))
+            .collect::<Object>()
+            .into()
     }
 
     pub fn array(&self) -> Option<Vec<Json>> {
-        self.parse().ok()
+        self.members('[')
+    }
+
+    /// An array's items, or an object's keys and values in turn.
+    fn members(&self, opening: char) -> Option<Vec<Json>> {
+        let (mut rest, mut members) = (self.text().strip_prefix(opening)?, Vec::new());
+        while let Some((member, after)) = split_value(rest) {
+            members.push(Self(member.into()));
+            let Some(next) = after.trim_ascii_start().strip_prefix([',', ':']) else { break };
+            rest = next;
+        }
+        Some(members)
     }
 
     pub fn fragment(&self) -> Option<Fragment> {
-        self.text().starts_with('"').then(|| self.parse().ok())?
+        Fragment::unescape(self.text().strip_prefix('"')?.strip_suffix('"')?)
     }
 
     pub fn string(&self) -> Option<String> {
@@ -77,9 +106,17 @@ impl Json {
     }
 }
 
-impl PartialEq for Json {
-    fn eq(&self, other: &Self) -> bool {
-        self.text() == other.text()
+/// Splits off the value that `text` begins with. It does not recurse, however deep that is.
+fn split_value(text: &str) -> Option<(&str, &str)> {
+    let text = text.trim_ascii_start();
+    let mut values = serde_json::Deserializer::from_str(text).into_iter::<IgnoredAny>();
+    values.next()?.ok()?;
+    text.split_at_checked(values.byte_offset())
+}
+
+impl Default for Json {
+    fn default() -> Self {
+        Self("null".into())
     }
 }
 
@@ -95,102 +132,41 @@ impl From<Object> for Json {
     }
 }
 
-/// One level of a JSON object, in its own order.
-#[derive(Clone, Debug, Default)]
-pub struct Object(Vec<(String, Json)>);
-
-impl Object {
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = &(String, Json)> {
-        self.0.iter()
-    }
-
-    pub fn get(&self, key: &str) -> Option<&Json> {
-        let (_, value) = self.0.iter().find(|(name, _)| name == key)?;
-        Some(value)
-    }
-
-    pub fn string(&self, key: &str) -> Option<String> {
-        self.get(key)?.string()
-    }
-
-    pub fn is_true(&self, key: &str) -> bool {
-        self.get(key).is_some_and(|value| value.text() == "true")
-    }
-
-    pub fn set(&mut self, key: &str, value: Json) {
-        match self.0.iter_mut().find(|(name, _)| name == key) {
-            Some((_, slot)) => *slot = value,
-            None => self.0.push((key.to_owned(), value)),
-        }
-    }
-
-    pub fn with(mut self, key: &str, value: impl Into<Json>) -> Self {
-        self.set(key, value.into());
-        self
-    }
-
-    pub fn take(&mut self, key: &str) -> Option<Json> {
-        let index = self.0.iter().position(|(name, _)| name == key)?;
-        Some(self.0.remove(index).1)
-    }
-
-    /// Reads `{ "type": "a", ... }` as the variant `a` of `T`.
-    ///
-    /// Serde's own `tag = "type"` buffers its input, which raw JSON does not survive.
-    pub fn into_variant<T: DeserializeOwned>(mut self) -> Result<T, String> {
-        let tag = self.take("type").and_then(|tag| tag.string());
-        let tagged = Object::default().with(&tag.ok_or("it has no `type`")?, self);
-        Json::from(tagged).parse().map_err(|error| error.to_string())
-    }
-}
-
-/// Stores are free to reorder keys.
-impl PartialEq for Object {
-    fn eq(&self, other: &Self) -> bool {
-        self.0.len() == other.0.len() && self.iter().all(|(key, it)| other.get(key) == Some(it))
-    }
-}
-
-impl IntoIterator for Object {
-    type Item = (String, Json);
-    type IntoIter = std::vec::IntoIter<Self::Item>;
-
-    fn into_iter(self) -> Self::IntoIter {
-        self.0.into_iter()
-    }
-}
-
-impl Serialize for Object {
+/// Works only within [`Json::of`], which writes bytes as they are.
+impl Serialize for Json {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(self.iter().map(|(key, value)| (key, value)))
+        serializer.serialize_bytes(self.0.as_bytes())
     }
 }
 
-impl<'de> Deserialize<'de> for Object {
+struct Verbatim;
+
+impl serde_json::ser::Formatter for Verbatim {
+    fn write_byte_array<W: io::Write + ?Sized>(
+        &mut self,
+        to: &mut W,
+        json: &[u8],
+    ) -> io::Result<()> {
+        to.write_all(json)
+    }
+}
+
+/// Works only within [`Json::parse`], which answers `deserialize_any` with the text as it is.
+impl<'de> Deserialize<'de> for Json {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(ObjectVisitor)
+        deserializer.deserialize_any(Verbatim)
     }
 }
 
-struct ObjectVisitor;
-
-impl<'de> Visitor<'de> for ObjectVisitor {
-    type Value = Object;
+impl Visitor<'_> for Verbatim {
+    type Value = Json;
 
     fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("an object")
+        formatter.write_str("JSON text")
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Object, A::Error> {
-        let mut fields = Vec::new();
-        while let Some((key, value)) = map.next_entry::<Fragment, Json>()? {
-            fields.push((key.into_text(), value));
-        }
-        Ok(Object(fields))
+    fn visit_str<E>(self, text: &str) -> Result<Json, E> {
+        Ok(Json(text.into()))
     }
 }
 
@@ -199,7 +175,7 @@ mod tests {
     use super::*;
 
     fn json(text: &str) -> Json {
-        serde_json::from_str(text).unwrap()
+        Json::new(text).unwrap()
     }
 
     #[test]
@@ -214,6 +190,27 @@ mod tests {
     fn very_deep_nesting_does_not_overflow_the_stack() {
         let deep = json(&format!("{}1{}", r#"{"a":"#.repeat(20_000), "}".repeat(20_000)));
         assert_eq!(deep.merged(&deep), deep);
+    }
+
+    #[test]
+    fn members_are_split_whatever_the_spacing_and_content() {
+        let object = json(" {\n\"a\" : -1.5e3 , \"b,:\":[ null,\"]\",{} ],\"c\":true}\r\n")
+            .object()
+            .unwrap();
+        assert_eq!(
+            Json::from(object.clone()).text(),
+            r#"{"a":-1.5e3,"b,:":[ null,"]",{} ],"c":true}"#
+        );
+        let items = object.get("b,:").unwrap().array().unwrap();
+        assert_eq!(items.iter().map(Json::text).collect::<Vec<_>>(), ["null", r#""]""#, "{}"]);
+        assert_eq!(json("[ ]").array(), Some(Vec::new()));
+    }
+
+    #[test]
+    fn what_is_not_json_is_refused() {
+        for text in ["", "{", "[1,]", "{} {}", "{a:1}", "nul", r#""\x""#, "\"\n\""] {
+            assert!(Json::new(text).is_err(), "{text}");
+        }
     }
 
     #[test]

@@ -4,13 +4,17 @@ mod body;
 mod fragment;
 mod json;
 mod message;
+mod object;
 mod part;
+mod reader;
 
 pub use body::{Body, Changes, Edit, Update};
 pub use fragment::Fragment;
-pub use json::{Json, Object};
+pub use json::Json;
 pub use message::{Role, UiMessage};
+pub use object::Object;
 pub use part::Part;
+pub use reader::Misfit;
 
 /// Stores trim and re-join text, so whitespace never tells two texts apart.
 pub fn squeeze(text: &str) -> String {

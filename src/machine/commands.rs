@@ -34,9 +34,7 @@ fn invalid(message: impl Into<String>) -> Failure {
 
 impl Thread {
     pub(super) fn command(&mut self, env: &mut Env, json: &str, ticket: u32) {
-        let command = serde_json::from_str(json).unwrap_or_else(|error| {
-            let cause = error.to_string();
-            let cause = cause.split(" at line ").next().unwrap_or_default();
+        let command = Json::read(json).unwrap_or_else(|cause| {
             Command::Reject(invalid(format!("The argument is not valid: {cause}.")))
         });
         // These need nothing that the journal holds, and a prompt should be on screen at once.

@@ -1,5 +1,7 @@
 //! The store's rows, checked and made comparable with our messages.
 
+use std::collections::HashMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Code, Failure, Outcome};
@@ -140,7 +142,7 @@ pub fn starts_inside_segments(rows: &[Row]) -> bool {
 /// Makes one row of each reply's segments, and names the rows that have no id by their place.
 pub fn fold_segments(rows: Vec<Row>) -> Vec<Row> {
     let mut groups: Vec<Vec<Row>> = Vec::new();
-    let mut places = std::collections::HashMap::new();
+    let mut places = HashMap::new();
     for mut row in rows {
         if !row.has_id {
             let previous = groups.last().and_then(|group| group.first());
@@ -161,15 +163,21 @@ fn fold(mut group: Vec<Row>) -> Option<Row> {
     if let Some(whole) = group.iter().rposition(|row| row.marks.segment.is_none()) {
         return Some(Row { ids, ..group.swap_remove(whole) });
     }
-    let index_of = |row: &Row| row.marks.segment.as_ref().map_or(0, |segment| segment.index);
-    let by_index: std::collections::BTreeMap<usize, &Row> =
-        group.iter().map(|row| (index_of(row), row)).collect();
-    let texts: Vec<String> = by_index.values().map(|row| row.content.text()).collect();
-    let mut row = (*by_index.values().next()?).clone();
+    let mut pieces: Vec<(usize, String)> = Vec::new();
+    let mut first = 0;
+    for (place, row) in group.iter().enumerate() {
+        let index = row.marks.segment.as_ref()?.index;
+        if let Err(slot) = pieces.binary_search_by_key(&index, |(index, _)| *index) {
+            pieces.insert(slot, (index, row.content.text()));
+            first = if slot == 0 { place } else { first };
+        }
+    }
+    let (stored, texts): (Vec<usize>, Vec<String>) = pieces.into_iter().unzip();
+    let mut row = group.swap_remove(first);
     let SegmentMark { of, total, .. } = row.marks.segment.take()?;
     row.content.id = of;
     row.content.parts.retain(|part| !part.is_text());
     row.content.parts.push(Part::plain_text(texts.join("\n\n")));
-    let stored: Vec<usize> = by_index.into_keys().filter(|index| *index < total).collect();
-    Some(Row { ids, stored_segments: (stored.len() < total).then_some(stored), ..row })
+    let is_whole = stored.iter().filter(|index| **index < total).count() == total;
+    Some(Row { ids, stored_segments: (!is_whole).then_some(stored), ..row })
 }

@@ -22,8 +22,10 @@ pub fn decode(data: &str, events: &mut Vec<ReplyEvent>) -> Result<(), String> {
         return Ok(());
     }
     let quoted = |problem: &str| format!("{problem}: {}", excerpt(data.as_bytes()));
-    let chunk: Object =
-        serde_json::from_str(data).map_err(|_| quoted("it is not a JSON object"))?;
+    let chunk = Json::new(data)
+        .ok()
+        .and_then(|json| json.object())
+        .ok_or_else(|| quoted("it is not a JSON object"))?;
     let kind = chunk.string("type").ok_or_else(|| quoted("it has no `type`"))?;
     if let Some(metadata) = chunk.get("messageMetadata").filter(|it| !it.is_null()) {
         events.push(ReplyEvent::Metadata { metadata: metadata.clone() });

@@ -92,7 +92,6 @@ pub struct Ending {
 impl ReplyEvent {
     /// Reads an event that a backend made.
     pub fn from_json(json: &Json) -> Self {
-        let object = json.object().ok_or("it is not an object".to_owned());
-        object.and_then(Object::into_variant).unwrap_or_else(Self::Unreadable)
+        json.parse().unwrap_or_else(|misfit| Self::Unreadable(misfit.to_string()))
     }
 }

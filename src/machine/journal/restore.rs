@@ -1,12 +1,12 @@
 //! Rebuilding a thread from its records.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BinaryHeap, HashMap};
 
 use serde::de::DeserializeOwned;
 
 use super::records::{CONTENT, HEADER, WORK, Work};
 use super::{DeviceCopy, Extent, FORMAT_VERSION, Record};
-use crate::content::{Edit, UiMessage};
+use crate::content::{Edit, Json, UiMessage};
 use crate::machine::custody::Stage;
 use crate::machine::env::Env;
 use crate::machine::message::{Header, Message, Origin};
@@ -24,7 +24,7 @@ struct Reader {
 }
 
 fn parse<T: DeserializeOwned>(record: &Record) -> Option<T> {
-    (record.version == FORMAT_VERSION).then(|| serde_json::from_str(&record.json).ok())?
+    (record.version == FORMAT_VERSION).then(|| Json::read(&record.json).ok())?
 }
 
 impl Reader {
@@ -52,14 +52,14 @@ impl Reader {
         Some(())
     }
 
+    /// A heap, because the standard library's sorts would add kilobytes to the download.
     fn in_order(messages: Vec<Message>) -> Vec<Message> {
         let mut slots: Vec<Option<Message>> = messages.into_iter().map(Some).collect();
-        let mut order = BTreeMap::new();
+        let mut order = BinaryHeap::new();
         for (index, message) in slots.iter().flatten().enumerate() {
-            // Two tabs may have given out the same position.
-            order.insert((message.header.position, index), ());
+            order.push((message.header.position, index));
         }
-        order.into_keys().filter_map(|(_, index)| slots[index].take()).collect()
+        order.into_sorted_vec().into_iter().filter_map(|(_, index)| slots[index].take()).collect()
     }
 }
 

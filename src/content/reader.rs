@@ -1,0 +1,258 @@
+//! Lets serde's derives read from [`Json`], for a fraction of the download size.
+//!
+//! With serde_json's own deserializer, each derived type gets its own copy of the parser's loops.
+//! Here serde_json splits one level at a time, in code that all types share, and a struct is
+//! handed over as its fields in order, which is the smallest form that a derive can read.
+
+use std::fmt;
+
+use serde::de::value::U32Deserializer;
+use serde::de::{self, DeserializeSeed, Deserializer, Visitor};
+
+use super::{Json, Object};
+
+/// Why a value does not have the shape of its type.
+#[derive(Debug, PartialEq)]
+pub struct Misfit(Box<str>);
+
+type Result<T> = std::result::Result<T, Misfit>;
+type Names = &'static [&'static str];
+
+impl Misfit {
+    pub(super) fn new(problem: &str) -> Self {
+        Self(problem.into())
+    }
+
+    fn within(self, field: &str) -> Self {
+        Self(format!("in `{field}`, {self}").into())
+    }
+}
+
+impl fmt::Display for Misfit {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Misfit {}
+
+impl de::Error for Misfit {
+    fn custom<T: fmt::Display>(problem: T) -> Self {
+        Self(problem.to_string().into())
+    }
+
+    fn invalid_type(_: de::Unexpected, _: &dyn de::Expected) -> Self {
+        Self::new("it has the wrong type")
+    }
+
+    fn invalid_value(_: de::Unexpected, _: &dyn de::Expected) -> Self {
+        Self::new("a number is out of range")
+    }
+
+    fn invalid_length(_: usize, _: &dyn de::Expected) -> Self {
+        Self::new("a field is missing")
+    }
+}
+
+fn expect<T>(value: Option<T>, problem: &str) -> Result<T> {
+    value.ok_or_else(|| Misfit::new(problem))
+}
+
+impl<'de> Deserializer<'de> for &Json {
+    type Error = Misfit;
+
+    /// Gives the JSON itself, which is how [`Json`] and the types built on it are read.
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        visitor.visit_str(self.text())
+    }
+
+    fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        visitor.visit_bool(expect(self.text().parse().ok(), "it is not true or false")?)
+    }
+
+    fn deserialize_i64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        visitor.visit_i64(expect(self.text().parse().ok(), "it is not a whole number")?)
+    }
+
+    fn deserialize_u32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        self.deserialize_i64(visitor)
+    }
+
+    fn deserialize_u64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        self.deserialize_i64(visitor)
+    }
+
+    fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        visitor.visit_string(expect(self.id(), "it is not a string")?)
+    }
+
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        if self.is_null() { visitor.visit_none() } else { visitor.visit_some(self) }
+    }
+
+    fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Result<V::Value> {
+        visitor.visit_newtype_struct(self)
+    }
+
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        visitor.visit_seq(&mut Items(expect(self.array(), "it is not an array")?.into_iter()))
+    }
+
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _: &str,
+        names: Names,
+        visitor: V,
+    ) -> Result<V::Value> {
+        visitor.visit_seq(&mut Fields::new(self, names)?)
+    }
+
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        _: &str,
+        names: Names,
+        visitor: V,
+    ) -> Result<V::Value> {
+        visitor.visit_enum(&Variant::new(self, names)?)
+    }
+
+    serde::forward_to_deserialize_any! {
+        i8 i16 i32 i128 u8 u16 u128 f32 f64 char str bytes byte_buf unit unit_struct tuple
+        tuple_struct map identifier ignored_any
+    }
+}
+
+struct Items(std::vec::IntoIter<Json>);
+
+impl<'de> de::SeqAccess<'de> for Items {
+    type Error = Misfit;
+
+    fn next_element_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Result<Option<T::Value>> {
+        self.0.next().map(|item| seed.deserialize(&item)).transpose()
+    }
+}
+
+struct Fields {
+    object: Object,
+    names: std::slice::Iter<'static, &'static str>,
+    null: Json,
+}
+
+impl Fields {
+    fn new(json: &Json, names: Names) -> Result<Self> {
+        let object = expect(json.object(), "it is not an object")?;
+        Ok(Self { object, names: names.iter(), null: Json::default() })
+    }
+}
+
+impl<'de> de::SeqAccess<'de> for Fields {
+    type Error = Misfit;
+
+    /// A missing field is null if its type allows that, and otherwise left to its default.
+    fn next_element_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Result<Option<T::Value>> {
+        let name = self.names.next().copied().unwrap_or_default();
+        let value = self.object.get(name).unwrap_or(&self.null);
+        match seed.deserialize(value) {
+            Ok(field) => Ok(Some(field)),
+            Err(_) if value.is_null() => Ok(None),
+            Err(misfit) => Err(misfit.within(name)),
+        }
+    }
+}
+
+/// One of `"name"`, `{ "name": payload }` and `{ "type": "name", ...fields }`.
+struct Variant {
+    index: u32,
+    payload: Json,
+}
+
+impl Variant {
+    fn new(json: &Json, names: Names) -> Result<Self> {
+        let (name, payload) = match json.object() {
+            None => (json.string(), Json::default()),
+            Some(object) if object.get("type").is_some() => (object.string("type"), json.clone()),
+            Some(object) => {
+                let (name, payload) = object.into_iter().next().unzip();
+                (name, payload.unwrap_or_default())
+            }
+        };
+        let index = names.iter().position(|known| Some(*known) == name.as_deref());
+        let unknown =
+            || format!("'{}' is not one of {}", name.unwrap_or_default(), names.join(", "));
+        Ok(Self { index: index.ok_or_else(|| Misfit::new(&unknown()))? as u32, payload })
+    }
+}
+
+impl<'de, 'a> de::EnumAccess<'de> for &'a Variant {
+    type Error = Misfit;
+    type Variant = &'a Json;
+
+    fn variant_seed<T: DeserializeSeed<'de>>(self, seed: T) -> Result<(T::Value, &'a Json)> {
+        Ok((seed.deserialize(U32Deserializer::new(self.index))?, &self.payload))
+    }
+}
+
+impl<'de> de::VariantAccess<'de> for &Json {
+    type Error = Misfit;
+
+    fn unit_variant(self) -> Result<()> {
+        Ok(())
+    }
+
+    fn newtype_variant_seed<T: DeserializeSeed<'de>>(self, seed: T) -> Result<T::Value> {
+        seed.deserialize(self)
+    }
+
+    fn tuple_variant<V: Visitor<'de>>(self, _: usize, visitor: V) -> Result<V::Value> {
+        self.deserialize_seq(visitor)
+    }
+
+    fn struct_variant<V: Visitor<'de>>(self, names: Names, visitor: V) -> Result<V::Value> {
+        self.deserialize_struct("", names, visitor)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde::Deserialize;
+
+    use super::*;
+
+    #[derive(Debug, PartialEq, Deserialize)]
+    enum Shape {
+        Dot,
+        Line(u32),
+        Box {
+            name: String,
+            label: Option<String>,
+            #[serde(default)]
+            filled: bool,
+            extra: Json,
+        },
+    }
+
+    fn read(text: &str) -> std::result::Result<Shape, String> {
+        Json::read(text).map_err(|misfit| misfit.to_string())
+    }
+
+    #[test]
+    fn variants_are_read_in_all_three_forms() {
+        assert_eq!(read(r#""Dot""#), Ok(Shape::Dot));
+        assert_eq!(read(r#"{"Line":3}"#), Ok(Shape::Line(3)));
+        let extra = Json::new("[1.50]").unwrap();
+        assert_eq!(
+            read(r#"{"extra":[1.50],"unknown":1,"type":"Box","name":"b"}"#),
+            Ok(Shape::Box { name: "b".into(), label: None, filled: false, extra })
+        );
+    }
+
+    #[test]
+    fn a_misfit_says_where_it_is() {
+        let problem = |text| read(text).unwrap_err();
+        assert_eq!(problem(r#"{"Box":{"name":[]}}"#), "in `name`, it is not a string");
+        assert_eq!(problem(r#"{"Box":{}}"#), "a field is missing");
+        assert_eq!(problem(r#"{"Line":-1}"#), "a number is out of range");
+        assert_eq!(problem(r#""Star""#), "'Star' is not one of Dot, Line, Box");
+        assert_eq!(problem("{"), "it is not JSON");
+    }
+}

@@ -1,32 +1,46 @@
-// An empty page on which `import('replykeep/…')` gives the built package.
+// An empty page on which `import('replykeep/…')` gives the built package, bundled as in an app.
 
-import { readFile } from 'node:fs/promises';
-import { extname } from 'node:path';
+import { existsSync, readFileSync } from 'node:fs';
+import { join, relative, resolve } from 'node:path';
+import { build } from 'esbuild';
 import { listen } from '../../www/doubles/double.ts';
 
-const checkout = new URL('../../', import.meta.url);
-const TYPES = { '.js': 'text/javascript', '.wasm': 'application/wasm' };
-const SOCKET_IO = '/node_modules/socket.io-client/dist/socket.io.esm.min.js';
+const checkout = resolve(import.meta.dirname, '../..');
+const WASM = '/dist/wasm/replykeep_bg.wasm';
 
-async function importMap() {
-  const { exports } = JSON.parse(await readFile(new URL('package.json', checkout), 'utf8'));
-  const imports = { 'socket.io-client': SOCKET_IO };
-  for (const [name, target] of Object.entries(exports)) {
-    if (target.default) imports[`replykeep${name.slice(1)}`] = target.default.slice(1);
-  }
-  return JSON.stringify({ imports });
+function builtExports() {
+  const { exports } = JSON.parse(readFileSync(join(checkout, 'package.json'), 'utf8'));
+  const modules = Object.entries(exports)
+    .filter(([, target]) => target.default && existsSync(join(checkout, target.default)))
+    .map(([name, target]) => [`replykeep${name.slice(1)}`, target.default.slice(1)]);
+  return { ...Object.fromEntries(modules), 'socket.io-client': '/dist/socket.io.js' };
+}
+
+async function bundle({ 'socket.io-client': _, ...modules }) {
+  const entries = Object.values(modules).map((path) => [path.slice(6, -3), `.${path}`]);
+  const { outputFiles } = await build({
+    absWorkingDir: checkout,
+    entryPoints: { ...Object.fromEntries(entries), 'socket.io': 'socket.io-client' },
+    outdir: 'dist',
+    allowOverwrite: true,
+    write: false,
+    bundle: true,
+    splitting: true,
+    format: 'esm',
+  });
+  return outputFiles.map(({ path, text }) => [`/${relative(checkout, path)}`, text]);
 }
 
 export async function serveSite() {
+  const imports = builtExports();
+  const files = new Map([...(await bundle(imports)), [WASM, readFileSync(join(checkout, WASM))]]);
   const page = `<!doctype html><link rel="icon" href="data:,">
-    <script type="importmap">${await importMap()}</script>`;
+    <script type="importmap">${JSON.stringify({ imports })}</script>`;
   return listen({
-    async handle({ url: { pathname } }, response) {
-      if (!pathname.startsWith('/dist/') && pathname !== SOCKET_IO) {
-        return response.writeHead(200, { 'content-type': 'text/html' }).end(page);
-      }
-      const file = await readFile(new URL(`.${pathname}`, checkout));
-      response.writeHead(200, { 'content-type': TYPES[extname(pathname)] }).end(file);
+    handle({ url: { pathname } }, response) {
+      const file = files.get(pathname);
+      const fileType = pathname === WASM ? 'application/wasm' : 'text/javascript';
+      response.writeHead(200, { 'content-type': file ? fileType : 'text/html' }).end(file ?? page);
     },
   });
 }

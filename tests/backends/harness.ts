@@ -2,7 +2,7 @@
 // or double, or if the page throws.
 //
 //   test('…', async ({ app }) => {
-//     await app.start('replykeep/autobot', 'autoBotBackend', { url: double.url });
+//     await app.start('replykeep/autobot', 'autoBotBackend', { baseUrl: double.url });
 //     const chat = await app.open(double.createThread());
 //     await chat.send('Hi');
 //     await chat.shows([{ text: 'Hi' }, { text: 'Hello', save: { state: 'confirmed' } }]);

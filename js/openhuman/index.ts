@@ -1,0 +1,2 @@
+export { openHumanBackend } from './backend.js';
+export type { OpenHumanBackendOptions } from './options.js';

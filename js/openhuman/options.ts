@@ -1,0 +1,44 @@
+import type { ManagerOptions } from 'socket.io-client';
+import type { Body } from '../backend.js';
+import {
+  aFunction,
+  anId,
+  anObject,
+  aUrl,
+  checkOptions,
+  either,
+  oneOf,
+  type Rule,
+  rule,
+} from '../check.js';
+import type { Awaitable, ConnectionOptions } from '../http/request.js';
+
+export interface OpenHumanBackendOptions extends ConnectionOptions {
+  /** Where the core listens, without `/rpc`. */
+  baseUrl: string | URL;
+  /** The core's bearer token. A function is called for each request and each connect. */
+  token: string | (() => Awaitable<string>);
+  /** Extra parameters for every turn, such as `model_override`. Read when the user sends. */
+  body?: Body | (() => Body);
+  /** Passed on to `socket.io-client`. */
+  socketOptions?: Partial<ManagerOptions>;
+}
+
+const RULES: Record<keyof OpenHumanBackendOptions, Rule> = {
+  baseUrl: either(anId, aUrl),
+  token: either(anId, aFunction),
+  body: either(anObject, aFunction),
+  socketOptions: anObject,
+  headers: either(anObject, aFunction, rule('an array of pairs', Array.isArray)),
+  credentials: either(oneOf('omit', 'same-origin', 'include'), aFunction),
+  fetch: aFunction,
+  classifyError: aFunction,
+};
+
+export function checkOpenHumanOptions(options: OpenHumanBackendOptions): void {
+  checkOptions('openHumanBackend', options, RULES, ['baseUrl', 'token']);
+}
+
+export async function resolveToken({ token }: OpenHumanBackendOptions): Promise<string> {
+  return typeof token === 'function' ? token() : token;
+}

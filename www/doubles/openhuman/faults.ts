@@ -1,0 +1,22 @@
+export const FAULTS = [
+  /** An append of an `agent` row gets an error under HTTP 200. This is the report's fault. */
+  'reply-append-fails',
+  /** An append is committed, and never answered. */
+  'append-hangs',
+  /** After the fix: the core cannot store its reply, and announces it all the same. */
+  'core-write-fails',
+  /** A turn starts, and the connection that asked for it is cut. */
+  'start-response-lost',
+  /** The answer to a start waits until its turn is over. */
+  'start-response-late',
+  /** Socket handshakes fail, as they do while the network is down. */
+  'socket-unreachable',
+  // A lagging core drops events while the socket stays up.
+  'delta-dropped',
+  'segment-dropped',
+  'done-dropped',
+  /** The last delta comes after `chat_done`. */
+  'delta-late',
+] as const;
+
+export type Fault = (typeof FAULTS)[number];

@@ -68,6 +68,8 @@ export interface BackendFacts {
   savedBy?: PerRole<SavedBy>;
   /** Whether saving the same id twice leaves one row. Default false. */
   idempotentSaves?: PerRole<boolean>;
+  /** Whether a save puts its row right after `after`, and not always last. Default false. */
+  savesInPlace?: boolean;
   /** Whether starting the same `turnId` twice generates once. Default false. */
   idempotentTurns?: boolean;
   /** Whether `startTurn` needs the whole thread or only the prompt. Default `'all'`. */
@@ -119,6 +121,7 @@ export const aFormat = oneOf('ai-sdk');
 const FACT_RULES: Record<keyof BackendFacts, Rule> = {
   savedBy: either(aSavedBy, anObject),
   idempotentSaves: either(aBoolean, anObject),
+  savesInPlace: aBoolean,
   idempotentTurns: aBoolean,
   history: aHistory,
   turnNeedsSavedPrompt: aBoolean,
@@ -168,6 +171,7 @@ export function describeBackend(backend: Backend): Omit<Config, 'settings'> {
       idempotentTurns: facts.idempotentTurns ?? false,
       turnNeedsSavedPrompt: facts.turnNeedsSavedPrompt ?? false,
       deleteReplaced: facts.deleteReplaced ?? true,
+      savesInPlace: facts.savesInPlace ?? false,
       pollEveryMs: facts.pollEveryMs,
     },
     can: {

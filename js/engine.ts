@@ -1,6 +1,6 @@
 import type { Backend } from './backend.js';
 import { ChatError, ErrorLedger, messageOf, toChatError } from './errors.js';
-import type { Config, Notice, Patch } from './generated/types.js';
+import type { BackfillProgress, Config, Notice, Patch } from './generated/types.js';
 import { type CallContext, callBackend, type Host, pushSink } from './host.js';
 import { loadWasm } from './load.js';
 import { Runtime } from './wasm/replykeep.js';
@@ -11,6 +11,8 @@ export interface View {
   fail(error: ChatError): void;
   notify(): void;
 }
+
+export type OnProgress = (progress: BackfillProgress) => void;
 
 export interface EngineOptions {
   backend: Backend;
@@ -28,7 +30,7 @@ export class Engine implements CallContext {
   readonly errors = new ErrorLedger();
   readonly turnHeaders = new Map<string, HeadersInit>();
   readonly #options: EngineOptions;
-  readonly #tickets = new Map<number, () => void>();
+  readonly #tickets = new Map<number, { resolve(): void; onProgress?: OnProgress }>();
   readonly #touched = new Set<View>();
   #queue: ((runtime: Runtime) => void)[] = [];
   #runtime: Runtime | undefined;
@@ -63,12 +65,12 @@ export class Engine implements CallContext {
     this.#use((runtime) => runtime.command(threadId, '{"attend":false}', 0));
   }
 
-  command(threadId: string, command: string): Promise<void> {
+  command(threadId: string, command: string, onProgress?: OnProgress): Promise<void> {
     if (this.#failure) return Promise.resolve();
     this.start();
     return new Promise((resolve) => {
       const ticket = ++this.#lastTicket;
-      this.#tickets.set(ticket, resolve);
+      this.#tickets.set(ticket, { resolve, onProgress });
       this.#use((runtime) => runtime.command(threadId, command, ticket));
     });
   }
@@ -120,8 +122,9 @@ export class Engine implements CallContext {
         this.#scheduleFlush();
       },
       notify: (notice) => queueMicrotask(() => this.#options.onNotice(JSON.parse(notice))),
+      progress: (ticket, progress) => this.#tickets.get(ticket)?.onProgress?.(JSON.parse(progress)),
       settle: (ticket) => {
-        this.#tickets.get(ticket)?.();
+        this.#tickets.get(ticket)?.resolve();
         this.#tickets.delete(ticket);
       },
       trapped: (message) => this.#trapped(message),
@@ -168,7 +171,7 @@ export class Engine implements CallContext {
     this.#failure ??= failure;
     this.#runtime = undefined;
     this.#queue = [];
-    for (const resolve of this.#tickets.values()) resolve();
+    for (const { resolve } of this.#tickets.values()) resolve();
     this.#tickets.clear();
     this.#disconnect?.();
     this.#disconnect = undefined;

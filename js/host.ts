@@ -8,6 +8,7 @@ export interface Host {
   call(threadId: string, request: string, signal: AbortSignal): Promise<Answer>;
   changed(): void;
   notify(notice: string): void;
+  progress(ticket: number, progress: string): void;
   settle(ticket: number): void;
   trapped(message: string): void;
 }

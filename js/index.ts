@@ -7,4 +7,4 @@ export { httpBackend } from './http/backend.js';
 export type { HttpBackendOptions } from './http/options.js';
 export type { MessagePart } from './parts.js';
 export type { Message, Snapshot } from './snapshot.js';
-export type { ChatThread } from './thread.js';
+export type { BackfillReport, ChatThread } from './thread.js';

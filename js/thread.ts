@@ -1,8 +1,14 @@
 import type { Body, TurnOptions } from './backend.js';
-import { anObject, anything, checkId, checkOptions } from './check.js';
-import type { Engine, View } from './engine.js';
+import { aBoolean, aFunction, anObject, anything, checkId, checkOptions } from './check.js';
+import type { Engine, OnProgress, View } from './engine.js';
 import { type ChatError, callListener, toChatError } from './errors.js';
-import type { Command, Patch, UIMessage } from './generated/types.js';
+import type {
+  BackfillProgress,
+  BackfillTurn,
+  Command,
+  Patch,
+  UIMessage,
+} from './generated/types.js';
 import { type Prompt, toMessage } from './prompt.js';
 import { EMPTY_SNAPSHOT, type Message, patchMessages, type Snapshot } from './snapshot.js';
 
@@ -23,6 +29,19 @@ export interface ChatThread {
   discard(messageId: string): Promise<void>;
   refetch(): Promise<void>;
   loadOlder(): Promise<void>;
+  /** Puts the replies that a second store holds after the prompts that have none. */
+  backfill(turns: readonly BackfillTurn[], options?: BackfillOptions): Promise<BackfillReport>;
+}
+
+export interface BackfillOptions {
+  /** Reports what would be done, and writes nothing. */
+  dryRun?: boolean;
+  onProgress?: OnProgress;
+}
+
+export interface BackfillReport extends BackfillProgress {
+  /** Why it could not be carried out. */
+  error?: ChatError | undefined;
 }
 
 export interface ThreadOptions {
@@ -90,7 +109,24 @@ export class Thread implements ChatThread, View {
   refetch = (): Promise<void> => this.run(() => 'refetch');
   loadOlder = (): Promise<void> => this.run(() => 'loadOlder');
 
-  run(makeCommand: () => Command): Promise<void> {
+  backfill = async (
+    turns: readonly BackfillTurn[],
+    options: BackfillOptions = {},
+  ): Promise<BackfillReport> => {
+    let report: BackfillProgress | undefined;
+    const makeCommand = (): Command => {
+      checkOptions('backfill', options, { dryRun: aBoolean, onProgress: aFunction });
+      return { backfill: { turns: [...turns], dryRun: options.dryRun ?? false } };
+    };
+    await this.run(makeCommand, (progress) => {
+      report = progress;
+      if (options.onProgress) callListener(options.onProgress, progress);
+    });
+    const { error } = this.getSnapshot();
+    return report ?? { placed: [], pending: [], present: [], unplaced: [], error };
+  };
+
+  run(makeCommand: () => Command, onProgress?: OnProgress): Promise<void> {
     const { engine } = this.#context;
     let json: string;
     try {
@@ -99,7 +135,7 @@ export class Thread implements ChatThread, View {
       const reject = engine.errors.toFailure(toChatError(error, 'invalid-argument'));
       json = JSON.stringify({ reject } satisfies Command);
     }
-    return engine.command(this.id, json);
+    return engine.command(this.id, json, onProgress);
   }
 
   apply(patch: Patch): void {

@@ -28,7 +28,11 @@ turnKey?: string, segment?: SegmentMark,
 /**
  * True if the row is shortened here, but whole in the store.
  */
-abridged?: boolean, };
+abridged?: boolean, 
+/**
+ * True if the store has only side rows of this turn, to which a save would add the rest.
+ */
+partial?: boolean, };
 
 export type SegmentMark = { 
 /**
@@ -83,7 +87,7 @@ events: ReplyEvent[], };
 
 export type Config = { facts: Facts, can: Abilities, settings: Partial<Settings>, };
 
-export type Facts = { prompts: Keeping, replies: Keeping, format: StreamFormat, history: History, regenerate: Regenerate, idempotentTurns: boolean, turnNeedsSavedPrompt: boolean, deleteReplaced: boolean, pollEveryMs?: number, };
+export type Facts = { prompts: Keeping, replies: Keeping, format: StreamFormat, history: History, regenerate: Regenerate, idempotentTurns: boolean, turnNeedsSavedPrompt: boolean, deleteReplaced: boolean, savesInPlace: boolean, pollEveryMs?: number, };
 
 export type Keeping = { savedBy: SavedBy, 
 /**
@@ -161,7 +165,7 @@ maxWorkAgeMs: number,
  */
 pageSize: number, };
 
-export type Command = { "attend": boolean } | { "send": { message: UIMessage, turnId: string, replyId: string, options: Json, } } | { "regenerate": { messageId?: string, turnId: string, replyId: string, options: Json, } } | "stop" | { "retry": string } | { "discard": string } | "refetch" | "loadOlder" | "deleteThread" | { "reject": Failure };
+export type Command = { "attend": boolean } | { "send": { message: UIMessage, turnId: string, replyId: string, options: Json, } } | { "regenerate": { messageId?: string, turnId: string, replyId: string, options: Json, } } | "stop" | { "retry": string } | { "discard": string } | "refetch" | "loadOlder" | { "backfill": { turns: Array<BackfillTurn>, dryRun: boolean, } } | "deleteThread" | { "reject": Failure };
 
 /**
  * A call to the backend's method of this name.
@@ -205,6 +209,29 @@ origin?: number | null, };
 export type Notice = { type: NoticeKind, threadId: string, messageId: string | null, error: Failure | null, };
 
 export type NoticeKind = "error" | "interrupted" | "retrying" | "unsaved" | "repaired";
+
+export type BackfillTurn = { prompt: string, reply: string, metadata?: Json, };
+
+/**
+ * Turns are named by their index in the list that was given.
+ */
+export type BackfillProgress = { 
+/**
+ * Written and read back. In a dry run: would be written.
+ */
+placed: Array<number>, 
+/**
+ * Still being written.
+ */
+pending: Array<number>, 
+/**
+ * Their prompts already have a reply.
+ */
+present: Array<number>, unplaced: Array<Unplaced>, };
+
+export type Unplaced = { turn: number, reason: Obstacle, };
+
+export type Obstacle = "no-prompt" | "ambiguous" | "empty" | "cannot-insert" | "unsaved";
 
 export type Patch = { threadId: string, state: ThreadState | null, 
 /**

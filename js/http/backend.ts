@@ -53,6 +53,7 @@ export function httpBackend(options: HttpBackendOptions = {}): Backend {
       history: options.history,
       idempotentTurns: options.idempotentTurns,
       idempotentSaves: options.idempotentSaves ?? true,
+      savesInPlace: options.savesInPlace ?? !options.saveMessage,
       deleteReplaced: savedBy !== 'server' || Boolean(options.deleteMessage),
     },
     body: options.body,

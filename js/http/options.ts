@@ -58,6 +58,8 @@ export interface HttpBackendOptions extends ConnectionOptions {
   idempotentTurns?: boolean;
   /** False if `saveMessage` adds a row each time, instead of replacing by id. */
   idempotentSaves?: boolean;
+  /** True if a `saveMessage` function puts its row right after `after`. Backfill needs that. */
+  savesInPlace?: boolean;
   prepareSendMessagesRequest?: (request: RequestToPrepare) => Awaitable<PreparedRequest>;
   loadMessages?: Route<BackendRequest<'loadMessages'>, Rows>;
   saveMessage?: Route<BackendRequest<'saveMessage'>> | false;
@@ -77,6 +79,7 @@ const RULES: Record<keyof HttpBackendOptions, Rule> = {
   history: aHistory,
   idempotentTurns: aBoolean,
   idempotentSaves: aBoolean,
+  savesInPlace: aBoolean,
   headers: either(anObject, aFunction, rule('an array of pairs', Array.isArray)),
   credentials: either(oneOf('omit', 'same-origin', 'include'), aFunction),
   fetch: aFunction,

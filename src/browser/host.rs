@@ -21,6 +21,9 @@ extern "C" {
     pub fn notify(this: &Host, notice: &str);
 
     #[wasm_bindgen(method)]
+    pub fn progress(this: &Host, ticket: u32, progress: &str);
+
+    #[wasm_bindgen(method)]
     pub fn settle(this: &Host, ticket: u32);
 
     /// The module is about to trap.

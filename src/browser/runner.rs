@@ -114,6 +114,7 @@ impl Runner {
             Effect::Call { thread_id, call, request } => this.call(thread_id, call, &request),
             Effect::Abort(call) => self.calls.abort(call),
             Effect::Notify(notice) => self.host.notify(Json::of(&notice).text()),
+            Effect::Progress(ticket, it) => self.host.progress(ticket, Json::of(&it).text()),
             Effect::Settle(ticket) => self.host.settle(ticket),
         }
     }

@@ -24,6 +24,7 @@ enum Until {
     TurnEnds(String),
     ReadEnds(u32),
     OlderPageEnds,
+    BackfillEnds,
 }
 
 type Outcome = Result<Until, Failure>;
@@ -54,13 +55,14 @@ impl Thread {
     }
 
     pub(super) fn settle_commands(&mut self, env: &mut Env) {
-        let Self { commands, turns, reading, .. } = self;
+        let Self { commands, turns, reading, backfill, .. } = self;
         commands.running.retain(|(until, ticket)| {
             let is_over = match until {
                 Until::Now => true,
                 Until::TurnEnds(id) => !turns.iter().any(|it| it.id == *id && it.is_running()),
                 Until::ReadEnds(number) => reading.has_ended(*number),
                 Until::OlderPageEnds => !reading.wants_older,
+                Until::BackfillEnds => backfill.as_ref().is_none_or(|it| it.ticket != *ticket),
             };
             env.effects.extend(is_over.then_some(Effect::Settle(*ticket)));
             !is_over
@@ -71,14 +73,14 @@ impl Thread {
         if !matches!(command, Command::Attend(_)) {
             self.clear_error(Source::Command);
         }
-        let until = self.carry_out(env, command).unwrap_or_else(|failure| {
+        let until = self.carry_out(env, command, ticket).unwrap_or_else(|failure| {
             self.report(env, Source::Command, failure);
             Until::Now
         });
         self.commands.running.push((until, ticket));
     }
 
-    fn carry_out(&mut self, env: &mut Env, command: Command) -> Outcome {
+    fn carry_out(&mut self, env: &mut Env, command: Command, ticket: u32) -> Outcome {
         match command {
             Command::Attend(is_attended) => self.is_attended = is_attended,
             Command::Send { message, turn_id, reply_id, options } => {
@@ -94,6 +96,10 @@ impl Thread {
             Command::LoadOlder => {
                 self.reading.request_older();
                 return Ok(Until::OlderPageEnds);
+            }
+            Command::Backfill { turns, dry_run } => {
+                self.begin_backfill(env, turns, dry_run, ticket)?;
+                return Ok(Until::BackfillEnds);
             }
             Command::DeleteThread => self.delete(env)?,
             Command::Reject(failure) => return Err(failure),

@@ -69,6 +69,7 @@ pub struct Facts {
     pub idempotent_turns: bool,
     pub turn_needs_saved_prompt: bool,
     pub delete_replaced: bool,
+    pub saves_in_place: bool,
     pub poll_every_ms: Option<Millis>,
 }
 

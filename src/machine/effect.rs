@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Failure, Write};
+use super::{BackfillProgress, Failure, Write};
 use crate::content::{Json, UiMessage};
 
 pub type CallId = u32;
@@ -26,6 +26,7 @@ pub enum Effect {
         write: Write,
     },
     Notify(Notice),
+    Progress(u32, BackfillProgress),
     /// The command with this ticket has run its course.
     Settle(u32),
 }

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::{CallId, Failure, Record};
+use super::{BackfillTurn, CallId, Failure, Record};
 use crate::content::{Json, UiMessage};
 
 #[derive(Debug)]
@@ -74,6 +74,10 @@ pub enum Command {
     Discard(String),
     Refetch,
     LoadOlder,
+    Backfill {
+        turns: Vec<BackfillTurn>,
+        dry_run: bool,
+    },
     DeleteThread,
     /// A call that JavaScript could not even express.
     Reject(Failure),

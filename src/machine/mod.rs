@@ -5,6 +5,7 @@
 //! looks at its whole state and starts whatever is due, so no work depends on one event arriving,
 //! and the same code resumes it after a reload.
 
+mod backfill;
 mod calls;
 mod commands;
 mod config;
@@ -27,6 +28,7 @@ mod turn;
 mod versions;
 mod view;
 
+pub use backfill::{BackfillProgress, BackfillTurn, Obstacle, Unplaced};
 pub use config::{Abilities, Config, Facts, History, Keeping, Regenerate, SavedBy, Settings};
 pub use effect::{CallId, Effect, Notice, NoticeKind, Request, Trigger};
 pub use failure::{Code, Failure};

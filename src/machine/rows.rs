@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Code, Failure, Outcome};
-use crate::content::{Json, Object, Part, UiMessage};
+use crate::content::{Json, Object, Part, UiMessage, squeeze};
 
 const MARKS_KEY: &str = "replykeep";
 
@@ -25,6 +25,9 @@ pub struct Marks {
     /// True if the row is shortened here, but whole in the store.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub abridged: Option<bool>,
+    /// True if the store has only side rows of this turn, to which a save would add the rest.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub partial: Option<bool>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -76,6 +79,20 @@ impl Row {
     /// The id of the message that this row is, or is a segment of.
     pub fn message_id(&self) -> &str {
         self.marks.segment.as_ref().map_or(&self.content.id, |segment| &segment.of)
+    }
+
+    pub fn is_partial(&self) -> bool {
+        self.marks.partial == Some(true)
+    }
+
+    /// Whether each of the message's texts is in this row, in order. There may be more between.
+    pub fn covers(&self, message: &UiMessage) -> bool {
+        let text = self.content.squeezed();
+        let mut texts = message.parts.iter().filter(|part| part.is_text());
+        let rest = texts.try_fold(text.as_str(), |rest, part| {
+            rest.split_once(squeeze(part.text()).as_str()).map(|(_, after)| after)
+        });
+        rest.is_some()
     }
 
     /// Whether more of it may be coming.

@@ -1,5 +1,6 @@
 //! One conversation, and the order in which its mechanisms get their say.
 
+use super::backfill::Backfill;
 use super::calls::{Call, Purpose};
 use super::commands::Commands;
 use super::env::{Env, Link};
@@ -21,6 +22,7 @@ pub struct Thread {
     pub calls: Vec<Call>,
     pub commands: Commands,
     pub pushes: Pushes,
+    pub backfill: Option<Backfill>,
     pub reading: Reading,
     pub journal: Journal,
     pub view: View,
@@ -124,6 +126,7 @@ impl Thread {
             self.release_pushes(env);
             self.advance_watch(env);
             self.advance_turns(env);
+            self.advance_backfill(env);
             self.advance_custody(env);
             self.advance_outbox(env);
             self.sweep_rows(env);
@@ -132,6 +135,7 @@ impl Thread {
         }
         self.advance_journal(env);
         self.release_calls(env);
+        self.tally_backfill(env);
         self.settle_commands(env);
         self.view.touch(Touched::Anything);
         self.deadline = env.next_deadline.take();

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::custody::Stage;
 use super::env::{Env, Link};
 use super::journal::Journal;
-use super::message::Message;
+use super::message::{Header, Message};
 use super::thread::{Thread, Touched};
 use super::turn::Turn;
 use super::{Failure, Outcome};
@@ -192,6 +192,10 @@ impl Thread {
         }
     }
 
+    pub(super) fn save_of(&self, message: &Message, env: &Env) -> Save {
+        save(message, &self.journal, env)
+    }
+
     fn state(&self, env: &Env) -> ThreadState {
         let is_reconnecting = env.link == Link::Down
             || self.reading.is_retrying()
@@ -234,20 +238,24 @@ fn message_patch(
     Some(MessagePatch { index, content, edits, standing })
 }
 
-fn standing(message: &Message, journal: &Journal, env: &Env) -> Standing {
-    let header = &message.header;
-    let custody = &header.custody;
+fn save(message: &Message, journal: &Journal, env: &Env) -> Save {
+    let Header { custody, unsent, .. } = &message.header;
     let (state, reason) = match custody.stage {
-        _ if header.unsent.is_some() => (SaveState::Unsaved, header.unsent.clone()),
+        _ if unsent.is_some() => (SaveState::Unsaved, unsent.clone()),
         Stage::OnDevice => journal.save_state(&message.device, env),
         Stage::Confirmed | Stage::Released => (SaveState::Confirmed, None),
         _ if custody.is_unsaved => (SaveState::Unsaved, custody.reason.clone()),
         _ if custody.failures > 0 => (SaveState::Retrying, custody.reason.clone()),
         _ => (SaveState::Pending, custody.reason.clone()),
     };
+    Save { state, on_device: message.device.exists(), reason }
+}
+
+fn standing(message: &Message, journal: &Journal, env: &Env) -> Standing {
+    let header = &message.header;
     Standing {
         server_id: header.server_id.clone(),
         outcome: if header.unsent.is_some() { Outcome::Failed } else { header.outcome },
-        save: Save { state, on_device: message.device.exists(), reason },
+        save: save(message, journal, env),
     }
 }

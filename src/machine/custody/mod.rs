@@ -72,6 +72,7 @@ pub struct Effort {
     pub rows: Vec<String>,
     /// The segments that were seen in the store, or acknowledged since the last search.
     pub placed_segments: Vec<usize>,
+    pub is_partial: bool,
     pub is_acknowledged: bool,
     pub is_swept: bool,
     write_at: Millis,

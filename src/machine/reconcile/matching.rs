@@ -153,7 +153,8 @@ fn find_reply(
             row.content.role == Role::Assistant && !is_other_turn
         })
     };
-    let covers = |row: &usize| rows[*row].content.squeezed().contains(&text);
-    let begins = |row: &usize| text.starts_with(&rows[*row].content.squeezed());
+    let covers = |row: &usize| rows[*row].covers(&reply.body);
+    let begins =
+        |row: &usize| rows[*row].is_partial() || text.starts_with(&rows[*row].content.squeezed());
     candidates().find(covers).or_else(|| candidates().find(begins))
 }

@@ -55,6 +55,7 @@ impl Thread {
         let may_end = window.number.is_some_and(|number| self.may_end_by_read(index, number));
         let message = &mut self.tree[index];
         message.effort.rows.clone_from(&row.ids);
+        message.effort.is_partial = row.is_partial();
         if message.stage() == Stage::Released || (message.is_streaming() && !may_end) {
             return;
         }

@@ -59,7 +59,7 @@ fn from_row(row: Row, parent: Option<String>, watch_from: Option<Moment>) -> Mes
         Some(since) => Custody { stage: Stage::Looking, since, ..Custody::default() },
         None => Custody { stage: Stage::Confirmed, ..Custody::default() },
     };
-    let outcome = row.outcome();
+    let (outcome, is_partial) = (row.outcome(), row.is_partial());
     let header = Header {
         server_id: Some(row.content.id.clone()),
         turn_key: row.marks.turn_key,
@@ -70,6 +70,6 @@ fn from_row(row: Row, parent: Option<String>, watch_from: Option<Moment>) -> Mes
         ..Header::default()
     };
     let mut message = Message::new(closed(row.content, outcome), header);
-    message.effort.rows = row.ids;
+    (message.effort.rows, message.effort.is_partial) = (row.ids, is_partial);
     message
 }

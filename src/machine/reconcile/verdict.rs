@@ -9,6 +9,9 @@ use crate::machine::rows::Row;
 /// Why the row does not confirm the message, if it does not. Any other difference is an edit.
 pub fn shortfall(message: &Message, row: &Row) -> Option<Shortfall> {
     let (ours, theirs) = (message.body.squeezed(), row.content.squeezed());
+    if row.is_partial() && (message.is_placeholder() || !row.covers(&message.body)) {
+        return Some(Shortfall::NoRow);
+    }
     let is_complete = message.header.outcome == Outcome::Complete;
     let is_cut = theirs.len() < ours.len() && ours.starts_with(&theirs);
     let is_empty = row.content.is_blank() && !(message.is_confirmed() && message.body.is_blank());

@@ -1,0 +1,2 @@
+export { autoBotBackend } from './backend.js';
+export type { AutoBotBackendOptions } from './options.js';

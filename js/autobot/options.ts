@@ -1,0 +1,35 @@
+import type { Body } from '../backend.js';
+import {
+  aBoolean,
+  aFunction,
+  anId,
+  anObject,
+  aUrl,
+  checkOptions,
+  either,
+  oneOf,
+  type Rule,
+  rule,
+} from '../check.js';
+import type { Connection } from './api.js';
+
+export interface AutoBotBackendOptions extends Connection {
+  /** Whether to write the replies that the server has not stored. See `docs/autobot.md` first. */
+  repair?: boolean;
+  /** Extra fields for every turn, such as `model` or `context`, read when the user sends. */
+  body?: Body | (() => Body);
+}
+
+const RULES: Record<keyof AutoBotBackendOptions, Rule> = {
+  baseUrl: either(anId, aUrl),
+  repair: aBoolean,
+  body: either(anObject, aFunction),
+  headers: either(anObject, aFunction, rule('an array of pairs', Array.isArray)),
+  credentials: either(oneOf('omit', 'same-origin', 'include'), aFunction),
+  fetch: aFunction,
+  classifyError: aFunction,
+};
+
+export function checkAutoBotOptions(options: AutoBotBackendOptions): void {
+  checkOptions('autoBotBackend', options, RULES, ['baseUrl']);
+}

@@ -1,0 +1,2 @@
+export { nextcloudBackend } from './backend.js';
+export type { NextcloudBackendOptions } from './options.js';

@@ -9,6 +9,8 @@ export const FAULTS = [
   'start-response-lost',
   /** The answer to a start waits until its turn is over. */
   'start-response-late',
+  /** Every socket is cut as a turn starts. */
+  'socket-cut',
   /** Socket handshakes fail, as they do while the network is down. */
   'socket-unreachable',
   // A lagging core drops events while the socket stays up.

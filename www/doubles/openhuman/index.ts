@@ -45,7 +45,8 @@ export async function startOpenHuman(options: OpenHumanOptions = {}): Promise<Op
   const faults = new Faults(FAULTS);
   const store = new Store(options.deduplicates ?? true);
   const publish: Core['publish'] = (payload) => sockets.publish(payload);
-  const core: Core = { mode, model, faults, store, heartbeatMs, publish, turns: [] };
+  const dropSockets = () => sockets.drop();
+  const core: Core = { mode, model, faults, store, heartbeatMs, publish, dropSockets, turns: [] };
   const methods = createMethods(core);
 
   async function invoke(name: string, params: unknown): Promise<object> {
@@ -100,7 +101,7 @@ export async function startOpenHuman(options: OpenHumanOptions = {}): Promise<Op
       core.turns.push(new Turn(core, 'system', threadId, 'A background task has finished.'));
     },
     idle: async () => void (await Promise.all(core.turns.map((turn) => turn.ended))),
-    dropSockets: sockets.drop,
+    dropSockets,
     restart() {
       for (const turn of core.turns) turn.kill();
       sockets.drop();

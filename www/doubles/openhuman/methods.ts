@@ -5,6 +5,7 @@ import { Turn, type TurnContext } from './turn.ts';
 
 export interface Core extends TurnContext {
   turns: Turn[];
+  dropSockets(): void;
 }
 
 export type Method = (params: unknown) => unknown;
@@ -49,6 +50,7 @@ export function createMethods(core: Core): Map<string, Method> {
 
   const methods: Record<string, Method> = {
     channel_web_chat: checked(aChat, async ({ client_id, thread_id, message }) => {
+      if (faults.strikes('socket-cut')) core.dropSockets();
       inFlight(thread_id)?.cancel();
       const turn = new Turn(core, client_id, thread_id, message);
       core.turns.push(turn);

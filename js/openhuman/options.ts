@@ -1,7 +1,16 @@
 import type { ManagerOptions } from 'socket.io-client';
 import type { Body } from '../backend.js';
-import { aFunction, anId, anObject, aUrl, checkOptions, either, type Rule } from '../check.js';
-import { CONNECTION_RULES } from '../http/options.js';
+import {
+  aFunction,
+  anId,
+  anObject,
+  aUrl,
+  checkOptions,
+  either,
+  oneOf,
+  type Rule,
+  rule,
+} from '../check.js';
 import type { Awaitable, ConnectionOptions } from '../http/request.js';
 
 export interface OpenHumanBackendOptions extends ConnectionOptions {
@@ -20,7 +29,10 @@ const RULES: Record<keyof OpenHumanBackendOptions, Rule> = {
   token: either(anId, aFunction),
   body: either(anObject, aFunction),
   socketOptions: anObject,
-  ...CONNECTION_RULES,
+  headers: either(anObject, aFunction, rule('an array of pairs', Array.isArray)),
+  credentials: either(oneOf('omit', 'same-origin', 'include'), aFunction),
+  fetch: aFunction,
+  classifyError: aFunction,
 };
 
 export function checkOpenHumanOptions(options: OpenHumanBackendOptions): void {

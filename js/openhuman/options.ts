@@ -40,5 +40,6 @@ export function checkOpenHumanOptions(options: OpenHumanBackendOptions): void {
 }
 
 export async function resolveToken({ token }: OpenHumanBackendOptions): Promise<string> {
-  return typeof token === 'function' ? token() : token;
+  // One read from a file may end in a newline, which a header drops and a socket would not.
+  return (typeof token === 'function' ? await token() : token).trim();
 }

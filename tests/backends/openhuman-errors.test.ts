@@ -116,6 +116,14 @@ test('a bad token ends the wait for the turn', async ({ app, core }) => {
   await chat.reaches({ status: 'error', error: { code: 'auth' }, messages: [unsaved(PROMPT)] });
 });
 
+test('a token may end in a newline', async ({ app, core }) => {
+  await connect(app, core, { token: `${core.token}\n` });
+
+  const chat = await app.open(core.createThread());
+
+  await chat.reaches({ connection: 'online' });
+});
+
 test('a file, which the core would not show its model, is refused', async ({ core, chat }) => {
   const file = { type: 'file', mediaType: 'text/plain', url: 'data:,notes' };
 

@@ -164,7 +164,7 @@ test('a core that never acknowledges a join does not hold up the read', async ({
   await chat.reaches({ connection: 'online' });
   // With the page's timers stopped, no timeout can stand in for the acknowledgement.
   await app.page.clock.install();
-  await app.page.clock.pauseAt(Date.now() + 1000);
+  await app.page.clock.pauseAt(Date.now() + 15_000);
   const threadId = core.createThread();
 
   await app.open(threadId);

@@ -15,6 +15,7 @@ export function autoBotBackend(options: AutoBotBackendOptions): Backend {
     name: `autobot ${String(options.baseUrl).replace(/\/*([?#].*)?$/s, '')}`,
     facts: {
       savedBy: { prompts: 'server', replies: options.repair ? 'both' : 'server' },
+      savesInPlace: true,
       history: 'last',
       regenerate: 'never',
     },

@@ -47,7 +47,7 @@ export function toMessage(group: Group): UIMessage {
   const repair = entries.find(isRepair);
   if (repair) {
     const { watchedParts, ...metadata } = repair.metadata;
-    const parts = Array.isArray(watchedParts) ? watchedParts : entries.flatMap(partsOf);
+    const parts = Array.isArray(watchedParts) ? watchedParts : partsOfTurn(entries);
     return { id, role: 'assistant', parts, metadata };
   }
   const model = entries.findLast((entry) => entry.isProse && entry.model)?.model;
@@ -56,7 +56,7 @@ export function toMessage(group: Group): UIMessage {
     // The server keeps a turn's whole messages even where it drops what was streamed.
     ...(!entries.some(isPass) && { partial: true }),
   };
-  return { id, role: 'assistant', parts: entries.flatMap(partsOf), metadata: { model, replykeep } };
+  return { id, role: 'assistant', parts: partsOfTurn(entries), metadata: { model, replykeep } };
 }
 
 /** The row that stores a reply. Of type `default`, which the server's merge never shortens. */
@@ -77,6 +77,16 @@ export function toRepairRow(reply: UIMessage, id: string, timestamp: unknown): F
     sources,
     metadata: { replykeep: {}, ...metadata, ...(!isPlain && { watchedParts: reply.parts }) },
   };
+}
+
+/** The `respond` tool may only repeat what the model has streamed. */
+function partsOfTurn(entries: Entry[]): MessagePart[] {
+  const parts: MessagePart[] = [];
+  for (const entry of entries) {
+    const isEcho = entry.isFromRespondTool && textsOf(parts).includes(entry.text.trim());
+    if (!isEcho) parts.push(...partsOf(entry));
+  }
+  return parts;
 }
 
 function partsOf(entry: Entry): MessagePart[] {

@@ -1,0 +1,176 @@
+// The report: regenerating deletes a reply before its replacement exists. Against a double.
+
+import { expect, expectKept, PROMPT, REPLY, test, until } from './nextcloud-fixture.ts';
+
+const BETTER = 'Lisbon, on the Tagus.';
+
+/** The chat UI as the report describes it. Gives what it shows after `step`. */
+async function reportedClient([url, sessionId, step]) {
+  const headers = { 'OCS-APIRequest': 'true', authorization: 'Bearer secret' };
+  const get = (name, query = '') =>
+    fetch(`${url}/ocs/v2.php/apps/assistant/chat/${name}?sessionId=${sessionId}${query}`, {
+      headers,
+    });
+  const shown = await (await get('messages')).json();
+  if (step === 'regenerate') {
+    const { taskId } = await (await get('regenerate', `&messageId=${shown.at(-1).id}`)).json();
+    const check = () => get('check_generation', `&taskId=${taskId}`);
+    let response = await check();
+    while (response.status === 417) response = await check();
+    if (response.ok) shown.splice(-1, 1, await response.json());
+  }
+  return shown.map(({ content }) => content);
+}
+
+function conversation(cloud, id = cloud.createThread()) {
+  cloud.assistant.insert(Number(id), 'human', PROMPT);
+  cloud.assistant.insert(Number(id), 'assistant', REPLY, { ocp_task_id: 1 });
+  return id;
+}
+
+test('the reported client shows a ghost when a regeneration fails, and loses it on reload', async ({
+  app,
+  cloud,
+}) => {
+  const id = conversation(cloud);
+  cloud.faults.set('fail-task');
+  const after = (step) => app.page.evaluate(reportedClient, [cloud.url, id, step]);
+  expect(await after('regenerate')).toEqual([PROMPT, REPLY]);
+
+  await app.page.reload();
+
+  expect(await after('reload')).toEqual([PROMPT]);
+});
+
+test.describe('with replykeep', () => {
+  test.beforeEach(async ({ app, cloud, chat }) => {
+    conversation(cloud, chat.id);
+    await chat.call('refetch');
+    await chat.keeps([PROMPT, REPLY]);
+    cloud.model.script(BETTER);
+    app.allow('vanished', REPLY);
+  });
+
+  async function beginRegenerating(cloud, chat) {
+    cloud.model.hold(1);
+    await chat.call('regenerate');
+    await chat.shows([PROMPT, 'Lisbon,']);
+    expect(cloud.texts(chat)).toEqual([PROMPT, REPLY]);
+  }
+
+  test('a failed regeneration leaves the conversation exactly as it was', async ({
+    app,
+    cloud,
+    chat,
+  }) => {
+    const before = cloud.rows(chat.id);
+    app.allow('vanished', BETTER);
+    cloud.faults.set('fail-task');
+    await beginRegenerating(cloud, chat);
+
+    cloud.model.release();
+    await chat.reaches({ error: { code: 'generation', message: 'The provider failed.' } });
+    await chat.keeps([PROMPT, REPLY]);
+    await app.reload();
+
+    await chat.keeps([PROMPT, REPLY]);
+    expect(cloud.rows(chat.id)).toEqual(before);
+  });
+
+  for (const [name, status] of [
+    ['', 'CANCELLED'],
+    [', even if the task wins the race', 'SUCCESSFUL'],
+  ]) {
+    test(`a stopped regeneration leaves it as it was${name}`, async ({ app, cloud, chat }) => {
+      const before = cloud.rows(chat.id);
+      app.allow('vanished', BETTER);
+      if (name) cloud.faults.set('cancel-too-late');
+      await beginRegenerating(cloud, chat);
+
+      await chat.call('stop');
+
+      await until(cloud.statuses).toEqual([status]);
+      await until(() => cloud.rows(chat.id)).toEqual(before);
+      await app.reload();
+      await chat.keeps([PROMPT, REPLY]);
+    });
+  }
+
+  test('the old row is deleted only once the new one is read back', async ({ cloud, chat }) => {
+    await beginRegenerating(cloud, chat);
+    const allowReads = cloud.force('/messages', { status: 401 });
+    cloud.model.release();
+    await chat.shows([PROMPT, { text: BETTER, save: { state: 'unsaved' } }]);
+    expect(cloud.texts(chat)).toEqual([PROMPT, REPLY, BETTER]);
+
+    allowReads();
+    await chat.call('refetch');
+
+    await expectKept(cloud, chat, [PROMPT, BETTER]);
+  });
+
+  test('the order survives a reload while the task runs', async ({ app, cloud, chat }) => {
+    await beginRegenerating(cloud, chat);
+
+    await app.reload(async () => {
+      cloud.model.release();
+      await until(() => cloud.texts(chat)).toEqual([PROMPT, REPLY, BETTER]);
+    });
+
+    await expectKept(cloud, chat, [PROMPT, BETTER]);
+    expect(cloud.model.calls).toBe(1);
+  });
+
+  test('the order survives a reload just before the deletion', async ({ app, cloud, chat }) => {
+    const allowDeleting = cloud.force('delete_message', { status: 503 });
+    await chat.call('regenerate');
+    await chat.keeps([PROMPT, BETTER]);
+    expect(cloud.texts(chat)).toEqual([PROMPT, REPLY, BETTER]);
+
+    await app.reload(allowDeleting);
+
+    await expectKept(cloud, chat, [PROMPT, BETTER]);
+  });
+
+  for (const fault of ['lose-reply', 'lose-generate-response']) {
+    test(`one new reply replaces the old despite ${fault}`, async ({ cloud, chat }) => {
+      cloud.faults.set(fault, 1);
+
+      await chat.call('regenerate');
+
+      await expectKept(cloud, chat, [PROMPT, BETTER]);
+      expect(cloud.model.calls).toBe(1);
+    });
+  }
+
+  test('a new reply that only a read finds replaces the old', async ({ app, cloud, chat }) => {
+    await app.page.route('**/generate?*', async (route) => {
+      await route.fetch();
+      await until(cloud.statuses).toEqual(['SUCCESSFUL']);
+      await route.abort();
+    });
+
+    await chat.call('regenerate');
+
+    await expectKept(cloud, chat, [PROMPT, BETTER]);
+  });
+
+  test('a refused regeneration deletes nothing', async ({ cloud, chat }) => {
+    cloud.force('generate', { status: 400, body: '{"error":"pre_condition_not_met"}' });
+
+    await chat.call('regenerate');
+
+    await chat.reaches({ error: { code: 'permanent' } });
+    await expectKept(cloud, chat, [PROMPT, REPLY]);
+  });
+
+  test('only the last reply can be regenerated', async ({ cloud, chat }) => {
+    await chat.send('Where is it?');
+    await chat.keeps([PROMPT, REPLY, 'Where is it?', BETTER]);
+
+    await chat.call('regenerate', { messageId: cloud.rows(chat.id)[1].id });
+
+    await chat.reaches({ error: { code: 'unsupported' } });
+    expect(cloud.model.calls).toBe(1);
+  });
+});

@@ -197,6 +197,20 @@ test.describe('an early core, which deduplicates nothing', () => {
     expect(core.count('message_append')).toBe(2);
   });
 
+  test('gets no second row from an append that commits after its timeout', async ({
+    core,
+    chat,
+  }) => {
+    await beginReply(core, chat);
+    await chat.shows([{ save: { state: 'confirmed' } }, {}]);
+
+    core.faults.set('reply-append-late', 1);
+    core.model.release();
+
+    await expectKept(core, chat, [PROMPT, REPLY]);
+    expect(core.count('message_append')).toBe(2);
+  });
+
   test('keeps a running turn although it cannot say that it runs', async ({ core, chat }) => {
     core.force('queue_status', UNKNOWN_METHOD);
     await beginReply(core, chat);

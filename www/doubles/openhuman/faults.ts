@@ -3,6 +3,8 @@ export const FAULTS = [
   'reply-append-fails',
   /** An append is committed, and never answered. */
   'append-hangs',
+  /** An append of an `agent` row waits for the store's lock until just after the next read. */
+  'reply-append-late',
   /** After the fix: the core cannot store its reply, and announces it all the same. */
   'core-write-fails',
   /** A turn starts, and the connection that asked for it is cut. */

@@ -43,6 +43,7 @@ const enveloped = (data: object) => ({ data, meta: { request_id: randomUUID(), c
 
 export function createMethods(core: Core): Map<string, Method> {
   const { store, faults } = core;
+  const waitingForLock: (() => void)[] = [];
   const turnsOf = (threadId: string) => core.turns.filter((turn) => turn.threadId === threadId);
   // The web channel does not know of the turns that the core starts for itself.
   const inFlight = (threadId: string) =>
@@ -82,12 +83,17 @@ export function createMethods(core: Core): Map<string, Method> {
 
     threads_messages_list: checked(aThread, ({ thread_id }) => {
       const messages = store.list(thread_id);
+      for (const proceed of waitingForLock.splice(0)) proceed();
       return enveloped({ messages, count: messages.length });
     }),
 
-    threads_message_append: checked(aThread.extend({ message: aRow }), ({ thread_id, message }) => {
+    threads_message_append: checked(aThread.extend({ message: aRow }), async (params) => {
+      const { thread_id, message } = params;
       if (message.sender === 'agent' && faults.strikes('reply-append-fails')) {
         throw new MethodError('failed to append message: the conversation store is busy');
+      }
+      if (message.sender === 'agent' && faults.strikes('reply-append-late')) {
+        await new Promise<void>((proceed) => waitingForLock.push(proceed));
       }
       const row = store.append(thread_id, message);
       return faults.strikes('append-hangs') ? new Promise(() => {}) : enveloped(row);

@@ -1,0 +1,18 @@
+//! The real machine against a model of a server, a network and a device, on a virtual clock.
+//!
+//! `world` is the double for all three. It checks every snapshot on the way, so a test only has to
+//! say what is particular to it.
+#![cfg(not(target_arch = "wasm32"))]
+
+mod backfill;
+mod bad_input;
+mod chaos;
+mod device;
+mod formats;
+mod pushing;
+mod reading;
+mod regenerating;
+mod saving;
+mod sending;
+mod streaming;
+mod world;

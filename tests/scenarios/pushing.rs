@@ -1,0 +1,240 @@
+//! Replies that arrive as pushed events, whole or in segments.
+
+use replykeep::machine::SaveState::*;
+use replykeep::machine::*;
+use serde_json::json;
+
+use crate::world::*;
+
+fn segmented() -> World {
+    World::with(pushing(SavedBy::Client), |_, server| server.sends_segments = true)
+}
+
+#[track_caller]
+fn assert_shown_once_and_whole(world: &mut World) {
+    assert_eq!(world.screen().texts(), ["Hi", &reply(1)]);
+    assert_eq!(world.screen().last().standing(), (Outcome::Complete, Confirmed));
+    world.open_in_fresh_browser();
+    world.settle();
+    let words: Vec<String> =
+        world.screen().texts().iter().map(|it| it.replace("\n\n", " ")).collect();
+    assert_eq!(words, ["Hi", &reply(1)]);
+}
+
+#[test]
+fn events_may_beat_the_answer_that_names_their_turn() {
+    let mut world = World::new(pushing(SavedBy::Both));
+    world.server.fail(Route::Start, Fault::Slow(2_000), 1);
+    world.send_and_settle();
+    world.assert_stored(&["Hi", &reply(1)]);
+}
+
+#[test]
+fn a_start_whose_answer_is_lost_is_recognised_by_its_events() {
+    let mut world = World::new(pushing(SavedBy::Both));
+    world.server.fail(Route::Start, Fault::LoseAnswer, 1);
+    world.send_and_settle();
+    world.assert_stored(&["Hi", &reply(1)]);
+    assert_eq!(world.server.generations.len(), 1);
+}
+
+#[test]
+fn the_second_of_three_segments_fails_to_save() {
+    for fault in [Fault::Refuse(Code::Transient), Fault::Lie(json!(null))] {
+        let mut world = segmented();
+        world.server.fail(Route::SaveReply, Fault::Spare, 1);
+        world.server.fail(Route::SaveReply, fault, 1);
+        world.send_and_settle();
+        assert_eq!(world.server.texts(), ["Hi", "Reply1. Red", "green blue", "gold end1."]);
+        assert_eq!(world.server.count(Route::SaveReply), 4);
+        assert_shown_once_and_whole(&mut world);
+    }
+}
+
+#[test]
+fn the_second_of_three_segments_never_arrives() {
+    let mut world = segmented();
+    world.server.lost_pushes = vec![r#""index":1"#, "delta"];
+    world.send_and_settle();
+    assert_eq!(world.server.texts(), ["Hi", "Reply1. Red", "green blue", "gold end1."]);
+    assert_shown_once_and_whole(&mut world);
+}
+
+#[test]
+fn when_several_segments_never_arrive_the_whole_text_is_stored() {
+    let mut world = segmented();
+    world.server.lost_pushes = vec![r#""index":1"#, r#""index":2"#];
+    world.send_and_settle();
+    assert_eq!(world.server.texts(), ["Hi", &reply(1)]);
+    assert_shown_once_and_whole(&mut world);
+}
+
+#[test]
+fn a_page_that_begins_inside_a_segmented_reply_is_completed() {
+    let mut world = segmented();
+    world.config.settings.page_size = 2;
+    world.send_and_settle();
+    world.open_in_fresh_browser();
+    world.settle();
+    assert_eq!(world.screen().last().text().replace("\n\n", " "), reply(1));
+}
+
+#[test]
+fn the_server_starts_a_turn_by_itself_and_its_done_is_missed() {
+    for shares_ids in [true, false] {
+        let mut world =
+            World::with(pushing(SavedBy::Both), |_, server| server.shares_ids = shares_ids);
+        world.send_and_settle();
+        world.server.lost_pushes = vec!["finish", "gold", "end2"];
+        world.start_elsewhere(THREAD, None);
+        world.until(|screen| screen.shows("Reply2") && screen.status() == Status::Streaming);
+        world.settle();
+        world.assert_stored(&["Hi", &reply(1), &reply(2)]);
+    }
+}
+
+#[test]
+fn a_turn_that_was_missed_altogether_appears_on_reconnect() {
+    let mut world = World::new(pushing(SavedBy::Both));
+    world.settle();
+    world.set_linked(false);
+    assert_eq!(world.screen().state.as_ref().unwrap().connection, Connection::Reconnecting);
+    world.start_elsewhere(THREAD, None);
+    world.settle();
+    // Servers that never acknowledge a join must not keep the read waiting.
+    world.server.fail(Route::Watch, Fault::Hang, 1);
+    world.set_linked(true);
+    world.wait(2_100);
+    world.assert_stored(&[&reply(1)]);
+}
+
+#[test]
+fn a_reply_that_no_row_holds_is_recovered_from_a_second_store() {
+    let mut world = World::with(pushing(SavedBy::Client), |config, server| {
+        (config.can.recover_reply, server.keeps_copies) = (true, true);
+        server.fail(Route::Recover, Fault::Refuse(Code::Transient), 1);
+    });
+    world.send_and_watch();
+    world.set_linked(false);
+    world.wait(2_000);
+    world.set_linked(true);
+    world.settle();
+    world.assert_stored(&["Hi", &reply(1)]);
+    assert_eq!(world.screen().last().outcome, Outcome::Complete);
+}
+
+#[test]
+fn a_stop_before_the_turn_has_a_name_still_cancels_it() {
+    let mut world = World::new(pushing(SavedBy::Both));
+    world.server.fail(Route::Start, Fault::Slow(300), 1);
+    world.send("Hi");
+    world.wait(150);
+    world.stop();
+    world.settle();
+    assert!(!world.server.generations[0].is_finished);
+    world.assert_stored(&["Hi"]);
+}
+
+fn delta(seq: u32, text: &str) -> serde_json::Value {
+    json!({ "turnKey": "x", "seq": seq, "events": [{ "type": "text-delta", "delta": text }] })
+}
+
+fn event(event: &serde_json::Value) -> serde_json::Value {
+    json!({ "turnKey": "x", "events": [event] })
+}
+
+fn listening() -> World {
+    let mut world = World::new(pushing(SavedBy::Client));
+    world.settle();
+    world.push(&event(&json!({ "type": "start", "messageId": "a" })));
+    world
+}
+
+#[test]
+fn repeated_and_late_events_change_nothing() {
+    let mut world = listening();
+    let finish = event(&json!({ "type": "finish" }));
+    for push in [&delta(0, "A"), &delta(1, "B"), &delta(1, "B"), &finish, &delta(2, "C"), &finish] {
+        world.push(push);
+    }
+    world.settle();
+    world.assert_stored(&["AB"]);
+}
+
+#[test]
+fn a_reply_with_a_hole_in_it_is_never_complete() {
+    let mut world = listening();
+    for push in [delta(0, "A"), delta(2, "C"), event(&json!({ "type": "finish" }))] {
+        world.push(&push);
+    }
+    world.settle();
+    assert_eq!(world.screen().last().outcome, Outcome::Interrupted);
+}
+
+#[test]
+fn a_generation_that_starts_over_replaces_its_first_attempt() {
+    let mut world = listening();
+    world.expect_removal();
+    let (restart, finish) = (json!({ "type": "restart" }), json!({ "type": "finish" }));
+    for push in [delta(0, "Take the bus"), event(&restart), delta(1, "Walk."), event(&finish)] {
+        world.push(&push);
+    }
+    world.settle();
+    world.assert_stored(&["Walk."]);
+}
+
+#[test]
+fn a_retracted_reply_is_erased_everywhere() {
+    for was_finished in [false, true] {
+        let mut world = listening();
+        world.push(&delta(0, "The code word is plum"));
+        if was_finished {
+            world.push(&event(&json!({ "type": "finish" })));
+        }
+        world.wait(1_000);
+        world.expect_removal();
+        world.push(&event(&json!({ "type": "retract" })));
+        world.settle();
+        assert_eq!(
+            (world.screen().last().text(), world.screen().last().outcome),
+            ("".into(), Outcome::Withheld)
+        );
+        assert!(!world.device.mentions("plum") && world.server.rows().is_empty());
+        world.assert_survives_reload();
+    }
+}
+
+#[test]
+fn a_turn_that_is_meant_to_be_silent_just_ends() {
+    let mut world = World::new(pushing(SavedBy::Both));
+    world.send("Hi");
+    world.wait(80);
+    world.end_turns_with(&json!({ "type": "finish" }));
+    world.wait(200);
+    let requests = world.server.requests.len();
+    world.settle();
+    world.assert_stored(&["Hi"]);
+    assert_eq!((world.screen().status(), world.server.requests.len()), (Status::Ready, requests));
+}
+
+#[test]
+fn a_polled_reply_grows_from_cumulative_previews() {
+    let mut world =
+        World::with(http(SavedBy::Client), |config, _| config.facts.poll_every_ms = Some(2_000));
+    world.settle();
+    let preview =
+        |text: &str| json!({ "type": "part", "id": "0", "part": { "type": "text", "text": text } });
+    world.server.fail(Route::Start, Fault::Lie(json!({ "turnKey": 91 })), 1);
+    let polls = [
+        json!([]),
+        json!([preview("Lis")]),
+        json!([preview("L")]),
+        json!([preview("Lisbon."), { "type": "finish" }]),
+    ];
+    for events in polls {
+        world.server.fail(Route::Resume, Fault::Lie(json!({ "turnKey": 91, "events": events })), 1);
+    }
+    world.send("Hi");
+    world.wait(9_000);
+    world.assert_stored(&["Hi", "Lisbon."]);
+}

@@ -1,0 +1,163 @@
+//! Merging what the store says into what the device knows.
+
+use replykeep::machine::SaveState::*;
+use replykeep::machine::*;
+use serde_json::{Value, json};
+
+use crate::world::*;
+
+/// The server's one write is `stored`, in place of the reply that it streamed.
+fn storing(saved_by: SavedBy, stored: Value) -> World {
+    let mut world = World::with(http(saved_by), |_, server| server.saves_replies = false);
+    world.send_and_watch();
+    world.edit_store(THREAD, |rows| rows.push(stored));
+    world
+}
+
+#[test]
+fn one_stale_read_removes_nothing() {
+    let mut world = World::new(http(SavedBy::Both));
+    world.send_and_settle();
+    world.server.fail(Route::Read, Fault::Stale(60_000), 2);
+    world.refetch();
+    world.settle();
+    world.assert_stored(&["Hi", &reply(1)]);
+    assert_eq!(world.screen().last().states, [Pending, Confirmed]);
+    assert_eq!(world.server.count(Route::SaveReply), 0);
+}
+
+#[test]
+fn a_read_cannot_undo_what_was_learned_after_it_began() {
+    let mut world = World::new(pushing(SavedBy::Both));
+    world.send_and_settle();
+    world.server.fail(Route::Read, Fault::Slow(10_000), 1);
+    world.refetch();
+    world.wait(50);
+    world.start_elsewhere(THREAD, Some("From a phone"));
+    world.settle();
+    world.assert_stored(&["Hi", &reply(1), "From a phone", &reply(2)]);
+}
+
+#[test]
+fn a_reconnect_finds_edits_and_deletions_on_every_loaded_page() {
+    let mut world = World::new(http(SavedBy::Both));
+    world.seed_turns(120);
+    world.settle();
+    assert_eq!(world.screen().bubbles.len(), 100);
+    while world.screen().state.as_ref().unwrap().has_older {
+        world.command(&json!("loadOlder"));
+        world.settle();
+    }
+    world.set_online(false);
+    world.edit_store(THREAD, |rows| {
+        rows[1] = row("a0", "assistant", "Edited");
+        rows[3] = row("a1", "assistant", "Ans");
+        rows.remove(5);
+    });
+    world.expect_removal();
+    world.set_online(true);
+    world.settle();
+    assert_eq!(world.screen().texts(), world.server.texts());
+    assert_eq!(world.server.count(Route::SaveReply), 0);
+}
+
+#[test]
+fn a_hidden_row_returns_if_the_store_shows_it_again() {
+    let mut world = World::new(http(SavedBy::Both));
+    world.send_and_settle();
+    world.expect_removal();
+    world.server.fail(Route::Read, Fault::Lie(json!([])), 3);
+    world.refetch();
+    world.settle();
+    assert!(world.screen().bubbles.is_empty());
+    world.refetch();
+    world.settle();
+    world.assert_stored(&["Hi", &reply(1)]);
+}
+
+#[test]
+fn a_row_that_is_a_prefix_or_still_streaming_confirms_nothing() {
+    let mut streaming = row("reply0", "assistant", &reply(1));
+    streaming["parts"][0]["state"] = json!("streaming");
+    for stored in [row("reply0", "assistant", "Reply1. Red"), streaming] {
+        let mut world = storing(SavedBy::Server, stored.clone());
+        world.settle();
+        assert_eq!(
+            (world.screen().last().text(), world.screen().last().save.state),
+            (reply(1), Unsaved)
+        );
+
+        let mut world = storing(SavedBy::Both, stored);
+        world.settle();
+        world.assert_stored(&["Hi", &reply(1)]);
+        assert_eq!(world.server.count(Route::SaveReply), 1);
+    }
+}
+
+#[test]
+fn an_abridged_row_proves_existence_and_not_content() {
+    let mut stored = row("reply0", "assistant", "Reply1…");
+    stored["metadata"] = json!({ "replykeep": { "abridged": true } });
+    let mut world = storing(SavedBy::Both, stored);
+    world.server.ever_stored.insert(reply(1).replace(' ', ""));
+    world.settle();
+    assert_eq!(
+        (world.screen().last().text(), world.screen().last().save.state),
+        (reply(1), Confirmed)
+    );
+    assert_eq!(world.server.count(Route::SaveReply), 0);
+}
+
+#[test]
+fn any_other_difference_is_the_servers_edit_and_wins() {
+    let mut world = storing(SavedBy::Both, row("reply0", "assistant", "[redacted]"));
+    world.expect_removal();
+    world.settle();
+    world.assert_stored(&["Hi", "[redacted]"]);
+}
+
+#[test]
+fn text_alone_never_makes_a_match() {
+    let mut world = World::with(http(SavedBy::Server), |_, server| {
+        (server.shares_ids, server.saves_replies) = (false, false);
+    });
+    world.send_and_settle();
+    world.edit_store(THREAD, |rows| {
+        rows.extend([row("q", "user", "Hi"), row("a", "assistant", &reply(1))])
+    });
+    world.refetch();
+    world.settle();
+    let states: Vec<_> = world.screen().bubbles.iter().map(|it| it.save.state).collect();
+    assert_eq!(states, [Confirmed, Unsaved, Confirmed, Confirmed]);
+}
+
+#[test]
+fn an_old_prompt_with_the_same_words_does_not_pass_for_a_new_one() {
+    let mut world = World::with(http(SavedBy::Server), |config, server| {
+        config.facts.history = History::Last;
+        server.shares_ids = false;
+    });
+    world.send_and_settle();
+    world.server.fail(Route::Read, Fault::Refuse(Code::Permanent), 1);
+    world.open_in_fresh_browser();
+    world.send_and_settle();
+    world.assert_stored(&["Hi", &reply(1), "Hi", &reply(2)]);
+}
+
+#[test]
+fn rows_as_stores_really_give_them_are_understood() {
+    let mut world = World::new(http(SavedBy::Server));
+    world.edit_store(THREAD, |rows| {
+        rows.extend(["A", "B", "C"].map(|text| row(text, "user", text)))
+    });
+    let rows = json!([
+        { "id": 7, "role": "user", "content": "A", "createdAt": "2026-01-01", "metadata": null },
+        row("", "assistant", "B"),
+        row("", "assistant", "C"),
+    ]);
+    world.server.fail(Route::Read, Fault::Lie(rows), usize::MAX);
+    world.send("Hi");
+    world.until(|screen| screen.shows("Reply1"));
+    assert_eq!(world.screen().texts()[..4], ["A", "B", "C", "Hi"]);
+    assert_eq!(world.server.generations[0].messages[0]["createdAt"], "2026-01-01");
+}

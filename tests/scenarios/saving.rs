@@ -1,0 +1,256 @@
+//! Getting a finished reply into the store, and knowing that it is there.
+
+use replykeep::machine::SaveState::*;
+use replykeep::machine::*;
+use serde_json::{Value, json};
+
+use crate::world::*;
+
+const ALWAYS: usize = usize::MAX;
+
+#[test]
+fn with_no_fault_each_kind_of_server_confirms_both_messages() {
+    for saved_by in [SavedBy::Client, SavedBy::Server, SavedBy::Both] {
+        let mut world = World::new(http(saved_by));
+        world.send_and_settle();
+        world.assert_stored(&["Hi", &reply(1)]);
+        assert_eq!(world.screen().last().id(), "reply0");
+        assert_eq!(world.screen().last().states, [Pending, Confirmed]);
+        assert_eq!(world.server.count(Route::SaveReply), usize::from(saved_by == SavedBy::Client));
+        assert_eq!(world.notices, []);
+        world.assert_survives_reload();
+    }
+}
+
+#[test]
+fn an_append_fails_once() {
+    let mut world = World::new(http(SavedBy::Client));
+    world.server.fail(Route::SaveReply, Fault::Refuse(Code::Transient), 1);
+    world.send_and_settle();
+    world.assert_stored(&["Hi", &reply(1)]);
+    assert_eq!(world.screen().last().states, [Pending, Retrying, Confirmed]);
+    assert_eq!((world.noticed(NoticeKind::Retrying), world.noticed(NoticeKind::Repaired)), (1, 1));
+}
+
+#[test]
+fn an_append_commits_but_its_response_is_lost() {
+    for only_appends in [false, true] {
+        let mut world = World::with(http(SavedBy::Client), |config, server| {
+            config.facts.replies.idempotent = !only_appends;
+            server.only_appends = only_appends;
+            server.fail(Route::SaveReply, Fault::LoseAnswer, 1);
+        });
+        world.send_and_settle();
+        world.assert_stored(&["Hi", &reply(1)]);
+        assert_eq!(world.server.count(Route::SaveReply), 1);
+    }
+}
+
+#[test]
+fn a_write_that_is_not_idempotent_is_not_repeated_on_one_stale_read() {
+    let mut world = World::with(http(SavedBy::Client), |config, server| {
+        config.facts.replies.idempotent = false;
+        (server.only_appends, server.shares_ids) = (true, false);
+        server.fail(Route::SaveReply, Fault::LoseAnswer, 1);
+    });
+    world.send_and_watch();
+    world.server.fail(Route::Read, Fault::Stale(3_000), 2);
+    world.settle();
+    world.assert_stored(&["Hi", &reply(1)]);
+}
+
+#[test]
+fn an_append_is_acknowledged_but_not_stored() {
+    let mut world = World::new(http(SavedBy::Client));
+    world.server.fail(Route::SaveReply, Fault::Lie(Value::Null), ALWAYS);
+    world.send_and_settle();
+    assert_eq!(world.screen().last().states, [Pending, Retrying, Unsaved]);
+    assert!(world.screen().last().save.on_device);
+    assert_eq!(world.server.count(Route::SaveReply), 5);
+    assert_eq!(world.server.texts(), ["Hi"]);
+    world.assert_survives_reload();
+    assert_eq!(world.screen().last().states, [Unsaved]);
+    assert_eq!(world.server.count(Route::SaveReply), 6);
+}
+
+#[test]
+fn an_unsaved_reply_is_tried_again_on_each_kind_of_wake_up() {
+    let wake_ups: [fn(&mut World); 4] = [
+        |world| world.reload(),
+        |world| world.retry(1),
+        |world| world.input(Input::Signal(Signal::Visible)),
+        |world| [false, true].into_iter().for_each(|online| world.set_online(online)),
+    ];
+    for wake_up in wake_ups {
+        let mut world = World::new(http(SavedBy::Client));
+        world.server.fail(Route::SaveReply, Fault::Refuse(Code::Transient), 5);
+        world.send_and_settle();
+        assert_eq!(world.screen().last().save.state, Unsaved);
+        wake_up(&mut world);
+        world.settle();
+        world.assert_stored(&["Hi", &reply(1)]);
+    }
+}
+
+#[test]
+fn the_server_never_stores_the_reply_and_we_may_write() {
+    let mut world = World::with(http(SavedBy::Both), |_, server| server.saves_replies = false);
+    world.send_and_settle();
+    world.assert_stored(&["Hi", &reply(1)]);
+    assert_eq!(world.server.rows()[1]["id"], "reply0");
+    assert_eq!(world.noticed(NoticeKind::Repaired), 1);
+}
+
+#[test]
+fn the_server_never_stores_the_reply_and_we_may_not_write() {
+    for (saved_by, shares_ids) in [(SavedBy::Server, true), (SavedBy::Both, false)] {
+        let mut world = World::with(http(saved_by), |_, server| {
+            (server.saves_replies, server.shares_ids) = (false, shares_ids);
+        });
+        world.send_and_settle();
+        assert_eq!(world.screen().last().standing(), (Outcome::Complete, Unsaved));
+        world.assert_survives_reload();
+        assert_eq!(world.server.count(Route::SaveReply), 0);
+
+        world.retry(1);
+        world.settle();
+        world.assert_stored(&["Hi", &reply(1)]);
+    }
+}
+
+#[test]
+fn the_server_saves_late() {
+    for saved_by in [SavedBy::Server, SavedBy::Both] {
+        for delay in [2_000, 60_000] {
+            let mut world = World::with(http(saved_by), |_, server| server.save_delay_ms = delay);
+            world.send_and_settle();
+            world.assert_stored(&["Hi", &reply(1)]);
+            let was_flagged = world.screen().last().states.contains(&Unsaved);
+            assert_eq!(was_flagged, saved_by == SavedBy::Server && delay > 5_000);
+        }
+    }
+}
+
+#[test]
+fn retries_back_off_and_honour_retry_after() {
+    let mut world = World::new(http(SavedBy::Client));
+    world.server.fail(Route::SaveReply, Fault::Refuse(Code::Transient), 3);
+    world.server.fail(Route::SaveReply, Fault::Throttle(20_000), 1);
+    world.send_and_settle();
+    let saves = world.server.requests.iter().filter(|(_, route)| *route == Route::SaveReply);
+    let times: Vec<Millis> = saves.map(|(time, _)| *time).collect();
+    for (pair, least) in times.windows(2).zip([500, 1_000, 2_000, 20_000]) {
+        assert!((least..least * 3 / 2).contains(&(pair[1] - pair[0])), "{times:?}");
+    }
+    world.assert_stored(&["Hi", &reply(1)]);
+}
+
+#[test]
+fn a_refusal_is_not_retried_and_blocks_nothing_else() {
+    for code in [Code::Permanent, Code::Gone, Code::Auth] {
+        let mut world = World::new(http(SavedBy::Client));
+        world.server.fail(Route::SaveReply, Fault::Refuse(code), 1);
+        world.send_and_settle();
+        world.send("More");
+        world.settle();
+        assert_eq!(world.screen().texts(), ["Hi", &reply(1), "More", &reply(2)]);
+        assert_eq!(world.screen().bubbles[1].states, [Pending, Unsaved]);
+        assert_eq!(world.server.texts(), ["Hi", "More", &reply(2)]);
+
+        world.retry(1);
+        world.settle();
+        world.assert_stored(&["Hi", &reply(1), "More", &reply(2)]);
+    }
+}
+
+#[test]
+fn a_reply_waits_for_its_prompt() {
+    let mut world = World::new(http(SavedBy::Client));
+    world.server.fail(Route::SavePrompt, Fault::Refuse(Code::Permanent), 1);
+    world.send_and_settle();
+    assert!(world.screen().is_all(Unsaved));
+    assert_eq!(world.server.count(Route::SaveReply), 0);
+    world.retry(1);
+    world.settle();
+    world.assert_stored(&["Hi", &reply(1)]);
+}
+
+#[test]
+fn being_offline_spends_no_attempts() {
+    let mut world = World::new(http(SavedBy::Client));
+    world.send("Hi");
+    world.until(|screen| screen.status() == Status::Ready);
+    world.set_online(false);
+    world.wait(600_000);
+    assert_eq!(world.screen().last().save.state, Pending);
+    assert_eq!(world.screen().state.as_ref().unwrap().connection, Connection::Offline);
+    world.set_online(true);
+    world.settle();
+    world.assert_stored(&["Hi", &reply(1)]);
+}
+
+#[test]
+fn the_outbox_is_finished_after_a_reload_without_opening_the_thread() {
+    let mut world = World::new(http(SavedBy::Client));
+    world.server.fail(Route::SaveReply, Fault::Hang, 1);
+    world.send("Hi");
+    world.wait(2_000);
+    world.restart();
+    world.settle();
+    assert_eq!(world.server.texts(), ["Hi", &reply(1)]);
+}
+
+#[test]
+fn work_older_than_a_day_waits_for_the_user() {
+    let mut world = World::new(http(SavedBy::Client));
+    world.server.fail(Route::SaveReply, Fault::Refuse(Code::Transient), 5);
+    world.send_and_settle();
+    world.wait(8 * 86_400_000);
+    world.assert_survives_reload();
+    assert_eq!(world.server.texts(), ["Hi"]);
+    world.retry(1);
+    world.settle();
+    world.assert_stored(&["Hi", &reply(1)]);
+}
+
+#[test]
+fn a_store_that_cannot_be_read_confirms_nothing_and_causes_no_write() {
+    let mut world = World::new(http(SavedBy::Both));
+    world.send_and_watch();
+    world.server.fail(Route::Read, Fault::Refuse(Code::Transient), ALWAYS);
+    world.settle();
+    assert!(world.screen().is_all(Unsaved));
+    assert_eq!(world.server.count(Route::SaveReply), 0);
+    world.server.faults.clear();
+    world.input(Input::Signal(Signal::Visible));
+    world.settle();
+    world.assert_stored(&["Hi", &reply(1)]);
+    assert_eq!(world.screen().error(), None);
+}
+
+#[test]
+fn a_discarded_reply_is_not_written_and_does_not_come_back() {
+    let mut world = World::with(http(SavedBy::Both), |_, server| server.save_delay_ms = 3_000);
+    world.send("Hi");
+    world.until(|screen| screen.status() == Status::Ready);
+    world.discard(1);
+    world.settle();
+    assert!(!world.device.mentions("Reply1"));
+    world.reload();
+    world.settle();
+    world.assert_stored(&["Hi"]);
+}
+
+#[test]
+fn deleting_a_thread_beats_the_save_of_its_reply() {
+    let mut world = World::new(http(SavedBy::Client));
+    world.send_and_watch();
+    world.expect_removal();
+    world.command(&json!("deleteThread"));
+    world.settle();
+    world.assert_stored(&[]);
+    assert!(!world.device.mentions("Reply1"));
+    world.assert_survives_reload();
+    world.send("Anyone?");
+    assert_eq!(world.screen().error().unwrap().code, Code::Gone);
+}

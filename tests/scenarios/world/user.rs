@@ -1,0 +1,179 @@
+//! What a test does to the page, and the set-ups that tests start from.
+
+use replykeep::machine::*;
+use serde_json::{Value, json};
+
+use super::{Server, THREAD, World, row};
+
+/// A server that keeps the HTTP contract.
+pub fn http(saved_by: SavedBy) -> (Config, Server) {
+    let keeping = Keeping { saved_by, idempotent: true };
+    let has_store = saved_by != SavedBy::Device;
+    let mut config = Config::default();
+    (config.facts.prompts, config.facts.replies) = (keeping, keeping);
+    config.facts.delete_replaced = saved_by != SavedBy::Server;
+    config.facts.saves_in_place = true;
+    config.can = Abilities {
+        resume_turn: true,
+        stop_turn: true,
+        save_message: has_store,
+        delete_message: has_store,
+        delete_thread: has_store,
+        ..Abilities::default()
+    };
+    let mut server = Server::default();
+    (server.saves_prompts, server.saves_replies) =
+        (keeping.server_writes(), keeping.server_writes());
+    server.shares_ids = true;
+    (config, server)
+}
+
+/// A server that pushes its events over a socket, to the rooms that the page has joined.
+pub fn pushing(saved_by: SavedBy) -> (Config, Server) {
+    let (mut config, mut server) = http(saved_by);
+    (config.can.connect, config.can.watch_thread) = (true, true);
+    config.facts.history = History::Last;
+    server.pushes = true;
+    (config, server)
+}
+
+impl World {
+    /// Starts from `set_up`, as changed by `adjust`.
+    pub fn with(
+        mut set_up: (Config, Server),
+        adjust: impl FnOnce(&mut Config, &mut Server),
+    ) -> Self {
+        adjust(&mut set_up.0, &mut set_up.1);
+        Self::new(set_up)
+    }
+
+    /// Stores this many turns, and opens the thread in a browser that has never seen them.
+    pub fn seed_turns(&mut self, count: usize) {
+        self.edit_store(THREAD, |rows| {
+            for n in 0..count {
+                rows.push(row(&format!("q{n}"), "user", &format!("Question {n}")));
+                rows.push(row(&format!("a{n}"), "assistant", &format!("Answer {n}")));
+            }
+        });
+        self.open_in_fresh_browser();
+    }
+
+    pub fn command_in(&mut self, thread: &str, command: &Value) -> u32 {
+        self.log(format!("user {command}"));
+        let ticket = self.count();
+        self.input(Input::Thread(thread, ThreadInput::Command(&command.to_string(), ticket)));
+        ticket
+    }
+
+    pub fn command(&mut self, command: &Value) -> u32 {
+        self.command_in(THREAD, command)
+    }
+
+    pub fn open(&mut self, thread: &str) {
+        self.command_in(thread, &json!({ "attend": true }));
+    }
+
+    fn new_turn(&mut self) -> Value {
+        let n = self.count();
+        json!({ "turnId": format!("turn{n}"), "replyId": format!("local{n}"), "options": {} })
+    }
+
+    pub fn send_in(&mut self, thread: &str, text: &str) -> u32 {
+        let mut send = self.new_turn();
+        send["message"] = row(&format!("prompt{}", self.counter), "user", text);
+        self.command_in(thread, &json!({ "send": send }))
+    }
+
+    pub fn send(&mut self, text: &str) -> u32 {
+        self.send_in(THREAD, text)
+    }
+
+    /// Sends "Hi", and runs until its reply is half way through.
+    pub fn send_and_watch(&mut self) {
+        let words = format!("Reply{}. Red green", self.server.generations.len() + 1);
+        self.send("Hi");
+        self.until(|screen| screen.shows(&words));
+    }
+
+    /// Sends "Hi", and runs until nothing more happens.
+    pub fn send_and_settle(&mut self) {
+        self.send("Hi");
+        self.settle();
+    }
+
+    pub fn expect_removal(&mut self) {
+        self.screens.values_mut().for_each(|screen| screen.may_lose_text = true);
+    }
+
+    pub fn regenerate(&mut self, message_id: Option<&str>) -> u32 {
+        self.expect_removal();
+        let mut regenerate = self.new_turn();
+        regenerate["messageId"] = json!(message_id);
+        self.command(&json!({ "regenerate": regenerate }))
+    }
+
+    pub fn stop(&mut self) {
+        self.command(&json!("stop"));
+    }
+
+    pub fn refetch(&mut self) -> u32 {
+        self.command(&json!("refetch"))
+    }
+
+    pub fn retry(&mut self, index: usize) {
+        self.command(&json!({ "retry": self.screen().bubbles[index].id() }));
+    }
+
+    pub fn discard(&mut self, index: usize) {
+        self.expect_removal();
+        self.command(&json!({ "discard": self.screen().bubbles[index].id() }));
+    }
+
+    pub fn push(&mut self, push: &Value) {
+        self.input(Input::Thread(THREAD, ThreadInput::Push(super::json(push).parse().unwrap())));
+    }
+
+    pub fn set_online(&mut self, is_online: bool) {
+        self.log(format!("online {is_online}"));
+        self.is_online = is_online;
+        self.input(Input::Signal(if is_online { Signal::Online } else { Signal::Offline }));
+        if !is_online {
+            self.cut_streams();
+        }
+        if self.config.can.connect {
+            self.set_linked(is_online);
+        }
+    }
+
+    pub fn set_linked(&mut self, is_linked: bool) {
+        self.log(format!("linked {is_linked}"));
+        self.is_linked = is_linked;
+        self.server.rooms.clear();
+        self.input(Input::Signal(if is_linked { Signal::Connected } else { Signal::Disconnected }));
+    }
+
+    pub fn noticed(&self, kind: NoticeKind) -> usize {
+        self.notices.iter().filter(|notice| notice.kind == kind).count()
+    }
+
+    /// The screen and the store both hold exactly these texts, and the screen knows it.
+    #[track_caller]
+    pub fn assert_stored(&self, texts: &[&str]) {
+        assert_eq!(self.screen().texts(), texts, "on screen");
+        assert_eq!(self.server.texts(), texts, "in the store");
+        assert!(self.screen().is_all(SaveState::Confirmed), "{}", self.screen());
+    }
+
+    /// A reload changes nothing that the user can see.
+    #[track_caller]
+    pub fn assert_survives_reload(&mut self) {
+        let seen = |world: &Self| {
+            let bubbles = world.screen().bubbles.iter();
+            bubbles.map(|it| (it.id(), it.text(), it.standing())).collect::<Vec<_>>()
+        };
+        let before = seen(self);
+        self.reload();
+        self.settle();
+        assert_eq!(seen(self), before, "after a reload");
+    }
+}

@@ -9,7 +9,8 @@ const WATCH_TIMEOUT_MS: Millis = 2_000;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Purpose {
-    Turn,
+    Start,
+    Probe,
     Scout,
     Read,
     Save { id: String, segment: Option<usize> },
@@ -103,7 +104,7 @@ impl Thread {
     pub(super) fn answered(&mut self, env: &mut Env, id: CallId, answer: Result<Answer, Failure>) {
         let Some(index) = self.calls.iter().position(|call| call.id == id) else { return };
         match self.calls.remove(index).purpose {
-            Purpose::Turn => self.turn_call_answered(env, id, answer),
+            Purpose::Start | Purpose::Probe => self.turn_call_answered(env, id, answer),
             Purpose::Scout => self.scout_answered(env, id, answer),
             Purpose::Read => self.page_arrived(env, answer.map(|it| it.value)),
             Purpose::Save { id, segment } => {

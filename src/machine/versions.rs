@@ -27,8 +27,7 @@ impl Thread {
         for old in &replaced {
             if let Some(old) = self.tree.find_mut(old).filter(|old| old.is_on_line()) {
                 old.header.place = Place::Aside(id.clone());
-                // Whether the store still has its row is for a later read to say.
-                old.effort = Default::default();
+                old.effort.search = None;
             }
         }
     }

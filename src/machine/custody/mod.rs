@@ -75,6 +75,9 @@ pub struct Effort {
     pub is_partial: bool,
     pub is_acknowledged: bool,
     pub is_swept: bool,
+    /// Why it was last flagged as unsaved.
+    pub failure: Option<Failure>,
+    has_written: bool,
     write_at: Millis,
     write_after_read: u32,
 }
@@ -166,7 +169,7 @@ impl Message {
     }
 
     fn begin_custody(&mut self, env: &Env) {
-        if self.header.custody.since == Moment::default() {
+        if self.header.custody.since.wall == 0 {
             self.header.custody.since = env.now;
         }
         self.enter(match env.config.facts.keeping(self.body.role).saved_by {
@@ -248,6 +251,7 @@ impl Thread {
         let message = &mut self.tree[index];
         let was_unsaved = std::mem::replace(&mut message.header.custody.is_unsaved, true);
         message.header.custody.reason = Some(failure.message.clone());
+        message.effort.failure = Some(failure.clone());
         if !was_unsaved && message.is_visible() {
             env.notify(NoticeKind::Unsaved, &self.id, Some(message.id()), Some(failure));
         }

@@ -11,11 +11,15 @@ use crate::machine::{Code, Failure, NoticeKind, Request, SavedBy};
 
 impl Message {
     /// Later messages wait for this one, so that a store which appends keeps them in order.
-    fn holds_up_the_queue(&self) -> bool {
+    fn holds_up_the_queue(&self, env: &Env) -> bool {
         let custody = &self.header.custody;
         let is_being_written = match custody.stage {
             Stage::WriteDue | Stage::Writing => true,
-            Stage::Looking => custody.failures > 0 && !self.effort.is_acknowledged,
+            Stage::Looking if self.effort.is_acknowledged => false,
+            Stage::Looking => {
+                let may_need_its_place = !env.config.facts.saves_in_place && !custody.patient;
+                custody.failures > 0 || (may_need_its_place && self.may_write(env))
+            }
             _ => false,
         };
         is_being_written && !custody.is_unsaved
@@ -42,7 +46,7 @@ impl Thread {
                     return self.write(env, index);
                 }
             }
-            if self.tree[index].holds_up_the_queue() {
+            if self.tree[index].holds_up_the_queue(env) {
                 return;
             }
         }
@@ -81,7 +85,7 @@ impl Thread {
         if let Some(segment @ 1..) = segment {
             after = Some(message.segment_id(segment - 1));
         }
-        message.header.custody.written = true;
+        (message.header.custody.written, message.effort.has_written) = (true, true);
         message.enter(Stage::Writing);
         let purpose = Purpose::Save { id: message.id().to_owned(), segment };
         let request =

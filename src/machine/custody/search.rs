@@ -62,12 +62,12 @@ impl Thread {
         let custody = &message.header.custody;
         let server_writes = env.config.facts.keeping(message.body.role).server_writes();
         let was_at_risk = custody.failures > 0 || custody.is_unsaved || server_writes;
-        if !message.is_confirmed() && custody.written && (was_at_risk || custody.guarded) {
+        if std::mem::take(&mut message.effort.has_written) && (was_at_risk || custody.guarded) {
             env.notify(NoticeKind::Repaired, &self.id, Some(message.id()), None);
         }
-        let Custody { since, offered, .. } = *custody;
+        let Custody { since, offered, written, .. } = *custody;
         let guarded = custody.guarded && !env.outlasts_turn(since);
-        message.header.custody = Custody { since, offered, guarded, ..Custody::default() };
+        message.header.custody = Custody { since, offered, written, guarded, ..Custody::default() };
         message.enter(Stage::Confirmed);
         message.effort.is_acknowledged = false;
         if server_writes {

@@ -32,15 +32,22 @@ impl Thread {
                 && !held.iter().any(|id| id == message.id());
             match row {
                 Some(row) => self.weigh(env, index, &rows[*row], window),
-                None if is_expected && self.is_absent(env, index, window, Shortfall::NoRow) => {
-                    self.found_absent(env, index);
-                }
+                None if is_expected => self.note_missing(env, index, window),
                 None => {}
             }
         }
         order::merge(&mut self.tree, rows, &matches, window, env.now);
         if window.number.is_some() {
             self.adopt_orphans();
+        }
+    }
+
+    fn note_missing(&mut self, env: &mut Env, index: usize, window: Window) {
+        if window.number.is_some() && !self.tree[index].is_on_line() {
+            self.tree[index].effort.rows.clear();
+        }
+        if self.is_absent(env, index, window, Shortfall::NoRow) {
+            self.found_absent(env, index);
         }
     }
 

@@ -39,7 +39,8 @@ impl Message {
     /// Takes what a second store has of this reply, unless that is less. Returns its outcome.
     pub(in crate::machine) fn take_copy(&mut self, copy: &Row) -> Outcome {
         let (ours, theirs) = (self.body.squeezed(), copy.content.squeezed());
-        if theirs.len() < ours.len() && ours.starts_with(&theirs) {
+        let is_cut = theirs.len() < ours.len() && ours.starts_with(&theirs);
+        if is_cut || (copy.outcome() != Outcome::Complete && !copy.covers(&self.body)) {
             return Outcome::Interrupted;
         }
         if theirs != ours {

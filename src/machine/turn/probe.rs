@@ -68,7 +68,7 @@ impl Thread {
 
     fn resume(&mut self, env: &mut Env, t: usize) {
         let request = Request::ResumeTurn { turn_key: self.turn_key(t) };
-        self.turns[t].live.phase = Phase::Resuming(self.call(env, Purpose::Turn, request));
+        self.turns[t].live.phase = Phase::Resuming(self.call(env, Purpose::Probe, request));
     }
 
     pub(super) fn resume_answered(
@@ -164,7 +164,7 @@ impl Thread {
         }
         let prompt = self.prompt_index(t).map(|index| self.tree[index].to_row());
         let request = Request::RecoverReply { turn_key: self.turn_key(t), prompt };
-        self.turns[t].live.phase = Phase::Recovering(self.call(env, Purpose::Turn, request));
+        self.turns[t].live.phase = Phase::Recovering(self.call(env, Purpose::Probe, request));
     }
 
     /// A copy from a second store supplies text. It confirms nothing.

@@ -1,6 +1,7 @@
 //! Routing pushed events to their turn, by its key and never by what is on screen.
 
-use super::{Delivery, Phase, Turn};
+use super::{Delivery, Turn};
+use crate::machine::calls::Purpose;
 use crate::machine::env::Env;
 use crate::machine::thread::{Thread, Touched};
 use crate::machine::{Outcome, Push};
@@ -29,7 +30,7 @@ impl Thread {
         let is_unprompted = push.unprompted == Some(true);
         let may_be_starting = known.is_none()
             && !is_unprompted
-            && self.turns.iter().any(|turn| matches!(turn.live.phase, Phase::Starting(_)));
+            && self.is_calling(|purpose| *purpose == Purpose::Start);
         if may_be_starting || !self.journal.is_out_of_the_way() {
             self.pushes.held.push(push);
             return Touched::Anything;

@@ -25,11 +25,18 @@ impl Thread {
             let reason = "This message is too old to be sent without asking.";
             return self.refuse(env, t, Failure::new(Code::Interrupted, reason));
         }
-        if !self.can_ask_server(env) || env.link == Link::Down {
+        if !self.can_ask_server(env) {
             return;
         }
+        // With no link the reply would not be seen live, but a probe would still find it.
+        let turn = &self.turns[t];
+        let link_wait = env.config.settings.request_timeout_ms;
+        let due = match env.link {
+            Link::Down => turn.live.resend_at.max(turn.began.steady + link_wait),
+            _ => turn.live.resend_at,
+        };
         match self.is_ready(env, t) {
-            Ok(true) if env.reached(self.turns[t].live.resend_at) => self.start(env, t),
+            Ok(true) if env.reached(due) => self.start(env, t),
             Ok(_) => {}
             Err(failure) => self.refuse(env, t, failure),
         }
@@ -43,8 +50,12 @@ impl Thread {
             .ok_or_else(|| Failure::new(Code::Gone, "The prompt is no longer in this thread."))?;
         if facts.turn_needs_saved_prompt && !prompt.is_delivered() {
             let custody = &prompt.header.custody;
-            let reason = custody.reason.clone().filter(|_| custody.hold.is_some());
-            return reason.map_or(Ok(false), |reason| Err(Failure::new(Code::NotStored, reason)));
+            let journaled =
+                || Failure::new(Code::NotStored, custody.reason.clone().unwrap_or_default());
+            return match custody.hold {
+                Some(_) => Err(prompt.effort.failure.clone().unwrap_or_else(journaled)),
+                None => Ok(false),
+            };
         }
         if facts.history == History::Last || !facts.has_store() {
             return Ok(self.reading.has_ended_once());
@@ -97,7 +108,7 @@ impl Thread {
             options: turn.options.clone(),
         };
         self.turns[t].live.phase =
-            Phase::Starting(self.call_after_journal(env, Purpose::Turn, request));
+            Phase::Starting(self.call_after_journal(env, Purpose::Start, request));
         self.turns[t].delivery = Delivery::Uncertain;
         self.clear_error(Source::Turn);
     }
@@ -153,7 +164,11 @@ impl Thread {
     /// Keeps an ended turn for a retry of its prompt.
     pub(super) fn park(&mut self, t: usize, reason: &str) {
         if let (Cause::Prompt, Some(prompt)) = (self.turns[t].cause, self.prompt_index(t)) {
-            self.tree[prompt].header.unsent = Some(reason.to_owned());
+            let prompt = &mut self.tree[prompt];
+            prompt.header.unsent = Some(reason.to_owned());
+            if !prompt.header.custody.offered {
+                prompt.restart_custody();
+            }
             self.turns[t].delivery = Delivery::Parked;
             self.turns[t].live = Default::default();
         }

@@ -52,6 +52,10 @@ fn text_of(row: &Value) -> String {
     parts.filter_map(|part| part["text"].as_str()).collect()
 }
 
+fn id_of(row: &Value) -> String {
+    row["id"].to_string().trim_matches('"').to_owned()
+}
+
 fn is_complete(row: &Value) -> bool {
     row["metadata"]["replykeep"]["outcome"].is_null()
 }
@@ -114,11 +118,11 @@ impl World {
     pub(super) fn put(&mut self, thread: &str, row: Value, after: Option<&str>) {
         let only_appends = self.server.only_appends;
         self.edit_store(thread, |rows| {
-            match rows.iter_mut().find(|it| it["id"] == row["id"] && !only_appends) {
+            match rows.iter_mut().find(|it| id_of(it) == id_of(&row) && !only_appends) {
                 Some(old) if is_complete(old) && !is_complete(&row) => {}
                 Some(old) => *old = row,
                 None => {
-                    let after = rows.iter().position(|it| it["id"].as_str() == after);
+                    let after = rows.iter().position(|it| Some(id_of(it).as_str()) == after);
                     let place = after.filter(|_| !only_appends).map_or(rows.len(), |it| it + 1);
                     rows.insert(place, row);
                 }
@@ -197,7 +201,7 @@ impl World {
         match request {
             Request::LoadMessages { limit, before } => {
                 let rows = self.server.rows_at(thread, as_of);
-                let end = before.and_then(|id| rows.iter().position(|row| row["id"] == *id));
+                let end = before.and_then(|id| rows.iter().position(|row| id_of(row) == id));
                 let end = end.unwrap_or(rows.len());
                 let start = end.saturating_sub(limit as usize);
                 return Ok(json!({ "messages": rows[start..end], "hasOlder": start > 0 }));
@@ -215,7 +219,7 @@ impl World {
                 return Ok(json!({ "id": id }));
             }
             Request::DeleteMessage { message_id } => self.edit_store(thread, |rows| {
-                rows.retain(|row| row["id"].to_string().trim_matches('"') != message_id);
+                rows.retain(|row| id_of(row) != message_id);
             }),
             Request::DeleteThread => self.edit_store(thread, Vec::clear),
             Request::StopTurn { turn_id, turn_key, .. } => {

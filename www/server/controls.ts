@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { Hono } from 'hono';
 import { z } from 'zod';
 import { valid } from './chat/requests.ts';
@@ -5,24 +6,61 @@ import type { Store } from './chat/store.ts';
 import { FAULT_NAMES, type Switchboard } from './faults/switchboard.ts';
 import type { Model } from './models/text-model.ts';
 
-const faultSettings = z.partialRecord(z.enum(FAULT_NAMES), z.boolean().or(z.int().nonnegative()));
+export interface SystemInfo {
+  /** The name of the real model, if there is one. */
+  model?: string;
+  /** Where the system listens, if not on the page's own server. */
+  url?: string;
+  token?: string;
+}
 
-/** What the demo page shows beside the chat. No fault touches these routes. */
-export function controlRoutes(store: Store, faults: Switchboard, model: Model): Hono {
-  const app = new Hono();
+export interface StoredRow {
+  id: string;
+  role: string;
+  text: string;
+}
 
-  app.get('/model', (c) =>
-    c.json({ name: model.modelId, isScripted: model.provider === 'replykeep-demo' }),
-  );
+export interface Inspection {
+  rows: StoredRow[];
+  faults: string[];
+}
 
-  app.get('/threads/:thread', (c) =>
-    c.json({ rows: store.rows(c.req.param('thread')), faults: faults.active() }),
-  );
+/** The back door of a chat system, which the demo page uses to look inside it and to break it. */
+export interface Controls {
+  info: SystemInfo;
+  faultNames: readonly string[];
+  createThread(): string;
+  inspect(thread: string): Inspection;
+  /** Each fault is on, off, or on for so many strikes. */
+  setFaults(settings: Record<string, boolean | number | undefined>): void;
+}
 
-  app.patch('/faults', valid('json', faultSettings), (c) => {
-    faults.set(c.req.valid('json'));
-    return c.body(null, 204);
-  });
+/** No fault touches these routes. */
+export function controlRoutes(controls: Controls): Hono {
+  const setting = z.boolean().or(z.int().nonnegative());
+  const settings = z.partialRecord(z.enum(controls.faultNames), setting);
+  return new Hono()
+    .get('/', (c) => c.json(controls.info))
+    .post('/threads', (c) => c.json({ id: controls.createThread() }))
+    .get('/threads/:thread', (c) => c.json(controls.inspect(c.req.param('thread'))))
+    .patch('/faults', valid('json', settings), (c) => {
+      controls.setFaults(c.req.valid('json'));
+      return c.body(null, 204);
+    });
+}
 
-  return app;
+export function exampleControls(store: Store, faults: Switchboard, model: Model): Controls {
+  return {
+    info: model.provider === 'replykeep-demo' ? {} : { model: model.modelId },
+    faultNames: FAULT_NAMES,
+    createThread: randomUUID,
+    inspect: (thread) => ({
+      rows: store.rows(thread).map(({ id, role, parts }) => {
+        const text = parts.map((part) => (part.type === 'text' ? part.text : '')).join('');
+        return { id, role, text };
+      }),
+      faults: faults.active(),
+    }),
+    setFaults: (settings) => faults.set(settings),
+  };
 }

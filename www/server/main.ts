@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { parseArgs } from 'node:util';
+import { startDoubles } from './doubles.ts';
 import { chooseModel } from './models/choose.ts';
 import { startServer } from './server.ts';
 
@@ -20,7 +21,8 @@ async function main(): Promise<void> {
   if (!existsSync(site)) throw new Error('The page is not built. Run scripts/demo.');
   const model = chooseModel(process.env);
   mkdirSync(dirname(values.database), { recursive: true });
-  const server = await startServer({ ...values, port: Number(values.port), model, site });
+  const { systems } = await startDoubles();
+  const server = await startServer({ ...values, port: Number(values.port), model, site, systems });
   console.log(`The replykeep demo is at ${server.url} (model: ${model.modelId})`);
 }
 

@@ -7,7 +7,7 @@ import { Hono } from 'hono';
 import { chatRoutes } from './chat/routes.ts';
 import { Store } from './chat/store.ts';
 import { type SaveReply, Turns } from './chat/turns.ts';
-import { controlRoutes } from './controls.ts';
+import { type Controls, controlRoutes, exampleControls } from './controls.ts';
 import { withModelFaults } from './faults/model.ts';
 import { networkFaults } from './faults/network.ts';
 import { stockRoute } from './faults/stock-route.ts';
@@ -23,6 +23,8 @@ export interface ServerOptions {
   port?: number;
   /** A folder of static files to serve. */
   site?: string;
+  /** Other chat systems that the demo page may look into, by name. */
+  systems?: Record<string, Controls>;
 }
 
 export interface ExampleServer {
@@ -51,7 +53,10 @@ export async function startServer(options: ServerOptions): Promise<ExampleServer
   app.route('/api/chat', stockRoute(faults, model));
   app.route('/api/chat', storageFaults(faults, store));
   app.route('/api/chat', chatRoutes(store, turns));
-  app.route('/demo', controlRoutes(store, faults, options.model));
+  const systems = { ...options.systems, example: exampleControls(store, faults, options.model) };
+  for (const [name, controls] of Object.entries(systems)) {
+    app.route(`/demo/${name}`, controlRoutes(controls));
+  }
   if (site) app.use(serveStatic({ root: site }));
 
   const server = serve({ fetch: app.fetch, hostname: '127.0.0.1', port }) as Server;

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Model, type ModelCall, textModel, wordsOf } from './text-model.ts';
 
-const WORD_MS = 45;
+export const WORD_MS = 45;
 
 const SCRIPTS: [topic: RegExp, reply: string][] = [
   [
@@ -51,17 +51,21 @@ const SIGN_OFFS = [
   'Try stopping a regeneration halfway: the old reply comes back.',
 ];
 
-/** Replies from a script, so that the demo needs no key and no network. */
-export function scriptedModel(): Model {
-  let unscripted = 0;
-  const fallback = (): string => `I am a **scripted model**, so I have no answer to that. \
-Everything else here is real: the stream, the SQLite store and the runtime in your browser.
+let unscripted = 0;
+
+export function scriptedReply(prompt: string): string {
+  const script = SCRIPTS.find(([topic]) => topic.test(prompt));
+  if (script) return script[1];
+  return `I am a **scripted model**, so I have no answer to that. \
+The stream, the faults and the runtime in your browser are real.
 
 ${SIGN_OFFS[unscripted++ % SIGN_OFFS.length]}`;
+}
 
+/** Replies from a script, so that the demo needs no key and no network. */
+export function scriptedModel(): Model {
   return textModel('scripted', async function* (call) {
-    const prompt = lastPrompt(call);
-    const reply = SCRIPTS.find(([topic]) => topic.test(prompt))?.[1] ?? fallback();
+    const reply = scriptedReply(lastPrompt(call));
     for (const word of wordsOf(reply)) {
       await sleep(WORD_MS, undefined, { signal: call.abortSignal });
       yield word;

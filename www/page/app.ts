@@ -1,0 +1,95 @@
+import type { ChatThread, SavedBy, Snapshot } from 'replykeep';
+import type { SystemInfo } from '../server/controls.ts';
+import { Composer } from './chat/composer.ts';
+import { isGenerating, textOf } from './chat/text.ts';
+import { ThreadList } from './chat/thread-list.ts';
+import { Transcript } from './chat/transcript.ts';
+import { offerSavedBy, showConnection, showPane, showSavedBy } from './chrome.ts';
+import { byId, setText } from './dom.ts';
+import type { BackDoor } from './lab/back-door.ts';
+import { Lab } from './lab/lab.ts';
+import { recall, remember } from './memory.ts';
+import { offerScenarios, playScenario, showGuide } from './scenarios.ts';
+import { Session } from './session.ts';
+import type { ChatSystem, Scenario } from './systems/system.ts';
+
+const threadInAddress = (): string => decodeURIComponent(location.hash.slice(1));
+
+/** Puts the page together around one chat system. */
+export async function startApp(system: ChatSystem, door: BackDoor, info: SystemInfo) {
+  const scope = info.url ?? system.id;
+  let session = await Session.start(system, info, recall<SavedBy>(`savedBy ${system.id}`, 'both'));
+  let chat: ChatThread;
+
+  const lab = new Lab(door, system.faults);
+  const transcript = new Transcript();
+  const threads = new ThreadList(scope, deleteThread);
+  const composer = new Composer({
+    send: (text) => chat.sendMessage({ text }),
+    stop: () => chat.stop(),
+  });
+
+  function render(snapshot: Snapshot, thread: ChatThread): void {
+    const { canRegenerate, savedBy } = session;
+    transcript.render(snapshot, thread, { canRegenerate, isStoredOnDevice: savedBy === 'device' });
+    composer.render(isGenerating(snapshot));
+    showConnection(snapshot.connection);
+    setText(byId('error'), snapshot.error?.message ?? '');
+    const [first] = snapshot.messages;
+    if (first) threads.add(thread.id, textOf(first) || 'Untitled');
+  }
+
+  function show(threadId: string): void {
+    threads.select(threadId);
+    chat = session.show(threadId, render);
+    lab.watch(chat);
+    showGuide(threadId);
+    showSavedBy(session.savedBy);
+  }
+
+  function enter(threadId: string): void {
+    show(threadId);
+    showPane('chat');
+    // On a touch screen, the focus would raise a keyboard over the chat.
+    if (matchMedia('(hover: hover)').matches) composer.focus();
+  }
+
+  async function newThread(step: 'pushState' | 'replaceState'): Promise<void> {
+    const threadId = await door.createThread();
+    history[step](null, '', `#${encodeURIComponent(threadId)}`);
+    enter(threadId);
+  }
+
+  async function followAddress(): Promise<void> {
+    if (threadInAddress()) enter(threadInAddress());
+    else await newThread('replaceState');
+  }
+
+  async function deleteThread(threadId: string): Promise<void> {
+    if (threadId === chat.id) await newThread('replaceState');
+    threads.remove(threadId);
+    await session.client.deleteThread(threadId);
+  }
+
+  async function changeSavedBy(savedBy: SavedBy): Promise<void> {
+    if (savedBy === session.savedBy) return;
+    const next = await Session.start(system, info, savedBy);
+    session.end();
+    session = next;
+    remember(`savedBy ${system.id}`, savedBy);
+  }
+
+  async function play(scenario: Scenario): Promise<void> {
+    await changeSavedBy(scenario.savedBy ?? 'both');
+    await newThread('pushState');
+    await playScenario(scenario, chat, lab);
+  }
+
+  await followAddress();
+  addEventListener('hashchange', followAddress);
+  offerScenarios(system.scenarios, play);
+  if (system.offersSavedBy) offerSavedBy((value) => changeSavedBy(value).then(() => show(chat.id)));
+  showSavedBy(session.savedBy);
+  byId('new-thread').onclick = () => newThread('pushState');
+  byId('guide-heal').onclick = () => lab.setOnly({}).then(() => composer.focus());
+}

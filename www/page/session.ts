@@ -1,0 +1,53 @@
+import {
+  type ChatClient,
+  type ChatThread,
+  createChatClient,
+  type SavedBy,
+  type Snapshot,
+} from 'replykeep';
+import type { SystemInfo } from '../server/controls.ts';
+import { logEvent, loggingFetch } from './lab/activity.ts';
+import type { ChatSystem } from './systems/system.ts';
+
+/** Shorter than the defaults, so that each recovery plays out while someone is watching. */
+const SETTINGS = {
+  absentSpanMs: 1500,
+  backoffMaxMs: 3000,
+  silenceMs: 5000,
+  longestTurnMs: 30_000,
+};
+
+/** The page's use of replykeep: one client, and the thread that is on screen. */
+export class Session {
+  readonly client: ChatClient;
+  readonly canRegenerate: boolean;
+  readonly savedBy: SavedBy;
+  #unsubscribe = (): void => {};
+
+  static async start(system: ChatSystem, info: SystemInfo, savedBy: SavedBy): Promise<Session> {
+    const backend = await system.createBackend({ ...info, savedBy, fetch: loggingFetch });
+    const client = createChatClient({ backend, settings: SETTINGS });
+    client.on('*', logEvent);
+    return new Session(client, savedBy, backend.facts?.regenerate !== 'never');
+  }
+
+  private constructor(client: ChatClient, savedBy: SavedBy, canRegenerate: boolean) {
+    this.client = client;
+    this.savedBy = savedBy;
+    this.canRegenerate = canRegenerate;
+  }
+
+  /** Renders this thread from now on, in place of the last one. */
+  show(threadId: string, render: (snapshot: Snapshot, chat: ChatThread) => void): ChatThread {
+    this.#unsubscribe();
+    const chat = this.client.thread(threadId);
+    this.#unsubscribe = chat.subscribe(() => render(chat.getSnapshot(), chat));
+    render(chat.getSnapshot(), chat);
+    return chat;
+  }
+
+  end(): void {
+    this.#unsubscribe();
+    this.client.dispose();
+  }
+}

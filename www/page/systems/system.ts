@@ -1,0 +1,38 @@
+import type { Backend, SavedBy } from 'replykeep';
+import type { SystemInfo } from '../../server/controls.ts';
+
+export interface Fault<Name extends string = string> {
+  name: Name;
+  group: string;
+  label: string;
+  /** How often it strikes before it switches itself off. By default it stays on. */
+  times?: number;
+}
+
+export interface Scenario<Name extends string = string> {
+  title: string;
+  summary: string;
+  /** What to look for while it plays. */
+  guide: string;
+  prompt: string;
+  faults: Partial<Record<Name, true | number>>;
+  savedBy?: SavedBy;
+  /** A reload comes mid-reply. A regeneration comes after a good reply, and gets the faults. */
+  twist?: 'reload' | 'regenerate';
+}
+
+export interface Connection extends SystemInfo {
+  savedBy: SavedBy;
+  fetch: typeof fetch;
+}
+
+/** All that the page knows of a chat system. Its store is seen through `/demo/{id}`. */
+export interface ChatSystem<FaultName extends string = string> {
+  id: string;
+  name: string;
+  note: string;
+  offersSavedBy?: boolean;
+  faults: Fault<FaultName>[];
+  scenarios: Scenario<FaultName>[];
+  createBackend(connection: Connection): Promise<Backend>;
+}

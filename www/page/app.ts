@@ -1,7 +1,7 @@
 import type { ChatThread, SavedBy, Snapshot } from 'replykeep';
 import type { SystemInfo } from '../server/controls.ts';
 import { Composer } from './chat/composer.ts';
-import { isGenerating, textOf } from './chat/text.ts';
+import { isGenerating, shortenIds, textOf } from './chat/text.ts';
 import { ThreadList } from './chat/thread-list.ts';
 import { Transcript } from './chat/transcript.ts';
 import { offerSavedBy, showConnection, showPane, showSavedBy } from './chrome.ts';
@@ -34,7 +34,7 @@ export async function startApp(system: ChatSystem, door: BackDoor, info: SystemI
     transcript.render(snapshot, thread, { canRegenerate, isStoredOnDevice: savedBy === 'device' });
     composer.render(isGenerating(snapshot));
     showConnection(snapshot.connection);
-    setText(byId('error'), snapshot.error?.message ?? '');
+    setText(byId('error'), shortenIds(snapshot.error?.message ?? ''));
     const [first] = snapshot.messages;
     if (first) threads.add(thread.id, textOf(first) || 'Untitled');
   }
@@ -85,11 +85,18 @@ export async function startApp(system: ChatSystem, door: BackDoor, info: SystemI
     await playScenario(scenario, chat, lab);
   }
 
+  async function fixAndRetry(): Promise<void> {
+    await lab.setOnly({});
+    for (const { id, save } of chat.getSnapshot().messages) {
+      if (save.state === 'retrying' || save.state === 'unsaved') chat.retry(id);
+    }
+    composer.focus();
+  }
+
+  if (system.offersSavedBy) offerSavedBy((value) => changeSavedBy(value).then(() => show(chat.id)));
   await followAddress();
   addEventListener('hashchange', followAddress);
   offerScenarios(system.scenarios, play);
-  if (system.offersSavedBy) offerSavedBy((value) => changeSavedBy(value).then(() => show(chat.id)));
-  showSavedBy(session.savedBy);
   byId('new-thread').onclick = () => newThread('pushState');
-  byId('guide-heal').onclick = () => lab.setOnly({}).then(() => composer.focus());
+  byId('guide-heal').onclick = fixAndRetry;
 }

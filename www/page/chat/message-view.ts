@@ -1,7 +1,7 @@
 import type { ChatThread, Message } from 'replykeep';
 import { announce, button, byId, el, setText } from '../dom.ts';
 import { renderMarkdown } from './markdown.ts';
-import { textOf } from './text.ts';
+import { shortenIds, textOf } from './text.ts';
 
 const OUTCOMES: Partial<Record<Message['outcome'], string>> = {
   interrupted: 'Interrupted',
@@ -73,7 +73,7 @@ export class MessageView {
     this.#state.dataset.state = save.state;
     setText(this.#state, saveLabel);
     setText(this.#outcome, OUTCOMES[outcome] ?? '');
-    setText(this.#reason, save.reason ?? '');
+    setText(this.#reason, shortenIds(save.reason ?? ''));
 
     const isUnsaved = save.state === 'unsaved';
     const isFinishedReply = role === 'assistant' && outcome !== 'streaming';

@@ -7,3 +7,8 @@ export function textOf({ parts }: Message): string {
 export function isGenerating({ status }: Snapshot): boolean {
   return status === 'submitted' || status === 'streaming';
 }
+
+/** Cuts each UUID down to its first four digits, which is enough to tell them apart by eye. */
+export function shortenIds(text: string): string {
+  return text.replace(/([\da-f]{4})[\da-f]{4}(-[\da-f]{4}){3}-[\da-f]{12}/g, '$1');
+}

@@ -1,4 +1,5 @@
 import type { ChatEvent } from 'replykeep';
+import { shortenIds } from '../chat/text.ts';
 import { byId, el } from '../dom.ts';
 
 const KEPT_LINES = 60;
@@ -22,7 +23,7 @@ export function clearActivity(): void {
 }
 
 export function logEvent({ type, error }: ChatEvent): void {
-  const subject = error ? `${type}: ${error.message}` : type;
+  const subject = error ? `${type}: ${shortenIds(error.message)}` : type;
   addLine('event', subject)('', type === 'repaired' ? 'good' : 'warning');
 }
 
@@ -42,7 +43,5 @@ export const loggingFetch: typeof fetch = async (input, init) => {
 function describeRequest(url: string, body: unknown): string {
   const { pathname } = new URL(url, location.href);
   if (pathname === '/rpc') return JSON.parse(String(body)).method;
-  return pathname
-    .replace(/^\/ocs\/.*\/(?=chat|task)/, '…/')
-    .replace(/([\da-f]{4})[\da-f-]{32}/g, '$1');
+  return shortenIds(pathname.replace(/^\/ocs\/.*\/(?=chat|task)/, '…/'));
 }

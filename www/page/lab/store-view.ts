@@ -1,6 +1,6 @@
 import type { Message } from 'replykeep';
 import type { StoredRow } from '../../server/controls.ts';
-import { textOf } from '../chat/text.ts';
+import { shortenIds, textOf } from '../chat/text.ts';
 import { byId, el, setText } from '../dom.ts';
 
 let drawn = '';
@@ -17,7 +17,7 @@ export function renderStore(rows: StoredRow[], messages: readonly Message[]): vo
   drawn = content;
   const list = byId('rows');
   list.replaceChildren(
-    ...rows.map(({ role, id, text }) => item('row', role, id.slice(0, 14), text)),
+    ...rows.map(({ role, id, text }) => item('row', role, `id ${shortenIds(id)}`, text)),
     ...gaps.map(({ role, text }) => item('gap', role, 'missing from the store', text)),
   );
   list.scrollTop = list.scrollHeight;

@@ -48,7 +48,7 @@ export const example: ChatSystem<FaultName> = {
     {
       title: 'The save fails',
       summary: 'The reply streams in, then the database refuses it.',
-      guide: 'The store refuses the reply, and it stays. Reload if you like, then fix the server.',
+      guide: 'The store refuses the reply, and it stays. Try a reload, then fix the server.',
       prompt: 'Why do streamed replies vanish?',
       faults: { saveFails: true },
     },

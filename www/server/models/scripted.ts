@@ -6,7 +6,7 @@ export const WORD_MS = 45;
 const SCRIPTS: [topic: RegExp, reply: string][] = [
   [
     /vanish|disappear/i,
-    `Most chat apps swap the streamed text for whatever the server returns next. If the save \
+    `Many chat apps swap the streamed text for whatever the server returns next. If the save \
 failed, that is **nothing**.
 
 1. The stream ends with \`finish\`, *before* the row is written.

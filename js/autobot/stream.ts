@@ -4,24 +4,35 @@ import { isObject } from '../check.js';
 import type { ReplyEvent } from '../generated/types.js';
 import { Entry, type Fields, stringIn, withoutHalfTag } from './content.js';
 
-/** The server sends nothing but `data:` lines, each with one whole frame. */
-export function toReplyEvents(
-  body: ReadableStream<Uint8Array<ArrayBuffer>>,
-): ReadableStream<ReplyEvent> {
+/**
+ * The server sends nothing but `data:` lines, each with one whole frame. This pulls instead of
+ * piping, because a pipe discards what it still holds when the connection breaks.
+ */
+export function toReplyEvents(body: ReadableStream<Uint8Array>): ReadableStream<ReplyEvent> {
+  const reader = body.getReader();
+  const decoder = new TextDecoder();
   const turn = new Turn();
   let unfinishedLine = '';
-  return body.pipeThrough(new TextDecoderStream()).pipeThrough(
-    new TransformStream<string, ReplyEvent>({
-      transform(chunk, output) {
-        const lines = chunk.split('\n');
-        lines[0] = unfinishedLine + lines[0];
-        unfinishedLine = lines.pop() as string;
-        for (const line of lines.filter((each) => each.startsWith('data:'))) {
-          for (const event of turn.take(line.slice('data:'.length))) output.enqueue(event);
-        }
-      },
-    }),
-  );
+
+  function eventsIn(bytes: Uint8Array): ReplyEvent[] {
+    const lines = decoder.decode(bytes, { stream: true }).split('\n');
+    lines[0] = unfinishedLine + lines[0];
+    unfinishedLine = lines.pop() as string;
+    const frames = lines.filter((line) => line.startsWith('data:'));
+    return frames.flatMap((line) => [...turn.take(line.slice('data:'.length))]);
+  }
+
+  return new ReadableStream<ReplyEvent>({
+    async pull(output) {
+      for (let events: ReplyEvent[] = []; events.length === 0; ) {
+        const { done, value } = await reader.read();
+        if (done) return output.close();
+        events = eventsIn(value);
+        for (const event of events) output.enqueue(event);
+      }
+    },
+    cancel: (reason) => reader.cancel(reason),
+  });
 }
 
 class Turn {

@@ -97,11 +97,16 @@ test.describe('after the upstream fix', () => {
 
   test('a cut stream is completed from the store, and not doubled', async ({ bot, open }) => {
     const chat = await open(bot.createThread(), { repair: true });
-    bot.faults.set('cut-stream');
     bot.model.script(REPLY);
     bot.model.hold(2);
     await chat.send(PROMPT);
-    await chat.shows([PROMPT, { text: 'The', outcome: 'interrupted' }]);
+    await chat.shows([PROMPT, 'The disk']);
+    bot.faults.set('cut-stream');
+    bot.model.hold(3);
+    await chat.shows([
+      PROMPT,
+      { text: expect.stringMatching(/^The disk/), outcome: 'interrupted' },
+    ]);
 
     bot.model.release();
 
@@ -134,10 +139,12 @@ test.describe('after the upstream fix', () => {
     bot.model.script({ text: 'The disk', error: 'The model went away.' });
     await chat.send(PROMPT);
     await chat.reaches({ error: { code: 'generation', message: 'The model went away.' } });
+    const kept = [stored(PROMPT), { ...unsaved('The disk'), outcome: 'failed' }];
+    await chat.shows(kept);
 
     await app.reload();
 
-    await chat.shows([stored(PROMPT), { ...unsaved('The disk'), outcome: 'failed' }]);
+    await chat.shows(kept);
   });
 
   test('an error with no `end` fails the turn too', async ({ bot, chat }) => {
@@ -171,6 +178,36 @@ test('a reply with an unreadable frame does not count as complete', async ({ bot
   await chat.send(PROMPT);
 
   await chat.shows([PROMPT, { text: 'The', outcome: 'interrupted' }]);
+});
+
+test('frames may be split anywhere, and outlast a break that follows them', async ({
+  app,
+  bot,
+}) => {
+  const { body } = sse(chunk('m1', 'Olá 🌍'), chunk('m1', 'Olá 🌍, mundo'));
+  const text = await app.page.evaluate(
+    async ([baseUrl, body]) => {
+      const { autoBotBackend } = await import('replykeep/autobot');
+      const bytes = [...new TextEncoder().encode(body)];
+      const pull = (output) =>
+        bytes.length
+          ? output.enqueue(Uint8Array.of(bytes.shift()))
+          : output.error(new Error('Cut'));
+      const headers = { 'content-type': 'text/event-stream' };
+      const fetch = async () =>
+        new Response(new ReadableStream({ pull }, { highWaterMark: 0 }), { headers });
+      const messages = [{ role: 'user', parts: [{ type: 'text', text: 'Hi' }] }];
+      const { stream } = await autoBotBackend({ baseUrl, fetch }).startTurn({
+        threadId: 'c1',
+        messages,
+      });
+      const reader = stream.getReader();
+      return [(await reader.read()).value.part.text, (await reader.read()).value.part.text];
+    },
+    [bot.url, body],
+  );
+
+  expect(text).toEqual(['Olá 🌍', 'Olá 🌍, mundo']);
 });
 
 test('rows are read whichever writer shaped them', async ({ bot, open }) => {

@@ -9,7 +9,6 @@ import {
   stored,
   test,
   unsaved,
-  until,
 } from './nextcloud-fixture.ts';
 
 const json = (status, body) => ({
@@ -47,13 +46,12 @@ for (const [code, gist, answer] of REFUSALS) {
   const error = { code, status: answer.status, message: expect.stringContaining(gist) };
   const name = `${answer.status} ${gist} is '${code}'`;
 
-  test(`on storing a prompt, ${name}, and a retry sends it`, async ({ app, cloud, open }) => {
+  test(`on storing a prompt, ${name}, and a retry sends it`, async ({ cloud, open }) => {
     const chat = await open(cloud.createThread(), { settings: { maxAttempts: 2 } });
     const undo = cloud.force('new_message', answer);
     cloud.model.script(REPLY);
     await chat.send(PROMPT);
-    await chat.reaches({ status: 'error', messages: [unsaved(PROMPT)] });
-    await until(() => app.events.find(({ type }) => type === 'unsaved')).toMatchObject({ error });
+    await chat.reaches({ status: 'error', error, messages: [unsaved(PROMPT)] });
     expect(cloud.model.calls).toBe(0);
 
     undo();
@@ -117,13 +115,13 @@ test('a thread deleted elsewhere during a turn is gone, with the text kept', asy
   await chat.shows([PROMPT, unsaved('It is')]);
 });
 
-test('a prompt for a thread deleted elsewhere is kept', async ({ app, cloud, chat }) => {
+test('a prompt for a thread deleted elsewhere is kept', async ({ cloud, chat }) => {
   cloud.deleteThread(chat.id);
 
   await chat.send(PROMPT);
 
   await chat.shows([unsaved(PROMPT, /Session not found/)]);
-  await until(() => app.events.map(({ error }) => error?.code)).toContain('gone');
+  await chat.reaches({ error: { code: 'gone' } });
 });
 
 test('a retry of an older prompt does not answer the newest one again', async ({ cloud, chat }) => {

@@ -79,6 +79,17 @@ test("a task that succeeded with no row is recovered from the task's output", as
   expect(cloud.model.calls).toBe(1);
 });
 
+test('a recovered reply is stored before the prompt that is sent next', async ({ cloud, chat }) => {
+  cloud.faults.set('lose-reply', 1);
+  await beginReply(cloud, chat);
+  cloud.model.script('Madrid.');
+  await chat.send('And of Spain?');
+
+  cloud.model.release();
+
+  await expectKept(cloud, chat, [PROMPT, REPLY, 'And of Spain?', 'Madrid.']);
+});
+
 test('a recovered reply is not appended behind a later prompt', async ({ cloud, chat }) => {
   cloud.faults.set('lose-reply');
   await beginReply(cloud, chat);

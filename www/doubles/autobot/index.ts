@@ -19,7 +19,7 @@ import { runTurn } from './turn.ts';
 const FAULTS = [
   /** The write at the end of a turn fails, which the server only logs. */
   'lose-reply',
-  /** The stream's connection breaks after the first frame of the reply. The turn carries on. */
+  /** The stream's connection breaks after the reply's next frame. The turn carries on. */
   'cut-stream',
   /** The stream ends on an error frame with no `end`, and nothing is stored. */
   'crash-stream',

@@ -10,8 +10,10 @@ export const test = base.extend({
   /** The folder that the server serves. */
   site: ['.', { option: true }],
 
-  server: async ({ site }, use) => {
-    const server = await startTestServer(site);
+  systems: {},
+
+  server: async ({ site, systems }, use) => {
+    const server = await startTestServer(site, systems);
     await use(server);
     await server.close();
   },

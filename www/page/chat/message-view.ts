@@ -81,7 +81,15 @@ export class MessageView {
     this.#discard.hidden = !isUnsaved;
     this.#copy.hidden = !isUnsaved && !isFinishedReply;
     this.#regenerate.hidden = !canRegenerate || !isFinishedReply;
-    if (before && before !== message) announceChange(before, message, saveLabel);
+
+    // A screen reader hears of a save only if it ran into trouble.
+    const states = [before?.save.state ?? save.state, save.state];
+    const hasTrouble = states.includes('retrying') || states.includes('unsaved');
+    if (hasTrouble && states[0] !== states[1]) announce(`${saveLabel}.`);
+  }
+
+  readOut(): void {
+    announce(`${this.#outcome.textContent || 'Assistant'}: ${this.#body.textContent}`);
   }
 
   async #copyText(): Promise<void> {
@@ -95,14 +103,4 @@ export class MessageView {
       setText(byId('error'), 'The browser refused to copy. The text is selected for you.');
     }
   }
-}
-
-/** A reply is read out once, when it ends. A save is mentioned only if it ran into trouble. */
-function announceChange(before: Message, now: Message, saveLabel: string): void {
-  if (before.outcome === 'streaming' && now.outcome !== 'streaming') {
-    announce(`${OUTCOMES[now.outcome] ?? 'Assistant'}: ${renderMarkdown(textOf(now)).textContent}`);
-  }
-  const states = [before.save.state, now.save.state];
-  const hasTrouble = states.includes('retrying') || states.includes('unsaved');
-  if (hasTrouble && states[0] !== states[1]) announce(`${saveLabel}.`);
 }

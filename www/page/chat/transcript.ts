@@ -11,6 +11,7 @@ export class Transcript {
   readonly #scroller = byId('scroller');
   #chat: ChatThread | undefined;
   #views = new Map<string, MessageView>();
+  #wasGenerating = false;
 
   constructor() {
     byId('load-older').onclick = () => this.#chat?.loadOlder();
@@ -45,6 +46,12 @@ export class Transcript {
     this.#list.dataset.status = snapshot.status;
     byId('welcome').hidden = loading || messages.length > 0;
     byId('load-older').hidden = !hasOlder;
+
+    // A reply is read out once, when it ends, and not word by word.
+    const last = messages.at(-1);
+    const hasEnded = known && this.#wasGenerating && !isGenerating(snapshot);
+    if (hasEnded && last?.role === 'assistant') this.#views.get(last.id)?.readOut();
+    this.#wasGenerating = isGenerating(snapshot);
 
     if (isFollowing) this.#scroller.scrollTop = messages.length ? this.#scroller.scrollHeight : 0;
     // A button that goes away must not take the keyboard's place with it.

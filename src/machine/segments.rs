@@ -103,7 +103,10 @@ impl Message {
         self.effort.rows.first().map_or(self.store_id(), String::as_str)
     }
 
-    pub(super) fn last_row(&self) -> &str {
-        self.effort.rows.last().map_or(self.store_id(), String::as_str)
+    pub(super) fn last_row(&self) -> String {
+        match &self.header.segments {
+            Some(segments) => self.segment_id(segments.0.len().saturating_sub(1)),
+            None => self.effort.rows.last().map_or(self.store_id(), String::as_str).to_owned(),
+        }
     }
 }

@@ -14,9 +14,9 @@ use crate::world::*;
 fn nothing_is_lost_or_doubled_whatever_happens() {
     let seeds = std::env::var("SEEDS").unwrap_or("0..1500".into());
     let (first, end) = seeds.split_once("..").expect("SEEDS is a range, such as 0..100");
-    for seed in first.parse().unwrap()..end.parse().unwrap() {
-        assert!(std::panic::catch_unwind(|| Run::new(seed).play()).is_ok(), "seed {seed} fails");
-    }
+    let fails = |seed: &u64| std::panic::catch_unwind(|| Run::new(*seed).play()).is_err();
+    let failing = (first.parse().unwrap()..end.parse().unwrap()).find(fails);
+    assert_eq!(failing, None, "this seed fails");
 }
 
 struct Run {
@@ -83,6 +83,7 @@ impl Run {
             self.observe();
         }
         self.world.server.faults.clear();
+        self.world.settle();
         self.world.set_online(false);
         self.world.set_online(true);
         self.world.settle();
@@ -99,6 +100,9 @@ impl Run {
             0 => world.stop(),
             1 => {
                 self.has_regenerated = true;
+                // For a prompt that is unsent, this is a retry.
+                self.has_retried |=
+                    world.screen().bubbles.iter().any(|it| it.outcome == Outcome::Failed);
                 world.regenerate(None);
             }
             2 => _ = world.refetch(),

@@ -238,3 +238,49 @@ fn a_polled_reply_grows_from_cumulative_previews() {
     world.wait(9_000);
     world.assert_stored(&["Hi", "Lisbon."]);
 }
+
+#[test]
+fn the_next_prompt_is_stored_after_all_the_segments_before_it() {
+    let mut world = segmented();
+    world.send("One");
+    world.send("Two");
+    world.settle();
+    assert_eq!(
+        world.server.texts()[..5],
+        ["One", "Reply1. Red", "green blue", "gold end1.", "Two"]
+    );
+}
+
+#[test]
+fn a_second_store_that_lags_does_not_replace_what_was_watched() {
+    let mut world =
+        World::with(pushing(SavedBy::Client), |config, _| config.can.recover_reply = true);
+    let mut copy = row("", "assistant", "One moment.");
+    copy["metadata"] = json!({ "replykeep": { "outcome": "interrupted" } });
+    world.server.fail(Route::Recover, Fault::Lie(copy), 1);
+    world.send_and_watch();
+    world.crash_server();
+    world.settle();
+    world.assert_stored(&["Hi", "Reply1. Red green "]);
+}
+
+#[test]
+fn a_repair_keeps_its_place_in_a_store_that_only_appends() {
+    let mut world = World::with(pushing(SavedBy::Both), |config, server| {
+        config.facts.prompts.saved_by = SavedBy::Client;
+        (config.facts.saves_in_place, config.facts.turn_needs_saved_prompt) = (false, true);
+        (server.only_appends, server.saves_prompts, server.saves_replies) = (true, false, false);
+    });
+    world.send("One");
+    world.send("Two");
+    world.settle();
+    world.assert_stored(&["One", &reply(1), "Two", &reply(2)]);
+}
+
+#[test]
+fn a_prompt_does_not_wait_for_ever_for_a_link_that_never_comes() {
+    let mut world = World::new(pushing(SavedBy::Both));
+    world.set_linked(false);
+    world.send_and_settle();
+    world.assert_stored(&["Hi", &reply(1)]);
+}

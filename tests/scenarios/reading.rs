@@ -161,3 +161,16 @@ fn rows_as_stores_really_give_them_are_understood() {
     assert_eq!(world.screen().texts()[..4], ["A", "B", "C", "Hi"]);
     assert_eq!(world.server.generations[0].messages[0]["createdAt"], "2026-01-01");
 }
+
+#[test]
+fn a_reply_that_is_saved_after_the_next_prompt_is_still_recognised() {
+    for set_up in [http, pushing] {
+        let mut world = World::with(set_up(SavedBy::Server), |_, server| {
+            (server.shares_ids, server.save_delay_ms) = (false, 300);
+        });
+        world.send("One");
+        world.send("Two");
+        world.settle();
+        world.assert_stored(&["One", "Two", &reply(1), &reply(2)]);
+    }
+}

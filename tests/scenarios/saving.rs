@@ -254,3 +254,16 @@ fn deleting_a_thread_beats_the_save_of_its_reply() {
     world.send("Anyone?");
     assert_eq!(world.screen().error().unwrap().code, Code::Gone);
 }
+
+#[test]
+fn a_retry_does_not_write_what_the_server_may_have_stored_under_its_own_id() {
+    let mut world = World::with(http(SavedBy::Server), |_, server| server.shares_ids = false);
+    world.send_and_watch();
+    world.server.fail(Route::Read, Fault::Refuse(Code::Permanent), 2);
+    world.settle();
+    world.retry(1);
+    world.settle();
+    world.refetch();
+    world.settle();
+    world.assert_stored(&["Hi", &reply(1)]);
+}

@@ -232,6 +232,7 @@ impl Thread {
                 reply.header.custody.stage = Stage::Resting;
             }
         }
+        reply.effort.was_absent = true;
         self.retry_saving(env, index);
         self.tree[index].id().to_owned()
     }

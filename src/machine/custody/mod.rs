@@ -73,6 +73,7 @@ pub struct Effort {
     /// The segments that were seen in the store, or acknowledged since the last search.
     pub placed_segments: Vec<usize>,
     pub is_partial: bool,
+    pub was_absent: bool,
     pub is_acknowledged: bool,
     pub is_swept: bool,
     /// Why it was last flagged as unsaved.
@@ -226,7 +227,11 @@ impl Thread {
             message.effort.is_acknowledged = false;
             message.effort.write_at = 0;
             message.effort.write_after_read = self.reading.request(env, Default::default());
-            let can_write = message.may_write_unchecked(env);
+            // The server may have stored it under an id of its own, where no read has yet looked.
+            let may_be_there = env.config.facts.keeping(message.body.role).server_writes()
+                && message.header.server_id.is_none()
+                && !message.effort.was_absent;
+            let can_write = message.may_write_unchecked(env) && !may_be_there;
             message.enter(if can_write { Stage::WriteDue } else { Stage::Looking });
         }
     }

@@ -77,7 +77,7 @@ impl Thread {
 
     fn write(&mut self, env: &mut Env, index: usize) {
         let previous = self.tree[..index].iter().rfind(|it| it.is_visible() && it.is_delivered());
-        let mut after = previous.map(|message| message.last_row().to_owned());
+        let mut after = previous.map(Message::last_row);
         self.offer(index);
         let message = &mut self.tree[index];
         let segment = message.missing_segment();

@@ -120,6 +120,7 @@ impl Thread {
             }
             message.header.custody.stage = Stage::Looking;
         }
+        message.effort.was_absent = true;
         let custody = &message.header.custody;
         let may_yet_come = keeping.server_writes() && !env.outlasts_turn(custody.since);
         let is_owed = message.is_visible() && message.header.unsent.is_none();

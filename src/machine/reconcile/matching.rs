@@ -29,16 +29,31 @@ pub fn match_rows(tree: &Tree, rows: &[Row]) -> Matches {
         Matches { row_of: vec![None; tree.len()], message_of: vec![None; rows.len()] };
     match_by_id(tree, rows, &mut matches);
     match_by_turn_key(tree, rows, &mut matches);
-    let mut start = 0;
-    for index in 0..tree.len() {
-        if matches.row_of[index].is_none()
-            && let Some(row) = find_by_place(tree, index, rows, start, &matches)
-        {
-            matches.claim(index, row);
+    for pass in [Pass::Verified, Pass::Late, Pass::Unverified] {
+        let mut start = 0;
+        for index in 0..tree.len() {
+            if matches.row_of[index].is_none()
+                && let Some(row) = find_by_place(tree, index, rows, (start, pass), &matches)
+            {
+                matches.claim(index, row);
+            }
+            // A reply that was saved late is no guide to where the next prompt is.
+            let is_landmark = !tree[index].is_reply() || tree[index].is_confirmed();
+            start = matches.row_of[index].filter(|_| is_landmark).map_or(start, |row| row + 1);
         }
-        start = matches.row_of[index].map_or(start, |row| row + 1);
     }
     matches
+}
+
+/// Matches by place, from the strongest evidence to the weakest.
+#[derive(Clone, Copy, PartialEq)]
+enum Pass {
+    /// The row is where it should be, and its text agrees.
+    Verified,
+    /// The server saved the reply so late that our next prompts got in ahead of it.
+    Late,
+    /// No text has arrived, so there is only the place to go by.
+    Unverified,
 }
 
 fn match_by_id(tree: &Tree, rows: &[Row], matches: &mut Matches) {
@@ -99,7 +114,7 @@ fn find_by_place(
     tree: &Tree,
     index: usize,
     rows: &[Row],
-    start: usize,
+    (start, pass): (usize, Pass),
     matches: &Matches,
 ) -> Option<usize> {
     let message = &tree[index];
@@ -109,7 +124,7 @@ fn find_by_place(
         return None;
     }
     if message.is_reply() {
-        return find_reply(tree, message, rows, start, matches);
+        return find_reply(tree, message, rows, (start, pass), matches);
     }
     let custody = &message.header.custody;
     let text = message.body.squeezed();
@@ -129,7 +144,7 @@ fn find_reply(
     tree: &Tree,
     reply: &Message,
     rows: &[Row],
-    start: usize,
+    (start, pass): (usize, Pass),
     matches: &Matches,
 ) -> Option<usize> {
     let header = &reply.header;
@@ -137,14 +152,26 @@ fn find_reply(
     let prompt_row = prompt.and_then(|prompt| matches.row_of[prompt]);
     let is_unanchored = prompt.is_some_and(|prompt| tree[prompt].header.custody.blind);
     let text = reply.body.squeezed();
+    let is_its_pass = match pass {
+        Pass::Verified => !text.is_empty(),
+        Pass::Late => !text.is_empty() && reply.stage() != Stage::Resting,
+        Pass::Unverified => text.is_empty(),
+    };
     // A turn that has not begun has no row, and with no text only the prompt's row is evidence.
-    if header.origin == Origin::Own && !header.is_requested
+    if !is_its_pass
+        || header.origin == Origin::Own && !header.is_requested
         || prompt_row.is_none() && (text.is_empty() || is_unanchored)
     {
         return None;
     }
     let start = prompt_row.map_or(start, |row| row + 1);
-    let next_prompt = (start..rows.len()).find(|row| rows[*row].content.role == Role::User);
+    let is_ours = |row: usize| {
+        matches.message_of[row].is_some_and(|it| tree[it].header.origin == Origin::Own)
+    };
+    let ends_turn = |row: &usize| {
+        rows[*row].content.role == Role::User && !(pass == Pass::Late && is_ours(*row))
+    };
+    let next_prompt = (start..rows.len()).find(ends_turn);
     let end = next_prompt.filter(|_| prompt.is_some()).unwrap_or(rows.len());
     let candidates = || {
         unclaimed(matches, start).take_while(|row| *row < end).filter(|row| {
@@ -156,5 +183,5 @@ fn find_reply(
     let covers = |row: &usize| rows[*row].covers(&reply.body);
     let begins =
         |row: &usize| rows[*row].is_partial() || text.starts_with(&rows[*row].content.squeezed());
-    candidates().find(covers).or_else(|| candidates().find(begins))
+    candidates().find(covers).or_else(|| candidates().find(begins).filter(|_| pass != Pass::Late))
 }

@@ -71,9 +71,7 @@ impl Message {
         self.header.outcome = self.outcome_with(row, theirs != ours && !is_abridged);
         self.header.server_id = Some(row.content.id.clone());
         self.header.turn_key = self.header.turn_key.take().or(row.marks.turn_key.clone());
-        if theirs != ours {
-            self.header.segments = None;
-        }
+        self.header.segments = None;
         self.body.replace(closed(content, self.header.outcome));
     }
 

@@ -283,7 +283,7 @@ impl Device {
 impl Drop for World {
     fn drop(&mut self) {
         if std::thread::panicking() {
-            eprintln!("{}", self.trace[self.trace.len().saturating_sub(150)..].join("\n"));
+            eprintln!("{}", self.trace[self.trace.len().saturating_sub(600)..].join("\n"));
         }
     }
 }

@@ -123,10 +123,11 @@ test('A send on a thread longer than one page, to a server that saves `messages`
   }
   const history = server.texts();
   server.say(REPLY);
-  server.faults.set({ wholesale: true });
+  server.faults.set({ wholesale: 1 });
   const tab = await open({ savedBy: 'server', settings: { pageSize: 4 } });
   await tab.shows(...history.slice(-4));
   await tab.send('Tea?');
   await tab.shows(...[...history, 'Tea?', REPLY].map(saved));
+  expect(server.faults.active(), 'faults that never struck').toEqual([]);
   expect(server.texts()).toEqual([...history, 'Tea?', REPLY]);
 });

@@ -26,12 +26,13 @@ async function expectOneWholeTurn(server, tab) {
   await tab.shows(saved('Tea?'), saved(REPLY));
   expect(server.texts()).toEqual(['Tea?', REPLY]);
   expect(server.modelCalls).toHaveLength(1);
+  expect(server.faults.active(), 'faults that never struck').toEqual([]);
 }
 
 test.describe('The connection resets, or the body ends with no terminal event', () => {
   for (const fault of ['connectionReset', 'bodyEndsEarly']) {
     test(`${fault}: resumed`, async ({ server, open }) => {
-      server.faults.set({ [fault]: true });
+      server.faults.set({ [fault]: 1 });
       const tab = await open();
       const release = await beginReply(server, tab);
       // The cut swallows this word, so only a resumed stream can show it.
@@ -42,7 +43,7 @@ test.describe('The connection resets, or the body ends with no terminal event', 
     });
 
     test(`${fault}: refetched whole`, async ({ server, open }) => {
-      server.faults.set({ [fault]: true });
+      server.faults.set({ [fault]: 1 });
       const tab = await open();
       const release = await beginReply(server, tab);
       await tab.page.route('**/stream', async (route) => {
@@ -59,7 +60,7 @@ test.describe('The connection resets, or the body ends with no terminal event', 
 
 test("The response to the prompt's POST is lost", async ({ server, open }) => {
   const release = server.hold(REPLY);
-  server.faults.set({ promptResponseLost: true });
+  server.faults.set({ promptResponseLost: 1 });
   const tab = await open();
   await tab.send('Tea?');
   release(CUT);
@@ -81,6 +82,7 @@ test.describe('A stock AI SDK route with no other routes', () => {
   for (const [name, { outcome, end }] of Object.entries(endings)) {
     test(`${name} mid-reply`, async ({ server, open }) => {
       server.faults.set({ stockRoute: true, connectionReset: name === 'cut' ? 1 : 0 });
+      expect((await fetch(`${server.url}/api/chat/t1/stream`)).status).toBe(404);
       const tab = await open({ savedBy: 'device' });
       await end(tab, await beginReply(server, tab));
       const partial = { text: START, outcome, state: 'confirmed' };
@@ -140,7 +142,7 @@ test.describe('Reload mid-reply, or open the thread in a fresh browser', () => {
 });
 
 test('Reconnect while another thread is on screen; done is missed', async ({ server, open }) => {
-  server.faults.set({ silence: true });
+  server.faults.set({ silence: 1 });
   const tab = await open();
   const release = await beginReply(server, tab);
   await tab.show('t2');

@@ -1,9 +1,7 @@
 //! What the user asks for.
 
-use super::custody::Stage;
 use super::env::Env;
-use super::errands::Task;
-use super::message::{Header, Message, Origin, Place};
+use super::message::{Header, Message, Origin};
 use super::reading::Reach;
 use super::thread::{Source, Thread};
 use super::turn::{Cause, Turn};
@@ -91,7 +89,7 @@ impl Thread {
             }
             Command::Stop => self.stop_turns(env, |_| true),
             Command::Retry(id) => return self.retry(env, &id),
-            Command::Discard(id) => self.discard(env, &id)?,
+            Command::Discard(id) => self.discard(env, self.visible_index(&id)?)?,
             Command::Refetch => return Ok(Until::ReadEnds(self.refresh(env, Reach::Loaded))),
             Command::LoadOlder => {
                 self.reading.request_older();
@@ -219,60 +217,5 @@ impl Thread {
         self.reoffer_prompt(env, &id);
         let reply_id = env.new_id();
         Ok(self.enqueue(env, Turn::new(env, turn_id, Cause::Prompt, reply_id, options), id))
-    }
-
-    fn discard(&mut self, env: &mut Env, id: &str) -> Result<(), Failure> {
-        let message = &self.tree[self.visible_index(id)?];
-        if message.is_confirmed() && !env.config.can.delete_message {
-            let refusal = "This message is in the store, and the backend cannot delete one.";
-            return Err(Failure::new(Code::Unsupported, refusal));
-        }
-        let id = message.id().to_owned();
-        if message.header.unsent.is_some() {
-            self.clear_error(Source::Turn);
-        }
-        let is_covered = |turn: &Turn| turn.reply == id || turn.prompt.as_ref() == Some(&id);
-        let replies: Vec<String> =
-            self.turns.iter().filter(|it| is_covered(it)).map(|it| it.reply.clone()).collect();
-        self.stop_turns(env, is_covered);
-        self.retire_turns(env, is_covered);
-        for id in replies.iter().chain([&id]) {
-            self.bury(env, id);
-        }
-        Ok(())
-    }
-
-    /// Leaves a tombstone, so that neither a late write nor a read brings the message back.
-    fn bury(&mut self, env: &mut Env, id: &str) {
-        let Some(index) = self.tree.index_of(id) else { return };
-        let message = &self.tree[index];
-        if message.is_on_line() && !matches!(message.stage(), Stage::Confirmed | Stage::OnDevice) {
-            self.reinstate_replaced(env, index);
-        }
-        let message = &mut self.tree[index];
-        let mut rows = std::mem::take(&mut message.effort.rows);
-        if rows.is_empty() && (message.is_confirmed() || message.header.custody.offered) {
-            rows.push(message.store_id().to_owned());
-        }
-        message.erase();
-        message.header.place = Place::Deleted;
-        self.delete_rows(env, rows);
-    }
-
-    fn delete(&mut self, env: &mut Env) -> Result<(), Failure> {
-        let has_store = env.config.facts.has_store();
-        if has_store && !env.config.can.delete_thread {
-            return Err(Failure::new(Code::Unsupported, "The backend cannot delete a thread."));
-        }
-        self.stop_turns(env, |_| true);
-        self.retire_turns(env, |_| true);
-        let messages = std::mem::take(&mut self.tree.messages);
-        self.tree.dropped.extend(messages.iter().map(|message| message.id().to_owned()));
-        self.error = None;
-        self.is_deleted = true;
-        if has_store {
-            self.add_errand(env, Task::DeleteThread);
-        }
-        Ok(())
     }
 }

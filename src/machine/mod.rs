@@ -19,6 +19,7 @@ mod journal;
 mod message;
 mod reading;
 mod reconcile;
+mod removal;
 mod rows;
 mod segments;
 mod thread;

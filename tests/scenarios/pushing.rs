@@ -284,3 +284,15 @@ fn a_prompt_does_not_wait_for_ever_for_a_link_that_never_comes() {
     world.send_and_settle();
     world.assert_stored(&["Hi", &reply(1)]);
 }
+
+#[test]
+fn segments_that_could_not_be_read_back_are_not_stored_again_as_a_whole() {
+    let mut world = segmented();
+    world.send_and_watch();
+    world.server.fail(Route::Read, Fault::Refuse(Code::Auth), 1);
+    world.settle();
+    world.retry(1);
+    world.settle();
+    assert_eq!(world.server.texts(), ["Hi", "Reply1. Red", "green blue", "gold end1."]);
+    assert_shown_once_and_whole(&mut world);
+}

@@ -174,3 +174,16 @@ fn a_reply_that_is_saved_after_the_next_prompt_is_still_recognised() {
         world.assert_stored(&["One", "Two", &reply(1), &reply(2)]);
     }
 }
+
+#[test]
+fn several_prompts_that_were_sent_before_any_read_are_all_recognised() {
+    let mut world = World::with(http(SavedBy::Server), |config, server| {
+        config.facts.history = History::Last;
+        server.shares_ids = false;
+        server.fail(Route::Read, Fault::Refuse(Code::Transient), 3);
+    });
+    world.send("One");
+    world.send("Two");
+    world.settle();
+    world.assert_stored(&["One", &reply(1), "Two", &reply(2)]);
+}

@@ -76,6 +76,14 @@ impl Thread {
     }
 
     fn write(&mut self, env: &mut Env, index: usize) {
+        let message = &mut self.tree[index];
+        if message.header.segments.is_some() && message.missing_segment().is_none() {
+            // Each segment was acknowledged, and none has been found absent since.
+            message.effort.is_acknowledged = true;
+            message.enter(Stage::Looking);
+            self.advance_search(env, index);
+            return self.advance_outbox(env);
+        }
         let previous = self.tree[..index].iter().rfind(|it| it.is_visible() && it.is_delivered());
         let mut after = previous.map(Message::last_row);
         self.offer(index);

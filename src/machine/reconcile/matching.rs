@@ -126,18 +126,17 @@ fn find_by_place(
     if message.is_reply() {
         return find_reply(tree, message, rows, (start, pass), matches);
     }
-    let custody = &message.header.custody;
+    let custody = Some(&message.header.custody).filter(|custody| custody.offered)?;
     let text = message.body.squeezed();
-    let mut candidates = unclaimed(matches, start).filter(|row| {
-        let row = &rows[*row].content;
-        custody.offered && row.role == message.body.role && row.squeezed() == text
-    });
+    let is_prompt_row = |row: &usize| rows[*row].content.role == message.body.role;
     // With no earlier read to go by, an old prompt with the same words must not pass for ours.
-    if custody.blind {
-        let last_prompt = rows.iter().rposition(|row| row.content.role == message.body.role);
-        return candidates.next_back().filter(|row| start > 0 || Some(*row) == last_prompt);
-    }
-    candidates.next()
+    // Ours are the last ones, as many as we have sent since.
+    let sent = tree[index..].iter().filter(|it| !it.is_reply() && it.header.custody.offered);
+    let newest = (0..rows.len()).rev().filter(is_prompt_row).take(sent.count());
+    let start = if custody.blind { start.max(newest.last()?) } else { start };
+    unclaimed(matches, start)
+        .filter(is_prompt_row)
+        .find(|row| rows[*row].content.squeezed() == text)
 }
 
 fn find_reply(
@@ -153,8 +152,7 @@ fn find_reply(
     let is_unanchored = prompt.is_some_and(|prompt| tree[prompt].header.custody.blind);
     let text = reply.body.squeezed();
     let is_its_pass = match pass {
-        Pass::Verified => !text.is_empty(),
-        Pass::Late => !text.is_empty() && reply.stage() != Stage::Resting,
+        Pass::Verified | Pass::Late => !text.is_empty(),
         Pass::Unverified => text.is_empty(),
     };
     // A turn that has not begun has no row, and with no text only the prompt's row is evidence.

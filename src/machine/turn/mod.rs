@@ -9,13 +9,13 @@ mod feed;
 mod probe;
 mod push;
 mod replay;
+mod restore;
+mod scout;
 mod start;
 
 use serde::{Deserialize, Serialize};
 
-use super::custody::Stage;
 use super::env::Env;
-use super::message::{Message, Origin};
 use super::thread::Thread;
 use super::{Answer, CallId, Failure, Millis, Moment, Outcome, SavedBy};
 use crate::content::Json;
@@ -242,73 +242,6 @@ impl Thread {
 
     pub(super) fn is_being_fed(&self, reply: &str) -> bool {
         self.turns.iter().any(|turn| turn.reply == reply && !turn.is_parked())
-    }
-
-    pub(super) fn restore_turns(&mut self, env: &mut Env, mut turns: Vec<Turn>) {
-        let is_unfinished = |id: &str| self.tree.find(id).is_some_and(Message::is_streaming);
-        turns.retain(|turn| turn.is_parked() || is_unfinished(&turn.reply));
-        for turn in &mut turns {
-            turn.began.rebase(env.now);
-            turn.live.heard = env.now.steady;
-            let may_resend = env.config.facts.idempotent_turns && !env.is_too_old(turn.began);
-            if turn.delivery == Delivery::Accepted
-                || (turn.delivery == Delivery::Uncertain && !may_resend)
-            {
-                turn.live.phase = Phase::ProbeDue(0);
-                turn.live.has_gap = true;
-            }
-        }
-        turns.append(&mut self.turns);
-        self.turns = turns;
-        self.restore_strays(env);
-    }
-
-    /// Another tab may have overwritten the record of these messages' turns.
-    fn restore_strays(&mut self, env: &mut Env) {
-        for index in 0..self.tree.len() {
-            let message = &mut self.tree[index];
-            let id = message.id();
-            if self.turns.iter().any(|it| it.reply == id || it.prompt.as_deref() == Some(id)) {
-                continue;
-            }
-            if message.is_streaming() {
-                let t = self.follow(env, index);
-                self.turns[t].live.phase = Phase::ProbeDue(0);
-            } else if message.stage() == Stage::Waiting
-                && !message.is_reply()
-                && !message.header.custody.offered
-            {
-                message.header.unsent.get_or_insert("This message was not sent.".to_owned());
-            }
-        }
-    }
-
-    /// Adds a turn that we did not start, with a new reply.
-    fn find_turn(&mut self, env: &mut Env, key: Option<String>) -> usize {
-        let mut reply = Message::placeholder(env.new_id(), None, Origin::Watched);
-        reply.header.turn_key = key;
-        let first_queued = self.turns.iter().find(|turn| turn.delivery == Delivery::Queued);
-        let place = first_queued.and_then(|turn| match turn.cause {
-            Cause::Prompt => self.tree.index_of(turn.prompt.as_ref()?),
-            _ => self.tree.index_of(&turn.reply),
-        });
-        let index = place.unwrap_or(self.tree.len());
-        self.tree.messages.insert(index, reply);
-        // Its prompt, if it has one, is only in the store.
-        self.reading.request(env, Default::default());
-        let t = self.follow(env, index);
-        self.turns[t].live.has_gap = false;
-        t
-    }
-
-    /// Adds a turn for a reply that is, or may be, still being generated.
-    fn follow(&mut self, env: &mut Env, index: usize) -> usize {
-        let (id, reply) = (env.new_id(), self.tree[index].id().to_owned());
-        let mut turn = Turn::new(env, id, Cause::Found, reply, Json::default());
-        turn.live.phase = Phase::Listening(env.now.steady);
-        turn.live.has_gap = true;
-        self.turns.push(turn);
-        self.turns.len() - 1
     }
 
     fn reply_index(&self, t: usize) -> Option<usize> {

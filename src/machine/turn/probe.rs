@@ -4,7 +4,6 @@ use super::feed::Opening;
 use super::{Cause, Delivery, Phase, Turn};
 use crate::machine::calls::Purpose;
 use crate::machine::env::{Env, Link};
-use crate::machine::errands::Errand;
 use crate::machine::message::{Message, Origin};
 use crate::machine::reading::Reach;
 use crate::machine::rows::Row;
@@ -246,57 +245,6 @@ impl Thread {
                 }
                 _ => {}
             }
-        }
-    }
-
-    /// Whether the thread ends in a reply that the server might still be generating.
-    pub(in crate::machine) fn ends_interrupted(&self, env: &Env) -> bool {
-        self.tree.last_visible().is_some_and(|last| {
-            last.header.outcome == Outcome::Interrupted
-                && !env.outlasts_turn(last.header.custody.since)
-        })
-    }
-
-    /// Asks whether a turn is running that this page knows nothing of.
-    pub(super) fn advance_scout(&mut self, env: &mut Env) {
-        let is_needless = self.turns.iter().any(Turn::is_busy)
-            || self.errands.iter().any(Errand::is_cancel)
-            || self.is_calling(|purpose| *purpose == Purpose::Scout);
-        self.wants_scout &= env.config.can.resume_turn && !is_needless && !self.is_deleted;
-        if self.wants_scout && self.can_ask_server(env) && self.reading.is_idle() {
-            self.wants_scout = false;
-            self.call(env, Purpose::Scout, Request::ResumeTurn { turn_key: None });
-        }
-    }
-
-    pub(in crate::machine) fn scout_answered(
-        &mut self,
-        env: &mut Env,
-        call: CallId,
-        answer: Result<Answer, Failure>,
-    ) {
-        let Ok(answer) = answer else { return };
-        let Some(opening) = Opening::read(&answer, call) else {
-            // The turn may have ended, and been stored, since the thread was read.
-            if self.tree.last_visible().is_some_and(|last| !last.is_reply() && last.is_confirmed())
-            {
-                self.reading.request(env, Reach::Recent);
-            }
-            return;
-        };
-        let t = match &opening.key {
-            _ if self.turns.iter().any(|it| it.is_busy() && it.delivery != Delivery::Queued) => {
-                None
-            }
-            Some(key) => self.turn_for_key(env, key, false),
-            None => Some(self.find_turn(env, None)),
-        };
-        match t {
-            Some(t) => {
-                self.turns[t].live.has_gap = true;
-                self.open(env, t, opening, true);
-            }
-            None => self.hang_up(env, call),
         }
     }
 }

@@ -7,9 +7,7 @@ import {
   aUrl,
   checkOptions,
   either,
-  oneOf,
   type Rule,
-  rule,
 } from '../check.js';
 import type { Connection } from './api.js';
 
@@ -24,10 +22,7 @@ const RULES: Record<keyof AutoBotBackendOptions, Rule> = {
   baseUrl: either(anId, aUrl),
   repair: aBoolean,
   body: either(anObject, aFunction),
-  headers: either(anObject, aFunction, rule('an array of pairs', Array.isArray)),
-  credentials: either(oneOf('omit', 'same-origin', 'include'), aFunction),
-  fetch: aFunction,
-  classifyError: aFunction,
+  ...CONNECTION_RULES,
 };
 
 export function checkAutoBotOptions(options: AutoBotBackendOptions): void {

@@ -16,10 +16,9 @@ import {
   either,
   oneOf,
   type Rule,
-  rule,
 } from '../check.js';
 import type { History, SavedBy, StreamFormat, Trigger, UIMessage } from '../generated/types.js';
-import type { Awaitable, ConnectionOptions } from './request.js';
+import { type Awaitable, CONNECTION_RULES, type ConnectionOptions } from './request.js';
 
 /** A function in place of a route. It may return its result, or the `Response` of a `fetch`. */
 type Route<Request, Result = unknown> = (request: Request) => Awaitable<Result | Response>;
@@ -80,10 +79,7 @@ const RULES: Record<keyof HttpBackendOptions, Rule> = {
   idempotentTurns: aBoolean,
   idempotentSaves: aBoolean,
   savesInPlace: aBoolean,
-  headers: either(anObject, aFunction, rule('an array of pairs', Array.isArray)),
-  credentials: either(oneOf('omit', 'same-origin', 'include'), aFunction),
-  fetch: aFunction,
-  classifyError: aFunction,
+  ...CONNECTION_RULES,
   prepareSendMessagesRequest: aFunction,
   loadMessages: aFunction,
   saveMessage: aRoute,

@@ -1,3 +1,4 @@
+import { aFunction, anObject, either, oneOf, type Rule, rule } from '../check.js';
 import { ChatError, messageOf, type RequestErrorCode } from '../errors.js';
 import { codeOfStatus, refusal } from './response.js';
 
@@ -14,6 +15,13 @@ export interface ConnectionOptions {
   classifyError?: (error: unknown) => RequestErrorCode | undefined;
 }
 
+export const CONNECTION_RULES: Record<keyof ConnectionOptions, Rule> = {
+  headers: either(anObject, aFunction, rule('an array of pairs', Array.isArray)),
+  credentials: either(oneOf('omit', 'same-origin', 'include'), aFunction),
+  fetch: aFunction,
+  classifyError: aFunction,
+};
+
 export interface Outgoing {
   method: 'GET' | 'POST' | 'PUT' | 'DELETE';
   url: string;
@@ -25,6 +33,14 @@ export interface Outgoing {
 export interface Access {
   headers: Headers;
   credentials: RequestCredentials | undefined;
+}
+
+/** Where HTTP libraries put the status of a refusal. A thrown `Response` fits too. */
+interface Thrown {
+  message?: unknown;
+  status?: unknown;
+  statusCode?: unknown;
+  response?: { status?: unknown };
 }
 
 const CODES = ['transient', 'auth', 'permanent', 'gone', 'unknown', 'unsupported'];
@@ -50,6 +66,28 @@ export function route(
   );
 }
 
+/** As `new Headers`, which would send an unset value as 'undefined', and quote a bad one. */
+export function toHeaders(given: HeadersInit | undefined): Headers {
+  const source: unknown = given ?? {};
+  if (typeof source !== 'object') {
+    throw new ChatError('invalid-option', `\`headers\` must be an object, not a ${typeof source}.`);
+  }
+  const isPairs = Symbol.iterator in (source as object);
+  const pairs = isPairs ? (source as Iterable<[string, string]>) : Object.entries(source as object);
+  const headers = new Headers();
+  for (const [name, value] of pairs) {
+    try {
+      if (value !== undefined && value !== null) headers.append(name, value);
+    } catch {
+      throw new ChatError(
+        'invalid-option',
+        `The header '${name}' has a character that HTTP forbids.`,
+      );
+    }
+  }
+  return headers;
+}
+
 /** The options' headers and credentials as they are now, with `extra` headers on top. */
 export async function resolveAccess(
   options: ConnectionOptions,
@@ -58,8 +96,8 @@ export async function resolveAccess(
   const resolve = <T>(value: Resolvable<T>) =>
     typeof value === 'function' ? (value as () => Awaitable<T>)() : value;
   try {
-    const headers = new Headers(await resolve(options.headers));
-    for (const [name, value] of new Headers(extra)) headers.set(name, value);
+    const headers = toHeaders(await resolve(options.headers));
+    for (const [name, value] of toHeaders(extra)) headers.set(name, value);
     return { headers, credentials: await resolve(options.credentials) };
   } catch (error) {
     // Nothing has been sent, so this is not a case of `unknown`.
@@ -113,8 +151,11 @@ export function classify(
   const chosen = options.classifyError?.(error);
   const isChosen = chosen !== undefined && CODES.includes(chosen);
   if (!isChosen && error instanceof ChatError) return error;
-  const { status: own, statusCode } = (error ?? {}) as { status?: unknown; statusCode?: unknown };
-  const status = [own, statusCode].find((each): each is number => Number(each) >= 400);
-  const code = isChosen ? chosen : status ? codeOfStatus(Number(status)) : fallback;
-  return new ChatError(code, prefix + messageOf(error), { cause: error, status });
+  const thrown: Thrown = error ?? {};
+  const status = [thrown.status, thrown.statusCode, thrown.response?.status]
+    .map(Number)
+    .find((each) => each >= 400 && each < 600);
+  const code = isChosen ? chosen : status ? codeOfStatus(status) : fallback;
+  const message = status && !thrown.message ? `The server answered ${status}.` : messageOf(error);
+  return new ChatError(code, prefix + message, { cause: error, status });
 }

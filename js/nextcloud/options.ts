@@ -1,15 +1,4 @@
-import {
-  aCount,
-  aFunction,
-  anId,
-  anObject,
-  aUrl,
-  checkOptions,
-  either,
-  oneOf,
-  type Rule,
-  rule,
-} from '../check.js';
+import { aCount, anId, aUrl, checkOptions, either, type Rule } from '../check.js';
 import type { Connection } from './api.js';
 
 export interface NextcloudBackendOptions extends Connection {
@@ -20,10 +9,7 @@ export interface NextcloudBackendOptions extends Connection {
 const RULES: Record<keyof NextcloudBackendOptions, Rule> = {
   baseUrl: either(anId, aUrl),
   pollEveryMs: aCount,
-  headers: either(anObject, aFunction, rule('an array of pairs', Array.isArray)),
-  credentials: either(oneOf('omit', 'same-origin', 'include'), aFunction),
-  fetch: aFunction,
-  classifyError: aFunction,
+  ...CONNECTION_RULES,
 };
 
 export function checkNextcloudOptions(options: NextcloudBackendOptions): void {

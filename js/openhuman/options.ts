@@ -1,17 +1,7 @@
 import type { ManagerOptions } from 'socket.io-client';
 import type { Body } from '../backend.js';
-import {
-  aFunction,
-  anId,
-  anObject,
-  aUrl,
-  checkOptions,
-  either,
-  oneOf,
-  type Rule,
-  rule,
-} from '../check.js';
-import type { Awaitable, ConnectionOptions } from '../http/request.js';
+import { aFunction, anId, anObject, aUrl, checkOptions, either, type Rule } from '../check.js';
+import { type Awaitable, CONNECTION_RULES, type ConnectionOptions } from '../http/request.js';
 
 export interface OpenHumanBackendOptions extends ConnectionOptions {
   /** Where the core listens, without `/rpc`. */
@@ -29,10 +19,7 @@ const RULES: Record<keyof OpenHumanBackendOptions, Rule> = {
   token: either(anId, aFunction),
   body: either(anObject, aFunction),
   socketOptions: anObject,
-  headers: either(anObject, aFunction, rule('an array of pairs', Array.isArray)),
-  credentials: either(oneOf('omit', 'same-origin', 'include'), aFunction),
-  fetch: aFunction,
-  classifyError: aFunction,
+  ...CONNECTION_RULES,
 };
 
 export function checkOpenHumanOptions(options: OpenHumanBackendOptions): void {

@@ -131,6 +131,8 @@ const FACT_RULES: Record<keyof BackendFacts, Rule> = {
   format: aFormat,
 };
 
+const STORE_METHODS = ['loadMessages', 'saveMessage', 'deleteMessage', 'deleteThread'] as const;
+
 function perRole<T extends string | boolean>(name: string, value: PerRole<T>, check: Rule) {
   const roles = typeof value === 'object' ? value : { prompts: value, replies: value };
   const rules = { prompts: check, replies: check };
@@ -157,7 +159,9 @@ export function describeBackend(backend: Backend): Omit<Config, 'settings'> {
   needs(has('startTurn'), 'it has no startTurn. Did you mean to pass httpBackend({ api })?');
   needs(isOnDevice === (savedBy.prompts === 'device'), "'device' cannot keep only one role.");
   needs(isOnDevice || has('loadMessages'), `savedBy '${savedBy.replies}' needs loadMessages.`);
-  needs(!isOnDevice || !has('loadMessages'), "loadMessages needs a savedBy other than 'device'.");
+  for (const method of STORE_METHODS.filter(has)) {
+    needs(!isOnDevice, `${method} needs a savedBy other than 'device', which never calls it.`);
+  }
   for (const writer of writers.filter((each) => each === 'client' || each === 'both')) {
     needs(has('saveMessage'), `savedBy '${writer}' needs saveMessage.`);
   }

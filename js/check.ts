@@ -68,9 +68,15 @@ export function checkOptions<T>(
   }
 }
 
+export function checkListener(listener: unknown): void {
+  if (typeof listener === 'function') return;
+  const problem = `A listener must be a function, but is ${describe(listener)}.`;
+  throw new ChatError('invalid-argument', problem);
+}
+
 /** Databases hand out ids as numbers, and people pass them on as they are. */
 export function checkId(what: string, id: unknown): string {
-  if (Number.isSafeInteger(id)) return String(id);
+  if (Number.isSafeInteger(id) || typeof id === 'bigint') return String(id);
   const expected = anId(id);
   if (!expected) return id as string;
   throw new ChatError('invalid-argument', `${what} must be ${expected}, but is ${describe(id)}.`);

@@ -6,6 +6,7 @@ import {
   anObject,
   aUrl,
   checkId,
+  checkListener,
   checkOptions,
   either,
   type Rule,
@@ -82,8 +83,9 @@ export function createChatClient(options: ChatClientOptions): ChatClient {
   const threads = new Map<string, Thread>();
   const listeners = new Set<{ type: string; listener: (event: ChatEvent) => void }>();
   const emit = (event: ChatEvent): void => {
-    for (const { type, listener } of [...listeners]) {
-      if (type === event.type || type === '*') callListener(listener, event);
+    for (const entry of [...listeners]) {
+      const isWanted = entry.type === event.type || entry.type === '*';
+      if (isWanted && listeners.has(entry)) callListener(entry.listener, event);
     }
   };
   const engine = new Engine({
@@ -137,10 +139,15 @@ export function createChatClient(options: ChatClientOptions): ChatClient {
         const problem = `There is no event '${type}'. The events are ${EVENT_TYPES.join(', ')}.`;
         throw new ChatError('invalid-argument', problem);
       }
+      checkListener(listener);
       const entry = { type, listener };
       listeners.add(entry);
       return () => void listeners.delete(entry);
     },
-    dispose: () => engine.dispose(),
+    dispose() {
+      engine.dispose();
+      // These prompts never reached the machine, so no later client will find them.
+      for (const thread of threads.values()) if (thread.hasQueuedPrompts) engine.touch(thread);
+    },
   };
 }

@@ -50,6 +50,11 @@ export class Engine implements CallContext {
     return this.#runtime !== undefined;
   }
 
+  /** Why it has stopped for good, if it has. */
+  get failure(): ChatError | undefined {
+    return this.#failure;
+  }
+
   start(): Promise<void> {
     if (!this.#ready) {
       this.#ready = this.#load();
@@ -107,11 +112,21 @@ export class Engine implements CallContext {
       if (this.#failure) return;
       const name = this.backend.name ?? '';
       this.#runtime = new Runtime(JSON.stringify(config), account, name, this.#host());
+      this.#connect();
       for (const action of this.#queue.splice(0)) this.#use(action);
-      this.#disconnect = this.backend.connect?.(pushSink((action) => this.#use(action)));
     } catch (error) {
+      this.#runtime?.dispose();
       throw this.#fail(toChatError(error, 'invalid-option'));
     }
+  }
+
+  #connect(): void {
+    if (!this.backend.connect) return;
+    const disconnect = this.backend.connect(pushSink((action) => this.#use(action)));
+    if (typeof disconnect !== 'function') {
+      throw new Error('backend: connect must return a function that closes its channel.');
+    }
+    this.#disconnect = disconnect;
   }
 
   #host(): Host {

@@ -9,33 +9,48 @@ export type Prompt = { id?: string; metadata?: unknown } & (
   | { role?: Exclude<Role, 'assistant'>; parts: MessagePart[] }
 );
 
+/** What a snapshot adds to a message that is sent again. It is not for the server. */
+const STANDING = ['serverId', 'outcome', 'save'];
+
+function refuse(problem: string): never {
+  throw new ChatError('invalid-argument', `sendMessage ${problem}`);
+}
+
 /** Takes the forms of the AI SDK's `sendMessage`. The machine checks the parts themselves. */
 export function toMessage(prompt: Prompt | string, generateId: () => string): UIMessage {
   const given: unknown = typeof prompt === 'string' ? { text: prompt } : prompt;
-  const refuse = (problem: string): never => {
-    throw new ChatError('invalid-argument', `sendMessage ${problem}`);
-  };
-  if (!isObject(given)) return refuse(`takes { text } or { parts }, not ${describe(given)}.`);
-  const { id, role = 'user', text, files = [], parts, metadata } = given;
-  if ('messageId' in given && given.messageId !== undefined) {
-    refuse('cannot edit a message: leave out `messageId`.');
-  }
+  if (!isObject(given)) refuse(`takes { text } or { parts }, not ${describe(given)}.`);
+  const { id, role = 'user', text, files, parts, metadata, messageId, ...rest } = given;
+  if (messageId !== undefined) refuse('cannot edit a message: leave out `messageId`.');
   if (role !== 'user' && role !== 'system') refuse(`cannot send the role ${describe(role)}.`);
-  if (!Array.isArray(files)) return refuse('takes `files` as an array of file parts.');
-  if (text !== undefined && parts !== undefined) refuse('takes `text` or `parts`, not both.');
-  const content = parts ?? [...files, ...(text === undefined ? [] : [{ type: 'text', text }])];
+  if (parts !== undefined && (text ?? files) !== undefined) {
+    refuse('takes `text` and `files`, or `parts`, not both.');
+  }
+  const content = parts ?? toParts(text, files ?? []);
   if (!Array.isArray(content) || content.length === 0) {
     refuse(`takes { text } or { parts }, but got { ${Object.keys(given).join(', ')} }.`);
   }
-  if (text !== undefined && typeof text !== 'string') {
-    refuse(`takes \`text\` as a string, not ${describe(text)}.`);
+  // A whole message may have fields of the host's own. Beside `text`, one is a mistake.
+  const extra = Object.entries(rest).filter(([field]) => !STANDING.includes(field));
+  if (parts === undefined && extra[0]) {
+    refuse(`has no field '${extra[0][0]}'. Use \`metadata\`, or \`body\` in its second argument.`);
   }
   return {
+    ...Object.fromEntries(extra),
     id: checkId('A message id', id ?? generateId()),
-    role: role as Role,
+    role,
     parts: content as MessagePart[],
     ...(metadata === undefined ? {} : { metadata }),
   };
+}
+
+function toParts(text: unknown, files: unknown): unknown[] {
+  if (!Array.isArray(files) || files.some((file) => file?.type !== 'file')) {
+    refuse("takes `files` as an array of file parts: { type: 'file', mediaType, url }.");
+  }
+  if (text === undefined) return files;
+  if (typeof text !== 'string') refuse(`takes \`text\` as a string, not ${describe(text)}.`);
+  return [...files, { type: 'text', text }];
 }
 
 /** `crypto.randomUUID` is missing on pages that are served over plain HTTP. */

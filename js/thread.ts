@@ -1,5 +1,15 @@
 import type { Body, TurnOptions } from './backend.js';
-import { aBoolean, aFunction, anObject, anything, checkId, checkOptions } from './check.js';
+import {
+  aBoolean,
+  aFunction,
+  anObject,
+  anything,
+  checkId,
+  checkListener,
+  checkOptions,
+  describe,
+  isObject,
+} from './check.js';
 import type { Engine, OnProgress, View } from './engine.js';
 import { type ChatError, callListener, toChatError } from './errors.js';
 import type {
@@ -57,6 +67,22 @@ export interface ThreadContext {
 
 const TURN_RULES = { body: anObject, headers: anything, metadata: anything };
 
+function isBackfillTurn(turn: Partial<BackfillTurn> | null): boolean {
+  return typeof turn?.prompt === 'string' && typeof turn.reply === 'string';
+}
+
+function readBody(source: ThreadOptions['body']): Body {
+  const body: unknown = (typeof source === 'function' ? source() : source) ?? {};
+  if (body instanceof Promise) {
+    throw new Error('`body` is read when the user sends, so it cannot be asynchronous.');
+  }
+  // The entries of a FormData or a Map would vanish without a word.
+  if (isObject(body) && !(Symbol.iterator in body)) return body;
+  throw new Error(
+    `\`body\` must be a plain object, but is ${isObject(body) ? body.constructor.name : describe(body)}.`,
+  );
+}
+
 export class Thread implements ChatThread, View {
   options: ThreadOptions = {};
   readonly #context: ThreadContext;
@@ -73,12 +99,17 @@ export class Thread implements ChatThread, View {
     this.#context = context;
   }
 
+  get hasQueuedPrompts(): boolean {
+    return this.#snapshot.messages.length > this.#patched.length;
+  }
+
   getSnapshot = (): Snapshot => {
     this.#context.engine.pull();
     return this.#snapshot;
   };
 
   subscribe = (listener: () => void): (() => void) => {
+    checkListener(listener);
     const entry = { listener };
     if (this.#listeners.add(entry).size === 1) this.run(() => ({ attend: true }));
     return () => {
@@ -90,9 +121,10 @@ export class Thread implements ChatThread, View {
   sendMessage = (prompt: Prompt | string, options: TurnOptions = {}): Promise<void> =>
     this.run(() => {
       const message = toMessage(prompt, this.#context.generateId);
-      if (!this.#context.engine.isRunning) this.#showQueued(message);
       checkOptions('sendMessage', options, TURN_RULES);
-      return { send: { message, ...this.#newTurn(options) } };
+      const turn = this.#newTurn(options);
+      if (!this.#context.engine.isRunning) this.#showQueued(message);
+      return { send: { message, ...turn } };
     });
 
   regenerate = (options: TurnOptions & { messageId?: string } = {}): Promise<void> =>
@@ -116,13 +148,16 @@ export class Thread implements ChatThread, View {
     let report: BackfillProgress | undefined;
     const makeCommand = (): Command => {
       checkOptions('backfill', options, { dryRun: aBoolean, onProgress: aFunction });
-      return { backfill: { turns: [...turns], dryRun: options.dryRun ?? false } };
+      if (!Array.isArray(turns) || !turns.every(isBackfillTurn)) {
+        throw new Error('backfill takes an array of { prompt, reply }, which are both strings.');
+      }
+      return { backfill: { turns, dryRun: options.dryRun ?? false } };
     };
     await this.run(makeCommand, (progress) => {
       report = progress;
       if (options.onProgress) callListener(options.onProgress, progress);
     });
-    const { error } = this.getSnapshot();
+    const error = this.#context.engine.failure ?? this.getSnapshot().error;
     return report ?? { placed: [], pending: [], present: [], unplaced: [], error };
   };
 
@@ -183,11 +218,7 @@ export class Thread implements ChatThread, View {
 
   #newTurn({ body, metadata, headers }: TurnOptions) {
     const { engine, generateId } = this.#context;
-    const layers = [this.#context.body, this.options.body, body];
-    const fields = layers.map((layer) => (typeof layer === 'function' ? layer() : layer));
-    if (fields.some((layer) => layer instanceof Promise)) {
-      throw new Error('`body` is read when the user sends, so it cannot be asynchronous.');
-    }
+    const fields = [this.#context.body, this.options.body, body].map(readBody);
     const [turnId, replyId] = [generateId(), generateId()];
     if (headers) engine.turnHeaders.set(turnId, headers);
     return { turnId, replyId, options: { body: Object.assign({}, ...fields), metadata } };

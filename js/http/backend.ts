@@ -10,6 +10,7 @@ import {
   resolveAccess,
   route,
   send,
+  toHeaders,
 } from './request.js';
 import { isHtml, misfit, readJson, refusal } from './response.js';
 
@@ -22,7 +23,7 @@ interface Result {
 /** A backend for the AI SDK's chat route, and for the rest of `docs/http.md` if the server has it. */
 export function httpBackend(options: HttpBackendOptions = {}): Backend {
   checkHttpOptions(options);
-  const api = String(options.api ?? '/api/chat');
+  const api = String(options.api ?? '/api/chat').trim();
   const savedBy = options.savedBy ?? (options.loadMessages ? 'server' : 'device');
   const hasStore = savedBy !== 'device';
   // A history of the host's own shape says that the contract's other routes are not there.
@@ -132,21 +133,30 @@ async function startTurn(
   const { headers, credentials } = await resolveAccess(options, request.headers);
   const turn = { id, messages, trigger, messageId, turnId };
   const context = { api, body, credentials, requestMetadata: request.metadata };
-  const prepare = (): Awaitable<PreparedRequest> | undefined =>
-    options.prepareSendMessagesRequest?.({
-      ...turn,
-      ...context,
-      headers: Object.fromEntries(headers),
-    });
+  const prepare = async (): Promise<PreparedRequest | undefined> => {
+    const proposal = { ...turn, ...context, headers: Object.fromEntries(headers) };
+    return checkPrepared(await options.prepareSendMessagesRequest?.(proposal));
+  };
   const prepared = await attempt(options, prepare, 'permanent');
   const json = prepared?.body ?? { ...body, ...turn };
   const outgoing: Outgoing = { method: 'POST', url: prepared?.api ?? api, json, signal };
   const response = await send(options, outgoing, {
-    headers: prepared?.headers ? new Headers(prepared.headers) : headers,
+    headers: prepared?.headers ? toHeaders(prepared.headers) : headers,
     credentials: prepared?.credentials ?? credentials,
   });
   if (response.body && !isHtml(response)) return { stream: response.body };
   throw misfit(label(outgoing), 'an event stream', response, await response.text());
+}
+
+function checkPrepared(prepared: PreparedRequest | undefined): PreparedRequest | undefined {
+  if (!prepared) return undefined;
+  const { body, api, headers, credentials, ...rest } = prepared;
+  if (body === undefined ? Object.keys(rest).length > 0 : typeof body !== 'object') {
+    const problem = 'prepareSendMessagesRequest must return { body }, where `body` is an object.';
+    throw new ChatError('invalid-option', problem);
+  }
+  // A copy, so that a body which is not JSON fails here, where nothing can have been sent.
+  return { ...prepared, body: body && JSON.parse(JSON.stringify(body)) };
 }
 
 /** `instanceof` would miss the responses of another realm or of a polyfill. */

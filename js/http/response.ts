@@ -52,7 +52,9 @@ export async function readJson(what: string, response: Response): Promise<unknow
 
 function parseRetryAfter(header: string | null): number | undefined {
   if (!header) return undefined;
-  const wait = /^\d+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
+  const wait = /^\d+(\.\d+)?$/.test(header)
+    ? Number(header) * 1000
+    : Date.parse(header) - Date.now();
   return wait > 0 ? wait : undefined;
 }
 

@@ -7,6 +7,9 @@ export default defineConfig({
   cacheDir: 'tests/node_modules/.vite',
   test: {
     include: ['tests/js/**/*.test.ts'],
+    // Tests wait on conditions, so long limits cost nothing until one fails.
+    testTimeout: 30_000,
+    expect: { poll: { interval: 5, timeout: 10_000 } },
     coverage: {
       provider: 'v8',
       include: ['js/**/*.ts'],

@@ -9,6 +9,7 @@ import {
   either,
   type Rule,
 } from '../check.js';
+import { CONNECTION_RULES } from '../http/request.js';
 import type { Connection } from './api.js';
 
 export interface AutoBotBackendOptions extends Connection {

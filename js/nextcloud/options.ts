@@ -1,4 +1,5 @@
 import { aCount, anId, aUrl, checkOptions, either, type Rule } from '../check.js';
+import { CONNECTION_RULES } from '../http/request.js';
 import type { Connection } from './api.js';
 
 export interface NextcloudBackendOptions extends Connection {

@@ -47,20 +47,20 @@ function patched(before: Message, { content, edits, standing }: MessagePatch): M
   const message: Message = { ...(content ?? before), outcome, save };
   if (serverId === undefined) delete message.serverId;
   else message.serverId = serverId;
-  if (edits.length > 0) message.parts = edited(message.parts, edits);
+  if (edits.length > 0) message.parts = message.parts.slice();
+  for (const edit of edits) applyEdit(message, edit);
   return message;
 }
 
-function edited(before: MessagePart[], edits: Edit[]): MessagePart[] {
-  const parts = before.slice();
-  for (const edit of edits) {
-    if ('put' in edit) {
-      parts[edit.put.index] = edit.put.part;
-    } else {
-      const { index, field, text } = edit.append;
-      const part = parts[index] as MessagePart;
-      parts[index] = { ...part, [field]: `${part[field] ?? ''}${text}` };
-    }
+/** `message` and its list of parts are fresh copies. The parts themselves are shared. */
+function applyEdit(message: Message, edit: Edit): void {
+  if ('append' in edit) {
+    const { index, field, text } = edit.append;
+    const part = message.parts[index] as MessagePart;
+    message.parts[index] = { ...part, [field]: `${part[field] ?? ''}${text}` };
+  } else if ('put' in edit) {
+    message.parts[edit.put.index] = edit.put.part;
+  } else {
+    message.metadata = edit.metadata;
   }
-  return parts;
 }

@@ -9,7 +9,7 @@ export type Role = "system" | "user" | "assistant";
 
 export type UIMessage = { id: string, role: Role, parts: Array<Part>, metadata?: Json, };
 
-export type Edit = { "append": { index: number, field: string, at: number, text: string, } } | { "put": { index: number, part: Part, } };
+export type Edit = { "append": { index: number, field: string, at: number, text: string, } } | { "put": { index: number, part: Part, } } | { "metadata": Json };
 
 export type Outcome = "streaming" | "complete" | "interrupted" | "stopped" | "failed" | "withheld";
 

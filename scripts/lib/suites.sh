@@ -46,6 +46,7 @@ suite_wasm() {
 suite_js() {
   scripts/build
   need_test_tools
+  need_demo_packages
   (($#)) || set -- --coverage
   vitest run --config tests/vitest.config.ts "$@"
 }

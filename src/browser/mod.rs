@@ -1,6 +1,7 @@
 //! Carries out the machine's effects with the browser's means, and feeds their results back in.
 
 mod backend;
+mod handover;
 mod host;
 mod journal;
 mod page;

@@ -6,9 +6,10 @@ use std::rc::{Rc, Weak};
 
 use gloo_events::EventListener;
 use gloo_timers::callback::Timeout;
-use wasm_bindgen_futures::spawn_local;
+use wasm_bindgen_futures::{JsFuture, spawn_local};
 
 use super::backend::OpenCalls;
+use super::handover::Handover;
 use super::journal::Journal;
 use super::{Host, page};
 use crate::content::Json;
@@ -24,6 +25,7 @@ pub struct Runner {
     pub calls: OpenCalls,
     machine: RefCell<Machine>,
     journal: Journal,
+    handover: Handover,
     effects: RefCell<VecDeque<Effect>>,
     timer: Cell<Option<(Millis, Timeout)>>,
     listeners: Cell<Vec<EventListener>>,
@@ -43,6 +45,7 @@ impl Runner {
             calls: OpenCalls::default(),
             machine: RefCell::new(Machine::new(config, page::seed())),
             journal,
+            handover: Handover::new(),
             effects: RefCell::default(),
             timer: Cell::default(),
             listeners: Cell::default(),
@@ -57,7 +60,10 @@ impl Runner {
 
     /// JavaScript runs only once the machine is no longer borrowed, so it may call straight back.
     pub fn dispatch(self: &Rc<Self>, input: Input) {
-        let is_journals = matches!(input, Input::Thread(_, ThreadInput::JournalWritten(..)));
+        let is_journals = matches!(
+            input,
+            Input::Thread(_, ThreadInput::JournalWritten(..) | ThreadInput::JournalLoaded(_))
+        );
         if self.is_disposed.get() && !is_journals {
             return;
         }
@@ -81,7 +87,8 @@ impl Runner {
 
     /// Stops everything but the journal, which is left to finish writing what has been received.
     pub fn dispose(self: &Rc<Self>) {
-        self.dispatch(Input::Signal(Signal::Hidden));
+        self.dispatch(Input::Signal(Signal::Closing));
+        self.handover.close();
         self.is_disposed.set(true);
         self.timer.take();
         self.listeners.take();
@@ -95,20 +102,20 @@ impl Runner {
     fn run(self: &Rc<Self>, effect: Effect) {
         let this = Rc::clone(self);
         match effect {
-            Effect::WriteJournal { thread_id, number, write } => spawn_local(async move {
+            Effect::WriteJournal { thread_id, number, write } => self.use_journal(async move {
                 let result = this.journal.write(&thread_id, write).await;
                 this.dispatch(Input::Thread(
                     &thread_id,
                     ThreadInput::JournalWritten(number, result),
                 ));
             }),
-            _ if self.is_disposed.get() => {}
-            Effect::LoadJournal { thread_id } => spawn_local(async move {
+            Effect::LoadJournal { thread_id } => self.use_journal(async move {
                 let records = this.journal.load(&thread_id).await;
                 this.dispatch(Input::Thread(&thread_id, ThreadInput::JournalLoaded(records)));
             }),
+            _ if self.is_disposed.get() => {}
             // If this fails, so will each thread's own load, and that is reported.
-            Effect::ListUnsettled => spawn_local(async move {
+            Effect::ListUnsettled => self.use_journal(async move {
                 this.dispatch(Input::Unsettled(this.journal.unsettled().await.unwrap_or_default()));
             }),
             Effect::Call { thread_id, call, request } => this.call(thread_id, call, &request),
@@ -117,6 +124,16 @@ impl Runner {
             Effect::Progress(ticket, it) => self.host.progress(ticket, Json::of(&it).text()),
             Effect::Settle(ticket) => self.host.settle(ticket),
         }
+    }
+
+    fn use_journal(self: &Rc<Self>, task: impl Future<Output = ()> + 'static) {
+        let this = Rc::clone(self);
+        let predecessors = self.handover.begin();
+        spawn_local(async move {
+            _ = JsFuture::from(predecessors).await;
+            task.await;
+            this.handover.end();
+        });
     }
 
     /// A timer that is set too early is left alone: setting one per delta would cost more.

@@ -4,7 +4,7 @@ use std::ops::Deref;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Part, UiMessage};
+use super::{Json, Part, UiMessage};
 
 /// A message's content. It can be changed only in ways that the view and the journal hear of.
 #[derive(Clone, Debug)]
@@ -18,6 +18,7 @@ pub struct Body {
 #[derive(Clone, Debug, Default)]
 pub struct Changes {
     pub whole: bool,
+    metadata: bool,
     /// Each changed part, with the offset of its new text if it has only grown.
     parts: Vec<(usize, Option<usize>)>,
 }
@@ -42,11 +43,12 @@ pub enum Edit {
         index: usize,
         part: Part,
     },
+    Metadata(Json),
 }
 
 impl Body {
     pub fn new(content: UiMessage) -> Self {
-        let whole = Changes { whole: true, parts: Vec::new() };
+        let whole = Changes { whole: true, ..Changes::default() };
         Self { content, unseen: whole.clone(), unjournaled: whole }
     }
 
@@ -69,6 +71,11 @@ impl Body {
             edit(part);
             self.note(index, None);
         }
+    }
+
+    pub fn merge_metadata(&mut self, newer: &Json) {
+        self.content.merge_metadata(newer);
+        (self.unseen.metadata, self.unjournaled.metadata) = (true, true);
     }
 
     /// Hands out the content for any change at all.
@@ -100,6 +107,7 @@ impl Body {
             Edit::Put { index, part } if index < self.parts.len() => {
                 self.edit_part(index, |slot| *slot = part);
             }
+            Edit::Metadata(metadata) => self.content.metadata = Some(metadata),
             Edit::Put { part, .. } => _ = self.push(part),
             Edit::Append { index, at, text, .. } => {
                 let known = self.parts.get(index).and_then(|it| it.text().len().checked_sub(at));
@@ -134,7 +142,7 @@ impl Deref for Body {
 
 impl Changes {
     pub fn is_empty(&self) -> bool {
-        !self.whole && self.parts.is_empty()
+        !self.whole && !self.metadata && self.parts.is_empty()
     }
 
     fn note(&mut self, index: usize, grown_from: Option<usize>) {
@@ -145,7 +153,7 @@ impl Changes {
     }
 
     fn take(&mut self, content: &UiMessage) -> Update {
-        let Changes { whole, parts } = std::mem::take(self);
+        let Changes { whole, metadata, parts } = std::mem::take(self);
         if whole {
             return Update::Whole;
         }
@@ -161,6 +169,7 @@ impl Changes {
                 },
             })
         });
-        Update::Edits(edits.collect())
+        let metadata = content.metadata.as_ref().filter(|_| metadata).cloned().map(Edit::Metadata);
+        Update::Edits(edits.chain(metadata).collect())
     }
 }

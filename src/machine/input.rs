@@ -22,6 +22,8 @@ pub enum Signal {
     Offline,
     Visible,
     Hidden,
+    /// The client is being disposed. Only the journal is still at work after this.
+    Closing,
     /// The backend's channel for pushed events has come up.
     Connected,
     Disconnected,

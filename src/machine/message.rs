@@ -7,7 +7,7 @@ use super::custody::{Custody, Effort, Stage};
 use super::journal::DeviceCopy;
 use super::segments::Segments;
 use super::view::Shown;
-use crate::content::{Body, Role, UiMessage};
+use crate::content::{Body, Part, Role, UiMessage};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -135,8 +135,16 @@ impl Message {
         self.is_reply() && !is_settled && self.body.is_blank() && self.shown.is_none()
     }
 
-    pub fn is_visible(&self) -> bool {
+    /// Whether it is part of the history that a turn is given.
+    pub fn is_in_history(&self) -> bool {
         self.is_on_line() && !self.is_placeholder()
+    }
+
+    /// A generation that fails at once often leaves an empty row. That is not worth a bubble.
+    pub fn is_visible(&self) -> bool {
+        let is_empty_row =
+            self.header.origin == Origin::Store && self.is_reply() && self.body.is_blank();
+        self.is_in_history() && !is_empty_row
     }
 
     pub fn needs_row(&self, row: &str) -> bool {
@@ -150,6 +158,14 @@ impl Message {
         let outcome = Some(self.header.outcome).filter(|it| *it != Outcome::Complete);
         Marks { outcome, ..Marks::default() }.attach(&mut row);
         row
+    }
+
+    pub fn close_parts(&mut self) {
+        for index in 0..self.body.parts.len() {
+            if self.body.parts[index].is_open(self.header.outcome == Outcome::Complete) {
+                self.body.edit_part(index, Part::close);
+            }
+        }
     }
 
     /// Forgets what it said, here and in the journal, and owes the store nothing more.

@@ -108,6 +108,7 @@ impl Machine {
             Signal::Online | Signal::Offline => env.has_network = signal == Signal::Online,
             Signal::Connected => env.link = Link::Up,
             Signal::Disconnected => env.link = Link::Down,
+            Signal::Closing => (env.has_network, env.link) = (false, Link::Down),
             Signal::Visible | Signal::Hidden => {}
         }
         let wake = match signal {
@@ -115,6 +116,7 @@ impl Machine {
             Signal::Online if !was_online => Wake::Online,
             Signal::Visible | Signal::Online => Wake::Visible,
             Signal::Hidden => Wake::Hidden,
+            Signal::Closing => Wake::Closing,
             Signal::Offline | Signal::Disconnected => Wake::Cut,
         };
         for thread in &mut self.threads {

@@ -95,6 +95,13 @@ impl Row {
         rest.is_some()
     }
 
+    /// Whether this is the last of a reply's several texts, which is all that many servers save.
+    pub fn is_last_step_of(&self, reply: &UiMessage) -> bool {
+        let mut texts = reply.parts.iter().filter(|part| part.is_text() && !part.is_blank());
+        let last = texts.next_back().filter(|_| texts.next().is_some());
+        last.is_some_and(|last| squeeze(last.text()) == self.content.squeezed())
+    }
+
     /// Whether more of it may be coming.
     pub fn is_unfinished(&self) -> bool {
         self.marks.outcome == Some(Outcome::Streaming)
@@ -156,16 +163,15 @@ pub fn starts_inside_segments(rows: &[Row]) -> bool {
     })
 }
 
-/// Makes one row of each reply's segments, and names the rows that have no id by their place.
+/// Makes one row of each reply's segments.
 pub fn fold_segments(rows: Vec<Row>) -> Vec<Row> {
     let mut groups: Vec<Vec<Row>> = Vec::new();
     let mut places = HashMap::new();
-    for mut row in rows {
-        if !row.has_id {
-            let previous = groups.last().and_then(|group| group.first());
-            row.content.id = format!("{}+1", previous.map_or("", Row::message_id));
-        }
-        let place = *places.entry(row.message_id().to_owned()).or_insert(groups.len());
+    for row in rows {
+        let place = match row.has_id {
+            true => *places.entry(row.message_id().to_owned()).or_insert(groups.len()),
+            false => groups.len(),
+        };
         match groups.get_mut(place) {
             Some(group) => group.push(row),
             None => groups.push(vec![row]),

@@ -10,7 +10,7 @@ use super::reading::{Reach, Reading};
 use super::tree::Tree;
 use super::turn::{Pushes, Turn};
 use super::view::View;
-use super::{Failure, Millis, NoticeKind, Request, ThreadInput};
+use super::{Failure, Millis, Moment, NoticeKind, Request, ThreadInput};
 use crate::stream::ReplyEvent;
 
 #[derive(Clone, Debug, Default)]
@@ -30,6 +30,8 @@ pub struct Thread {
     /// Whether to ask the server if a turn is running that we know nothing of.
     pub wants_scout: bool,
     pub wants_watch: bool,
+    /// When a turn was last left running, whose late save could overwrite the whole thread.
+    pub abandoned_at: Option<Moment>,
     pub is_attended: bool,
     pub is_deleted: bool,
     pub deadline: Option<Millis>,
@@ -69,6 +71,7 @@ pub enum Wake {
     Connected,
     Visible,
     Hidden,
+    Closing,
     Cut,
 }
 
@@ -156,6 +159,10 @@ impl Thread {
     pub fn wake(&mut self, env: &mut Env, wake: Wake) {
         match wake {
             Wake::Hidden => return self.journal.hurry(env),
+            Wake::Closing => {
+                self.requeue_unsent_turns(env);
+                return self.journal.hurry(env);
+            }
             Wake::Cut => return,
             Wake::Visible if self.is_attended || self.is_unsettled() => {
                 self.refresh(env, Reach::Recent);

@@ -15,7 +15,7 @@ impl Thread {
     pub(super) fn choose_replaced(&mut self, index: usize) {
         let prompt = self.tree[index].header.parent.as_ref().and_then(|id| self.tree.index_of(id));
         let between = prompt.and_then(|prompt| self.tree.get(prompt + 1..index));
-        let replaced = between.into_iter().flatten().filter(|message| message.is_visible());
+        let replaced = between.into_iter().flatten().filter(|message| message.is_in_history());
         self.tree[index].header.replaces = replaced.map(|it| it.id().to_owned()).collect();
     }
 

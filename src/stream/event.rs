@@ -90,6 +90,12 @@ pub struct Ending {
 }
 
 impl ReplyEvent {
+    /// Whether it comes from a model at work, unlike the data that a server may append at the end.
+    pub fn is_generated(&self) -> bool {
+        use ReplyEvent::*;
+        matches!(self, Open { .. } | TextDelta { .. } | ReasoningDelta { .. } | Tool { .. })
+    }
+
     /// Reads an event that a backend made.
     pub fn from_json(json: &Json) -> Self {
         json.parse().unwrap_or_else(|misfit| Self::Unreadable(misfit.to_string()))

@@ -135,3 +135,17 @@ async fn records_are_versioned_json_that_plain_javascript_can_read() {
     assert_eq!((database.version(), &record["version"]), (1.0, &json!(1)));
     assert_eq!(message["parts"][0]["text"], WHOLE);
 }
+
+#[wasm_bindgen_test]
+async fn a_client_that_is_replaced_at_once_hands_over_all_that_it_had() {
+    let script = Script::new("client");
+    script.refuse("r", usize::MAX);
+    let page = Page::open(&script, "remount");
+    page.send("Hi").await;
+    page.push("turn", &[json!({ "type": "start", "messageId": "r" })]);
+    page.push("turn", &[delta(WHOLE), json!({ "type": "finish" })]);
+    script.set_running(None);
+    drop(page);
+    let next = Page::open(&script, "remount");
+    next.until_shows(&[("Hi", "confirmed"), (WHOLE, "unsaved")]).await;
+}

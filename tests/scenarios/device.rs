@@ -2,6 +2,7 @@
 
 use replykeep::machine::SaveState::*;
 use replykeep::machine::*;
+use serde_json::json;
 
 use crate::world::*;
 
@@ -101,4 +102,52 @@ fn a_turn_writes_the_same_to_the_device_however_long_the_thread_is() {
         world.device.bytes_written
     });
     assert!(written[1] < written[0] * 11 / 10, "{written:?}");
+}
+
+#[test]
+fn a_long_thread_is_copied_in_writes_of_a_bounded_size() {
+    let mut world = World::with(http(SavedBy::Both), |config, _| config.settings.page_size = 2_000);
+    world.seed_turns(1_000);
+    world.settle();
+    assert!(world.screen().bubbles.iter().all(|bubble| bubble.save.on_device));
+    assert!(world.device.largest_write < 500, "{}", world.device.largest_write);
+}
+
+#[test]
+fn a_prompt_that_a_closing_client_never_sent_is_sent_by_the_next() {
+    let mut world = World::with(http(SavedBy::Device), |_, server| server.is_stock = true);
+    world.settle();
+    world.send("Hi");
+    world.input(Input::Signal(Signal::Closing));
+    world.settle();
+    world.reload();
+    world.settle();
+    assert_eq!(world.screen().texts(), ["Hi", &reply(1)]);
+    assert_eq!(world.server.count(Route::Start), 1);
+}
+
+#[test]
+fn a_reply_is_journaled_even_if_another_tab_cleared_its_placeholder() {
+    let mut world = World::with(http(SavedBy::Device), |_, server| server.is_stock = true);
+    world.send("Hi");
+    world.wait(80);
+    world.device.records.retain(|(_, key, _), _| key.id != "reply0");
+    world.wait(500);
+    world.reload();
+    world.settle();
+    assert!(world.screen().shows("Reply1. Red"));
+}
+
+#[test]
+fn metadata_after_each_delta_does_not_rewrite_the_reply() {
+    let mut world = World::new(pushing(SavedBy::Client));
+    world.settle();
+    for n in 0..200 {
+        let delta = json!({ "type": "text-delta", "delta": "word ".repeat(100) });
+        let metadata = json!({ "type": "metadata", "metadata": { "n": n } });
+        world.push(&json!({ "turnKey": "x", "events": [delta, metadata] }));
+        world.wait(100);
+    }
+    assert_eq!(value(&world.screen().last().body.metadata), json!({ "n": 199 }));
+    assert!(world.device.bytes_written < 2 * world.screen().last().text().len());
 }

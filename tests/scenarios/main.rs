@@ -11,6 +11,7 @@ mod device;
 mod formats;
 mod pushing;
 mod reading;
+mod real_servers;
 mod regenerating;
 mod saving;
 mod sending;

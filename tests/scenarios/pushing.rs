@@ -296,3 +296,17 @@ fn segments_that_could_not_be_read_back_are_not_stored_again_as_a_whole() {
     assert_eq!(world.server.texts(), ["Hi", "Reply1. Red", "green blue", "gold end1."]);
     assert_shown_once_and_whole(&mut world);
 }
+
+#[test]
+fn pushes_that_are_told_again_after_a_reload_are_not_added_on_top() {
+    let mut world = listening();
+    world.push(&delta(0, "Red, "));
+    world.wait(300);
+    world.reload();
+    for push in [delta(0, "Red, "), delta(1, "green"), event(&json!({ "type": "finish" }))] {
+        world.push(&push);
+    }
+    world.settle();
+    world.assert_stored(&["Red, green"]);
+    assert_eq!(world.screen().last().outcome, Outcome::Complete);
+}

@@ -223,9 +223,7 @@ impl Thread {
         let reply = &mut self.tree[index];
         if reply.body.squeezed().is_empty() {
             reply.body.push(Part::plain_text(turn.reply.clone()));
-            turn.metadata
-                .as_ref()
-                .inspect(|metadata| reply.body.rewrite().merge_metadata(metadata));
+            turn.metadata.as_ref().inspect(|metadata| reply.body.merge_metadata(metadata));
             (reply.header.origin, reply.header.is_requested) = (Origin::Own, true);
             reply.restart_custody();
             if env.config.facts.has_store() {

@@ -57,9 +57,10 @@ pub struct Custody {
     pub written: bool,
     /// The server may still be generating, so a write of ours could get in the way of its own.
     pub patient: bool,
-    /// A failed regeneration gave it back, and the server may have deleted it meanwhile.
+    /// A turn that failed or was left running may erase its row. If it goes, it was lost, not deleted.
     pub guarded: bool,
-    pub renamed: bool,
+    /// A failed regeneration gave it back, so a refusal of its id is answered with a new id.
+    pub may_rename: bool,
     /// The user asked for a write, which overrules `savedBy`.
     pub forced: bool,
 }
@@ -142,7 +143,7 @@ impl Message {
         let custody = &mut self.header.custody;
         match custody.stage {
             Stage::Waiting | Stage::OnDevice | Stage::Released => return,
-            Stage::Confirmed => (custody.guarded, custody.renamed) = (true, false),
+            Stage::Confirmed => (custody.guarded, custody.may_rename) = (true, true),
             _ => {}
         }
         custody.since = env.now;
@@ -221,8 +222,10 @@ impl Thread {
             if !matches!(message.stage(), Stage::Looking | Stage::WriteDue | Stage::Resting) {
                 continue;
             }
-            let Custody { offered, blind, written, guarded, .. } = message.header.custody;
-            let history = Custody { offered, blind, written, guarded, ..Custody::default() };
+            let Custody { offered, blind, written, guarded, may_rename, .. } =
+                message.header.custody;
+            let history =
+                Custody { offered, blind, written, guarded, may_rename, ..Custody::default() };
             message.header.custody = Custody { since: env.now, forced: true, ..history };
             message.effort.is_acknowledged = false;
             message.effort.write_at = 0;
@@ -238,6 +241,7 @@ impl Thread {
 
     /// The server has acknowledged a stop, so it will store nothing later than it has by now.
     pub(super) fn end_patience<'a>(&mut self, ids: impl Iterator<Item = &'a String>) {
+        self.abandoned_at = None;
         for id in ids {
             if let Some(message) = self.tree.find_mut(id) {
                 message.header.custody.patient = false;

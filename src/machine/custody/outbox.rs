@@ -4,6 +4,7 @@ use super::{Hold, Stage};
 use crate::content::Json;
 use crate::machine::calls::Purpose;
 use crate::machine::env::Env;
+use crate::machine::errands::Errand;
 use crate::machine::message::{Message, Place};
 use crate::machine::reading::Reach;
 use crate::machine::thread::Thread;
@@ -29,7 +30,10 @@ impl Message {
 impl Thread {
     pub(in crate::machine) fn advance_outbox(&mut self, env: &mut Env) {
         let is_writing = self.is_calling(|purpose| matches!(purpose, Purpose::Save { .. }));
-        if is_writing || !env.is_online() || !self.reading.has_ended_once() {
+        // A turn that is being stopped may yet append its reply, which belongs ahead of ours.
+        let must_wait =
+            !env.config.facts.saves_in_place && self.errands.iter().any(Errand::is_cancel);
+        if is_writing || must_wait || !env.is_online() || !self.reading.has_ended_once() {
             return;
         }
         for index in 0..self.tree.len() {
@@ -145,7 +149,7 @@ impl Thread {
         let message = &mut self.tree[index];
         let custody = &mut message.header.custody;
         let is_refusal = matches!(failure.code, Code::Gone | Code::Permanent);
-        if is_refusal && custody.guarded && !std::mem::replace(&mut custody.renamed, true) {
+        if is_refusal && std::mem::take(&mut custody.may_rename) {
             // The server deleted this id when it began to regenerate, and will not have it back.
             message.header.server_id = Some(env.new_id());
             return message.enter(Stage::WriteDue);

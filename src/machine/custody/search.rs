@@ -34,8 +34,13 @@ impl Search {
 
 impl Message {
     /// An unfinished row that we only read. It is watched for a while, in case it grows.
-    fn is_borrowed(&self) -> bool {
+    pub(in crate::machine) fn is_borrowed(&self) -> bool {
         self.header.origin == Origin::Store && !self.header.custody.guarded
+    }
+
+    /// It was confirmed, but has been missed since, and is not yet known to be absent.
+    pub(in crate::machine) fn is_in_doubt(&self) -> bool {
+        self.is_confirmed() && self.effort.search.as_ref().is_some_and(|search| search.misses > 0)
     }
 
     fn rest(&mut self) {
@@ -61,13 +66,22 @@ impl Thread {
         let message = &mut self.tree[index];
         let custody = &message.header.custody;
         let server_writes = env.config.facts.keeping(message.body.role).server_writes();
-        let was_at_risk = custody.failures > 0 || custody.is_unsaved || server_writes;
+        let was_at_risk =
+            custody.failures > 0 || custody.is_unsaved || custody.forced || server_writes;
         if std::mem::take(&mut message.effort.has_written) && (was_at_risk || custody.guarded) {
             env.notify(NoticeKind::Repaired, &self.id, Some(message.id()), None);
         }
-        let Custody { since, offered, written, .. } = *custody;
-        let guarded = custody.guarded && !env.outlasts_turn(since);
-        message.header.custody = Custody { since, offered, written, guarded, ..Custody::default() };
+        let Custody { since, offered, written, guarded, may_rename, .. } = *custody;
+        let may_be_overwritten = self.abandoned_at.is_some_and(|at| {
+            !env.outlasts_turn(at)
+                && message.header.origin == Origin::Own
+                && !message.is_confirmed()
+        });
+        let since = if may_be_overwritten && !guarded { env.now } else { since };
+        let guarded = (guarded || may_be_overwritten) && !env.outlasts_turn(since);
+        let may_rename = may_rename && guarded;
+        message.header.custody =
+            Custody { since, offered, written, guarded, may_rename, ..Custody::default() };
         message.enter(Stage::Confirmed);
         message.effort.is_acknowledged = false;
         if server_writes {

@@ -7,7 +7,7 @@ mod records;
 mod restore;
 
 use super::env::Env;
-use super::message::Header;
+use super::message::{Header, Message};
 use super::thread::{Source, Thread};
 use super::{Code, Effect, Failure, Millis, SaveState};
 pub use records::{FORMAT_VERSION, Record, RecordKey, Write};
@@ -54,6 +54,14 @@ impl DeviceCopy {
     pub fn outdate(&mut self) {
         self.committed = self.committed.and(Some(Extent::SoFar));
         self.in_flight = self.in_flight.and(Some(Extent::SoFar));
+    }
+}
+
+impl Message {
+    /// Assumes that the journal has nothing of it.
+    pub(super) fn journal_anew(&mut self) {
+        self.device = DeviceCopy::default();
+        self.body.unjournaled.whole = true;
     }
 }
 
@@ -193,8 +201,7 @@ impl Thread {
 
     fn journal_failed(&mut self, env: &mut Env, failure: Failure) {
         for message in self.tree.iter_mut().filter(|message| message.device.in_flight.is_some()) {
-            message.device = DeviceCopy::default();
-            message.body.unjournaled.whole = true;
+            message.journal_anew();
         }
         let journal = &mut self.journal;
         (journal.deadline, journal.ended) = (None, journal.issued);

@@ -15,6 +15,9 @@ use crate::machine::turn::Turn;
 
 pub const FORMAT_VERSION: u32 = 1;
 
+/// Copies of stored rows beyond this wait for the next write, so that no write outlasts its timeout.
+const MAX_RECORDS_PER_WRITE: usize = 400;
+
 pub(super) const HEADER: &str = "header";
 /// Sequence 0 is the message; each later one is a list of edits to it.
 pub(super) const CONTENT: &str = "content";
@@ -118,8 +121,10 @@ impl Thread {
         self.tree.number();
         let with_deltas = self.journal.deltas_due.is_none_or(|due| env.reached(due));
         self.journal.deltas_due.take_if(|_| with_deltas);
-        for message in self.tree.iter_mut() {
-            write.add_message(message, with_deltas);
+        for message in self.tree.iter_mut().rev() {
+            if write.put.len() < MAX_RECORDS_PER_WRITE || !message.is_confirmed() {
+                write.add_message(message, with_deltas);
+            }
         }
         self.add_work(&mut write);
         write

@@ -2,6 +2,7 @@
 
 mod matching;
 mod order;
+mod place;
 mod verdict;
 
 use super::custody::{Shortfall, Stage};
@@ -22,7 +23,7 @@ pub struct Window {
 
 impl Thread {
     pub(super) fn reconcile(&mut self, env: &mut Env, rows: Vec<Row>, window: Window) {
-        let matches = matching::match_rows(&self.tree, &rows);
+        let matches = matching::match_rows(&self.tree, &rows, window.has_older);
         let held = self.held_versions();
         let mut is_covered = !window.has_older;
         for (index, row) in matches.row_of.iter().enumerate() {
@@ -36,7 +37,7 @@ impl Thread {
                 None => {}
             }
         }
-        order::merge(&mut self.tree, rows, &matches, window, env.now);
+        order::merge(&mut self.tree, rows, &matches, window, env);
         if window.number.is_some() {
             self.adopt_orphans();
         }
@@ -59,7 +60,7 @@ impl Thread {
 
     /// Compares a message with its row.
     fn weigh(&mut self, env: &mut Env, index: usize, row: &Row, window: Window) {
-        let may_end = window.number.is_some_and(|number| self.may_end_by_read(index, number));
+        let may_end = window.number.is_some_and(|number| self.may_end_by_read(index, number, row));
         let message = &mut self.tree[index];
         message.effort.rows.clone_from(&row.ids);
         message.effort.is_partial = row.is_partial();
@@ -75,7 +76,7 @@ impl Thread {
                 return;
             }
             // A confirmed row that stays short was edited that way.
-            if !self.tree[index].is_confirmed() {
+            if !self.tree[index].is_confirmed() || self.tree[index].header.custody.guarded {
                 return self.found_absent(env, index);
             }
         }

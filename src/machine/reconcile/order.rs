@@ -5,11 +5,12 @@ use super::matching::Matches;
 use super::verdict::closed;
 use crate::machine::Moment;
 use crate::machine::custody::{Custody, Stage};
+use crate::machine::env::Env;
 use crate::machine::message::{Header, Message, Origin};
 use crate::machine::rows::Row;
 use crate::machine::tree::Tree;
 
-pub fn merge(tree: &mut Tree, rows: Vec<Row>, matches: &Matches, window: Window, now: Moment) {
+pub fn merge(tree: &mut Tree, rows: Vec<Row>, matches: &Matches, window: Window, env: &mut Env) {
     let is_matched = |index: usize| matches.row_of[index].is_some();
     let count = tree.len();
     let first_matched = (0..count).find(|index| is_matched(*index)).unwrap_or(count);
@@ -26,7 +27,7 @@ pub fn merge(tree: &mut Tree, rows: Vec<Row>, matches: &Matches, window: Window,
     };
     carry_over(tree, 0..older);
     let last_row = rows.len().saturating_sub(1);
-    for (index, row) in rows.into_iter().enumerate() {
+    for (index, mut row) in rows.into_iter().enumerate() {
         match matches.message_of[index] {
             Some(message) => {
                 let start = if message == first_matched { older } else { message };
@@ -36,7 +37,10 @@ pub fn merge(tree: &mut Tree, rows: Vec<Row>, matches: &Matches, window: Window,
             None => {
                 let may_grow = index == last_row && window.number.is_some();
                 let parent = tree.last_visible().map(|parent| parent.id().to_owned());
-                tree.messages.push(from_row(row, parent, may_grow.then_some(now)));
+                if !row.has_id {
+                    row.content.id = env.new_id();
+                }
+                tree.messages.push(from_row(row, parent, may_grow.then_some(env.now)));
             }
         }
     }
@@ -61,7 +65,7 @@ fn from_row(row: Row, parent: Option<String>, watch_from: Option<Moment>) -> Mes
     };
     let (outcome, is_partial) = (row.outcome(), row.is_partial());
     let header = Header {
-        server_id: Some(row.content.id.clone()),
+        server_id: row.has_id.then(|| row.content.id.clone()),
         turn_key: row.marks.turn_key,
         parent,
         origin: Origin::Store,

@@ -13,7 +13,9 @@ pub fn shortfall(message: &Message, row: &Row) -> Option<Shortfall> {
         return Some(Shortfall::NoRow);
     }
     let is_complete = message.header.outcome == Outcome::Complete;
-    let is_cut = theirs.len() < ours.len() && ours.starts_with(&theirs);
+    let is_cut = theirs.len() < ours.len()
+        && ours.starts_with(&theirs)
+        && !row.is_last_step_of(&message.body);
     let is_empty = row.content.is_blank() && !(message.is_confirmed() && message.body.is_blank());
     let is_short = if row.marks.abridged == Some(true) {
         row.is_unfinished()
@@ -58,8 +60,9 @@ impl Message {
 
     pub(super) fn adopt(&mut self, row: &Row) {
         let (ours, theirs) = (self.body.squeezed(), row.content.squeezed());
-        let is_abridged = row.marks.abridged == Some(true) && theirs.len() < ours.len();
         let is_streamed = self.header.origin != Origin::Store;
+        let is_abridged = (row.marks.abridged == Some(true) && theirs.len() < ours.len())
+            || (is_streamed && row.is_last_step_of(&self.body));
         let mut content = row.content.clone();
         if is_abridged || (is_streamed && theirs == ours) {
             content.parts = richer_parts(&self.body, content.parts);
@@ -69,7 +72,7 @@ impl Message {
             newer.inspect(|newer| content.merge_metadata(newer));
         }
         self.header.outcome = self.outcome_with(row, theirs != ours && !is_abridged);
-        self.header.server_id = Some(row.content.id.clone());
+        self.header.server_id = row.has_id.then(|| row.content.id.clone());
         self.header.turn_key = self.header.turn_key.take().or(row.marks.turn_key.clone());
         self.header.segments = None;
         self.body.replace(closed(content, self.header.outcome));
@@ -90,7 +93,15 @@ impl Message {
 /// Stores often keep less than was streamed: no sources, no steps, trimmed text.
 fn richer_parts(ours: &UiMessage, theirs: Vec<Part>) -> Vec<Part> {
     let their_text = theirs.iter().filter(|part| part.is_text()).map(Part::text);
-    if theirs.len() >= ours.parts.len() && their_text.collect::<String>() == ours.text() {
+    let measures: [fn(&Part) -> usize; 3] = [
+        |_| 1,
+        |part| if part.is_prose() { part.text().len() } else { 0 },
+        |part| part.fields.get("output").is_some().into(),
+    ];
+    let has_as_much = |of: &fn(&Part) -> usize| {
+        theirs.iter().map(of).sum::<usize>() >= ours.parts.iter().map(of).sum()
+    };
+    if measures.iter().all(has_as_much) && their_text.collect::<String>() == ours.text() {
         return theirs;
     }
     let is_new = |part: &Part| !part.is_blank() && ours.parts.iter().all(|it| it.kind != part.kind);

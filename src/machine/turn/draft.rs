@@ -34,7 +34,7 @@ impl Draft {
             ReplyEvent::Open { id, part } => self.add(body, Some(id), part),
             ReplyEvent::Part { id, part } => self.put(body, id, part, &[]),
             ReplyEvent::Tool { part, unset } => self.put(body, None, part, unset),
-            ReplyEvent::Metadata { metadata } => body.rewrite().merge_metadata(&metadata),
+            ReplyEvent::Metadata { metadata } => body.merge_metadata(&metadata),
             ReplyEvent::ResetStep {} => {
                 let step = body.parts.iter().rposition(|part| part.kind == "step-start");
                 self.truncate(body, step.map_or(0, |index| index + 1));

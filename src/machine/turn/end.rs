@@ -1,13 +1,13 @@
 //! The ways in which a turn ends.
 
 use super::feed::Opening;
-use super::{Cause, Delivery, Phase, Turn};
-use crate::content::{Part, squeeze};
+use super::{Cause, Phase, Turn};
+use crate::content::squeeze;
 use crate::machine::custody::Stage;
 use crate::machine::env::Env;
 use crate::machine::errands::Task;
 use crate::machine::thread::{Source, Thread};
-use crate::machine::{Answer, CallId, Code, Effect, Failure, NoticeKind, Outcome};
+use crate::machine::{Answer, CallId, Code, Effect, Failure, History, NoticeKind, Outcome};
 use crate::stream::Ending;
 
 impl Thread {
@@ -94,11 +94,7 @@ impl Thread {
         let reply = &mut self.tree[index];
         let is_complete = outcome == Outcome::Complete;
         reply.header.outcome = outcome;
-        for part in 0..reply.body.parts.len() {
-            if reply.body.parts[part].is_open(is_complete) {
-                reply.body.edit_part(part, Part::close);
-            }
-        }
+        reply.close_parts();
         reply.header.segments.take_if(|_| !is_complete);
         reply.settle_segments();
         let is_blank = reply.body.is_blank();
@@ -116,7 +112,10 @@ impl Thread {
     }
 
     /// The server has not said that the turn is over, so it may yet store these itself.
-    pub(super) fn be_patient(&mut self, t: usize) {
+    pub(super) fn be_patient(&mut self, env: &Env, t: usize) {
+        let facts = &env.config.facts;
+        self.abandoned_at =
+            (facts.history == History::All && facts.replies.server_writes()).then_some(env.now);
         for index in self.prompt_index(t).into_iter().chain(self.reply_index(t)) {
             let custody = &mut self.tree[index].header.custody;
             custody.patient |= custody.stage == Stage::Waiting;
@@ -140,10 +139,7 @@ impl Thread {
             if !turn.is_running() || !which(turn) {
                 continue;
             }
-            let is_unsent = match turn.live.phase {
-                Phase::Starting(call) => !self.has_sent(call) && turn.live.setbacks == 0,
-                _ => turn.delivery == Delivery::Queued,
-            };
+            let is_unsent = self.is_unsent(t);
             if !is_unsent && env.config.can.stop_turn {
                 self.cancel(env, t);
             }
@@ -152,7 +148,7 @@ impl Thread {
             if is_unsent {
                 self.park(t, "This message was stopped before it was sent.");
             } else {
-                self.be_patient(t);
+                self.be_patient(env, t);
             }
         }
     }

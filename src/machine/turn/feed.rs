@@ -61,8 +61,9 @@ impl Thread {
             turn.live.has_gap = false;
             turn.live.replay = is_resumed.then(|| Replay::new(is_identified));
         }
+        let is_whole_poll = opening.stream.is_none() && !opening.events.is_empty();
         self.feed(env, t, opening.events);
-        if self.turns[t].live.feed.is_none() {
+        if is_whole_poll {
             self.turns[t].live.replay = None;
         }
     }
@@ -103,10 +104,13 @@ impl Thread {
     pub(in crate::machine) fn stream_ended(&mut self, env: &mut Env, call: CallId) {
         let Some((t, feed)) = self.fed_by(call) else { return };
         let foreign = feed.decoder.foreign_opening().filter(|_| !feed.is_resumed);
+        let parts = self.reply_index(t).map_or(&[][..], |reply| &self.tree[reply].body.parts);
+        let is_closed = !parts.iter().any(|part| part.is_streaming());
         let live = &mut self.turns[t].live;
         (live.feed, live.replay) = (None, None);
         match (foreign, &live.phase) {
-            (_, Phase::Draining(_) | Phase::Lingering) => live.phase = Phase::Over,
+            (_, Phase::Draining(_) | Phase::Lingering(_)) => live.phase = Phase::Over,
+            _ if live.has_finished_before && is_closed => self.conclude(env, t, Outcome::Complete),
             (Some(opening), _) => {
                 let problem = format!("The response is not an event stream. It begins: {opening}");
                 self.refuse(env, t, Failure::new(Code::InvalidResponse, problem));
@@ -121,23 +125,37 @@ impl Thread {
         let Some(reply) = self.reply_index(t) else { return Touched::Nothing };
         let live = &mut self.turns[t].live;
         live.heard = env.now.steady;
-        let is_routine = matches!(live.phase, Phase::Listening(_))
-            && live.replay.is_none()
-            && !self.tree[reply].body.is_blank();
-        if live.phase == Phase::Lingering && !events.is_empty() {
+        let was_blank = self.tree[reply].body.is_blank();
+        let is_routine =
+            matches!(live.phase, Phase::Listening(_)) && (live.replay.is_some() || !was_blank);
+        if live.phase == Phase::Lingering(Outcome::Interrupted) && !events.is_empty() {
             self.revive(env, t);
         } else if live.phase.is_probing() {
             self.set_phase(env, t, Phase::Listening(env.now.steady));
         }
         let mut touched = if is_routine { Touched::Nothing } else { Touched::Anything };
         for event in events {
-            touched = touched.and(self.take_event(env, t, event));
+            touched =
+                touched.and(self.reopen_for(env, t, &event)).and(self.take_event(env, t, event));
         }
+        touched = touched.and(self.follow_replay(env, t, false));
         if touched == Touched::Anything {
-            self.follow_replay(env, t, false);
-            self.reveal(t);
+            self.reveal(t, was_blank);
         }
         touched
+    }
+
+    /// A response that merges several generations says `finish` after each.
+    fn reopen_for(&mut self, env: &mut Env, t: usize, event: &ReplyEvent) -> Touched {
+        let live = &self.turns[t].live;
+        let has_ended = matches!(live.phase, Phase::Draining(_) | Phase::Lingering(_));
+        let is_complete = |reply: usize| self.tree[reply].header.outcome == Outcome::Complete;
+        if !(has_ended && event.is_generated() && self.reply_index(t).is_some_and(is_complete)) {
+            return Touched::Nothing;
+        }
+        self.revive(env, t);
+        self.turns[t].live.has_finished_before = true;
+        Touched::Anything
     }
 
     fn take_event(&mut self, env: &mut Env, t: usize, event: ReplyEvent) -> Touched {
@@ -145,7 +163,10 @@ impl Thread {
         let turn = &mut self.turns[t];
         let is_running = turn.is_running();
         // After a replay turns out to be another turn's, the rest of its events mean nothing here.
-        if !matches!(turn.live.phase, Phase::Listening(_) | Phase::Draining(_)) {
+        if !matches!(
+            turn.live.phase,
+            Phase::Listening(_) | Phase::Draining(_) | Phase::Lingering(_)
+        ) {
             return Touched::Nothing;
         }
         match event {
@@ -167,7 +188,10 @@ impl Thread {
             }
             ReplyEvent::Unreadable(problem) => self.lose_event(env, t, &problem),
             content => match &mut turn.live.replay {
-                Some(replay) => replay.take(content),
+                Some(replay) => {
+                    replay.take(content);
+                    return Touched::Nothing;
+                }
                 None => {
                     turn.live.setbacks = 0;
                     turn.live.draft.apply(&mut self.tree[reply].body, content);
@@ -212,12 +236,16 @@ impl Thread {
     }
 
     /// A regenerated reply takes its place only once there is something to show.
-    fn reveal(&mut self, t: usize) {
+    fn reveal(&mut self, t: usize, was_blank: bool) {
         let has_content = |index: &usize| !self.tree[*index].body.is_blank();
         if let Some(reply) = self.reply_index(t).filter(has_content)
             && self.turns[t].is_running()
         {
             self.supersede(reply);
+            if was_blank {
+                // Another tab that found the placeholder in the journal may have cleared it away.
+                self.tree[reply].journal_anew();
+            }
         }
     }
 
@@ -230,7 +258,7 @@ impl Thread {
         self.clear_error(Source::Turn);
         self.tree[reply].header.outcome = Outcome::Streaming;
         self.tree[reply].restart_custody();
-        if self.turns[t].live.phase != Phase::Lingering {
+        if self.turns[t].live.feed.is_none() {
             self.turns[t].live.draft = Draft::default();
         }
         self.set_phase(env, t, Phase::Listening(env.now.steady));

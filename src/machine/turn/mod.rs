@@ -64,8 +64,8 @@ enum Phase {
     Recovering(CallId),
     /// Ended, but the server may not save until its body ends. Waits until this time at most.
     Draining(Millis),
-    /// Given up as interrupted, though its silent stream is still open and could revive it.
-    Lingering,
+    /// Ended with this outcome, though its silent stream is still open and could revive it.
+    Lingering(Outcome),
     Over,
 }
 
@@ -99,6 +99,8 @@ struct Live {
     cause: Option<Failure>,
     resend_at: Millis,
     next_seq: u32,
+    /// Whether the stream has said `finish` once already, and then gone on.
+    has_finished_before: bool,
     /// Whether events may have been missed, so that the text cannot be called complete.
     has_gap: bool,
 }
@@ -138,7 +140,7 @@ impl Turn {
 
     pub fn is_running(&self) -> bool {
         let has_ended =
-            matches!(self.live.phase, Phase::Draining(_) | Phase::Lingering | Phase::Over);
+            matches!(self.live.phase, Phase::Draining(_) | Phase::Lingering(_) | Phase::Over);
         !self.is_parked() && !has_ended
     }
 
@@ -180,12 +182,14 @@ impl Thread {
             self.drop_feed(env, t);
             self.conclude(env, t, outcome);
         }
+        if matches!(self.turns[t].live.phase, Phase::Draining(until) if env.reached(until)) {
+            self.turns[t].live.phase = Phase::Lingering(outcome);
+        }
         let is_over = match self.turns[t].live.phase {
-            Phase::Draining(until) => env.reached(until),
-            Phase::Lingering => {
+            Phase::Lingering(ended_as) => {
                 let until = self.turns[t].live.heard + env.config.settings.longest_turn_ms;
                 let is_overtaken = self.turns.iter().any(Turn::is_running);
-                is_overtaken || outcome != Outcome::Interrupted || env.reached(until)
+                is_overtaken || outcome != ended_as || env.reached(until)
             }
 
             _ => return self.advance_probe(env, t),
@@ -216,7 +220,11 @@ impl Thread {
         while let Some(t) = self.turns.iter().position(&which) {
             self.set_phase(env, t, Phase::Over);
             self.drop_feed(env, t);
-            self.turns.remove(t);
+            let reply = self.turns.remove(t).reply;
+            // An error ends a reply, but not always its stream.
+            if let Some(reply) = self.tree.find_mut(&reply).filter(|reply| !reply.is_streaming()) {
+                reply.close_parts();
+            }
         }
     }
 
@@ -242,6 +250,15 @@ impl Thread {
 
     pub(super) fn is_being_fed(&self, reply: &str) -> bool {
         self.turns.iter().any(|turn| turn.reply == reply && !turn.is_parked())
+    }
+
+    /// Whether the server certainly knows nothing of this turn.
+    fn is_unsent(&self, t: usize) -> bool {
+        let turn = &self.turns[t];
+        match turn.live.phase {
+            Phase::Starting(call) => !self.has_sent(call) && turn.live.setbacks == 0,
+            _ => turn.delivery == Delivery::Queued,
+        }
     }
 
     fn reply_index(&self, t: usize) -> Option<usize> {

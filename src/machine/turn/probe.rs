@@ -1,7 +1,7 @@
 //! Asking the server what became of a turn: resume it, else read the store, else try a second one.
 
 use super::feed::Opening;
-use super::{Cause, Delivery, Phase, Turn};
+use super::{Cause, Delivery, Phase};
 use crate::machine::calls::Purpose;
 use crate::machine::env::{Env, Link};
 use crate::machine::message::{Message, Origin};
@@ -104,11 +104,19 @@ impl Thread {
         self.advance_probe(env, t);
     }
 
-    /// While its stream is alive, a row that covers a reply may be only a checkpoint.
-    pub(in crate::machine) fn may_end_by_read(&self, index: usize, number: u32) -> bool {
-        let is_checking =
-            |turn: &Turn| matches!(turn.live.phase, Phase::Checking(read, _) if read <= number);
-        self.turns.iter().any(|turn| turn.reply == self.tree[index].id() && is_checking(turn))
+    /// While a stream may be alive, a row that has no more than we do may be only a checkpoint.
+    pub(in crate::machine) fn may_end_by_read(&self, index: usize, number: u32, row: &Row) -> bool {
+        let reply = &self.tree[index];
+        let mut turns = self.turns.iter().filter(|turn| turn.reply == reply.id());
+        turns.any(|turn| match &turn.live.phase {
+            Phase::Checking(read, _) if *read > number => false,
+            Phase::Checking(_, Finding::NothingRuns | Finding::AnotherRuns) => true,
+            Phase::Checking(..) => {
+                turn.live.feed.is_none()
+                    || row.content.squeezed().len() > reply.body.squeezed().len()
+            }
+            _ => false,
+        })
     }
 
     /// The store does not hold the finished reply either.
@@ -203,16 +211,17 @@ impl Thread {
             || (env.config.facts.prompts.server_writes()
                 && self.prompt_index(t).is_some_and(|prompt| self.tree[prompt].is_confirmed()));
         self.conclude(env, t, Outcome::Interrupted);
-        self.be_patient(t);
+        self.be_patient(env, t);
         if self.turns[t].live.feed.is_some() {
-            self.turns[t].live.phase = Phase::Lingering;
+            self.turns[t].live.phase = Phase::Lingering(Outcome::Interrupted);
             env.reached(self.turns[t].live.heard + env.config.settings.longest_turn_ms);
         }
         if !is_blank {
             let id = self.tree[reply].id();
             return env.notify(NoticeKind::Interrupted, &self.id, Some(id), cause.as_ref());
         }
-        if self.turns[t].cause == Cause::Found {
+        // An event that could not be read has already been reported, and says more.
+        if self.turns[t].cause == Cause::Found || (has_arrived && self.has_failed()) {
             return;
         }
         let (code, problem) = match has_arrived {

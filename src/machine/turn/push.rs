@@ -1,5 +1,6 @@
 //! Routing pushed events to their turn, by its key and never by what is on screen.
 
+use super::replay::Replay;
 use super::{Delivery, Turn};
 use crate::machine::calls::Purpose;
 use crate::machine::env::Env;
@@ -52,6 +53,10 @@ impl Thread {
         let live = &mut self.turns[t].live;
         match push.seq {
             Some(seq) if seq < live.next_seq => return Touched::Nothing,
+            // After a reload, the server may tell the turn again from its start.
+            Some(0) if known.is_some_and(|reply| !self.tree[reply].body.is_blank()) => {
+                (live.replay, live.has_gap, live.next_seq) = (Some(Replay::new(true)), false, 1);
+            }
             Some(seq) => {
                 live.has_gap |= seq > live.next_seq;
                 live.next_seq = seq.saturating_add(1);

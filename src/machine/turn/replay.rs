@@ -9,7 +9,7 @@ use crate::content::{Body, Part, Role, UiMessage};
 use crate::machine::Outcome;
 use crate::machine::env::Env;
 use crate::machine::message::Message;
-use crate::machine::thread::Thread;
+use crate::machine::thread::{Thread, Touched};
 use crate::stream::ReplyEvent;
 
 #[derive(Clone, Debug)]
@@ -62,12 +62,12 @@ fn prose(content: &UiMessage) -> impl Iterator<Item = &str> {
 
 impl Thread {
     /// `is_finished` says that the replay has reached a complete end, so it will get no further.
-    pub(super) fn follow_replay(&mut self, env: &mut Env, t: usize, is_finished: bool) {
+    pub(super) fn follow_replay(&mut self, env: &mut Env, t: usize, is_finished: bool) -> Touched {
         let turn = &self.turns[t];
         let (Some(replay), Some(index), true) =
             (&turn.live.replay, self.reply_index(t), turn.is_running())
         else {
-            return;
+            return Touched::Nothing;
         };
         let reply = &self.tree[index];
         let is_new = turn.cause == Cause::Found && reply.is_placeholder() && !replay.is_identified;
@@ -77,7 +77,7 @@ impl Thread {
             self.judge_resumed(replay, reply, is_finished)
         };
         match verdict {
-            Verdict::Undecided => {}
+            Verdict::Undecided => return Touched::Nothing,
             Verdict::CaughtUp => self.catch_up(env, t, index),
             Verdict::Continues(earlier) => {
                 let id = self.tree[earlier].id().to_owned();
@@ -95,6 +95,7 @@ impl Thread {
                 }
             }
         }
+        Touched::Anything
     }
 
     fn catch_up(&mut self, env: &mut Env, t: usize, index: usize) {

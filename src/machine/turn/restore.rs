@@ -7,6 +7,16 @@ use crate::machine::message::Message;
 use crate::machine::thread::Thread;
 
 impl Thread {
+    /// A start that is still waiting for the journal will never go out from this page.
+    pub(in crate::machine) fn requeue_unsent_turns(&mut self, env: &mut Env) {
+        for t in 0..self.turns.len() {
+            if self.is_unsent(t) {
+                self.set_phase(env, t, Phase::Idle);
+                self.turns[t].delivery = Delivery::Queued;
+            }
+        }
+    }
+
     pub(in crate::machine) fn restore_turns(&mut self, env: &mut Env, mut turns: Vec<Turn>) {
         let is_unfinished = |id: &str| self.tree.find(id).is_some_and(Message::is_streaming);
         turns.retain(|turn| turn.is_parked() || is_unfinished(&turn.reply));

@@ -6,6 +6,7 @@ use crate::machine::calls::Purpose;
 use crate::machine::custody::Stage;
 use crate::machine::env::{Env, Link};
 use crate::machine::errands::Errand;
+use crate::machine::message::Message;
 use crate::machine::reading::Reach;
 use crate::machine::thread::{Source, Thread};
 use crate::machine::{Answer, CallId, Code, Failure, History, Outcome, Request, Trigger};
@@ -68,7 +69,11 @@ impl Thread {
             return Ok(false);
         };
         match &reading.given_up {
-            _ if reading.is_whole => Ok(reading.has_ended(read)),
+            _ if reading.is_whole && !facts.replies.server_writes() => Ok(reading.has_ended(read)),
+            // A row that has gone missing must not be sent back, if it was deleted on purpose.
+            _ if reading.is_whole && reading.has_succeeded(read) => {
+                Ok(!self.tree.iter().any(Message::is_in_doubt))
+            }
             None => Ok(false),
             Some(failure) => {
                 let message = format!("The thread could not be read first. {}", failure.message);
@@ -85,7 +90,7 @@ impl Thread {
         let first = if env.config.facts.history == History::All { 0 } else { prompt };
         let mut messages = Vec::new();
         for index in first..=prompt {
-            if self.tree[index].is_visible() && self.tree[index].stage() != Stage::Released {
+            if self.tree[index].is_in_history() && self.tree[index].stage() != Stage::Released {
                 self.carry(index);
                 messages.push(self.tree[index].to_row());
             }

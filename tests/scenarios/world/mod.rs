@@ -35,6 +35,7 @@ pub struct Device {
     pub is_failing: bool,
     pub is_hanging: bool,
     pub bytes_written: usize,
+    pub largest_write: usize,
 }
 
 pub struct World {
@@ -268,6 +269,7 @@ impl Device {
 
     fn commit(&mut self, thread: &str, write: Write) {
         self.records.retain(|(of, key, _), _| of != thread || !write.clear.contains(key));
+        self.largest_write = self.largest_write.max(write.put.len());
         for record in write.put {
             self.bytes_written += record.json.len();
             self.records.insert((thread.to_owned(), record.key.clone(), record.sequence), record);

@@ -154,7 +154,7 @@ impl World {
         });
     }
 
-    fn emit(&mut self, index: usize, event: Value) {
+    pub fn emit(&mut self, index: usize, event: Value) {
         let generation = &mut self.server.generations[index];
         generation.log.push(event.clone());
         let (thread, seq) = (generation.thread.clone(), generation.log.len() - 1);

@@ -1,0 +1,173 @@
+//! Matching rows that share no id with our messages, by where they are.
+//!
+//! Text verifies such a match and never makes one: two replies may well say the same thing.
+
+use super::matching::Matches;
+use crate::content::{Role, squeeze};
+use crate::machine::custody::Stage;
+use crate::machine::message::{Message, Origin};
+use crate::machine::rows::Row;
+use crate::machine::tree::Tree;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Evidence {
+    /// The row is where it should be, and its text agrees.
+    Verified,
+    /// The server saved the reply so late that our next prompts got in ahead of it.
+    Late,
+    /// No text has arrived, so there is only the place to go by.
+    Unverified,
+}
+
+/// From the strongest evidence to the weakest, and whether messages already given up take part.
+const PASSES: [(Evidence, bool); 6] = [
+    (Evidence::Verified, false),
+    (Evidence::Late, false),
+    (Evidence::Verified, true),
+    (Evidence::Late, true),
+    (Evidence::Unverified, false),
+    (Evidence::Unverified, true),
+];
+
+struct Placing<'a> {
+    tree: &'a Tree,
+    rows: &'a [Row],
+    matches: &'a mut Matches,
+}
+
+pub fn match_by_place(tree: &Tree, rows: &[Row], has_older: bool, matches: &mut Matches) {
+    let mut placing = Placing { tree, rows, matches };
+    placing.follow_known_rows(has_older);
+    for (evidence, with_given_up) in PASSES {
+        placing.find_new_rows(evidence, with_given_up);
+    }
+    placing.gather_steps();
+}
+
+/// Whether the store has been seen to hold it.
+fn was_stored(message: &Message) -> bool {
+    let header = &message.header;
+    message.is_confirmed() || header.custody.guarded || header.origin == Origin::Store
+}
+
+fn is_given_up(message: &Message) -> bool {
+    message.effort.was_absent || message.stage() == Stage::Resting || !message.is_on_line()
+}
+
+impl Placing<'_> {
+    /// Some stores give a row no id, or a new one each time that they save the thread.
+    fn follow_known_rows(&mut self, has_older: bool) {
+        let mut next = (!has_older).then_some(0);
+        for (index, message) in self.tree.iter().enumerate() {
+            if let Some(row) = next.filter(|_| self.matches.row_of[index].is_none())
+                && self.matches.message_of.get(row) == Some(&None)
+                && was_stored(message)
+                && self.rows[row].is_still(message)
+            {
+                self.matches.claim(index, row);
+            }
+            next = self.matches.row_of[index].map(|row| row + 1).or(next);
+        }
+    }
+
+    fn find_new_rows(&mut self, evidence: Evidence, with_given_up: bool) {
+        let mut start = 0;
+        for (index, message) in self.tree.iter().enumerate() {
+            let is_sought = self.matches.row_of[index].is_none()
+                && !was_stored(message)
+                && message.stage() != Stage::Released
+                && (with_given_up || !is_given_up(message));
+            let row = match message.is_reply() {
+                _ if !is_sought => None,
+                true => self.find_reply(message, start, evidence),
+                false => self.find_prompt(index, start),
+            };
+            row.inspect(|row| self.matches.claim(index, *row));
+            // A reply that was saved late is no guide to where the next prompt is.
+            let is_landmark = !message.is_reply() || message.is_confirmed();
+            start = self.matches.row_of[index].filter(|_| is_landmark).map_or(start, |row| row + 1);
+        }
+    }
+
+    fn find_prompt(&self, index: usize, start: usize) -> Option<usize> {
+        let Self { tree, rows, matches } = self;
+        let prompt = &tree[index];
+        let custody = Some(&prompt.header.custody).filter(|custody| custody.offered)?;
+        let is_prompt_row = |row: &usize| rows[*row].content.role == prompt.body.role;
+        // With no earlier read to go by, an old prompt with the same words must not pass for ours.
+        // Ours are the last ones, as many as we have sent since.
+        let sent = tree[index..].iter().filter(|it| !it.is_reply() && it.header.custody.offered);
+        let newest = (0..rows.len()).rev().filter(is_prompt_row).take(sent.count());
+        let start = if custody.blind { start.max(newest.last()?) } else { start };
+        let text = prompt.body.squeezed();
+        matches
+            .unclaimed(start)
+            .filter(is_prompt_row)
+            .find(|row| rows[*row].content.squeezed() == text)
+    }
+
+    fn find_reply(&self, reply: &Message, start: usize, evidence: Evidence) -> Option<usize> {
+        let Self { tree, rows, matches } = self;
+        let (header, text) = (&reply.header, reply.body.squeezed());
+        let has_begun = header.origin != Origin::Own || header.is_requested;
+        if !has_begun || text.is_empty() != (evidence == Evidence::Unverified) {
+            return None;
+        }
+        let prompt = header.parent.as_ref().and_then(|id| tree.index_of(id));
+        let start = match prompt.and_then(|prompt| matches.row_of[prompt]) {
+            Some(prompt_row) => prompt_row + 1,
+            None if text.is_empty() || prompt.is_some_and(|it| tree[it].header.custody.blind) => {
+                return None;
+            }
+            None => start,
+        };
+        let is_ours = |row: usize| {
+            matches.message_of[row].is_some_and(|it| tree[it].header.origin == Origin::Own)
+        };
+        let ends_turn = |row: &usize| {
+            rows[*row].content.role == Role::User && !(evidence == Evidence::Late && is_ours(*row))
+        };
+        let end = prompt.and((start..rows.len()).find(ends_turn)).unwrap_or(rows.len());
+        let find = |agrees: &dyn Fn(&Row) -> bool| {
+            matches.unclaimed(start).take_while(|row| *row < end).find(|row| {
+                let row = &rows[*row];
+                let is_other_turn = row.marks.turn_key.is_some() && header.turn_key.is_some();
+                row.content.role == Role::Assistant && !is_other_turn && agrees(row)
+            })
+        };
+        let begins = |row: &Row| row.is_partial() || text.starts_with(&row.content.squeezed());
+        find(&|row| row.covers(&reply.body) || row.is_last_step_of(&reply.body))
+            .or_else(|| find(&begins).filter(|_| evidence != Evidence::Late))
+    }
+
+    /// Some stores keep a row for each step of a reply. The earlier ones belong to it too.
+    fn gather_steps(&mut self) {
+        for (index, reply) in self.tree.iter().enumerate() {
+            let Some(last) = self.matches.row_of[index] else { continue };
+            if reply.header.origin == Origin::Store || !self.rows[last].is_last_step_of(&reply.body)
+            {
+                continue;
+            }
+            let steps: Vec<String> =
+                reply.body.parts.iter().map(|part| squeeze(part.text())).collect();
+            for row in (0..last).rev() {
+                let content = &self.rows[row].content;
+                let is_step =
+                    content.role == Role::Assistant && steps.contains(&content.squeezed());
+                if !is_step || self.matches.message_of[row].is_some() {
+                    break;
+                }
+                self.matches.message_of[row] = Some(index);
+            }
+        }
+    }
+}
+
+impl Row {
+    fn is_still(&self, message: &Message) -> bool {
+        let (ours, theirs) = (message.body.squeezed(), self.content.squeezed());
+        let has_grown =
+            message.is_borrowed() && !message.is_confirmed() && theirs.starts_with(&ours);
+        self.content.role == message.body.role && (theirs == ours || has_grown)
+    }
+}

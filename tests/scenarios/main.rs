@@ -15,5 +15,6 @@ mod real_servers;
 mod regenerating;
 mod saving;
 mod sending;
+mod stored;
 mod streaming;
 mod world;

@@ -78,7 +78,7 @@ suite_size() {
   wasm=$(gzip -9 <dist/wasm/replykeep_bg.wasm | wc -c)
   js=$(esbuild dist/index.js --bundle --minify --format=esm "$@" | gzip -9 | wc -c)
   printf 'Gzipped bytes: %d of WASM + %d of JS = %d (limit %d)\n' \
-    "$wasm" "$js" $((wasm + js)) $limit
+    "$wasm" "$js" $((wasm + js)) "$limit"
   ((wasm + js <= limit)) || fail "The download is $((wasm + js - limit)) bytes over its limit."
 }
 

@@ -59,9 +59,9 @@ need_wasm_bindgen() {
 
 need_wasm_opt() {
   local minimum=121
-  at_least $minimum wasm-opt ||
-    from_cache conda at_least $minimum wasm-opt ||
-    from_cache npm at_least $minimum wasm-opt ||
+  at_least "$minimum" wasm-opt ||
+    from_cache conda at_least "$minimum" wasm-opt ||
+    from_cache npm at_least "$minimum" wasm-opt ||
     from_conda conda binaryen ||
     from_npm npm binaryen ||
     fail "wasm-opt $minimum or later is needed. Run: npm install --global binaryen"

@@ -187,3 +187,15 @@ fn several_prompts_that_were_sent_before_any_read_are_all_recognised() {
     world.settle();
     world.assert_stored(&["One", &reply(1), "Two", &reply(2)]);
 }
+
+#[test]
+fn an_older_page_may_repeat_the_words_of_a_newer_one() {
+    let mut world = World::with(http(SavedBy::Server), |config, _| config.settings.page_size = 2);
+    let turn =
+        |n| [row(&format!("q{n}"), "user", "Hi"), row(&format!("a{n}"), "assistant", "Hello")];
+    world.edit_store(THREAD, |rows| rows.extend([turn(0), turn(1)].concat()));
+    world.settle();
+    world.command(&json!("loadOlder"));
+    world.settle();
+    world.assert_stored(&["Hi", "Hello", "Hi", "Hello"]);
+}

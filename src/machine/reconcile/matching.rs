@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::place;
+use super::{Window, place};
 use crate::machine::rows::Row;
 use crate::machine::tree::Tree;
 
@@ -24,12 +24,15 @@ impl Matches {
     }
 }
 
-pub fn match_rows(tree: &Tree, rows: &[Row], has_older: bool) -> Matches {
+pub fn match_rows(tree: &Tree, rows: &[Row], window: Window) -> Matches {
     let mut matches =
         Matches { row_of: vec![None; tree.len()], message_of: vec![None; rows.len()] };
     match_by_id(tree, rows, &mut matches);
     match_by_turn_key(tree, rows, &mut matches);
-    place::match_by_place(tree, rows, has_older, &mut matches);
+    // A page of older rows ends before our first message, so none of ours has a place in it.
+    if window.number.is_some() {
+        place::match_by_place(tree, rows, window.has_older, &mut matches);
+    }
     matches
 }
 

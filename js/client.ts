@@ -71,6 +71,12 @@ const SETTING_RULES: Record<keyof Settings, Rule> = {
   journalTimeoutMs: aCount,
   maxWorkAgeMs: aCount,
   pageSize: aCount,
+  maxEventBytes: aCount,
+  maxReplyBytes: aCount,
+  maxJsonDepth: aCount,
+  maxParts: aCount,
+  maxSegments: aCount,
+  maxHeldEvents: aCount,
 };
 
 const EVENT_TYPES = ['error', 'interrupted', 'retrying', 'unsaved', 'repaired', '*'];

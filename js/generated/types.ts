@@ -163,7 +163,31 @@ maxWorkAgeMs: number,
 /**
  * How many rows to ask for at a time. Default 100.
  */
-pageSize: number, };
+pageSize: number, 
+/**
+ * The size of one event. Default 16 MiB, as files travel inside events as data URLs.
+ */
+maxEventBytes: number, 
+/**
+ * The size of one reply. Default 64 MiB.
+ */
+maxReplyBytes: number, 
+/**
+ * How deeply a part or metadata may nest. Default 128.
+ */
+maxJsonDepth: number, 
+/**
+ * How many parts a reply may have. Default 10,000.
+ */
+maxParts: number, 
+/**
+ * How many segments a reply may have. Default 1,000.
+ */
+maxSegments: number, 
+/**
+ * How many pushed events are held for turns that are not yet known. Default 10,000.
+ */
+maxHeldEvents: number, };
 
 export type Command = { "attend": boolean } | { "send": { message: UIMessage, turnId: string, replyId: string, options: Json, } } | { "regenerate": { messageId?: string, turnId: string, replyId: string, options: Json, } } | "stop" | { "retry": string } | { "discard": string } | "refetch" | "loadOlder" | { "backfill": { turns: Array<BackfillTurn>, dryRun: boolean, } } | "deleteThread" | { "reject": Failure };
 
@@ -198,7 +222,7 @@ after?: string, } | { "method": "deleteMessage", messageId: string, } | { "metho
 
 export type Trigger = "submit-message" | "regenerate-message";
 
-export type ErrorCode = "transient" | "auth" | "permanent" | "gone" | "unknown" | "unsupported" | "invalid-option" | "invalid-argument" | "invalid-response" | "generation" | "interrupted" | "not-stored" | "storage" | "wasm";
+export type ErrorCode = "transient" | "auth" | "permanent" | "gone" | "unknown" | "unsupported" | "invalid-option" | "invalid-argument" | "invalid-response" | "generation" | "interrupted" | "limit" | "not-stored" | "storage" | "wasm";
 
 export type Failure = { code: ErrorCode, message: string, retryAfterMs?: number | null, 
 /**

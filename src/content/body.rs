@@ -4,7 +4,7 @@ use std::ops::Deref;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Json, Part, UiMessage};
+use super::{Json, Part, Size, UiMessage};
 
 /// A message's content. It can be changed only in ways that the view and the journal hear of.
 #[derive(Clone, Debug)]
@@ -12,6 +12,8 @@ pub struct Body {
     content: UiMessage,
     pub unseen: Changes,
     pub unjournaled: Changes,
+    /// Of the parts. Counted when first asked for, and kept up from then on.
+    size: Option<Size>,
 }
 
 /// What has changed since one reader last looked.
@@ -49,32 +51,55 @@ pub enum Edit {
 impl Body {
     pub fn new(content: UiMessage) -> Self {
         let whole = Changes { whole: true, ..Changes::default() };
-        Self { content, unseen: whole.clone(), unjournaled: whole }
+        Self { content, unseen: whole.clone(), unjournaled: whole, size: None }
+    }
+
+    pub fn size(&mut self) -> Size {
+        let mut size = *self.size.get_or_insert_with(|| {
+            let mut size = Size::default();
+            self.content.parts.iter().for_each(|part| size.trade(Size::default(), part.size()));
+            size
+        });
+        size.bytes += self.metadata_bytes();
+        size
     }
 
     pub fn append(&mut self, index: usize, text: &str) {
         let Some(part) = self.content.parts.get_mut(index) else { return };
         let at = part.text().len();
         part.text.get_or_insert_default().push_str(text);
+        if let Some(size) = &mut self.size {
+            size.trade(Size::default(), Size::within(part, text));
+        }
         self.note(index, Some(at));
     }
 
     pub fn push(&mut self, part: Part) -> usize {
         let index = self.content.parts.len();
+        if let Some(size) = &mut self.size {
+            size.trade(Size::default(), part.size());
+        }
         self.content.parts.push(part);
         self.note(index, None);
         index
     }
 
     pub fn edit_part(&mut self, index: usize, edit: impl FnOnce(&mut Part)) {
-        if let Some(part) = self.content.parts.get_mut(index) {
-            edit(part);
-            self.note(index, None);
+        let Some(part) = self.content.parts.get_mut(index) else { return };
+        let before = part.size();
+        edit(part);
+        if let Some(size) = &mut self.size {
+            size.trade(before, part.size());
         }
+        self.note(index, None);
     }
 
     pub fn merge_metadata(&mut self, newer: &Json) {
-        self.content.merge_metadata(newer);
+        self.set_metadata(self.merged_metadata(newer));
+    }
+
+    pub fn set_metadata(&mut self, metadata: Json) {
+        self.content.metadata = Some(metadata);
         (self.unseen.metadata, self.unjournaled.metadata) = (true, true);
     }
 
@@ -82,6 +107,7 @@ impl Body {
     pub fn rewrite(&mut self) -> &mut UiMessage {
         self.unseen.whole = true;
         self.unjournaled.whole = true;
+        self.size = None;
         &mut self.content
     }
 

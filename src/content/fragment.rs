@@ -35,6 +35,12 @@ impl Fragment {
         text
     }
 
+    /// Its length as text that stands alone.
+    pub fn bytes(&self) -> usize {
+        let halves = self.leading_half.iter().chain(&self.trailing_half).count();
+        self.text.len() + halves * char::REPLACEMENT_CHARACTER.len_utf8()
+    }
+
     /// Decodes what is between a JSON string's quotes.
     pub(super) fn unescape(mut escaped: &str) -> Option<Self> {
         let mut fragment = Self::default();

@@ -46,11 +46,12 @@ impl UiMessage {
         squeeze(&self.text())
     }
 
+    pub fn merged_metadata(&self, newer: &Json) -> Json {
+        self.metadata.as_ref().map_or_else(|| newer.clone(), |older| older.merged(newer))
+    }
+
     pub fn merge_metadata(&mut self, newer: &Json) {
-        self.metadata = Some(match &self.metadata {
-            Some(older) => older.merged(newer),
-            None => newer.clone(),
-        });
+        self.metadata = Some(self.merged_metadata(newer));
     }
 }
 

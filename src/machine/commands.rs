@@ -79,6 +79,7 @@ impl Thread {
     }
 
     fn carry_out(&mut self, env: &mut Env, command: Command, ticket: u32) -> Outcome {
+        env.config.settings.check_command(&command)?;
         match command {
             Command::Attend(is_attended) => self.is_attended = is_attended,
             Command::Send { message, turn_id, reply_id, options } => {

@@ -116,6 +116,18 @@ pub struct Settings {
     pub max_work_age_ms: Millis,
     /// How many rows to ask for at a time. Default 100.
     pub page_size: u32,
+    /// The size of one event. Default 16 MiB, as files travel inside events as data URLs.
+    pub max_event_bytes: usize,
+    /// The size of one reply. Default 64 MiB.
+    pub max_reply_bytes: usize,
+    /// How deeply a part or metadata may nest. Default 128.
+    pub max_json_depth: usize,
+    /// How many parts a reply may have. Default 10,000.
+    pub max_parts: usize,
+    /// How many segments a reply may have. Default 1,000.
+    pub max_segments: usize,
+    /// How many pushed events are held for turns that are not yet known. Default 10,000.
+    pub max_held_events: usize,
 }
 
 impl Default for Settings {
@@ -133,6 +145,12 @@ impl Default for Settings {
             journal_timeout_ms: 3_000,
             max_work_age_ms: 86_400_000,
             page_size: 100,
+            max_event_bytes: 16 << 20,
+            max_reply_bytes: 64 << 20,
+            max_json_depth: 128,
+            max_parts: 10_000,
+            max_segments: 1_000,
+            max_held_events: 10_000,
         }
     }
 }

@@ -19,6 +19,7 @@ pub enum Code {
     InvalidResponse,
     Generation,
     Interrupted,
+    Limit,
     NotStored,
     Storage,
     Wasm,

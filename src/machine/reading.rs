@@ -137,7 +137,8 @@ impl Thread {
 
     pub(super) fn page_arrived(&mut self, env: &mut Env, answer: Result<Json, Failure>) {
         let Some(mut flight) = self.reading.flight.take() else { return };
-        let mut page = match answer.and_then(|json| Page::parse(&json, &flight.rows)) {
+        let page = answer.and_then(|json| Page::parse(&json, &flight.rows));
+        let mut page = match page.and_then(|page| env.config.settings.check_page(page)) {
             Ok(page) => page,
             Err(failure) => return self.read_failed(env, &flight, failure),
         };

@@ -11,7 +11,6 @@ use super::tree::Tree;
 use super::turn::{Pushes, Turn};
 use super::view::View;
 use super::{Failure, Millis, Moment, NoticeKind, Request, ThreadInput};
-use crate::stream::ReplyEvent;
 
 #[derive(Clone, Debug, Default)]
 pub struct Thread {
@@ -103,7 +102,7 @@ impl Thread {
         match input {
             ThreadInput::Bytes(call, bytes) => return self.bytes_arrived(env, call, bytes),
             ThreadInput::Event(call, event) => {
-                return self.event_arrived(env, call, ReplyEvent::from_json(&event));
+                return self.event_arrived(env, call, &event);
             }
             ThreadInput::Push(push) => return self.pushed(env, push),
             ThreadInput::Command(json, ticket) => self.command(env, json, ticket),

@@ -74,6 +74,10 @@ pub enum ReplyEvent {
     #[serde(skip)]
     #[cfg_attr(test, ts(skip))]
     Unreadable(String),
+    /// An event was not decoded, because it has more bytes than one may.
+    #[serde(skip)]
+    #[cfg_attr(test, ts(skip))]
+    Oversized,
 }
 
 /// How the server says that a turn ended.
@@ -97,7 +101,10 @@ impl ReplyEvent {
     }
 
     /// Reads an event that a backend made.
-    pub fn from_json(json: &Json) -> Self {
+    pub fn from_json(json: &Json, max_bytes: usize) -> Self {
+        if json.text().len() > max_bytes {
+            return Self::Oversized;
+        }
         json.parse().unwrap_or_else(|misfit| Self::Unreadable(misfit.to_string()))
     }
 }

@@ -10,8 +10,6 @@ use sse_core::{SseDecoder, SseEvent};
 
 pub use event::{Ending, ReplyEvent};
 
-/// Generous, because files travel inside events as data URLs.
-const MAX_EVENT_BYTES: NonZeroUsize = NonZeroUsize::new(32 << 20).unwrap();
 const EXCERPT_BYTES: usize = 120;
 
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
@@ -32,8 +30,9 @@ pub struct Decoder {
 }
 
 impl Decoder {
-    pub fn new(format: Format) -> Self {
-        Self { format, sse: SseDecoder::with_limit(MAX_EVENT_BYTES), opening: Some(Vec::new()) }
+    pub fn new(format: Format, max_event_bytes: usize) -> Self {
+        let limit = NonZeroUsize::new(max_event_bytes).unwrap_or(NonZeroUsize::MIN);
+        Self { format, sse: SseDecoder::with_limit(limit), opening: Some(Vec::new()) }
     }
 
     pub fn decode(&mut self, mut bytes: &[u8]) -> Vec<ReplyEvent> {
@@ -47,7 +46,10 @@ impl Decoder {
                 (Ok(SseEvent::Message(message)), Format::AiSdk) => {
                     ai_sdk::decode(&message.data, &mut events)
                 }
-                (Err(_), _) => Err("it is larger than 32 MiB".to_owned()),
+                (Err(_), _) => {
+                    events.push(ReplyEvent::Oversized);
+                    Ok(())
+                }
             };
             self.opening = None;
             events.extend(decoded.err().map(ReplyEvent::Unreadable));

@@ -89,10 +89,7 @@ fn a_command_that_makes_no_sense() {
 fn a_pushed_event_that_makes_no_sense() {
     let cases = [
         (json!({ "type": "txet-delta" }), "'txet-delta' is not one of"),
-        (
-            json!({ "type": "segment", "index": 0, "total": 4_000_000_000_u32, "text": "" }),
-            "1 to 1000 segments",
-        ),
+        (json!({ "type": "segment", "index": 0, "total": 0, "text": "" }), "past its total"),
         (json!({ "type": "segment", "index": 2, "total": 2, "text": "" }), "past its total"),
     ];
     for (event, cause) in cases {

@@ -9,6 +9,7 @@ mod bad_input;
 mod chaos;
 mod device;
 mod formats;
+mod limits;
 mod pushing;
 mod reading;
 mod real_servers;

@@ -1,6 +1,8 @@
 //! Building a reply's content from events.
 
+use super::limits::{Checked, Limit};
 use crate::content::{Body, Fragment, Json, Object, Part};
+use crate::machine::{Failure, Settings};
 use crate::stream::ReplyEvent;
 
 /// Remembers which part each of a stream's ids stands for.
@@ -24,24 +26,28 @@ impl Draft {
         self.named.iter().any(|named| named.kind == "text")
     }
 
-    pub fn apply(&mut self, body: &mut Body, event: ReplyEvent) {
-        match event {
-            ReplyEvent::TextDelta { id, delta } => self.extend(body, "text", id, delta),
-            ReplyEvent::ReasoningDelta { id, delta } => self.extend(body, "reasoning", id, delta),
-            ReplyEvent::ToolInputDelta { call_id, delta } => {
-                self.extend(body, "tool", Some(call_id), delta);
-            }
-            ReplyEvent::Open { id, part } => self.add(body, Some(id), part),
-            ReplyEvent::Part { id, part } => self.put(body, id, part, &[]),
-            ReplyEvent::Tool { part, unset } => self.put(body, None, part, unset),
-            ReplyEvent::Metadata { metadata } => body.merge_metadata(&metadata),
+    /// Fails, and leaves the event out, if that would take the reply past a limit.
+    pub fn apply(&mut self, limits: &Settings, body: &mut Body, event: ReplyEvent) -> Checked {
+        let (kind, id, delta) = match event {
+            ReplyEvent::TextDelta { id, delta } => ("text", id, delta),
+            ReplyEvent::ReasoningDelta { id, delta } => ("reasoning", id, delta),
+            ReplyEvent::ToolInputDelta { call_id, delta } => ("tool", Some(call_id), delta),
+            ReplyEvent::Open { id, part } => return self.add(limits, body, Some(id), part),
+            ReplyEvent::Part { id, part } => return self.put(limits, body, id, part, &[]),
+            ReplyEvent::Tool { part, unset } => return self.put(limits, body, None, part, unset),
+            ReplyEvent::Metadata { metadata } => return merge_metadata(limits, body, &metadata),
             ReplyEvent::ResetStep {} => {
                 let step = body.parts.iter().rposition(|part| part.kind == "step-start");
                 self.truncate(body, step.map_or(0, |index| index + 1));
+                return Ok(());
             }
-            ReplyEvent::Restart {} => self.truncate(body, 0),
-            _ => {}
-        }
+            ReplyEvent::Restart {} => {
+                self.truncate(body, 0);
+                return Ok(());
+            }
+            _ => return Ok(()),
+        };
+        self.extend(limits, body, kind, id, delta)
     }
 
     fn truncate(&mut self, body: &mut Body, length: usize) {
@@ -70,36 +76,60 @@ impl Draft {
         (is_open && self.named.iter().all(|named| named.index != index)).then_some(index)
     }
 
-    fn extend(&mut self, body: &mut Body, kind: &str, id: Option<String>, delta: Fragment) {
+    fn extend(
+        &mut self,
+        limits: &Settings,
+        body: &mut Body,
+        kind: &str,
+        id: Option<String>,
+        delta: Fragment,
+    ) -> Checked {
         let named = match self.position(body, kind, id.as_deref()) {
             Some(position) => &mut self.named[position],
             None if kind == "tool" => {
-                let Some(index) = find_by(body, "toolCallId", id.as_deref()) else { return };
+                let Some(index) = find_by(body, "toolCallId", id.as_deref()) else { return Ok(()) };
                 self.name(kind, id, index)
             }
             None => {
-                let index = self.unnamed_open_part(body, kind).unwrap_or_else(|| {
-                    let mut part = Part::new(kind, Some(String::new()));
-                    part.set("state", "streaming".into());
-                    body.push(part)
-                });
+                let index = match self.unnamed_open_part(body, kind) {
+                    Some(index) => index,
+                    None => {
+                        let mut part = Part::new(kind, Some(String::new()));
+                        part.set("state", "streaming".into());
+                        push(limits, body, part)?
+                    }
+                };
                 self.name(kind, id, index)
             }
         };
-        body.append(named.index, &delta.join(&mut named.carry));
+        append(limits, body, named.index, &delta.join(&mut named.carry))
     }
 
-    fn add(&mut self, body: &mut Body, id: Option<String>, fields: Object) {
+    fn add(
+        &mut self,
+        limits: &Settings,
+        body: &mut Body,
+        id: Option<String>,
+        fields: Object,
+    ) -> Checked {
         // What cannot stand as a part is an update to one that we never saw.
         if let Ok(part) = Part::try_from(fields) {
-            self.name(&part.kind, id, body.parts.len());
-            body.push(part);
+            let index = push(limits, body, part)?;
+            self.name(&body.parts[index].kind, id, index);
         }
+        Ok(())
     }
 
-    fn put(&mut self, body: &mut Body, id: Option<String>, mut fields: Object, unset: &[&str]) {
+    fn put(
+        &mut self,
+        limits: &Settings,
+        body: &mut Body,
+        id: Option<String>,
+        mut fields: Object,
+        unset: &[&str],
+    ) -> Checked {
         let Some(index) = self.target(body, id.as_ref(), &fields) else {
-            return self.add(body, id, fields);
+            return self.add(limits, body, id, fields);
         };
         fields.take("type");
         let part = &body.parts[index];
@@ -108,20 +138,22 @@ impl Draft {
             let added = text.strip_prefix(part.text());
             if added.is_some() || part.text().starts_with(&text) {
                 fields.take("text");
-                body.append(index, added.unwrap_or_default());
+                append(limits, body, index, added.unwrap_or_default())?;
             }
         }
         let part = &body.parts[index];
         if fields.iter().all(|(key, value)| part.fields.get(key) == Some(value)) {
-            return;
+            return Ok(());
         }
-        body.edit_part(index, |part| {
-            unset.iter().for_each(|key| part.unset(key));
-            for (key, value) in fields {
-                let earlier = part.fields.get(&key).filter(|_| key == "approval");
-                part.set(&key, earlier.map_or(value.clone(), |earlier| earlier.merged(&value)));
-            }
-        });
+        let (old, mut part) = (part.size().bytes, part.clone());
+        unset.iter().for_each(|key| part.unset(key));
+        for (key, value) in fields {
+            let earlier = part.fields.get(&key).filter(|_| key == "approval");
+            part.set(&key, earlier.map_or(value.clone(), |earlier| earlier.merged(&value)));
+        }
+        check_part(limits, body, old, &part)?;
+        body.edit_part(index, |slot| *slot = part);
+        Ok(())
     }
 
     fn target(&mut self, body: &Body, id: Option<&String>, fields: &Object) -> Option<usize> {
@@ -145,6 +177,28 @@ impl Draft {
         };
         (index < body.parts.len()).then_some(index)
     }
+}
+
+fn check_part(limits: &Settings, body: &mut Body, replaced_bytes: usize, part: &Part) -> Checked {
+    limits.check(Limit::JsonDepth, part.depth())?;
+    limits.check_trade(body, replaced_bytes, part.size().bytes)
+}
+
+fn push(limits: &Settings, body: &mut Body, part: Part) -> Result<usize, Failure> {
+    limits.check(Limit::Parts, body.parts.len() + 1)?;
+    check_part(limits, body, 0, &part).map(|()| body.push(part))
+}
+
+fn append(limits: &Settings, body: &mut Body, index: usize, text: &str) -> Checked {
+    limits.check_trade(body, 0, text.len()).map(|()| body.append(index, text))
+}
+
+fn merge_metadata(limits: &Settings, body: &mut Body, newer: &Json) -> Checked {
+    limits.check(Limit::JsonDepth, newer.depth())?;
+    let merged = body.merged_metadata(newer);
+    limits.check_trade(body, body.metadata_bytes(), merged.text().len())?;
+    body.set_metadata(merged);
+    Ok(())
 }
 
 fn find_by(body: &Body, key: &str, value: Option<&str>) -> Option<usize> {

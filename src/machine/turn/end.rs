@@ -20,8 +20,7 @@ impl Thread {
         let Some(index) = self.listening_reply(t) else { return };
         let (reply, live) = (&mut self.tree[index], &self.turns[t].live);
         if let Some(total) = ending.segment_total {
-            // A count that makes no sense leaves the reply to be stored whole.
-            _ = reply.announce_segments(total);
+            reply.announce_segments(total);
         }
         let has_all_text = match &reply.header.segments {
             Some(segments) => {
@@ -69,7 +68,7 @@ impl Thread {
         self.reply_index(t).filter(|_| matches!(self.turns[t].live.phase, Phase::Listening(_)))
     }
 
-    fn end_by_event(&mut self, env: &mut Env, t: usize, outcome: Outcome) {
+    pub(super) fn end_by_event(&mut self, env: &mut Env, t: usize, outcome: Outcome) {
         if let Some(key) = self.turn_key(t) {
             self.pushes.remember_ended(key);
         }
@@ -153,7 +152,7 @@ impl Thread {
         }
     }
 
-    fn cancel(&mut self, env: &mut Env, t: usize) {
+    pub(super) fn cancel(&mut self, env: &mut Env, t: usize) {
         let turn = &self.turns[t];
         let last_prompt = || self.tree.iter().rfind(|it| it.is_confirmed() && !it.is_reply());
         let prompt = self.prompt_index(t).map(|index| &self.tree[index]).or_else(last_prompt);

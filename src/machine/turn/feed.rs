@@ -2,7 +2,7 @@
 
 use super::draft::Draft;
 use super::replay::Replay;
-use super::{Cause, Delivery, Phase};
+use super::{Cause, Delivery, Limit, Phase};
 use crate::content::Json;
 use crate::machine::env::Env;
 use crate::machine::thread::{Source, Thread, Touched};
@@ -21,7 +21,7 @@ pub struct Feed {
 #[derive(Default)]
 pub struct Opening {
     pub key: Option<String>,
-    pub events: Vec<ReplyEvent>,
+    pub events: Vec<Json>,
     pub stream: Option<CallId>,
 }
 
@@ -29,13 +29,18 @@ impl Opening {
     /// `None` if the answer is that no turn is running.
     pub fn read(answer: &Answer, call: CallId) -> Option<Self> {
         let object = answer.value.object()?;
-        let events = object.get("events").and_then(Json::array).unwrap_or_default();
         Some(Self {
             key: object.get("turnKey").and_then(Json::id),
-            events: events.iter().map(ReplyEvent::from_json).collect(),
+            events: object.get("events").and_then(Json::array).unwrap_or_default(),
             stream: answer.has_stream.then_some(call),
         })
     }
+}
+
+/// Reads events that a backend made.
+pub fn read_events(env: &Env, events: &[Json]) -> Vec<ReplyEvent> {
+    let max_bytes = env.config.settings.max_event_bytes;
+    events.iter().map(|event| ReplyEvent::from_json(event, max_bytes)).collect()
 }
 
 impl Thread {
@@ -47,7 +52,8 @@ impl Thread {
         let is_identified = header.turn_key.is_some();
         if let Some(call) = opening.stream {
             self.drop_feed(env, t);
-            let decoder = Decoder::new(env.config.facts.format);
+            let decoder =
+                Decoder::new(env.config.facts.format, env.config.settings.max_event_bytes);
             self.turns[t].live.feed = Some(Feed { call, decoder, is_resumed });
         }
         let turn = &mut self.turns[t];
@@ -62,7 +68,7 @@ impl Thread {
             turn.live.replay = is_resumed.then(|| Replay::new(is_identified));
         }
         let is_whole_poll = opening.stream.is_none() && !opening.events.is_empty();
-        self.feed(env, t, opening.events);
+        self.feed(env, t, read_events(env, &opening.events));
         if is_whole_poll {
             self.turns[t].live.replay = None;
         }
@@ -94,10 +100,10 @@ impl Thread {
         &mut self,
         env: &mut Env,
         call: CallId,
-        event: ReplyEvent,
+        event: &Json,
     ) -> Touched {
         let Some((t, _)) = self.fed_by(call) else { return Touched::Nothing };
-        self.feed(env, t, vec![event])
+        self.feed(env, t, read_events(env, std::slice::from_ref(event)))
     }
 
     /// However the stream ended, that says nothing about the turn.
@@ -135,8 +141,11 @@ impl Thread {
         }
         let mut touched = if is_routine { Touched::Nothing } else { Touched::Anything };
         for event in events {
-            touched =
-                touched.and(self.reopen_for(env, t, &event)).and(self.take_event(env, t, event));
+            touched = touched.and(self.reopen_for(env, t, &event));
+            touched = touched.and(self.take_event(env, t, event).unwrap_or_else(|failure| {
+                self.exceed(env, t, failure);
+                Touched::Anything
+            }));
         }
         touched = touched.and(self.follow_replay(env, t, false));
         if touched == Touched::Anything {
@@ -158,16 +167,22 @@ impl Thread {
         Touched::Anything
     }
 
-    fn take_event(&mut self, env: &mut Env, t: usize, event: ReplyEvent) -> Touched {
-        let Some(reply) = self.reply_index(t) else { return Touched::Nothing };
-        let turn = &mut self.turns[t];
+    /// Fails, and leaves the event out, if that is past a limit.
+    fn take_event(
+        &mut self,
+        env: &mut Env,
+        t: usize,
+        event: ReplyEvent,
+    ) -> Result<Touched, Failure> {
+        let Some(reply) = self.reply_index(t) else { return Ok(Touched::Nothing) };
+        let (turn, settings) = (&mut self.turns[t], &env.config.settings);
         let is_running = turn.is_running();
         // After a replay turns out to be another turn's, the rest of its events mean nothing here.
         if !matches!(
             turn.live.phase,
             Phase::Listening(_) | Phase::Draining(_) | Phase::Lingering(_)
         ) {
-            return Touched::Nothing;
+            return Ok(Touched::Nothing);
         }
         match event {
             ReplyEvent::Start { message_id } => match &mut turn.live.replay {
@@ -175,11 +190,19 @@ impl Thread {
                 None => self.name_reply(env, t, message_id),
             },
             ReplyEvent::Segment { index, total, text } if is_running => {
-                if let Err(problem) = self.tree[reply].add_segment(index, total, text.into_text()) {
-                    self.lose_event(env, t, &problem);
+                let message = &mut self.tree[reply];
+                let is_on_screen = message.shown.is_some();
+                if !message.add_segment(settings, index, total, text.into_text())? {
+                    self.lose_event(env, t, "a segment's index is past its total");
+                } else if is_on_screen {
+                    return Ok(Touched::Reply(reply));
                 }
             }
-            ReplyEvent::Finish(ending) if is_running => self.finish(env, t, ending),
+            ReplyEvent::Finish(ending) if is_running => {
+                let replayed = turn.live.replay.as_mut().map(|replay| &mut replay.body);
+                settings.check_ending(replayed.unwrap_or(&mut self.tree[reply].body), &ending)?;
+                self.finish(env, t, ending);
+            }
             ReplyEvent::Error { message } if is_running => self.fail(env, t, message),
             ReplyEvent::Retract {} => {
                 self.drop_feed(env, t);
@@ -187,19 +210,17 @@ impl Thread {
                 self.withhold(env, reply);
             }
             ReplyEvent::Unreadable(problem) => self.lose_event(env, t, &problem),
+            ReplyEvent::Oversized => settings.check(Limit::EventBytes, usize::MAX)?,
             content => match &mut turn.live.replay {
-                Some(replay) => {
-                    replay.take(content);
-                    return Touched::Nothing;
-                }
+                Some(replay) => return replay.take(settings, content).map(|()| Touched::Nothing),
                 None => {
                     turn.live.setbacks = 0;
-                    turn.live.draft.apply(&mut self.tree[reply].body, content);
-                    return Touched::Reply(reply);
+                    turn.live.draft.apply(settings, &mut self.tree[reply].body, content)?;
+                    return Ok(Touched::Reply(reply));
                 }
             },
         }
-        Touched::Anything
+        Ok(Touched::Anything)
     }
 
     fn lose_event(&mut self, env: &mut Env, t: usize, problem: &str) {

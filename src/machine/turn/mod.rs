@@ -6,6 +6,7 @@
 mod draft;
 mod end;
 mod feed;
+mod limits;
 mod probe;
 mod push;
 mod replay;
@@ -21,6 +22,7 @@ use super::{Answer, CallId, Failure, Millis, Moment, Outcome, SavedBy};
 use crate::content::Json;
 use draft::Draft;
 use feed::Feed;
+pub use limits::Limit;
 use probe::Finding;
 pub use push::Pushes;
 use replay::Replay;

@@ -191,6 +191,10 @@ impl Thread {
         };
         let Some((copy, reply)) = copy else { return self.interrupt(env, t) };
         self.turns[t].delivery = Delivery::Accepted;
+        if let Err(failure) = env.config.settings.check_copy(&copy) {
+            self.turns[t].live.replay = None;
+            return self.exceed(env, t, failure);
+        }
         let outcome = self.tree[reply].take_copy(&copy);
         if outcome == Outcome::Interrupted {
             return self.interrupt(env, t);

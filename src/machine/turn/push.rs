@@ -36,7 +36,7 @@ impl Thread {
             self.pushes.held.push(push);
             return Touched::Anything;
         }
-        let events: Vec<ReplyEvent> = push.events.iter().map(ReplyEvent::from_json).collect();
+        let events = super::feed::read_events(env, &push.events);
         let running = known
             .and_then(|index| self.turn_feeding(index))
             .filter(|t| self.turns[*t].is_running());

@@ -3,18 +3,19 @@
 //! It is built off screen until it has caught up with the reply that it repeats.
 
 use super::draft::Draft;
+use super::limits::Checked;
 use super::probe::Finding;
 use super::{Cause, Phase};
 use crate::content::{Body, Part, Role, UiMessage};
-use crate::machine::Outcome;
 use crate::machine::env::Env;
 use crate::machine::message::Message;
 use crate::machine::thread::{Thread, Touched};
+use crate::machine::{Outcome, Settings};
 use crate::stream::ReplyEvent;
 
 #[derive(Clone, Debug)]
 pub struct Replay {
-    body: Body,
+    pub body: Body,
     draft: Draft,
     message_id: Option<String>,
     /// Whether a turn key has already shown which turn this is.
@@ -40,8 +41,8 @@ impl Replay {
         self.message_id = self.message_id.take().or(message_id.filter(|id| !id.is_empty()));
     }
 
-    pub fn take(&mut self, event: ReplyEvent) {
-        self.draft.apply(&mut self.body, event);
+    pub fn take(&mut self, settings: &Settings, event: ReplyEvent) -> Checked {
+        self.draft.apply(settings, &mut self.body, event)
     }
 
     fn contradicts(&self, known: &UiMessage) -> bool {

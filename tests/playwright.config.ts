@@ -15,5 +15,6 @@ export default defineConfig({
   projects: [
     { name: 'e2e', testDir: 'e2e' },
     { name: 'backends', testDir: 'backends' },
+    { name: 'hostile', testDir: 'hostile' },
   ],
 });

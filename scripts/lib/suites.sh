@@ -1,7 +1,7 @@
 # The suites of scripts/test, in the order that they run. To add one, name it here and write its
 # `suite_` function, which sets up what it needs and hands its arguments to its runner.
 
-suites=(lint rust wasm js server backends e2e size package)
+suites=(lint rust wasm js server backends e2e hostile size package)
 
 suite_lint() {
   need_rust_linters
@@ -69,6 +69,14 @@ suite_e2e() {
   need_test_tools
   need_chromium
   playwright test --config tests/playwright.config.ts --project=e2e "$@"
+}
+
+suite_hostile() {
+  scripts/build
+  need_demo_packages
+  need_test_tools
+  need_chromium
+  playwright test --config tests/playwright.config.ts --project=hostile "$@"
 }
 
 suite_size() {

@@ -20,11 +20,13 @@ export function emptyFolder(t: TestContext) {
 const inspect = `
   import { readFileSync } from 'node:fs';
   import { createChatClient, httpBackend } from 'replykeep';
+  import { readUnsaved } from 'replykeep/rescue';
 
   const wasm = readFileSync(new URL(import.meta.resolve('replykeep/replykeep.wasm')));
   console.log(JSON.stringify({
     createChatClient: typeof createChatClient,
     httpBackend: typeof httpBackend,
+    rescued: await readUnsaved(),
     wasmIsValid: WebAssembly.validate(wasm),
   }));
 `;

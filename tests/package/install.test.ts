@@ -7,7 +7,12 @@ import { pathToFileURL } from 'node:url';
 import { emptyFolder, installAndImport, run } from './consumer.ts';
 
 const checkout = resolve(import.meta.dirname, '../..');
-const working = { createChatClient: 'function', httpBackend: 'function', wasmIsValid: true };
+const working = {
+  createChatClient: 'function',
+  httpBackend: 'function',
+  rescued: [],
+  wasmIsValid: true,
+};
 
 // PATH as it was before scripts/test set anything up.
 const user = { PATH: process.env.REPLYKEEP_USER_PATH ?? process.env.PATH };

@@ -141,7 +141,7 @@ function perRole<T extends string | boolean>(name: string, value: PerRole<T>, ch
 }
 
 /** What the machine needs to know of a backend. Throws if its facts and methods do not agree. */
-export function describeBackend(backend: Backend): Omit<Config, 'settings'> {
+export function describeBackend(backend: Backend, renewAuth: boolean): Omit<Config, 'settings'> {
   const { facts = {} } = backend;
   checkOptions('backend.facts', facts, FACT_RULES);
   const savedBy = perRole('savedBy', facts.savedBy ?? 'device', aSavedBy);
@@ -166,6 +166,7 @@ export function describeBackend(backend: Backend): Omit<Config, 'settings'> {
     needs(has('saveMessage'), `savedBy '${writer}' needs saveMessage.`);
   }
   return {
+    backend: backend.name ?? '',
     facts: {
       prompts: keeping('prompts'),
       replies: keeping('replies'),
@@ -187,6 +188,7 @@ export function describeBackend(backend: Backend): Omit<Config, 'settings'> {
       saveMessage: has('saveMessage'),
       deleteMessage: has('deleteMessage'),
       deleteThread: has('deleteThread'),
+      renewAuth,
     },
   };
 }

@@ -1,5 +1,6 @@
 import { type Backend, describeBackend } from './backend.js';
 import {
+  aBoolean,
   aCount,
   aFunction,
   anId,
@@ -14,8 +15,9 @@ import {
 } from './check.js';
 import { Engine } from './engine.js';
 import { ChatError, callListener } from './errors.js';
-import type { NoticeKind, Settings } from './generated/types.js';
+import type { NoticeKind, Settings, UnsavedMessage } from './generated/types.js';
 import { randomUuid } from './prompt.js';
+import type { Message } from './snapshot.js';
 import { type ChatThread, Thread, type ThreadOptions } from './thread.js';
 
 export interface ChatClientOptions {
@@ -26,14 +28,23 @@ export interface ChatClientOptions {
   wasm?: string | URL;
   /** Makes the ids of messages and turns. UUID v4 by default. */
   generateId?: () => string;
+  /** Called when credentials are refused. Requests wait for it, and go on unless it fails. */
+  renewAuth?: () => unknown;
   settings?: Partial<Settings>;
 }
 
 export interface ChatEvent {
-  type: NoticeKind;
-  /** Absent only if the runtime itself has failed. */
+  type: NoticeKind | 'logout';
+  /** Absent on a logout, and if the runtime itself has failed. */
   threadId?: string;
   messageId?: string;
+  error?: ChatError;
+}
+
+export interface LogoutReport {
+  /** What only this device had. */
+  unsaved: UnsavedMessage[];
+  /** Why the device could not be purged. */
   error?: ChatError;
 }
 
@@ -44,6 +55,16 @@ export interface ChatClient {
   thread(id: string | number, options?: ThreadOptions): ChatThread;
   /** Removes a thread from the device and the store, and ends all work on it. */
   deleteThread(id: string | number): Promise<void>;
+  /** The same with no request, for a thread that the host deletes by its own means. */
+  forget(id: string | number): Promise<void>;
+  /** The account's messages that are not confirmed, in every thread on the device. */
+  listUnsaved(): Promise<UnsavedMessage[]>;
+  /** Ends the account's clients in every tab, and removes all of its data from the device. */
+  logout(): Promise<LogoutReport>;
+  /** Whether closing the page now would lose nothing. */
+  isSafeToLeave(): boolean;
+  /** Asks the browser never to evict the site's data, and says whether it has agreed. */
+  persist(): Promise<boolean>;
   /** Returns what unsubscribes. */
   on(type: ChatEvent['type'] | '*', listener: (event: ChatEvent) => void): () => void;
   /** Ends all requests and timers. Unfinished work stays on the device for the next client. */
@@ -55,6 +76,7 @@ const OPTION_RULES: Record<keyof ChatClientOptions, Rule> = {
   account: either(anId, rule('a whole number', Number.isSafeInteger)),
   wasm: either(anId, aUrl),
   generateId: aFunction,
+  renewAuth: aFunction,
   settings: anObject,
 };
 
@@ -69,6 +91,8 @@ const SETTING_RULES: Record<keyof Settings, Rule> = {
   silenceMs: aCount,
   journalIntervalMs: aCount,
   journalTimeoutMs: aCount,
+  takeoverMs: aCount,
+  deviceBudgetBytes: aCount,
   maxWorkAgeMs: aCount,
   pageSize: aCount,
   maxEventBytes: aCount,
@@ -79,11 +103,19 @@ const SETTING_RULES: Record<keyof Settings, Rule> = {
   maxHeldEvents: aCount,
 };
 
-const EVENT_TYPES = ['error', 'interrupted', 'retrying', 'unsaved', 'repaired', '*'];
+const THREAD_RULES: Record<keyof ThreadOptions, Rule> = {
+  body: either(anObject, aFunction),
+  temporary: aBoolean,
+};
+
+const EVENT_TYPES = ['error', 'interrupted', 'retrying', 'unsaved', 'repaired', 'logout', '*'];
+
+const isKept = ({ save }: Message): boolean => save.onDevice || save.state === 'confirmed';
 
 export function createChatClient(options: ChatClientOptions): ChatClient {
   checkOptions('createChatClient', options, OPTION_RULES, ['backend']);
-  const { backend, account = '', wasm, generateId = randomUuid, settings = {} } = options;
+  const { backend, account = '', wasm, renewAuth } = options;
+  const { generateId = randomUuid, settings = {} } = options;
   checkOptions('settings', settings, SETTING_RULES);
 
   const threads = new Map<string, Thread>();
@@ -96,9 +128,10 @@ export function createChatClient(options: ChatClientOptions): ChatClient {
   };
   const engine = new Engine({
     backend,
-    config: { ...describeBackend(backend), settings },
+    config: { ...describeBackend(backend, renewAuth !== undefined), settings },
     account: String(account),
     wasm,
+    renewAuth,
     viewOf: (id) => threads.get(id) ?? addThread(id),
     onNotice: ({ type, threadId, messageId, error }) =>
       emit({
@@ -111,20 +144,25 @@ export function createChatClient(options: ChatClientOptions): ChatClient {
       for (const thread of threads.values()) engine.touch(thread);
       emit({ type: 'error', error });
     },
+    onLogout: () => {
+      for (const thread of threads.values()) thread.clear();
+      queueMicrotask(() => emit({ type: 'logout' }));
+    },
   });
 
-  function addThread(id: string): Thread {
+  function addThread(id: string, isTemporary = false): Thread {
     const newId = (): string => checkId('The result of generateId', generateId());
-    const thread = new Thread(id, { engine, generateId: newId, body: backend.body });
+    const thread = new Thread(id, isTemporary, { engine, generateId: newId, body: backend.body });
     threads.set(id, thread);
     return thread;
   }
 
-  function openThread(givenId: unknown): Thread {
+  function openThread(givenId: unknown, isTemporary = false): Thread {
     const id = checkId('A thread id', givenId);
     const known = threads.get(id);
-    const thread = known ?? addThread(id);
-    if (!known) engine.open(id, thread);
+    if (isTemporary) checkTemporary(known, backend);
+    const thread = known ?? addThread(id, isTemporary);
+    if (!known) engine.open(id, thread, isTemporary);
     return thread;
   }
 
@@ -134,12 +172,27 @@ export function createChatClient(options: ChatClientOptions): ChatClient {
       return engine.start();
     },
     thread(id, threadOptions) {
-      checkOptions('thread', threadOptions ?? {}, { body: either(anObject, aFunction) });
-      const thread = openThread(id);
+      checkOptions('thread', threadOptions ?? {}, THREAD_RULES);
+      const thread = openThread(id, threadOptions?.temporary);
       thread.options = threadOptions ?? thread.options;
       return thread;
     },
     deleteThread: (id) => openThread(id).run(() => 'deleteThread'),
+    forget: (id) => openThread(id).run(() => 'forget'),
+    async listUnsaved() {
+      const report = await engine.takeStock(false);
+      if (!report) throw engine.failure;
+      return report.unsaved;
+    },
+    async logout() {
+      const report = await engine.takeStock(true);
+      const error = report ? report.error && engine.errors.toError(report.error) : engine.failure;
+      return { unsaved: report?.unsaved ?? [], ...(error && { error }) };
+    },
+    isSafeToLeave: () =>
+      engine.isSafeToLeave() ??
+      [...threads.values()].every((it) => it.isTemporary || it.getSnapshot().messages.every(isKept)),
+    persist: async () => globalThis.navigator?.storage?.persist?.().catch(() => false) ?? false,
     on(type, listener) {
       if (!EVENT_TYPES.includes(type)) {
         const problem = `There is no event '${type}'. The events are ${EVENT_TYPES.join(', ')}.`;
@@ -156,4 +209,13 @@ export function createChatClient(options: ChatClientOptions): ChatClient {
       for (const thread of threads.values()) if (thread.hasQueuedPrompts) engine.touch(thread);
     },
   };
+}
+
+/** Quietly keeping a thread that the host believes to be temporary would be the worse failure. */
+function checkTemporary(known: Thread | undefined, backend: Backend): void {
+  const refuse = (problem: string): never => {
+    throw new ChatError('invalid-option', `thread: it cannot be temporary, as ${problem}.`);
+  };
+  if (known && !known.isTemporary) refuse(`'${known.id}' is already open as a kept thread`);
+  if (backend.facts?.turnNeedsSavedPrompt) refuse('this server answers only saved prompts');
 }

@@ -1,6 +1,6 @@
 import type { Backend } from './backend.js';
 import { ChatError, ErrorLedger, messageOf, toChatError } from './errors.js';
-import type { BackfillProgress, Config, Notice, Patch } from './generated/types.js';
+import type { AccountReport, BackfillProgress, Config, Notice, Patch } from './generated/types.js';
 import { type CallContext, callBackend, type Host, pushSink } from './host.js';
 import { loadWasm } from './load.js';
 import { Runtime } from './wasm/replykeep.js';
@@ -19,9 +19,11 @@ export interface EngineOptions {
   config: Config;
   account: string;
   wasm: string | URL | undefined;
+  renewAuth: (() => unknown) | undefined;
   viewOf(threadId: string): View;
   onNotice(notice: Notice): void;
   onFailure(error: ChatError): void;
+  onLogout(): void;
 }
 
 /** Owns the WebAssembly runtime: loads it, queues commands until then, and hands out patches. */
@@ -31,9 +33,12 @@ export class Engine implements CallContext {
   readonly turnHeaders = new Map<string, HeadersInit>();
   readonly #options: EngineOptions;
   readonly #tickets = new Map<number, { resolve(): void; onProgress?: OnProgress }>();
+  /** These outlive a logout or `dispose`, so that a purge is finished and reported. */
+  readonly #reports = new Map<number, (report?: AccountReport) => void>();
   readonly #touched = new Set<View>();
   #queue: ((runtime: Runtime) => void)[] = [];
   #runtime: Runtime | undefined;
+  #retired: Runtime | undefined;
   #ready: Promise<void> | undefined;
   #disconnect: (() => void) | undefined;
   #failure: ChatError | undefined;
@@ -65,9 +70,26 @@ export class Engine implements CallContext {
   }
 
   /** Opens a thread without starting the engine, so that rendering on a server stays inert. */
-  open(threadId: string, view: View): void {
+  open(threadId: string, view: View, isTemporary: boolean): void {
     if (this.#failure) view.fail(this.#failure);
+    if (isTemporary) this.#use((runtime) => runtime.openTemporary(threadId));
     this.#use((runtime) => runtime.command(threadId, '{"attend":false}', 0));
+  }
+
+  /** Gives nothing if the engine stops first. */
+  takeStock(logsOut: boolean): Promise<AccountReport | undefined> {
+    if (this.#failure) return Promise.resolve(undefined);
+    this.start();
+    return new Promise((resolve) => {
+      const ticket = ++this.#lastTicket;
+      this.#reports.set(ticket, resolve);
+      this.#use((runtime) => runtime.takeStock(logsOut, ticket));
+    });
+  }
+
+  /** Gives nothing unless the engine is running. */
+  isSafeToLeave(): boolean | undefined {
+    return this.#runtime?.isSafeToLeave();
   }
 
   command(threadId: string, command: string, onProgress?: OnProgress): Promise<void> {
@@ -101,8 +123,7 @@ export class Engine implements CallContext {
 
   dispose(): void {
     this.pull();
-    this.#runtime?.dispose();
-    this.#halt(new ChatError('invalid-argument', 'This client has been disposed.'));
+    this.#retire(new ChatError('invalid-argument', 'This client has been disposed.'));
   }
 
   async #load(): Promise<void> {
@@ -110,8 +131,7 @@ export class Engine implements CallContext {
     try {
       await loadWasm(wasm);
       if (this.#failure) return;
-      const name = this.backend.name ?? '';
-      this.#runtime = new Runtime(JSON.stringify(config), account, name, this.#host());
+      this.#runtime = new Runtime(JSON.stringify(config), account, this.#host());
       this.#connect();
       for (const action of this.#queue.splice(0)) this.#use(action);
     } catch (error) {
@@ -138,6 +158,24 @@ export class Engine implements CallContext {
       },
       notify: (notice) => queueMicrotask(() => this.#options.onNotice(JSON.parse(notice))),
       progress: (ticket, progress) => this.#tickets.get(ticket)?.onProgress?.(JSON.parse(progress)),
+      report: (ticket, report) => {
+        this.#reports.get(ticket)?.(JSON.parse(report));
+        this.#reports.delete(ticket);
+        this.#closeWhenReported();
+      },
+      renewAuth: async () => {
+        try {
+          return (await this.#options.renewAuth?.()) !== false;
+        } catch {
+          // The request that was denied fails with its own error.
+          return false;
+        }
+      },
+      loggedOut: () => {
+        this.#retire(new ChatError('auth', 'This account has been logged out.'));
+        this.turnHeaders.clear();
+        this.#options.onLogout();
+      },
       settle: (ticket) => {
         this.#tickets.get(ticket)?.resolve();
         this.#tickets.delete(ticket);
@@ -175,11 +213,31 @@ export class Engine implements CallContext {
   }
 
   #fail(error: ChatError): ChatError {
+    this.#dropReports();
     if (!this.#failure) {
       this.#halt(error);
       this.#options.onFailure(error);
     }
     return error;
+  }
+
+  #retire(reason: ChatError): void {
+    this.#retired ??= this.#runtime;
+    if (!this.#retired) this.#dropReports();
+    this.#closeWhenReported();
+    this.#halt(reason);
+  }
+
+  #closeWhenReported(): void {
+    if (this.#reports.size > 0) return;
+    const runtime = this.#retired;
+    this.#retired = undefined;
+    runtime?.dispose();
+  }
+
+  #dropReports(): void {
+    for (const resolve of this.#reports.values()) resolve();
+    this.#reports.clear();
   }
 
   #halt(failure: ChatError): void {

@@ -9,6 +9,9 @@ export interface Host {
   changed(): void;
   notify(notice: string): void;
   progress(ticket: number, progress: string): void;
+  report(ticket: number, report: string): void;
+  renewAuth(): Promise<boolean>;
+  loggedOut(): void;
   settle(ticket: number): void;
   trapped(message: string): void;
 }

@@ -1,8 +1,8 @@
 export type { Backend, BackendFacts, BackendRequest, PushSink, Reply } from './backend.js';
-export type { ChatClient, ChatClientOptions, ChatEvent } from './client.js';
+export type { ChatClient, ChatClientOptions, ChatEvent, LogoutReport } from './client.js';
 export { createChatClient } from './client.js';
 export { ChatError } from './errors.js';
-export type { ReplyEvent, SavedBy, UIMessage } from './generated/types.js';
+export type { ReplyEvent, SavedBy, UIMessage, UnsavedMessage } from './generated/types.js';
 export { httpBackend } from './http/backend.js';
 export type { HttpBackendOptions } from './http/options.js';
 export type { MessagePart } from './parts.js';

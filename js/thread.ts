@@ -57,6 +57,8 @@ export interface BackfillReport extends BackfillProgress {
 export interface ThreadOptions {
   /** Extra fields for each of this thread's turns, read when the user sends. */
   body?: Body | (() => Body);
+  /** Keeps nothing of the thread on the device, and saves nothing. Fixed when it is first opened. */
+  temporary?: boolean;
 }
 
 export interface ThreadContext {
@@ -94,6 +96,7 @@ export class Thread implements ChatThread, View {
 
   constructor(
     readonly id: string,
+    readonly isTemporary: boolean,
     context: ThreadContext,
   ) {
     this.#context = context;
@@ -198,6 +201,12 @@ export class Thread implements ChatThread, View {
     };
     const messages = this.#snapshot.messages.map(strand);
     this.#snapshot = { ...this.#snapshot, messages, status: 'error', loading: false, error };
+  }
+
+  clear(): void {
+    this.#snapshot = EMPTY_SNAPSHOT;
+    this.#patched = [];
+    this.#context.engine.touch(this);
   }
 
   notify(): void {

@@ -30,7 +30,7 @@ fn generated_types_are_current() {
         Format, ReplyEvent, Ending, Push,
         Config, Facts, Keeping, SavedBy, History, Regenerate, Abilities, Settings,
         Command, Request, Trigger, Code, Failure, Notice, NoticeKind,
-        BackfillTurn, BackfillProgress, Unplaced, Obstacle,
+        Report, Unsaved, BackfillTurn, BackfillProgress, Unplaced, Obstacle,
         Patch, Splice, MessagePatch, ThreadState, Status, Connection, Standing, Save, SaveState,
     ];
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/js/generated/types.ts");

@@ -77,6 +77,10 @@ turnKey: string,
  */
 seq?: number, 
 /**
+ * Changes whenever the server starts `seq` again, as after a restart.
+ */
+epoch?: string, 
+/**
  * True if the server began this turn by itself, so that it answers no prompt of ours.
  */
 unprompted?: boolean, 
@@ -85,7 +89,11 @@ unprompted?: boolean,
  */
 events: ReplyEvent[], };
 
-export type Config = { facts: Facts, can: Abilities, settings: Partial<Settings>, };
+export type Config = { 
+/**
+ * Tells apart the work of clients that share an account.
+ */
+backend: string, facts: Facts, can: Abilities, settings: Partial<Settings>, };
 
 export type Facts = { prompts: Keeping, replies: Keeping, format: StreamFormat, history: History, regenerate: Regenerate, idempotentTurns: boolean, turnNeedsSavedPrompt: boolean, deleteReplaced: boolean, savesInPlace: boolean, pollEveryMs?: number, };
 
@@ -113,7 +121,11 @@ export type Regenerate = "any" | "last" | "never";
 /**
  * Which of its optional methods the backend has.
  */
-export type Abilities = { connect: boolean, watchThread: boolean, resumeTurn: boolean, stopTurn: boolean, recoverReply: boolean, saveMessage: boolean, deleteMessage: boolean, deleteThread: boolean, };
+export type Abilities = { connect: boolean, watchThread: boolean, resumeTurn: boolean, stopTurn: boolean, recoverReply: boolean, saveMessage: boolean, deleteMessage: boolean, deleteThread: boolean, 
+/**
+ * Of the host, not the backend.
+ */
+renewAuth: boolean, };
 
 export type Settings = { 
 /**
@@ -157,6 +169,14 @@ journalIntervalMs: number,
  */
 journalTimeoutMs: number, 
 /**
+ * How long a tab with work may be silent before another takes over. Default 8,000.
+ */
+takeoverMs: number, 
+/**
+ * How many bytes of confirmed messages to keep on the device. Default 50,000,000.
+ */
+deviceBudgetBytes: number, 
+/**
  * How old work may be and still be done without asking the user. Default 86,400,000.
  */
 maxWorkAgeMs: number, 
@@ -189,7 +209,7 @@ maxSegments: number,
  */
 maxHeldEvents: number, };
 
-export type Command = { "attend": boolean } | { "send": { message: UIMessage, turnId: string, replyId: string, options: Json, } } | { "regenerate": { messageId?: string, turnId: string, replyId: string, options: Json, } } | "stop" | { "retry": string } | { "discard": string } | "refetch" | "loadOlder" | { "backfill": { turns: Array<BackfillTurn>, dryRun: boolean, } } | "deleteThread" | { "reject": Failure };
+export type Command = { "attend": boolean } | { "send": { message: UIMessage, turnId: string, replyId: string, options: Json, } } | { "regenerate": { messageId?: string, turnId: string, replyId: string, options: Json, } } | "stop" | { "retry": string } | { "discard": string } | "refetch" | "loadOlder" | { "backfill": { turns: Array<BackfillTurn>, dryRun: boolean, } } | "deleteThread" | "forget" | { "reject": Failure };
 
 /**
  * A call to the backend's method of this name.
@@ -233,6 +253,17 @@ origin?: number | null, };
 export type Notice = { type: NoticeKind, threadId: string, messageId: string | null, error: Failure | null, };
 
 export type NoticeKind = "error" | "interrupted" | "retrying" | "unsaved" | "repaired";
+
+export type AccountReport = { unsaved: Array<UnsavedMessage>, 
+/**
+ * Why the device could not be purged.
+ */
+error: Failure | null, };
+
+/**
+ * A message that no store is known to hold.
+ */
+export type UnsavedMessage = { threadId: string, message: UIMessage, };
 
 export type BackfillTurn = { prompt: string, reply: string, metadata?: Json, };
 

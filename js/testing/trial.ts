@@ -40,7 +40,7 @@ export class Trial {
     readonly backend: Backend,
     readonly threadId: string,
   ) {
-    this.facts = describeBackend(backend).facts;
+    this.facts = describeBackend(backend, false).facts;
   }
 
   static async begin(options: ConformanceOptions): Promise<Trial> {

@@ -76,13 +76,17 @@ impl Runner {
             let Ok(answer) = answer.await.map(HostAnswer::unchecked_from_js) else { return };
             let stream = answer.stream();
             let reader = stream.as_ref().and_then(|stream| self.calls.attach(id, stream));
+            if stream.is_none() {
+                // The answer may have the call made again, under the same id.
+                self.calls.remove(id);
+            }
             let deliver = |input: ThreadInput| self.dispatch(Input::Thread(&thread_id, input));
             deliver(ThreadInput::Answer(id, read_answer(&answer, stream.is_some())));
             if let Some(reader) = reader {
                 pump(&reader, id, deliver).await;
             }
-            self.calls.remove(id);
             if stream.is_some() {
+                self.calls.remove(id);
                 deliver(ThreadInput::StreamEnded(id));
             }
         });

@@ -32,13 +32,17 @@ impl Handover {
 
     pub fn end(&self) {
         self.tasks.update(|tasks| tasks - 1);
-        if self.tasks.get() == 0 {
+        if self.is_idle() {
             self.on_idle.take().map(|resolve| resolve.call0(&JsValue::NULL));
         }
     }
 
+    pub fn is_idle(&self) -> bool {
+        self.tasks.get() == 0
+    }
+
     pub fn close(&self) {
-        if self.tasks.get() > 0 {
+        if !self.is_idle() {
             let idle = Promise::new(&mut |resolve, _| self.on_idle.set(Some(resolve)));
             CLOSED.with_borrow_mut(|closed| *closed = Promise::all(&Array::of2(closed, &idle)));
         }

@@ -24,6 +24,16 @@ extern "C" {
     pub fn progress(this: &Host, ticket: u32, progress: &str);
 
     #[wasm_bindgen(method)]
+    pub fn report(this: &Host, ticket: u32, report: &str);
+
+    /// Resolves to whether the credentials were renewed.
+    #[wasm_bindgen(method, js_name = renewAuth)]
+    pub fn renew_auth(this: &Host) -> Promise;
+
+    #[wasm_bindgen(method, js_name = loggedOut)]
+    pub fn logged_out(this: &Host);
+
+    #[wasm_bindgen(method)]
     pub fn settle(this: &Host, ticket: u32);
 
     /// The module is about to trap.

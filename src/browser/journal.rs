@@ -1,194 +1,172 @@
-//! The journal's records in IndexedDB. `docs/journal.md` describes the schema.
+//! One account's records in IndexedDB.
 
-use std::cell::RefCell;
-
-use gloo_events::EventListener;
-use js_sys::{Array, Promise, Reflect, global};
+use js_sys::Array;
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
-use wasm_bindgen_futures::{JsFuture, future_to_promise};
-use web_sys::{
-    EventTarget, IdbDatabase, IdbFactory, IdbKeyRange, IdbObjectStore, IdbObjectStoreParameters,
-    IdbRequest, IdbTransactionMode,
-};
+use web_sys::{IdbKeyRange, IdbObjectStore, IdbTransactionMode};
 
+use super::database::{Connection, LISTED, array, outcome, result_of};
 use super::page::property;
-use crate::machine::{Code, Failure, Record, RecordKey, Write};
-
-const DATABASE: &str = "replykeep";
-const SCHEMA_VERSION: u32 = 1;
-const STORE: &str = "records";
-const BY_POSITION: &str = "position";
-const UNSETTLED: &str = "unsettled";
+use crate::machine::{Failure, Record, RecordKey, Write, Written};
 
 /// A record as it is stored. Its first five fields are its key.
 #[derive(Serialize)]
-struct Stored {
-    account: String,
-    thread: String,
-    kind: String,
-    id: String,
+struct Stored<'a> {
+    #[serde(with = "serde_wasm_bindgen::preserve")]
+    account: JsValue,
+    thread: &'a str,
+    kind: &'a str,
+    id: &'a str,
     sequence: u32,
     version: u32,
-    json: String,
+    json: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     position: Option<f64>,
-    /// The name of the backend that the thread has work for.
     #[serde(skip_serializing_if = "Option::is_none")]
-    unsettled: Option<String>,
+    listed: Option<u32>,
 }
 
 pub struct Journal {
     account: String,
-    backend: String,
-    /// Resolves to the open database. Forgotten after any failure, so that the next use reopens it.
-    connection: RefCell<Option<Promise>>,
+    connection: Connection,
 }
 
 impl Journal {
-    pub fn new(account: String, backend: String) -> Self {
-        Self { account, backend, connection: RefCell::default() }
+    pub fn new(account: &str) -> Self {
+        Self { account: account.to_owned(), connection: Connection::default() }
     }
 
     pub async fn load(&self, thread: &str) -> Result<Vec<Record>, Failure> {
-        let request =
-            |store: &IdbObjectStore| store.get_all_with_key(&prefix(&[&self.account, thread])?);
-        let values = self.read(request).await?;
+        let values = self.read(Some(thread)).await?;
         Ok(values.iter().map(|value| record_of(&value)).collect())
     }
 
-    pub async fn unsettled(&self) -> Result<Vec<String>, Failure> {
-        let key = array(&[&self.account, &self.backend]);
-        let values = self.read(|store| store.index(UNSETTLED)?.get_all_with_key(&key)).await?;
-        Ok(values.iter().filter_map(|value| property(&value, "thread").as_string()).collect())
+    pub async fn list(&self) -> Result<Vec<(String, Record)>, Failure> {
+        let values = self.read(None).await?;
+        Ok(values.iter().map(|value| (text(&value, "thread"), record_of(&value))).collect())
     }
 
-    pub async fn write(&self, thread: &str, write: Write) -> Result<(), Failure> {
-        let store = self.store(IdbTransactionMode::Readwrite).await?;
-        let transaction = store.transaction();
-        // A transaction commits as soon as it is idle, so all its requests are made in one go.
-        if let Err(error) = self.request_all(&store, thread, write) {
-            _ = transaction.abort();
-            return Err(self.failure(error));
+    pub async fn write(&self, thread: &str, write: Write) -> Written {
+        match self.commit(Some(thread), write).await {
+            Ok(true) => Written::Committed,
+            Ok(false) => Written::Refused,
+            Err(error) if text(&error, "name") == "QuotaExceededError" => {
+                Written::NoRoom(self.connection.fail(&error))
+            }
+            Err(error) => Written::Failed(self.connection.fail(&error)),
         }
+    }
+
+    pub async fn purge(&self, mark: Record) -> Result<(), Failure> {
+        let write = Write { put: vec![mark], ..Write::default() };
+        self.commit(None, write).await.map(drop).map_err(|error| self.connection.fail(&error))
+    }
+
+    /// One thread's records, or else each thread's listed one. The account's own come with both.
+    async fn read(&self, thread: Option<&str>) -> Result<Array, Failure> {
+        let values = async {
+            let store = self.connection.store(IdbTransactionMode::Readonly).await?;
+            let of_threads = match thread {
+                Some(thread) => store.get_all_with_key(&range(array(&[&self.account, thread]))?),
+                None => store.index(LISTED)?.get_all_with_key(&range(array(&[&self.account]))?),
+            }?;
+            let of_account = store.get_all_with_key(&range(Array::of1(&self.pseudonym()))?)?;
+            // Requests end in the order made.
+            let of_account: Array = result_of(&of_account).await?.unchecked_into();
+            Ok(of_account.concat(&of_threads.result()?.unchecked_into::<Array>()))
+        };
+        values.await.map_err(|error| self.connection.fail(&error))
+    }
+
+    /// False if the journal is not as expected. With no thread, the whole account is cleared.
+    async fn commit(&self, thread: Option<&str>, write: Write) -> Result<bool, JsValue> {
+        let store = self.connection.store(IdbTransactionMode::Readwrite).await?;
+        for (key, json) in &write.expects {
+            let key = range(self.key_of(thread.unwrap_or_default(), key))?;
+            let stored = result_of(&store.get(&key)?).await?;
+            if stored.is_object().then(|| text(&stored, "json")) != *json {
+                return Ok(false);
+            }
+        }
+        let transaction = store.transaction();
+        // A transaction commits as soon as it is idle, so all its changes are made in one go.
+        self.request_all(&store, thread, &write).inspect_err(|_| _ = transaction.abort())?;
         // Each request may succeed and the commit still fail, on a full disk for one.
-        outcome(&transaction, "complete", "abort").await.map_err(|error| self.failure(error))
+        outcome(&transaction, "complete", "abort").await.map(|()| true)
     }
 
     fn request_all(
         &self,
         store: &IdbObjectStore,
-        thread: &str,
-        write: Write,
+        thread: Option<&str>,
+        write: &Write,
     ) -> Result<(), JsValue> {
-        for RecordKey { kind, id } in &write.clear {
-            store.delete(&prefix(&[&self.account, thread, kind, id])?)?;
+        if thread.is_none() {
+            store.delete(&range(array(&[&self.account]))?)?;
         }
-        for Record { key, sequence, version, json, position, is_unsettled } in write.put {
-            store.put(&serde_wasm_bindgen::to_value(&Stored {
-                account: self.account.clone(),
-                thread: thread.to_owned(),
-                kind: key.kind,
-                id: key.id,
-                sequence,
-                version,
-                json,
-                position: position.map(|position| position as f64),
-                unsettled: is_unsettled.then(|| self.backend.clone()),
-            })?)?;
+        let thread = thread.unwrap_or_default();
+        for key in &write.clear {
+            store.delete(&range(self.key_of(thread, key))?)?;
+        }
+        for record in &write.put {
+            store.put(&self.stored(thread, record)?)?;
         }
         Ok(())
     }
 
-    async fn read(
-        &self,
-        request: impl FnOnce(&IdbObjectStore) -> Result<IdbRequest, JsValue>,
-    ) -> Result<Array, Failure> {
-        let store = self.store(IdbTransactionMode::Readonly).await?;
-        let values = async { result_of(&request(&store)?).await };
-        values.await.map(JsCast::unchecked_into).map_err(|error| self.failure(error))
-    }
-
-    async fn store(&self, mode: IdbTransactionMode) -> Result<IdbObjectStore, Failure> {
-        let factory = property(&global(), "indexedDB");
-        if factory.is_falsy() {
-            return Err(Failure::new(Code::Unsupported, "There is no IndexedDB here."));
-        }
-        let open = || future_to_promise(open(factory.unchecked_into()));
-        let connection = self.connection.borrow_mut().get_or_insert_with(open).clone();
-        let store = async {
-            let database: IdbDatabase = JsFuture::from(connection).await?.unchecked_into();
-            database.transaction_with_str_and_mode(STORE, mode)?.object_store(STORE)
+    fn stored(&self, thread: &str, record: &Record) -> Result<JsValue, JsValue> {
+        let Record { key, sequence, version, json, position } = record;
+        let stored = Stored {
+            account: self.owner(key),
+            thread,
+            kind: &key.kind,
+            id: &key.id,
+            sequence: *sequence,
+            version: *version,
+            json,
+            position: position.map(|position| position as f64),
+            listed: key.is_listed().then_some(1),
         };
-        store.await.map_err(|error| self.failure(error))
+        Ok(serde_wasm_bindgen::to_value(&stored)?)
     }
 
-    fn failure(&self, error: JsValue) -> Failure {
-        self.connection.take();
-        let [name, message] = ["name", "message"].map(|key| property(&error, key).as_string());
-        let cause = message.filter(|message| !message.is_empty()).or(name).unwrap_or_default();
-        Failure::new(Code::Storage, format!("The device's storage failed. {cause}"))
+    /// All of a record's key but its sequence.
+    fn key_of(&self, thread: &str, key: &RecordKey) -> Array {
+        let thread = if key.is_of_account() { "" } else { thread };
+        Array::of4(&self.owner(key), &thread.into(), &(&key.kind).into(), &(&key.id).into())
     }
-}
 
-async fn open(factory: IdbFactory) -> Result<JsValue, JsValue> {
-    let request = factory.open_with_u32(DATABASE, SCHEMA_VERSION)?;
-    let upgrading = request.clone();
-    let _upgrade = EventListener::once(&request, "upgradeneeded", move |_| {
-        // A failure aborts the upgrade, and so comes back as the request's error.
-        _ = upgrading.result().and_then(|database| create_schema(&database.unchecked_into()));
-    });
-    let database = result_of(&request).await?;
-    // An open connection would block another tab's upgrade, or a reset of the site's data.
-    Reflect::set(&database, &"onversionchange".into(), &property(&database, "close"))?;
-    Ok(database)
-}
+    fn owner(&self, key: &RecordKey) -> JsValue {
+        if key.is_of_account() { self.pseudonym() } else { (&self.account).into() }
+    }
 
-fn create_schema(database: &IdbDatabase) -> Result<(), JsValue> {
-    let parameters = IdbObjectStoreParameters::new();
-    parameters.set_key_path(&array(&["account", "thread", "kind", "id", "sequence"]));
-    let store = database.create_object_store_with_optional_parameters(STORE, &parameters)?;
-    store
-        .create_index_with_str_sequence(BY_POSITION, &array(&["account", "thread", "position"]))?;
-    store.create_index_with_str_sequence(UNSETTLED, &array(&["account", "unsettled"]))?;
-    Ok(())
+    /// Stands for the account in the record that outlives a logout, which must not say who it was.
+    ///
+    /// It is the top 53 bits of FNV-1a. The standard library's hash may change between releases.
+    fn pseudonym(&self) -> JsValue {
+        let mix = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+        ((self.account.bytes().fold(0xcbf2_9ce4_8422_2325, mix) >> 11) as f64).into()
+    }
 }
 
 /// A field of the wrong type is left empty, and the machine then reports the record as damaged.
 fn record_of(value: &JsValue) -> Record {
-    let text = |name| property(value, name).as_string().unwrap_or_default();
     let number = |name| property(value, name).as_f64().unwrap_or_default() as u32;
     Record {
-        key: RecordKey { kind: text("kind"), id: text("id") },
+        key: RecordKey { kind: text(value, "kind"), id: text(value, "id") },
         sequence: number("sequence"),
         version: number("version"),
-        json: text("json"),
+        json: text(value, "json"),
         position: None,
-        is_unsettled: false,
     }
 }
 
-fn array(items: &[&str]) -> Array {
-    items.iter().copied().map(JsValue::from_str).collect()
+fn text(object: &JsValue, name: &str) -> String {
+    property(object, name).as_string().unwrap_or_default()
 }
 
 /// All keys that begin with these parts. In IndexedDB an array sorts after any string or number.
-fn prefix(parts: &[&str]) -> Result<JsValue, JsValue> {
-    let upper = array(parts);
-    upper.push(&Array::new());
-    IdbKeyRange::bound(&array(parts), &upper).map(JsValue::from)
-}
-
-async fn result_of(request: &IdbRequest) -> Result<JsValue, JsValue> {
-    outcome(request, "success", "error").await?;
-    request.result()
-}
-
-/// Waits for one of two events. After the second, gives the target's `error`.
-async fn outcome(target: &EventTarget, good: &str, bad: &str) -> Result<(), JsValue> {
-    let ended = Promise::new(&mut |resolve, reject| {
-        _ = target.add_event_listener_with_callback(good, &resolve);
-        _ = target.add_event_listener_with_callback(bad, &reject);
-    });
-    JsFuture::from(ended).await.map(drop).map_err(|_| property(target, "error"))
+fn range(prefix: Array) -> Result<JsValue, JsValue> {
+    let upper = prefix.concat(&Array::of1(&Array::new()));
+    IdbKeyRange::bound(&prefix, &upper).map(JsValue::from)
 }

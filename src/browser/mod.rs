@@ -1,18 +1,20 @@
 //! Carries out the machine's effects with the browser's means, and feeds their results back in.
 
 mod backend;
+mod database;
 mod handover;
 mod host;
 mod journal;
 mod page;
 mod runner;
+mod tabs;
 
 use std::rc::Rc;
 
 use wasm_bindgen::prelude::*;
 
 use crate::content::Json;
-use crate::machine::{Input, Signal, ThreadInput};
+use crate::machine::{AccountCommand, Input, Signal, ThreadInput};
 pub use host::Host;
 use runner::Runner;
 
@@ -22,15 +24,32 @@ pub struct Runtime(Rc<Runner>);
 
 #[wasm_bindgen]
 impl Runtime {
-    /// `account` scopes the journal. `backend` tells apart the work of clients that share one.
+    /// `account` scopes the journal.
     #[wasm_bindgen(constructor)]
-    pub fn new(config: &str, account: String, backend: String, host: Host) -> Result<Self, String> {
+    pub fn new(config: &str, account: &str, host: Host) -> Result<Self, String> {
         let config = Json::read(config).map_err(|error| error.to_string())?;
-        Ok(Self(Runner::start(config, journal::Journal::new(account, backend), host)))
+        Ok(Self(Runner::start(config, account, host)))
     }
 
     pub fn command(&self, thread_id: &str, command: &str, ticket: u32) {
         self.0.dispatch(Input::Thread(thread_id, ThreadInput::Command(command, ticket)));
+    }
+
+    #[wasm_bindgen(js_name = openTemporary)]
+    pub fn open_temporary(&self, thread_id: &str) {
+        self.0.dispatch(Input::OpenTemporary(thread_id));
+    }
+
+    /// Reports what is unsaved, and then logs out if asked to.
+    #[wasm_bindgen(js_name = takeStock)]
+    pub fn take_stock(&self, logs_out: bool, ticket: u32) {
+        let command = if logs_out { AccountCommand::Logout } else { AccountCommand::ListUnsaved };
+        self.0.dispatch(Input::Account(command, ticket));
+    }
+
+    #[wasm_bindgen(js_name = isSafeToLeave)]
+    pub fn is_safe_to_leave(&self) -> bool {
+        self.0.is_safe_to_leave()
     }
 
     pub fn push(&self, thread_id: &str, push: &str) -> Result<(), String> {

@@ -11,6 +11,7 @@ use wasm_bindgen_futures::{JsFuture, spawn_local};
 use super::backend::OpenCalls;
 use super::handover::Handover;
 use super::journal::Journal;
+use super::tabs::Tabs;
 use super::{Host, page};
 use crate::content::Json;
 use crate::machine::{Config, Effect, Input, Machine, Millis, Patch, Signal, ThreadInput};
@@ -26,6 +27,7 @@ pub struct Runner {
     machine: RefCell<Machine>,
     journal: Journal,
     handover: Handover,
+    tabs: Tabs,
     effects: RefCell<VecDeque<Effect>>,
     timer: Cell<Option<(Millis, Timeout)>>,
     listeners: Cell<Vec<EventListener>>,
@@ -34,17 +36,19 @@ pub struct Runner {
 }
 
 impl Runner {
-    pub fn start(config: Config, journal: Journal, host: Host) -> Rc<Self> {
+    pub fn start(config: Config, account: &str, host: Host) -> Rc<Self> {
         std::panic::set_hook(Box::new(|panic| {
             if let Some(runner) = CURRENT.take().upgrade() {
                 runner.host.trapped(&panic.to_string());
             }
         }));
+        let machine = Machine::new(config, page::seed());
         let runner = Rc::new(Self {
             host,
             calls: OpenCalls::default(),
-            machine: RefCell::new(Machine::new(config, page::seed())),
-            journal,
+            tabs: Tabs::new(account, machine.tab()),
+            machine: RefCell::new(machine),
+            journal: Journal::new(account),
             handover: Handover::new(),
             effects: RefCell::default(),
             timer: Cell::default(),
@@ -53,7 +57,10 @@ impl Runner {
             is_disposed: Cell::default(),
         });
         let listener = Rc::clone(&runner);
-        runner.listeners.set(page::listen(move |signal| listener.dispatch(Input::Signal(signal))));
+        let mut listeners = page::listen(move |signal| listener.dispatch(Input::Signal(signal)));
+        let listener = Rc::clone(&runner);
+        listeners.extend(runner.tabs.listen(move |news| listener.dispatch(Input::Heard(news))));
+        runner.listeners.set(listeners);
         runner.dispatch(Input::Start);
         runner
     }
@@ -72,6 +79,9 @@ impl Runner {
         let effects = self.machine.borrow_mut().handle(now, input);
         self.effects.borrow_mut().extend(effects);
         self.set_timer(now.steady);
+        // Before the effects, so that the lock is asked for before any write names this tab.
+        let is_working = self.machine.borrow().is_working();
+        self.tabs.show_presence(is_working);
         if self.machine.borrow().has_patches() && !self.has_announced_change.replace(true) {
             self.host.changed();
         }
@@ -85,6 +95,10 @@ impl Runner {
         self.machine.borrow_mut().take_patches()
     }
 
+    pub fn is_safe_to_leave(&self) -> bool {
+        self.machine.borrow().is_safe_to_leave()
+    }
+
     /// Stops everything but the journal, which is left to finish writing what has been received.
     pub fn dispose(self: &Rc<Self>) {
         self.dispatch(Input::Signal(Signal::Closing));
@@ -93,6 +107,14 @@ impl Runner {
         self.timer.take();
         self.listeners.take();
         self.calls.abort_all();
+        self.close_tabs_when_idle();
+    }
+
+    /// Other tabs have to hear of a disposed client's last write.
+    fn close_tabs_when_idle(&self) {
+        if self.is_disposed.get() && self.handover.is_idle() {
+            self.tabs.close();
+        }
     }
 
     fn next_effect(&self) -> Option<Effect> {
@@ -113,11 +135,27 @@ impl Runner {
                 let records = this.journal.load(&thread_id).await;
                 this.dispatch(Input::Thread(&thread_id, ThreadInput::JournalLoaded(records)));
             }),
-            _ if self.is_disposed.get() => {}
-            // If this fails, so will each thread's own load, and that is reported.
-            Effect::ListUnsettled => self.use_journal(async move {
-                this.dispatch(Input::Unsettled(this.journal.unsettled().await.unwrap_or_default()));
+            Effect::PurgeJournal(mark) => self.use_journal(async move {
+                this.dispatch(Input::Purged(this.journal.purge(mark).await));
             }),
+            Effect::Broadcast(news) => self.tabs.broadcast(&news),
+            _ if self.is_disposed.get() => {}
+            Effect::ListJournal => self.use_journal(async move {
+                this.dispatch(Input::Listed(this.journal.list().await));
+            }),
+            Effect::AwaitExit { thread_id, tab, generation } => spawn_local(async move {
+                if let Some(exit) = this.tabs.exit_of(tab)
+                    && JsFuture::from(exit).await.is_ok()
+                {
+                    this.dispatch(Input::Thread(&thread_id, ThreadInput::HolderGone(generation)));
+                }
+            }),
+            Effect::RenewAuth => spawn_local(async move {
+                let is_renewed = JsFuture::from(this.host.renew_auth()).await == Ok(true.into());
+                this.dispatch(Input::Renewed(is_renewed));
+            }),
+            Effect::LoggedOut => self.host.logged_out(),
+            Effect::Report(ticket, it) => self.host.report(ticket, Json::of(&it).text()),
             Effect::Call { thread_id, call, request } => this.call(thread_id, call, &request),
             Effect::Abort(call) => self.calls.abort(call),
             Effect::Notify(notice) => self.host.notify(Json::of(&notice).text()),
@@ -133,6 +171,7 @@ impl Runner {
             _ = JsFuture::from(predecessors).await;
             task.await;
             this.handover.end();
+            this.close_tabs_when_idle();
         });
     }
 

@@ -1,6 +1,8 @@
 //! A thread's calls to the backend, from when they are wanted until they are answered.
 
+use super::custody::Stage;
 use super::env::Env;
+use super::message::Message;
 use super::thread::Thread;
 use super::{Answer, CallId, Code, Effect, Failure, Millis, Request};
 
@@ -20,53 +22,90 @@ pub enum Purpose {
 
 #[derive(Clone, Debug)]
 pub struct Call {
-    id: CallId,
+    pub id: CallId,
     pub purpose: Purpose,
-    progress: Progress,
+    pub progress: Progress,
+    /// Kept for as long as it may have to be sent, or sent again.
+    pub request: Option<Request>,
+    /// Why the server turned it down, if it has been sent once and refused for its credentials.
+    pub denial: Option<Failure>,
 }
 
-#[derive(Clone, Debug)]
-enum Progress {
+#[derive(Clone, Copy, Debug)]
+pub enum Progress {
     /// Waits for the journal write with this number, so that a crash cannot forget the call.
-    Held(Box<Request>, u32),
+    Held(u32),
     Sent {
         deadline: Millis,
+        /// How many renewals of the credentials there had been.
+        renewals: u32,
     },
 }
 
+impl Purpose {
+    pub fn changes_server(&self) -> bool {
+        matches!(self, Self::Start | Self::Save { .. } | Self::Errand)
+    }
+
+    pub fn saves(&self, message: &str) -> bool {
+        matches!(self, Self::Save { id, .. } if id == message)
+    }
+}
+
+impl Call {
+    pub fn is_sent(&self) -> bool {
+        matches!(self.progress, Progress::Sent { .. })
+    }
+
+    fn send(&mut self, env: &mut Env, thread_id: &str) {
+        let may_repeat = env.config.can.renew_auth && self.denial.is_none();
+        let request = if may_repeat { self.request.clone() } else { self.request.take() };
+        let Some(request) = request else { return };
+        let timeout = match request {
+            Request::WatchThread => WATCH_TIMEOUT_MS.min(env.config.settings.request_timeout_ms),
+            _ => env.config.settings.request_timeout_ms,
+        };
+        env.effects.push(Effect::Call { thread_id: thread_id.to_owned(), call: self.id, request });
+        let (deadline, renewals) = (env.now.steady + timeout, env.renewal.count);
+        self.progress = Progress::Sent { deadline, renewals };
+    }
+}
+
 impl Thread {
-    /// Makes a call that changes nothing on the server.
+    /// A call that changes the server is made once the journal holds the thread as it is now.
     pub(super) fn call(&mut self, env: &mut Env, purpose: Purpose, request: Request) -> CallId {
-        let id = env.next_call();
-        let progress = send(env, &self.id, id, request);
-        self.calls.push(Call { id, purpose, progress });
+        let (id, progress) = (env.next_call(), self.wait_for_journal(&purpose));
+        self.calls.push(Call { id, purpose, progress, request: Some(request), denial: None });
         id
     }
 
-    /// Makes a call once the journal holds the thread as it is now.
-    pub(super) fn call_after_journal(
-        &mut self,
-        env: &mut Env,
-        purpose: Purpose,
-        request: Request,
-    ) -> CallId {
-        let id = env.next_call();
-        let progress = Progress::Held(Box::new(request), self.journal.require_write());
-        self.calls.push(Call { id, purpose, progress });
-        id
+    pub(super) fn wait_for_journal(&mut self, purpose: &Purpose) -> Progress {
+        Progress::Held(if purpose.changes_server() { self.journal.require_write() } else { 0 })
     }
 
     pub(super) fn release_calls(&mut self, env: &mut Env) {
         for call in &mut self.calls {
-            if matches!(call.progress, Progress::Held(_, write) if self.journal.is_past(write))
-                && let Progress::Held(request, _) =
-                    std::mem::replace(&mut call.progress, Progress::Sent { deadline: 0 })
+            if matches!(call.progress, Progress::Held(write) if self.journal.is_past(write))
+                && !env.renewal.is_running()
             {
-                call.progress = send(env, &self.id, call.id, *request);
+                call.send(env, &self.id);
             }
-            if let Progress::Sent { deadline } = call.progress {
+            if let Progress::Sent { deadline, .. } = call.progress {
                 env.reached(deadline);
             }
+        }
+    }
+
+    /// Takes back the changes that have not gone out, as what they were decided on is changing.
+    pub(super) fn recall_calls(&mut self, env: &mut Env) {
+        self.recall_starts(env);
+        let is_held = |call: &Call| call.purpose.changes_server() && !call.is_sent();
+        while let Some(index) = self.calls.iter().position(is_held) {
+            let Call { id, purpose, .. } = self.calls.remove(index);
+            let is_its_message =
+                |it: &&mut Message| purpose.saves(it.id()) && it.stage() == Stage::Writing;
+            self.tree.iter_mut().filter(is_its_message).for_each(|it| it.enter(Stage::WriteDue));
+            self.errands.iter_mut().for_each(|errand| _ = errand.call.take_if(|call| *call == id));
         }
     }
 
@@ -75,7 +114,16 @@ impl Thread {
     }
 
     pub(super) fn has_sent(&self, id: CallId) -> bool {
-        self.calls.iter().any(|it| it.id == id && matches!(it.progress, Progress::Sent { .. }))
+        self.calls.iter().any(|call| call.id == id && call.is_sent())
+    }
+
+    /// Aborts a call, and never repeats it. An answer that comes all the same is still taken.
+    pub(super) fn abort(&mut self, env: &mut Env, id: CallId) {
+        self.calls.retain_mut(|call| {
+            call.request.take_if(|_| call.id == id);
+            call.id != id || call.is_sent()
+        });
+        env.effects.push(Effect::Abort(id));
     }
 
     /// Aborts a call or its stream, and ignores whatever still comes of it.
@@ -84,17 +132,20 @@ impl Thread {
         env.effects.push(Effect::Abort(id));
     }
 
-    pub(super) fn call_off_scout(&mut self, env: &mut Env) {
-        if let Some(scout) = self.calls.iter().find(|call| call.purpose == Purpose::Scout) {
-            self.hang_up(env, scout.id);
+    pub(super) fn hang_up_on(&mut self, env: &mut Env, which: fn(&Purpose) -> bool) {
+        while let Some(call) = self.calls.iter().find(|call| which(&call.purpose)) {
+            self.hang_up(env, call.id);
         }
     }
 
+    pub(super) fn call_off_scout(&mut self, env: &mut Env) {
+        self.hang_up_on(env, |purpose| *purpose == Purpose::Scout);
+    }
+
     pub(super) fn time_out_calls(&mut self, env: &mut Env) {
-        let is_late = |call: &&Call, now| matches!(call.progress, Progress::Sent { deadline } if deadline <= now);
-        while let Some(id) =
-            self.calls.iter().find(|it| is_late(it, env.now.steady)).map(|it| it.id)
-        {
+        let now = env.now.steady;
+        let is_late = |call: &&Call| matches!(call.progress, Progress::Sent { deadline, .. } if deadline <= now);
+        while let Some(id) = self.calls.iter().find(is_late).map(|call| call.id) {
             env.effects.push(Effect::Abort(id));
             let failure = Failure::new(Code::Unknown, "The server did not answer in time.");
             self.answered(env, id, Err(failure));
@@ -103,6 +154,9 @@ impl Thread {
 
     pub(super) fn answered(&mut self, env: &mut Env, id: CallId, answer: Result<Answer, Failure>) {
         let Some(index) = self.calls.iter().position(|call| call.id == id) else { return };
+        if answer.as_ref().is_err_and(|failure| self.pause_for_renewal(env, index, failure)) {
+            return;
+        }
         match self.calls.remove(index).purpose {
             Purpose::Start | Purpose::Probe => self.turn_call_answered(env, id, answer),
             Purpose::Scout => self.scout_answered(env, id, answer),
@@ -114,13 +168,4 @@ impl Thread {
             Purpose::Watch => {}
         }
     }
-}
-
-fn send(env: &mut Env, thread_id: &str, call: CallId, request: Request) -> Progress {
-    let timeout = match request {
-        Request::WatchThread => WATCH_TIMEOUT_MS.min(env.config.settings.request_timeout_ms),
-        _ => env.config.settings.request_timeout_ms,
-    };
-    env.effects.push(Effect::Call { thread_id: thread_id.to_owned(), call, request });
-    Progress::Sent { deadline: env.now.steady + timeout }
 }

@@ -3,6 +3,7 @@
 use super::env::Env;
 use super::message::{Header, Message, Origin};
 use super::reading::Reach;
+use super::tabs::Activity;
 use super::thread::{Source, Thread};
 use super::turn::{Cause, Turn};
 use super::{Code, Command, Effect, Failure, Regenerate};
@@ -70,7 +71,10 @@ impl Thread {
     fn run(&mut self, env: &mut Env, command: Command, ticket: u32) {
         if !matches!(command, Command::Attend(_)) {
             self.clear_error(Source::Command);
+            self.tabs.wish(Activity::Working);
+            env.renewal.allow();
         }
+        self.used = env.now.wall;
         let until = self.carry_out(env, command, ticket).unwrap_or_else(|failure| {
             self.report(env, Source::Command, failure);
             Until::Now
@@ -101,6 +105,7 @@ impl Thread {
                 return Ok(Until::BackfillEnds);
             }
             Command::DeleteThread => self.delete(env)?,
+            Command::Forget => self.forget(env),
             Command::Reject(failure) => return Err(failure),
         }
         Ok(Until::Now)

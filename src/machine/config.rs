@@ -9,6 +9,8 @@ use crate::stream::Format;
 #[derive(Clone, Debug, Default, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Config {
+    /// Tells apart the work of clients that share an account.
+    pub backend: String,
     pub facts: Facts,
     pub can: Abilities,
     #[cfg_attr(test, ts(type = "Partial<Settings>"))]
@@ -86,6 +88,8 @@ pub struct Abilities {
     pub save_message: bool,
     pub delete_message: bool,
     pub delete_thread: bool,
+    /// Of the host, not the backend.
+    pub renew_auth: bool,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -112,6 +116,10 @@ pub struct Settings {
     pub journal_interval_ms: Millis,
     /// How long the device's storage may hang before work goes on without it. Default 3,000.
     pub journal_timeout_ms: Millis,
+    /// How long a tab with work may be silent before another takes over. Default 8,000.
+    pub takeover_ms: Millis,
+    /// How many bytes of confirmed messages to keep on the device. Default 50,000,000.
+    pub device_budget_bytes: i64,
     /// How old work may be and still be done without asking the user. Default 86,400,000.
     pub max_work_age_ms: Millis,
     /// How many rows to ask for at a time. Default 100.
@@ -143,6 +151,8 @@ impl Default for Settings {
             silence_ms: 45_000,
             journal_interval_ms: 200,
             journal_timeout_ms: 3_000,
+            takeover_ms: 8_000,
+            device_budget_bytes: 50_000_000,
             max_work_age_ms: 86_400_000,
             page_size: 100,
             max_event_bytes: 16 << 20,
@@ -152,6 +162,17 @@ impl Default for Settings {
             max_segments: 1_000,
             max_held_events: 10_000,
         }
+    }
+}
+
+impl Config {
+    /// The same server, for a thread that is to be neither saved nor read back.
+    pub(super) fn without_store(&self) -> Self {
+        let mut config = self.clone();
+        (config.facts.prompts, config.facts.replies) = Default::default();
+        let can = &mut config.can;
+        (can.save_message, can.delete_message, can.delete_thread) = (false, false, false);
+        config
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{BackfillProgress, Failure, Write};
+use super::{BackfillProgress, Failure, Record, Report, TabId, Write};
 use crate::content::{Json, UiMessage};
 
 pub type CallId = u32;
@@ -16,7 +16,8 @@ pub enum Effect {
     },
     /// Aborts a call and its stream. An answer that comes all the same is still delivered.
     Abort(CallId),
-    ListUnsettled,
+    ListJournal,
+    /// Reads the thread's records in key order, and the account's own.
     LoadJournal {
         thread_id: String,
     },
@@ -25,8 +26,22 @@ pub enum Effect {
         number: u32,
         write: Write,
     },
+    /// Removes all of the account's records, and leaves this one.
+    PurgeJournal(Record),
+    /// Tells the account's other tabs.
+    Broadcast(String),
+    /// Waits until that tab has closed, or is no longer working.
+    AwaitExit {
+        thread_id: String,
+        tab: TabId,
+        generation: i64,
+    },
+    RenewAuth,
+    /// Nothing of the account may stay on screen.
+    LoggedOut,
     Notify(Notice),
     Progress(u32, BackfillProgress),
+    Report(u32, Report),
     /// The command with this ticket has run its course.
     Settle(u32),
 }

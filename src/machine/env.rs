@@ -1,6 +1,9 @@
 //! What all threads share: the configuration, the time, the network and the way out.
 
-use super::{CallId, Config, Effect, Failure, Millis, Moment, Notice, NoticeKind};
+use super::renewal::Renewal;
+use super::tabs::News;
+use super::{CallId, Config, Effect, Failure, Millis, Moment, Notice, NoticeKind, TabId};
+use crate::content::Json;
 
 /// A server cannot make us wait longer than this.
 const MAX_RETRY_AFTER_MS: Millis = 3_600_000;
@@ -19,24 +22,45 @@ pub struct Env {
     pub now: Moment,
     pub has_network: bool,
     pub link: Link,
+    pub is_closing: bool,
+    pub tab: TabId,
+    pub renewal: Renewal,
+    /// The mark of the account's last logout.
+    pub logout: Option<String>,
     pub effects: Vec<Effect>,
     /// The earliest time that [`Self::reached`] has had to refuse since this was last taken.
     pub next_deadline: Option<Millis>,
+    /// The other configuration: for temporary threads, unless one of them is being handled.
+    other_config: Config,
+    is_temporary: bool,
     rng: fastrand::Rng,
     last_call: CallId,
 }
 
 impl Env {
     pub fn new(config: Config, seed: u64) -> Self {
+        let mut rng = fastrand::Rng::with_seed(seed);
         Self {
             link: if config.can.connect { Link::Down } else { Link::Unused },
+            is_closing: false,
+            tab: rng.u32(1..),
+            renewal: Renewal::default(),
+            logout: None,
+            other_config: config.without_store(),
+            is_temporary: false,
             config,
             now: Moment::default(),
             has_network: true,
             effects: Vec::new(),
             next_deadline: None,
-            rng: fastrand::Rng::with_seed(seed),
+            rng,
             last_call: 0,
+        }
+    }
+
+    pub fn set_temporary(&mut self, is_temporary: bool) {
+        if std::mem::replace(&mut self.is_temporary, is_temporary) != is_temporary {
+            std::mem::swap(&mut self.config, &mut self.other_config);
         }
     }
 
@@ -91,6 +115,10 @@ impl Env {
             fixed => Some(fixed),
         };
         "xxxxxxxx-xxxx-4xxx-yxxx-xxxxxxxxxxxx".chars().filter_map(digit).collect()
+    }
+
+    pub fn broadcast(&mut self, news: &News) {
+        self.effects.push(Effect::Broadcast(Json::of(news).text().to_owned()));
     }
 
     pub fn notify(

@@ -76,7 +76,7 @@ impl Thread {
                 && errand.failures < env.config.settings.max_attempts
                 && (errand.is_cancel() || !is_writing);
             if is_ready && env.is_online() && env.reached(errand.due) {
-                let call = self.call_after_journal(env, Purpose::Errand, errand.request());
+                let call = self.call(env, Purpose::Errand, errand.request());
                 self.errands[index].call = Some(call);
             }
         }
@@ -115,7 +115,22 @@ impl Thread {
         self.errands.remove(index);
     }
 
-    pub(super) fn wake_errands(&mut self) {
+    /// `base` is what the journal held when this tab last saw it.
+    pub(super) fn merge_errands(&mut self, env: &Env, base: &[Errand], theirs: Vec<Errand>) {
+        let has =
+            |errands: &[Errand], it: &Errand| errands.iter().any(|other| other.task == it.task);
+        self.errands.retain(|errand| has(&theirs, errand) || !has(base, errand));
+        for mut errand in theirs {
+            if !has(base, &errand) && !has(&self.errands, &errand) {
+                errand.since.rebase(env.now);
+                self.errands.push(Errand { call: None, failures: 0, due: 0, ..errand });
+            }
+        }
+    }
+
+    pub(super) fn wake_errands(&mut self, env: &Env) {
+        self.errands
+            .retain(|it| !(it.is_cancel() && it.call.is_none() && env.outlasts_turn(it.since)));
         for errand in &mut self.errands {
             (errand.failures, errand.due) = (0, 0);
         }

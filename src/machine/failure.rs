@@ -41,6 +41,10 @@ impl Failure {
         Self { code, message: message.into(), retry_after_ms: None, origin: None }
     }
 
+    pub(super) fn storage_hangs() -> Self {
+        Self::new(Code::Storage, "The device's storage does not answer.")
+    }
+
     /// Whether the same request could go better soon, with nobody's help.
     pub fn may_pass(&self) -> bool {
         matches!(self.code, Code::Transient | Code::Unknown)

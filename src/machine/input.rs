@@ -2,16 +2,24 @@
 
 use serde::Deserialize;
 
-use super::{BackfillTurn, CallId, Failure, Record};
+use super::{AccountCommand, BackfillTurn, CallId, Failure, Record, Written};
 use crate::content::{Json, UiMessage};
 
 #[derive(Debug)]
 pub enum Input<'a> {
     Start,
-    /// The threads in which an earlier page left work undone.
-    Unsettled(Vec<String>),
-    /// The first input that names a thread opens it.
+    /// The account's own records, and each thread's id with the record that it is listed by.
+    Listed(Result<Vec<(String, Record)>, Failure>),
     Thread(&'a str, ThreadInput<'a>),
+    /// Opens a thread of which nothing is kept, on the device or in the store.
+    OpenTemporary(&'a str),
+    /// With the ticket that [`super::Effect::Report`] will quote.
+    Account(AccountCommand, u32),
+    Purged(Result<(), Failure>),
+    /// What another tab has broadcast.
+    Heard(&'a str),
+    /// Whether the host has renewed its credentials.
+    Renewed(bool),
     Signal(Signal),
     Tick,
 }
@@ -42,8 +50,16 @@ pub enum ThreadInput<'a> {
     /// The backend has heard that the store's rows changed.
     Changed,
     JournalLoaded(Result<Vec<Record>, Failure>),
-    JournalWritten(u32, Result<(), Failure>),
+    JournalWritten(u32, Written),
+    /// The tab that held the lease at this generation has closed, or has no more work.
+    HolderGone(i64),
     Tick,
+}
+
+impl ThreadInput<'_> {
+    pub(super) fn opens_thread(&self) -> bool {
+        matches!(self, Self::Command(..) | Self::Push(_) | Self::Changed)
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -81,6 +97,8 @@ pub enum Command {
         dry_run: bool,
     },
     DeleteThread,
+    /// As `DeleteThread`, with no request.
+    Forget,
     /// A call that JavaScript could not even express.
     Reject(Failure),
 }
@@ -94,6 +112,8 @@ pub struct Push {
     pub turn_key: String,
     /// Counts a turn's pushes from 0, if the server does. It exposes repeats and gaps.
     pub seq: Option<u32>,
+    /// Changes whenever the server starts `seq` again, as after a restart.
+    pub epoch: Option<String>,
     /// True if the server began this turn by itself, so that it answers no prompt of ours.
     pub unprompted: Option<bool>,
     /// An empty list is a heartbeat.

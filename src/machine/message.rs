@@ -147,6 +147,12 @@ impl Message {
         self.is_in_history() && !is_empty_row
     }
 
+    /// Whether it is on screen, and no store is known to hold it.
+    pub fn is_unsaved(&self) -> bool {
+        let is_kept = matches!(self.stage(), Stage::Confirmed | Stage::OnDevice | Stage::Released);
+        self.is_visible() && !self.is_borrowed() && !is_kept
+    }
+
     pub fn needs_row(&self, row: &str) -> bool {
         self.is_on_line() && self.stage() != Stage::Released && self.store_id() == row
     }

@@ -5,6 +5,7 @@
 //! looks at its whole state and starts whatever is due, so no work depends on one event arriving,
 //! and the same code resumes it after a reload.
 
+mod account;
 mod backfill;
 mod calls;
 mod commands;
@@ -20,8 +21,11 @@ mod message;
 mod reading;
 mod reconcile;
 mod removal;
+mod renewal;
 mod rows;
 mod segments;
+mod shelf;
+mod tabs;
 mod thread;
 mod time;
 mod tree;
@@ -29,76 +33,179 @@ mod turn;
 mod versions;
 mod view;
 
+pub use account::{AccountCommand, Report, Unsaved};
 pub use backfill::{BackfillProgress, BackfillTurn, Obstacle, Unplaced};
 pub use config::{Abilities, Config, Facts, History, Keeping, Regenerate, SavedBy, Settings};
 pub use effect::{CallId, Effect, Notice, NoticeKind, Request, Trigger};
 pub use failure::{Code, Failure};
 pub use input::{Answer, Command, Input, Push, Signal, ThreadInput};
-pub use journal::{FORMAT_VERSION, Record, RecordKey, Write};
+pub use journal::{FORMAT_VERSION, Record, RecordKey, Write, Written};
 pub use message::Outcome;
 pub use rows::{Marks, SegmentMark};
+pub use tabs::TabId;
 pub use time::{Millis, Moment};
 pub use view::{
     Connection, MessagePatch, Patch, Save, SaveState, Splice, Standing, Status, ThreadState,
 };
 
+use crate::content::Json;
+use account::Account;
 use env::{Env, Link};
+use shelf::Shelf;
+use tabs::News;
 use thread::{Thread, Wake};
 
 #[derive(Clone, Debug)]
 pub struct Machine {
     env: Env,
     threads: Vec<Thread>,
+    account: Account,
+    shelf: Shelf,
 }
 
 impl Machine {
     /// `seed` drives the jitter and the few ids that the machine makes itself.
     pub fn new(config: Config, seed: u64) -> Self {
-        Self { env: Env::new(config, seed), threads: Vec::new() }
+        let (threads, account, shelf) = Default::default();
+        Self { env: Env::new(config, seed), threads, account, shelf }
     }
 
     pub fn handle(&mut self, now: Moment, input: Input) -> Vec<Effect> {
         self.env.now = now;
-        match input {
-            Input::Start => self.env.effects.push(Effect::ListUnsettled),
-            Input::Unsettled(ids) => {
-                for id in ids {
-                    self.deliver(&id, ThreadInput::Tick);
-                }
-            }
-            Input::Thread(id, input) => self.deliver(id, input),
-            Input::Signal(signal) => self.signal(signal),
-            Input::Tick => {
-                for thread in &mut self.threads {
-                    if thread.deadline.is_some_and(|deadline| deadline <= now.steady) {
-                        thread.handle(&mut self.env, ThreadInput::Tick);
-                    }
-                }
-            }
+        let is_delta = matches!(input, Input::Thread(_, ThreadInput::Bytes(..)));
+        self.route(input);
+        if !is_delta && !self.account.is_logged_out {
+            self.keep_budget();
+        }
+        self.advance_account();
+        if !self.account.is_taking_stock() {
+            self.threads.retain(|thread| !thread.is_dispensable());
         }
         std::mem::take(&mut self.env.effects)
     }
 
     /// When, on the steady clock, to send [`Input::Tick`]. Sending it late or early is harmless.
     pub fn deadline(&self) -> Option<Millis> {
-        self.threads.iter().filter_map(|thread| thread.deadline).min()
+        self.threads.iter().filter_map(|thread| thread.deadline).chain(self.account.deadline).min()
     }
 
     pub fn has_patches(&self) -> bool {
-        self.threads.iter().any(|thread| thread.view.is_stale())
+        self.threads.iter().any(|thread| thread.is_open && thread.view.is_stale())
     }
 
     /// All that has changed on screen since the last call, however many inputs that took.
     pub fn take_patches(&mut self) -> Vec<Patch> {
-        self.threads.iter_mut().filter_map(|thread| thread.take_patch(&self.env)).collect()
+        let open = self.threads.iter_mut().filter(|thread| thread.is_open);
+        open.filter_map(|thread| thread.take_patch(&self.env)).collect()
+    }
+
+    /// The name by which other tabs know this one.
+    pub fn tab(&self) -> TabId {
+        self.env.tab
+    }
+
+    /// Whether other tabs should take over if this one were to close.
+    pub fn is_working(&self) -> bool {
+        self.threads.iter().any(|thread| thread.is_relied_on(&self.env))
+    }
+
+    /// Whether closing the page now would lose nothing.
+    pub fn is_safe_to_leave(&self) -> bool {
+        self.threads.iter().all(Thread::is_safe_to_leave)
+    }
+
+    fn route(&mut self, input: Input) {
+        match input {
+            Input::Account(command, ticket) => self.account_command(command, ticket),
+            Input::Purged(result) => self.purged(result),
+            _ if self.account.is_logged_out => {}
+            Input::Start => self.env.effects.push(Effect::ListJournal),
+            Input::Listed(result) => self.listed(result),
+            Input::OpenTemporary(id) => self.open_temporary(id),
+            Input::Thread(id, input) => self.deliver(id, input),
+            Input::Heard(json) => self.hear(json),
+            Input::Renewed(is_renewed) => {
+                self.env.renewal.end(is_renewed);
+                self.visit_all(&|_| true, &|thread, env| thread.renewal_ended(env, is_renewed));
+            }
+            Input::Signal(signal) => self.signal(signal),
+            Input::Tick => {
+                let now = self.env.now.steady;
+                self.visit_all(&|thread| thread.deadline.is_some_and(|it| it <= now), &|_, _| {});
+            }
+        }
     }
 
     fn deliver(&mut self, id: &str, input: ThreadInput) {
-        let index = self.threads.iter().position(|thread| thread.id == id).unwrap_or_else(|| {
-            self.threads.push(Thread::new(id, &self.env));
+        self.shelf.is_full |= matches!(input, ThreadInput::JournalWritten(_, Written::NoRoom(_)));
+        if let ThreadInput::JournalLoaded(Ok(records)) = &input
+            && !self.check_logout(&mut records.iter())
+        {
+            return;
+        }
+        let opens = input.opens_thread();
+        if opens || self.index_of(id).is_some() {
+            self.visit(id, input, |thread, env| {
+                if opens {
+                    thread.activate(env);
+                }
+            });
+        }
+    }
+
+    fn open_temporary(&mut self, id: &str) {
+        if let Some(index) = self.index_of(id) {
+            self.threads.remove(index).shut_down(&mut self.env);
+        }
+        self.threads.push(Thread::temporary(id));
+        self.visit(id, ThreadInput::Tick, Thread::activate);
+    }
+
+    /// News that cannot be read is from another release. The journal will tell what it meant.
+    fn hear(&mut self, json: &str) {
+        let Ok(news) = Json::read(json) else { return };
+        let (id, leaves_work) = match &news {
+            News::LoggedOut(mark) if self.env.logout.as_ref() == Some(mark) => return,
+            News::LoggedOut(_) => return self.end_session(),
+            News::Wrote(change) => (change.thread.clone(), change.unsettled),
+            News::Ask(thread) | News::Here { thread, .. } => (thread.clone(), false),
+        };
+        if self.index_of(&id).map_or(leaves_work, |index| !self.threads[index].is_temporary) {
+            self.visit(&id, ThreadInput::Tick, |thread, env| thread.hear(env, news));
+        }
+    }
+
+    fn index_of(&self, id: &str) -> Option<usize> {
+        self.threads.iter().position(|thread| thread.id == id)
+    }
+
+    /// Gives a thread an input, after preparing it. One that is not in memory is loaded.
+    fn visit(&mut self, id: &str, input: ThreadInput, prepare: impl FnOnce(&mut Thread, &mut Env)) {
+        let index = self.index_of(id).unwrap_or_else(|| {
+            self.threads.push(Thread::new(id));
             self.threads.len() - 1
         });
-        self.threads[index].handle(&mut self.env, input);
+        let thread = &mut self.threads[index];
+        let spare = thread.journal.spare;
+        self.env.set_temporary(thread.is_temporary);
+        prepare(thread, &mut self.env);
+        thread.handle(&mut self.env, input);
+        self.env.set_temporary(false);
+        if thread.journal.spare != spare && thread.is_ours_to_work(&self.env) {
+            self.shelf.note(id, thread.journal.spare, thread.last_used());
+        }
+    }
+
+    fn visit_all(
+        &mut self,
+        which: &dyn Fn(&Thread) -> bool,
+        prepare: &dyn Fn(&mut Thread, &mut Env),
+    ) {
+        for index in 0..self.threads.len() {
+            if which(&self.threads[index]) {
+                self.visit(&self.threads[index].id.clone(), ThreadInput::Tick, prepare);
+            }
+        }
     }
 
     fn signal(&mut self, signal: Signal) {
@@ -108,7 +215,9 @@ impl Machine {
             Signal::Online | Signal::Offline => env.has_network = signal == Signal::Online,
             Signal::Connected => env.link = Link::Up,
             Signal::Disconnected => env.link = Link::Down,
-            Signal::Closing => (env.has_network, env.link) = (false, Link::Down),
+            Signal::Closing => {
+                (env.is_closing, env.has_network, env.link) = (true, false, Link::Down)
+            }
             Signal::Visible | Signal::Hidden => {}
         }
         let wake = match signal {
@@ -119,9 +228,11 @@ impl Machine {
             Signal::Closing => Wake::Closing,
             Signal::Offline | Signal::Disconnected => Wake::Cut,
         };
-        for thread in &mut self.threads {
-            thread.wake(env, wake);
-            thread.handle(env, ThreadInput::Tick);
+        if matches!(wake, Wake::Online | Wake::Visible | Wake::Connected) {
+            env.renewal.allow();
+            // A tab that has closed since may have left work.
+            env.effects.push(Effect::ListJournal);
         }
+        self.visit_all(&|_| true, &|thread, env| thread.wake(env, wake));
     }
 }

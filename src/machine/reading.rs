@@ -205,7 +205,7 @@ impl Thread {
                 }
                 reading.due = env.backoff(reading.failures, Some(&failure));
                 if reading.given_up.is_some() {
-                    self.searches_failed(env, &failure, may_pass);
+                    self.searches_failed(env, number, &failure, may_pass);
                 }
             }
         }

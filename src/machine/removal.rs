@@ -1,5 +1,6 @@
 //! Removing messages and threads on purpose. Deletion beats every pending write.
 
+use super::calls::Purpose;
 use super::custody::Stage;
 use super::env::Env;
 use super::errands::Task;
@@ -19,6 +20,7 @@ impl Thread {
         if message.header.unsent.is_some() {
             self.clear_error(Source::Turn);
         }
+        self.recall_calls(env);
         let is_covered = |turn: &Turn| turn.reply == id || turn.prompt.as_ref() == Some(&id);
         let replies: Vec<String> =
             self.turns.iter().filter(|it| is_covered(it)).map(|it| it.reply.clone()).collect();
@@ -52,15 +54,30 @@ impl Thread {
         if has_store && !env.config.can.delete_thread {
             return Err(Failure::new(Code::Unsupported, "The backend cannot delete a thread."));
         }
+        self.recall_calls(env);
         self.stop_turns(env, |_| true);
-        self.retire_turns(env, |_| true);
-        let messages = std::mem::take(&mut self.tree.messages);
-        self.tree.dropped.extend(messages.iter().map(|message| message.id().to_owned()));
-        self.error = None;
-        self.is_deleted = true;
+        self.empty(env);
         if has_store {
             self.add_errand(env, Task::DeleteThread);
         }
         Ok(())
+    }
+
+    /// The host has deleted the thread by its own means, so nothing more is asked of the server.
+    pub(super) fn forget(&mut self, env: &mut Env) {
+        self.empty(env);
+        self.errands.retain(|errand| errand.task == Task::DeleteThread);
+        self.hang_up_on(env, |purpose| matches!(purpose, Purpose::Save { .. } | Purpose::Start));
+    }
+
+    pub(super) fn empty(&mut self, env: &mut Env) {
+        self.recall_calls(env);
+        self.retire_turns(env, |_| true);
+        self.call_off_scout(env);
+        let messages = std::mem::take(&mut self.tree.messages);
+        self.tree.dropped.extend(messages.iter().map(|message| message.id().to_owned()));
+        self.tree.dropped.extend(self.journal.take_unreadable());
+        self.error = None;
+        self.is_deleted = true;
     }
 }

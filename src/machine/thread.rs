@@ -6,7 +6,9 @@ use super::commands::Commands;
 use super::env::{Env, Link};
 use super::errands::Errand;
 use super::journal::Journal;
+use super::message::Message;
 use super::reading::{Reach, Reading};
+use super::tabs::{Activity, Tabs};
 use super::tree::Tree;
 use super::turn::{Pushes, Turn};
 use super::view::View;
@@ -24,6 +26,7 @@ pub struct Thread {
     pub backfill: Option<Backfill>,
     pub reading: Reading,
     pub journal: Journal,
+    pub tabs: Tabs,
     pub view: View,
     pub error: Option<(Source, Failure)>,
     /// Whether to ask the server if a turn is running that we know nothing of.
@@ -31,7 +34,12 @@ pub struct Thread {
     pub wants_watch: bool,
     /// When a turn was last left running, whose late save could overwrite the whole thread.
     pub abandoned_at: Option<Moment>,
+    /// False while it is only in memory to be trimmed, listed, or taken over from another tab.
+    pub is_open: bool,
+    pub is_temporary: bool,
     pub is_attended: bool,
+    /// When this page last had a command for it, on the wall clock.
+    pub used: Millis,
     pub is_deleted: bool,
     pub deadline: Option<Millis>,
 }
@@ -75,12 +83,44 @@ pub enum Wake {
 }
 
 impl Thread {
-    pub fn new(id: &str, env: &Env) -> Self {
-        let mut thread = Self { id: id.to_owned(), ..Self::default() };
-        thread.wants_watch = true;
-        thread.wants_scout = env.config.facts.has_store();
-        thread.reading.request(env, Reach::Recent);
-        thread
+    pub fn new(id: &str) -> Self {
+        Self { id: id.to_owned(), ..Self::default() }
+    }
+
+    pub fn temporary(id: &str) -> Self {
+        let journal = Journal::disabled("This thread is temporary, so nothing of it is kept.");
+        Self { journal, is_temporary: true, ..Self::new(id) }
+    }
+
+    pub fn activate(&mut self, env: &mut Env) {
+        if !std::mem::replace(&mut self.is_open, true) {
+            self.wants_watch = true;
+            self.refresh(env, Reach::Recent);
+        }
+    }
+
+    /// Whether nothing would be missed if it were dropped from memory.
+    pub fn is_dispensable(&self) -> bool {
+        !self.is_open && self.journal.is_at_rest() && !self.is_served() && !self.is_unsettled()
+    }
+
+    pub fn is_safe_to_leave(&self) -> bool {
+        let is_exposed = |it: &Message| {
+            it.is_visible() && !it.is_confirmed() && !it.is_journaled() && !it.body.is_blank()
+        };
+        let has_stream = self.tabs.is_working && self.has_started_turn();
+        let would_forget = self.errands.len() > self.journal.work().errands.len();
+        self.is_temporary || !(has_stream || would_forget || self.tree.iter().any(is_exposed))
+    }
+
+    pub fn last_used(&self) -> Millis {
+        self.used.max(self.journal.work().summary.used)
+    }
+
+    /// Ends its calls and streams, before it is dropped.
+    pub fn shut_down(&mut self, env: &mut Env) {
+        self.retire_turns(env, |_| true);
+        self.hang_up_on(env, |_| true);
     }
 
     pub fn handle(&mut self, env: &mut Env, input: ThreadInput) {
@@ -113,6 +153,7 @@ impl Thread {
             ThreadInput::JournalWritten(number, result) => {
                 self.journal_written(env, number, result);
             }
+            ThreadInput::HolderGone(generation) => self.holder_left(generation),
             ThreadInput::Tick => {}
         }
         Touched::Anything
@@ -125,14 +166,12 @@ impl Thread {
         self.advance_loading(env);
         if self.journal.is_out_of_the_way() {
             self.run_waiting_commands(env);
-            self.release_pushes(env);
+            self.advance_lease(env);
             self.advance_watch(env);
-            self.advance_turns(env);
-            self.advance_backfill(env);
-            self.advance_custody(env);
-            self.advance_outbox(env);
-            self.sweep_rows(env);
-            self.advance_errands(env);
+            if self.tabs.is_working {
+                self.advance_work(env);
+            }
+            self.retire_ended_turns(env);
             self.advance_reading(env);
         }
         self.advance_journal(env);
@@ -141,6 +180,17 @@ impl Thread {
         self.settle_commands(env);
         self.view.touch(Touched::Anything);
         self.deadline = env.next_deadline.take();
+    }
+
+    /// What only one tab at a time may do.
+    fn advance_work(&mut self, env: &mut Env) {
+        self.release_pushes(env);
+        self.advance_turns(env);
+        self.advance_backfill(env);
+        self.advance_custody(env);
+        self.advance_outbox(env);
+        self.sweep_rows(env);
+        self.advance_errands(env);
     }
 
     /// Joins the thread's room. Reads wait for that, so nothing can fall between the two.
@@ -159,11 +209,13 @@ impl Thread {
         match wake {
             Wake::Hidden => return self.journal.hurry(env),
             Wake::Closing => {
-                self.requeue_unsent_turns(env);
+                self.stand_down(env);
                 return self.journal.hurry(env);
             }
             Wake::Cut => return,
+            _ if !self.is_open => return self.tabs.wish(Activity::Idle),
             Wake::Visible if self.is_attended || self.is_unsettled() => {
+                self.journal.verify();
                 self.refresh(env, Reach::Recent);
             }
             Wake::Visible => {}
@@ -171,21 +223,24 @@ impl Thread {
         }
         self.wants_watch |= wake == Wake::Connected;
         self.journal.retry_now();
-        self.wake_turns(env, wake);
-        self.wake_custody(env);
-        self.wake_errands();
+        if self.tabs.is_working {
+            self.wake_turns(env, wake);
+            self.wake_custody(env);
+            self.wake_errands(env);
+        }
     }
 
     /// Catches up with the server: its rows, and any turn that it is running.
     pub(super) fn refresh(&mut self, env: &Env, reach: Reach) -> u32 {
         self.wants_scout |= env.config.facts.has_store() || self.ends_interrupted(env);
+        self.tabs.wish(Activity::Idle);
         self.reading.retry_now();
         self.reading.request(env, reach)
     }
 
     /// Whether there is work that needs nobody's say-so.
     pub(super) fn is_unsettled(&self) -> bool {
-        self.turns.iter().any(|turn| !turn.is_parked())
+        self.is_running()
             || !self.errands.is_empty()
             || self.tree.iter().any(|message| message.has_work())
     }

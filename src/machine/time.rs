@@ -5,12 +5,19 @@ use serde::{Deserialize, Serialize};
 pub type Millis = i64;
 
 /// An instant on two clocks. Deadlines use the steady one; only the wall clock outlives a page.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Moment {
     #[serde(skip)]
     pub steady: Millis,
     pub wall: Millis,
+}
+
+/// Two tabs that read one moment from the journal place it differently on their steady clocks.
+impl PartialEq for Moment {
+    fn eq(&self, other: &Self) -> bool {
+        self.wall == other.wall
+    }
 }
 
 impl Moment {

@@ -198,6 +198,7 @@ impl Thread {
 
     fn state(&self, env: &Env) -> ThreadState {
         let is_reconnecting = env.link == Link::Down
+            || env.renewal.is_running()
             || self.reading.is_retrying()
             || self.turns.iter().any(Turn::is_reconnecting);
         ThreadState {
@@ -242,13 +243,13 @@ fn save(message: &Message, journal: &Journal, env: &Env) -> Save {
     let Header { custody, unsent, .. } = &message.header;
     let (state, reason) = match custody.stage {
         _ if unsent.is_some() => (SaveState::Unsaved, unsent.clone()),
-        Stage::OnDevice => journal.save_state(&message.device, env),
+        Stage::OnDevice if !env.config.facts.has_store() => journal.save_state(message, env),
         Stage::Confirmed | Stage::Released => (SaveState::Confirmed, None),
         _ if custody.is_unsaved => (SaveState::Unsaved, custody.reason.clone()),
         _ if custody.failures > 0 => (SaveState::Retrying, custody.reason.clone()),
         _ => (SaveState::Pending, custody.reason.clone()),
     };
-    Save { state, on_device: message.device.exists(), reason }
+    Save { state, on_device: journal.protects(message), reason }
 }
 
 fn standing(message: &Message, journal: &Journal, env: &Env) -> Standing {

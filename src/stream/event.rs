@@ -100,6 +100,12 @@ impl ReplyEvent {
         matches!(self, Open { .. } | TextDelta { .. } | ReasoningDelta { .. } | Tool { .. })
     }
 
+    /// Whether taking it twice is the same as taking it once.
+    pub fn can_be_repeated(&self) -> bool {
+        use ReplyEvent::*;
+        matches!(self, Segment { .. } | Finish(_) | Error { .. } | Retract {})
+    }
+
     /// Reads an event that a backend made.
     pub fn from_json(json: &Json, max_bytes: usize) -> Self {
         if json.text().len() > max_bytes {

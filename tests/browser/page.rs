@@ -125,8 +125,7 @@ impl Page {
         let (runtime, messages, waiter) = Default::default();
         let shared = Rc::new(Shared { script: script.clone(), runtime, messages, waiter });
         let host = JsValue::from(ScriptedHost(Rc::clone(&shared))).unchecked_into();
-        let runtime =
-            Runtime::new(&script.config().to_string(), account.into(), "script".into(), host);
+        let runtime = Runtime::new(&script.config().to_string(), account, host);
         let runtime = Rc::new(runtime.unwrap());
         shared.runtime.set(Rc::downgrade(&runtime)).unwrap();
         runtime.link(true);

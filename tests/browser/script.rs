@@ -37,6 +37,7 @@ impl Script {
     pub fn config(&self) -> Value {
         let keeping = json!({ "savedBy": self.saved_by, "idempotent": true });
         json!({
+            "backend": "script",
             "facts": {
                 "prompts": keeping, "replies": keeping, "format": "ai-sdk", "history": "last",
                 "regenerate": "any", "idempotentTurns": false, "turnNeedsSavedPrompt": false,
@@ -45,6 +46,7 @@ impl Script {
             "can": {
                 "connect": true, "watchThread": true, "resumeTurn": true, "saveMessage": true,
                 "stopTurn": false, "recoverReply": false, "deleteMessage": false, "deleteThread": false,
+                "renewAuth": false,
             },
             "settings": { "backoffMinMs": 5, "absentSpanMs": 50, "silenceMs": self.silence_ms },
         })

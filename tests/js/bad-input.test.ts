@@ -192,7 +192,7 @@ describe('a backend of its own', () => {
     expect(thrownBy(() => push('Hello'))).toEqual(chatError('invalid-argument', 'push'));
     push([{ type: 'text-delta', delta: 'Hello' }, { type: 'finish' }]);
 
-    expect(texts(chat)).toEqual(['Hello']);
+    await expect.poll(() => texts(chat)).toEqual(['Hello']);
   });
 
   test.for([

@@ -127,18 +127,6 @@ fn a_prompt_that_a_closing_client_never_sent_is_sent_by_the_next() {
 }
 
 #[test]
-fn a_reply_is_journaled_even_if_another_tab_cleared_its_placeholder() {
-    let mut world = World::with(http(SavedBy::Device), |_, server| server.is_stock = true);
-    world.send("Hi");
-    world.wait(80);
-    world.device.records.retain(|(_, key, _), _| key.id != "reply0");
-    world.wait(500);
-    world.reload();
-    world.settle();
-    assert!(world.screen().shows("Reply1. Red"));
-}
-
-#[test]
 fn metadata_after_each_delta_does_not_rewrite_the_reply() {
     let mut world = World::new(pushing(SavedBy::Client));
     world.settle();

@@ -4,18 +4,22 @@
 //! say what is particular to it.
 #![cfg(not(target_arch = "wasm32"))]
 
+mod accounts;
 mod backfill;
 mod bad_input;
 mod chaos;
 mod device;
 mod formats;
 mod limits;
+mod offline;
 mod pushing;
 mod reading;
 mod real_servers;
 mod regenerating;
 mod saving;
 mod sending;
+mod storage;
 mod stored;
 mod streaming;
+mod tabs;
 mod world;

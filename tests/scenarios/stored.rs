@@ -19,7 +19,6 @@ fn record(line: &str) -> Record {
         version: 1,
         json: stored["json"].to_string(),
         position: None,
-        is_unsettled: stored["kind"] == "work",
     }
 }
 

@@ -9,6 +9,7 @@ mod search;
 
 use serde::{Deserialize, Serialize};
 
+use super::calls::Purpose;
 use super::env::Env;
 use super::message::{Message, Origin};
 use super::thread::Thread;
@@ -84,9 +85,29 @@ pub struct Effort {
     write_after_read: u32,
 }
 
+impl Custody {
+    /// For a message of which only the content is known.
+    pub(super) fn in_doubt(env: &Env) -> Self {
+        let stage = if env.config.facts.has_store() { Stage::Looking } else { Stage::OnDevice };
+        let (hold, since) = (Some(Hold::UntilRetry), env.now);
+        let reason = Some("Its record on the device was damaged.".to_owned());
+        Self {
+            stage,
+            since,
+            hold,
+            reason,
+            is_unsaved: true,
+            offered: true,
+            written: true,
+            ..Self::default()
+        }
+    }
+}
+
 impl Message {
     pub(super) fn has_work(&self) -> bool {
         match self.stage() {
+            Stage::Waiting => self.header.unsent.is_none(),
             Stage::Looking | Stage::Writing => true,
             Stage::WriteDue => self.is_on_line(),
             Stage::Resting => {
@@ -125,7 +146,7 @@ impl Message {
         self.may_write(env) && (is_safe || !self.header.custody.written)
     }
 
-    fn enter(&mut self, stage: Stage) {
+    pub(super) fn enter(&mut self, stage: Stage) {
         self.header.custody.stage = stage;
         self.effort.search = None;
     }
@@ -135,7 +156,6 @@ impl Message {
         let Custody { offered, blind, written, .. } = self.header.custody;
         self.header.custody = Custody { offered, blind, written, ..Custody::default() };
         self.effort = Effort::default();
-        self.device.outdate();
     }
 
     /// Checks that a version which has come back is still in the store.
@@ -151,7 +171,7 @@ impl Message {
         self.enter(Stage::Looking);
     }
 
-    /// Picks up after a reload, when the fate of a write under way is unknown.
+    /// Picks up from another page, when the fate of a write under way is unknown.
     pub(super) fn restore_custody(&mut self, env: &Env) {
         let has_store = env.config.facts.has_store();
         let stage = match self.stage() {
@@ -188,6 +208,11 @@ impl Thread {
         for index in 0..self.tree.len() {
             if self.tree[index].stage() == Stage::Waiting && self.is_free_of_turns(env, index) {
                 self.tree[index].begin_custody(env);
+            }
+            let is_its_save = |it: &Purpose| it.saves(self.tree[index].id());
+            if self.tree[index].stage() == Stage::Writing && !self.is_calling(is_its_save) {
+                // Another tab began this write.
+                self.tree[index].restore_custody(env);
             }
             self.advance_search(env, index);
         }

@@ -102,7 +102,7 @@ impl Thread {
         let purpose = Purpose::Save { id: message.id().to_owned(), segment };
         let request =
             Request::SaveMessage { message: row.unwrap_or_else(|| message.to_row()), after };
-        self.call_after_journal(env, purpose, request);
+        self.call(env, purpose, request);
     }
 
     pub(in crate::machine) fn offer(&mut self, index: usize) {

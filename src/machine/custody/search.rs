@@ -184,12 +184,16 @@ impl Thread {
     pub(in crate::machine) fn searches_failed(
         &mut self,
         env: &mut Env,
+        number: u32,
         failure: &Failure,
         may_pass: bool,
     ) {
         for index in 0..self.tree.len() {
             let message = &mut self.tree[index];
-            let Some(search) = &mut message.effort.search else { continue };
+            // A search that began after this read, as on a retry, gets a read of its own.
+            let Some(search) = message.effort.search.as_mut().filter(|it| it.read <= number) else {
+                continue;
+            };
             search.read = self.reading.next_number();
             if message.is_confirmed() || message.is_borrowed() {
                 message.enter(Stage::Confirmed);

@@ -2,72 +2,92 @@
 //!
 //! Calls that change the server wait for the journal. If it fails or hangs they go ahead without
 //! it, and the view says that the device has no copy.
+//!
+//! Other tabs write to the same journal. So each write is refused unless it follows the last one
+//! that this tab has seen, and then the tab catches up, merges, and writes again.
 
+mod blend;
+mod copy;
+mod merge;
+mod read;
 mod records;
-mod restore;
+mod traffic;
+mod trim;
+mod write;
 
 use super::env::Env;
-use super::message::{Header, Message};
-use super::thread::{Source, Thread};
+use super::message::Message;
+use super::tabs::{Change, Lease};
+
 use super::{Code, Effect, Failure, Millis, SaveState};
-pub use records::{FORMAT_VERSION, Record, RecordKey, Write};
+use crate::content::Json;
+pub use copy::DeviceCopy;
+use records::Generation;
+pub use records::{FORMAT_VERSION, Record, RecordKey, Work, Write, Written};
 
 #[derive(Clone, Debug, Default)]
 pub struct Journal {
     is_loaded: bool,
+    /// Whether it is known to hold something that this tab has not seen.
+    is_stale: bool,
     /// When to stop waiting for the load or the write that is under way.
     deadline: Option<Millis>,
+    flight: Option<Flight>,
     issued: u32,
-    ended: u32,
+    committed: u32,
     required: u32,
-    /// What the write under way removes, should it have to be repeated.
-    clearing: Vec<RecordKey>,
-    /// The thread's turns and errands, as last written.
-    work: Option<String>,
+    generation: Option<(Generation, String)>,
+    /// As last committed, by any tab.
+    work: Work,
+    /// Other tabs' writes, heard of while something of ours was under way.
+    heard: Vec<Change>,
+    unreadable: Vec<(String, bool)>,
     deltas_due: Option<Millis>,
     failure: Option<Failure>,
     failures: u32,
     retry_at: Millis,
+    /// How many bytes could be trimmed, and how many of them may stay.
+    pub spare: i64,
+    pub allowance: Option<i64>,
 }
 
-/// How much of one message the journal holds.
-#[derive(Clone, Debug, Default)]
-pub struct DeviceCopy {
-    header: Option<Header>,
-    /// How many records of edits follow its content.
-    edits: u32,
-    committed: Option<Extent>,
-    in_flight: Option<Extent>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Extent {
-    SoFar,
-    Final,
-}
-
-impl DeviceCopy {
-    pub fn exists(&self) -> bool {
-        self.committed.is_some()
-    }
-
-    pub fn outdate(&mut self) {
-        self.committed = self.committed.and(Some(Extent::SoFar));
-        self.in_flight = self.in_flight.and(Some(Extent::SoFar));
-    }
-}
-
-impl Message {
-    /// Assumes that the journal has nothing of it.
-    pub(super) fn journal_anew(&mut self) {
-        self.device = DeviceCopy::default();
-        self.body.unjournaled.whole = true;
-    }
+#[derive(Clone, Debug)]
+struct Flight {
+    change: Change,
+    work: Work,
+    /// How many of the tree's dropped ids it removes.
+    dropped: usize,
 }
 
 impl Journal {
+    /// A journal that is never read or written.
+    pub fn disabled(reason: &str) -> Self {
+        let failure = Some(Failure::new(Code::Unsupported, reason));
+        Self { failure, failures: u32::MAX, ..Self::default() }
+    }
+
     pub fn is_out_of_the_way(&self) -> bool {
-        self.is_loaded || self.failure.is_some()
+        self.is_loaded || self.has_failed()
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.failure.is_some()
+    }
+
+    pub fn is_at_rest(&self) -> bool {
+        self.deadline.is_none() && (self.has_failed() || !self.is_stale)
+    }
+
+    pub fn work(&self) -> &Work {
+        &self.work
+    }
+
+    pub fn lease_in_flight(&self) -> Option<Lease> {
+        self.flight.as_ref().map(|flight| flight.work.lease)
+    }
+
+    pub fn generation(&self) -> i64 {
+        self.generation.as_ref().map_or(0, |(generation, _)| generation.number)
     }
 
     /// Returns the number of the write that will hold the thread as it is now.
@@ -77,7 +97,20 @@ impl Journal {
     }
 
     pub fn is_past(&self, write: u32) -> bool {
-        self.ended >= write || self.failure.is_some()
+        self.committed >= write || self.has_failed()
+    }
+
+    /// Finds out whether anything was written, or evicted, without our hearing of it.
+    pub fn verify(&mut self) {
+        match self.generation {
+            Some(_) => _ = self.require_write(),
+            None => self.is_stale |= self.deadline.is_none(),
+        }
+    }
+
+    /// Another tab has seen this generation.
+    pub fn expect(&mut self, generation: i64) {
+        self.is_stale |= generation > self.generation() && self.deadline.is_none();
     }
 
     /// For the first delta since the last write, returns when the next one is due.
@@ -96,24 +129,49 @@ impl Journal {
         self.retry_at = 0;
     }
 
+    /// Whether a copy of the message survives a reload. Deltas that are on their way do not count.
+    pub fn protects(&self, message: &Message) -> bool {
+        message.is_journaled() || (message.device.exists() && !self.has_failed())
+    }
+
     /// The save state of a message for which the device is the store.
-    pub fn save_state(&self, copy: &DeviceCopy, env: &Env) -> (SaveState, Option<String>) {
+    pub fn save_state(&self, message: &Message, env: &Env) -> (SaveState, Option<String>) {
         match &self.failure {
-            _ if copy.committed == Some(Extent::Final) => (SaveState::Confirmed, None),
+            _ if message.is_kept() => (SaveState::Confirmed, None),
             None => (SaveState::Pending, None),
             Some(it) if self.is_retrying(env) => (SaveState::Retrying, Some(it.message.clone())),
             Some(it) => (SaveState::Unsaved, Some(it.message.clone())),
         }
     }
 
+    /// The ids of records that could not be read, which only deleting the thread removes.
+    pub fn take_unreadable(&mut self) -> impl Iterator<Item = String> {
+        self.unreadable.drain(..).map(|(id, _)| id)
+    }
+
+    fn is_of_later_release(&self, id: &str) -> bool {
+        self.unreadable.iter().any(|(it, is_later)| *is_later && it == id)
+    }
+
+    fn accepts(&self, message: &Message) -> bool {
+        !message.device.is_trimmed && !self.is_of_later_release(message.id())
+    }
+
+    fn is_behind(&self, work: &Work) -> bool {
+        Json::of(work) != Json::of(&self.work)
+    }
+
     fn is_retrying(&self, env: &Env) -> bool {
         self.failures < env.config.settings.max_attempts
     }
 
+    fn is_disabled(&self) -> bool {
+        self.failure.as_ref().is_some_and(|it| it.code == Code::Unsupported)
+    }
+
     /// Out of attempts it sets no more timers, but still tries whenever the thread is busy anyway.
     fn may_start(&self, env: &mut Env) -> bool {
-        let is_missing = self.failure.as_ref().is_some_and(|it| it.code == Code::Unsupported);
-        if self.deadline.is_some() || is_missing {
+        if self.deadline.is_some() || self.is_disabled() {
             return false;
         }
         if self.is_retrying(env) {
@@ -128,91 +186,5 @@ impl Journal {
         env.reached(deadline);
         self.deadline = Some(deadline);
         env.effects.push(effect);
-    }
-}
-
-impl Thread {
-    pub(super) fn advance_loading(&mut self, env: &mut Env) {
-        if self.journal.deadline.is_some_and(|deadline| deadline <= env.now.steady) {
-            let failure = Failure::new(Code::Storage, "The device's storage does not answer.");
-            self.journal_failed(env, failure);
-        }
-        if !self.journal.is_loaded && self.journal.may_start(env) {
-            self.journal.start(env, Effect::LoadJournal { thread_id: self.id.clone() });
-        }
-    }
-
-    pub(super) fn journal_loaded(&mut self, env: &mut Env, result: Result<Vec<Record>, Failure>) {
-        match result {
-            _ if self.journal.is_loaded => {}
-            Ok(records) => {
-                self.journal.is_loaded = true;
-                self.journal_worked();
-                self.restore(env, records);
-            }
-            Err(failure) => self.journal_failed(env, failure),
-        }
-    }
-
-    /// Nothing is written before the load, as it could overwrite work that we have not seen.
-    pub(super) fn advance_journal(&mut self, env: &mut Env) {
-        self.journal.deadline.inspect(|deadline| _ = env.reached(*deadline));
-        if !self.journal.is_loaded || !self.journal.may_start(env) {
-            return;
-        }
-        let write = self.gather_write(env);
-        let journal = &mut self.journal;
-        if write.is_empty() {
-            journal.issued = journal.issued.max(journal.required);
-            journal.ended = journal.issued;
-            return;
-        }
-        journal.issued += 1;
-        journal.clearing.clone_from(&write.clear);
-        let (thread_id, number) = (self.id.clone(), journal.issued);
-        journal.start(env, Effect::WriteJournal { thread_id, number, write });
-    }
-
-    pub(super) fn journal_written(
-        &mut self,
-        env: &mut Env,
-        number: u32,
-        result: Result<(), Failure>,
-    ) {
-        if number != self.journal.issued || number == self.journal.ended {
-            return;
-        }
-        if let Err(failure) = result {
-            return self.journal_failed(env, failure);
-        }
-        self.journal.clearing.clear();
-        self.journal_worked();
-        for copy in self.tree.iter_mut().map(|message| &mut message.device) {
-            copy.committed = copy.in_flight.take().or(copy.committed);
-        }
-    }
-
-    fn journal_worked(&mut self) {
-        let journal = &mut self.journal;
-        (journal.deadline, journal.ended) = (None, journal.issued);
-        (journal.failure, journal.failures, journal.retry_at) = (None, 0, 0);
-        self.clear_error(Source::Journal);
-    }
-
-    fn journal_failed(&mut self, env: &mut Env, failure: Failure) {
-        for message in self.tree.iter_mut().filter(|message| message.device.in_flight.is_some()) {
-            message.journal_anew();
-        }
-        let journal = &mut self.journal;
-        (journal.deadline, journal.ended) = (None, journal.issued);
-        journal.work = Some(String::new());
-        let is_missing = failure.code == Code::Unsupported;
-        journal.failures = if is_missing { u32::MAX } else { journal.failures.saturating_add(1) };
-        journal.retry_at = env.backoff(journal.failures, None);
-        journal.failure = Some(failure.clone());
-        // Where there never was any storage, as in Node, `onDevice` says all that there is to say.
-        if !is_missing {
-            self.report(env, Source::Journal, failure);
-        }
     }
 }

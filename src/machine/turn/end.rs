@@ -7,7 +7,7 @@ use crate::machine::custody::Stage;
 use crate::machine::env::Env;
 use crate::machine::errands::Task;
 use crate::machine::thread::{Source, Thread};
-use crate::machine::{Answer, CallId, Code, Effect, Failure, History, NoticeKind, Outcome};
+use crate::machine::{Answer, CallId, Code, Failure, History, NoticeKind, Outcome};
 use crate::stream::Ending;
 
 impl Thread {
@@ -164,12 +164,13 @@ impl Thread {
         };
         self.add_errand(env, task);
         // A backend that names its turns ignores this abort, and answers with the name to cancel.
-        if let (Phase::Starting(call), Some(errand)) =
-            (&self.turns[t].live.phase, self.errands.last_mut())
-        {
-            errand.call = Some(*call);
-            env.effects.push(Effect::Abort(*call));
+        if let Phase::Starting(call) = self.turns[t].live.phase {
+            self.abort(env, call);
             self.turns[t].live.phase = Phase::Idle;
+            let awaited = self.has_sent(call).then_some(call);
+            if let Some(errand) = self.errands.last_mut() {
+                errand.call = awaited;
+            }
         }
     }
 

@@ -149,7 +149,7 @@ impl Thread {
         }
         touched = touched.and(self.follow_replay(env, t, false));
         if touched == Touched::Anything {
-            self.reveal(t, was_blank);
+            self.reveal(t);
         }
         touched
     }
@@ -257,16 +257,12 @@ impl Thread {
     }
 
     /// A regenerated reply takes its place only once there is something to show.
-    fn reveal(&mut self, t: usize, was_blank: bool) {
+    fn reveal(&mut self, t: usize) {
         let has_content = |index: &usize| !self.tree[*index].body.is_blank();
         if let Some(reply) = self.reply_index(t).filter(has_content)
             && self.turns[t].is_running()
         {
             self.supersede(reply);
-            if was_blank {
-                // Another tab that found the placeholder in the journal may have cleared it away.
-                self.tree[reply].journal_anew();
-            }
         }
     }
 

@@ -6,11 +6,11 @@
 mod draft;
 mod end;
 mod feed;
+mod handover;
 mod limits;
 mod probe;
 mod push;
 mod replay;
-mod restore;
 mod scout;
 mod start;
 
@@ -24,6 +24,7 @@ use draft::Draft;
 use feed::Feed;
 pub use limits::Limit;
 use probe::Finding;
+use push::Cursor;
 pub use push::Pushes;
 use replay::Replay;
 
@@ -37,7 +38,7 @@ pub enum Cause {
 }
 
 /// What is known of the request that starts the turn.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 enum Delivery {
     Queued,
@@ -83,6 +84,8 @@ pub struct Turn {
     pub options: Json,
     began: Moment,
     delivery: Delivery,
+    /// How far into its pushes the journaled text goes.
+    cursor: Option<Cursor>,
     #[serde(skip)]
     live: Live,
 }
@@ -101,6 +104,9 @@ struct Live {
     cause: Option<Failure>,
     resend_at: Millis,
     next_seq: u32,
+    epoch: Option<String>,
+    /// Whether the start that is being made repeats one that may have arrived.
+    is_repeat: bool,
     /// Whether the stream has said `finish` once already, and then gone on.
     has_finished_before: bool,
     /// Whether events may have been missed, so that the text cannot be called complete.
@@ -132,6 +138,7 @@ impl Turn {
             options,
             began: env.now,
             delivery: if cause == Cause::Found { Delivery::Accepted } else { Delivery::Queued },
+            cursor: None,
             live: Live { heard: env.now.steady, ..Live::default() },
         }
     }
@@ -169,8 +176,12 @@ impl Thread {
                 self.advance_start(env, t);
             }
         }
-        self.retire_turns(env, |turn| turn.live.phase == Phase::Over);
+        self.retire_ended_turns(env);
         self.advance_scout(env);
+    }
+
+    pub(super) fn retire_ended_turns(&mut self, env: &mut Env) {
+        self.retire_turns(env, |turn| turn.live.phase == Phase::Over);
     }
 
     fn advance_turn(&mut self, env: &mut Env, t: usize) {
@@ -178,6 +189,7 @@ impl Thread {
             return self.check_parked(t);
         }
         let Some(reply) = self.reply_index(t) else { return self.set_phase(env, t, Phase::Over) };
+        self.pick_up(env, t);
         let outcome = self.tree[reply].header.outcome;
         if outcome != Outcome::Streaming && self.turns[t].is_running() {
             // A read has found the reply finished.
@@ -258,7 +270,7 @@ impl Thread {
     fn is_unsent(&self, t: usize) -> bool {
         let turn = &self.turns[t];
         match turn.live.phase {
-            Phase::Starting(call) => !self.has_sent(call) && turn.live.setbacks == 0,
+            Phase::Starting(call) => !self.has_sent(call) && !turn.live.is_repeat,
             _ => turn.delivery == Delivery::Queued,
         }
     }

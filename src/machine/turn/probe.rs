@@ -247,8 +247,9 @@ impl Thread {
         for t in 0..self.turns.len() {
             let live = &mut self.turns[t].live;
             live.resend_at = 0;
-            // Pushes that were sent while the link was down are gone.
-            live.has_gap |= wake == Wake::Connected && matches!(live.phase, Phase::Listening(_));
+            // Pushes that were sent while the link was down are gone, and only numbers show how many.
+            let is_uncounted = live.next_seq == 0 && matches!(live.phase, Phase::Listening(_));
+            live.has_gap |= wake == Wake::Connected && is_uncounted;
             match live.phase {
                 Phase::Preparing(_) if wake != Wake::Visible => live.phase = Phase::Idle,
                 Phase::Listening(_) if wake == Wake::Visible && live.heard > lately => {}

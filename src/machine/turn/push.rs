@@ -1,9 +1,12 @@
 //! Routing pushed events to their turn, by its key and never by what is on screen.
 
+use serde::{Deserialize, Serialize};
+
 use super::replay::Replay;
 use super::{Delivery, Turn};
 use crate::machine::calls::Purpose;
 use crate::machine::env::Env;
+use crate::machine::tabs::Activity;
 use crate::machine::thread::{Thread, Touched};
 use crate::machine::{Outcome, Push};
 use crate::stream::ReplyEvent;
@@ -12,13 +15,24 @@ const REMEMBERED_KEYS: usize = 32;
 
 #[derive(Clone, Debug, Default)]
 pub struct Pushes {
-    /// Cannot be routed until the journal has loaded, or a starting turn has learned its key.
+    /// Cannot be routed until this tab has the lease, or a starting turn has learned its key.
     held: Vec<Push>,
     /// Turns that have ended, which may have left no message to recognise late events by.
     ended: Vec<String>,
 }
 
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Cursor {
+    pub epoch: Option<String>,
+    pub next: u32,
+    pub gap: bool,
+}
+
 impl Pushes {
+    pub fn are_held(&self) -> bool {
+        !self.held.is_empty()
+    }
+
     pub fn remember_ended(&mut self, key: String) {
         self.ended.insert(0, key);
         self.ended.truncate(REMEMBERED_KEYS);
@@ -32,9 +46,10 @@ impl Thread {
         let may_be_starting = known.is_none()
             && !is_unprompted
             && self.is_calling(|purpose| *purpose == Purpose::Start);
-        if may_be_starting || !self.journal.is_out_of_the_way() {
+        if may_be_starting || !self.tabs.is_working {
             self.pushes.held.push(push);
-            return Touched::Anything;
+            self.tabs.wish(Activity::Idle);
+            return if self.is_served() { Touched::Nothing } else { Touched::Anything };
         }
         let events = super::feed::read_events(env, &push.events);
         let running = known
@@ -50,7 +65,11 @@ impl Thread {
                 _ => Touched::Nothing,
             };
         };
+        self.pick_up(env, t);
         let live = &mut self.turns[t].live;
+        if push.epoch != live.epoch {
+            (live.epoch, live.next_seq) = (push.epoch, 0);
+        }
         match push.seq {
             Some(seq) if seq < live.next_seq => return Touched::Nothing,
             // After a reload, the server may tell the turn again from its start.
@@ -70,6 +89,33 @@ impl Thread {
     pub(in crate::machine) fn release_pushes(&mut self, env: &mut Env) {
         for push in std::mem::take(&mut self.pushes.held) {
             self.pushed(env, push);
+        }
+    }
+
+    /// Drops the held pushes that the tab with the lease has dealt with, as its write shows.
+    pub(super) fn prune_pushes(&mut self) {
+        let mut held = std::mem::take(&mut self.pushes.held);
+        held.retain_mut(|push| {
+            let known = self.message_with_key(&push.turn_key);
+            let Some(reply) = known.filter(|_| !self.tabs.is_working) else { return true };
+            let Some(live) = self.turn_feeding(reply).map(|t| &self.turns[t].live) else {
+                return false;
+            };
+            if let Some(seq) = push.seq {
+                return seq >= live.next_seq || push.epoch != live.epoch;
+            }
+            // With no numbers, there is no telling which deltas it has.
+            push.events.retain(|event| ReplyEvent::from_json(event, usize::MAX).can_be_repeated());
+            !push.events.is_empty()
+        });
+        self.pushes.held = held;
+    }
+
+    /// Notes how far each turn has come, as its text is about to be journaled.
+    pub(in crate::machine) fn advance_cursors(&mut self) {
+        for Turn { cursor, live, .. } in &mut self.turns {
+            let (epoch, next, gap) = (live.epoch.clone(), live.next_seq, live.has_gap);
+            *cursor = (next > 0 && live.replay.is_none()).then_some(Cursor { epoch, next, gap });
         }
     }
 

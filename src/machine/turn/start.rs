@@ -112,9 +112,9 @@ impl Thread {
             message_id: target.map(|message| message.store_id().to_owned()),
             options: turn.options.clone(),
         };
-        self.turns[t].live.phase =
-            Phase::Starting(self.call_after_journal(env, Purpose::Start, request));
-        self.turns[t].delivery = Delivery::Uncertain;
+        self.turns[t].live.phase = Phase::Starting(self.call(env, Purpose::Start, request));
+        let before = std::mem::replace(&mut self.turns[t].delivery, Delivery::Uncertain);
+        self.turns[t].live.is_repeat = before != Delivery::Queued;
         self.clear_error(Source::Turn);
     }
 

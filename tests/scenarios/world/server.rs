@@ -147,6 +147,7 @@ impl World {
                     Failure { retry_after_ms: Some(ms), ..Failure::new(Code::Transient, "429") };
                 return self.send_later(
                     LATENCY_MS,
+                    line.0,
                     thread,
                     ThreadInput::Answer(line.1, Err(failure)),
                 );

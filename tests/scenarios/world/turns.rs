@@ -166,11 +166,10 @@ impl World {
         if self.server.pushes && self.is_linked && self.is_online && !is_lost {
             let push = json!({ "turnKey": format!("k{index}"), "seq": seq, "unprompted": is_unprompted, "events": [event] });
             if self.server.rooms.contains(&thread) {
-                self.send_later(
-                    LATENCY_MS / 2,
-                    &thread,
-                    ThreadInput::Push(super::json(&push).parse().unwrap()),
-                );
+                for page in self.page_ids() {
+                    let push = ThreadInput::Push(super::json(&push).parse().unwrap());
+                    self.send_later(LATENCY_MS / 2, page, &thread, push);
+                }
             }
         }
     }

@@ -102,7 +102,8 @@ impl World {
     }
 
     pub fn expect_removal(&mut self) {
-        self.screens.values_mut().for_each(|screen| screen.may_lose_text = true);
+        let screens = self.pages.values_mut().flat_map(|page| page.screens.values_mut());
+        screens.for_each(|screen| screen.may_lose_text = true);
     }
 
     pub fn regenerate(&mut self, message_id: Option<&str>) -> u32 {
@@ -136,7 +137,7 @@ impl World {
     pub fn set_online(&mut self, is_online: bool) {
         self.log(format!("online {is_online}"));
         self.is_online = is_online;
-        self.input(Input::Signal(if is_online { Signal::Online } else { Signal::Offline }));
+        self.signal_all(if is_online { Signal::Online } else { Signal::Offline });
         if !is_online {
             self.cut_streams();
         }
@@ -149,7 +150,13 @@ impl World {
         self.log(format!("linked {is_linked}"));
         self.is_linked = is_linked;
         self.server.rooms.clear();
-        self.input(Input::Signal(if is_linked { Signal::Connected } else { Signal::Disconnected }));
+        self.signal_all(if is_linked { Signal::Connected } else { Signal::Disconnected });
+    }
+
+    fn signal_all(&mut self, signal: Signal) {
+        for page in self.page_ids() {
+            self.input_to(page, Input::Signal(signal));
+        }
     }
 
     pub fn noticed(&self, kind: NoticeKind) -> usize {

@@ -1,0 +1,166 @@
+//! What concerns all of an account's threads: finding their work, and logging out.
+
+use serde::Serialize;
+
+use super::custody::Stage;
+use super::journal::Work;
+use super::message::Message;
+use super::tabs::{Activity, News};
+use super::{Code, Effect, Failure, Machine, Millis, Record, RecordKey, ThreadInput};
+use crate::content::{Json, UiMessage};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum AccountCommand {
+    ListUnsaved,
+    Logout,
+}
+
+/// A message that no store is known to hold.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "UnsavedMessage"))]
+pub struct Unsaved {
+    pub thread_id: String,
+    pub message: UiMessage,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "AccountReport"))]
+pub struct Report {
+    pub unsaved: Vec<Unsaved>,
+    /// Why the device could not be purged.
+    pub error: Option<Failure>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Account {
+    pub is_logged_out: bool,
+    /// Whether the journal has told us of the last logout, or that there was none.
+    knows_logout: bool,
+    /// The commands that wait for the threads with unsaved messages to load, and then for a purge.
+    commands: Vec<(AccountCommand, u32)>,
+    report: Report,
+    /// When to stop waiting for the list of threads, or for the purge.
+    pub deadline: Option<Millis>,
+}
+
+impl Account {
+    pub fn is_taking_stock(&self) -> bool {
+        !self.commands.is_empty()
+    }
+}
+
+impl Machine {
+    pub(super) fn account_command(&mut self, command: AccountCommand, ticket: u32) {
+        self.account.commands.push((command, ticket));
+        if self.account.deadline.is_none() && !self.account.is_logged_out {
+            self.wait_for(Effect::ListJournal);
+        }
+    }
+
+    fn wait_for(&mut self, effect: Effect) {
+        let timeout = self.env.config.settings.journal_timeout_ms;
+        self.account.deadline = Some(self.env.now.steady + timeout);
+        self.env.effects.push(effect);
+    }
+
+    /// If this fails, so will each thread's own load, and that is reported.
+    pub(super) fn listed(&mut self, result: Result<Vec<(String, Record)>, Failure>) {
+        self.account.deadline = None;
+        let Ok(records) = result else { return };
+        if !self.check_logout(&mut records.iter().map(|(_, record)| record)) {
+            return;
+        }
+        for (id, record) in &records {
+            let Some(Work { summary, .. }) = record.parse().filter(|_| record.key.is_listed())
+            else {
+                continue;
+            };
+            if summary.backend == self.env.config.backend {
+                self.shelf.note(id, summary.spare, summary.used);
+                if summary.unsettled {
+                    self.visit(id, ThreadInput::Tick, |thread, _| thread.tabs.wish(Activity::Idle));
+                }
+            }
+            if summary.unsaved && self.account.is_taking_stock() {
+                self.visit(id, ThreadInput::Tick, |_, _| {});
+            }
+        }
+    }
+
+    /// False if these records show that the account was logged out after this client began.
+    pub(super) fn check_logout(&mut self, records: &mut dyn Iterator<Item = &Record>) -> bool {
+        let mark = records.filter(|it| it.key.is_of_account()).last().map(|it| it.json.clone());
+        let was_known = std::mem::replace(&mut self.account.knows_logout, true);
+        if was_known && mark.is_some() && mark != self.env.logout {
+            self.end_session();
+        }
+        self.env.logout = mark;
+        !self.account.is_logged_out
+    }
+
+    pub(super) fn advance_account(&mut self) {
+        if self.account.deadline.is_some_and(|deadline| deadline <= self.env.now.steady) {
+            match self.account.is_logged_out {
+                true => self.purged(Err(Failure::storage_hangs())),
+                false => self.account.deadline = None,
+            }
+        }
+        let is_ready = self.account.is_taking_stock()
+            && self.account.deadline.is_none()
+            && self.threads.iter().all(|thread| thread.journal.is_out_of_the_way());
+        if !is_ready {
+            return;
+        }
+        self.account.report.unsaved = self.unsaved();
+        if self.account.commands.iter().all(|(it, _)| *it == AccountCommand::ListUnsaved) {
+            return self.answer_commands();
+        }
+        let mark = Record::new(RecordKey::logout(), 0, &Json::from(self.env.new_id().as_str()));
+        self.env.broadcast(&News::LoggedOut(mark.json.clone()));
+        self.end_session();
+        self.wait_for(Effect::PurgeJournal(mark));
+    }
+
+    fn unsaved(&self) -> Vec<Unsaved> {
+        let is_unsaved = |it: &&Message| {
+            it.is_unsaved()
+                || (it.is_visible() && it.stage() == Stage::OnDevice && !it.is_journaled())
+        };
+        let mut unsaved = Vec::new();
+        for thread in self.threads.iter().filter(|thread| !thread.is_temporary) {
+            for message in thread.tree.iter().filter(is_unsaved) {
+                let (thread_id, message) = (thread.id.clone(), (*message.body).clone());
+                unsaved.push(Unsaved { thread_id, message });
+            }
+        }
+        unsaved
+    }
+
+    pub(super) fn purged(&mut self, result: Result<(), Failure>) {
+        if self.account.deadline.take().is_some() {
+            self.account.report.error = result.err().filter(|it| it.code != Code::Unsupported);
+            self.answer_commands();
+        }
+    }
+
+    fn answer_commands(&mut self) {
+        let report = std::mem::take(&mut self.account.report);
+        for (_, ticket) in std::mem::take(&mut self.account.commands) {
+            self.env
+                .effects
+                .extend([Effect::Report(ticket, report.clone()), Effect::Settle(ticket)]);
+        }
+    }
+
+    /// Forgets every thread. From here on the machine does nothing but purge.
+    pub(super) fn end_session(&mut self) {
+        for mut thread in std::mem::take(&mut self.threads) {
+            thread.shut_down(&mut self.env);
+        }
+        self.account.deadline = None;
+        if !std::mem::replace(&mut self.account.is_logged_out, true) {
+            self.env.effects.push(Effect::LoggedOut);
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! One message that this tab and another may both have changed since they last agreed.
+
+use super::read::Entry;
+use crate::content::{Body, Edit, UiMessage};
+use crate::machine::Outcome;
+use crate::machine::custody::Stage;
+use crate::machine::env::Env;
+use crate::machine::message::{Header, Message, Place};
+
+/// Whose text a message has after a merge.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Text {
+    Agreed,
+    /// This tab has received more than the journal holds.
+    Ours,
+    Theirs,
+}
+
+/// Takes the other tab's value if it has changed it.
+fn follow<T: PartialEq + Clone>(ours: &mut T, base: &T, theirs: &T) {
+    if theirs != base {
+        ours.clone_from(theirs);
+    }
+}
+
+/// Of two accounts of a message, the one that is further on stands.
+fn progress(header: &Header) -> (bool, u8, bool) {
+    let ending = match header.outcome {
+        Outcome::Streaming => 0,
+        Outcome::Interrupted => 1,
+        Outcome::Stopped | Outcome::Failed => 2,
+        Outcome::Complete | Outcome::Withheld => 3,
+    };
+    (header.custody.stage == Stage::Released, ending, header.custody.stage == Stage::Confirmed)
+}
+
+impl Message {
+    /// `is_fed` says that this tab is receiving the reply, and so is never behind by its own doing.
+    pub(super) fn blend(&mut self, env: &Env, mut entry: Entry, is_fed: bool) -> Text {
+        let was_erased = self.stage() == Stage::Released;
+        let theirs = entry.header.take();
+        let is_settled = theirs.as_ref().is_some_and(|it| it.custody.stage == Stage::Confirmed);
+        theirs.inspect(|theirs| self.blend_header(env, theirs));
+        let Some(sequence) = entry.sequence else { return Text::Agreed };
+        let is_edited = !self.body.unjournaled.is_empty();
+        let bytes = if entry.content.is_some() { 0 } else { self.device.bytes };
+        (self.device.edits, self.device.bytes) = (sequence, bytes + entry.bytes);
+        let text = match entry.content {
+            _ if was_erased => Text::Ours,
+            None => self.take_edits(entry.edits, is_edited),
+            Some(content) => {
+                let mut theirs = Body::new(content);
+                entry.edits.into_iter().for_each(|edit| theirs.redo(edit));
+                self.take_content(&theirs, is_edited || is_fed, is_settled)
+            }
+        };
+        self.body.unjournaled = Default::default();
+        self.body.unjournaled.whole = text == Text::Ours && (is_edited || !was_erased);
+        text
+    }
+
+    fn take_edits(&mut self, edits: Vec<Edit>, is_edited: bool) -> Text {
+        for edit in edits {
+            let is_stale = matches!(&edit, Edit::Put { index, part }
+                if self.body.parts.get(*index).is_some_and(|it| it.text().len() > part.text().len()));
+            if !(is_edited && is_stale) {
+                self.body.redo(edit);
+            }
+        }
+        if is_edited && !self.is_streaming() {
+            self.close_parts();
+            return Text::Ours;
+        }
+        Text::Theirs
+    }
+
+    fn take_content(&mut self, theirs: &UiMessage, may_lead: bool, is_settled: bool) -> Text {
+        if *theirs == *self.body {
+            return Text::Agreed;
+        }
+        let prose = |content: &UiMessage| -> String {
+            content.parts.iter().flat_map(|part| part.text().split_whitespace()).collect()
+        };
+        let (our_text, their_text) = (prose(&self.body), prose(theirs));
+        let has_more = our_text.len() > their_text.len() && our_text.starts_with(&their_text);
+        let is_level = our_text.len() >= their_text.len() && !is_settled;
+        if self.stage() == Stage::Released || !(may_lead && (has_more || is_level)) {
+            self.body.replace(theirs.clone());
+            return Text::Theirs;
+        }
+        // What the other tab has stored, or is storing, is not all of it.
+        if has_more && self.stage() != Stage::Waiting && !self.is_borrowed() {
+            self.restart_custody();
+        }
+        if !self.is_streaming() {
+            self.close_parts();
+        }
+        Text::Ours
+    }
+
+    fn blend_header(&mut self, env: &Env, theirs: &Header) {
+        let known = self.device.header.replace(theirs.clone());
+        let ours = &mut self.header;
+        let base = known.as_ref().unwrap_or(ours).clone();
+        let account = |it: &Header| (it.outcome, it.custody.clone(), it.segments.clone());
+        let [we_changed, they_changed] =
+            [&*ours, theirs].map(|it| known.is_none() || account(it) != account(&base));
+        let (stage, was_deleted) = (ours.custody.stage, ours.place == Place::Deleted);
+        follow(&mut ours.server_id, &base.server_id, &theirs.server_id);
+        follow(&mut ours.turn_key, &base.turn_key, &theirs.turn_key);
+        follow(&mut ours.parent, &base.parent, &theirs.parent);
+        follow(&mut ours.unsent, &base.unsent, &theirs.unsent);
+        follow(&mut ours.replaces, &base.replaces, &theirs.replaces);
+        follow(&mut ours.place, &base.place, &theirs.place);
+        follow(&mut ours.position, &base.position, &theirs.position);
+        follow(&mut ours.origin, &base.origin, &theirs.origin);
+        ours.is_requested |= theirs.is_requested;
+        let (offered, written) = (ours.custody.offered, ours.custody.written);
+        if they_changed && (!we_changed || progress(theirs) >= progress(ours)) {
+            (ours.outcome, ours.custody, ours.segments) = account(theirs);
+        }
+        if was_deleted {
+            ours.place = Place::Deleted;
+        }
+        if ours.custody.stage == Stage::Released {
+            ours.unsent = None;
+        } else if we_changed && they_changed {
+            // Either of them may have sent it.
+            ours.custody.offered |= offered || theirs.custody.offered;
+            ours.custody.written |= written || theirs.custody.written;
+            if ours.custody.stage == Stage::WriteDue {
+                self.restore_custody(env);
+            }
+        }
+        if self.stage() != stage {
+            self.effort.search = None;
+            self.effort.is_acknowledged = false;
+        }
+    }
+}

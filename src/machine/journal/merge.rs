@@ -1,0 +1,171 @@
+//! Merging what the journal holds into the thread.
+//!
+//! One merge serves the first load, a load that ends late, another tab's write, and our own write
+//! being refused. Whatever this tab has changed and not yet written stays, to go with its next write.
+
+use std::collections::{BinaryHeap, HashMap};
+
+use super::blend::Text;
+use super::read::{Entry, Findings};
+use crate::machine::custody::{Custody, Stage};
+use crate::machine::env::Env;
+use crate::machine::message::{Header, Message, Origin};
+use crate::machine::reading::Reach;
+use crate::machine::thread::{Source, Thread};
+use crate::machine::{Code, Failure, Outcome};
+
+impl Thread {
+    pub(super) fn merge(&mut self, env: &mut Env, mut findings: Findings) {
+        let is_whole = findings.removed.is_none();
+        self.journal.generation = findings.generation.take();
+        let work = findings.work.take().or(is_whole.then(Default::default));
+        let base = work.map(|work| std::mem::replace(&mut self.journal.work, work));
+        self.journal.spare = self.journal.work.summary.spare;
+        self.lease_changed(env);
+        self.forget_missing(&findings);
+        self.merge_entries(env, findings.entries);
+        self.put_in_order();
+        if let Some(mut base) = base {
+            // An empty journal has ended nothing.
+            if self.journal.generation.is_none() {
+                base = Default::default();
+            }
+            let theirs = self.journal.work.clone();
+            self.is_deleted |= theirs.deleted;
+            self.merge_errands(env, &base.errands, theirs.errands);
+            self.merge_turns(env, &base.turns, theirs.turns);
+        }
+        self.align_turns(env);
+        if is_whole {
+            self.note_unreadable(env, findings.unreadable);
+        }
+        if self.is_deleted {
+            self.empty(env);
+        }
+    }
+
+    fn forget_missing(&mut self, findings: &Findings) {
+        let is_emptied = self.journal.generation.is_none();
+        self.tree.messages.retain_mut(|message| {
+            if !message.device.exists() || !findings.lacks(message.id()) {
+                return true;
+            }
+            message.journal_anew();
+            message.device.is_trimmed = !is_emptied && message.is_confirmed();
+            is_emptied || !message.is_placeholder()
+        });
+    }
+
+    fn merge_entries(&mut self, env: &mut Env, entries: Vec<(String, Entry)>) {
+        let ids = self.tree.iter().map(|message| message.id().to_owned());
+        let index_of: HashMap<String, usize> = ids.zip(0..).collect();
+        let known = self.tree.len();
+        for (id, entry) in entries {
+            match index_of.get(&id) {
+                Some(&index) => {
+                    let is_fed = self.is_receiving(&id);
+                    if self.tree[index].blend(env, entry, is_fed) == Text::Theirs && is_fed {
+                        self.resynchronise(env, &id);
+                    }
+                }
+                // A message that we are about to remove must not come back meanwhile.
+                None if self.tree.dropped.contains(&id) && entry.is_blank() => {}
+                None => {
+                    self.tree.dropped.retain(|dropped| *dropped != id);
+                    self.tree.messages.extend(entry.into_message(env));
+                }
+            }
+        }
+        self.drop_twins(env, known);
+    }
+
+    /// Drops what we have only just read or heard, where the newcomers from `first` on may be the
+    /// same messages under other ids.
+    fn drop_twins(&mut self, env: &Env, first: usize) {
+        let (ours, newcomers) = self.tree.split_at(first);
+        let is_fresh = |it: &Message| !it.device.exists() && !it.device.is_trimmed;
+        if !ours.iter().any(is_fresh) {
+            return;
+        }
+        let row_ids: HashMap<String, usize> =
+            newcomers.iter().map(|it| it.store_id().to_owned()).zip(0..).collect();
+        let is_unnamed = |it: &Message| it.header.server_id.is_none() && !it.is_placeholder();
+        let may_hide_rows = newcomers.iter().any(is_unnamed);
+        let is_twin = |message: &Message| match message.header.origin {
+            Origin::Own => false,
+            _ if row_ids.contains_key(message.store_id()) => true,
+            Origin::Store => may_hide_rows,
+            Origin::Watched => message.header.turn_key.as_ref().is_some_and(|key| {
+                newcomers.iter().any(|it| it.header.turn_key.as_ref() == Some(key))
+            }),
+        };
+        let twins: Vec<bool> = ours.iter().map(|it| is_fresh(it) && is_twin(it)).collect();
+        if twins.contains(&true) {
+            let mut twins = twins.into_iter();
+            self.tree.messages.retain(|_| twins.next() != Some(true));
+            self.reading.request(env, Reach::Recent);
+        }
+    }
+
+    /// The journal's order, with our new messages after what they followed, or else last.
+    ///
+    /// A heap, because the standard library's sorts would add kilobytes to the download.
+    fn put_in_order(&mut self) {
+        let place_of = |message: &Message| {
+            message.header.position.filter(|_| message.device.exists() || message.device.is_trimmed)
+        };
+        let is_old = |message: &Message| message.shown.is_some() && place_of(message).is_some();
+        let last_old = self.tree.iter().rposition(is_old);
+        let (mut order, mut previous) = (BinaryHeap::new(), None);
+        for (index, message) in self.tree.iter_mut().enumerate() {
+            message.header.position = place_of(message);
+            let trailing = (Some(index) > last_old).then_some(i64::MAX);
+            previous = message.header.position.or(trailing).or(previous);
+            order.push((previous, index));
+        }
+        let mut slots: Vec<Option<Message>> = self.tree.messages.drain(..).map(Some).collect();
+        let order = order.into_sorted_vec().into_iter();
+        self.tree.messages.extend(order.filter_map(|(_, index)| slots[index].take()));
+    }
+
+    fn note_unreadable(&mut self, env: &mut Env, unreadable: Vec<(String, bool)>) {
+        if unreadable.len() > self.journal.unreadable.len() {
+            let problem = "Some of this thread's records on the device are damaged, or from a \
+                           later version of replykeep. They are left as they are.";
+            self.report(env, Source::Command, Failure::new(Code::Storage, problem));
+        }
+        self.journal.unreadable = unreadable;
+    }
+}
+
+impl Entry {
+    fn is_blank(&self) -> bool {
+        let is_tombstone =
+            self.header.as_ref().is_some_and(|it| it.custody.stage == Stage::Released);
+        !is_tombstone
+            && self.edits.is_empty()
+            && self.content.as_ref().is_none_or(|it| it.is_blank())
+    }
+
+    /// Text whose header is damaged is still shown, as unsaved.
+    fn into_message(self, env: &Env) -> Option<Message> {
+        let mut message = Message::new(self.content?, Header::default());
+        self.edits.into_iter().for_each(|edit| message.body.redo(edit));
+        message.body.unjournaled = Default::default();
+        (message.device.edits, message.device.bytes) = (self.sequence?, self.bytes);
+        message.device.header.clone_from(&self.header);
+        match self.header {
+            Some(header) => message.header = header,
+            None if message.body.is_blank() || !self.is_damaged => return None,
+            None => {
+                let is_cut = message.body.parts.iter().any(|part| part.is_streaming());
+                let header = &mut message.header;
+                header.outcome = if is_cut { Outcome::Interrupted } else { Outcome::Complete };
+                header.is_requested = true;
+                header.custody = Custody::in_doubt(env);
+                message.close_parts();
+            }
+        }
+        Some(message)
+    }
+}

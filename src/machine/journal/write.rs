@@ -1,0 +1,83 @@
+//! Gathering a thread's changes into one conditional write.
+
+use super::records::{CONTENT, GENERATION, Generation, HEADER, Summary, WORK, Work};
+use super::{Record, RecordKey, Write};
+use crate::content::Json;
+use crate::machine::env::Env;
+use crate::machine::message::Message;
+use crate::machine::thread::Thread;
+
+/// Copies of stored rows beyond this wait for the next write, so that no write outlasts its timeout.
+const MAX_RECORDS_PER_WRITE: usize = 400;
+
+impl Thread {
+    /// `None` if the journal is up to date. Also gives the work record that the write leaves.
+    pub(super) fn gather_write(&mut self, env: &mut Env) -> Option<(Write, Work)> {
+        self.tree.number();
+        self.pass_over_trimmed(env);
+        let with_deltas = self.journal.deltas_due.is_none_or(|due| env.reached(due));
+        self.journal.deltas_due.take_if(|_| with_deltas);
+        let has_news = |message: &Message| {
+            (message.is_ahead() || (with_deltas && !message.body.unjournaled.is_empty()))
+                && self.journal.accepts(message)
+        };
+        let has_changes = !self.tree.dropped.is_empty() || self.tree.iter().any(has_news);
+        let work = self.work(env, has_changes);
+        let is_required = self.journal.required > self.journal.committed;
+        if !has_changes && !is_required && !self.journal.is_behind(&work) {
+            return None;
+        }
+        // All deltas go with any write, so that a turn's cursor always matches its text.
+        self.journal.deltas_due = None;
+        self.advance_cursors();
+        let work = Work { summary: self.summary(env), ..self.work(env, true) };
+        let mut write = Write::default();
+        for id in &self.tree.dropped {
+            write.clear.extend([RecordKey::new(HEADER, id), RecordKey::new(CONTENT, id)]);
+        }
+        for message in self.tree.iter_mut().rev().filter(|it| self.journal.accepts(it)) {
+            if write.put.len() < MAX_RECORDS_PER_WRITE || !message.is_confirmed() {
+                message.add_to(&mut write);
+            }
+        }
+        if self.journal.is_behind(&work) {
+            write.put.push(Record::new(RecordKey::new(WORK, ""), 0, &Json::of(&work)));
+        }
+        self.make_conditional(env, &mut write);
+        Some((write, work))
+    }
+
+    fn work(&self, env: &Env, has_changes: bool) -> Work {
+        Work {
+            turns: self.turns.iter().filter_map(|turn| turn.recorded()).collect(),
+            errands: self.errands.clone(),
+            deleted: self.is_deleted,
+            lease: self.lease_to_write(env, has_changes),
+            summary: self.journal.work.summary.clone(),
+        }
+    }
+
+    fn summary(&mut self, env: &Env) -> Summary {
+        self.journal.spare = self.spare_bytes(env);
+        Summary {
+            backend: env.config.backend.clone(),
+            unsettled: self.is_unsettled(),
+            unsaved: self.tree.iter().any(Message::is_unsaved),
+            spare: self.journal.spare,
+            used: self.last_used(),
+        }
+    }
+
+    fn make_conditional(&self, env: &Env, write: &mut Write) {
+        let key = RecordKey::new(GENERATION, "");
+        let last = self.journal.generation.as_ref();
+        let number = last.map_or(0, |(it, _)| it.number.saturating_add(1));
+        let next =
+            Generation { number: if number > 1 { number } else { env.now.wall }, by: env.tab };
+        write.put.push(Record::new(key.clone(), 0, &Json::of(&next)));
+        write.expects = vec![
+            (key, last.map(|(_, json)| json.clone())),
+            (RecordKey::logout(), env.logout.clone()),
+        ];
+    }
+}

@@ -1,0 +1,81 @@
+//! Expired credentials: pause every call, have the host renew them once, and go on.
+//!
+//! A call that was denied did nothing, so it is safe to repeat as it was, and spends no attempt.
+
+use super::calls::Progress;
+use super::env::Env;
+use super::thread::Thread;
+use super::{Code, Effect, Failure};
+
+#[derive(Clone, Debug, Default)]
+pub struct Renewal {
+    /// How many have succeeded.
+    pub count: u32,
+    state: State,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+enum State {
+    #[default]
+    Possible,
+    Running,
+    /// The host may have asked the user, who should not be asked again until they do something.
+    Failed,
+}
+
+impl Renewal {
+    pub fn is_running(&self) -> bool {
+        self.state == State::Running
+    }
+
+    pub fn end(&mut self, is_renewed: bool) {
+        self.count += u32::from(is_renewed);
+        self.state = if is_renewed { State::Possible } else { State::Failed };
+    }
+
+    pub fn allow(&mut self) {
+        if self.state == State::Failed {
+            self.state = State::Possible;
+        }
+    }
+}
+
+impl Thread {
+    /// False if the failure stands.
+    pub(super) fn pause_for_renewal(
+        &mut self,
+        env: &mut Env,
+        index: usize,
+        failure: &Failure,
+    ) -> bool {
+        let call = &self.calls[index];
+        let Progress::Sent { renewals, .. } = call.progress else { return false };
+        if failure.code != Code::Auth
+            || call.request.is_none()
+            || env.renewal.state == State::Failed
+        {
+            return false;
+        }
+        // If it went out before the last renewal, the present credentials have not been tried.
+        if renewals == env.renewal.count && !env.renewal.is_running() {
+            env.renewal.state = State::Running;
+            env.effects.push(Effect::RenewAuth);
+        }
+        self.calls[index].progress = self.wait_for_journal(&call.purpose.clone());
+        self.calls[index].denial = Some(failure.clone());
+        true
+    }
+
+    pub(super) fn renewal_ended(&mut self, env: &mut Env, is_renewed: bool) {
+        for call in self.calls.clone().into_iter().filter(|call| !call.is_sent()) {
+            match (call.denial, self.calls.iter().position(|it| it.id == call.id)) {
+                (Some(denial), _) if !is_renewed => self.answered(env, call.id, Err(denial)),
+                // Another tab may have taken over during the pause.
+                (_, Some(index)) => {
+                    self.calls[index].progress = self.wait_for_journal(&call.purpose)
+                }
+                _ => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,212 @@
+//! Turns as they pass between tabs, or from one page to the next, by way of the journal.
+
+use super::push::Cursor;
+use super::{Delivery, Live, Phase, Turn};
+use crate::machine::Outcome;
+use crate::machine::calls::Purpose;
+use crate::machine::custody::Stage;
+use crate::machine::env::Env;
+use crate::machine::thread::Thread;
+
+impl Turn {
+    /// What the journal keeps of it, unless it has ended.
+    pub fn recorded(&self) -> Option<Self> {
+        (self.is_running() || self.is_parked()).then(|| Self {
+            id: self.id.clone(),
+            prompt: self.prompt.clone(),
+            reply: self.reply.clone(),
+            target: self.target.clone(),
+            options: self.options.clone(),
+            cursor: self.cursor.clone(),
+            live: Live::default(),
+            ..*self
+        })
+    }
+
+    /// Forgets all but what the journal keeps.
+    fn reset(&mut self, env: &Env) {
+        let Cursor { epoch, next, gap } = self.cursor.clone().unwrap_or_default();
+        let (heard, has_gap) = (env.now.steady, gap);
+        self.live = Live { heard, epoch, next_seq: next, has_gap, ..Live::default() };
+    }
+
+    fn is_receiving(&self) -> bool {
+        self.is_running()
+            && (self.live.feed.is_some() || matches!(self.live.phase, Phase::Listening(_)))
+    }
+}
+
+impl Thread {
+    pub(in crate::machine) fn is_running(&self) -> bool {
+        self.turns.iter().any(Turn::is_running)
+    }
+
+    pub(in crate::machine) fn has_started_turn(&self) -> bool {
+        self.turns.iter().any(|turn| turn.is_busy() && turn.delivery != Delivery::Queued)
+    }
+
+    pub(in crate::machine) fn is_receiving(&self, reply: &str) -> bool {
+        self.turns.iter().any(|turn| turn.reply == reply && turn.is_receiving())
+    }
+
+    /// Whether a reply is streaming in that the journal has never heard of.
+    pub(in crate::machine) fn has_unrecorded_stream(&self) -> bool {
+        let is_unrecorded = |id: &str| self.tree.find(id).is_some_and(|it| !it.device.exists());
+        let is_known = |id: &str| self.journal.work().turns.iter().any(|turn| turn.id == id);
+        let mut streaming =
+            self.turns.iter().filter(|it| it.live.feed.is_some() && it.is_running());
+        streaming
+            .any(|turn| turn.prompt.as_deref().is_some_and(is_unrecorded) && !is_known(&turn.id))
+    }
+
+    /// A turn that was begun before this tab had it can only be probed, or resent where that is safe.
+    pub(super) fn pick_up(&mut self, env: &Env, t: usize) {
+        let turn = &mut self.turns[t];
+        let may_resend = env.config.facts.idempotent_turns && !env.is_too_old(turn.began);
+        let has_begun = turn.delivery == Delivery::Accepted
+            || (turn.delivery == Delivery::Uncertain && !may_resend);
+        if has_begun && turn.live.phase == Phase::Idle {
+            turn.live.phase = Phase::ProbeDue(0);
+            turn.live.heard = env.now.steady;
+            turn.live.has_gap |= turn.live.next_seq == 0;
+        }
+    }
+
+    /// Takes back each start that is still waiting for the journal.
+    pub(in crate::machine) fn recall_starts(&mut self, env: &mut Env) {
+        for t in 0..self.turns.len() {
+            if matches!(self.turns[t].live.phase, Phase::Starting(call) if !self.has_sent(call)) {
+                if self.is_unsent(t) {
+                    self.turns[t].delivery = Delivery::Queued;
+                }
+                self.set_phase(env, t, Phase::Idle);
+            }
+        }
+    }
+
+    pub(in crate::machine) fn let_go_of_turns(&mut self, env: &mut Env) {
+        self.retire_turns(env, |turn| !turn.is_running() && !turn.is_parked());
+        self.advance_cursors();
+        for t in 0..self.turns.len() {
+            self.let_go(env, t);
+        }
+        self.hang_up_on(env, |purpose| {
+            matches!(purpose, Purpose::Scout | Purpose::Start | Purpose::Errand)
+        });
+        self.errands.iter_mut().for_each(|errand| errand.call = None);
+    }
+
+    fn let_go(&mut self, env: &mut Env, t: usize) {
+        self.set_phase(env, t, Phase::Idle);
+        self.drop_feed(env, t);
+        self.turns[t].reset(env);
+    }
+
+    /// Another tab's text has replaced this reply's, so our stream no longer continues it.
+    pub(in crate::machine) fn resynchronise(&mut self, env: &mut Env, reply: &str) {
+        if let Some(t) = self.turns.iter().position(|turn| turn.reply == reply) {
+            self.let_go(env, t);
+        }
+    }
+
+    /// `base` is what the journal held when this tab last saw it.
+    pub(in crate::machine) fn merge_turns(
+        &mut self,
+        env: &mut Env,
+        base: &[Turn],
+        theirs: Vec<Turn>,
+    ) {
+        let is_ended_elsewhere = |turn: &Turn| {
+            let is_in = |turns: &[Turn]| turns.iter().any(|it| it.id == turn.id);
+            is_in(base) && !is_in(&theirs) && turn.live.feed.is_none()
+        };
+        self.retire_turns(env, is_ended_elsewhere);
+        let mut place = 0;
+        for mut turn in theirs {
+            turn.began.rebase(env.now);
+            turn.reset(env);
+            let before = base.iter().find(|it| it.id == turn.id);
+            match self.turns.iter().position(|it| it.id == turn.id) {
+                Some(t) => {
+                    self.blend_turn(env, t, before, turn);
+                    let ours = self.turns.remove(t);
+                    self.turns.insert(place.min(t), ours);
+                }
+                None if before.is_some_and(|before| before.reply == turn.reply) => continue,
+                None => self.turns.insert(place.min(self.turns.len()), turn),
+            }
+            place += 1;
+        }
+    }
+
+    fn blend_turn(&mut self, env: &mut Env, t: usize, before: Option<&Turn>, theirs: Turn) {
+        let ours = &self.turns[t];
+        let differ = |a: &Turn, b: &Turn| a.reply != b.reply || a.delivery != b.delivery;
+        let [we_changed, they_changed] =
+            [ours, &theirs].map(|it| before.is_none_or(|before| differ(it, before)));
+        let is_ahead = we_changed && (ours.is_receiving() || ours.delivery > theirs.delivery);
+        if they_changed && differ(ours, &theirs) && !is_ahead {
+            self.let_go(env, t);
+            let old = std::mem::replace(&mut self.turns[t], theirs).reply;
+            if old != self.turns[t].reply
+                && self.tree.find(&old).is_some_and(|it| it.is_placeholder())
+            {
+                self.tree.remove(&old);
+            }
+        } else if ours.live.phase == Phase::Idle && ours.cursor != theirs.cursor {
+            self.turns[t].cursor = theirs.cursor;
+            self.turns[t].reset(env);
+        }
+    }
+
+    /// Makes turns agree with their replies, which another tab may have ended or removed.
+    pub(in crate::machine) fn align_turns(&mut self, env: &mut Env) {
+        for t in 0..self.turns.len() {
+            let (turn, reply) = (&self.turns[t], self.tree.find(&self.turns[t].reply));
+            let is_released = reply.is_some_and(|reply| reply.stage() == Stage::Released);
+            let is_over = match reply.map(|reply| reply.header.outcome) {
+                _ if turn.is_parked() => {
+                    self.prompt_index(t).is_none_or(|it| self.tree[it].header.unsent.is_none())
+                }
+                _ if is_released => true,
+                Some(Outcome::Streaming) => !turn.is_running(),
+                // The other tab gave it up while this one was frozen, but its stream has held.
+                Some(Outcome::Interrupted) if turn.is_running() && turn.live.feed.is_some() => {
+                    self.revive(env, t);
+                    false
+                }
+                _ => turn.is_running(),
+            };
+            if is_over {
+                self.let_go(env, t);
+                (self.turns[t].delivery, self.turns[t].live.phase) =
+                    (Delivery::Accepted, Phase::Over);
+            }
+        }
+        self.retire_ended_turns(env);
+        self.prune_pushes();
+        if self.tabs.is_working {
+            self.adopt_strays(env);
+        }
+    }
+
+    /// The record of these messages' turns is damaged, or was lost to another tab's.
+    pub(in crate::machine) fn adopt_strays(&mut self, env: &mut Env) {
+        for index in 0..self.tree.len() {
+            let message = &mut self.tree[index];
+            let id = message.id();
+            if self.turns.iter().any(|it| it.reply == id || it.prompt.as_deref() == Some(id)) {
+                continue;
+            }
+            if message.is_streaming() && message.stage() != Stage::Released {
+                let t = self.follow(env, index);
+                self.turns[t].live.phase = Phase::ProbeDue(0);
+            } else if message.stage() == Stage::Waiting
+                && !message.is_reply()
+                && !message.header.custody.offered
+            {
+                message.header.unsent.get_or_insert("This message was not sent.".to_owned());
+            }
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! Logging out, expired credentials, and threads that are to leave nothing behind.
+
+use replykeep::machine::*;
+use serde_json::json;
+
+use crate::world::*;
+
+fn with_unsaved_reply() -> World {
+    let mut world = World::new(http(SavedBy::Client));
+    world.server.fail(Route::SaveReply, Fault::Refuse(Code::Permanent), 1);
+    world.send_and_settle();
+    world
+}
+
+fn take_stock(world: &mut World, command: AccountCommand) -> Report {
+    world.input(Input::Account(command, 0));
+    world.settle();
+    world.reports.pop().unwrap()
+}
+
+fn texts(report: &Report) -> Vec<String> {
+    report.unsaved.iter().map(|it| it.message.text()).collect()
+}
+
+fn renewing() -> World {
+    World::with(http(SavedBy::Client), |config, _| config.can.renew_auth = true)
+}
+
+#[test]
+fn unsaved_messages_are_listed_from_threads_that_are_not_open() {
+    let mut world = with_unsaved_reply();
+    world.restart();
+    let report = take_stock(&mut world, AccountCommand::ListUnsaved);
+    assert_eq!((texts(&report), &*report.unsaved[0].thread_id), (vec![reply(1)], THREAD));
+    assert!(world.device.mentions("Reply1"));
+}
+
+#[test]
+fn logout_reports_what_is_unsaved_and_then_purges_it() {
+    let mut world = with_unsaved_reply();
+    let report = take_stock(&mut world, AccountCommand::Logout);
+    assert_eq!((texts(&report), report.error), (vec![reply(1)], None));
+    assert!(world.device.records.is_empty());
+}
+
+#[test]
+fn a_logout_that_cannot_purge_says_so() {
+    for is_hanging in [false, true] {
+        let mut world = with_unsaved_reply();
+        (world.device.is_failing, world.device.is_hanging) = (!is_hanging, is_hanging);
+        let report = take_stock(&mut world, AccountCommand::Logout);
+        assert_eq!(texts(&report), [reply(1)]);
+        assert_eq!(report.error.unwrap().code, Code::Storage);
+    }
+}
+
+#[test]
+fn a_late_delta_in_another_tab_cannot_refill_the_device_after_a_logout() {
+    for has_channel in [true, false] {
+        let mut world = World::new(http(SavedBy::Client));
+        world.has_channel = has_channel;
+        let streaming = world.page;
+        world.send_and_watch();
+        let leaving = world.open_tab();
+        take_stock(&mut world, AccountCommand::Logout);
+        assert_eq!(world.logged_out, [leaving, streaming]);
+        assert!(world.device.records.is_empty());
+        assert_eq!(world.server.count(Route::SaveReply), 0);
+    }
+}
+
+#[test]
+fn the_account_works_again_in_a_client_made_after_its_logout() {
+    let mut world = with_unsaved_reply();
+    take_stock(&mut world, AccountCommand::Logout);
+    world.reload();
+    world.send("More");
+    world.settle();
+    world.assert_stored(&["Hi", "More", &reply(2)]);
+    assert!(world.screen().last().save.on_device);
+}
+
+#[test]
+fn an_expired_token_pauses_everything_is_renewed_once_and_spends_no_attempts() {
+    let mut world = renewing();
+    world.config.settings.max_attempts = 1;
+    world.reload();
+    world.send_and_watch();
+    world.server.fail(Route::Read, Fault::Refuse(Code::Auth), 1);
+    world.server.fail(Route::SaveReply, Fault::Refuse(Code::Auth), 1);
+    world.until(|screen| screen.status() == Status::Ready);
+    world.refetch();
+    world.wait(1_000);
+    let requests = world.server.requests.len();
+    world.wait(60_000);
+    assert_eq!((world.renewals, world.server.requests.len()), (1, requests));
+    assert_eq!(world.screen().state.as_ref().unwrap().connection, Connection::Reconnecting);
+    world.server.faults.clear();
+    world.input(Input::Renewed(true));
+    world.settle();
+    world.assert_stored(&["Hi", &reply(1)]);
+    assert_eq!((world.renewals, &world.notices), (1, &Vec::new()));
+}
+
+#[test]
+fn a_prompt_that_was_denied_goes_out_again_under_the_same_turn_id() {
+    let mut world = renewing();
+    world.server.fail(Route::Start, Fault::Refuse(Code::Auth), 1);
+    world.send_and_settle();
+    assert_eq!(world.screen().status(), Status::Submitted);
+    world.input(Input::Renewed(true));
+    world.settle();
+    world.assert_stored(&["Hi", &reply(1)]);
+    assert!(world.server.generations[0].turn_id.starts_with("turn"));
+}
+
+#[test]
+fn a_denial_stands_if_renewing_fails_or_does_not_help() {
+    for is_renewed in [false, true] {
+        let mut world = renewing();
+        world.server.fail(Route::SaveReply, Fault::Refuse(Code::Auth), usize::MAX);
+        world.send_and_settle();
+        world.input(Input::Renewed(is_renewed));
+        world.settle();
+        assert_eq!(world.screen().last().save.state, SaveState::Unsaved);
+        assert_eq!(world.renewals, 1);
+    }
+}
+
+#[test]
+fn a_temporary_thread_leaves_nothing_on_the_device_or_in_the_store() {
+    let mut world = World::new(http(SavedBy::Client));
+    world.settle();
+    world.server.requests.clear();
+    world.input(Input::OpenTemporary("secret"));
+    world.send_in("secret", "Hi");
+    world.settle();
+    assert_eq!(world.screen_of("secret").texts(), ["Hi", &reply(1)]);
+    assert!(world.device.records.keys().all(|(thread, ..)| thread != "secret"));
+    assert_eq!(world.server.requests.len(), world.server.count(Route::Start));
+    assert!(world.machine().is_safe_to_leave());
+}
+
+#[test]
+fn a_forgotten_thread_is_erased_with_no_request_and_stays_so() {
+    let mut world = World::new(http(SavedBy::Client));
+    world.send_and_watch();
+    world.expect_removal();
+    world.server.requests.clear();
+    world.command(&json!("forget"));
+    world.settle();
+    world.assert_survives_reload();
+    assert!(world.screen().bubbles.is_empty() && !world.device.mentions("Hi"));
+    assert_eq!(world.server.requests, []);
+}

@@ -1,0 +1,148 @@
+//! Storage that is full, emptied or damaged, and the budget that keeps it from filling.
+
+use replykeep::machine::SaveState::*;
+use replykeep::machine::*;
+
+use crate::world::*;
+
+/// A thread of 100 confirmed messages, and then one other that is used later.
+fn two_threads(adjust: impl FnOnce(&mut Config, &mut Server)) -> World {
+    let mut world = World::with(http(SavedBy::Client), adjust);
+    world.seed_turns(50);
+    world.settle();
+    world.wait(1_000);
+    world.open("later");
+    world.send_in("later", "Later");
+    world.settle();
+    world
+}
+
+#[test]
+fn confirmed_copies_are_trimmed_to_the_budget_oldest_first() {
+    let mut world = two_threads(|config, _| config.settings.device_budget_bytes = 20_000);
+    assert!(world.device.bytes() < 20_000, "{}", world.device.bytes());
+    assert!(world.device.mentions("Later") && world.device.mentions("Answer 49"));
+    assert!(!world.device.mentions("Question 0") && !world.screen().bubbles[0].save.on_device);
+    world.assert_survives_reload();
+    assert_eq!(world.screen().bubbles.len(), 100);
+}
+
+#[test]
+fn unconfirmed_text_is_never_trimmed() {
+    let mut world = two_threads(|config, server| {
+        config.settings.device_budget_bytes = 1;
+        server.fail(Route::SaveReply, Fault::Refuse(Code::Permanent), 1);
+    });
+    assert!(!world.device.mentions("Answer"));
+    world.reload();
+    world.open("later");
+    world.settle();
+    let last = world.screen_of("later").last();
+    assert_eq!((last.text(), last.save.state, last.save.on_device), (reply(1), Unsaved, true));
+}
+
+#[test]
+fn a_thread_that_lives_only_on_the_device_is_never_trimmed() {
+    let mut world = World::with(http(SavedBy::Device), |it, _| it.settings.device_budget_bytes = 1);
+    (0..3).for_each(|_| world.send_and_settle());
+    world.assert_survives_reload();
+    assert_eq!(world.screen().bubbles.len(), 6);
+}
+
+#[test]
+fn a_full_disk_evicts_confirmed_copies_to_make_room_for_the_reply() {
+    let mut world = two_threads(|_, _| {});
+    world.server.fail(Route::SaveReply, Fault::Refuse(Code::Permanent), 1);
+    world.send_in("later", "More");
+    world.wait(250);
+    world.device.quota = Some(world.device.bytes());
+    world.settle();
+    let last = world.screen_of("later").last();
+    assert_eq!((last.text(), last.save.on_device), (reply(2), true));
+    assert!(world.device.mentions("end2") && !world.device.mentions("Question 0"));
+    assert_eq!(world.screen_of("later").error(), None);
+}
+
+#[test]
+fn a_quota_error_in_mid_reply_does_not_cut_it_off() {
+    let mut world = World::new(http(SavedBy::Client));
+    world.send_and_watch();
+    world.device.quota = Some(0);
+    world.settle();
+    world.assert_stored(&["Hi", &reply(1)]);
+}
+
+#[test]
+fn storage_that_is_emptied_in_mid_reply_is_filled_again_and_deletes_nothing() {
+    for saved_by in [SavedBy::Device, SavedBy::Client] {
+        let mut world = World::new(http(saved_by));
+        world.send_and_settle();
+        world.send_and_watch();
+        world.device.records.clear();
+        world.settle();
+        assert_eq!(world.screen().texts(), ["Hi", &reply(1), "Hi", &reply(2)]);
+        assert_eq!(world.server.count(Route::Delete), 0);
+        world.set_online(false);
+        world.assert_survives_reload();
+    }
+}
+
+#[test]
+fn one_damaged_record_costs_no_other() {
+    let fresh = || {
+        let mut world = World::new(http(SavedBy::Device));
+        (0..2).for_each(|_| world.send_and_settle());
+        world
+    };
+    for key in fresh().device.records.keys() {
+        let mut world = fresh();
+        let texts = world.screen().bubbles.iter().map(|it| (it.id(), it.text()));
+        let is_spared = |(id, _): &(String, String)| key.1.kind != "content" || key.1.id != *id;
+        let mut expected: Vec<String> = texts.filter(is_spared).map(|(_, text)| text).collect();
+        world.device.records.get_mut(key).unwrap().json = "{ damaged".into();
+        world.reload();
+        world.settle();
+        world.send("More");
+        world.settle();
+        world.assert_survives_reload();
+        expected.extend(["More".into(), reply(3)]);
+        let mut seen = world.screen().texts();
+        // A header holds its message's place.
+        if key.1.kind == "header" {
+            seen.sort();
+            expected.sort();
+        }
+        assert_eq!(seen, expected, "{key:?}");
+    }
+}
+
+#[test]
+fn work_that_a_later_release_wrote_is_left_alone_and_the_chat_goes_on() {
+    let mut world = World::new(http(SavedBy::Client));
+    world.send_and_settle();
+    let work = world.device.records.values_mut().filter(|record| record.key.is_listed());
+    work.for_each(|record| record.version = FORMAT_VERSION + 1);
+    let before = world.device.records.clone();
+    world.reload();
+    world.send_and_settle();
+    world.assert_stored(&["Hi", &reply(1), "Hi", &reply(2)]);
+    assert!(!world.screen().last().save.on_device);
+    assert_eq!(world.screen().error().unwrap().code, Code::Storage);
+    assert_eq!(world.device.records, before);
+}
+
+#[test]
+fn it_is_safe_to_leave_once_no_text_is_only_in_memory() {
+    let mut world = World::new(http(SavedBy::Client));
+    world.server.fail(Route::SaveReply, Fault::Refuse(Code::Permanent), 2);
+    world.send_and_watch();
+    assert!(!world.machine().is_safe_to_leave());
+    world.settle();
+    assert!(world.machine().is_safe_to_leave());
+    world.device.is_failing = true;
+    world.send_and_settle();
+    assert!(!world.machine().is_safe_to_leave());
+    world.retry(3);
+    world.settle();
+    assert!(world.machine().is_safe_to_leave());
+}

@@ -1,0 +1,200 @@
+//! The pages that are open on the device, each with a machine, and what their effects do.
+
+use std::collections::HashMap;
+
+use replykeep::machine::*;
+
+use super::{Action, DISK_MS, LATENCY_MS, Line, Screen, THREAD, World};
+
+pub type PageId = u32;
+
+pub struct Page {
+    pub machine: Machine,
+    pub screens: HashMap<String, Screen>,
+    opened: Millis,
+    /// While it is frozen, what it will find on waking.
+    backlog: Option<Vec<Action>>,
+    /// The pages that wait for its lock, with what each is to be told.
+    waiters: Vec<(PageId, String, i64)>,
+}
+
+impl Page {
+    pub fn timer(&self) -> Option<Millis> {
+        self.machine.deadline().filter(|_| self.backlog.is_none()).map(|it| it + self.opened)
+    }
+}
+
+impl World {
+    /// The page dies with no warning, and a new one opens the thread.
+    pub fn reload(&mut self) {
+        self.restart();
+        self.open(THREAD);
+    }
+
+    /// The same, but the new page opens no thread.
+    pub fn restart(&mut self) {
+        self.kill(self.page);
+        self.start_page();
+    }
+
+    /// Opens the thread in one more tab, which the user is then in.
+    pub fn open_tab(&mut self) -> PageId {
+        self.start_page();
+        self.open(THREAD);
+        self.page
+    }
+
+    pub fn start_page(&mut self) -> PageId {
+        self.pages_started += 1;
+        self.page = self.pages_started;
+        self.log(format!("page {} starts", self.page));
+        let machine = Machine::new(self.config.clone(), self.page.into());
+        let (screens, backlog, waiters) = Default::default();
+        self.pages.insert(self.page, Page { machine, screens, opened: self.now, backlog, waiters });
+        if !self.is_online {
+            self.input(Input::Signal(Signal::Offline));
+        }
+        self.input(Input::Start);
+        if self.config.can.connect && self.is_linked && self.is_online {
+            self.input(Input::Signal(Signal::Connected));
+        }
+        self.page
+    }
+
+    pub fn kill(&mut self, id: PageId) {
+        self.log(format!("page {id} dies"));
+        self.release_lock(id);
+        self.pages.remove(&id);
+    }
+
+    pub fn freeze(&mut self, id: PageId) {
+        self.log(format!("page {id} freezes"));
+        self.pages.get_mut(&id).unwrap().backlog = Some(Vec::new());
+    }
+
+    pub fn thaw(&mut self, id: PageId) {
+        self.log(format!("page {id} thaws"));
+        for action in self.pages.get_mut(&id).unwrap().backlog.take().unwrap() {
+            action(self);
+        }
+    }
+
+    /// Runs `action` later, once that page is awake, and unless it has gone by then.
+    pub(super) fn in_page(&mut self, ms: Millis, id: PageId, action: Action) {
+        self.after(ms, move |world| match world.pages.get_mut(&id) {
+            Some(Page { backlog: Some(backlog), .. }) => backlog.push(action),
+            Some(_) => action(world),
+            None => {}
+        });
+    }
+
+    fn input_later(&mut self, ms: Millis, id: PageId, input: Input<'static>) {
+        self.in_page(ms, id, Box::new(move |world| world.input_to(id, input)));
+    }
+
+    pub(super) fn send_later(
+        &mut self,
+        ms: Millis,
+        id: PageId,
+        thread: &str,
+        input: ThreadInput<'static>,
+    ) {
+        let thread = thread.to_owned();
+        let action = move |world: &mut Self| world.input_to(id, Input::Thread(&thread, input));
+        self.in_page(ms, id, Box::new(action));
+    }
+
+    pub fn page_ids(&self) -> Vec<PageId> {
+        self.pages.keys().copied().collect()
+    }
+
+    pub fn input(&mut self, input: Input) {
+        self.input_to(self.page, input);
+    }
+
+    pub(super) fn input_to(&mut self, id: PageId, input: Input) {
+        let page = self.pages.get_mut(&id).unwrap();
+        let now = Moment { steady: self.now - page.opened, wall: 1_800_000_000_000 + self.now };
+        let effects = page.machine.handle(now, input);
+        assert!(page.machine.deadline().is_none_or(|it| it > now.steady), "a deadline is past");
+        for patch in page.machine.take_patches() {
+            let screen = page.screens.entry(patch.thread_id.clone()).or_default();
+            let has_store = self.config.facts.has_store();
+            screen.apply(patch, has_store.then_some(&self.server.ever_stored));
+            self.trace.push(format!("{:>7}   {id} {screen}", self.now));
+        }
+        if !page.machine.is_working() {
+            self.release_lock(id);
+        }
+        for effect in effects {
+            self.run(id, effect);
+        }
+    }
+
+    fn release_lock(&mut self, id: PageId) {
+        let waiters = self.pages.get_mut(&id).map(|page| std::mem::take(&mut page.waiters));
+        for (waiter, thread, generation) in waiters.unwrap_or_default() {
+            self.send_later(DISK_MS, waiter, &thread, ThreadInput::HolderGone(generation));
+        }
+    }
+
+    fn run(&mut self, id: PageId, effect: Effect) {
+        match effect {
+            Effect::Call { thread_id, call, request } => {
+                self.after(LATENCY_MS, move |it| it.serve(Line(id, call), &thread_id, request));
+            }
+            Effect::Abort(call) => _ = self.aborted.insert(Line(id, call)),
+            Effect::Notify(notice) => self.notices.push(notice),
+            Effect::Progress(_, progress) => self.progress.push(progress),
+            Effect::Report(_, report) => self.reports.push(report),
+            Effect::Settle(ticket) => _ = self.settled.insert(ticket),
+            Effect::LoggedOut => self.logged_out.push(id),
+            Effect::RenewAuth => self.renewals += 1,
+            Effect::Broadcast(news) => self.broadcast(id, &news),
+            Effect::AwaitExit { thread_id, tab, generation } => {
+                let mut pages = self.pages.values_mut();
+                match pages.find(|page| page.machine.tab() == tab && page.machine.is_working()) {
+                    _ if !self.has_locks => {}
+                    Some(holder) => holder.waiters.push((id, thread_id, generation)),
+                    None => {
+                        self.send_later(
+                            DISK_MS,
+                            id,
+                            &thread_id,
+                            ThreadInput::HolderGone(generation),
+                        );
+                    }
+                }
+            }
+            _ if self.device.is_hanging => {}
+            Effect::ListJournal => self.input_later(DISK_MS, id, Input::Listed(self.device.list())),
+            Effect::PurgeJournal(mark) => {
+                let result = self.device.purge(mark);
+                self.input_later(DISK_MS, id, Input::Purged(result));
+            }
+            Effect::LoadJournal { thread_id } => {
+                let loaded = ThreadInput::JournalLoaded(self.device.load(&thread_id));
+                self.send_later(DISK_MS, id, &thread_id, loaded);
+            }
+            Effect::WriteJournal { thread_id, number, write } => {
+                let result = self.device.write(&thread_id, write);
+                self.log(format!("  {id} writes: {result:?}"));
+                self.send_later(
+                    DISK_MS,
+                    id,
+                    &thread_id,
+                    ThreadInput::JournalWritten(number, result),
+                );
+            }
+        }
+    }
+
+    fn broadcast(&mut self, from: PageId, news: &str) {
+        for id in self.page_ids() {
+            if id != from && self.has_channel {
+                let news = news.to_owned();
+                self.in_page(1, id, Box::new(move |it| it.input_to(id, Input::Heard(&news))));
+            }
+        }
+    }
+}

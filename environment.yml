@@ -9,5 +9,6 @@ dependencies:
   - binaryen>=121
   - nodejs=24
   - wasm-pack
+  - geckodriver
   - cargo-llvm-cov
   - shellcheck

@@ -15,6 +15,8 @@ export default defineConfig({
   projects: [
     { name: 'e2e', testDir: 'e2e' },
     { name: 'backends', testDir: 'backends' },
-    { name: 'hostile', testDir: 'hostile' },
+    { name: 'hostile', testDir: 'hostile', testIgnore: 'kill.spec.ts' },
+    { name: 'kill', testDir: 'hostile', testMatch: 'kill.spec.ts' },
+    { name: 'webkit', testDir: 'webkit' },
   ],
 });

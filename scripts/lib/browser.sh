@@ -1,4 +1,5 @@
-# Finds the browser for the tests. Set CHROMIUM or CHROMEDRIVER to choose other programs.
+# Finds the browsers for the tests. Set CHROMIUM, CHROMEDRIVER, FIREFOX, GECKODRIVER or WEBKITDRIVER
+# to choose other programs.
 
 # Prints the path of the first of these programs that exists.
 first_program() {
@@ -30,10 +31,32 @@ need_chromium() {
     '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome'
 }
 
-# Also writes webdriver.json, which is not committed because it depends on the machine and user.
 need_chromedriver() {
   need_chromium
   need_program CHROMEDRIVER chromium-driver 'brew install --cask chromedriver' chromedriver
+  write_webdriver_json
+}
+
+need_geckodriver() {
+  need_program FIREFOX firefox-esr 'brew install --cask firefox' \
+    firefox-esr firefox /Applications/Firefox.app/Contents/MacOS/firefox
+  # Debian has no package of it.
+  [[ -n ${GECKODRIVER:-} ]] || need_cargo_tool geckodriver
+  GECKODRIVER=$(first_program "${GECKODRIVER:-geckodriver}") ||
+    fail "GECKODRIVER is set, but is not a program."
+  write_webdriver_json
+}
+
+# WebKitGTK has no headless mode, so it gets a display of its own.
+need_webkitdriver() {
+  local advice='run this suite in a Debian container'
+  need_program WEBKITDRIVER webkit2gtk-driver "$advice" WebKitWebDriver
+  need_program XVFB_RUN xvfb "$advice" xvfb-run
+  need_program XAUTH xauth "$advice" xauth
+}
+
+# wasm-pack reads this file. It is not committed, because it depends on the machine and user.
+write_webdriver_json() {
   need_node 20
   node >webdriver.json <<'JS'
 const args = [
@@ -45,6 +68,10 @@ const args = [
 ];
 // Chromium refuses to start as root with its sandbox on.
 if (process.getuid() === 0) args.push('--no-sandbox');
-console.log(JSON.stringify({ 'goog:chromeOptions': { binary: process.env.CHROMIUM, args } }));
+const capabilities = {
+  'goog:chromeOptions': { binary: process.env.CHROMIUM, args },
+  'moz:firefoxOptions': { binary: process.env.FIREFOX },
+};
+console.log(JSON.stringify(capabilities));
 JS
 }

@@ -1,7 +1,7 @@
 # The suites of scripts/test, in the order that they run. To add one, name it here and write its
 # `suite_` function, which sets up what it needs and hands its arguments to its runner.
 
-suites=(lint rust wasm js server backends e2e hostile size package)
+suites=(lint rust wasm firefox js server backends e2e hostile kill webkit size package)
 
 suite_lint() {
   need_rust_linters
@@ -35,12 +35,23 @@ suite_rust() {
     fail "js/generated did not match the Rust types. It does now: commit the change."
 }
 
-suite_wasm() {
+# test_wasm BROWSER_FLAG DRIVER_FLAG DRIVER [ARGUMENT...]
+test_wasm() {
   need_cargo_tool wasm-pack
   need_wasm_bindgen
+  # wasm-pack builds with the dev profile and then with the test one. Alike, they are one build.
+  CARGO_PROFILE_TEST_OPT_LEVEL=0 wasm-pack test --headless "${@:1:3}" --mode no-install \
+    -- --test browser "${@:4}"
+}
+
+suite_wasm() {
   need_chromedriver
-  wasm-pack test --headless --chrome --chromedriver "$CHROMEDRIVER" --mode no-install \
-    -- --test browser "$@"
+  test_wasm --chrome --chromedriver "$CHROMEDRIVER" "$@"
+}
+
+suite_firefox() {
+  need_geckodriver
+  test_wasm --firefox --geckodriver "$GECKODRIVER" "$@"
 }
 
 suite_js() {
@@ -71,12 +82,29 @@ suite_e2e() {
   playwright test --config tests/playwright.config.ts --project=e2e "$@"
 }
 
-suite_hostile() {
+test_package_in_chromium() {
   scripts/build
   need_demo_packages
   need_test_tools
   need_chromium
-  playwright test --config tests/playwright.config.ts --project=hostile "$@"
+  playwright test --config tests/playwright.config.ts "$@"
+}
+
+suite_hostile() {
+  test_package_in_chromium --project=hostile "$@"
+}
+
+suite_kill() {
+  test_package_in_chromium --project=kill "$@"
+}
+
+suite_webkit() {
+  need_webkitdriver
+  scripts/build
+  need_demo_packages
+  need_test_tools
+  "$XVFB_RUN" --auto-servernum playwright test --config tests/playwright.config.ts \
+    --project=webkit "$@"
 }
 
 suite_size() {

@@ -191,7 +191,9 @@ export function createChatClient(options: ChatClientOptions): ChatClient {
     },
     isSafeToLeave: () =>
       engine.isSafeToLeave() ??
-      [...threads.values()].every((it) => it.isTemporary || it.getSnapshot().messages.every(isKept)),
+      [...threads.values()].every(
+        (it) => it.isTemporary || it.getSnapshot().messages.every(isKept),
+      ),
     persist: async () => globalThis.navigator?.storage?.persist?.().catch(() => false) ?? false,
     on(type, listener) {
       if (!EVENT_TYPES.includes(type)) {

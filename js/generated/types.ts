@@ -340,6 +340,10 @@ onDevice: boolean,
 /**
  * Why it is not confirmed, in a sentence.
  */
-reason?: string, };
+reason?: string, 
+/**
+ * The types of the parts that were streamed, but which the store has not kept.
+ */
+localOnly?: Array<string>, };
 
 export type SaveState = "pending" | "retrying" | "confirmed" | "unsaved";

@@ -68,6 +68,9 @@ pub struct Header {
     /// Whether the server has been asked for this reply, so that a row of it could exist.
     pub is_requested: bool,
     pub segments: Option<Segments>,
+    /// The types of the parts that its row lacks.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub local_only: Vec<String>,
     pub custody: Custody,
 }
 
@@ -178,6 +181,7 @@ impl Message {
     pub fn erase(&mut self) {
         self.body.replace(UiMessage::new(String::new(), self.body.role, Vec::new()));
         self.header.segments = None;
+        self.header.local_only.clear();
         self.header.unsent = None;
         self.header.custody = Custody { stage: Stage::Released, ..Custody::default() };
         self.effort = Effort::default();

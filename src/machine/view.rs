@@ -68,6 +68,9 @@ pub struct Save {
     /// Why it is not confirmed, in a sentence.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// The types of the parts that were streamed, but which the store has not kept.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub local_only: Option<Vec<String>>,
 }
 
 /// What a snapshot adds to a message. None of it is ever sent to a server.
@@ -240,7 +243,7 @@ fn message_patch(
 }
 
 fn save(message: &Message, journal: &Journal, env: &Env) -> Save {
-    let Header { custody, unsent, .. } = &message.header;
+    let Header { custody, unsent, local_only, .. } = &message.header;
     let (state, reason) = match custody.stage {
         _ if unsent.is_some() => (SaveState::Unsaved, unsent.clone()),
         Stage::OnDevice if !env.config.facts.has_store() => journal.save_state(message, env),
@@ -249,7 +252,8 @@ fn save(message: &Message, journal: &Journal, env: &Env) -> Save {
         _ if custody.failures > 0 => (SaveState::Retrying, custody.reason.clone()),
         _ => (SaveState::Pending, custody.reason.clone()),
     };
-    Save { state, on_device: journal.protects(message), reason }
+    let local_only = (!local_only.is_empty()).then(|| local_only.clone());
+    Save { state, on_device: journal.protects(message), reason, local_only }
 }
 
 fn standing(message: &Message, journal: &Journal, env: &Env) -> Standing {

@@ -310,3 +310,41 @@ fn pushes_that_are_told_again_after_a_reload_are_not_added_on_top() {
     world.assert_stored(&["Red, green"]);
     assert_eq!(world.screen().last().outcome, Outcome::Complete);
 }
+
+/// A page that got two pushes of a turn that runs on, and has just been reloaded.
+fn reloaded_after(second: &str) -> World {
+    let mut world = listening();
+    world.push(&delta(0, "Red"));
+    world.push_text(&delta(1, "@").to_string().replace('@', second));
+    world.wait(300);
+    world.reload();
+    world
+}
+
+#[test]
+fn pushes_go_on_after_a_reload_from_inside_a_part_and_a_gap_is_noticed() {
+    for (next, outcome) in [(2, Outcome::Complete), (5, Outcome::Interrupted)] {
+        let mut world = reloaded_after(", ");
+        world.push(&delta(next, "green"));
+        world.push(&event(&json!({ "type": "finish" })));
+        world.settle();
+        let last = world.screen().last();
+        assert_eq!((last.text(), last.body.parts.len()), ("Red, green".into(), 1));
+        assert_eq!(last.outcome, outcome);
+    }
+}
+
+#[test]
+fn numbers_that_start_again_after_a_server_restart_are_not_taken_for_repeats() {
+    let mut world = listening();
+    let pushes = [(0, "A", "1"), (1, "B", "1"), (2, "C", "1"), (0, "ABC", "2"), (1, "D", "2")];
+    for (seq, text, epoch) in pushes {
+        let mut push = delta(seq, text);
+        push["epoch"] = json!(epoch);
+        world.push(&push);
+    }
+    world.push(&json!({ "turnKey": "x", "epoch": "2", "events": [{ "type": "finish" }] }));
+    world.settle();
+    world.assert_stored(&["ABCD"]);
+    assert_eq!(world.screen().last().outcome, Outcome::Complete);
+}

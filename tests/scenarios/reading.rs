@@ -199,3 +199,21 @@ fn an_older_page_may_repeat_the_words_of_a_newer_one() {
     world.settle();
     world.assert_stored(&["Hi", "Hello", "Hi", "Hello"]);
 }
+
+#[test]
+fn sources_that_the_store_leaves_out_are_kept_and_reported_as_local_only() {
+    let mut world = World::new(http(SavedBy::Both));
+    world.send_and_watch();
+    for id in ["1", "2"] {
+        world
+            .emit(0, json!({ "type": "source-url", "sourceId": id, "url": "https://example.com" }));
+    }
+    world.settle();
+    world.reload();
+    world.settle();
+    world.assert_stored(&["Hi", &reply(1)]);
+    let last = world.screen().last();
+    assert_eq!(last.body.parts.iter().filter(|part| part.kind == "source-url").count(), 2);
+    assert_eq!(last.save.local_only, Some(vec!["source-url".into()]));
+    assert_eq!(world.server.count(Route::SaveReply), 0);
+}

@@ -267,3 +267,76 @@ fn a_retry_does_not_write_what_the_server_may_have_stored_under_its_own_id() {
     world.settle();
     world.assert_stored(&["Hi", &reply(1)]);
 }
+
+#[test]
+fn a_write_whose_fate_a_dead_page_never_learned_leaves_one_row() {
+    const DAY_MS: Millis = 86_400_000;
+    for (is_idempotent, days) in [(true, 0), (false, 0), (true, 8), (false, 8)] {
+        let mut world = World::with(http(SavedBy::Client), |config, server| {
+            config.facts.replies.idempotent = is_idempotent;
+            // After a week, a server that did remember keys has forgotten this one.
+            server.only_appends = !is_idempotent || days > 0;
+            server.fail(Route::SaveReply, Fault::Slow(20_000), 1);
+        });
+        world.send("Hi");
+        world.wait(2_000);
+        assert_eq!((world.server.rows().len(), world.screen().last().save.state), (2, Pending));
+        world.kill(world.page);
+        world.wait(days * DAY_MS);
+        world.open_tab();
+        world.settle();
+        world.assert_stored(&["Hi", &reply(1)]);
+    }
+}
+
+#[test]
+fn a_reply_that_the_server_stores_under_a_name_of_its_own_is_not_stored_again() {
+    let mut world = World::with(http(SavedBy::Both), |_, server| {
+        (server.shares_ids, server.save_delay_ms) = (false, 20_000);
+    });
+    world.send_and_settle();
+    world.assert_stored(&["Hi", &reply(1)]);
+    assert_eq!(world.server.count(Route::SaveReply), 0);
+}
+
+#[test]
+fn a_thread_that_another_device_has_deleted_ends_the_retries() {
+    let mut world = World::new(http(SavedBy::Client));
+    world.send_and_watch();
+    for route in [Route::SaveReply, Route::Read] {
+        world.server.fail(route, Fault::Refuse(Code::Gone), usize::MAX);
+    }
+    world.settle();
+    world.assert_survives_reload();
+    assert_eq!(
+        (world.screen().last().save.state, world.server.count(Route::SaveReply)),
+        (Unsaved, 1)
+    );
+}
+
+#[test]
+fn discarding_a_prompt_covers_the_reply_that_is_still_coming() {
+    let mut world = World::with(http(SavedBy::Both), |_, server| server.is_stock = true);
+    world.send_and_settle();
+    world.send_and_watch();
+    world.discard(2);
+    world.settle();
+    world.reload();
+    world.settle();
+    world.assert_stored(&["Hi", &reply(1)]);
+    assert_eq!(world.screen().error(), None);
+}
+
+#[test]
+fn a_retry_is_not_undone_by_the_failure_of_a_read_that_began_before_it() {
+    let mut world = World::with(http(SavedBy::Client), |config, server| {
+        config.facts.replies.idempotent = false;
+        server.fail(Route::SaveReply, Fault::Refuse(Code::Permanent), 1);
+    });
+    world.send_and_settle();
+    world.server.fail(Route::Read, Fault::Refuse(Code::Permanent), 1);
+    world.refetch();
+    world.retry(1);
+    world.settle();
+    world.assert_stored(&["Hi", &reply(1)]);
+}

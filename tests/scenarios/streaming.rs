@@ -250,3 +250,82 @@ fn an_error_event_fails_the_turn_and_keeps_its_text() {
     );
     assert_eq!(world.screen().error().unwrap().message, "Overloaded");
 }
+
+#[test]
+fn a_name_that_comes_after_first_paint_is_an_alias_of_the_same_message() {
+    let mut world = World::with(http(SavedBy::Both), |_, server| server.shares_ids = false);
+    world.send_and_watch();
+    let id = world.screen().last().id();
+    world.emit(0, json!({ "type": "start", "messageId": "reply0" }));
+    world.settle();
+    world.assert_stored(&["Hi", &reply(1)]);
+    world.assert_survives_reload();
+    assert!(world.screen().last().id() == id && id != "reply0");
+}
+
+#[test]
+fn a_replay_that_comes_twice_is_not_added_to_the_restored_text() {
+    let mut world = World::new(http(SavedBy::Client));
+    world.send_and_watch();
+    world.pause_model(true);
+    world.wait(300);
+    world.reload();
+    world.wait(300);
+    world.cut_streams();
+    world.wait(300);
+    world.pause_model(false);
+    world.settle();
+    world.assert_stored(&["Hi", &reply(1)]);
+    assert_eq!((world.screen().last().body.parts.len(), world.server.count(Route::Stop)), (1, 0));
+}
+
+#[test]
+fn comments_that_keep_a_stream_alive_count_as_life() {
+    let mut world = World::new(http(SavedBy::Both));
+    world.send_and_watch();
+    world.pause_model(true);
+    world.wait(1_000);
+    let requests = world.server.requests.len();
+    for _ in 0..20 {
+        world.emit_bytes(0, b": ping\n\n");
+        world.wait(15_000);
+    }
+    assert_eq!(
+        (world.screen().status(), world.server.requests.len()),
+        (Status::Streaming, requests)
+    );
+}
+
+#[test]
+fn a_tab_whose_timers_never_fire_still_receives_and_journals() {
+    let mut world = World::new(http(SavedBy::Device));
+    world.settle();
+    world.has_timers = false;
+    world.send("Hi");
+    world.until(|screen| screen.shows("gold"));
+    assert!(world.device.mentions("green"));
+    world.pause_model(true);
+    world.wait(60_000);
+    let probes = world.server.count(Route::Resume);
+    world.has_timers = true;
+    world.wait(1_000);
+    assert_eq!(world.server.count(Route::Resume), probes + 1);
+    world.has_timers = false;
+    world.pause_model(false);
+    world.wait(1_000);
+    assert_eq!(world.screen().last().standing(), (Outcome::Complete, Confirmed));
+    assert_eq!(world.notices, []);
+}
+
+#[test]
+fn a_stream_that_a_proxy_held_back_changes_nothing_once_a_read_has_found_the_reply() {
+    let mut world = World::with(http(SavedBy::Both), |_, server| server.is_stock = true);
+    world.server.buffers_ms = 150_000;
+    world.send("Hi");
+    world.wait(100_000);
+    world.assert_stored(&["Hi", &reply(1)]);
+    world.settle();
+    world.assert_stored(&["Hi", &reply(1)]);
+    assert_eq!(world.screen().last().states, [Confirmed]);
+    assert_eq!([Route::Start, Route::Stop].map(|route| world.server.count(route)), [1, 0]);
+}

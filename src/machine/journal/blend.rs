@@ -111,6 +111,7 @@ impl Message {
         follow(&mut ours.parent, &base.parent, &theirs.parent);
         follow(&mut ours.unsent, &base.unsent, &theirs.unsent);
         follow(&mut ours.replaces, &base.replaces, &theirs.replaces);
+        follow(&mut ours.local_only, &base.local_only, &theirs.local_only);
         follow(&mut ours.place, &base.place, &theirs.place);
         follow(&mut ours.position, &base.position, &theirs.position);
         follow(&mut ours.origin, &base.origin, &theirs.origin);

@@ -67,6 +67,7 @@ impl Message {
         if is_abridged || (is_streamed && theirs == ours) {
             content.parts = richer_parts(&self.body, content.parts);
         }
+        self.header.local_only = missing_kinds(&content.parts, &row.content.parts);
         if is_streamed && let Some(metadata) = &self.body.metadata {
             let newer = content.metadata.replace(metadata.clone());
             newer.inspect(|newer| content.merge_metadata(newer));
@@ -106,6 +107,16 @@ fn richer_parts(ours: &UiMessage, theirs: Vec<Part>) -> Vec<Part> {
     }
     let is_new = |part: &Part| !part.is_blank() && ours.parts.iter().all(|it| it.kind != part.kind);
     ours.parts.iter().cloned().chain(theirs.into_iter().filter(is_new)).collect()
+}
+
+fn missing_kinds(shown: &[Part], stored: &[Part]) -> Vec<String> {
+    let mut kinds = Vec::new();
+    for part in shown.iter().filter(|part| !part.is_blank()) {
+        if !kinds.contains(&part.kind) && stored.iter().all(|it| it.kind != part.kind) {
+            kinds.push(part.kind.clone());
+        }
+    }
+    kinds
 }
 
 pub fn closed(mut content: UiMessage, outcome: Outcome) -> UiMessage {

@@ -44,6 +44,7 @@ pub struct World {
     pub page: PageId,
     pub has_locks: bool,
     pub has_channel: bool,
+    pub has_timers: bool,
     pub notices: Vec<Notice>,
     pub progress: Vec<BackfillProgress>,
     pub reports: Vec<Report>,
@@ -66,7 +67,7 @@ impl World {
         let mut world = Self::default();
         (world.config, world.server) = (config, server);
         (world.is_online, world.is_linked) = (true, true);
-        (world.has_locks, world.has_channel) = (true, true);
+        (world.has_locks, world.has_channel, world.has_timers) = (true, true, true);
         world.open_tab();
         world
     }
@@ -142,7 +143,11 @@ impl World {
     }
 
     fn next_timer(&self) -> Option<(Millis, PageId)> {
-        self.pages.iter().filter_map(|(id, page)| Some((page.timer()?, *id))).min()
+        self.pages
+            .iter()
+            .filter_map(|(id, page)| Some((page.timer()?, *id)))
+            .min()
+            .filter(|_| self.has_timers)
     }
 
     fn count(&mut self) -> u32 {
@@ -173,7 +178,7 @@ impl World {
                 world.input_to(line.0, Input::Thread(&thread, input));
             }
         };
-        self.in_page(LATENCY_MS, line.0, Box::new(deliver));
+        self.in_page(LATENCY_MS + self.server.buffers_ms, line.0, Box::new(deliver));
     }
 }
 

@@ -16,6 +16,8 @@ pub struct Server {
     /// Replaces the thread with the turn's `messages` when it saves.
     pub saves_wholesale: bool,
     pub save_delay_ms: Millis,
+    /// How long a proxy holds back the bytes of a stream.
+    pub buffers_ms: Millis,
     /// Streams the reply's id, and stores rows under the ids that it is given.
     pub shares_ids: bool,
     /// Adds a row for every save, whatever its id.

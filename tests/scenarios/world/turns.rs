@@ -159,9 +159,7 @@ impl World {
         generation.log.push(event.clone());
         let (thread, seq) = (generation.thread.clone(), generation.log.len() - 1);
         let is_unprompted = generation.messages.last().is_none_or(|it| it["role"] != "user");
-        for line in generation.lines.clone() {
-            self.stream(line, &thread, Some(sse(std::slice::from_ref(&event))));
-        }
+        self.emit_bytes(index, &sse(std::slice::from_ref(&event)));
         let is_lost = self.server.lost_pushes.iter().any(|it| event.to_string().contains(it));
         if self.server.pushes && self.is_linked && self.is_online && !is_lost {
             let push = json!({ "turnKey": format!("k{index}"), "seq": seq, "unprompted": is_unprompted, "events": [event] });
@@ -171,6 +169,14 @@ impl World {
                     self.send_later(LATENCY_MS / 2, page, &thread, push);
                 }
             }
+        }
+    }
+
+    pub fn emit_bytes(&mut self, index: usize, bytes: &[u8]) {
+        let Generation { thread, lines, .. } = &self.server.generations[index];
+        let thread = thread.clone();
+        for line in lines.clone() {
+            self.stream(line, &thread, Some(bytes.to_vec()));
         }
     }
 

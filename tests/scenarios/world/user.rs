@@ -1,5 +1,6 @@
 //! What a test does to the page, and the set-ups that tests start from.
 
+use replykeep::content::Json;
 use replykeep::machine::*;
 use serde_json::{Value, json};
 
@@ -131,7 +132,11 @@ impl World {
     }
 
     pub fn push(&mut self, push: &Value) {
-        self.input(Input::Thread(THREAD, ThreadInput::Push(super::json(push).parse().unwrap())));
+        self.push_text(&push.to_string());
+    }
+
+    pub fn push_text(&mut self, json: &str) {
+        self.input(Input::Thread(THREAD, ThreadInput::Push(Json::read(json).unwrap())));
     }
 
     pub fn set_online(&mut self, is_online: bool) {

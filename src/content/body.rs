@@ -1,10 +1,11 @@
 //! Content that remembers how it has changed, so that a delta costs only its own length.
 
+use std::collections::HashMap;
 use std::ops::Deref;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Json, Part, Size, UiMessage};
+use super::{Json, Part, UiMessage, squeezed_len};
 
 /// A message's content. It can be changed only in ways that the view and the journal hear of.
 #[derive(Clone, Debug)]
@@ -12,8 +13,17 @@ pub struct Body {
     content: UiMessage,
     pub unseen: Changes,
     pub unjournaled: Changes,
-    /// Of the parts. Counted when first asked for, and kept up from then on.
-    size: Option<Size>,
+    survey: Survey,
+}
+
+/// What each event needs to know of the parts: worked out when first asked for, then kept up.
+#[derive(Clone, Debug, Default)]
+struct Survey {
+    bytes: Option<usize>,
+    letters: Option<usize>,
+    /// The parts that have an identity, among the first `indexed`.
+    places: HashMap<String, usize>,
+    indexed: usize,
 }
 
 /// What has changed since one reader last looked.
@@ -51,34 +61,45 @@ pub enum Edit {
 impl Body {
     pub fn new(content: UiMessage) -> Self {
         let whole = Changes { whole: true, ..Changes::default() };
-        Self { content, unseen: whole.clone(), unjournaled: whole, size: None }
+        Self { content, unseen: whole.clone(), unjournaled: whole, survey: Survey::default() }
     }
 
-    pub fn size(&mut self) -> Size {
-        let mut size = *self.size.get_or_insert_with(|| {
-            let mut size = Size::default();
-            self.content.parts.iter().for_each(|part| size.trade(Size::default(), part.size()));
-            size
-        });
-        size.bytes += self.metadata_bytes();
-        size
+    /// As [`UiMessage::bytes`], without counting them again.
+    pub fn running_bytes(&mut self) -> usize {
+        let count = || self.content.parts.iter().map(Part::bytes).sum();
+        *self.survey.bytes.get_or_insert_with(count) + self.metadata_bytes()
+    }
+
+    /// The length of its text, without whitespace.
+    pub fn letters(&mut self) -> usize {
+        *self.survey.letters.get_or_insert_with(|| squeezed_len(&self.content.text()))
+    }
+
+    /// The last part with this [`Part::identity`].
+    pub fn find(&mut self, identity: &str) -> Option<usize> {
+        let Survey { places, indexed, .. } = &mut self.survey;
+        while let Some(part) = self.content.parts.get(*indexed) {
+            Part::identity(&part.kind, &part.fields).and_then(|it| places.insert(it, *indexed));
+            *indexed += 1;
+        }
+        places.get(identity).copied()
     }
 
     pub fn append(&mut self, index: usize, text: &str) {
         let Some(part) = self.content.parts.get_mut(index) else { return };
         let at = part.text().len();
         part.text.get_or_insert_default().push_str(text);
-        if let Some(size) = &mut self.size {
-            size.trade(Size::default(), Size::within(part, text));
+        let Survey { bytes, letters, .. } = &mut self.survey;
+        *bytes = bytes.map(|bytes| bytes + text.len());
+        if part.is_text() {
+            *letters = letters.map(|letters| letters + squeezed_len(text));
         }
         self.note(index, Some(at));
     }
 
     pub fn push(&mut self, part: Part) -> usize {
         let index = self.content.parts.len();
-        if let Some(size) = &mut self.size {
-            size.trade(Size::default(), part.size());
-        }
+        self.survey.trade(0, &part);
         self.content.parts.push(part);
         self.note(index, None);
         index
@@ -86,11 +107,9 @@ impl Body {
 
     pub fn edit_part(&mut self, index: usize, edit: impl FnOnce(&mut Part)) {
         let Some(part) = self.content.parts.get_mut(index) else { return };
-        let before = part.size();
+        let before = part.bytes();
         edit(part);
-        if let Some(size) = &mut self.size {
-            size.trade(before, part.size());
-        }
+        self.survey.trade(before, part);
         self.note(index, None);
     }
 
@@ -107,7 +126,7 @@ impl Body {
     pub fn rewrite(&mut self) -> &mut UiMessage {
         self.unseen.whole = true;
         self.unjournaled.whole = true;
-        self.size = None;
+        self.survey = Survey::default();
         &mut self.content
     }
 
@@ -166,6 +185,13 @@ impl Deref for Body {
     }
 }
 
+impl Survey {
+    fn trade(&mut self, old_bytes: usize, new: &Part) {
+        self.bytes = self.bytes.map(|bytes| bytes - old_bytes + new.bytes());
+        self.letters.take_if(|_| new.is_text());
+    }
+}
+
 impl Changes {
     pub fn is_empty(&self) -> bool {
         !self.whole && !self.metadata && self.parts.is_empty()
@@ -174,6 +200,7 @@ impl Changes {
     fn note(&mut self, index: usize, grown_from: Option<usize>) {
         match self.parts.iter_mut().rfind(|(part, _)| *part == index) {
             Some((_, earlier)) => *earlier = grown_from.and(*earlier),
+            None if self.whole => {}
             None => self.parts.push((index, grown_from)),
         }
     }

@@ -20,6 +20,9 @@ pub struct Fragment {
 impl Fragment {
     /// Completes the half that the last fragment left in `carry`, and leaves its own there.
     pub fn join(self, carry: &mut Option<u16>) -> String {
+        if self.bytes() == 0 {
+            return self.text;
+        }
         let halves = [std::mem::replace(carry, self.trailing_half), self.leading_half];
         if halves == [None, None] {
             return self.text;
@@ -106,6 +109,7 @@ mod tests {
     fn an_emoji_cut_between_two_fragments_is_joined() {
         let mut carry = None;
         assert_eq!(fragment(r#""a \ud83c""#).join(&mut carry), "a ");
+        assert_eq!(fragment(r#""""#).join(&mut carry), "");
         assert_eq!(fragment(r#""\udf4b!""#).join(&mut carry), "🍋!");
         assert_eq!(carry, None);
     }

@@ -88,19 +88,18 @@ impl Json {
 
     /// Lays `newer` over this value: objects merge key by key, and anything else is replaced.
     pub fn merged(&self, newer: &Json) -> Json {
-        self.merged_within(newer, MAX_MERGE_DEPTH)
+        self.clone().merged_within(newer.clone(), MAX_MERGE_DEPTH)
     }
 
-    fn merged_within(&self, newer: &Json, depth: usize) -> Json {
+    fn merged_within(self, newer: Json, depth: usize) -> Json {
         let (Some(mut merged), Some(fields), 1..) = (self.object(), newer.object(), depth) else {
-            return newer.clone();
+            return newer;
         };
+        // Or every level would hold a copy of all that is below it.
+        drop((self, newer));
         for (key, value) in fields {
-            let value = match merged.get(&key) {
-                Some(older) => older.merged_within(&value, depth - 1),
-                None => value,
-            };
-            merged.set(&key, value);
+            let slot = merged.slot(&key);
+            *slot = std::mem::take(slot).merged_within(value, depth - 1);
         }
         merged.into()
     }

@@ -16,13 +16,12 @@ pub use message::{Role, UiMessage};
 pub use object::Object;
 pub use part::Part;
 pub use reader::Misfit;
-pub use size::Size;
 
 /// Stores trim and re-join text, so whitespace never tells two texts apart.
 pub fn squeeze(text: &str) -> String {
     text.split_whitespace().collect()
 }
 
-fn squeezed_len(text: &str) -> usize {
+pub fn squeezed_len(text: &str) -> usize {
     text.split_whitespace().map(str::len).sum()
 }

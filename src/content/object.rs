@@ -1,25 +1,38 @@
 //! One level of a JSON object, in its own order.
 
+use std::collections::HashMap;
+
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::Json;
 
+/// Up to this many keys, a search is quicker than an index.
+const FEW_KEYS: usize = 16;
+
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(try_from = "Json")]
-pub struct Object(Vec<(String, Json)>);
+pub struct Object {
+    fields: Vec<(String, Json)>,
+    /// Where each key after the first few is.
+    places: Option<HashMap<String, usize>>,
+}
 
 impl Object {
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.fields.is_empty()
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &(String, Json)> {
-        self.0.iter()
+        self.fields.iter()
+    }
+
+    fn place(&self, key: &str) -> Option<usize> {
+        let among_first = self.iter().take(FEW_KEYS).position(|(name, _)| name == key);
+        among_first.or_else(|| self.places.as_ref()?.get(key).copied())
     }
 
     pub fn get(&self, key: &str) -> Option<&Json> {
-        let (_, value) = self.0.iter().find(|(name, _)| name == key)?;
-        Some(value)
+        Some(&self.fields[self.place(key)?].1)
     }
 
     pub fn string(&self, key: &str) -> Option<String> {
@@ -31,10 +44,19 @@ impl Object {
     }
 
     pub fn set(&mut self, key: &str, value: Json) {
-        match self.0.iter_mut().find(|(name, _)| name == key) {
-            Some((_, slot)) => *slot = value,
-            None => self.0.push((key.to_owned(), value)),
+        *self.slot(key) = value;
+    }
+
+    /// The value of this key, which is added as null if it is new.
+    pub(super) fn slot(&mut self, key: &str) -> &mut Json {
+        let place = self.place(key).unwrap_or(self.fields.len());
+        if place == self.fields.len() {
+            if place >= FEW_KEYS {
+                self.places.get_or_insert_default().insert(key.to_owned(), place);
+            }
+            self.fields.push((key.to_owned(), Json::default()));
         }
+        &mut self.fields[place].1
     }
 
     pub fn with(mut self, key: &str, value: impl Into<Json>) -> Self {
@@ -43,21 +65,28 @@ impl Object {
     }
 
     pub fn take(&mut self, key: &str) -> Option<Json> {
-        let index = self.0.iter().position(|(name, _)| name == key)?;
-        Some(self.0.remove(index).1)
+        let (_, value) = self.fields.remove(self.place(key)?);
+        if self.places.is_some() {
+            *self = std::mem::take(self).into_iter().collect();
+        }
+        Some(value)
     }
 }
 
 /// Stores are free to reorder keys.
 impl PartialEq for Object {
     fn eq(&self, other: &Self) -> bool {
-        self.0.len() == other.0.len() && self.iter().all(|(key, it)| other.get(key) == Some(it))
+        self.fields.len() == other.fields.len()
+            && self.iter().all(|(key, it)| other.get(key) == Some(it))
     }
 }
 
+/// Of a key that is repeated the last value counts, as it does in JavaScript.
 impl FromIterator<(String, Json)> for Object {
     fn from_iter<I: IntoIterator<Item = (String, Json)>>(fields: I) -> Self {
-        Self(fields.into_iter().collect())
+        let mut object = Self::default();
+        fields.into_iter().for_each(|(key, value)| object.set(&key, value));
+        object
     }
 }
 
@@ -66,7 +95,7 @@ impl IntoIterator for Object {
     type IntoIter = std::vec::IntoIter<Self::Item>;
 
     fn into_iter(self) -> Self::IntoIter {
-        self.0.into_iter()
+        self.fields.into_iter()
     }
 }
 

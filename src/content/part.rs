@@ -45,6 +45,17 @@ impl Part {
         if self.is_tool() { "rawInput" } else { "text" }
     }
 
+    /// What later events name it by, if it is a tool call or has data with an id.
+    pub fn identity(kind: &str, fields: &Object) -> Option<String> {
+        let own_id = || fields.get("id").filter(|_| kind.starts_with("data-"));
+        let call = fields.string("toolCallId").map(|id| Self::call_identity(&id));
+        call.or_else(|| Some([kind, " ", own_id()?.text()].concat()))
+    }
+
+    pub fn call_identity(call_id: &str) -> String {
+        ["call ", call_id].concat()
+    }
+
     pub fn is_blank(&self) -> bool {
         self.kind == "step-start" || (self.is_prose() && self.text().is_empty())
     }

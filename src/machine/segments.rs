@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize, Serializer};
 use super::message::Message;
 use super::turn::Limit;
 use super::{Failure, Marks, SegmentMark, Settings};
-use crate::content::{Part, Size, UiMessage, squeeze};
+use crate::content::{Part, UiMessage, squeeze, squeezed_len};
 
 const SEPARATOR: &str = "\n\n";
 
@@ -14,14 +14,13 @@ const SEPARATOR: &str = "\n\n";
 pub struct Segments {
     /// The text of each announced segment, if it arrived.
     texts: Vec<Option<String>>,
-    size: Size,
+    /// Their length without whitespace.
+    letters: usize,
 }
 
 impl From<Vec<Option<String>>> for Segments {
     fn from(texts: Vec<Option<String>>) -> Self {
-        let mut size = Size::default();
-        texts.iter().flatten().for_each(|text| size.trade(Size::default(), Size::of_text(text)));
-        Self { texts, size }
+        Self { letters: texts.iter().flatten().map(|text| squeezed_len(text)).sum(), texts }
     }
 }
 
@@ -50,19 +49,20 @@ impl Segments {
                 rest = rest.trim_end().strip_suffix(letter)?;
             }
         }
-        self.put(missing, rest.trim().to_owned());
+        self.put(missing, Some(rest.trim().to_owned()));
         Some(())
     }
 
-    fn size_with(&self, index: usize, text: &str) -> Size {
-        let (mut size, old) = (self.size, self.texts[index].as_deref().unwrap_or_default());
-        size.trade(Size::of_text(old), Size::of_text(text));
-        size
+    /// Returns what was there.
+    fn put(&mut self, index: usize, text: Option<String>) -> Option<String> {
+        let letters = |text: &Option<String>| text.as_deref().map_or(0, squeezed_len);
+        self.letters = self.letters - letters(&self.texts[index]) + letters(&text);
+        std::mem::replace(&mut self.texts[index], text)
     }
 
-    fn put(&mut self, index: usize, text: String) {
-        self.size = self.size_with(index, &text);
-        self.texts[index] = Some(text);
+    fn bytes(&self, between: &str) -> usize {
+        let each = self.texts.iter().flatten().map(|text| text.len() + between.len());
+        each.sum::<usize>().saturating_sub(between.len())
     }
 
     fn joined(&self) -> String {
@@ -91,26 +91,21 @@ impl Message {
         let Some(segments) = header.segments.as_mut().filter(|it| index < it.texts.len()) else {
             return Ok(false);
         };
-        let (shown, size) = (body.size(), segments.size_with(index, &text));
+        let (shown_letters, shown_bytes) = (body.letters(), body.text_bytes());
+        let is_next = (segments.letters, segments.bytes(SEPARATOR)) == (shown_letters, shown_bytes)
+            && segments.texts[index..].iter().all(Option::is_none);
+        let addition = [SEPARATOR, &text].concat();
+        let earlier = segments.put(index, Some(text));
         // Segments usually repeat what deltas have shown already.
-        let is_news = size.letters > shown.letters;
-        let others = segments.texts.iter().flatten().count() - segments.texts[index].iter().count();
-        let gaps = if is_news { others * SEPARATOR.len() } else { 0 };
-        limits.check_trade(body, shown.text_bytes, size.bytes + gaps)?;
-        let is_next = segments.size.letters == shown.letters
-            && segments.texts[index..].iter().all(Option::is_none)
-            && shown.text_bytes + SEPARATOR.len() + text.len() == size.bytes + gaps;
-        match body.parts.iter().rposition(Part::is_text).filter(|_| is_news && is_next) {
-            Some(last) => {
-                body.append(last, &[SEPARATOR, &text].concat());
-                segments.put(index, text);
-            }
-            None => {
-                segments.put(index, text);
-                if is_news {
-                    body.set_text(segments.joined());
-                }
-            }
+        let is_news = segments.letters > shown_letters;
+        let bytes = segments.bytes(if is_news { SEPARATOR } else { "" });
+        limits
+            .check_trade(body, shown_bytes, bytes)
+            .inspect_err(|_| _ = segments.put(index, earlier))?;
+        match body.parts.iter().rposition(Part::is_text) {
+            _ if !is_news => {}
+            Some(last) if is_next && shown_bytes > 0 => body.append(last, &addition),
+            _ => body.set_text(segments.joined()),
         }
         Ok(true)
     }

@@ -1,5 +1,7 @@
 //! Building a reply's content from events.
 
+use std::collections::HashMap;
+
 use super::limits::{Checked, Limit};
 use crate::content::{Body, Fragment, Json, Object, Part};
 use crate::machine::{Failure, Settings};
@@ -8,22 +10,16 @@ use crate::stream::ReplyEvent;
 /// Remembers which part each of a stream's ids stands for.
 #[derive(Clone, Debug, Default)]
 pub struct Draft {
-    named: Vec<Named>,
-}
-
-#[derive(Clone, Debug)]
-struct Named {
-    kind: String,
-    id: Option<String>,
-    index: usize,
-    /// Half of a character, which the next delta completes.
-    carry: Option<u16>,
+    /// By [`label`].
+    named: HashMap<String, usize>,
+    /// For each part up to the last named one: half of a character, which the next delta completes.
+    carries: Vec<Option<u16>>,
 }
 
 impl Draft {
     /// Whether text came as deltas or parts, and not only as segments.
     pub fn has_text(&self) -> bool {
-        self.named.iter().any(|named| named.kind == "text")
+        self.named.keys().any(|label| label.starts_with("text "))
     }
 
     /// Fails, and leaves the event out, if that would take the reply past a limit.
@@ -47,33 +43,35 @@ impl Draft {
             }
             _ => return Ok(()),
         };
-        self.extend(limits, body, kind, id, delta)
+        self.extend(limits, body, kind, id.as_deref(), delta)
     }
 
     fn truncate(&mut self, body: &mut Body, length: usize) {
-        body.rewrite().parts.truncate(length);
-        self.named.retain(|named| named.index < length);
+        if length < body.parts.len() {
+            body.rewrite().parts.truncate(length);
+        }
+        self.named.retain(|_, index| *index < length);
+        self.carries.truncate(length);
     }
 
-    fn name(&mut self, kind: &str, id: Option<String>, index: usize) -> &mut Named {
-        self.named.push(Named { kind: kind.to_owned(), id, index, carry: None });
-        let last = self.named.len() - 1;
-        &mut self.named[last]
+    fn name(&mut self, kind: &str, id: Option<&str>, index: usize) -> usize {
+        self.named.insert(label(kind, id), index);
+        self.carries.resize(self.carries.len().max(index + 1), None);
+        index
     }
 
     /// With no id, only the last part is meant: text after a tool call is a new part.
-    fn position(&self, body: &Body, kind: &str, id: Option<&str>) -> Option<usize> {
-        self.named.iter().rposition(|named| {
-            let is_current = id.is_some() || named.index + 1 == body.parts.len();
-            named.id.as_deref() == id && named.kind == kind && is_current
-        })
+    fn find(&mut self, body: &Body, kind: &str, id: Option<&str>) -> Option<usize> {
+        let is_current = |index: &usize| id.is_some() || index + 1 == body.parts.len();
+        let known = self.named.get(&label(kind, id)).copied().filter(is_current);
+        known.or_else(|| Some(self.name(kind, id, self.unnamed_open_part(body, kind)?)))
     }
 
     /// A part that was open before a reload, whose id was forgotten with the page.
     fn unnamed_open_part(&self, body: &Body, kind: &str) -> Option<usize> {
         let index = body.parts.len().checked_sub(1)?;
         let is_open = body.parts[index].kind == kind && body.parts[index].is_streaming();
-        (is_open && self.named.iter().all(|named| named.index != index)).then_some(index)
+        (is_open && index >= self.carries.len()).then_some(index)
     }
 
     fn extend(
@@ -81,28 +79,23 @@ impl Draft {
         limits: &Settings,
         body: &mut Body,
         kind: &str,
-        id: Option<String>,
+        id: Option<&str>,
         delta: Fragment,
     ) -> Checked {
-        let named = match self.position(body, kind, id.as_deref()) {
-            Some(position) => &mut self.named[position],
+        let index = match self.find(body, kind, id) {
+            Some(index) => index,
             None if kind == "tool" => {
-                let Some(index) = find_by(body, "toolCallId", id.as_deref()) else { return Ok(()) };
+                let call = Part::call_identity(id.unwrap_or_default());
+                let Some(index) = body.find(&call) else { return Ok(()) };
                 self.name(kind, id, index)
             }
             None => {
-                let index = match self.unnamed_open_part(body, kind) {
-                    Some(index) => index,
-                    None => {
-                        let mut part = Part::new(kind, Some(String::new()));
-                        part.set("state", "streaming".into());
-                        push(limits, body, part)?
-                    }
-                };
-                self.name(kind, id, index)
+                let mut part = Part::new(kind, Some(String::new()));
+                part.set("state", "streaming".into());
+                self.name(kind, id, push(limits, body, part)?)
             }
         };
-        append(limits, body, named.index, &delta.join(&mut named.carry))
+        append(limits, body, index, &delta.join(&mut self.carries[index]))
     }
 
     fn add(
@@ -115,7 +108,7 @@ impl Draft {
         // What cannot stand as a part is an update to one that we never saw.
         if let Ok(part) = Part::try_from(fields) {
             let index = push(limits, body, part)?;
-            self.name(&body.parts[index].kind, id, index);
+            self.name(&body.parts[index].kind, id.as_deref(), index);
         }
         Ok(())
     }
@@ -128,7 +121,7 @@ impl Draft {
         mut fields: Object,
         unset: &[&str],
     ) -> Checked {
-        let Some(index) = self.target(body, id.as_ref(), &fields) else {
+        let Some(index) = self.target(body, id.as_deref(), &fields) else {
             return self.add(limits, body, id, fields);
         };
         fields.take("type");
@@ -145,7 +138,7 @@ impl Draft {
         if fields.iter().all(|(key, value)| part.fields.get(key) == Some(value)) {
             return Ok(());
         }
-        let (old, mut part) = (part.size().bytes, part.clone());
+        let (old, mut part) = (part.bytes(), part.clone());
         unset.iter().for_each(|key| part.unset(key));
         for (key, value) in fields {
             let earlier = part.fields.get(&key).filter(|_| key == "approval");
@@ -156,10 +149,10 @@ impl Draft {
         Ok(())
     }
 
-    fn target(&mut self, body: &Body, id: Option<&String>, fields: &Object) -> Option<usize> {
+    fn target(&mut self, body: &mut Body, id: Option<&str>, fields: &Object) -> Option<usize> {
         let kind = fields.string("type").unwrap_or_default();
-        if let Some(call_id) = fields.string("toolCallId") {
-            return find_by(body, "toolCallId", Some(&call_id));
+        if let Some(identity) = Part::identity(&kind, fields) {
+            return body.find(&identity);
         }
         if let Some(wanted) = approval_id(fields) {
             return body
@@ -167,21 +160,17 @@ impl Draft {
                 .iter()
                 .rposition(|it| approval_id(&it.fields).as_ref() == Some(&wanted));
         }
-        if let Some(own_id) = fields.get("id").filter(|_| kind.starts_with("data-")) {
-            let is_same = |part: &Part| part.kind == kind && part.fields.get("id") == Some(own_id);
-            return body.parts.iter().position(is_same);
-        }
-        let index = match self.position(body, &kind, Some(id?)) {
-            Some(position) => self.named[position].index,
-            None => self.name(&kind, id.cloned(), self.unnamed_open_part(body, &kind)?).index,
-        };
-        (index < body.parts.len()).then_some(index)
+        self.find(body, &kind, Some(id?)).filter(|index| *index < body.parts.len())
     }
+}
+
+fn label(kind: &str, id: Option<&str>) -> String {
+    [kind, id.map_or(" ", |_| " #"), id.unwrap_or_default()].concat()
 }
 
 fn check_part(limits: &Settings, body: &mut Body, replaced_bytes: usize, part: &Part) -> Checked {
     limits.check(Limit::JsonDepth, part.depth())?;
-    limits.check_trade(body, replaced_bytes, part.size().bytes)
+    limits.check_trade(body, replaced_bytes, part.bytes())
 }
 
 fn push(limits: &Settings, body: &mut Body, part: Part) -> Result<usize, Failure> {
@@ -199,10 +188,6 @@ fn merge_metadata(limits: &Settings, body: &mut Body, newer: &Json) -> Checked {
     limits.check_trade(body, body.metadata_bytes(), merged.text().len())?;
     body.set_metadata(merged);
     Ok(())
-}
-
-fn find_by(body: &Body, key: &str, value: Option<&str>) -> Option<usize> {
-    body.parts.iter().rposition(|part| part.fields.string(key).as_deref() == value)
 }
 
 fn approval_id(fields: &Object) -> Option<String> {

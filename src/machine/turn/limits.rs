@@ -42,19 +42,19 @@ impl Settings {
         old: usize,
         new: usize,
     ) -> Checked {
-        self.check(Limit::ReplyBytes, body.size().bytes - old + new)
+        self.check(Limit::ReplyBytes, body.running_bytes() - old + new)
     }
 
     pub(super) fn check_ending(&self, body: &mut Body, ending: &Ending) -> Checked {
         self.check(Limit::Segments, ending.segment_total.unwrap_or(0))?;
-        let streamed = body.size().text_bytes;
+        let streamed = body.text_bytes();
         ending.text.as_ref().map_or(Ok(()), |text| self.check_trade(body, streamed, text.bytes()))
     }
 
     pub(super) fn check_copy(&self, copy: &Row) -> Checked {
         self.check(Limit::JsonDepth, copy.content.depth())?;
         self.check(Limit::Parts, copy.content.parts.len())?;
-        self.check(Limit::ReplyBytes, Body::new(copy.content.clone()).size().bytes)
+        self.check(Limit::ReplyBytes, copy.content.bytes())
     }
 
     pub(in crate::machine) fn check_page(&self, page: Page) -> Result<Page, Failure> {

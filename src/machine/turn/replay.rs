@@ -20,6 +20,8 @@ pub struct Replay {
     message_id: Option<String>,
     /// Whether a turn key has already shown which turn this is.
     is_identified: bool,
+    /// How much of its prose has been compared already, and settled nothing.
+    compared: usize,
 }
 
 enum Verdict {
@@ -34,7 +36,7 @@ enum Verdict {
 impl Replay {
     pub fn new(is_identified: bool) -> Self {
         let body = Body::new(UiMessage::new(String::new(), Role::Assistant, Vec::new()));
-        Self { body, draft: Draft::default(), message_id: None, is_identified }
+        Self { body, draft: Draft::default(), message_id: None, is_identified, compared: 0 }
     }
 
     pub fn start(&mut self, message_id: Option<String>) {
@@ -46,12 +48,16 @@ impl Replay {
     }
 
     fn contradicts(&self, known: &UiMessage) -> bool {
-        let mut pairs = prose(&self.body).zip(prose(known));
-        pairs.any(|(new, old)| !new.starts_with(old) && !old.starts_with(new))
+        let mut skipped = self.compared;
+        prose(&self.body).zip(prose(known)).any(|(new, old)| {
+            let end = new.len().min(old.len());
+            let start = skipped.min(end);
+            skipped = skipped.saturating_sub(new.len());
+            new.as_bytes()[start..end] != old.as_bytes()[start..end]
+        })
     }
 
     fn lead_over(&self, known: &UiMessage) -> std::cmp::Ordering {
-        let length = |content| prose(content).map(str::len).sum::<usize>();
         let count = |content: &UiMessage| content.parts.iter().filter(|it| !it.is_blank()).count();
         length(&self.body).cmp(&length(known)).then(count(&self.body).cmp(&count(known)))
     }
@@ -59,6 +65,10 @@ impl Replay {
 
 fn prose(content: &UiMessage) -> impl Iterator<Item = &str> {
     content.parts.iter().filter(|part| part.is_prose() && !part.is_blank()).map(Part::text)
+}
+
+fn length(content: &UiMessage) -> usize {
+    prose(content).map(str::len).sum()
 }
 
 impl Thread {
@@ -77,8 +87,14 @@ impl Thread {
         } else {
             self.judge_resumed(replay, reply, is_finished)
         };
+        let (is_partial, compared) = (replay.compared > 0, length(&replay.body));
+        if let Some(replay) = &mut self.turns[t].live.replay {
+            replay.compared = if matches!(verdict, Verdict::Undecided) { compared } else { 0 };
+        }
         match verdict {
             Verdict::Undecided => return Touched::Nothing,
+            // Earlier parts may have changed too, so a decision rests on all of the text.
+            _ if is_partial => return self.follow_replay(env, t, is_finished),
             Verdict::CaughtUp => self.catch_up(env, t, index),
             Verdict::Continues(earlier) => {
                 let id = self.tree[earlier].id().to_owned();

@@ -18,6 +18,10 @@ use crate::machine::{AccountCommand, Input, Signal, ThreadInput};
 pub use host::Host;
 use runner::Runner;
 
+/// Smaller to download than the standard allocator.
+#[global_allocator]
+static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
+
 /// One client's machine, as JavaScript drives it. Structured values cross as JSON text.
 #[wasm_bindgen]
 pub struct Runtime(Rc<Runner>);

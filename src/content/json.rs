@@ -5,6 +5,8 @@ use std::{fmt, io};
 use serde::de::{DeserializeOwned, IgnoredAny, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use super::misfit::Halt;
+use super::reader::Reader;
 use super::{Fragment, Misfit, Object};
 
 /// Objects nested deeper than this are replaced instead of merged, to bound the recursion.
@@ -22,7 +24,7 @@ impl Json {
     pub fn new(text: &str) -> Result<Self, Misfit> {
         match split_value(text) {
             Some((value, rest)) if rest.trim_ascii().is_empty() => Ok(Self(value.into())),
-            _ => Err(Misfit::new("it is not JSON")),
+            _ => Err(Halt::new("it is not JSON").explain()),
         }
     }
 
@@ -33,9 +35,13 @@ impl Json {
     pub fn of(value: &(impl Serialize + ?Sized)) -> Self {
         let mut serializer = serde_json::Serializer::with_formatter(Vec::new(), Verbatim);
         // Serialising fails only for maps whose keys are not strings, and we have none.
-        let text = value.serialize(&mut serializer).ok().map(|()| serializer.into_inner());
-        text.and_then(|text| String::from_utf8(text).ok())
-            .map_or_else(Self::default, |it| Self(it.into()))
+        _ = value.serialize(&mut serializer);
+        Self::written(serializer.into_inner())
+    }
+
+    #[inline(never)]
+    fn written(bytes: Vec<u8>) -> Self {
+        String::from_utf8(bytes).map_or_else(|_| Self::default(), |text| Self(text.into()))
     }
 
     pub fn text(&self) -> &str {
@@ -43,7 +49,7 @@ impl Json {
     }
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Misfit> {
-        T::deserialize(self)
+        T::deserialize(Reader(self)).map_err(Halt::explain)
     }
 
     pub fn is_null(&self) -> bool {

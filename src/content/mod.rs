@@ -4,24 +4,18 @@ mod body;
 mod fragment;
 mod json;
 mod message;
+mod misfit;
 mod object;
 mod part;
 mod reader;
 mod size;
+mod text;
 
 pub use body::{Body, Changes, Edit, Update};
 pub use fragment::Fragment;
 pub use json::Json;
 pub use message::{Role, UiMessage};
+pub use misfit::Misfit;
 pub use object::Object;
 pub use part::Part;
-pub use reader::Misfit;
-
-/// Stores trim and re-join text, so whitespace never tells two texts apart.
-pub fn squeeze(text: &str) -> String {
-    text.split_whitespace().collect()
-}
-
-pub fn squeezed_len(text: &str) -> usize {
-    text.split_whitespace().map(str::len).sum()
-}
+pub use text::{after_first, squeeze, squeezed_len};

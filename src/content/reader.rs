@@ -4,74 +4,36 @@
 //! Here serde_json splits one level at a time, in code that all types share, and a struct is
 //! handed over as its fields in order, which is the smallest form that a derive can read.
 
-use std::fmt;
-
 use serde::de::value::U32Deserializer;
 use serde::de::{self, DeserializeSeed, Deserializer, Visitor};
 
+use super::misfit::Halt;
 use super::{Json, Object};
 
-/// Why a value does not have the shape of its type.
-#[derive(Debug, PartialEq)]
-pub struct Misfit(Box<str>);
-
-type Result<T> = std::result::Result<T, Misfit>;
+type Result<T> = std::result::Result<T, Halt>;
 type Names = &'static [&'static str];
 
-impl Misfit {
-    pub(super) fn new(problem: &str) -> Self {
-        Self(problem.into())
-    }
-
-    fn within(self, field: &str) -> Self {
-        Self(format!("in `{field}`, {self}").into())
-    }
-}
-
-impl fmt::Display for Misfit {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for Misfit {}
-
-impl de::Error for Misfit {
-    fn custom<T: fmt::Display>(problem: T) -> Self {
-        Self(problem.to_string().into())
-    }
-
-    fn invalid_type(_: de::Unexpected, _: &dyn de::Expected) -> Self {
-        Self::new("it has the wrong type")
-    }
-
-    fn invalid_value(_: de::Unexpected, _: &dyn de::Expected) -> Self {
-        Self::new("a number is out of range")
-    }
-
-    fn invalid_length(_: usize, _: &dyn de::Expected) -> Self {
-        Self::new("a field is missing")
-    }
-}
-
 fn expect<T>(value: Option<T>, problem: &str) -> Result<T> {
-    value.ok_or_else(|| Misfit::new(problem))
+    value.ok_or_else(|| Halt::new(problem))
 }
 
-impl<'de> Deserializer<'de> for &Json {
-    type Error = Misfit;
+#[derive(Clone, Copy)]
+pub(super) struct Reader<'a>(pub &'a Json);
+
+impl<'de> Deserializer<'de> for Reader<'_> {
+    type Error = Halt;
 
     /// Gives the JSON itself, which is how [`Json`] and the types built on it are read.
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        visitor.visit_str(self.text())
+        visitor.visit_str(self.0.text())
     }
 
     fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        visitor.visit_bool(expect(self.text().parse().ok(), "it is not true or false")?)
+        visitor.visit_bool(expect(self.0.text().parse().ok(), "it is not true or false")?)
     }
 
     fn deserialize_i64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        visitor.visit_i64(expect(self.text().parse().ok(), "it is not a whole number")?)
+        visitor.visit_i64(expect(self.0.text().parse().ok(), "it is not a whole number")?)
     }
 
     fn deserialize_u32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
@@ -83,11 +45,11 @@ impl<'de> Deserializer<'de> for &Json {
     }
 
     fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        visitor.visit_string(expect(self.id(), "it is not a string")?)
+        visitor.visit_string(expect(self.0.id(), "it is not a string")?)
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        if self.is_null() { visitor.visit_none() } else { visitor.visit_some(self) }
+        if self.0.is_null() { visitor.visit_none() } else { visitor.visit_some(self) }
     }
 
     fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Result<V::Value> {
@@ -95,7 +57,7 @@ impl<'de> Deserializer<'de> for &Json {
     }
 
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        visitor.visit_seq(&mut Items(expect(self.array(), "it is not an array")?.into_iter()))
+        visitor.visit_seq(&mut Items(expect(self.0.array(), "it is not an array")?.into_iter()))
     }
 
     fn deserialize_struct<V: Visitor<'de>>(
@@ -104,7 +66,7 @@ impl<'de> Deserializer<'de> for &Json {
         names: Names,
         visitor: V,
     ) -> Result<V::Value> {
-        visitor.visit_seq(&mut Fields::new(self, names)?)
+        visitor.visit_seq(&mut *Fields::new(self.0, names)?)
     }
 
     fn deserialize_enum<V: Visitor<'de>>(
@@ -113,7 +75,7 @@ impl<'de> Deserializer<'de> for &Json {
         names: Names,
         visitor: V,
     ) -> Result<V::Value> {
-        visitor.visit_enum(&Variant::new(self, names)?)
+        visitor.visit_enum(&*Variant::new(self.0, names)?)
     }
 
     serde::forward_to_deserialize_any! {
@@ -125,37 +87,51 @@ impl<'de> Deserializer<'de> for &Json {
 struct Items(std::vec::IntoIter<Json>);
 
 impl<'de> de::SeqAccess<'de> for Items {
-    type Error = Misfit;
+    type Error = Halt;
 
     fn next_element_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Result<Option<T::Value>> {
-        self.0.next().map(|item| seed.deserialize(&item)).transpose()
+        self.0.next().map(|item| seed.deserialize(Reader(&item))).transpose()
     }
 }
 
 struct Fields {
     object: Object,
     names: std::slice::Iter<'static, &'static str>,
+    name: &'static str,
     null: Json,
 }
 
 impl Fields {
-    fn new(json: &Json, names: Names) -> Result<Self> {
+    /// Boxed, as each derived type would otherwise have code to move it.
+    fn new(json: &Json, names: Names) -> Result<Box<Self>> {
         let object = expect(json.object(), "it is not an object")?;
-        Ok(Self { object, names: names.iter(), null: Json::default() })
+        Ok(Box::new(Self { object, names: names.iter(), name: "", null: Json::default() }))
+    }
+
+    fn value(&self) -> &Json {
+        self.object.get(self.name).unwrap_or(&self.null)
+    }
+
+    #[inline(never)]
+    fn next(&mut self) -> Reader<'_> {
+        self.name = self.names.next().copied().unwrap_or_default();
+        Reader(self.value())
+    }
+
+    #[inline(never)]
+    fn excuse_null(&self, halt: Halt) -> Result<()> {
+        if self.value().is_null() { Ok(()) } else { Err(halt.within(self.name)) }
     }
 }
 
 impl<'de> de::SeqAccess<'de> for Fields {
-    type Error = Misfit;
+    type Error = Halt;
 
     /// A missing field is null if its type allows that, and otherwise left to its default.
     fn next_element_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Result<Option<T::Value>> {
-        let name = self.names.next().copied().unwrap_or_default();
-        let value = self.object.get(name).unwrap_or(&self.null);
-        match seed.deserialize(value) {
+        match seed.deserialize(self.next()) {
             Ok(field) => Ok(Some(field)),
-            Err(_) if value.is_null() => Ok(None),
-            Err(misfit) => Err(misfit.within(name)),
+            Err(halt) => self.excuse_null(halt).map(|()| None),
         }
     }
 }
@@ -167,7 +143,7 @@ struct Variant {
 }
 
 impl Variant {
-    fn new(json: &Json, names: Names) -> Result<Self> {
+    fn new(json: &Json, names: Names) -> Result<Box<Self>> {
         let (name, payload) = match json.object() {
             None => (json.string(), Json::default()),
             Some(object) if object.get("type").is_some() => (object.string("type"), json.clone()),
@@ -179,21 +155,21 @@ impl Variant {
         let index = names.iter().position(|known| Some(*known) == name.as_deref());
         let unknown =
             || format!("'{}' is not one of {}", name.unwrap_or_default(), names.join(", "));
-        Ok(Self { index: index.ok_or_else(|| Misfit::new(&unknown()))? as u32, payload })
+        Ok(Box::new(Self { index: index.ok_or_else(|| Halt::new(&unknown()))? as u32, payload }))
     }
 }
 
 impl<'de, 'a> de::EnumAccess<'de> for &'a Variant {
-    type Error = Misfit;
-    type Variant = &'a Json;
+    type Error = Halt;
+    type Variant = Reader<'a>;
 
-    fn variant_seed<T: DeserializeSeed<'de>>(self, seed: T) -> Result<(T::Value, &'a Json)> {
-        Ok((seed.deserialize(U32Deserializer::new(self.index))?, &self.payload))
+    fn variant_seed<T: DeserializeSeed<'de>>(self, seed: T) -> Result<(T::Value, Reader<'a>)> {
+        Ok((seed.deserialize(U32Deserializer::new(self.index))?, Reader(&self.payload)))
     }
 }
 
-impl<'de> de::VariantAccess<'de> for &Json {
-    type Error = Misfit;
+impl<'de> de::VariantAccess<'de> for Reader<'_> {
+    type Error = Halt;
 
     fn unit_variant(self) -> Result<()> {
         Ok(())

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Code, Failure, Outcome};
-use crate::content::{Json, Object, Part, UiMessage, squeeze};
+use crate::content::{Json, Object, Part, UiMessage, after_first, squeeze};
 
 const MARKS_KEY: &str = "replykeep";
 
@@ -89,9 +89,8 @@ impl Row {
     pub fn covers(&self, message: &UiMessage) -> bool {
         let text = self.content.squeezed();
         let mut texts = message.parts.iter().filter(|part| part.is_text());
-        let rest = texts.try_fold(text.as_str(), |rest, part| {
-            rest.split_once(squeeze(part.text()).as_str()).map(|(_, after)| after)
-        });
+        let rest =
+            texts.try_fold(text.as_str(), |rest, part| after_first(rest, &squeeze(part.text())));
         rest.is_some()
     }
 

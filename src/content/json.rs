@@ -1,12 +1,13 @@
 //! JSON that is carried rather than understood.
 
-use std::{fmt, io};
+use std::fmt;
 
 use serde::de::{DeserializeOwned, IgnoredAny, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::misfit::Halt;
 use super::reader::Reader;
+use super::writer::Writer;
 use super::{Fragment, Misfit, Object};
 
 /// Objects nested deeper than this are replaced instead of merged, to bound the recursion.
@@ -33,15 +34,15 @@ impl Json {
     }
 
     pub fn of(value: &(impl Serialize + ?Sized)) -> Self {
-        let mut serializer = serde_json::Serializer::with_formatter(Vec::new(), Verbatim);
-        // Serialising fails only for maps whose keys are not strings, and we have none.
-        _ = value.serialize(&mut serializer);
-        Self::written(serializer.into_inner())
+        Self::written(&|writer| value.serialize(writer))
     }
 
     #[inline(never)]
-    fn written(bytes: Vec<u8>) -> Self {
-        String::from_utf8(bytes).map_or_else(|_| Self::default(), |text| Self(text.into()))
+    fn written(write: &dyn Fn(&mut Writer) -> fmt::Result) -> Self {
+        let mut writer = Writer::default();
+        // Writing fails only for kinds of type that we do not have.
+        let text = write(&mut writer).ok().and_then(|()| String::from_utf8(writer.0).ok());
+        text.map_or_else(Self::default, |text| Self(text.into()))
     }
 
     pub fn text(&self) -> &str {
@@ -144,24 +145,14 @@ impl Serialize for Json {
     }
 }
 
-struct Verbatim;
-
-impl serde_json::ser::Formatter for Verbatim {
-    fn write_byte_array<W: io::Write + ?Sized>(
-        &mut self,
-        to: &mut W,
-        json: &[u8],
-    ) -> io::Result<()> {
-        to.write_all(json)
-    }
-}
-
 /// Works only within [`Json::parse`], which answers `deserialize_any` with the text as it is.
 impl<'de> Deserialize<'de> for Json {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_any(Verbatim)
     }
 }
+
+struct Verbatim;
 
 impl Visitor<'_> for Verbatim {
     type Value = Json;

@@ -10,6 +10,7 @@ mod part;
 mod reader;
 mod size;
 mod text;
+mod writer;
 
 pub use body::{Body, Changes, Edit, Update};
 pub use fragment::Fragment;

@@ -1,0 +1,37 @@
+// shorten-imports.mjs WASM GLUE
+//
+// wasm-bindgen ends each import's name with a hash, which is in both files and cannot be
+// compressed. This numbers the imports instead, and names their module by one hash of them all, so
+// that a WASM file from a release with other imports is still refused.
+
+import { createHash } from 'node:crypto';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { findSection, list, number, SECTION, section, sized } from './binary.mjs';
+
+const FUNCTION = 0;
+
+const [wasmPath, gluePath] = process.argv.slice(2);
+const { before, content, after } = findSection(readFileSync(wasmPath), SECTION.imports);
+const imports = content.list(() => {
+  const [from, name] = [String(content.sized()), String(content.sized())];
+  if (content.number() !== FUNCTION) throw new Error(`The import ${name} is not a function.`);
+  return { from, name, type: content.number() };
+});
+const names = imports.map(({ name }) => name);
+const hash = createHash('sha256').update(names.join()).digest('hex').slice(0, 8);
+
+let glue = readFileSync(gluePath, 'utf8');
+
+function renameKey(key, newKey) {
+  const pieces = glue.split(` ${key}: `);
+  if (pieces.length !== 2) throw new Error(`The glue does not have exactly one ${key}.`);
+  glue = pieces.join(` ${newKey}: `);
+}
+
+renameKey(`"${imports[0].from}"`, `"${hash}"`);
+const entries = imports.map(({ name, type }, index) => {
+  renameKey(name, index);
+  return Buffer.concat([sized(hash), sized(String(index)), number(FUNCTION), number(type)]);
+});
+writeFileSync(wasmPath, Buffer.concat([before, section(SECTION.imports, list(entries)), after]));
+writeFileSync(gluePath, glue);

@@ -1,11 +1,10 @@
 //! Content that remembers how it has changed, so that a delta costs only its own length.
 
-use std::collections::HashMap;
 use std::ops::Deref;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Json, Part, UiMessage, squeezed_len};
+use super::{Json, Part, Places, UiMessage, squeezed_len};
 
 /// A message's content. It can be changed only in ways that the view and the journal hear of.
 #[derive(Clone, Debug)]
@@ -22,7 +21,7 @@ struct Survey {
     bytes: Option<usize>,
     letters: Option<usize>,
     /// The parts that have an identity, among the first `indexed`.
-    places: HashMap<String, usize>,
+    places: Places,
     indexed: usize,
 }
 
@@ -79,10 +78,10 @@ impl Body {
     pub fn find(&mut self, identity: &str) -> Option<usize> {
         let Survey { places, indexed, .. } = &mut self.survey;
         while let Some(part) = self.content.parts.get(*indexed) {
-            Part::identity(&part.kind, &part.fields).and_then(|it| places.insert(it, *indexed));
+            Part::identity(&part.kind, &part.fields).inspect(|it| places.set(it, *indexed));
             *indexed += 1;
         }
-        places.get(identity).copied()
+        places.get(identity)
     }
 
     pub fn append(&mut self, index: usize, text: &str) {

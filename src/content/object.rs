@@ -1,10 +1,8 @@
 //! One level of a JSON object, in its own order.
 
-use std::collections::HashMap;
-
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::Json;
+use super::{Json, Places};
 
 /// Up to this many keys, a search is quicker than an index.
 const FEW_KEYS: usize = 16;
@@ -14,7 +12,7 @@ const FEW_KEYS: usize = 16;
 pub struct Object {
     fields: Vec<(String, Json)>,
     /// Where each key after the first few is.
-    places: Option<HashMap<String, usize>>,
+    places: Places,
 }
 
 impl Object {
@@ -28,7 +26,7 @@ impl Object {
 
     fn place(&self, key: &str) -> Option<usize> {
         let among_first = self.iter().take(FEW_KEYS).position(|(name, _)| name == key);
-        among_first.or_else(|| self.places.as_ref()?.get(key).copied())
+        among_first.or_else(|| self.places.get(key))
     }
 
     pub fn get(&self, key: &str) -> Option<&Json> {
@@ -52,7 +50,7 @@ impl Object {
         let place = self.place(key).unwrap_or(self.fields.len());
         if place == self.fields.len() {
             if place >= FEW_KEYS {
-                self.places.get_or_insert_default().insert(key.to_owned(), place);
+                self.places.set(key, place);
             }
             self.fields.push((key.to_owned(), Json::default()));
         }
@@ -66,7 +64,7 @@ impl Object {
 
     pub fn take(&mut self, key: &str) -> Option<Json> {
         let (_, value) = self.fields.remove(self.place(key)?);
-        if self.places.is_some() {
+        if self.fields.len() >= FEW_KEYS {
             *self = std::mem::take(self).into_iter().collect();
         }
         Some(value)

@@ -1,11 +1,9 @@
 //! The store's rows, checked and made comparable with our messages.
 
-use std::collections::HashMap;
-
 use serde::{Deserialize, Serialize};
 
 use super::{Code, Failure, Outcome};
-use crate::content::{Json, Object, Part, UiMessage, after_first, squeeze};
+use crate::content::{Json, Object, Part, Places, UiMessage, after_first, squeeze};
 
 const MARKS_KEY: &str = "replykeep";
 
@@ -165,10 +163,10 @@ pub fn starts_inside_segments(rows: &[Row]) -> bool {
 /// Makes one row of each reply's segments.
 pub fn fold_segments(rows: Vec<Row>) -> Vec<Row> {
     let mut groups: Vec<Vec<Row>> = Vec::new();
-    let mut places = HashMap::new();
+    let mut places = Places::default();
     for row in rows {
         let place = match row.has_id {
-            true => *places.entry(row.message_id().to_owned()).or_insert(groups.len()),
+            true => places.get_or_set(row.message_id(), groups.len()),
             false => groups.len(),
         };
         match groups.get_mut(place) {

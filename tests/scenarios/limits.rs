@@ -273,3 +273,42 @@ fn a_reply_that_goes_past_a_limit_after_its_finish_is_not_called_complete() {
     world.emit(0, delta(&"x".repeat(200)));
     assert_ended_at(&mut world, SO_FAR, "maxEventBytes");
 }
+
+/// Pushes five events with no numbers while the answer that names their turn is on its way.
+fn push_ahead_of_the_answer(most: usize, finish: Value) -> World {
+    let mut world = limited(pushing(SavedBy::Device), |it| it.max_held_events = most);
+    world.server.fail(Route::Start, Fault::Slow(2_000), 1);
+    world.server.lost_pushes = vec!["type"];
+    world.send("Hi");
+    world.wait(1_000);
+    for event in ["A", "B", "C", "D"].map(delta).into_iter().chain([finish]) {
+        world.push(&json!({ "turnKey": "k0", "events": [event] }));
+    }
+    world.wait(2_000);
+    world
+}
+
+#[test]
+fn held_events_are_dropped_oldest_first_and_the_reply_is_not_called_complete() {
+    for (most, text, outcome) in [(5, "ABCD", Outcome::Complete), (4, "D", Outcome::Interrupted)] {
+        let world = push_ahead_of_the_answer(most, json!({ "type": "finish" }));
+        assert_eq!(world.screen().texts(), ["Hi", text]);
+        assert_eq!(world.screen().last().outcome, outcome);
+    }
+}
+
+#[test]
+fn a_finish_with_the_whole_text_mends_dropped_events() {
+    let world = push_ahead_of_the_answer(4, json!({ "type": "finish", "text": "ABCD" }));
+    assert_eq!(world.screen().texts(), ["Hi", "ABCD"]);
+    assert_eq!(world.screen().last().outcome, Outcome::Complete);
+}
+
+#[test]
+fn a_reply_whose_held_events_were_dropped_is_read_from_the_store() {
+    let mut world = limited(pushing(SavedBy::Both), |it| it.max_held_events = 2);
+    world.server.fail(Route::Start, Fault::Slow(2_000), 1);
+    world.send_and_settle();
+    world.assert_stored(&["Hi", &reply(1)]);
+    assert_eq!(world.screen().last().outcome, Outcome::Complete);
+}

@@ -3,15 +3,17 @@
 //! One merge serves the first load, a load that ends late, another tab's write, and our own write
 //! being refused. Whatever this tab has changed and not yet written stays, to go with its next write.
 
-use std::collections::{BinaryHeap, HashMap};
+use std::collections::BinaryHeap;
 
 use super::blend::Text;
 use super::read::{Entry, Findings};
+use crate::content::Places;
 use crate::machine::custody::{Custody, Stage};
 use crate::machine::env::Env;
 use crate::machine::message::{Header, Message, Origin};
 use crate::machine::reading::Reach;
 use crate::machine::thread::{Source, Thread};
+use crate::machine::turn::Turn;
 use crate::machine::{Code, Failure, Outcome};
 
 impl Thread {
@@ -30,10 +32,12 @@ impl Thread {
             if self.journal.generation.is_none() {
                 base = Default::default();
             }
-            let theirs = self.journal.work.clone();
+            let theirs = &self.journal.work;
+            let errands = theirs.errands.clone();
+            let turns = theirs.turns.iter().filter_map(Turn::recorded).collect();
             self.is_deleted |= theirs.deleted;
-            self.merge_errands(env, &base.errands, theirs.errands);
-            self.merge_turns(env, &base.turns, theirs.turns);
+            self.merge_errands(env, &base.errands, errands);
+            self.merge_turns(env, &base.turns, turns);
         }
         self.align_turns(env);
         if is_whole {
@@ -57,12 +61,11 @@ impl Thread {
     }
 
     fn merge_entries(&mut self, env: &mut Env, entries: Vec<(String, Entry)>) {
-        let ids = self.tree.iter().map(|message| message.id().to_owned());
-        let index_of: HashMap<String, usize> = ids.zip(0..).collect();
+        let index_of: Places = self.tree.iter().map(Message::id).collect();
         let known = self.tree.len();
         for (id, entry) in entries {
             match index_of.get(&id) {
-                Some(&index) => {
+                Some(index) => {
                     let is_fed = self.is_receiving(&id);
                     if self.tree[index].blend(env, entry, is_fed) == Text::Theirs && is_fed {
                         self.resynchronise(env, &id);
@@ -87,13 +90,12 @@ impl Thread {
         if !ours.iter().any(is_fresh) {
             return;
         }
-        let row_ids: HashMap<String, usize> =
-            newcomers.iter().map(|it| it.store_id().to_owned()).zip(0..).collect();
+        let row_ids: Places = newcomers.iter().map(Message::store_id).collect();
         let is_unnamed = |it: &Message| it.header.server_id.is_none() && !it.is_placeholder();
         let may_hide_rows = newcomers.iter().any(is_unnamed);
         let is_twin = |message: &Message| match message.header.origin {
             Origin::Own => false,
-            _ if row_ids.contains_key(message.store_id()) => true,
+            _ if row_ids.get(message.store_id()).is_some() => true,
             Origin::Store => may_hide_rows,
             Origin::Watched => message.header.turn_key.as_ref().is_some_and(|key| {
                 newcomers.iter().any(|it| it.header.turn_key.as_ref() == Some(key))

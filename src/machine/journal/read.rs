@@ -1,10 +1,8 @@
 //! Making sense of records, whether all of a thread's or those of one write.
 
-use std::collections::HashMap;
-
 use super::records::{CONTENT, GENERATION, Generation, HEADER, WORK, Work};
 use super::{FORMAT_VERSION, Record, RecordKey};
-use crate::content::{Edit, UiMessage};
+use crate::content::{Edit, Places, UiMessage};
 use crate::machine::Moment;
 use crate::machine::message::Header;
 
@@ -24,7 +22,7 @@ pub struct Entry {
 #[derive(Default)]
 pub struct Findings {
     pub entries: Vec<(String, Entry)>,
-    index_of: HashMap<String, usize>,
+    index_of: Places,
     pub work: Option<Work>,
     /// With its text, which is what a write expects, even if it cannot be read.
     pub generation: Option<(Generation, String)>,
@@ -51,11 +49,11 @@ impl Findings {
     /// Whether these records say that the journal does not have this message.
     pub fn lacks(&self, id: &str) -> bool {
         let is_removed = self.removed.as_ref().is_none_or(|ids| ids.iter().any(|it| it == id));
-        is_removed && !self.index_of.contains_key(id)
+        is_removed && self.index_of.get(id).is_none()
     }
 
     fn entry(&mut self, id: &str) -> &mut Entry {
-        let index = *self.index_of.entry(id.to_owned()).or_insert(self.entries.len());
+        let index = self.index_of.get_or_set(id, self.entries.len());
         if index == self.entries.len() {
             self.entries.push((id.to_owned(), Entry::default()));
         }

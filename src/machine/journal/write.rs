@@ -6,6 +6,7 @@ use crate::content::Json;
 use crate::machine::env::Env;
 use crate::machine::message::Message;
 use crate::machine::thread::Thread;
+use crate::machine::turn::Turn;
 
 /// Copies of stored rows beyond this wait for the next write, so that no write outlasts its timeout.
 const MAX_RECORDS_PER_WRITE: usize = 400;
@@ -49,7 +50,7 @@ impl Thread {
 
     fn work(&self, env: &Env, has_changes: bool) -> Work {
         Work {
-            turns: self.turns.iter().filter_map(|turn| turn.recorded()).collect(),
+            turns: self.turns.iter().filter_map(Turn::recorded).collect(),
             errands: self.errands.clone(),
             deleted: self.is_deleted,
             lease: self.lease_to_write(env, has_changes),

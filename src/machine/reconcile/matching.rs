@@ -1,6 +1,6 @@
 //! Which row is which message: by id, then by turn key, then by place.
 
-use std::collections::HashMap;
+use crate::content::Places;
 
 use super::{Window, place};
 use crate::machine::rows::Row;
@@ -37,14 +37,14 @@ pub fn match_rows(tree: &Tree, rows: &[Row], window: Window) -> Matches {
 }
 
 fn match_by_id(tree: &Tree, rows: &[Row], matches: &mut Matches) {
-    let mut by_id = HashMap::new();
+    let mut by_id = Places::default();
     for (index, message) in tree.iter().enumerate() {
         for id in [message.id(), message.store_id()] {
-            by_id.insert(id.to_owned(), index);
+            by_id.set(id, index);
         }
     }
     for (row_index, row) in rows.iter().enumerate() {
-        let Some(&latest) = by_id.get(&row.content.id) else { continue };
+        let Some(latest) = by_id.get(&row.content.id) else { continue };
         let index = version_in(tree, latest, row);
         // A message can be in the store under both its ids. It is shown once all the same.
         if matches.row_of[index].is_some() && tree[index].store_id() != row.content.id {

@@ -1,9 +1,7 @@
 //! Building a reply's content from events.
 
-use std::collections::HashMap;
-
 use super::limits::{Checked, Limit};
-use crate::content::{Body, Fragment, Json, Object, Part};
+use crate::content::{Body, Fragment, Json, Object, Part, Places};
 use crate::machine::{Failure, Settings};
 use crate::stream::ReplyEvent;
 
@@ -11,7 +9,7 @@ use crate::stream::ReplyEvent;
 #[derive(Clone, Debug, Default)]
 pub struct Draft {
     /// By [`label`].
-    named: HashMap<String, usize>,
+    named: Places,
     /// For each part up to the last named one: half of a character, which the next delta completes.
     carries: Vec<Option<u16>>,
 }
@@ -19,7 +17,7 @@ pub struct Draft {
 impl Draft {
     /// Whether text came as deltas or parts, and not only as segments.
     pub fn has_text(&self) -> bool {
-        self.named.keys().any(|label| label.starts_with("text "))
+        self.named.names().any(|label| label.starts_with("text "))
     }
 
     /// Fails, and leaves the event out, if that would take the reply past a limit.
@@ -50,12 +48,12 @@ impl Draft {
         if length < body.parts.len() {
             body.rewrite().parts.truncate(length);
         }
-        self.named.retain(|_, index| *index < length);
+        self.named.truncate(length);
         self.carries.truncate(length);
     }
 
     fn name(&mut self, kind: &str, id: Option<&str>, index: usize) -> usize {
-        self.named.insert(label(kind, id), index);
+        self.named.set(&label(kind, id), index);
         self.carries.resize(self.carries.len().max(index + 1), None);
         index
     }
@@ -63,7 +61,7 @@ impl Draft {
     /// With no id, only the last part is meant: text after a tool call is a new part.
     fn find(&mut self, body: &Body, kind: &str, id: Option<&str>) -> Option<usize> {
         let is_current = |index: &usize| id.is_some() || index + 1 == body.parts.len();
-        let known = self.named.get(&label(kind, id)).copied().filter(is_current);
+        let known = self.named.get(&label(kind, id)).filter(is_current);
         known.or_else(|| Some(self.name(kind, id, self.unnamed_open_part(body, kind)?)))
     }
 

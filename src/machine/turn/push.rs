@@ -17,6 +17,10 @@ const REMEMBERED_KEYS: usize = 32;
 pub struct Pushes {
     /// Cannot be routed until this tab has the lease, or a starting turn has learned its key.
     held: Vec<Push>,
+    /// No fewer than the events in `held`.
+    tally: usize,
+    /// Whether any were dropped, so that a turn whose pushes have no numbers may have a gap.
+    has_overflowed: bool,
     /// Turns that have ended, which may have left no message to recognise late events by.
     ended: Vec<String>,
 }
@@ -33,6 +37,24 @@ impl Pushes {
         !self.held.is_empty()
     }
 
+    /// Past `most` events the older half goes, since the last may have the whole text.
+    fn hold(&mut self, push: Push, most: usize) {
+        let weight = |push: &Push| push.events.len().max(1);
+        self.tally += weight(&push);
+        self.held.push(push);
+        if self.tally > most {
+            self.tally = self.held.iter().map(weight).sum();
+        }
+        if self.tally > most {
+            self.has_overflowed = true;
+            self.held.retain_mut(|push| {
+                let is_kept = self.tally <= most.div_ceil(2);
+                self.tally -= if is_kept { 0 } else { weight(push) };
+                is_kept
+            });
+        }
+    }
+
     pub fn remember_ended(&mut self, key: String) {
         self.ended.insert(0, key);
         self.ended.truncate(REMEMBERED_KEYS);
@@ -47,9 +69,10 @@ impl Thread {
             && !is_unprompted
             && self.is_calling(|purpose| *purpose == Purpose::Start);
         if may_be_starting || !self.tabs.is_working {
-            self.pushes.held.push(push);
+            self.pushes.hold(push, env.config.settings.max_held_events);
             self.tabs.wish(Activity::Idle);
-            return if self.is_served() { Touched::Nothing } else { Touched::Anything };
+            let must_wait = self.tabs.is_working || self.is_served();
+            return if must_wait { Touched::Nothing } else { Touched::Anything };
         }
         let events = super::feed::read_events(env, &push.events);
         let running = known
@@ -80,16 +103,18 @@ impl Thread {
                 live.has_gap |= seq > live.next_seq;
                 live.next_seq = seq.saturating_add(1);
             }
-            None => {}
+            None => live.has_gap |= self.pushes.has_overflowed,
         }
         let touched = self.feed(env, t, events);
         if running.is_some() { touched } else { Touched::Anything }
     }
 
     pub(in crate::machine) fn release_pushes(&mut self, env: &mut Env) {
+        self.pushes.tally = 0;
         for push in std::mem::take(&mut self.pushes.held) {
             self.pushed(env, push);
         }
+        self.pushes.has_overflowed &= self.is_running();
     }
 
     /// Drops the held pushes that the tab with the lease has dealt with, as its write shows.

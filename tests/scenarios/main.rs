@@ -12,6 +12,7 @@ mod device;
 mod formats;
 mod limits;
 mod offline;
+mod properties;
 mod pushing;
 mod reading;
 mod real_servers;

@@ -7,7 +7,7 @@ use super::calls::Purpose;
 use super::env::Env;
 use super::message::Message;
 use super::reconcile::Window;
-use super::rows::{Page, Row, fold_segments, starts_inside_segments};
+use super::rows::{Page, Row, fold_segments, lacks_fellows};
 use super::thread::{Source, Thread};
 use super::{Code, Failure, Millis, Request};
 use crate::content::Json;
@@ -148,7 +148,8 @@ impl Thread {
         let needs_more = page.has_older && !self.is_reached(&flight, &page.rows);
         page.rows.append(&mut flight.rows);
         flight.rows = page.rows;
-        if page.has_older && (needs_more || starts_inside_segments(&flight.rows)) {
+        let is_torn = |row| lacks_fellows(row, &mut flight.rows.iter());
+        if page.has_older && (needs_more || flight.rows.first().is_some_and(is_torn)) {
             let before =
                 flight.rows.iter().find(|row| row.has_id).map(|row| row.content.id.clone());
             self.reading.flight = Some(flight);
@@ -160,9 +161,15 @@ impl Thread {
     /// Whether the oldest page so far goes back far enough.
     fn is_reached(&self, flight: &Flight, page: &[Row]) -> bool {
         let first_anchor = self.tree.iter().position(is_anchor);
+        // A store that appends may have other rows between a reply's segments.
+        let rows = || page.iter().chain(&flight.rows);
+        let torn = rows().filter(|row| lacks_fellows(row, &mut rows()));
+        let torn = torn.filter_map(|row| self.tree.index_of(row.message_id()));
         let sought = self.tree.iter().position(|message| message.effort.search.is_some());
+        let sought = torn.chain(sought).min();
         let range = match (flight.number, flight.reach) {
-            (None, _) => return true,
+            // Rows of old versions show nothing, and the next `loadOlder` would get them again.
+            (None, _) => return page.iter().any(|row| self.tree.find(row.message_id()).is_none()),
             (_, Reach::Whole) => return false,
             _ if first_anchor.is_none() => return sought.is_none(),
             (_, Reach::Loaded) => first_anchor.map(|index| index + 1),
@@ -174,9 +181,13 @@ impl Thread {
     }
 
     fn read_succeeded(&mut self, env: &mut Env, flight: Flight, has_older: bool) {
+        // Another device may have added more than a page to a thread that we saw empty.
+        let first = self.tree.iter().find(|message| is_anchor(message));
+        let has_older_of_ours = first
+            .is_some_and(|first| !flight.rows.iter().any(|row| first.is_called(row.message_id())));
         let reading = &mut self.reading;
-        reading.is_whole |= !has_older;
-        reading.has_older = !reading.is_whole;
+        reading.is_whole = !has_older || (reading.is_whole && has_older_of_ours);
+        reading.has_older = !reading.is_whole && !self.is_deleted;
         reading.given_up = None;
         reading.retry_now();
         match flight.number {

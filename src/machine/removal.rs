@@ -78,6 +78,7 @@ impl Thread {
         self.tree.dropped.extend(messages.iter().map(|message| message.id().to_owned()));
         self.tree.dropped.extend(self.journal.take_unreadable());
         self.error = None;
+        self.reading.has_older = false;
         self.is_deleted = true;
     }
 }

@@ -153,11 +153,10 @@ impl Page {
     }
 }
 
-/// Whether the oldest row is a segment whose fellows may be on an older page.
-pub fn starts_inside_segments(rows: &[Row]) -> bool {
-    rows.first().and_then(|row| row.marks.segment.as_ref()).is_some_and(|first| {
-        rows.iter().filter(|row| row.message_id() == first.of).count() < first.total
-    })
+/// Whether this is a segment whose fellows are not all among `rows`.
+pub fn lacks_fellows(row: &Row, rows: &mut dyn Iterator<Item = &Row>) -> bool {
+    let Some(segment) = &row.marks.segment else { return false };
+    rows.filter(|row| row.message_id() == segment.of).count() < segment.total
 }
 
 /// Makes one row of each reply's segments.

@@ -74,7 +74,12 @@ impl Thread {
             _ if reading.is_whole && reading.has_succeeded(read) => {
                 Ok(!self.tree.iter().any(Message::is_in_doubt))
             }
-            None => Ok(false),
+            None => {
+                if reading.is_idle() {
+                    self.turns[t].live.phase = Phase::Preparing(reading.request(env, Reach::Whole));
+                }
+                Ok(false)
+            }
             Some(failure) => {
                 let message = format!("The thread could not be read first. {}", failure.message);
                 Err(Failure { message, ..failure.clone() })

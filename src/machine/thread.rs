@@ -172,6 +172,7 @@ impl Thread {
                 self.advance_work(env);
             }
             self.retire_ended_turns(env);
+            self.advance_searches(env);
             self.advance_reading(env);
         }
         self.advance_journal(env);

@@ -117,6 +117,12 @@ impl Message {
         }
     }
 
+    /// It came to rest while nothing was owed, being blank or unsent, and that has changed.
+    fn is_overlooked(&self) -> bool {
+        let is_flagged = self.header.custody.is_unsaved || self.header.unsent.is_some();
+        self.stage() == Stage::Resting && self.is_visible() && !is_flagged
+    }
+
     /// Whether the store has it, or has said so and not yet been shown to be wrong.
     pub(super) fn is_delivered(&self) -> bool {
         matches!(self.stage(), Stage::Confirmed | Stage::OnDevice | Stage::Released)
@@ -206,6 +212,9 @@ impl Message {
 impl Thread {
     pub(super) fn advance_custody(&mut self, env: &mut Env) {
         for index in 0..self.tree.len() {
+            if self.tree[index].is_overlooked() {
+                self.tree[index].enter(Stage::Waiting);
+            }
             if self.tree[index].stage() == Stage::Waiting && self.is_free_of_turns(env, index) {
                 self.tree[index].begin_custody(env);
             }
@@ -214,7 +223,6 @@ impl Thread {
                 // Another tab began this write.
                 self.tree[index].restore_custody(env);
             }
-            self.advance_search(env, index);
         }
         let is_spent = |it: &&Message| {
             it.stage() == Stage::Resting && it.is_placeholder() && !self.is_being_fed(it.id())

@@ -49,6 +49,15 @@ impl Message {
 }
 
 impl Thread {
+    /// Any tab may notice that a confirmed row has gone, and only it knows that it has.
+    pub(in crate::machine) fn advance_searches(&mut self, env: &mut Env) {
+        for index in 0..self.tree.len() {
+            if self.tabs.is_working || self.tree[index].is_confirmed() {
+                self.advance_search(env, index);
+            }
+        }
+    }
+
     pub(super) fn advance_search(&mut self, env: &mut Env, index: usize) {
         let message = &mut self.tree[index];
         if message.stage() == Stage::Looking && message.effort.search.is_none() {

@@ -178,7 +178,10 @@ impl Thread {
         // A stream that is dropped may be gone for good, so a tab that has one takes the lease back.
         let is_needed = self.is_engaged() && lease.activity < Activity::Engaged;
         if !is_needed && !self.has_unrecorded_stream() {
+            // The other tab cannot take on work that has not reached the journal.
+            let was_busy = self.deadline.is_some() && self.is_unsettled();
             self.stand_down(env);
+            self.tabs.wish = was_busy.then_some(Activity::Idle);
         }
     }
 

@@ -1,7 +1,7 @@
 //! Turns as they pass between tabs, or from one page to the next, by way of the journal.
 
 use super::push::Cursor;
-use super::{Delivery, Live, Phase, Turn};
+use super::{Cause, Delivery, Live, Phase, Turn};
 use crate::machine::Outcome;
 use crate::machine::calls::Purpose;
 use crate::machine::custody::Stage;
@@ -164,7 +164,12 @@ impl Thread {
         for t in 0..self.turns.len() {
             let (turn, reply) = (&self.turns[t], self.tree.find(&self.turns[t].reply));
             let is_released = reply.is_some_and(|reply| reply.stage() == Stage::Released);
+            // A tab without its journal may have found a turn that another was following.
+            let outranks_it = |other: &Turn| {
+                other.reply == turn.reply && (other.cause != Cause::Found || other.id < turn.id)
+            };
             let is_over = match reply.map(|reply| reply.header.outcome) {
+                _ if turn.cause == Cause::Found && self.turns.iter().any(outranks_it) => true,
                 _ if turn.is_parked() => {
                     self.prompt_index(t).is_none_or(|it| self.tree[it].header.unsent.is_none())
                 }

@@ -159,6 +159,10 @@ impl Turn {
             && !matches!(self.live.phase, Phase::Listening(_))
     }
 
+    fn waits_to_start(&self) -> bool {
+        matches!(self.live.phase, Phase::Idle | Phase::Preparing(_)) && !self.is_parked()
+    }
+
     /// Whether later turns, and the search for its messages, have to wait for it.
     fn is_busy(&self) -> bool {
         self.is_running() || matches!(self.live.phase, Phase::Draining(_))
@@ -171,8 +175,7 @@ impl Thread {
             self.advance_turn(env, t);
         }
         for t in 0..self.turns.len() {
-            let turn = &self.turns[t];
-            if matches!(turn.live.phase, Phase::Idle | Phase::Preparing(_)) && !turn.is_parked() {
+            if self.turns[t].waits_to_start() {
                 self.advance_start(env, t);
             }
         }

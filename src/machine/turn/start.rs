@@ -14,7 +14,7 @@ use crate::machine::{Answer, CallId, Code, Failure, History, Outcome, Request, T
 impl Thread {
     pub(super) fn advance_start(&mut self, env: &mut Env, t: usize) {
         let is_in_the_way = |(other, turn): (usize, &Turn)| {
-            turn.is_busy() && (other < t || (other > t && turn.delivery != Delivery::Queued))
+            turn.is_busy() && (other < t || (other > t && !turn.waits_to_start()))
         };
         // A cancel that arrived late could stop this turn instead of its own.
         if self.turns.iter().enumerate().any(is_in_the_way)

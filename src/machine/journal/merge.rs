@@ -62,7 +62,6 @@ impl Thread {
 
     fn merge_entries(&mut self, env: &mut Env, entries: Vec<(String, Entry)>) {
         let index_of: Places = self.tree.iter().map(Message::id).collect();
-        let known = self.tree.len();
         for (id, entry) in entries {
             match index_of.get(&id) {
                 Some(index) => {
@@ -79,29 +78,28 @@ impl Thread {
                 }
             }
         }
-        self.drop_twins(env, known);
+        self.drop_twins(env);
     }
 
-    /// Drops what we have only just read or heard, where the newcomers from `first` on may be the
-    /// same messages under other ids.
-    fn drop_twins(&mut self, env: &Env, first: usize) {
-        let (ours, newcomers) = self.tree.split_at(first);
-        let is_fresh = |it: &Message| !it.device.exists() && !it.device.is_trimmed;
-        if !ours.iter().any(is_fresh) {
+    /// Drops what we have read or heard and the journal lacks, where the journal may hold the same
+    /// message under another id.
+    fn drop_twins(&mut self, env: &Env) {
+        let is_spare = |it: &Message| {
+            !it.device.exists() && (it.header.origin != Origin::Own || it.is_confirmed())
+        };
+        if !self.tree.iter().any(is_spare) {
             return;
         }
-        let row_ids: Places = newcomers.iter().map(Message::store_id).collect();
-        let is_unnamed = |it: &Message| it.header.server_id.is_none() && !it.is_placeholder();
-        let may_hide_rows = newcomers.iter().any(is_unnamed);
-        let is_twin = |message: &Message| match message.header.origin {
-            Origin::Own => false,
-            _ if row_ids.get(message.store_id()).is_some() => true,
-            Origin::Store => may_hide_rows,
-            Origin::Watched => message.header.turn_key.as_ref().is_some_and(|key| {
-                newcomers.iter().any(|it| it.header.turn_key.as_ref() == Some(key))
-            }),
+        let held = || self.tree.iter().filter(|it| it.device.exists());
+        let row_ids: HashMap<String, usize> =
+            held().map(|it| it.store_id().to_owned()).zip(0..).collect();
+        let unplaced: Vec<&Message> = held().filter(|it| !it.is_confirmed()).collect();
+        let is_twin = |spare: &Message| {
+            let is_unique = spare.is_on_line() && spare.header.replaces.is_empty();
+            (is_unique && row_ids.contains_key(spare.store_id()))
+                || unplaced.iter().any(|it| spare.may_be_copy_of(it))
         };
-        let twins: Vec<bool> = ours.iter().map(|it| is_fresh(it) && is_twin(it)).collect();
+        let twins: Vec<bool> = self.tree.iter().map(|it| is_spare(it) && is_twin(it)).collect();
         if twins.contains(&true) {
             let mut twins = twins.into_iter();
             self.tree.messages.retain(|_| twins.next() != Some(true));
@@ -137,6 +135,20 @@ impl Thread {
             self.report(env, Source::Command, Failure::new(Code::Storage, problem));
         }
         self.journal.unreadable = unreadable;
+    }
+}
+
+impl Message {
+    fn may_be_copy_of(&self, other: &Message) -> bool {
+        if let (Some(ours), Some(theirs)) = (&self.header.turn_key, &other.header.turn_key) {
+            return ours == theirs && self.body.role == other.body.role;
+        }
+        let is_new_row = self.header.origin == Origin::Store && !self.device.is_trimmed;
+        let is_unnamed = other.header.server_id.is_none() && !other.body.is_blank();
+        is_new_row
+            && is_unnamed
+            && self.body.role == other.body.role
+            && self.body.squeezed().starts_with(&other.body.squeezed())
     }
 }
 

@@ -149,7 +149,9 @@ impl Message {
     /// Whether a write can go out without a search to show that it would not be a second one.
     fn may_write_unchecked(&self, env: &Env) -> bool {
         let is_safe = env.config.facts.keeping(self.body.role).idempotent;
-        self.may_write(env) && (is_safe || !self.header.custody.written)
+        // Another device may be saving a reply that this one only watched.
+        let is_first = !self.header.custody.written && self.header.origin == Origin::Own;
+        self.may_write(env) && (is_safe || is_first)
     }
 
     pub(super) fn enter(&mut self, stage: Stage) {
@@ -200,7 +202,9 @@ impl Message {
         if self.header.custody.since.wall == 0 {
             self.header.custody.since = env.now;
         }
-        self.enter(match env.config.facts.keeping(self.body.role).saved_by {
+        let keeping = env.config.facts.keeping(self.body.role);
+        self.header.custody.patient |= self.header.origin == Origin::Watched && !keeping.idempotent;
+        self.enter(match keeping.saved_by {
             SavedBy::Device if self.is_placeholder() => Stage::Resting,
             SavedBy::Device => Stage::OnDevice,
             SavedBy::Client if self.may_write_unchecked(env) => Stage::WriteDue,

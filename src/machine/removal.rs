@@ -9,6 +9,12 @@ use super::thread::{Source, Thread};
 use super::turn::Turn;
 use super::{Code, Failure};
 
+/// Lets a tombstone know its row without keeping its text. The hash is FNV-1a.
+pub fn trace_of(text: &str) -> i64 {
+    let step = |hash: u32, byte: u8| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
+    (text.len() as i64) << 32 | i64::from(text.bytes().fold(0x811c_9dc5, step))
+}
+
 impl Thread {
     pub(super) fn discard(&mut self, env: &mut Env, index: usize) -> Result<(), Failure> {
         let message = &self.tree[index];
@@ -44,6 +50,12 @@ impl Thread {
         if rows.is_empty() && (message.is_confirmed() || message.header.custody.offered) {
             rows.push(message.store_id().to_owned());
         }
+        let is_known = message.header.server_id.is_some() || message.is_confirmed();
+        let text = message.body.squeezed();
+        if !is_known && !text.is_empty() && !message.header.custody.blind {
+            message.header.trace = Some(trace_of(&text));
+        }
+        message.header.is_requested |= message.header.custody.offered;
         message.erase();
         message.header.place = Place::Deleted;
         self.delete_rows(env, rows);

@@ -115,7 +115,9 @@ impl Message {
         follow(&mut ours.place, &base.place, &theirs.place);
         follow(&mut ours.position, &base.position, &theirs.position);
         follow(&mut ours.origin, &base.origin, &theirs.origin);
-        ours.is_requested |= theirs.is_requested;
+        follow(&mut ours.trace, &base.trace, &theirs.trace);
+        ours.has_holes |= theirs.has_holes;
+        ours.is_requested |= theirs.is_requested || (was_deleted && theirs.custody.offered);
         let (offered, written) = (ours.custody.offered, ours.custody.written);
         if they_changed && (!we_changed || progress(theirs) >= progress(ours)) {
             (ours.outcome, ours.custody, ours.segments) = account(theirs);

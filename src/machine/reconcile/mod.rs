@@ -64,6 +64,9 @@ impl Thread {
         let message = &mut self.tree[index];
         message.effort.rows.clone_from(&row.ids);
         message.effort.is_partial = row.is_partial();
+        if row.has_id && message.header.trace.take().is_some() {
+            message.header.server_id = Some(row.content.id.clone());
+        }
         if message.stage() == Stage::Released || (message.is_streaming() && !may_end) {
             return;
         }

@@ -4,8 +4,10 @@
 
 use super::matching::Matches;
 use crate::content::{Role, squeeze};
+use crate::machine::Outcome;
 use crate::machine::custody::Stage;
 use crate::machine::message::{Message, Origin};
+use crate::machine::removal::trace_of;
 use crate::machine::rows::Row;
 use crate::machine::tree::Tree;
 
@@ -75,7 +77,7 @@ impl Placing<'_> {
         for (index, message) in self.tree.iter().enumerate() {
             let is_sought = self.matches.row_of[index].is_none()
                 && !was_stored(message)
-                && message.stage() != Stage::Released
+                && (message.stage() != Stage::Released || message.header.trace.is_some())
                 && (with_given_up || !is_given_up(message));
             let row = match message.is_reply() {
                 _ if !is_sought => None,
@@ -92,8 +94,14 @@ impl Placing<'_> {
     fn find_prompt(&self, index: usize, start: usize) -> Option<usize> {
         let Self { tree, rows, matches } = self;
         let prompt = &tree[index];
-        let custody = Some(&prompt.header.custody).filter(|custody| custody.offered)?;
         let is_prompt_row = |row: &usize| rows[*row].content.role == prompt.body.role;
+        if let Some(trace) = prompt.header.trace {
+            // A match is deleted, so only the very next prompt will do.
+            let next = matches.unclaimed(start).find(is_prompt_row);
+            let is_its_row = |row: &usize| trace_of(&rows[*row].content.squeezed()) == trace;
+            return next.filter(|row| prompt.header.is_requested && is_its_row(row));
+        }
+        let custody = Some(&prompt.header.custody).filter(|custody| custody.offered)?;
         // With no earlier read to go by, an old prompt with the same words must not pass for ours.
         // Ours are the last ones, as many as we have sent since.
         let sent = tree[index..].iter().filter(|it| !it.is_reply() && it.header.custody.offered);
@@ -110,13 +118,14 @@ impl Placing<'_> {
         let Self { tree, rows, matches } = self;
         let (header, text) = (&reply.header, reply.body.squeezed());
         let has_begun = header.origin != Origin::Own || header.is_requested;
-        if !has_begun || text.is_empty() != (evidence == Evidence::Unverified) {
+        let is_blank = text.is_empty() && header.trace.is_none();
+        if !has_begun || is_blank != (evidence == Evidence::Unverified) {
             return None;
         }
         let prompt = header.parent.as_ref().and_then(|id| tree.index_of(id));
         let start = match prompt.and_then(|prompt| matches.row_of[prompt]) {
             Some(prompt_row) => prompt_row + 1,
-            None if text.is_empty() || prompt.is_some_and(|it| tree[it].header.custody.blind) => {
+            None if is_blank || prompt.is_some_and(|it| tree[it].header.custody.blind) => {
                 return None;
             }
             None => start,
@@ -135,8 +144,18 @@ impl Placing<'_> {
                 row.content.role == Role::Assistant && !is_other_turn && agrees(row)
             })
         };
+        if let Some(trace) = header.trace {
+            return find(&|row| row.has_trace(trace));
+        }
         let begins = |row: &Row| row.is_partial() || text.starts_with(&row.content.squeezed());
-        find(&|row| row.covers(&reply.body) || row.is_last_step_of(&reply.body))
+        let fills_holes = |row: &Row| {
+            let whole = row.content.squeezed();
+            let mut rest = whole.bytes();
+            header.has_holes
+                && header.outcome != Outcome::Complete
+                && text.bytes().all(|byte| rest.any(|other| other == byte))
+        };
+        find(&|row| row.covers(&reply.body) || row.is_last_step_of(&reply.body) || fills_holes(row))
             .or_else(|| find(&begins).filter(|_| evidence != Evidence::Late))
     }
 
@@ -164,6 +183,11 @@ impl Placing<'_> {
 }
 
 impl Row {
+    /// Whether it begins with the text that a tombstone had.
+    fn has_trace(&self, trace: i64) -> bool {
+        self.content.squeezed().get(..(trace >> 32) as usize).map(trace_of) == Some(trace)
+    }
+
     fn is_still(&self, message: &Message) -> bool {
         let (ours, theirs) = (message.body.squeezed(), self.content.squeezed());
         let has_grown =

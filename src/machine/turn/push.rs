@@ -105,6 +105,9 @@ impl Thread {
             }
             None => live.has_gap |= self.pushes.has_overflowed,
         }
+        if let (true, Some(reply)) = (live.has_gap, self.reply_index(t)) {
+            self.tree[reply].header.has_holes = true;
+        }
         let touched = self.feed(env, t, events);
         if running.is_some() { touched } else { Touched::Anything }
     }

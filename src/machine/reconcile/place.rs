@@ -64,6 +64,7 @@ impl Placing<'_> {
             if let Some(row) = next.filter(|_| self.matches.row_of[index].is_none())
                 && self.matches.message_of.get(row) == Some(&None)
                 && was_stored(message)
+                && message.stage() != Stage::Released
                 && self.rows[row].is_still(message)
             {
                 self.matches.claim(index, row);

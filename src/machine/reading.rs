@@ -165,7 +165,7 @@ impl Thread {
         let rows = || page.iter().chain(&flight.rows);
         let torn = rows().filter(|row| lacks_fellows(row, &mut rows()));
         let torn = torn.filter_map(|row| self.tree.index_of(row.message_id()));
-        let sought = self.tree.iter().position(|message| message.effort.search.is_some());
+        let sought = self.tree.iter().position(may_be_found);
         let sought = torn.chain(sought).min();
         let range = match (flight.number, flight.reach) {
             // Rows of old versions show nothing, and the next `loadOlder` would get them again.
@@ -222,6 +222,12 @@ impl Thread {
         }
         self.report(env, Source::Read, failure);
     }
+}
+
+/// Whether a read has to reach this message's place, or could take its row for another message.
+fn may_be_found(message: &Message) -> bool {
+    let is_sent = message.header.custody.offered || message.header.is_requested;
+    message.effort.search.is_some() || (is_sent && message.has_work())
 }
 
 /// Whether finding this message's row tells us where in the thread a page is.

@@ -170,7 +170,9 @@ impl Message {
         let mut row = (*self.body).clone();
         row.id = self.store_id().to_owned();
         let outcome = Some(self.header.outcome).filter(|it| *it != Outcome::Complete);
-        Marks { outcome, ..Marks::default() }.attach(&mut row);
+        // Another device may have watched this turn, and know it by nothing else.
+        let turn_key = self.header.turn_key.clone();
+        Marks { outcome, turn_key, ..Marks::default() }.attach(&mut row);
         row
     }
 

@@ -22,7 +22,9 @@ pub fn shortfall(message: &Message, row: &Row) -> Option<Shortfall> {
     } else if message.is_confirmed() {
         is_cut || is_empty || (row.is_unfinished() && is_complete)
     } else {
-        let is_outdated = is_complete && row.outcome() != Outcome::Complete && theirs == ours;
+        // Another device may have saved what it had of the reply, which is no edit of ours.
+        let is_outdated = row.outcome() != Outcome::Complete
+            && ((is_complete && theirs == ours) || !row.covers(&message.body));
         is_cut || is_empty || row.is_unfinished() || is_outdated
     };
     is_short.then(|| row.stored_segments.clone().map_or(Shortfall::ShortRow, Shortfall::Segments))

@@ -39,6 +39,12 @@ impl Message {
     pub(super) fn blend(&mut self, env: &Env, mut entry: Entry, is_fed: bool) -> Text {
         let was_erased = self.stage() == Stage::Released;
         let theirs = entry.header.take();
+        // Two tabs without a journal have each started this turn. Their replies must not be mixed.
+        let keys =
+            theirs.as_ref().and_then(|it| it.turn_key.as_ref()).zip(self.header.turn_key.as_ref());
+        if keys.is_some_and(|(theirs, ours)| theirs != ours) {
+            self.body.replace(UiMessage::new(String::new(), self.body.role, Vec::new()));
+        }
         let is_settled = theirs.as_ref().is_some_and(|it| it.custody.stage == Stage::Confirmed);
         theirs.inspect(|theirs| self.blend_header(env, theirs));
         let Some(sequence) = entry.sequence else { return Text::Agreed };

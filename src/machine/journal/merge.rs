@@ -8,6 +8,7 @@ use std::collections::BinaryHeap;
 use super::blend::Text;
 use super::read::{Entry, Findings};
 use crate::content::Places;
+use crate::content::UiMessage;
 use crate::machine::custody::{Custody, Stage};
 use crate::machine::env::Env;
 use crate::machine::message::{Header, Message, Origin};
@@ -85,21 +86,29 @@ impl Thread {
     /// message under another id.
     fn drop_twins(&mut self, env: &Env) {
         let is_spare = |it: &Message| {
-            !it.device.exists() && (it.header.origin != Origin::Own || it.is_confirmed())
+            let has_row_id = it.is_confirmed() || (it.is_reply() && it.header.server_id.is_some());
+            !it.device.exists() && (it.header.origin != Origin::Own || has_row_id)
         };
         if !self.tree.iter().any(is_spare) {
             return;
         }
-        let held = || self.tree.iter().filter(|it| it.device.exists());
+        let held = || (0..self.tree.len()).filter(|it| self.tree[*it].device.exists());
         let row_ids: HashMap<String, usize> =
-            held().map(|it| it.store_id().to_owned()).zip(0..).collect();
-        let unplaced: Vec<&Message> = held().filter(|it| !it.is_confirmed()).collect();
-        let is_twin = |spare: &Message| {
+            held().map(|it| (self.tree[it].store_id().to_owned(), it)).collect();
+        let unplaced: Vec<usize> = held().filter(|it| !self.tree[*it].is_confirmed()).collect();
+        let mut twins = Vec::new();
+        for index in 0..self.tree.len() {
+            let spare = &self.tree[index];
             let is_unique = spare.is_on_line() && spare.header.replaces.is_empty();
-            (is_unique && row_ids.contains_key(spare.store_id()))
-                || unplaced.iter().any(|it| spare.may_be_copy_of(it))
-        };
-        let twins: Vec<bool> = self.tree.iter().map(|it| is_spare(it) && is_twin(it)).collect();
+            let by_id = row_ids.get(spare.store_id()).filter(|_| is_unique);
+            let by_text = || unplaced.iter().find(|it| spare.may_be_copy_of(&self.tree[**it]));
+            let twin = is_spare(spare).then(|| by_id.or_else(by_text)).flatten();
+            twins.push(twin.is_some());
+            if let Some(&twin) = twin {
+                let (content, header) = ((*spare.body).clone(), spare.header.clone());
+                self.tree[twin].inherit(content, &header);
+            }
+        }
         if twins.contains(&true) {
             let mut twins = twins.into_iter();
             self.tree.messages.retain(|_| twins.next() != Some(true));
@@ -139,6 +148,17 @@ impl Thread {
 }
 
 impl Message {
+    /// Takes the whole reply from a twin that heard its end, if this one did not.
+    fn inherit(&mut self, content: UiMessage, twin: &Header) {
+        let is_whole = twin.outcome == Outcome::Complete && twin.origin != Origin::Store;
+        let is_cut = matches!(self.header.outcome, Outcome::Streaming | Outcome::Interrupted);
+        if is_whole && is_cut && self.stage() != Stage::Released {
+            self.body.replace(content);
+            self.header.outcome = Outcome::Complete;
+            self.restart_custody();
+        }
+    }
+
     fn may_be_copy_of(&self, other: &Message) -> bool {
         if let (Some(ours), Some(theirs)) = (&self.header.turn_key, &other.header.turn_key) {
             return ours == theirs && self.body.role == other.body.role;

@@ -106,6 +106,7 @@ impl Message {
 
     fn blend_header(&mut self, env: &Env, theirs: &Header) {
         let known = self.device.header.replace(theirs.clone());
+        self.device.is_trimmed = false;
         let ours = &mut self.header;
         let base = known.as_ref().unwrap_or(ours).clone();
         let account = |it: &Header| (it.outcome, it.custody.clone(), it.segments.clone());

@@ -60,7 +60,9 @@ impl Thread {
         for message in spare.iter_mut().rev() {
             room = if message.device.is_trimmed { -1 } else { room - message.device_bytes() };
             if room < 0 {
-                let is_copy = message.is_copy();
+                // Another tab may have put it back because it needs it.
+                let is_copy =
+                    message.is_copy() && (allowance.is_some() || !message.device.exists());
                 if is_copy && message.device.exists() {
                     self.tree.dropped.push(message.id().to_owned());
                     message.journal_anew();

@@ -30,7 +30,11 @@ pub fn merge(tree: &mut Tree, rows: Vec<Row>, matches: &Matches, window: Window,
     for (index, mut row) in rows.into_iter().enumerate() {
         match matches.message_of[index] {
             Some(message) => {
-                let start = if message == first_matched { older } else { message };
+                let start = if message == first_matched && window.number.is_some() {
+                    older
+                } else {
+                    message
+                };
                 let next = (message + 1..floating).find(|later| is_matched(*later));
                 carry_over(tree, start..next.unwrap_or(floating));
             }

@@ -122,7 +122,13 @@ impl Thread {
         };
         self.retire_turns(env, is_ended_elsewhere);
         let mut place = 0;
+        self.advance_cursors();
         for mut turn in theirs {
+            // A cursor goes with its text, and ours may have been kept as the longer.
+            let leads = self.tree.find(&turn.reply).is_some_and(|it| it.body.unjournaled.whole);
+            if let Some(ours) = self.turns.iter().find(|it| leads && it.reply == turn.reply) {
+                turn.cursor.clone_from(&ours.cursor);
+            }
             turn.began.rebase(env.now);
             turn.reset(env);
             let before = base.iter().find(|it| it.id == turn.id);

@@ -74,7 +74,7 @@ impl Thread {
             let must_wait = self.tabs.is_working || self.is_served();
             return if must_wait { Touched::Nothing } else { Touched::Anything };
         }
-        let events = super::feed::read_events(env, &push.events);
+        let mut events = super::feed::read_events(env, &push.events);
         let running = known
             .and_then(|index| self.turn_feeding(index))
             .filter(|t| self.turns[*t].is_running());
@@ -89,25 +89,35 @@ impl Thread {
             };
         };
         self.pick_up(env, t);
-        let live = &mut self.turns[t].live;
+        let Some(reply) = self.reply_index(t) else { return Touched::Nothing };
+        let (reply, live) = (&mut self.tree[reply], &mut self.turns[t].live);
+        let is_start = |event: &ReplyEvent| matches!(event, ReplyEvent::Start { .. });
+        let is_first = push.seq.map_or(events.iter().any(is_start), |seq| seq == 0);
+        live.has_gap &= !(is_first && live.next_seq == 0 && reply.body.is_blank());
         if push.epoch != live.epoch {
             (live.epoch, live.next_seq) = (push.epoch, 0);
         }
         match push.seq {
             Some(seq) if seq < live.next_seq => return Touched::Nothing,
             // After a reload, the server may tell the turn again from its start.
-            Some(0) if known.is_some_and(|reply| !self.tree[reply].body.is_blank()) => {
+            Some(0) if !reply.body.is_blank() => {
                 (live.replay, live.has_gap, live.next_seq) = (Some(Replay::new(true)), false, 1);
             }
             Some(seq) => {
                 live.has_gap |= seq > live.next_seq;
                 live.next_seq = seq.saturating_add(1);
             }
+            // The tab that had this turn before may have been sent these sooner.
+            None if live.has_gap && !live.draft.has_text() => {
+                let text = reply.body.text();
+                events.retain(|event| {
+                    !matches!(event, ReplyEvent::TextDelta { delta, .. }
+                        if text.contains(&delta.clone().into_text()))
+                });
+            }
             None => live.has_gap |= self.pushes.has_overflowed,
         }
-        if let (true, Some(reply)) = (live.has_gap, self.reply_index(t)) {
-            self.tree[reply].header.has_holes = true;
-        }
+        reply.header.has_holes |= live.has_gap;
         let touched = self.feed(env, t, events);
         if running.is_some() { touched } else { Touched::Anything }
     }

@@ -76,9 +76,7 @@ impl Thread {
         self.tree.messages.insert(index, reply);
         // Its prompt, if it has one, is only in the store.
         self.reading.request(env, Default::default());
-        let t = self.follow(env, index);
-        self.turns[t].live.has_gap = false;
-        t
+        self.follow(env, index)
     }
 
     /// Adds a turn for a reply that is, or may be, still being generated.

@@ -119,7 +119,9 @@ impl Thread {
         };
         self.turns[t].live.phase = Phase::Starting(self.call(env, Purpose::Start, request));
         let before = std::mem::replace(&mut self.turns[t].delivery, Delivery::Uncertain);
-        self.turns[t].live.is_repeat = before != Delivery::Queued;
+        let live = &mut self.turns[t].live;
+        live.is_repeat = before != Delivery::Queued;
+        live.has_gap |= live.is_repeat;
         self.clear_error(Source::Turn);
     }
 

@@ -65,8 +65,7 @@ pub struct Header {
     pub outcome: Outcome,
     /// Why this prompt's turn is not known to have started.
     pub unsent: Option<String>,
-    /// Whether the server has been asked for this reply, or sent this discarded message, so that a
-    /// row of it could exist.
+    /// Whether the server has been asked for this reply, so that a row of it could exist.
     pub is_requested: bool,
     /// Whether pushes were missed, so that its text may lack more than its end.
     pub has_holes: bool,

@@ -1,7 +1,7 @@
 //! Removing messages and threads on purpose. Deletion beats every pending write.
 
 use super::calls::Purpose;
-use super::custody::Stage;
+use super::custody::{Custody, Stage};
 use super::env::Env;
 use super::errands::Task;
 use super::message::Place;
@@ -52,11 +52,12 @@ impl Thread {
         }
         let is_known = message.header.server_id.is_some() || message.is_confirmed();
         let text = message.body.squeezed();
-        if !is_known && !text.is_empty() && !message.header.custody.blind {
+        if !is_known && !text.is_empty() {
             message.header.trace = Some(trace_of(&text));
         }
-        message.header.is_requested |= message.header.custody.offered;
+        let Custody { offered, blind, .. } = message.header.custody;
         message.erase();
+        (message.header.custody.offered, message.header.custody.blind) = (offered, blind);
         message.header.place = Place::Deleted;
         self.delete_rows(env, rows);
     }

@@ -124,7 +124,7 @@ impl Message {
         follow(&mut ours.origin, &base.origin, &theirs.origin);
         follow(&mut ours.trace, &base.trace, &theirs.trace);
         ours.has_holes |= theirs.has_holes;
-        ours.is_requested |= theirs.is_requested || (was_deleted && theirs.custody.offered);
+        ours.is_requested |= theirs.is_requested;
         let (offered, written) = (ours.custody.offered, ours.custody.written);
         if they_changed && (!we_changed || progress(theirs) >= progress(ours)) {
             (ours.outcome, ours.custody, ours.segments) = account(theirs);
@@ -134,6 +134,7 @@ impl Message {
         }
         if ours.custody.stage == Stage::Released {
             ours.unsent = None;
+            ours.custody.offered |= offered || theirs.custody.offered;
         } else if we_changed && they_changed {
             // Either of them may have sent it.
             ours.custody.offered |= offered || theirs.custody.offered;

@@ -96,18 +96,17 @@ impl Placing<'_> {
         let Self { tree, rows, matches } = self;
         let prompt = &tree[index];
         let is_prompt_row = |row: &usize| rows[*row].content.role == prompt.body.role;
-        if let Some(trace) = prompt.header.trace {
-            // A match is deleted, so only the very next prompt will do.
-            let next = matches.unclaimed(start).find(is_prompt_row);
-            let is_its_row = |row: &usize| trace_of(&rows[*row].content.squeezed()) == trace;
-            return next.filter(|row| prompt.header.is_requested && is_its_row(row));
-        }
         let custody = Some(&prompt.header.custody).filter(|custody| custody.offered)?;
         // With no earlier read to go by, an old prompt with the same words must not pass for ours.
         // Ours are the last ones, as many as we have sent since.
         let sent = tree[index..].iter().filter(|it| !it.is_reply() && it.header.custody.offered);
         let newest = (0..rows.len()).rev().filter(is_prompt_row).take(sent.count());
         let start = if custody.blind { start.max(newest.last()?) } else { start };
+        if let Some(trace) = prompt.header.trace {
+            // A match is deleted, so only the very next prompt will do.
+            let next = matches.unclaimed(start).find(is_prompt_row);
+            return next.filter(|row| trace_of(&rows[*row].content.squeezed()) == trace);
+        }
         let text = prompt.body.squeezed();
         matches
             .unclaimed(start)

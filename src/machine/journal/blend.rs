@@ -42,7 +42,10 @@ impl Message {
         // Two tabs without a journal have each started this turn. Their replies must not be mixed.
         let keys =
             theirs.as_ref().and_then(|it| it.turn_key.as_ref()).zip(self.header.turn_key.as_ref());
-        if keys.is_some_and(|(theirs, ours)| theirs != ours) {
+        if keys.is_some_and(|(theirs, ours)| theirs != ours) && !was_erased {
+            self.restart_custody();
+            self.header.outcome = Outcome::Streaming;
+            self.device.header = None;
             self.body.replace(UiMessage::new(String::new(), self.body.role, Vec::new()));
         }
         let is_settled = theirs.as_ref().is_some_and(|it| it.custody.stage == Stage::Confirmed);
@@ -60,6 +63,13 @@ impl Message {
                 self.take_content(&theirs, is_edited || is_fed, is_settled)
             }
         };
+        // What we knew of our own text does not hold for theirs.
+        if let Some(theirs) = self.device.header.as_ref().filter(|_| text == Text::Theirs)
+            && progress(&self.header) > progress(theirs)
+            && (self.is_confirmed() || self.header.outcome == Outcome::Complete)
+        {
+            (self.header.outcome, self.header.custody) = (theirs.outcome, theirs.custody.clone());
+        }
         self.body.unjournaled = Default::default();
         self.body.unjournaled.whole = text == Text::Ours && (is_edited || !was_erased);
         text

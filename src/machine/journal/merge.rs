@@ -99,14 +99,19 @@ impl Thread {
         let mut twins = Vec::new();
         for index in 0..self.tree.len() {
             let spare = &self.tree[index];
-            let is_unique = spare.is_on_line() && spare.header.replaces.is_empty();
-            let by_id = row_ids.get(spare.store_id()).filter(|_| is_unique);
+            // Some servers give a regenerated reply the id of the one before.
+            let is_replaced =
+                |it: usize| spare.header.replaces.iter().any(|id| id == self.tree[it].id());
+            let by_id =
+                row_ids.get(spare.store_id()).filter(|it| spare.is_on_line() && !is_replaced(**it));
             let by_text = || unplaced.iter().find(|it| spare.may_be_copy_of(&self.tree[**it]));
             let twin = is_spare(spare).then(|| by_id.or_else(by_text)).flatten();
             twins.push(twin.is_some());
             if let Some(&twin) = twin {
                 let (content, header) = ((*spare.body).clone(), spare.header.clone());
-                self.tree[twin].inherit(content, &header);
+                if self.tree[twin].inherit(content, &header) {
+                    self.supersede(twin);
+                }
             }
         }
         if twins.contains(&true) {
@@ -149,14 +154,16 @@ impl Thread {
 
 impl Message {
     /// Takes the whole reply from a twin that heard its end, if this one did not.
-    fn inherit(&mut self, content: UiMessage, twin: &Header) {
+    fn inherit(&mut self, content: UiMessage, twin: &Header) -> bool {
         let is_whole = twin.outcome == Outcome::Complete && twin.origin != Origin::Store;
         let is_cut = matches!(self.header.outcome, Outcome::Streaming | Outcome::Interrupted);
-        if is_whole && is_cut && self.stage() != Stage::Released {
+        let inherits = is_whole && is_cut && self.stage() != Stage::Released;
+        if inherits {
             self.body.replace(content);
             self.header.outcome = Outcome::Complete;
             self.restart_custody();
         }
+        inherits
     }
 
     fn may_be_copy_of(&self, other: &Message) -> bool {

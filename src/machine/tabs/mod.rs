@@ -97,6 +97,9 @@ impl Thread {
     }
 
     pub(super) fn advance_lease(&mut self, env: &mut Env) {
+        if self.is_running() && env.is_online() && !self.is_served() {
+            self.tabs.wish(Activity::Idle);
+        }
         let is_alone = self.journal.has_failed()
             && (self.may_claim(env) || self.tabs.wish > Some(Activity::Idle));
         if env.is_closing || self.tabs.is_working {

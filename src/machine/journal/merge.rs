@@ -93,8 +93,8 @@ impl Thread {
             return;
         }
         let held = || (0..self.tree.len()).filter(|it| self.tree[*it].device.exists());
-        let row_ids: HashMap<String, usize> =
-            held().map(|it| (self.tree[it].store_id().to_owned(), it)).collect();
+        let mut row_ids = Places::default();
+        held().for_each(|it| row_ids.set(self.tree[it].store_id(), it));
         let unplaced: Vec<usize> = held().filter(|it| !self.tree[*it].is_confirmed()).collect();
         let mut twins = Vec::new();
         for index in 0..self.tree.len() {
@@ -103,11 +103,12 @@ impl Thread {
             let is_replaced =
                 |it: usize| spare.header.replaces.iter().any(|id| id == self.tree[it].id());
             let by_id =
-                row_ids.get(spare.store_id()).filter(|it| spare.is_on_line() && !is_replaced(**it));
-            let by_text = || unplaced.iter().find(|it| spare.may_be_copy_of(&self.tree[**it]));
+                row_ids.get(spare.store_id()).filter(|it| spare.is_on_line() && !is_replaced(*it));
+            let by_text =
+                || unplaced.iter().copied().find(|it| spare.may_be_copy_of(&self.tree[*it]));
             let twin = is_spare(spare).then(|| by_id.or_else(by_text)).flatten();
             twins.push(twin.is_some());
-            if let Some(&twin) = twin {
+            if let Some(twin) = twin {
                 let (content, header) = ((*spare.body).clone(), spare.header.clone());
                 if self.tree[twin].inherit(content, &header) {
                     self.supersede(twin);

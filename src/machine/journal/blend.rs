@@ -123,8 +123,10 @@ impl Message {
         let [we_changed, they_changed] =
             [&*ours, theirs].map(|it| known.is_none() || account(it) != account(&base));
         let (stage, was_deleted) = (ours.custody.stage, ours.place == Place::Deleted);
-        follow(&mut ours.server_id, &base.server_id, &theirs.server_id);
-        follow(&mut ours.turn_key, &base.turn_key, &theirs.turn_key);
+        if theirs.server_id.is_some() {
+            follow(&mut ours.server_id, &base.server_id, &theirs.server_id);
+        }
+        ours.turn_key = theirs.turn_key.clone().or(ours.turn_key.take());
         follow(&mut ours.parent, &base.parent, &theirs.parent);
         follow(&mut ours.unsent, &base.unsent, &theirs.unsent);
         follow(&mut ours.replaces, &base.replaces, &theirs.replaces);
@@ -133,6 +135,7 @@ impl Message {
         follow(&mut ours.position, &base.position, &theirs.position);
         follow(&mut ours.origin, &base.origin, &theirs.origin);
         follow(&mut ours.trace, &base.trace, &theirs.trace);
+        ours.pushes = ours.pushes.max(theirs.pushes);
         ours.has_holes |= theirs.has_holes;
         ours.is_requested |= theirs.is_requested;
         let (offered, written) = (ours.custody.offered, ours.custody.written);

@@ -122,13 +122,8 @@ impl Thread {
         };
         self.retire_turns(env, is_ended_elsewhere);
         let mut place = 0;
-        self.advance_cursors();
         for mut turn in theirs {
-            // A cursor goes with its text, and ours may have been kept as the longer.
-            let leads = self.tree.find(&turn.reply).is_some_and(|it| it.body.unjournaled.whole);
-            if let Some(ours) = self.turns.iter().find(|it| leads && it.reply == turn.reply) {
-                turn.cursor.clone_from(&ours.cursor);
-            }
+            self.share_cursor(&mut turn);
             turn.began.rebase(env.now);
             turn.reset(env);
             let before = base.iter().find(|it| it.id == turn.id);
@@ -142,6 +137,24 @@ impl Thread {
                 None => self.turns.insert(place.min(self.turns.len()), turn),
             }
             place += 1;
+        }
+    }
+
+    /// Where two tabs have both fed a reply, no push that either has taken may be taken again.
+    fn share_cursor(&mut self, theirs: &mut Turn) {
+        let leads = self.tree.find(&theirs.reply).is_some_and(|it| it.body.unjournaled.whole);
+        for ours in self.turns.iter_mut().filter(|it| it.reply == theirs.reply) {
+            let mut cursor = theirs.cursor.clone().unwrap_or_default();
+            let next = if cursor.epoch == ours.live.epoch { ours.live.next_seq } else { 0 };
+            if next != cursor.next {
+                // The text that was kept may not be that of the tab which got further.
+                cursor.gap |= leads != (next > cursor.next) || (leads && ours.live.has_gap);
+                cursor.next = cursor.next.max(next);
+                (ours.live.next_seq, ours.live.has_gap) = (cursor.next, cursor.gap);
+                ours.live.epoch.clone_from(&cursor.epoch);
+                theirs.cursor = Some(cursor);
+                ours.cursor.clone_from(&theirs.cursor);
+            }
         }
     }
 

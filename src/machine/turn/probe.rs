@@ -245,10 +245,11 @@ impl Thread {
     pub(in crate::machine) fn wake_turns(&mut self, env: &mut Env, wake: Wake) {
         let lately = env.now.steady - env.config.settings.absent_span_ms;
         for t in 0..self.turns.len() {
+            let is_sent = self.turns[t].delivery != Delivery::Queued;
             let live = &mut self.turns[t].live;
             live.resend_at = 0;
             // Pushes that were sent while the link was down are gone, and only numbers show how many.
-            let is_uncounted = live.next_seq == 0 && matches!(live.phase, Phase::Listening(_));
+            let is_uncounted = live.next_seq == 0 && is_sent;
             live.has_gap |= wake == Wake::Connected && is_uncounted;
             match live.phase {
                 Phase::Preparing(_) if wake != Wake::Visible => live.phase = Phase::Idle,

@@ -74,6 +74,11 @@ impl Thread {
             let must_wait = self.tabs.is_working || self.is_served();
             return if must_wait { Touched::Nothing } else { Touched::Anything };
         }
+        let taken =
+            known.filter(|_| push.epoch.is_none()).map_or(0, |it| self.tree[it].header.pushes);
+        if push.seq.is_some_and(|seq| seq > 0 && seq < taken) {
+            return Touched::Nothing;
+        }
         let mut events = super::feed::read_events(env, &push.events);
         let running = known
             .and_then(|index| self.turn_feeding(index))

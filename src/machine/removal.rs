@@ -2,17 +2,16 @@
 
 use super::calls::Purpose;
 use super::custody::{Custody, Stage};
-use super::env::Env;
+use super::env::{Env, hash};
 use super::errands::Task;
 use super::message::Place;
 use super::thread::{Source, Thread};
 use super::turn::Turn;
 use super::{Code, Failure};
 
-/// Lets a tombstone know its row without keeping its text. The hash is FNV-1a.
+/// Lets a tombstone know its row without keeping its text.
 pub fn trace_of(text: &str) -> i64 {
-    let step = |hash: u32, byte: u8| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
-    (text.len() as i64) << 32 | i64::from(text.bytes().fold(0x811c_9dc5, step))
+    (text.len() as i64) << 32 | i64::from(hash(text) as u32)
 }
 
 impl Thread {

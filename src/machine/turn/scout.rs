@@ -4,7 +4,7 @@ use super::feed::Opening;
 use super::{Cause, Delivery, Phase, Turn};
 use crate::content::Json;
 use crate::machine::calls::Purpose;
-use crate::machine::env::Env;
+use crate::machine::env::{Env, id_for};
 use crate::machine::errands::Errand;
 use crate::machine::message::{Message, Origin};
 use crate::machine::reading::Reach;
@@ -65,7 +65,10 @@ impl Thread {
 
     /// Adds a turn that we did not start, with a new reply.
     pub(super) fn find_turn(&mut self, env: &mut Env, key: Option<String>) -> usize {
-        let mut reply = Message::placeholder(env.new_id(), None, Origin::Watched);
+        // Every tab hears a push, and two may act on it before either hears of the other.
+        let shared = key.as_ref().map(|key| id_for(&[&self.id, " ", key].concat()));
+        let id = shared.filter(|id| self.tree.find(id).is_none()).unwrap_or_else(|| env.new_id());
+        let mut reply = Message::placeholder(id, None, Origin::Watched);
         reply.header.turn_key = key;
         let first_queued = self.turns.iter().find(|turn| turn.delivery == Delivery::Queued);
         let place = first_queued.and_then(|turn| match turn.cause {

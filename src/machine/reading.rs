@@ -5,7 +5,7 @@
 
 use super::calls::Purpose;
 use super::env::Env;
-use super::message::Message;
+use super::message::{Message, Origin};
 use super::reconcile::Window;
 use super::rows::{Page, Row, fold_segments, lacks_fellows};
 use super::thread::{Source, Thread};
@@ -226,7 +226,8 @@ impl Thread {
 
 /// Whether a read has to reach this message's place, or could take its row for another message.
 fn may_be_found(message: &Message) -> bool {
-    let is_sent = message.header.custody.offered || message.header.is_requested;
+    let header = &message.header;
+    let is_sent = header.custody.offered || header.is_requested || header.origin == Origin::Watched;
     message.effort.search.is_some() || (is_sent && message.has_work())
 }
 

@@ -49,14 +49,16 @@ impl Thread {
         if rows.is_empty() && (message.is_confirmed() || message.header.custody.offered) {
             rows.push(message.store_id().to_owned());
         }
-        let is_known = message.header.server_id.is_some() || message.is_confirmed();
+        let has_our_id = !message.is_reply() && env.config.facts.prompts.idempotent;
+        let is_known = has_our_id || message.header.server_id.is_some() || message.is_confirmed();
         let text = message.body.squeezed();
         if !is_known && !text.is_empty() {
             message.header.trace = Some(trace_of(&text));
         }
         let Custody { offered, blind, .. } = message.header.custody;
         message.erase();
-        (message.header.custody.offered, message.header.custody.blind) = (offered, blind);
+        let custody = &mut message.header.custody;
+        (custody.offered, custody.blind, custody.since) = (offered, blind, env.now);
         message.header.place = Place::Deleted;
         self.delete_rows(env, rows);
     }

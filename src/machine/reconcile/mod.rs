@@ -45,7 +45,10 @@ impl Thread {
 
     fn note_missing(&mut self, env: &mut Env, index: usize, window: Window) {
         if window.number.is_some() && !self.tree[index].is_on_line() {
-            self.tree[index].effort.rows.clear();
+            let message = &mut self.tree[index];
+            message.effort.rows.clear();
+            // By now a row with its words would be somebody else's.
+            message.header.trace.take_if(|_| env.outlasts_turn(message.header.custody.since));
         }
         if self.is_absent(env, index, window, Shortfall::NoRow) {
             self.found_absent(env, index);

@@ -48,6 +48,18 @@ impl Thread {
         }
     }
 
+    /// One tab may have put a regeneration on the line while another saw it fail.
+    pub(super) fn align_versions(&mut self, env: &Env) {
+        for index in 0..self.tree.len() {
+            let message = &self.tree[index];
+            let has_failed =
+                !matches!(message.header.outcome, Outcome::Streaming | Outcome::Complete);
+            if has_failed && message.stage() == Stage::Waiting {
+                self.reinstate_replaced(env, index);
+            }
+        }
+    }
+
     /// A regeneration that was given up as interrupted has turned out to be complete after all.
     pub(super) fn promote_if_still_wanted(&mut self, index: usize) {
         let replaces = &self.tree[index].header.replaces;

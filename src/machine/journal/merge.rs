@@ -41,6 +41,7 @@ impl Thread {
             self.merge_turns(env, &base.turns, turns);
         }
         self.align_turns(env);
+        self.align_versions(env);
         if is_whole {
             self.note_unreadable(env, findings.unreadable);
         }
@@ -126,15 +127,15 @@ impl Thread {
     ///
     /// A heap, because the standard library's sorts would add kilobytes to the download.
     fn put_in_order(&mut self) {
-        let place_of = |message: &Message| {
-            message.header.position.filter(|_| message.device.exists() || message.device.is_trimmed)
-        };
+        let place_of =
+            |message: &Message| message.header.position.filter(|_| message.device.exists());
         let is_old = |message: &Message| message.shown.is_some() && place_of(message).is_some();
         let last_old = self.tree.iter().rposition(is_old);
         let (mut order, mut previous) = (BinaryHeap::new(), None);
         for (index, message) in self.tree.iter_mut().enumerate() {
             message.header.position = place_of(message);
-            let trailing = (Some(index) > last_old).then_some(i64::MAX);
+            let trailing =
+                (Some(index) > last_old && !message.device.is_trimmed).then_some(i64::MAX);
             previous = message.header.position.or(trailing).or(previous);
             order.push((previous, index));
         }

@@ -32,6 +32,8 @@ pub struct Thread {
     /// Whether to ask the server if a turn is running that we know nothing of.
     pub wants_scout: bool,
     pub wants_watch: bool,
+    /// Whether resting work has had its one more try since this page opened or last woke.
+    pub has_woken: bool,
     /// When a turn was last left running, whose late save could overwrite the whole thread.
     pub abandoned_at: Option<Moment>,
     /// False while it is only in memory to be trimmed, listed, or taken over from another tab.
@@ -224,6 +226,7 @@ impl Thread {
         }
         self.wants_watch |= wake == Wake::Connected;
         self.journal.retry_now();
+        self.has_woken = self.tabs.is_working;
         if self.tabs.is_working {
             self.wake_turns(env, wake);
             self.wake_custody(env);

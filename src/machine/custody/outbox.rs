@@ -5,7 +5,7 @@ use crate::content::Json;
 use crate::machine::calls::Purpose;
 use crate::machine::env::Env;
 use crate::machine::errands::Errand;
-use crate::machine::message::{Message, Place};
+use crate::machine::message::{Header, Message, Place};
 use crate::machine::reading::Reach;
 use crate::machine::thread::Thread;
 use crate::machine::{Code, Failure, NoticeKind, Request, SavedBy};
@@ -71,8 +71,9 @@ impl Thread {
         let Some(prompt) = prompt.filter(|prompt| we_write && !prompt.is_delivered()) else {
             return false;
         };
-        if prompt.header.custody.is_unsaved {
-            let cause = prompt.header.custody.reason.as_deref().unwrap_or_default();
+        let Header { custody, unsent, .. } = &prompt.header;
+        if custody.is_unsaved || unsent.is_some() {
+            let cause = unsent.as_ref().or(custody.reason.as_ref()).map_or("", String::as_str);
             let reason = format!("Its prompt is not saved. {cause}");
             self.flag_unsaved(env, index, &Failure::new(Code::NotStored, reason));
         }

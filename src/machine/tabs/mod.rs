@@ -194,8 +194,11 @@ impl Thread {
         for message in self.tree.iter_mut() {
             message.restore_custody(env);
         }
-        self.wake_custody(env);
-        self.wake_errands(env);
+        // The lease changes hands all the time, which is no reason to try again what was given up.
+        if !std::mem::replace(&mut self.has_woken, true) {
+            self.wake_custody(env);
+            self.wake_errands(env);
+        }
         self.adopt_strays(env);
         self.wants_scout |= self.ends_interrupted(env);
     }

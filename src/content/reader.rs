@@ -36,6 +36,10 @@ impl<'de> Deserializer<'de> for Reader<'_> {
         visitor.visit_i64(expect(self.0.text().parse().ok(), "it is not a whole number")?)
     }
 
+    fn deserialize_u16<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        self.deserialize_u32(visitor)
+    }
+
     fn deserialize_u32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         self.deserialize_i64(visitor)
     }
@@ -79,7 +83,7 @@ impl<'de> Deserializer<'de> for Reader<'_> {
     }
 
     serde::forward_to_deserialize_any! {
-        i8 i16 i32 i128 u8 u16 u128 f32 f64 char str bytes byte_buf unit unit_struct tuple
+        i8 i16 i32 i128 u8 u128 f32 f64 char str bytes byte_buf unit unit_struct tuple
         tuple_struct map identifier ignored_any
     }
 }

@@ -335,6 +335,15 @@ fn pushes_go_on_after_a_reload_from_inside_a_part_and_a_gap_is_noticed() {
 }
 
 #[test]
+fn an_emoji_that_is_cut_in_two_by_a_reload_is_whole() {
+    let mut world = reloaded_after(r" \ud83c");
+    world.push_text(&delta(2, "@").to_string().replace('@', r"\udf4b"));
+    world.push(&event(&json!({ "type": "finish" })));
+    world.settle();
+    world.assert_stored(&["Red 🍋"]);
+}
+
+#[test]
 fn numbers_that_start_again_after_a_server_restart_are_not_taken_for_repeats() {
     let mut world = listening();
     let pushes = [(0, "A", "1"), (1, "B", "1"), (2, "C", "1"), (0, "ABC", "2"), (1, "D", "2")];

@@ -12,9 +12,20 @@ pub struct Draft {
     named: Places,
     /// For each part up to the last named one: half of a character, which the next delta completes.
     carries: Vec<Option<u16>>,
+    /// The same for the last part as another page left it.
+    inherited: Option<u16>,
 }
 
 impl Draft {
+    pub fn continuing(inherited: Option<u16>) -> Self {
+        Self { inherited, ..Self::default() }
+    }
+
+    /// The half of a character with which the last part ends.
+    pub fn carry(&self) -> Option<u16> {
+        self.carries.last().copied().unwrap_or(self.inherited)
+    }
+
     /// Whether text came as deltas or parts, and not only as segments.
     pub fn has_text(&self) -> bool {
         self.named.names().any(|label| label.starts_with("text "))
@@ -55,6 +66,7 @@ impl Draft {
     fn name(&mut self, kind: &str, id: Option<&str>, index: usize) -> usize {
         self.named.set(&label(kind, id), index);
         self.carries.resize(self.carries.len().max(index + 1), None);
+        self.carries[index] = self.carries[index].or(self.inherited.take());
         index
     }
 

@@ -1,5 +1,6 @@
 //! Turns as they pass between tabs, or from one page to the next, by way of the journal.
 
+use super::draft::Draft;
 use super::push::Cursor;
 use super::{Cause, Delivery, Live, Phase, Turn};
 use crate::machine::Outcome;
@@ -25,9 +26,9 @@ impl Turn {
 
     /// Forgets all but what the journal keeps.
     fn reset(&mut self, env: &Env) {
-        let Cursor { epoch, next, gap } = self.cursor.clone().unwrap_or_default();
-        let (heard, has_gap) = (env.now.steady, gap);
-        self.live = Live { heard, epoch, next_seq: next, has_gap, ..Live::default() };
+        let Cursor { epoch, next, gap, carry } = self.cursor.clone().unwrap_or_default();
+        let (heard, has_gap, draft) = (env.now.steady, gap, Draft::continuing(carry));
+        self.live = Live { heard, epoch, next_seq: next, has_gap, draft, ..Live::default() };
     }
 
     fn is_receiving(&self) -> bool {

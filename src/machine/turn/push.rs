@@ -30,6 +30,7 @@ pub struct Cursor {
     pub epoch: Option<String>,
     pub next: u32,
     pub gap: bool,
+    pub carry: Option<u16>,
 }
 
 impl Pushes {
@@ -158,7 +159,8 @@ impl Thread {
     pub(in crate::machine) fn advance_cursors(&mut self) {
         for Turn { cursor, live, .. } in &mut self.turns {
             let (epoch, next, gap) = (live.epoch.clone(), live.next_seq, live.has_gap);
-            *cursor = (next > 0 && live.replay.is_none()).then_some(Cursor { epoch, next, gap });
+            let reached = Cursor { epoch, next, gap, carry: live.draft.carry() };
+            *cursor = (next > 0 && live.replay.is_none()).then_some(reached);
         }
     }
 

@@ -153,3 +153,81 @@ fn a_forgotten_thread_is_erased_with_no_request_and_stays_so() {
     assert!(world.screen().bubbles.is_empty() && !world.device.mentions("Hi"));
     assert_eq!(world.server.requests, []);
 }
+
+#[test]
+fn a_logout_ends_the_stream_and_nothing_is_asked_of_the_server_after_it() {
+    let mut world = World::new(http(SavedBy::Client));
+    world.send_and_watch();
+    world.server.requests.clear();
+    take_stock(&mut world, AccountCommand::Logout);
+    world.send_and_settle();
+    assert_eq!((world.aborted.len(), &world.server.requests), (1, &Vec::new()));
+}
+
+#[test]
+fn a_tab_with_nothing_to_write_hears_of_a_logout_but_one_opened_after_it_goes_on() {
+    let mut world = World::new(http(SavedBy::Client));
+    let idle = world.page;
+    world.settle();
+    let leaving = world.open_tab();
+    world.freeze(idle);
+    take_stock(&mut world, AccountCommand::Logout);
+    world.open_tab();
+    world.settle();
+    let late = world.last_broadcast.clone();
+    world.input(Input::Heard(&late));
+    world.thaw(idle);
+    assert_eq!(world.logged_out, [leaving, idle]);
+}
+
+#[test]
+fn with_the_device_as_the_store_only_what_it_could_not_keep_is_unsaved() {
+    let mut world = World::new(http(SavedBy::Device));
+    world.send_and_settle();
+    world.send_and_watch();
+    world.device.is_failing = true;
+    world.settle();
+    assert_eq!(texts(&take_stock(&mut world, AccountCommand::ListUnsaved)), [reply(2)]);
+}
+
+#[test]
+fn after_a_failed_renewal_the_host_is_asked_again_only_when_the_user_acts() {
+    let mut world = renewing();
+    world.server.fail(Route::SavePrompt, Fault::Refuse(Code::Auth), usize::MAX);
+    world.server.fail(Route::Read, Fault::Spare, 2);
+    world.server.fail(Route::Read, Fault::Refuse(Code::Auth), 1);
+    world.send_and_settle();
+    world.input(Input::Renewed(false));
+    world.settle();
+    assert_eq!((world.renewals, world.screen().bubbles[0].save.state), (1, SaveState::Unsaved));
+    world.retry(0);
+    world.settle();
+    assert_eq!(world.renewals, 2);
+}
+
+#[test]
+fn a_request_that_is_denied_for_the_old_token_does_not_renew_the_new_one() {
+    let mut world = renewing();
+    world.settle();
+    world.server.fail(Route::Read, Fault::Refuse(Code::Auth), 1);
+    world.refetch();
+    world.wait(15);
+    world.open("other");
+    world.server.fail(Route::Read, Fault::Refuse(Code::Auth), 1);
+    world.wait(10);
+    world.input(Input::Renewed(true));
+    world.settle();
+    assert_eq!((world.renewals, &world.notices), (1, &Vec::new()));
+}
+
+#[test]
+fn a_temporary_thread_still_has_the_servers_other_abilities() {
+    let mut world = World::new(http(SavedBy::Client));
+    world.input(Input::OpenTemporary("secret"));
+    world.send_in("secret", "Hi");
+    world.wait(250);
+    world.cut_streams();
+    world.settle();
+    let last = world.screen_of("secret").last();
+    assert_eq!((last.text(), &last.states[..]), (reply(1), &[SaveState::Unsaved][..]));
+}

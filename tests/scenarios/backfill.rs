@@ -81,3 +81,35 @@ fn nothing_is_placed_in_a_thread_that_cannot_be_read_whole() {
     assert_eq!(backfill(&mut world, false), None);
     assert_eq!(world.screen().error().unwrap().code, Code::Auth);
 }
+
+fn plan(rows: &[(&str, &str)], turns: &[(&str, &str)]) -> BackfillProgress {
+    let mut world = World::new(http(SavedBy::Server));
+    let rows = rows.iter().zip(0..).map(|((role, text), n)| row(&format!("m{n}"), role, text));
+    world.edit_store(THREAD, |stored| stored.extend(rows));
+    let turns: Vec<_> =
+        turns.iter().map(|(prompt, reply)| json!({ "prompt": prompt, "reply": reply })).collect();
+    world.command(&json!({ "backfill": { "turns": turns, "dryRun": true } }));
+    world.settle();
+    world.progress.pop().unwrap()
+}
+
+#[test]
+fn of_two_prompts_with_one_wording_a_turn_goes_to_its_own_reply_or_else_to_the_gap() {
+    let rows = [("user", "Hi"), ("assistant", "Well, hello"), ("user", "Hi")];
+    assert_eq!(plan(&rows, &[("Hi", "hello")]).present, [0]);
+    assert_eq!(plan(&rows, &[("Hi", "Good day")]).placed, [0]);
+    assert_eq!(
+        plan(&rows, &[("Hi", " ")]).unplaced,
+        [Unplaced { turn: 0, reason: Obstacle::Empty }]
+    );
+}
+
+#[test]
+fn only_a_dry_run_is_possible_where_nothing_can_be_saved() {
+    let mut world = damaged();
+    world.config.can.save_message = false;
+    world.reload();
+    assert_eq!(backfill(&mut world, false), None);
+    assert_eq!(world.screen().error().unwrap().code, Code::Unsupported);
+    assert_eq!(backfill(&mut world, true).unwrap().placed.len(), 5);
+}

@@ -357,3 +357,60 @@ fn numbers_that_start_again_after_a_server_restart_are_not_taken_for_repeats() {
     world.assert_stored(&["ABCD"]);
     assert_eq!(world.screen().last().outcome, Outcome::Complete);
 }
+
+fn segment(index: usize, text: &str) -> serde_json::Value {
+    event(&json!({ "type": "segment", "index": index, "total": 3, "text": text }))
+}
+
+#[test]
+fn segments_are_shown_in_order_however_they_arrive() {
+    for order in [[0, 1, 2], [2, 1, 0], [0, 2, 1], [1, 2, 0]] {
+        let (mut world, mut shown) = (listening(), [None; 3]);
+        for index in order.into_iter().chain(order) {
+            shown[index] = Some(["One.", "Two.", "Three."][index]);
+            world.push(&segment(index, shown[index].unwrap()));
+            let expected: Vec<&str> = shown.into_iter().flatten().collect();
+            assert_eq!(world.screen().last().text(), expected.join("\n\n"));
+        }
+    }
+}
+
+#[test]
+fn a_reply_that_lacks_a_segment_and_has_no_whole_text_is_not_complete() {
+    let mut world = listening();
+    for push in [segment(0, "One."), segment(2, "Three."), event(&json!({ "type": "finish" }))] {
+        world.push(&push);
+    }
+    world.settle();
+    world.assert_stored(&["One.\n\nThree."]);
+    assert_eq!(world.screen().last().outcome, Outcome::Interrupted);
+}
+
+#[test]
+fn segments_that_do_not_add_up_to_the_final_text_give_way_to_one_row() {
+    let mut world = listening();
+    (0..3).for_each(|index| world.push(&segment(index, "A")));
+    world.push(&event(&json!({ "type": "finish", "text": "Something else" })));
+    world.settle();
+    world.assert_stored(&["Something else"]);
+}
+
+#[test]
+fn a_segmented_reply_keeps_its_other_parts_and_is_deleted_whole() {
+    let mut world = listening();
+    let source = json!({ "type": "source-url", "sourceId": "1", "url": "https://example.com" });
+    world.push(&event(&json!({ "type": "part", "part": source })));
+    (0..3).for_each(|index| world.push(&segment(index, "A")));
+    world.push(&event(&json!({ "type": "finish" })));
+    world.settle();
+    world.open_in_fresh_browser();
+    world.settle();
+    let body = &world.screen().last().body;
+    assert_eq!(
+        (body.parts.len(), &body.parts[0].kind[..], &body.metadata),
+        (2, "source-url", &None)
+    );
+    world.discard(0);
+    world.settle();
+    assert!(world.server.rows().is_empty());
+}

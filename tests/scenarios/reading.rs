@@ -217,3 +217,51 @@ fn sources_that_the_store_leaves_out_are_kept_and_reported_as_local_only() {
     assert_eq!(last.save.local_only, Some(vec!["source-url".into()]));
     assert_eq!(world.server.count(Route::SaveReply), 0);
 }
+
+#[test]
+fn a_row_that_the_server_is_still_writing_is_watched_until_it_is_finished() {
+    let mut world = World::with(http(SavedBy::Both), |_, server| server.is_stock = true);
+    let mut unfinished = row("a", "assistant", "Half");
+    unfinished["metadata"] = json!({ "replykeep": { "outcome": "streaming" } });
+    world.edit_store(THREAD, |rows| rows.extend([row("q", "user", "Hi"), unfinished]));
+    world.wait(60_000);
+    assert_eq!(world.screen().last().standing(), (Outcome::Interrupted, Pending));
+    world.edit_store(THREAD, |rows| rows[1] = row("a", "assistant", "Half and the rest"));
+    world.settle();
+    world.assert_stored(&["Hi", "Half and the rest"]);
+    assert_eq!((world.screen().last().outcome, &world.notices), (Outcome::Complete, &Vec::new()));
+}
+
+#[test]
+fn a_row_that_stays_unfinished_is_the_stores_business() {
+    let mut world = World::new(http(SavedBy::Both));
+    let mut unfinished = row("a", "assistant", "Half");
+    unfinished["parts"][0]["state"] = json!("streaming");
+    world.edit_store(THREAD, |rows| rows.push(unfinished));
+    world.settle();
+    assert_eq!(world.screen().last().standing(), (Outcome::Interrupted, Confirmed));
+    assert_eq!((world.server.count(Route::SaveReply), &world.notices), (0, &Vec::new()));
+}
+
+#[test]
+fn side_rows_of_a_turn_do_not_pass_for_its_reply() {
+    let mut side_rows = row("reply0", "assistant", "Searching");
+    side_rows["metadata"] = json!({ "replykeep": { "partial": true } });
+    let mut world = storing(SavedBy::Both, side_rows);
+    world.settle();
+    world.assert_stored(&["Hi", &reply(1)]);
+}
+
+#[test]
+fn our_marks_are_taken_off_a_row_and_the_rest_of_its_metadata_stays() {
+    let mut world = World::new(http(SavedBy::Both));
+    let mut stored = row("a", "assistant", "Half");
+    stored["metadata"] = json!({ "model": "m", "replykeep": { "outcome": "stopped" } });
+    world.edit_store(THREAD, |rows| rows.push(stored));
+    world.settle();
+    let last = world.screen().last();
+    assert_eq!(
+        (value(&last.body.metadata), last.outcome),
+        (json!({ "model": "m" }), Outcome::Stopped)
+    );
+}

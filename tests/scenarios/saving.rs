@@ -340,3 +340,49 @@ fn a_retry_is_not_undone_by_the_failure_of_a_read_that_began_before_it() {
     world.settle();
     world.assert_stored(&["Hi", &reply(1)]);
 }
+
+#[test]
+fn later_messages_wait_for_one_that_is_being_retried_so_that_the_store_keeps_their_order() {
+    let faults = [Fault::Refuse(Code::Transient), Fault::Refuse(Code::Unknown)];
+    for (fault, is_idempotent) in faults.into_iter().zip([true, false]) {
+        let mut world = World::with(http(SavedBy::Client), |config, server| {
+            (config.facts.replies.idempotent, server.only_appends) = (is_idempotent, true);
+            server.fail(Route::SaveReply, fault, 2);
+        });
+        world.send("One");
+        world.send("Two");
+        world.settle();
+        world.assert_stored(&["One", &reply(1), "Two", &reply(2)]);
+    }
+}
+
+#[test]
+fn a_retry_of_a_write_that_is_not_idempotent_looks_first() {
+    let mut world = World::with(http(SavedBy::Client), |config, server| {
+        (config.facts.replies.idempotent, server.only_appends) = (false, true);
+        server.fail(Route::SaveReply, Fault::LoseAnswer, 1);
+    });
+    world.send_and_watch();
+    world.server.fail(Route::Read, Fault::Refuse(Code::Permanent), usize::MAX);
+    world.settle();
+    let Save { state, reason, .. } = world.screen().last().save.clone();
+    assert!(state == Unsaved && reason.unwrap().starts_with("The store could not be read back."));
+    world.server.faults.clear();
+    world.server.fail(Route::Read, Fault::Stale(HOUR_MS), 1);
+    world.retry(1);
+    world.settle();
+    world.assert_stored(&["Hi", &reply(1)]);
+}
+
+#[test]
+fn a_reply_that_is_only_partly_stored_is_said_to_be_so() {
+    for (stored, words) in [(None, "has not stored"), (Some("Reply1."), "only a part")] {
+        let mut world = World::with(http(SavedBy::Server), |_, it| it.saves_replies = false);
+        world.send_and_watch();
+        world.edit_store(THREAD, |rows| {
+            rows.extend(stored.map(|it| row("reply0", "assistant", it)))
+        });
+        world.settle();
+        assert!(world.screen().last().save.reason.as_ref().unwrap().contains(words));
+    }
+}

@@ -2,6 +2,7 @@
 
 use replykeep::machine::SaveState::*;
 use replykeep::machine::*;
+use serde_json::json;
 
 use crate::world::*;
 
@@ -145,4 +146,67 @@ fn it_is_safe_to_leave_once_no_text_is_only_in_memory() {
     world.retry(3);
     world.settle();
     assert!(world.machine().is_safe_to_leave());
+}
+
+#[test]
+fn text_whose_header_is_damaged_is_looked_for_and_never_written_unasked() {
+    for is_stored in [true, false] {
+        let mut world = World::new(http(SavedBy::Client));
+        world.server.fail(Route::SaveReply, Fault::Refuse(Code::Permanent), (!is_stored).into());
+        world.send_and_settle();
+        let is_header = |it: &&mut Record| it.key.kind == "header" && it.key.id == "reply0";
+        world.device.records.values_mut().find(is_header).unwrap().json.truncate(9);
+        world.reload();
+        world.wait(5);
+        let Save { state, reason, .. } = world.screen().last().save.clone();
+        assert!(state == Unsaved && reason.unwrap().contains("damaged"));
+        world.settle();
+        assert_eq!(world.screen().last().save.state, if is_stored { Confirmed } else { Unsaved });
+        assert_eq!(world.server.count(Route::SaveReply), 1);
+    }
+}
+
+#[test]
+fn the_thread_that_was_used_longest_ago_is_trimmed_first_even_when_closed() {
+    let mut world = World::new(http(SavedBy::Client));
+    for thread in ["b", "a", "c"] {
+        world.open(thread);
+        world.send_in(thread, &format!("In {thread} {}", "word ".repeat(2_000)));
+        world.settle();
+    }
+    world.config.settings.device_budget_bytes = 25_000;
+    world.restart();
+    world.settle();
+    assert_eq!(
+        ["In a", "In b", "In c"].map(|text| world.device.mentions(text)),
+        [true, false, true]
+    );
+    world.config.settings.device_budget_bytes = 1;
+    world.restart();
+    world.settle();
+    assert!(!world.device.mentions("word"));
+}
+
+#[test]
+fn a_deletion_that_the_device_has_not_recorded_makes_it_unsafe_to_leave() {
+    let mut world = World::new(http(SavedBy::Client));
+    world.send_and_settle();
+    world.set_online(false);
+    world.device.is_failing = true;
+    world.discard(1);
+    world.settle();
+    assert!(!world.machine().is_safe_to_leave());
+}
+
+#[test]
+fn a_turn_that_leaves_no_reply_leaves_no_record_of_one() {
+    for saved_by in [SavedBy::Device, SavedBy::Both] {
+        let mut world = World::new(pushing(saved_by));
+        world.send("Hi");
+        world.wait(80);
+        world.end_turns_with(&json!({ "type": "finish" }));
+        world.settle();
+        let headers = world.device.records.values().filter(|it| it.key.kind == "header");
+        assert_eq!(headers.map(|it| it.position.is_some()).collect::<Vec<_>>(), [true]);
+    }
 }

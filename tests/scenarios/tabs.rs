@@ -236,3 +236,95 @@ fn a_retracted_reply_is_erased_in_every_tab() {
     }
     assert!(!world.device.mentions("Reply1"));
 }
+
+#[test]
+fn a_tab_that_is_waiting_for_a_slow_model_answers_for_itself_and_keeps_the_turn() {
+    let (mut world, _) = mid_reply(http(SavedBy::Client));
+    world.pause_model(true);
+    world.wait(1_000);
+    let (requests, written) = (world.server.requests.len(), world.device.bytes_written);
+    world.wait(40_000);
+    assert_eq!((world.server.requests.len(), world.device.bytes_written), (requests, written));
+}
+
+#[test]
+fn a_command_in_another_tab_takes_no_stream_from_the_one_that_has_it() {
+    let (mut world, _) = mid_reply(http(SavedBy::Client));
+    let resumes = world.server.count(Route::Resume);
+    world.refetch();
+    world.until(|screen| screen.shows("gold"));
+    assert_eq!((world.server.count(Route::Resume), world.aborted.len()), (resumes, 0));
+}
+
+#[test]
+fn a_tab_that_hears_no_writes_catches_up_when_the_holder_answers() {
+    let (mut world, writer) = mid_reply(http(SavedBy::Device));
+    world.has_channel = false;
+    world.wait(100);
+    world.pause_model(true);
+    world.wait(1_000);
+    assert_ne!(world.screen().texts(), world.screen_in(writer).texts());
+    world.has_channel = true;
+    world.wait(4_000);
+    assert_eq!(world.screen().texts(), world.screen_in(writer).texts());
+}
+
+#[test]
+fn a_client_that_is_disposed_hands_over_at_once_even_with_no_locks() {
+    let (mut world, writer) = mid_reply(http(SavedBy::Client));
+    world.has_locks = false;
+    let other = std::mem::replace(&mut world.page, writer);
+    world.input(Input::Signal(Signal::Closing));
+    world.page = other;
+    world.wait(1_000);
+    world.assert_stored(&["Hi", &reply(1)]);
+}
+
+#[test]
+fn a_tab_whose_storage_has_failed_still_sends_while_another_is_busy() {
+    let (mut world, writer) = mid_reply(http(SavedBy::Client));
+    world.freeze(writer);
+    world.device.is_failing = true;
+    world.send("More");
+    world.wait(3_000);
+    assert_eq!(world.server.texts(), ["Hi", &reply(1), "More", &reply(2)]);
+}
+
+#[test]
+fn the_work_of_another_backend_is_left_to_its_own_client() {
+    let mut world = World::new(http(SavedBy::Client));
+    let writer = world.page;
+    world.config.backend = "another".into();
+    let other = world.start_page();
+    world.page = writer;
+    world.send_and_watch();
+    world.kill(writer);
+    world.page = other;
+    world.wait(60_000);
+    world.restart();
+    world.settle();
+    assert_eq!(world.server.texts(), ["Hi"]);
+}
+
+#[test]
+fn a_thread_that_this_tab_never_opened_does_not_stay_in_its_memory() {
+    let mut world = World::new(http(SavedBy::Client));
+    let writer = world.page;
+    let other = world.start_page();
+    world.page = writer;
+    world.send_and_watch();
+    world.wait(300);
+    world.page = other;
+    assert!(format!("{:?}", world.machine()).contains("Reply1"));
+    world.settle();
+    assert!(!format!("{:?}", world.machine()).contains("Reply1"));
+}
+
+#[test]
+fn a_deletion_is_sent_once_whichever_tab_asked_for_it() {
+    let (mut world, _) = mid_reply(http(SavedBy::Client));
+    world.discard(0);
+    world.settle();
+    assert_all_show(&world, &[]);
+    assert_eq!([Route::Stop, Route::Delete].map(|route| world.server.count(route)), [1, 1]);
+}

@@ -26,7 +26,7 @@ pub use user::{http, pushing};
 pub const THREAD: &str = "t";
 const LATENCY_MS: Millis = 10;
 const DISK_MS: Millis = 2;
-const HOUR_MS: Millis = 3_600_000;
+pub const HOUR_MS: Millis = 3_600_000;
 
 /// One open connection: a page, and one of its calls.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -51,13 +51,16 @@ pub struct World {
     pub logged_out: Vec<PageId>,
     /// How often the host has been asked for new credentials.
     pub renewals: usize,
+    pub aborted: HashSet<Line>,
+    /// How far the wall clock is ahead.
+    pub clock_error: Millis,
+    pub last_broadcast: String,
     pub settled: HashSet<u32>,
     pub trace: Vec<String>,
     pages: BTreeMap<PageId, Page>,
     pages_started: u32,
     is_online: bool,
     is_linked: bool,
-    aborted: HashSet<Line>,
     queue: BTreeMap<(Millis, u32), Action>,
     counter: u32,
 }
@@ -115,6 +118,10 @@ impl World {
         let end = self.now + HOUR_MS;
         while self.step(end) {}
         assert!(self.queue.is_empty() && self.next_timer().is_none(), "it never settles");
+        let has_disk = !self.device.is_failing && !self.device.is_hanging;
+        let is_paused = !has_disk || !self.is_online || self.renewals > 0;
+        let is_locked = self.pages.values().any(Page::holds_lock);
+        assert!(is_paused || !is_locked, "a page with nothing to do holds its lock");
     }
 
     fn step(&mut self, end: Millis) -> bool {

@@ -19,6 +19,10 @@ pub struct Page {
 }
 
 impl Page {
+    pub fn holds_lock(&self) -> bool {
+        self.backlog.is_none() && self.machine.is_working()
+    }
+
     pub fn timer(&self) -> Option<Millis> {
         self.machine.deadline().filter(|_| self.backlog.is_none()).map(|it| it + self.opened)
     }
@@ -114,10 +118,16 @@ impl World {
 
     pub(super) fn input_to(&mut self, id: PageId, input: Input) {
         let page = self.pages.get_mut(&id).unwrap();
-        let now = Moment { steady: self.now - page.opened, wall: 1_800_000_000_000 + self.now };
+        let now = Moment {
+            steady: self.now - page.opened,
+            wall: 1_800_000_000_000 + self.now + self.clock_error,
+        };
         let effects = page.machine.handle(now, input);
         assert!(page.machine.deadline().is_none_or(|it| it > now.steady), "a deadline is past");
-        for patch in page.machine.take_patches() {
+        let has_patches = page.machine.has_patches();
+        let patches = page.machine.take_patches();
+        assert!((has_patches || patches.is_empty()) && !page.machine.has_patches());
+        for patch in patches {
             let screen = page.screens.entry(patch.thread_id.clone()).or_default();
             let has_store = self.config.facts.has_store();
             screen.apply(patch, has_store.then_some(&self.server.ever_stored));
@@ -190,6 +200,7 @@ impl World {
     }
 
     fn broadcast(&mut self, from: PageId, news: &str) {
+        news.clone_into(&mut self.last_broadcast);
         for id in self.page_ids() {
             if id != from && self.has_channel {
                 let news = news.to_owned();

@@ -96,7 +96,13 @@ impl Machine {
     /// All that has changed on screen since the last call, however many inputs that took.
     pub fn take_patches(&mut self) -> Vec<Patch> {
         let open = self.threads.iter_mut().filter(|thread| thread.is_open);
-        open.filter_map(|thread| thread.take_patch(&self.env)).collect()
+        let patches = open.filter_map(|thread| {
+            self.env.set_temporary(thread.is_temporary);
+            thread.take_patch(&self.env)
+        });
+        let patches = patches.collect();
+        self.env.set_temporary(false);
+        patches
     }
 
     /// The name by which other tabs know this one.

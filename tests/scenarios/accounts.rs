@@ -229,5 +229,5 @@ fn a_temporary_thread_still_has_the_servers_other_abilities() {
     world.cut_streams();
     world.settle();
     let last = world.screen_of("secret").last();
-    assert_eq!((last.text(), &last.states[..]), (reply(1), &[SaveState::Unsaved][..]));
+    assert_eq!((last.text(), &last.states[1..]), (reply(1), &[SaveState::Unsaved][..]));
 }

@@ -11,6 +11,7 @@ mod chaos;
 mod commands;
 mod deleting;
 mod device;
+mod endings;
 mod formats;
 mod limits;
 mod offline;

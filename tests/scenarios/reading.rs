@@ -265,3 +265,43 @@ fn our_marks_are_taken_off_a_row_and_the_rest_of_its_metadata_stays() {
         (json!({ "model": "m" }), Outcome::Stopped)
     );
 }
+
+#[test]
+fn a_row_that_is_only_in_the_store_keeps_its_turn_key_so_that_late_pushes_are_known() {
+    let mut world = World::new(pushing(SavedBy::Both));
+    let mut stored = row("a", "assistant", "Whole");
+    stored["metadata"] = json!({ "replykeep": { "turnKey": "x" } });
+    world.edit_store(THREAD, |rows| rows.push(stored));
+    world.settle();
+    world.push(&json!({ "turnKey": "x", "events": [{ "type": "text-delta", "delta": "ole" }] }));
+    world.settle();
+    world.assert_stored(&["Whole"]);
+}
+
+#[test]
+fn a_reply_is_not_matched_with_a_row_of_a_later_turn_that_says_the_same() {
+    let mut world = World::with(pushing(SavedBy::Server), |_, server| {
+        (server.shares_ids, server.saves_replies) = (false, false);
+    });
+    world.send_and_watch();
+    let mut other = row("other", "assistant", &reply(1));
+    other["metadata"] = json!({ "replykeep": { "turnKey": "another" } });
+    world.edit_store(THREAD, |rows| rows.push(other));
+    world.settle();
+    let states: Vec<_> = world.screen().bubbles.iter().map(|it| it.save.state).collect();
+    assert_eq!(states, [Confirmed, Unsaved, Confirmed]);
+}
+
+#[test]
+fn a_confirmed_reply_outlasts_one_read_that_shows_it_cut_or_empty() {
+    for text in ["Reply1. Red", ""] {
+        let mut world = World::new(http(SavedBy::Both));
+        world.send_and_settle();
+        let mut rows = world.server.rows();
+        rows[1] = row("reply0", "assistant", text);
+        world.server.fail(Route::Read, Fault::Lie(json!(rows)), 1);
+        world.refetch();
+        world.settle();
+        world.assert_stored(&["Hi", &reply(1)]);
+    }
+}

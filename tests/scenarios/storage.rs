@@ -210,3 +210,40 @@ fn a_turn_that_leaves_no_reply_leaves_no_record_of_one() {
         assert_eq!(headers.map(|it| it.position.is_some()).collect::<Vec<_>>(), [true]);
     }
 }
+
+#[test]
+fn trimming_spares_tombstones_and_the_rows_that_an_unsaved_message_is_found_by() {
+    let mut world = World::new(http(SavedBy::Client));
+    world.seed_turns(4);
+    world.settle();
+    world.server.fail(Route::Delete, Fault::Lie(json!(null)), usize::MAX);
+    world.discard(0);
+    world.server.fail(Route::SaveReply, Fault::Refuse(Code::Permanent), 1);
+    (0..2).for_each(|_| world.send_and_settle());
+    world.config.settings.device_budget_bytes = 1;
+    world.restart();
+    world.settle();
+    world.set_online(false);
+    world.open(THREAD);
+    world.settle();
+    assert_eq!(world.screen().texts(), ["Answer 3", "Hi", &reply(1), "Hi", &reply(2)]);
+    world.set_online(true);
+    world.settle();
+    assert!(!world.screen().shows("Question 0"));
+}
+
+#[test]
+fn what_one_tab_has_trimmed_another_does_not_write_back() {
+    let mut world =
+        World::with(http(SavedBy::Client), |it, _| it.settings.device_budget_bytes = 3_000);
+    let first = world.page;
+    world.open_tab();
+    for _ in 0..6 {
+        world.send_and_settle();
+    }
+    assert!(!world.device.mentions("Reply1") && world.device.mentions("Reply6"));
+    for page in [first, world.page] {
+        let bubbles = &world.screen_in(page).bubbles;
+        assert_eq!((bubbles.len(), bubbles[0].save.on_device), (12, false));
+    }
+}

@@ -328,3 +328,22 @@ fn a_deletion_is_sent_once_whichever_tab_asked_for_it() {
     assert_all_show(&world, &[]);
     assert_eq!([Route::Stop, Route::Delete].map(|route| world.server.count(route)), [1, 1]);
 }
+
+#[test]
+fn an_error_from_another_tab_clears_with_its_next_turn_and_reaches_no_tab_that_came_later() {
+    let (mut world, writer) = mid_reply(http(SavedBy::Client));
+    let other = world.page;
+    world.end_turns_with(&json!({ "type": "error", "errorText": "Overloaded" }));
+    world.settle();
+    let late = world.open_tab();
+    world.settle();
+    world.page = writer;
+    world.discard(1);
+    world.settle();
+    assert_eq!(
+        [other, late].map(|it| world.screen_in(it).status()),
+        [Status::Error, Status::Ready]
+    );
+    world.send_and_settle();
+    assert_eq!(world.screen_in(other).error(), None);
+}

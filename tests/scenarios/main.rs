@@ -15,6 +15,7 @@ mod endings;
 mod formats;
 mod limits;
 mod offline;
+mod probing;
 mod properties;
 mod pushing;
 mod reading;

@@ -247,3 +247,16 @@ fn what_one_tab_has_trimmed_another_does_not_write_back() {
         assert_eq!((bubbles.len(), bubbles[0].save.on_device), (12, false));
     }
 }
+
+#[test]
+fn when_the_record_of_its_turns_is_damaged_a_reply_is_resumed_and_a_prompt_is_unsent() {
+    let mut world = World::new(http(SavedBy::Device));
+    world.send_and_watch();
+    world.send("Queued");
+    world.wait(10);
+    world.device.records.values_mut().find(|it| it.key.is_listed()).unwrap().json.truncate(9);
+    world.reload();
+    world.settle();
+    assert_eq!(world.screen().texts(), ["Hi", &reply(1), "Queued"]);
+    assert_eq!(world.screen().last().standing(), (Outcome::Failed, Unsaved));
+}

@@ -347,3 +347,44 @@ fn an_error_from_another_tab_clears_with_its_next_turn_and_reaches_no_tab_that_c
     world.send_and_settle();
     assert_eq!(world.screen_in(other).error(), None);
 }
+
+#[test]
+fn a_tab_that_takes_over_a_pushed_reply_goes_on_from_where_the_journal_ends() {
+    for died_after_ms in [0, 50, 150, 250] {
+        let (mut world, writer) = mid_reply(pushing(SavedBy::Client));
+        world.server.lost_pushes = vec!["finish"];
+        world.wait(died_after_ms);
+        world.kill(writer);
+        world.until(|screen| screen.shows("end1"));
+        assert_eq!(world.screen().last().text(), reply(1));
+    }
+}
+
+#[test]
+fn a_frozen_tab_whose_stream_has_more_to_come_picks_the_reply_up_again() {
+    let (config, mut server) = http(SavedBy::Client);
+    server.is_stock = true;
+    let (mut world, writer) = mid_reply((config, server));
+    world.pause_model(true);
+    world.freeze(writer);
+    world.wait(20_000);
+    assert_eq!(world.screen().last().outcome, Outcome::Interrupted);
+    world.thaw(writer);
+    world.wait(1_000);
+    world.pause_model(false);
+    world.settle();
+    assert_all_show(&world, &["Hi", &reply(1)]);
+}
+
+#[test]
+fn a_prompt_that_one_tab_could_not_send_is_retried_from_another() {
+    let mut world = World::new(http(SavedBy::Both));
+    world.server.fail(Route::Start, Fault::Refuse(Code::Transient), 1);
+    world.send_and_settle();
+    world.open_tab();
+    world.settle();
+    world.retry(0);
+    world.settle();
+    assert_all_show(&world, &["Hi", &reply(1)]);
+    assert_eq!(world.server.count(Route::Start), 2);
+}

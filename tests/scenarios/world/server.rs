@@ -39,6 +39,7 @@ pub struct Server {
     pub rooms: HashSet<String>,
     pub generations: Vec<Generation>,
     pub requests: Vec<(Millis, Route)>,
+    pub stops: Vec<Request>,
     pub faults: Vec<(Route, Fault, usize)>,
     pub ever_stored: HashSet<String>,
     history: HashMap<String, Vec<(Millis, Vec<Value>)>>,
@@ -135,6 +136,7 @@ impl World {
     pub(super) fn serve(&mut self, line: Line, thread: &str, request: Request) {
         let route = Route::of(&request);
         self.server.requests.push((self.now, route));
+        self.server.stops.extend((route == Route::Stop).then(|| request.clone()));
         let fault = match self.is_online {
             true => self.server.next_fault(route).unwrap_or(Fault::Spare),
             false => Fault::Refuse(Code::Unknown),

@@ -50,7 +50,7 @@ impl World {
         self.start_turn(thread, id, Trigger::SubmitMessage, messages);
     }
 
-    pub(super) fn start_turn(
+    pub fn start_turn(
         &mut self,
         thread: &str,
         turn_id: String,

@@ -32,6 +32,8 @@ pub enum Activity {
     Working,
     /// It has a turn running, or a call out that changes the server.
     Engaged,
+    /// It has a stream open, or is asking for one. That may be the only one there will be.
+    Receiving,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -155,7 +157,7 @@ impl Thread {
                 return Lease { holder: None, activity: pending };
             }
             _ if env.is_closing => return lease,
-            true if self.is_engaged() => Activity::Engaged,
+            true if self.engagement() > Activity::Idle => self.engagement(),
             true if env.next_deadline.is_some() || !self.calls.is_empty() => pending,
             true => Activity::Idle,
             false if is_unheld || (self.may_claim(env) && (has_cause || self.is_served())) => {
@@ -166,8 +168,14 @@ impl Thread {
         Lease { holder: Some(env.tab), activity }
     }
 
-    fn is_engaged(&self) -> bool {
-        self.has_started_turn() || self.is_calling(|purpose| purpose.changes_server())
+    fn engagement(&self) -> Activity {
+        if self.has_stream() {
+            Activity::Receiving
+        } else if self.has_started_turn() || self.is_calling(|purpose| purpose.changes_server()) {
+            Activity::Engaged
+        } else {
+            Activity::Idle
+        }
     }
 
     /// Another tab has written. This comes before its changes are merged.
@@ -179,7 +187,7 @@ impl Thread {
             return;
         }
         // A stream that is dropped may be gone for good, so a tab that has one takes the lease back.
-        let is_needed = self.is_engaged() && lease.activity < Activity::Engaged;
+        let is_needed = self.engagement() > lease.activity;
         if !is_needed && !self.has_unrecorded_stream() {
             // The other tab cannot take on work that has not reached the journal.
             let was_busy = self.deadline.is_some() && self.is_unsettled();

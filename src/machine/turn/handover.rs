@@ -46,6 +46,12 @@ impl Thread {
         self.turns.iter().any(|turn| turn.is_busy() && turn.delivery != Delivery::Queued)
     }
 
+    pub(in crate::machine) fn has_stream(&self) -> bool {
+        let is_fed =
+            |it: &Turn| it.live.feed.is_some() || matches!(it.live.phase, Phase::Starting(_));
+        self.turns.iter().any(|turn| turn.is_running() && is_fed(turn))
+    }
+
     pub(in crate::machine) fn is_receiving(&self, reply: &str) -> bool {
         self.turns.iter().any(|turn| turn.reply == reply && turn.is_receiving())
     }

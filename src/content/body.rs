@@ -86,6 +86,9 @@ impl Body {
 
     pub fn append(&mut self, index: usize, text: &str) {
         let Some(part) = self.content.parts.get_mut(index) else { return };
+        if part.text.is_none() && part.fields.get(part.text_field()).is_some() {
+            return self.edit_part(index, |part| part.set(part.text_field(), text.into()));
+        }
         let at = part.text().len();
         part.text.get_or_insert_default().push_str(text);
         let Survey { bytes, letters, .. } = &mut self.survey;

@@ -68,10 +68,15 @@ impl Part {
         self.fields.get("state").is_some_and(|state| state.text() == json)
     }
 
+    /// Text is never held twice, and what is not a string does not displace it.
     pub fn set(&mut self, key: &str, value: Json) {
-        match (key == self.text_field()).then(|| value.string()).flatten() {
-            Some(text) => self.text = Some(text),
-            None => self.fields.set(key, value),
+        match (key == self.text_field()).then(|| value.string()) {
+            Some(Some(text)) => {
+                self.fields.take(key);
+                self.text = Some(text);
+            }
+            Some(None) if self.text.is_some() => {}
+            _ => self.fields.set(key, value),
         }
     }
 

@@ -101,3 +101,13 @@ fn a_pushed_event_that_makes_no_sense() {
         world.assert_stored(&["Hi", &reply(1)]);
     }
 }
+
+#[test]
+fn text_that_is_not_a_string_displaces_no_text() {
+    let mut world = World::new(pushing(SavedBy::Device));
+    world.send_and_watch();
+    world.emit(0, json!({ "type": "part", "id": "0", "part": { "type": "text", "text": null } }));
+    world.settle();
+    world.assert_survives_reload();
+    assert_eq!(world.screen().texts(), ["Hi", &reply(1)]);
+}

@@ -26,10 +26,10 @@ from_conda() {
     --override-channels --channel conda-forge "${specs[@]}" >&2 && PATH=$prefix/bin:$PATH
 }
 
-# from_cargo FOLDER CRATE: a debug build takes a quarter of the time, and is fast enough.
+# from_cargo FOLDER CRATE [OPTION...]: a debug build takes a quarter of the time, and is fast enough.
 from_cargo() {
   say "Compiling $2 into $cache/$1; this takes a few minutes, once"
-  cargo install --quiet --debug --root "$cache/$1" "$2" && PATH=$cache/$1/bin:$PATH
+  cargo install --quiet --debug --root "$cache/$1" "${@:2}" && PATH=$cache/$1/bin:$PATH
 }
 
 # from_npm FOLDER PACKAGE

@@ -11,9 +11,12 @@ suite_lint() {
   cargo fmt --check
   cargo clippy --locked --all-targets -- -D warnings
   cargo clippy --locked --all-targets --target "$wasm_target" -- -D warnings
+  cargo fmt --check --manifest-path fuzz/Cargo.toml
+  # Naming no library for libFuzzer spares its C++ build, which a check has no use for.
+  CUSTOM_LIBFUZZER_PATH=$PWD/libnone.a cargo clippy --manifest-path fuzz/Cargo.toml -- -D warnings
   biome check --error-on-warnings "$@"
   shellcheck --external-sources --check-sourced --source-path=SCRIPTDIR \
-    scripts/build scripts/demo scripts/test .ci/run
+    scripts/build scripts/demo scripts/fuzz scripts/test .ci/run
   # The build type-checks js/, and makes the declarations that www/ is checked against.
   scripts/build
   node_modules/.bin/tsc --project www --noEmit

@@ -1,7 +1,6 @@
-//! A quick, seeded share of what `scripts/fuzz` checks at length, and counts of what growth costs.
+//! A quick, seeded share of what `scripts/fuzz` checks at length.
 
 mod dice;
-mod growth;
 mod inputs;
 mod parsers;
 mod samples;

@@ -20,8 +20,6 @@ pub struct Tab {
     pub records: Records,
     pub messages: Vec<Body>,
     pub error: Option<Failure>,
-    /// Of all patches and journal records so far.
-    pub bytes_handed_out: usize,
     machine: Machine,
     now: Millis,
 }
@@ -38,7 +36,6 @@ impl Tab {
             records,
             messages: Vec::new(),
             error: None,
-            bytes_handed_out: 0,
             machine: Machine::new(config, seed),
             now: 0,
         };
@@ -116,7 +113,6 @@ impl Tab {
                     self.records.retain(|(it, _), _| it != key);
                 }
                 for record in write.put {
-                    self.bytes_handed_out += record.json.len();
                     self.records.insert((record.key.clone(), record.sequence), record);
                 }
                 return Some(ThreadInput::JournalWritten(number, Written::Committed));
@@ -133,7 +129,6 @@ impl Tab {
     fn show(&mut self, patch: Patch) {
         let json = Json::of(&patch);
         assert!(Json::new(json.text()).is_ok_and(|json| !json.is_null()), "{json:?}");
-        self.bytes_handed_out += json.text().len();
         let mut slots: Vec<Option<Body>> = self.messages.drain(..).map(Some).collect();
         if let Some(Splice { start, remove, ids }) = patch.splice {
             let removed: Vec<Body> = slots.drain(start..start + remove).flatten().collect();

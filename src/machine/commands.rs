@@ -74,6 +74,10 @@ impl Thread {
             self.tabs.wish(Activity::Working);
             env.renewal.allow();
         }
+        // Nothing may happen to the thread after a removal, to bring about another write.
+        if matches!(command, Command::Discard(_) | Command::DeleteThread | Command::Forget) {
+            self.journal.insist();
+        }
         self.used = env.now.wall;
         let until = self.carry_out(env, command, ticket).unwrap_or_else(|failure| {
             self.report(env, Source::Command, failure);

@@ -3,6 +3,7 @@
 use super::backfill::Backfill;
 use super::calls::{Call, Purpose};
 use super::commands::Commands;
+use super::custody::Stage;
 use super::env::{Env, Link};
 use super::errands::Errand;
 use super::journal::Journal;
@@ -108,10 +109,14 @@ impl Thread {
 
     pub fn is_safe_to_leave(&self) -> bool {
         let is_exposed = |it: &Message| {
-            it.is_visible() && !it.is_confirmed() && !it.is_journaled() && !it.body.is_blank()
+            let would_be_lost = it.is_visible() && !it.is_confirmed() && !it.body.is_blank();
+            let would_return = it.stage() == Stage::Released && it.device.exists();
+            (would_be_lost || would_return) && !it.is_journaled()
         };
         let has_stream = self.tabs.is_working && self.has_started_turn();
-        let would_forget = self.errands.len() > self.journal.work().errands.len();
+        let work = self.journal.work();
+        let would_forget = self.errands.len() > work.errands.len()
+            || (self.is_deleted && !work.deleted && self.journal.generation() != 0);
         self.is_temporary || !(has_stream || would_forget || self.tree.iter().any(is_exposed))
     }
 

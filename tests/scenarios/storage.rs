@@ -29,6 +29,38 @@ fn confirmed_copies_are_trimmed_to_the_budget_oldest_first() {
 }
 
 #[test]
+fn the_budget_counts_copies_from_their_first_write() {
+    let mut world =
+        World::with(http(SavedBy::Client), |it, _| it.settings.device_budget_bytes = 20_000);
+    let rows = (0..10).map(|n| row(&format!("q{n}"), "user", &format!("{n}").repeat(5_000)));
+    world.edit_store(THREAD, |stored| stored.extend(rows));
+    world.open_in_fresh_browser();
+    world.settle();
+    assert!(world.device.bytes() < 20_000, "{}", world.device.bytes());
+    assert!(world.device.mentions("99999"));
+}
+
+#[test]
+fn it_is_not_safe_to_leave_while_the_device_has_text_that_was_removed() {
+    let removals: [fn(&mut World); 2] =
+        [|world| world.discard(1), |world| _ = world.command(&"forget".into())];
+    for remove in removals {
+        let mut world = World::new(http(SavedBy::Device));
+        world.send_and_settle();
+        world.device.is_failing = true;
+        // This uses up the journal's attempts.
+        world.send_and_settle();
+        world.expect_removal();
+        remove(&mut world);
+        world.wait(100);
+        assert!(!world.machine().is_safe_to_leave());
+        world.device.is_failing = false;
+        world.settle();
+        assert!(world.machine().is_safe_to_leave() && !world.device.mentions("Reply1"));
+    }
+}
+
+#[test]
 fn unconfirmed_text_is_never_trimmed() {
     let mut world = two_threads(|config, server| {
         config.settings.device_budget_bytes = 1;

@@ -129,6 +129,13 @@ impl Journal {
         self.retry_at = 0;
     }
 
+    /// Gives it all its attempts again.
+    pub fn insist(&mut self) {
+        if !self.is_disabled() {
+            (self.failures, self.retry_at) = (0, 0);
+        }
+    }
+
     /// Whether a copy of the message survives a reload. Deltas that are on their way do not count.
     pub fn protects(&self, message: &Message) -> bool {
         message.is_journaled() || (message.device.exists() && !self.has_failed())

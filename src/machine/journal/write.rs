@@ -31,7 +31,6 @@ impl Thread {
         // All deltas go with any write, so that a turn's cursor always matches its text.
         self.journal.deltas_due = None;
         self.advance_cursors();
-        let work = Work { summary: self.summary(env), ..self.work(env, true) };
         let mut write = Write::default();
         for id in &self.tree.dropped {
             write.clear.extend([RecordKey::new(HEADER, id), RecordKey::new(CONTENT, id)]);
@@ -41,6 +40,8 @@ impl Thread {
                 message.add_to(&mut write);
             }
         }
+        // Only now is it known how many bytes the messages take.
+        let work = Work { summary: self.summary(env), ..self.work(env, true) };
         if self.journal.is_behind(&work) {
             write.put.push(Record::new(RecordKey::new(WORK, ""), 0, &Json::of(&work)));
         }

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use gloo_events::EventListener;
-use js_sys::{Array, Promise, Reflect, global};
+use js_sys::{Array, Object, Promise, Reflect, global};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::{JsFuture, future_to_promise};
 use web_sys::{
@@ -33,10 +33,19 @@ impl Connection {
         if factory.is_falsy() {
             return Err(JsValue::UNDEFINED);
         }
-        let open = || future_to_promise(open(factory.unchecked_into()));
-        let opened = self.0.borrow_mut().get_or_insert_with(open).clone();
-        let database: IdbDatabase = JsFuture::from(opened).await?.unchecked_into();
-        database.transaction_with_str_and_mode(STORE, mode)?.object_store(STORE)
+        let mut may_reopen = true;
+        loop {
+            let open = || future_to_promise(open(factory.clone().unchecked_into()));
+            let opened = self.0.borrow_mut().get_or_insert_with(open).clone();
+            let database: IdbDatabase = JsFuture::from(opened.clone()).await?.unchecked_into();
+            match database.transaction_with_str_and_mode(STORE, mode) {
+                // Browsers close idle connections without a word. That alone is no failure.
+                Err(_) if std::mem::take(&mut may_reopen) => {
+                    self.0.borrow_mut().take_if(|current| Object::is(current, &opened));
+                }
+                begun => return begun?.object_store(STORE),
+            }
+        }
     }
 
     pub fn fail(&self, error: &JsValue) -> Failure {

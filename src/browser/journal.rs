@@ -47,19 +47,29 @@ impl Journal {
     }
 
     pub async fn write(&self, thread: &str, write: Write) -> Written {
-        match self.commit(Some(thread), write).await {
+        let mut result = self.commit(Some(thread), &write).await;
+        // Past its quota, Chromium refuses any transaction that puts, even one that frees space.
+        if result.as_ref().is_err_and(is_full) {
+            _ = self.commit(Some(thread), &write.removals()).await;
+            result = self.commit(Some(thread), &write).await;
+        }
+        match result {
             Ok(true) => Written::Committed,
             Ok(false) => Written::Refused,
-            Err(error) if text(&error, "name") == "QuotaExceededError" => {
-                Written::NoRoom(self.connection.fail(&error))
-            }
+            Err(error) if is_full(&error) => Written::NoRoom(self.connection.fail(&error)),
             Err(error) => Written::Failed(self.connection.fail(&error)),
         }
     }
 
     pub async fn purge(&self, mark: Record) -> Result<(), Failure> {
         let write = Write { put: vec![mark], ..Write::default() };
-        self.commit(None, write).await.map(drop).map_err(|error| self.connection.fail(&error))
+        let mut result = self.commit(None, &write).await;
+        if result.as_ref().is_err_and(is_full) {
+            result = self.commit(None, &write.removals()).await;
+            // The account is purged even if there is still no room for the mark.
+            _ = self.commit(None, &write).await;
+        }
+        result.map(drop).map_err(|error| self.connection.fail(&error))
     }
 
     /// One thread's records, or else each thread's listed one. The account's own come with both.
@@ -79,7 +89,7 @@ impl Journal {
     }
 
     /// False if the journal is not as expected. With no thread, the whole account is cleared.
-    async fn commit(&self, thread: Option<&str>, write: Write) -> Result<bool, JsValue> {
+    async fn commit(&self, thread: Option<&str>, write: &Write) -> Result<bool, JsValue> {
         let store = self.connection.store(IdbTransactionMode::Readwrite).await?;
         for (key, json) in &write.expects {
             let key = range(self.key_of(thread.unwrap_or_default(), key))?;
@@ -90,7 +100,7 @@ impl Journal {
         }
         let transaction = store.transaction();
         // A transaction commits as soon as it is idle, so all its changes are made in one go.
-        self.request_all(&store, thread, &write).inspect_err(|_| _ = transaction.abort())?;
+        self.request_all(&store, thread, write).inspect_err(|_| _ = transaction.abort())?;
         // Each request may succeed and the commit still fail, on a full disk for one.
         outcome(&transaction, "complete", "abort").await.map(|()| true)
     }
@@ -159,6 +169,10 @@ fn record_of(value: &JsValue) -> Record {
         json: text(value, "json"),
         position: None,
     }
+}
+
+fn is_full(error: &JsValue) -> bool {
+    text(error, "name") == "QuotaExceededError"
 }
 
 fn text(object: &JsValue, name: &str) -> String {

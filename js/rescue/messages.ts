@@ -11,8 +11,9 @@ const GAP = '\uFFFD';
 
 interface Header {
   place?: unknown;
+  origin?: unknown;
   outcome?: Outcome;
-  custody?: { stage?: string };
+  custody?: { stage?: string; guarded?: unknown };
 }
 
 /** The device's copy of one message. */
@@ -94,7 +95,9 @@ function skip(bytes: Uint8Array, count: number): string {
   return new TextDecoder('utf-8', { ignoreBOM: true }).decode(bytes.subarray(count));
 }
 
-export function isUnsaved({ content, header: { place, outcome, custody } }: Copy): boolean {
+export function isUnsaved({ content, header: { place, origin, outcome, custody } }: Copy): boolean {
+  // A row that was read from the store while it still streamed there.
+  if (origin === 'store' && !custody?.guarded) return false;
   const isSettled = custody?.stage === 'confirmed' || custody?.stage === 'released';
   const isRemoved = place === 'deleted' || place === 'hidden' || outcome === 'withheld';
   return !isSettled && !isRemoved && partsOf(content).some(hasSubstance);

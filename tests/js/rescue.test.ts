@@ -105,6 +105,7 @@ describe('on records made by hand', () => {
     ['confirmed', 'Text', { custody: { stage: 'confirmed' } }],
     ['released', 'Text', { custody: { stage: 'released' } }],
     ['deleted', 'Text', { place: 'deleted' }],
+    ['a copy of an unfinished row', 'Text', { origin: 'store', custody: { stage: 'looking' } }],
     ['hidden', 'Text', { place: 'hidden' }],
     ['withheld', 'Text', { outcome: 'withheld' }],
     ['empty', '', {}],

@@ -97,3 +97,41 @@ test('one click shows a reply outliving a failing save', async ({ page, server, 
   await expect(demo.replies.locator('.state')).toHaveText('Saved');
   await expect(demo.storedRows).toHaveCount(2);
 });
+
+test('leaving is questioned in mid-reply, and not once it is kept', async ({
+  page,
+  server,
+  demo,
+}) => {
+  const release = server.hold(REPLY);
+  await demo.send('Tea?');
+  release(CUT);
+  await expect(demo.replies).toContainText(startOf(REPLY));
+  const warnings = [];
+  page.on('dialog', (dialog) => dialog.dismiss().then(() => warnings.push(dialog.type())));
+
+  await page.close({ runBeforeUnload: true });
+  await until(() => warnings).toEqual(['beforeunload']);
+  release();
+  await expect(demo.replies.locator('.state')).toHaveText('Saved');
+  await page.close({ runBeforeUnload: true });
+
+  await until(() => page.isClosed()).toBe(true);
+  expect(warnings).toHaveLength(1);
+});
+
+test('the scenario that reloads in mid-reply does not ask first', async ({
+  page,
+  server,
+  demo,
+}) => {
+  const reply = `${REPLY} ${OTHER_REPLY} Enjoy.`;
+  const release = server.hold(reply);
+  page.on('dialog', (dialog) => dialog.dismiss());
+  release(reply.split(' ').length - 1);
+
+  await Promise.all([page.waitForEvent('load'), demo.click('Reload mid-reply')]);
+  release();
+
+  await expect(demo.replies).toContainText(reply);
+});

@@ -8,6 +8,7 @@ import { offerSavedBy, showConnection, showPane, showSavedBy } from './chrome.ts
 import { byId, setText } from './dom.ts';
 import type { BackDoor } from './lab/back-door.ts';
 import { Lab } from './lab/lab.ts';
+import { warnBeforeLeaving } from './leaving.ts';
 import { recall, remember } from './memory.ts';
 import { offerScenarios, playScenario, showGuide } from './scenarios.ts';
 import { Session } from './session.ts';
@@ -96,6 +97,7 @@ export async function startApp(system: ChatSystem, door: BackDoor, info: SystemI
   if (system.offersSavedBy) offerSavedBy((value) => changeSavedBy(value).then(() => show(chat.id)));
   await followAddress();
   addEventListener('hashchange', followAddress);
+  warnBeforeLeaving(() => session.client.isSafeToLeave());
   offerScenarios(system.scenarios, play);
   byId('new-thread').onclick = () => newThread('pushState');
   byId('guide-heal').onclick = fixAndRetry;

@@ -2,6 +2,7 @@ import type { ChatThread, Message } from 'replykeep';
 import { textOf } from './chat/text.ts';
 import { button, byId, el, setText } from './dom.ts';
 import type { Lab } from './lab/lab.ts';
+import { reloadWithoutWarning } from './leaving.ts';
 import { recall, remember } from './memory.ts';
 import type { Scenario } from './systems/system.ts';
 
@@ -35,7 +36,7 @@ export async function playScenario(scenario: Scenario, chat: ChatThread, lab: La
   chat.sendMessage({ text: prompt });
   if (twist === 'reload') {
     await replyOf(chat, (reply) => textOf(reply).length > RELOAD_AT_LENGTH);
-    if (isOnScreen(chat)) location.reload();
+    if (isOnScreen(chat)) reloadWithoutWarning();
   }
   if (twist === 'regenerate') {
     await replyOf(chat, (reply) => reply.save.state === 'confirmed');

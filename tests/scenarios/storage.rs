@@ -121,6 +121,23 @@ fn storage_that_is_emptied_in_mid_reply_is_filled_again_and_deletes_nothing() {
 }
 
 #[test]
+fn a_save_that_was_left_undone_is_finished_though_the_device_loads_late() {
+    // The first leaves the save given up until a wake-up, and the second leaves it in flight.
+    for fault in [Fault::Refuse(Code::Auth), Fault::Hang] {
+        let mut world = World::new(http(SavedBy::Client));
+        world.server.fail(Route::SaveReply, fault, 1);
+        world.send("Hi");
+        world.wait(2_000);
+        world.device.is_hanging = true;
+        world.reload();
+        world.wait(4_000);
+        world.device.is_hanging = false;
+        world.settle();
+        world.assert_stored(&["Hi", &reply(1)]);
+    }
+}
+
+#[test]
 fn one_damaged_record_costs_no_other() {
     let fresh = || {
         let mut world = World::new(http(SavedBy::Device));

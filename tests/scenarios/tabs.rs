@@ -171,6 +171,23 @@ fn simultaneous_sends_both_survive_and_run_one_after_the_other() {
 }
 
 #[test]
+fn a_reply_stays_after_its_prompt_whenever_another_tab_sends() {
+    for delay in 0..60 {
+        let mut world = World::new(http(SavedBy::Device));
+        let first = world.page;
+        let second = world.open_tab();
+        world.settle();
+        world.page = first;
+        world.send("One");
+        world.wait(delay);
+        world.page = second;
+        world.send("Two");
+        world.settle();
+        assert_all_show(&world, &["One", &reply(1), "Two", &reply(2)]);
+    }
+}
+
+#[test]
 fn a_tab_with_a_stale_copy_adds_to_the_thread_and_overwrites_nothing() {
     let mut world = World::new(http(SavedBy::Device));
     let stale = world.page;

@@ -76,7 +76,12 @@ impl Thread {
                 None if self.tree.dropped.contains(&id) && entry.is_blank() => {}
                 None => {
                     self.tree.dropped.retain(|dropped| *dropped != id);
-                    self.tree.messages.extend(entry.into_message(env));
+                    let Some(mut message) = entry.into_message(env) else { continue };
+                    // Otherwise this is done on taking over.
+                    if self.tabs.is_working {
+                        message.restore_custody(env);
+                    }
+                    self.tree.messages.push(message);
                 }
             }
         }
@@ -132,10 +137,14 @@ impl Thread {
         let is_old = |message: &Message| message.shown.is_some() && place_of(message).is_some();
         let last_old = self.tree.iter().rposition(is_old);
         let (mut order, mut previous) = (BinaryHeap::new(), None);
-        for (index, message) in self.tree.iter_mut().enumerate() {
+        for index in 0..self.tree.len() {
+            let (before, [message, ..]) = self.tree.split_at_mut(index) else { break };
             message.header.position = place_of(message);
-            let trailing =
-                (Some(index) > last_old && !message.device.is_trimmed).then_some(i64::MAX);
+            // A reply that has just been given the server's id is new only to the journal.
+            let follows_prompt = message.is_reply()
+                && before.last().map(Message::id) == message.header.parent.as_deref();
+            let stays = follows_prompt || message.device.is_trimmed;
+            let trailing = (Some(index) > last_old && !stays).then_some(i64::MAX);
             previous = message.header.position.or(trailing).or(previous);
             order.push((previous, index));
         }

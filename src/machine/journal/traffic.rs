@@ -60,7 +60,8 @@ impl Thread {
             Ok(records) => Findings::of(&records, None, env.now),
             Err(failure) => return self.journal_failed(env, failure),
         };
-        if !journal.is_loaded && journal.has_failed() && self.is_open {
+        let is_late = !journal.is_loaded && journal.has_failed();
+        if is_late && self.is_open {
             self.reading.request(env, Reach::Recent);
         }
         // A write that we gave up on was committed after all, and all since is still to be written.
@@ -71,6 +72,13 @@ impl Thread {
             journal.require_write();
         } else {
             self.merge(env, findings);
+        }
+        // What the last page gave up on was not there to be woken when this one began.
+        if is_late {
+            self.has_woken = self.tabs.is_working;
+            if self.has_woken {
+                self.wake_custody(env);
+            }
         }
         (self.journal.is_loaded, self.journal.is_stale) = (true, false);
         self.journal_worked();

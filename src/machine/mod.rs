@@ -17,6 +17,7 @@ mod errands;
 mod failure;
 mod input;
 mod journal;
+mod list;
 mod message;
 mod reading;
 mod reconcile;

@@ -7,6 +7,7 @@ use super::custody::Stage;
 use super::env::{Env, Link};
 use super::errands::Errand;
 use super::journal::Journal;
+use super::list::List;
 use super::message::Message;
 use super::reading::{Reach, Reading};
 use super::tabs::{Activity, Tabs};
@@ -19,7 +20,7 @@ use super::{Failure, Millis, Moment, NoticeKind, Request, ThreadInput};
 pub struct Thread {
     pub id: String,
     pub tree: Tree,
-    pub turns: Vec<Turn>,
+    pub turns: List<Turn>,
     pub errands: Vec<Errand>,
     pub calls: Vec<Call>,
     pub commands: Commands,

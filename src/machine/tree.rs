@@ -2,6 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
+use super::list::List;
 use super::message::{Message, Place};
 
 /// The room left between positions, so that an insertion rarely renumbers other records.
@@ -9,7 +10,7 @@ const SPACING: i64 = 1 << 16;
 
 #[derive(Clone, Debug, Default)]
 pub struct Tree {
-    pub messages: Vec<Message>,
+    pub messages: List<Message>,
     /// Ids whose records are still to be removed from the journal.
     pub dropped: Vec<String>,
 }
@@ -104,15 +105,15 @@ fn spread(run: &mut [Message], low: Option<i64>, high: Option<i64>) -> bool {
 }
 
 impl Deref for Tree {
-    type Target = [Message];
+    type Target = List<Message>;
 
-    fn deref(&self) -> &[Message] {
+    fn deref(&self) -> &List<Message> {
         &self.messages
     }
 }
 
 impl DerefMut for Tree {
-    fn deref_mut(&mut self) -> &mut [Message] {
+    fn deref_mut(&mut self) -> &mut List<Message> {
         &mut self.messages
     }
 }

@@ -141,7 +141,10 @@ impl Thread {
                     self.turns.insert(place.min(t), ours);
                 }
                 None if before.is_some_and(|before| before.reply == turn.reply) => continue,
-                None => self.turns.insert(place.min(self.turns.len()), turn),
+                None => {
+                    let t = place.min(self.turns.len());
+                    self.turns.insert(t, turn);
+                }
             }
             place += 1;
         }

@@ -157,7 +157,7 @@ impl Thread {
 
     /// Notes how far each turn has come, as its text is about to be journaled.
     pub(in crate::machine) fn advance_cursors(&mut self) {
-        for Turn { cursor, live, .. } in &mut self.turns {
+        for Turn { cursor, live, .. } in self.turns.iter_mut() {
             let (epoch, next, gap) = (live.epoch.clone(), live.next_seq, live.has_gap);
             let reached = Cursor { epoch, next, gap, carry: live.draft.carry() };
             *cursor = (next > 0 && live.replay.is_none()).then_some(reached);

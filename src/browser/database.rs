@@ -17,9 +17,9 @@ use crate::machine::{Code, Failure};
 const NAME: &str = "replykeep";
 const SCHEMA_VERSION: u32 = 1;
 const STORE: &str = "records";
-const KEY: [&str; 5] = ["account", "thread", "kind", "id", "sequence"];
+pub const KEY: [&str; 5] = ["account", "thread", "kind", "id", "sequence"];
 /// Each of these is a field that some records have, and the index of those records.
-const POSITION: &str = "position";
+pub const POSITION: &str = "position";
 pub const LISTED: &str = "listed";
 
 /// Resolves to the open database. Forgotten after any failure, so that the next use reopens it.

@@ -1,30 +1,12 @@
 //! One account's records in IndexedDB.
 
-use js_sys::Array;
-use serde::Serialize;
+use js_sys::{Array, Object, Reflect};
 use wasm_bindgen::prelude::*;
 use web_sys::{IdbKeyRange, IdbObjectStore, IdbTransactionMode};
 
-use super::database::{Connection, LISTED, array, outcome, result_of};
+use super::database::{Connection, KEY, LISTED, POSITION, array, outcome, result_of};
 use super::page::property;
-use crate::machine::{Failure, Record, RecordKey, Write, Written};
-
-/// A record as it is stored. Its first five fields are its key.
-#[derive(Serialize)]
-struct Stored<'a> {
-    #[serde(with = "serde_wasm_bindgen::preserve")]
-    account: JsValue,
-    thread: &'a str,
-    kind: &'a str,
-    id: &'a str,
-    sequence: u32,
-    version: u32,
-    json: &'a str,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    position: Option<f64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    listed: Option<u32>,
-}
+use crate::machine::{Failure, Record, RecordKey, Write, Written, stable_hash};
 
 pub struct Journal {
     account: String,
@@ -46,12 +28,12 @@ impl Journal {
         Ok(values.iter().map(|value| (text(&value, "thread"), record_of(&value))).collect())
     }
 
-    pub async fn write(&self, thread: &str, write: Write) -> Written {
-        let mut result = self.commit(Some(thread), &write).await;
+    pub async fn write(&self, thread: &str, write: &Write) -> Written {
+        let mut result = self.commit(Some(thread), write).await;
         // Past its quota, Chromium refuses any transaction that puts, even one that frees space.
         if result.as_ref().is_err_and(is_full) {
             _ = self.commit(Some(thread), &write.removals()).await;
-            result = self.commit(Some(thread), &write).await;
+            result = self.commit(Some(thread), write).await;
         }
         match result {
             Ok(true) => Written::Committed,
@@ -61,8 +43,8 @@ impl Journal {
         }
     }
 
-    pub async fn purge(&self, mark: Record) -> Result<(), Failure> {
-        let write = Write { put: vec![mark], ..Write::default() };
+    pub async fn purge(&self, mark: &Record) -> Result<(), Failure> {
+        let write = Write { put: vec![mark.clone()], ..Write::default() };
         let mut result = self.commit(None, &write).await;
         if result.as_ref().is_err_and(is_full) {
             result = self.commit(None, &write.removals()).await;
@@ -119,43 +101,41 @@ impl Journal {
             store.delete(&range(self.key_of(thread, key))?)?;
         }
         for record in &write.put {
-            store.put(&self.stored(thread, record)?)?;
+            store.put(&self.stored(thread, record))?;
         }
         Ok(())
     }
 
-    fn stored(&self, thread: &str, record: &Record) -> Result<JsValue, JsValue> {
-        let Record { key, sequence, version, json, position } = record;
-        let stored = Stored {
-            account: self.owner(key),
-            thread,
-            kind: &key.kind,
-            id: &key.id,
-            sequence: *sequence,
-            version: *version,
-            json,
-            position: position.map(|position| position as f64),
-            listed: key.is_listed().then_some(1),
-        };
-        Ok(serde_wasm_bindgen::to_value(&stored)?)
+    fn stored(&self, thread: &str, record: &Record) -> Object {
+        let (stored, key) = (Object::new(), self.key_of(thread, &record.key));
+        let set = |name: &str, value: JsValue| _ = Reflect::set(&stored, &name.into(), &value);
+        key.push(&record.sequence.into());
+        KEY.iter().zip(0..).for_each(|(name, index)| set(name, key.get(index)));
+        set("version", record.version.into());
+        set("json", record.json.as_str().into());
+        if let Some(position) = record.position {
+            set(POSITION, (position as f64).into());
+        }
+        if record.key.is_listed() {
+            set(LISTED, 1.into());
+        }
+        stored
     }
 
     /// All of a record's key but its sequence.
     fn key_of(&self, thread: &str, key: &RecordKey) -> Array {
-        let thread = if key.is_of_account() { "" } else { thread };
-        Array::of4(&self.owner(key), &thread.into(), &(&key.kind).into(), &(&key.id).into())
-    }
-
-    fn owner(&self, key: &RecordKey) -> JsValue {
-        if key.is_of_account() { self.pseudonym() } else { (&self.account).into() }
+        let parts = array(&[&self.account, thread, &key.kind, &key.id]);
+        if key.is_of_account() {
+            parts.set(0, self.pseudonym());
+            parts.set(1, "".into());
+        }
+        parts
     }
 
     /// Stands for the account in the record that outlives a logout, which must not say who it was.
-    ///
-    /// It is the top 53 bits of FNV-1a. The standard library's hash may change between releases.
     fn pseudonym(&self) -> JsValue {
-        let mix = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-        ((self.account.bytes().fold(0xcbf2_9ce4_8422_2325, mix) >> 11) as f64).into()
+        // A JavaScript number holds 53 bits.
+        ((stable_hash(&self.account) >> 11) as f64).into()
     }
 }
 

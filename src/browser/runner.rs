@@ -124,25 +124,12 @@ impl Runner {
     fn run(self: &Rc<Self>, effect: Effect) {
         let this = Rc::clone(self);
         match effect {
-            Effect::WriteJournal { thread_id, number, write } => self.use_journal(async move {
-                let result = this.journal.write(&thread_id, write).await;
-                this.dispatch(Input::Thread(
-                    &thread_id,
-                    ThreadInput::JournalWritten(number, result),
-                ));
-            }),
-            Effect::LoadJournal { thread_id } => self.use_journal(async move {
-                let records = this.journal.load(&thread_id).await;
-                this.dispatch(Input::Thread(&thread_id, ThreadInput::JournalLoaded(records)));
-            }),
-            Effect::PurgeJournal(mark) => self.use_journal(async move {
-                this.dispatch(Input::Purged(this.journal.purge(mark).await));
-            }),
+            Effect::WriteJournal { .. } | Effect::LoadJournal { .. } | Effect::PurgeJournal(_) => {
+                this.use_journal(effect);
+            }
             Effect::Broadcast(news) => self.tabs.broadcast(&news),
             _ if self.is_disposed.get() => {}
-            Effect::ListJournal => self.use_journal(async move {
-                this.dispatch(Input::Listed(this.journal.list().await));
-            }),
+            Effect::ListJournal => this.use_journal(effect),
             Effect::AwaitExit { thread_id, tab, generation } => spawn_local(async move {
                 if let Some(exit) = this.tabs.exit_of(tab)
                     && JsFuture::from(exit).await.is_ok()
@@ -164,14 +151,25 @@ impl Runner {
         }
     }
 
-    fn use_journal(self: &Rc<Self>, task: impl Future<Output = ()> + 'static) {
-        let this = Rc::clone(self);
+    fn use_journal(self: Rc<Self>, effect: Effect) {
         let predecessors = self.handover.begin();
         spawn_local(async move {
             _ = JsFuture::from(predecessors).await;
-            task.await;
-            this.handover.end();
-            this.close_tabs_when_idle();
+            let input = match &effect {
+                Effect::WriteJournal { thread_id, number, write } => {
+                    let result = self.journal.write(thread_id, write).await;
+                    Input::Thread(thread_id, ThreadInput::JournalWritten(*number, result))
+                }
+                Effect::LoadJournal { thread_id } => {
+                    let records = self.journal.load(thread_id).await;
+                    Input::Thread(thread_id, ThreadInput::JournalLoaded(records))
+                }
+                Effect::PurgeJournal(mark) => Input::Purged(self.journal.purge(mark).await),
+                _ => Input::Listed(self.journal.list().await),
+            };
+            self.dispatch(input);
+            self.handover.end();
+            self.close_tabs_when_idle();
         });
     }
 

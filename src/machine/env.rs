@@ -133,11 +133,11 @@ impl Env {
 
 /// An id on which all tabs agree.
 pub fn id_for(name: &str) -> String {
-    uuid(&mut fastrand::Rng::with_seed(hash(name)))
+    uuid(&mut fastrand::Rng::with_seed(stable_hash(name)))
 }
 
-/// FNV-1a.
-pub fn hash(text: &str) -> u64 {
+/// FNV-1a. It is stored, and the standard library's hash may change between releases.
+pub fn stable_hash(text: &str) -> u64 {
     let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
     text.bytes().fold(0xcbf2_9ce4_8422_2325, step)
 }

@@ -38,6 +38,7 @@ pub use account::{AccountCommand, Report, Unsaved};
 pub use backfill::{BackfillProgress, BackfillTurn, Obstacle, Unplaced};
 pub use config::{Abilities, Config, Facts, History, Keeping, Regenerate, SavedBy, Settings};
 pub use effect::{CallId, Effect, Notice, NoticeKind, Request, Trigger};
+pub use env::stable_hash;
 pub use failure::{Code, Failure};
 pub use input::{Answer, Command, Input, Push, Signal, ThreadInput};
 pub use journal::{FORMAT_VERSION, Record, RecordKey, Write, Written};

@@ -2,7 +2,7 @@
 
 use super::calls::Purpose;
 use super::custody::{Custody, Stage};
-use super::env::{Env, hash};
+use super::env::{Env, stable_hash};
 use super::errands::Task;
 use super::message::Place;
 use super::thread::{Source, Thread};
@@ -11,7 +11,7 @@ use super::{Code, Failure};
 
 /// Lets a tombstone know its row without keeping its text.
 pub fn trace_of(text: &str) -> i64 {
-    (text.len() as i64) << 32 | i64::from(hash(text) as u32)
+    (text.len() as i64) << 32 | i64::from(stable_hash(text) as u32)
 }
 
 impl Thread {

@@ -18,10 +18,11 @@ export class Tab {
   witness;
   #url;
   #options;
-  #threadId = 't1';
+  #threadId;
 
-  constructor(page, server, { savedBy = 'both', settings = {}, ...options }) {
+  constructor(page, server, { savedBy = 'both', settings = {}, thread = 't1', ...options }) {
     this.page = page;
+    this.#threadId = thread;
     this.witness = new Witness(server, savedBy === 'device');
     this.#url = `${server.url}/tests/e2e/support/bare.html`;
     const backend = { savedBy, body: { store: savedBy === 'both' || savedBy === 'server' } };
@@ -45,15 +46,26 @@ export class Tab {
     await this.#start();
   }
 
+  /** Replaces the client in one tick, as a host does when the user picks another account. */
+  async switchTo(account, threadId) {
+    this.#options = { ...this.#options, account };
+    await this.page.evaluate((options) => {
+      window.client.dispose();
+      window.start(options);
+    }, this.#options);
+    this.witness.expectReload();
+    await this.show(threadId);
+  }
+
   async #start() {
     await this.page.evaluate((options) => window.start(options), this.#options);
     await this.show(this.#threadId);
   }
 
-  async show(threadId) {
+  async show(threadId, options?) {
     const seen = this.witness.snapshots.length;
     this.#threadId = threadId;
-    await this.page.evaluate((id) => window.show(id), threadId);
+    await this.page.evaluate((args) => window.show(...args), [threadId, options]);
     await until(() => this.witness.snapshots.length > seen && !this.snapshot.loading).toBe(true);
   }
 
@@ -64,6 +76,15 @@ export class Tab {
   /** Calls a method of the thread, without waiting for the turn that it may start. */
   call(method, argument?) {
     return this.page.evaluate(([name, value]) => void window.chat[name](value), [method, argument]);
+  }
+
+  /** Calls a method of the client, and gives its result. */
+  ask(method, argument?) {
+    return this.page.evaluate(([name, value]) => window.client[name](value), [method, argument]);
+  }
+
+  events() {
+    return this.page.evaluate(() => window.events);
   }
 
   send(text) {

@@ -7,6 +7,8 @@ export class Witness {
   /** Replies that a regeneration may swap for each other. */
   versions: string[] = [];
   #shown = new Map();
+  #removable: string[] = [];
+  #removed = new Set();
   #isRestoring = false;
   #server;
   #isStoredOnDevice;
@@ -21,15 +23,22 @@ export class Witness {
     this.#isRestoring = true;
   }
 
+  /** The messages with these texts may go, and must then stay away. */
+  expectRemoval(...texts) {
+    this.#removable.push(...texts);
+  }
+
   see(snapshot) {
     this.snapshots.push(snapshot);
     const shown = snapshot.messages.map((message) => ({ ...message, text: textOf(message) }));
     this.#checkNothingDoubled(shown);
     this.#checkConfirmations(shown, snapshot);
+    for (const { id, text } of shown) if (this.#removed.has(id)) this.#note(`"${text}" came back`);
     this.#isRestoring &&= snapshot.loading;
     if (this.#isRestoring) return;
-    this.#checkNothingLost(this.#shown.get(snapshot.threadId) ?? [], shown);
-    this.#shown.set(snapshot.threadId, shown);
+    const thread = `${snapshot.account} ${snapshot.threadId}`;
+    this.#checkNothingLost(this.#shown.get(thread) ?? [], shown);
+    this.#shown.set(thread, shown);
   }
 
   /** The save states that the message with this whole text went through. */
@@ -60,8 +69,9 @@ export class Witness {
     for (const old of before.filter(({ text }) => text)) {
       const current = now.find(({ id }) => id === old.id);
       if (current && !current.text.startsWith(old.text)) this.#note(`"${old.text}" shrank`);
-      if (!current && !(isVersion(old) && now.some(isVersion)))
-        this.#note(`"${old.text}" vanished`);
+      if (current || (isVersion(old) && now.some(isVersion))) continue;
+      if (this.#removable.some((it) => it.startsWith(old.text))) this.#removed.add(old.id);
+      else this.#note(`"${old.text}" vanished`);
     }
   }
 

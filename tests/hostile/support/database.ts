@@ -32,3 +32,73 @@ export function readUnsaved(page, options?) {
   const read = async (options) => (await import('/dist/rescue/index.js')).readUnsaved(options);
   return page.evaluate(read, options);
 }
+
+/** Everything in the database, as one text to search. */
+export const contentsOf = async (page) => JSON.stringify(await recordsOf(page));
+
+/** Puts records in the database, making it from `stores` or raising its version as need be. */
+export function plant(page, { version = 1, stores }) {
+  return page.evaluate(
+    async ([version, stores]) => {
+      const request = indexedDB.open('replykeep', version);
+      request.onupgradeneeded = () => {
+        for (const { name, keyPath, indexes = [] } of stores) {
+          if (request.result.objectStoreNames.contains(name)) continue;
+          const store = request.result.createObjectStore(name, { keyPath });
+          for (const { name, keyPath, ...options } of indexes) {
+            store.createIndex(name, keyPath, options);
+          }
+        }
+      };
+      await new Promise((resolve, reject) => {
+        request.onsuccess = resolve;
+        request.onerror = () => reject(request.error);
+      });
+      for (const { name, records } of stores) {
+        const transaction = request.result.transaction(name, 'readwrite');
+        for (const record of records) transaction.objectStore(name).put(record);
+        await new Promise((resolve, reject) => {
+          transaction.oncomplete = resolve;
+          transaction.onabort = () => reject(transaction.error);
+        });
+      }
+      request.result.close();
+    },
+    [version, stores],
+  );
+}
+
+export const putRecords = (page, ...records) =>
+  plant(page, { stores: [{ name: 'records', records }] });
+
+/** Keeps a write open, which makes every other use wait. Gives what ends it. */
+export async function occupyDatabase(page) {
+  await page.evaluate(async () => {
+    const request = indexedDB.open('replykeep');
+    await new Promise((resolve) => request.addEventListener('success', resolve));
+    const store = request.result.transaction('records', 'readwrite').objectStore('records');
+    window.isOccupying = true;
+    await new Promise((resolve) => {
+      const again = () => {
+        if (window.isOccupying) store.get(0).onsuccess = again;
+      };
+      store.get(0).onsuccess = () => resolve(again());
+    });
+    request.result.close();
+  });
+  return () => page.evaluate(() => delete window.isOccupying);
+}
+
+/** Gives pages `closeConnections`, which does what iOS does to a page in the background. */
+export function trackConnections(context) {
+  return context.addInitScript(() => {
+    const [open, openings] = [indexedDB.open.bind(indexedDB), []];
+    indexedDB.open = (...args) => {
+      openings.push(open(...args));
+      return openings.at(-1);
+    };
+    window.closeConnections = () => {
+      for (const opening of openings) if (opening.readyState === 'done') opening.result.close();
+    };
+  });
+}

@@ -5,7 +5,7 @@ use crate::content::{Body, Edit, UiMessage};
 use crate::machine::Outcome;
 use crate::machine::custody::Stage;
 use crate::machine::env::Env;
-use crate::machine::message::{Header, Message, Place};
+use crate::machine::message::{Header, Message, Origin, Place};
 
 /// Whose text a message has after a merge.
 #[derive(Clone, Copy, PartialEq)]
@@ -127,9 +127,13 @@ impl Message {
             follow(&mut ours.server_id, &base.server_id, &theirs.server_id);
         }
         ours.turn_key = theirs.turn_key.clone().or(ours.turn_key.take());
-        follow(&mut ours.parent, &base.parent, &theirs.parent);
         follow(&mut ours.unsent, &base.unsent, &theirs.unsent);
-        follow(&mut ours.replaces, &base.replaces, &theirs.replaces);
+        // A tab that only watched a turn knows less of it than the tab that began it.
+        if theirs.origin == Origin::Own || ours.origin != Origin::Own {
+            follow(&mut ours.parent, &base.parent, &theirs.parent);
+            follow(&mut ours.replaces, &base.replaces, &theirs.replaces);
+            follow(&mut ours.origin, &base.origin, &theirs.origin);
+        }
         follow(&mut ours.local_only, &base.local_only, &theirs.local_only);
         follow(&mut ours.place, &base.place, &theirs.place);
         follow(&mut ours.position, &base.position, &theirs.position);

@@ -145,8 +145,10 @@ impl Thread {
                 && before.last().map(Message::id) == message.header.parent.as_deref();
             let stays = follows_prompt || message.device.is_trimmed;
             let trailing = (Some(index) > last_old && !stays).then_some(i64::MAX);
-            previous = message.header.position.or(trailing).or(previous);
-            order.push((previous, index));
+            let place = message.header.position.or(trailing).or(previous);
+            // A tab that has only the newest rows cannot tell where an old tombstone belongs.
+            previous = if message.is_on_line() { place } else { previous };
+            order.push((place, index));
         }
         let mut slots: Vec<Option<Message>> = self.tree.messages.drain(..).map(Some).collect();
         let order = order.into_sorted_vec().into_iter();

@@ -182,6 +182,11 @@ fn fold(mut group: Vec<Row>) -> Option<Row> {
     if let Some(whole) = group.iter().rposition(|row| row.marks.segment.is_none()) {
         return Some(Row { ids, ..group.swap_remove(whole) });
     }
+    // Two tabs without a journal may have saved two generations under one id.
+    let turn_key = group.last()?.marks.turn_key.clone();
+    group.retain(|row| {
+        row.marks.turn_key.is_none() || turn_key.is_none() || row.marks.turn_key == turn_key
+    });
     let mut pieces: Vec<(usize, String)> = Vec::new();
     let mut first = 0;
     for (place, row) in group.iter().enumerate() {

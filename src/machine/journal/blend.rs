@@ -137,7 +137,6 @@ impl Message {
         follow(&mut ours.local_only, &base.local_only, &theirs.local_only);
         follow(&mut ours.place, &base.place, &theirs.place);
         follow(&mut ours.position, &base.position, &theirs.position);
-        follow(&mut ours.origin, &base.origin, &theirs.origin);
         follow(&mut ours.trace, &base.trace, &theirs.trace);
         ours.pushes = ours.pushes.max(theirs.pushes);
         ours.has_holes |= theirs.has_holes;

@@ -59,7 +59,7 @@ impl Thread {
         }
     }
 
-    fn has_later_prompt(&self, t: usize) -> bool {
+    pub(super) fn has_later_prompt(&self, t: usize) -> bool {
         let later = self.reply_index(t).map_or(&[][..], |index| &self.tree[index..]);
         let is_foreign = |it: &Message| it.header.origin == Origin::Store && !it.is_reply();
         self.turns[t].cause != Cause::Found && later.iter().any(is_foreign)

@@ -21,4 +21,4 @@ pub use misfit::Misfit;
 pub use object::Object;
 pub use part::Part;
 pub use places::Places;
-pub use text::{after_first, squeeze, squeezed_len};
+pub use text::{after_first, is_within, squeeze, squeezed_len};

@@ -36,6 +36,12 @@ pub fn after_first<'a>(text: &'a str, needle: &str) -> Option<&'a str> {
     text.get(last + 1..)
 }
 
+/// Whether `part` is what is left of `whole` with some pieces taken out.
+pub fn is_within(part: &str, whole: &str) -> bool {
+    let mut rest = whole.bytes();
+    part.bytes().all(|byte| rest.any(|other| other == byte))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -67,8 +67,6 @@ pub struct Header {
     pub unsent: Option<String>,
     /// Whether the server has been asked for this reply, so that a row of it could exist.
     pub is_requested: bool,
-    /// Whether pushes were missed, so that its text may lack more than its end.
-    pub has_holes: bool,
     /// How many numbered pushes its turn had come to when it ended.
     pub pushes: u32,
     /// Of a tombstone whose row has no known id: the length and a hash of the text that it had.

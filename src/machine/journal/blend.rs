@@ -139,7 +139,6 @@ impl Message {
         follow(&mut ours.position, &base.position, &theirs.position);
         follow(&mut ours.trace, &base.trace, &theirs.trace);
         ours.pushes = ours.pushes.max(theirs.pushes);
-        ours.has_holes |= theirs.has_holes;
         ours.is_requested |= theirs.is_requested;
         let (offered, written) = (ours.custody.offered, ours.custody.written);
         if they_changed && (!we_changed || progress(theirs) >= progress(ours)) {

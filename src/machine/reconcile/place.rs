@@ -3,7 +3,7 @@
 //! Text verifies such a match and never makes one: two replies may well say the same thing.
 
 use super::matching::Matches;
-use crate::content::{Role, squeeze};
+use crate::content::{Role, is_within, squeeze};
 use crate::machine::Outcome;
 use crate::machine::custody::Stage;
 use crate::machine::message::{Message, Origin};
@@ -148,13 +148,9 @@ impl Placing<'_> {
             return find(&|row| row.has_trace(trace));
         }
         let begins = |row: &Row| row.is_partial() || text.starts_with(&row.content.squeezed());
-        let fills_holes = |row: &Row| {
-            let whole = row.content.squeezed();
-            let mut rest = whole.bytes();
-            header.has_holes
-                && header.outcome != Outcome::Complete
-                && text.bytes().all(|byte| rest.any(|other| other == byte))
-        };
+        // Pushes may have been missed, and without numbers nobody can tell.
+        let may_have_holes = header.turn_key.is_some() && header.outcome != Outcome::Complete;
+        let fills_holes = |row: &Row| may_have_holes && is_within(&text, &row.content.squeezed());
         find(&|row| row.covers(&reply.body) || row.is_last_step_of(&reply.body) || fills_holes(row))
             .or_else(|| find(&begins).filter(|_| evidence != Evidence::Late))
     }

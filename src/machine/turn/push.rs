@@ -96,7 +96,7 @@ impl Thread {
         };
         self.pick_up(env, t);
         let Some(reply) = self.reply_index(t) else { return Touched::Nothing };
-        let (reply, live) = (&mut self.tree[reply], &mut self.turns[t].live);
+        let (reply, live) = (&self.tree[reply], &mut self.turns[t].live);
         let is_start = |event: &ReplyEvent| matches!(event, ReplyEvent::Start { .. });
         let is_first = push.seq.map_or(events.iter().any(is_start), |seq| seq == 0);
         live.has_gap &= !(is_first && live.next_seq == 0 && reply.body.is_blank());
@@ -123,7 +123,6 @@ impl Thread {
             }
             None => live.has_gap |= self.pushes.has_overflowed,
         }
-        reply.header.has_holes |= live.has_gap;
         let touched = self.feed(env, t, events);
         if running.is_some() { touched } else { Touched::Anything }
     }

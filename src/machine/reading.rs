@@ -178,7 +178,7 @@ impl Thread {
         let end = range.into_iter().chain(sought).min().unwrap_or(0);
         let mut anchors = self.tree[..end].iter().rev().filter(|message| is_anchor(message));
         // Our order may not be the store's, so a row that is missing is also sought a page further.
-        let rows = if self.tree.iter().any(Message::is_in_doubt) { &flight.rows } else { page };
+        let rows = if self.tree.iter().any(Message::is_missed) { &flight.rows } else { page };
         anchors.any(|anchor| rows.iter().any(|row| anchor.is_called(row.message_id())))
     }
 

@@ -40,7 +40,11 @@ impl Message {
 
     /// It was confirmed, but has been missed since, and is not yet known to be absent.
     pub(in crate::machine) fn is_in_doubt(&self) -> bool {
-        self.is_confirmed() && self.effort.search.as_ref().is_some_and(|search| search.misses > 0)
+        self.is_confirmed() && self.is_missed()
+    }
+
+    pub(in crate::machine) fn is_missed(&self) -> bool {
+        self.effort.search.as_ref().is_some_and(|search| search.misses > 0)
     }
 
     fn rest(&mut self) {

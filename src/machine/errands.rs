@@ -68,8 +68,9 @@ impl Thread {
         // A version may have come back, or a server may have given its id to its successor.
         let is_in_use = |row: &str| self.tree.iter().any(|it| it.needs_row(row));
         self.errands.retain(|it| !matches!(&it.task, Task::DeleteRow(row) if is_in_use(row)));
-        // A deletion that overtook a write would be undone by it.
-        let is_writing = self.is_calling(|purpose| matches!(purpose, Purpose::Save { .. }));
+        // A deletion that overtook a write, or a turn that is being stopped, would be undone by it.
+        let is_writing = self.is_calling(|purpose| matches!(purpose, Purpose::Save { .. }))
+            || self.errands.iter().any(Errand::is_cancel);
         for index in 0..self.errands.len() {
             let errand = &self.errands[index];
             let is_ready = errand.call.is_none()

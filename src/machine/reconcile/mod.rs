@@ -67,6 +67,8 @@ impl Thread {
         let message = &mut self.tree[index];
         message.effort.rows.clone_from(&row.ids);
         message.effort.is_partial = row.is_partial();
+        // A write that was committed late can bring a deleted row back.
+        message.effort.is_swept &= message.header.place != Place::Deleted;
         if row.has_id && message.header.trace.take().is_some() {
             message.header.server_id = Some(row.content.id.clone());
         }

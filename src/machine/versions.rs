@@ -7,7 +7,7 @@
 use super::Outcome;
 use super::custody::Stage;
 use super::env::Env;
-use super::message::Place;
+use super::message::{Message, Place};
 use super::thread::Thread;
 
 impl Thread {
@@ -54,7 +54,10 @@ impl Thread {
             let message = &self.tree[index];
             let has_failed =
                 !matches!(message.header.outcome, Outcome::Streaming | Outcome::Complete);
-            if has_failed && message.stage() == Stage::Waiting {
+            let old = message.header.replaces.first().and_then(|id| self.tree.find(id));
+            let is_aside =
+                |old: &Message| matches!(&old.header.place, Place::Aside(id) if id == message.id());
+            if has_failed && !message.is_confirmed() && old.is_some_and(is_aside) {
                 self.reinstate_replaced(env, index);
             }
         }

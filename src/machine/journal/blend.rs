@@ -48,7 +48,9 @@ impl Message {
             self.device.header = None;
             self.body.replace(UiMessage::new(String::new(), self.body.role, Vec::new()));
         }
-        let is_settled = theirs.as_ref().is_some_and(|it| it.custody.stage == Stage::Confirmed);
+        let is_settled = theirs.as_ref().is_some_and(|it| {
+            it.custody.stage == Stage::Confirmed || it.outcome == Outcome::Complete
+        });
         theirs.inspect(|theirs| self.blend_header(env, theirs));
         let Some(sequence) = entry.sequence else { return Text::Agreed };
         let is_edited = !self.body.unjournaled.is_empty();

@@ -2,6 +2,7 @@
 //!
 //! A thread loses its oldest messages first, so that what remains has no hole in it.
 
+use crate::machine::custody::Stage;
 use crate::machine::env::Env;
 use crate::machine::message::{Message, Place};
 use crate::machine::thread::Thread;
@@ -60,9 +61,14 @@ impl Thread {
         for message in spare.iter_mut().rev() {
             room = if message.device.is_trimmed { -1 } else { room - message.device_bytes() };
             if room < 0 {
-                // Another tab may have put it back because it needs it.
-                let is_copy =
-                    message.is_copy() && (allowance.is_some() || !message.device.exists());
+                // Another tab may have put it back, and must first hear that it is confirmed.
+                let is_agreed = allowance.is_some()
+                    && message
+                        .device
+                        .header
+                        .as_ref()
+                        .is_some_and(|it| it.custody.stage == Stage::Confirmed);
+                let is_copy = message.is_copy() && (is_agreed || !message.device.exists());
                 if is_copy && message.device.exists() {
                     self.tree.dropped.push(message.id().to_owned());
                     message.journal_anew();

@@ -8,7 +8,9 @@ mod news;
 
 use serde::{Deserialize, Serialize};
 
+use super::custody::Stage;
 use super::env::Env;
+use super::message::Message;
 use super::thread::Thread;
 use super::{Effect, Millis};
 pub use news::{Change, News};
@@ -99,7 +101,11 @@ impl Thread {
     }
 
     pub(super) fn advance_lease(&mut self, env: &mut Env) {
-        if self.is_running() && env.is_online() && !self.is_served() {
+        // A holder with any of this to do would not say that it is idle.
+        let is_pressing =
+            |it: &Message| it.is_streaming() && it.is_visible() || it.stage() == Stage::Looking;
+        let has_work = self.is_running() || self.tree.iter().any(is_pressing);
+        if has_work && env.is_online() && !self.is_served() {
             self.tabs.wish(Activity::Idle);
         }
         let is_alone = self.journal.has_failed()

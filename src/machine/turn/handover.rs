@@ -195,7 +195,9 @@ impl Thread {
             let is_released = reply.is_some_and(|reply| reply.stage() == Stage::Released);
             // A tab without its journal may have found a turn that another was following.
             let outranks_it = |other: &Turn| {
-                other.reply == turn.reply && (other.cause != Cause::Found || other.id < turn.id)
+                other.reply == turn.reply
+                    && other.is_running()
+                    && (other.cause != Cause::Found || other.id < turn.id)
             };
             let is_over = match reply.map(|reply| reply.header.outcome) {
                 _ if turn.cause == Cause::Found && self.turns.iter().any(outranks_it) => true,
@@ -229,7 +231,9 @@ impl Thread {
         for index in 0..self.tree.len() {
             let message = &mut self.tree[index];
             let id = message.id();
-            if self.turns.iter().any(|it| it.reply == id || it.prompt.as_deref() == Some(id)) {
+            let is_its_turn =
+                |it: &Turn| (it.reply == id && !it.is_parked()) || it.prompt.as_deref() == Some(id);
+            if self.turns.iter().any(is_its_turn) {
                 continue;
             }
             if message.is_streaming() && message.stage() != Stage::Released {

@@ -3,7 +3,7 @@
 use super::read::Entry;
 use crate::content::{Body, Edit, UiMessage};
 use crate::machine::Outcome;
-use crate::machine::custody::Stage;
+use crate::machine::custody::{Custody, Stage};
 use crate::machine::env::Env;
 use crate::machine::message::{Header, Message, Origin, Place};
 
@@ -133,16 +133,18 @@ impl Message {
         // A tab that only watched a turn knows less of it than the tab that began it.
         if theirs.origin == Origin::Own || ours.origin != Origin::Own {
             follow(&mut ours.parent, &base.parent, &theirs.parent);
-            follow(&mut ours.replaces, &base.replaces, &theirs.replaces);
             follow(&mut ours.origin, &base.origin, &theirs.origin);
         }
         follow(&mut ours.local_only, &base.local_only, &theirs.local_only);
+        if !theirs.replaces.is_empty() {
+            follow(&mut ours.replaces, &base.replaces, &theirs.replaces);
+        }
         follow(&mut ours.place, &base.place, &theirs.place);
         follow(&mut ours.position, &base.position, &theirs.position);
         follow(&mut ours.trace, &base.trace, &theirs.trace);
         ours.pushes = ours.pushes.max(theirs.pushes);
         ours.is_requested |= theirs.is_requested;
-        let (offered, written) = (ours.custody.offered, ours.custody.written);
+        let Custody { offered, written, guarded, .. } = ours.custody;
         if they_changed && (!we_changed || progress(theirs) >= progress(ours)) {
             (ours.outcome, ours.custody, ours.segments) = account(theirs);
         }
@@ -156,6 +158,7 @@ impl Message {
             // Either of them may have sent it.
             ours.custody.offered |= offered || theirs.custody.offered;
             ours.custody.written |= written || theirs.custody.written;
+            ours.custody.guarded |= guarded || theirs.custody.guarded;
             if ours.custody.stage == Stage::WriteDue {
                 self.restore_custody(env);
             }

@@ -102,8 +102,10 @@ impl Thread {
 
     pub(super) fn advance_lease(&mut self, env: &mut Env) {
         // A holder with any of this to do would not say that it is idle.
-        let is_pressing =
-            |it: &Message| it.is_streaming() && it.is_visible() || it.stage() == Stage::Looking;
+        let is_pressing = |it: &Message| match it.stage() {
+            Stage::Waiting => it.is_reply() && it.is_visible(),
+            stage => stage == Stage::Looking,
+        };
         let has_work = self.is_running() || self.tree.iter().any(is_pressing);
         if has_work && env.is_online() && !self.is_served() {
             self.tabs.wish(Activity::Idle);

@@ -127,6 +127,15 @@ impl Thread {
             let is_in = |turns: &[Turn]| turns.iter().any(|it| it.id == turn.id);
             is_in(base) && !is_in(&theirs) && turn.live.feed.is_none()
         };
+        for t in 0..self.turns.len() {
+            // Following its reply again would only have the other tab end it again.
+            let turn = &self.turns[t];
+            let is_left = self.tree.find(&turn.reply).is_some_and(|it| it.is_streaming())
+                && theirs.iter().all(|it| it.reply != turn.reply);
+            if turn.cause == Cause::Found && is_left && is_ended_elsewhere(turn) {
+                self.conclude(env, t, Outcome::Interrupted);
+            }
+        }
         self.retire_turns(env, is_ended_elsewhere);
         let mut place = 0;
         for mut turn in theirs {

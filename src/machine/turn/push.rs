@@ -113,15 +113,15 @@ impl Thread {
                 live.has_gap |= seq > live.next_seq;
                 live.next_seq = seq.saturating_add(1);
             }
-            // The tab that had this turn before may have been sent these sooner.
-            None if live.has_gap && !live.draft.has_text() => {
-                let text = reply.body.text();
-                events.retain(|event| {
-                    !matches!(event, ReplyEvent::TextDelta { delta, .. }
-                        if text.contains(&delta.clone().into_text()))
-                });
-            }
             None => live.has_gap |= self.pushes.has_overflowed,
+        }
+        // The tab that had this turn before may have been sent these sooner.
+        if live.has_gap && !live.draft.has_text() && live.replay.is_none() {
+            let text = reply.body.text();
+            events.retain(|event| {
+                !matches!(event, ReplyEvent::TextDelta { delta, .. }
+                    if text.contains(&delta.clone().into_text()))
+            });
         }
         let touched = self.feed(env, t, events);
         if running.is_some() { touched } else { Touched::Anything }

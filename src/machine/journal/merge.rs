@@ -68,9 +68,12 @@ impl Thread {
             match index_of.get(&id) {
                 Some(index) => {
                     let is_fed = self.is_receiving(&id);
+                    let ours = self.tree[index].only_copy();
                     if self.tree[index].blend(env, entry, is_fed) == Text::Theirs && is_fed {
                         self.resynchronise(env, &id);
                     }
+                    let rival = ours.and_then(|ours| self.tree[index].rival(env, ours));
+                    self.tree.messages.extend(rival);
                 }
                 // A message that we are about to remove must not come back meanwhile.
                 None if self.tree.dropped.contains(&id) && entry.is_blank() => {}
@@ -166,6 +169,24 @@ impl Thread {
 }
 
 impl Message {
+    /// Its content, if it is a whole reply that only this tab has.
+    fn only_copy(&self) -> Option<UiMessage> {
+        let is_whole = self.is_reply() && self.header.outcome == Outcome::Complete;
+        (is_whole && self.is_visible() && !self.is_confirmed() && !self.is_journaled())
+            .then(|| (*self.body).clone())
+    }
+
+    /// A new message for `ours`, if another tab has put a different reply under this one's id.
+    fn rival(&self, env: &mut Env, mut ours: UiMessage) -> Option<Message> {
+        let is_settled = matches!(self.stage(), Stage::Confirmed | Stage::Released);
+        if is_settled || self.body.squeezed().contains(&ours.squeezed()) {
+            return None;
+        }
+        ours.id = env.new_id();
+        let parent = self.header.parent.clone();
+        Some(Message::new(ours, Header { parent, is_requested: true, ..Header::default() }))
+    }
+
     /// Takes the whole reply from a twin that heard its end, if this one did not.
     fn inherit(&mut self, content: UiMessage, twin: &Header) -> bool {
         let is_whole = twin.outcome == Outcome::Complete && twin.origin != Origin::Store;

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize, Serializer};
 use super::message::Message;
 use super::turn::Limit;
 use super::{Failure, Marks, SegmentMark, Settings};
-use crate::content::{Part, UiMessage, squeeze, squeezed_len};
+use crate::content::{Part, UiMessage, is_within, squeeze, squeezed_len};
 
 const SEPARATOR: &str = "\n\n";
 
@@ -94,6 +94,15 @@ impl Message {
         let (shown_letters, shown_bytes) = (body.letters(), body.text_bytes());
         let is_next = (segments.letters, segments.bytes(SEPARATOR)) == (shown_letters, shown_bytes)
             && segments.texts[index..].iter().all(Option::is_none);
+        // Deltas with a hole in them can have the same size as the segments so far.
+        let last_shown = body.parts.iter().rfind(|part| part.is_text()).map_or("", Part::text);
+        let is_next = is_next
+            && segments
+                .texts
+                .iter()
+                .flatten()
+                .next_back()
+                .is_some_and(|it| last_shown.ends_with(it));
         let addition = [SEPARATOR, &text].concat();
         let earlier = segments.put(index, Some(text));
         // Segments usually repeat what deltas have shown already.
@@ -105,6 +114,9 @@ impl Message {
         match body.parts.iter().rposition(Part::is_text) {
             _ if !is_news => {}
             Some(last) if is_next && shown_bytes > 0 => body.append(last, &addition),
+            // Deltas may have shown some of a segment that has not come.
+            _ if !segments.have_all_arrived()
+                && !is_within(&body.squeezed(), &segments.joined()) => {}
             _ => body.set_text(segments.joined()),
         }
         Ok(true)
@@ -140,7 +152,12 @@ impl Message {
         row.parts.retain(|part| !part.is_text());
         row.parts.push(Part::plain_text(texts.get(index)?.clone()?));
         let segment = SegmentMark { of: self.store_id().to_owned(), index, total: texts.len() };
-        Marks { segment: Some(segment), ..Marks::default() }.attach(&mut row);
+        Marks {
+            segment: Some(segment),
+            turn_key: self.header.turn_key.clone(),
+            ..Marks::default()
+        }
+        .attach(&mut row);
         Some(row)
     }
 

@@ -170,7 +170,19 @@ impl Draft {
                 .iter()
                 .rposition(|it| approval_id(&it.fields).as_ref() == Some(&wanted));
         }
-        self.find(body, &kind, Some(id?)).filter(|index| *index < body.parts.len())
+        let index = self.find(body, &kind, Some(id?));
+        let index =
+            index.or_else(|| Some(self.name(&kind, id, self.unnamed_version(body, fields)?)));
+        index.filter(|index| *index < body.parts.len())
+    }
+
+    /// A part from before a reload, of which this cumulative text is another version.
+    fn unnamed_version(&self, body: &Body, fields: &Object) -> Option<usize> {
+        let (kind, text) = (fields.string("type")?, fields.string("text")?);
+        (self.carries.len()..body.parts.len()).rfind(|index| {
+            let part = &body.parts[*index];
+            part.kind == kind && (text.starts_with(part.text()) || part.text().starts_with(&text))
+        })
     }
 }
 

@@ -12,6 +12,7 @@ mod commands;
 mod deleting;
 mod device;
 mod endings;
+mod findings;
 mod formats;
 mod limits;
 mod offline;

@@ -32,6 +32,8 @@ pub struct Journal {
     is_stale: bool,
     /// When to stop waiting for the load or the write that is under way.
     deadline: Option<Millis>,
+    /// Whether the deadline has passed once, and been put off.
+    is_overdue: bool,
     flight: Option<Flight>,
     issued: u32,
     committed: u32,
@@ -191,7 +193,7 @@ impl Journal {
     fn start(&mut self, env: &mut Env, effect: Effect) {
         let deadline = env.now.steady + env.config.settings.journal_timeout_ms;
         env.reached(deadline);
-        self.deadline = Some(deadline);
+        (self.deadline, self.is_overdue) = (Some(deadline), false);
         env.effects.push(effect);
     }
 }

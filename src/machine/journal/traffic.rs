@@ -12,7 +12,14 @@ impl Thread {
     /// Brings this tab up to date with the journal: from what it has heard, or else by a load.
     pub(in crate::machine) fn advance_loading(&mut self, env: &mut Env) {
         if self.journal.deadline.is_some_and(|deadline| deadline <= env.now.steady) {
-            self.journal_failed(env, Failure::storage_hangs());
+            // The page may have been frozen, with the answer waiting for it.
+            match std::mem::replace(&mut self.journal.is_overdue, true) {
+                false => {
+                    self.journal.deadline =
+                        Some(env.now.steady + env.config.settings.journal_interval_ms)
+                }
+                true => self.journal_failed(env, Failure::storage_hangs()),
+            }
         }
         if self.journal.deadline.is_none() {
             for change in std::mem::take(&mut self.journal.heard) {
@@ -132,7 +139,10 @@ impl Thread {
         let Some(Flight { change, work, dropped }) = self.journal.flight.take() else { return };
         let generation = change.put.last().and_then(|it| Some((it.parse()?, it.json.clone())));
         (self.journal.generation, self.journal.work) = (generation, work);
-        self.journal.committed = self.journal.issued;
+        // News that is this old does not show that the lease is still ours.
+        if !self.journal.is_overdue && self.journal.deadline > Some(env.now.steady) {
+            self.journal.committed = self.journal.issued;
+        }
         self.tree.dropped.drain(..dropped.min(self.tree.dropped.len()));
         self.tree.iter_mut().for_each(|message| message.write_committed());
         self.journal_worked();

@@ -193,6 +193,8 @@ impl Message {
             }
             Stage::WriteDue | Stage::Writing if self.may_write_unchecked(env) => Stage::WriteDue,
             Stage::WriteDue | Stage::Writing => Stage::Looking,
+            // Its row may have been missed already, which must not be forgotten.
+            Stage::Confirmed => return,
             stage => stage,
         };
         self.enter(stage);

@@ -19,12 +19,12 @@ use crate::machine::{Code, Failure, Outcome};
 
 impl Thread {
     pub(super) fn merge(&mut self, env: &mut Env, mut findings: Findings) {
-        let is_whole = findings.removed.is_none();
+        let (is_whole, was_served) = (findings.removed.is_none(), self.is_served());
         self.journal.generation = findings.generation.take();
         let work = findings.work.take().or(is_whole.then(Default::default));
         let base = work.map(|work| std::mem::replace(&mut self.journal.work, work));
         self.journal.spare = self.journal.work.summary.spare;
-        self.lease_changed(env);
+        self.lease_changed(env, was_served);
         self.forget_missing(&findings);
         self.merge_entries(env, findings.entries);
         self.put_in_order();

@@ -103,7 +103,7 @@ impl Thread {
     pub(super) fn advance_lease(&mut self, env: &mut Env) {
         // A holder with any of this to do would not say that it is idle.
         let is_pressing = |it: &Message| match it.stage() {
-            Stage::Waiting => it.is_reply() && it.is_visible(),
+            Stage::Waiting => it.is_visible() && it.header.unsent.is_none(),
             stage => stage == Stage::Looking,
         };
         let has_work = self.is_running() || self.tree.iter().any(is_pressing);
@@ -187,7 +187,11 @@ impl Thread {
     }
 
     /// Another tab has written. This comes before its changes are merged.
-    pub(super) fn lease_changed(&mut self, env: &mut Env) {
+    pub(super) fn lease_changed(&mut self, env: &mut Env, was_served: bool) {
+        // The holder has finished with these, though their turn may have left no message.
+        if was_served && !self.is_served() {
+            self.pushes = Default::default();
+        }
         self.recall_calls(env);
         self.holder_lives();
         let lease = self.lease();

@@ -171,10 +171,9 @@ impl Message {
         let custody = &mut self.header.custody;
         match custody.stage {
             Stage::Waiting | Stage::OnDevice | Stage::Released => return,
-            Stage::Confirmed => (custody.guarded, custody.may_rename) = (true, true),
-            _ => {}
+            stage => custody.guarded |= stage == Stage::Confirmed,
         }
-        custody.since = env.now;
+        (custody.since, custody.may_rename) = (env.now, true);
         self.effort = Effort::default();
         self.enter(Stage::Looking);
     }

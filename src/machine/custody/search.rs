@@ -91,7 +91,7 @@ impl Thread {
                 && !message.is_confirmed()
         });
         let since = if may_be_overwritten && !guarded { env.now } else { since };
-        let guarded = (guarded || may_be_overwritten) && !env.outlasts_turn(since);
+        let guarded = (guarded || may_rename || may_be_overwritten) && !env.outlasts_turn(since);
         let may_rename = may_rename && guarded;
         message.header.custody =
             Custody { since, offered, written, guarded, may_rename, ..Custody::default() };

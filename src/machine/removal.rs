@@ -46,6 +46,8 @@ impl Thread {
         }
         let message = &mut self.tree[index];
         let mut rows = std::mem::take(&mut message.effort.rows);
+        // With no text to verify it, the row in its place may be another message's.
+        rows.retain(|row| !message.is_placeholder() || row == message.store_id());
         if rows.is_empty() && (message.is_confirmed() || message.header.custody.offered) {
             rows.push(message.store_id().to_owned());
         }

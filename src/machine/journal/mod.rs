@@ -191,9 +191,14 @@ impl Journal {
     }
 
     fn start(&mut self, env: &mut Env, effect: Effect) {
-        let deadline = env.now.steady + env.config.settings.journal_timeout_ms;
+        let deadline = env.now.steady + env.config.settings.journal_timeout_ms - grace(env);
         env.reached(deadline);
         (self.deadline, self.is_overdue) = (Some(deadline), false);
         env.effects.push(effect);
     }
+}
+
+/// The last part of the journal's timeout, which is counted only once the page is seen to run.
+fn grace(env: &Env) -> Millis {
+    (env.config.settings.journal_timeout_ms / 8).max(1)
 }

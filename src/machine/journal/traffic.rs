@@ -1,7 +1,7 @@
 //! Loads and writes, one at a time, and what their results mean.
 
 use super::read::Findings;
-use super::{Flight, Record, Written};
+use super::{Flight, Record, Written, grace};
 use crate::machine::env::Env;
 use crate::machine::reading::Reach;
 use crate::machine::tabs::Change;
@@ -14,10 +14,7 @@ impl Thread {
         if self.journal.deadline.is_some_and(|deadline| deadline <= env.now.steady) {
             // The page may have been frozen, with the answer waiting for it.
             match std::mem::replace(&mut self.journal.is_overdue, true) {
-                false => {
-                    self.journal.deadline =
-                        Some(env.now.steady + env.config.settings.journal_interval_ms)
-                }
+                false => self.journal.deadline = Some(env.now.steady + grace(env)),
                 true => self.journal_failed(env, Failure::storage_hangs()),
             }
         }

@@ -59,7 +59,7 @@ impl Tree {
         }
     }
 
-    fn redirect(&mut self, from: &str, to: Option<&str>) {
+    pub fn redirect(&mut self, from: &str, to: Option<&str>) {
         for header in self.iter_mut().map(|message| &mut message.header) {
             if header.parent.as_deref() == Some(from) {
                 header.parent = to.map(str::to_owned);

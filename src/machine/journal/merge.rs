@@ -119,6 +119,8 @@ impl Thread {
             twins.push(twin.is_some());
             if let Some(twin) = twin {
                 let (content, header) = ((*spare.body).clone(), spare.header.clone());
+                let (old, new) = (content.id.clone(), self.tree[twin].id().to_owned());
+                self.tree.redirect(&old, Some(&new));
                 if self.tree[twin].inherit(content, &header) {
                     self.supersede(twin);
                 }
@@ -189,6 +191,9 @@ impl Message {
 
     /// Takes the whole reply from a twin that heard its end, if this one did not.
     fn inherit(&mut self, content: UiMessage, twin: &Header) -> bool {
+        if self.header.replaces.is_empty() {
+            self.header.replaces.clone_from(&twin.replaces);
+        }
         let is_whole = twin.outcome == Outcome::Complete && twin.origin != Origin::Store;
         let is_cut = matches!(self.header.outcome, Outcome::Streaming | Outcome::Interrupted);
         let inherits = is_whole && is_cut && self.stage() != Stage::Released;

@@ -7,6 +7,7 @@ use crate::machine::Outcome;
 use crate::machine::calls::Purpose;
 use crate::machine::custody::Stage;
 use crate::machine::env::Env;
+use crate::machine::message::Message;
 use crate::machine::thread::Thread;
 
 impl Turn {
@@ -208,12 +209,21 @@ impl Thread {
                     && other.is_running()
                     && (other.cause != Cause::Found || other.id < turn.id)
             };
+            // Another tab heard this turn's pushes before this one heard its key.
+            let key =
+                reply.filter(|it| it.is_placeholder()).and_then(|it| it.header.turn_key.as_ref());
+            let has_text = |it: &Message| it.header.turn_key.as_ref() == key && it.is_visible();
+            let is_elsewhere = key.is_some() && self.tree.iter().any(has_text);
             let is_over = match reply.map(|reply| reply.header.outcome) {
                 _ if turn.cause == Cause::Found && self.turns.iter().any(outranks_it) => true,
                 _ if turn.is_parked() => {
                     self.prompt_index(t).is_none_or(|it| self.tree[it].header.unsent.is_none())
                 }
                 _ if is_released => true,
+                _ if is_elsewhere => {
+                    self.tree.remove(&turn.reply.clone());
+                    true
+                }
                 Some(Outcome::Streaming) => !turn.is_running(),
                 // The other tab gave it up while this one was frozen, but its stream has held.
                 Some(Outcome::Interrupted) if turn.is_running() && turn.live.feed.is_some() => {

@@ -74,7 +74,7 @@ impl Placing<'_> {
     }
 
     fn find_new_rows(&mut self, evidence: Evidence, with_given_up: bool) {
-        let mut start = 0;
+        let (mut start, mut after_prompt) = (0, 0);
         for (index, message) in self.tree.iter().enumerate() {
             let is_sought = self.matches.row_of[index].is_none()
                 && !was_stored(message)
@@ -83,12 +83,15 @@ impl Placing<'_> {
             let row = match message.is_reply() {
                 _ if !is_sought => None,
                 true => self.find_reply(message, start, evidence),
-                false => self.find_prompt(index, start),
+                false => self.find_prompt(index, after_prompt),
             };
             row.inspect(|row| self.matches.claim(index, *row));
-            // A reply that was saved late is no guide to where the next prompt is.
+            // A reply may be saved after the next prompt, so it is no guide to where that is.
             let is_landmark = !message.is_reply() || message.is_confirmed();
             start = self.matches.row_of[index].filter(|_| is_landmark).map_or(start, |row| row + 1);
+            after_prompt = self.matches.row_of[index]
+                .filter(|_| !message.is_reply())
+                .map_or(after_prompt, |row| row + 1);
         }
     }
 

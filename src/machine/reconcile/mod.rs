@@ -84,7 +84,8 @@ impl Thread {
                 return;
             }
             // A confirmed row that stays short was edited that way.
-            if !self.tree[index].is_confirmed() || self.tree[index].header.custody.guarded {
+            let is_edit = self.tree[index].is_confirmed() && row.stored_segments.is_none();
+            if !is_edit || self.tree[index].header.custody.guarded {
                 return self.found_absent(env, index);
             }
         }

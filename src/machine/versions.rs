@@ -57,8 +57,14 @@ impl Thread {
             let old = message.header.replaces.first().and_then(|id| self.tree.find(id));
             let is_aside =
                 |old: &Message| matches!(&old.header.place, Place::Aside(id) if id == message.id());
-            if has_failed && !message.is_confirmed() && old.is_some_and(is_aside) {
+            if !old.is_some_and(is_aside) {
+                continue;
+            }
+            let has_yielded = matches!(&message.header.place, Place::Aside(id) if Some(id) == message.header.replaces.first());
+            if has_failed && (has_yielded || !message.is_confirmed()) {
                 self.reinstate_replaced(env, index);
+            } else if has_yielded {
+                self.supersede(index);
             }
         }
     }

@@ -14,6 +14,12 @@ pub fn trace_of(text: &str) -> i64 {
     (text.len() as i64) << 32 | i64::from(stable_hash(text) as u32)
 }
 
+/// Whether a text begins with the one that left this trace. `None` if it is too short to tell.
+pub fn begins_with(text: &str, trace: i64) -> Option<bool> {
+    let length = (trace >> 32) as usize;
+    (text.len() >= length).then(|| text.get(..length).map(trace_of) == Some(trace))
+}
+
 impl Thread {
     pub(super) fn discard(&mut self, env: &mut Env, index: usize) -> Result<(), Failure> {
         let message = &self.tree[index];

@@ -7,7 +7,7 @@ use crate::content::{Role, is_within, squeeze};
 use crate::machine::Outcome;
 use crate::machine::custody::Stage;
 use crate::machine::message::{Message, Origin};
-use crate::machine::removal::trace_of;
+use crate::machine::removal::{begins_with, trace_of};
 use crate::machine::rows::Row;
 use crate::machine::tree::Tree;
 
@@ -148,7 +148,7 @@ impl Placing<'_> {
             })
         };
         if let Some(trace) = header.trace {
-            return find(&|row| row.has_trace(trace));
+            return find(&|row| begins_with(&row.content.squeezed(), trace) == Some(true));
         }
         let begins = |row: &Row| row.is_partial() || text.starts_with(&row.content.squeezed());
         // Pushes may have been missed, and without numbers nobody can tell.
@@ -182,11 +182,6 @@ impl Placing<'_> {
 }
 
 impl Row {
-    /// Whether it begins with the text that a tombstone had.
-    fn has_trace(&self, trace: i64) -> bool {
-        self.content.squeezed().get(..(trace >> 32) as usize).map(trace_of) == Some(trace)
-    }
-
     fn is_still(&self, message: &Message) -> bool {
         let (ours, theirs) = (message.body.squeezed(), self.content.squeezed());
         let has_grown =

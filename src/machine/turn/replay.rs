@@ -9,6 +9,7 @@ use super::{Cause, Phase};
 use crate::content::{Body, Part, Role, UiMessage};
 use crate::machine::env::Env;
 use crate::machine::message::Message;
+use crate::machine::removal::begins_with;
 use crate::machine::thread::{Thread, Touched};
 use crate::machine::{Outcome, Settings};
 use crate::stream::ReplyEvent;
@@ -150,6 +151,14 @@ impl Thread {
 
     /// A turn that we found running may be making a reply that we already have.
     fn judge_found(&self, replay: &Replay, is_finished: bool) -> Verdict {
+        // A server that cannot be stopped goes on with a reply that the user has discarded.
+        if let Some(trace) = self.tree.iter().rev().skip(1).take(1).find_map(|it| it.header.trace) {
+            match begins_with(&replay.body.squeezed(), trace) {
+                Some(true) => return Verdict::Foreign,
+                None if !is_finished => return Verdict::Undecided,
+                _ => {}
+            }
+        }
         let index = match &replay.message_id {
             Some(id) => self.tree.index_of(id),
             None if replay.body.is_blank() => return Verdict::Undecided,

@@ -32,7 +32,11 @@ impl Thread {
             self.clear_error(Source::Turn);
         }
         self.recall_calls(env);
-        let is_covered = |turn: &Turn| turn.reply == id || turn.prompt.as_ref() == Some(&id);
+        // A reply that has ended stays, even if its stream has yet to close.
+        let is_covered = |turn: &Turn| {
+            let is_open = turn.is_running() || turn.is_parked();
+            turn.reply == id || (is_open && turn.prompt.as_ref() == Some(&id))
+        };
         let replies: Vec<String> =
             self.turns.iter().filter(|it| is_covered(it)).map(|it| it.reply.clone()).collect();
         self.stop_turns(env, is_covered);

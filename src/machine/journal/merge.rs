@@ -11,7 +11,7 @@ use crate::content::Places;
 use crate::content::UiMessage;
 use crate::machine::custody::{Custody, Stage};
 use crate::machine::env::Env;
-use crate::machine::message::{Header, Message, Origin};
+use crate::machine::message::{Header, Message, Origin, Place};
 use crate::machine::reading::Reach;
 use crate::machine::thread::{Source, Thread};
 use crate::machine::turn::Turn;
@@ -101,7 +101,11 @@ impl Thread {
         if !self.tree.iter().any(is_spare) {
             return;
         }
-        let held = || (0..self.tree.len()).filter(|it| self.tree[*it].device.exists());
+        let held = || {
+            (0..self.tree.len()).filter(|it| {
+                self.tree[*it].device.exists() && self.tree[*it].header.place != Place::Hidden
+            })
+        };
         let mut row_ids = Places::default();
         held().for_each(|it| row_ids.set(self.tree[it].store_id(), it));
         let unplaced: Vec<usize> = held().filter(|it| !self.tree[*it].is_confirmed()).collect();

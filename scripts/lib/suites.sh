@@ -1,7 +1,7 @@
 # The suites of scripts/test, in the order that they run. To add one, name it here and write its
 # `suite_` function, which sets up what it needs and hands its arguments to its runner.
 
-suites=(lint rust wasm firefox js server backends e2e hostile kill webkit size package)
+suites=(lint rust sim wasm firefox js server backends e2e hostile kill webkit size package)
 
 suite_lint() {
   need_rust_linters
@@ -45,6 +45,11 @@ test_wasm() {
   # wasm-pack builds with the dev profile and then with the test one. Alike, they are one build.
   CARGO_PROFILE_TEST_OPT_LEVEL=0 wasm-pack test --headless "${@:1:3}" --mode no-install \
     -- --test browser "${@:4}"
+}
+
+suite_sim() {
+  need_rust
+  cargo test --locked --profile sim --test sim -- --nocapture --test-threads 1 "$@"
 }
 
 suite_wasm() {

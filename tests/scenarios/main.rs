@@ -7,7 +7,6 @@
 mod accounts;
 mod backfill;
 mod bad_input;
-mod chaos;
 mod commands;
 mod deleting;
 mod device;

@@ -1,0 +1,127 @@
+//! What must hold of every change to the server's store.
+
+use super::ledger::{Kind, Receipt};
+use super::{Breach, Exception, Oracle, Stamp};
+use crate::setup::Quirk;
+use crate::text::{Said, covers};
+use crate::world::Chat;
+
+#[derive(Clone, Copy)]
+pub struct Writer {
+    /// Whose request it was, or `None` for the server's own write.
+    pub tab: Option<usize>,
+    pub sent: Stamp,
+    pub is_late: bool,
+}
+
+/// A row, as far as the promise cares.
+#[derive(Clone, Copy)]
+pub struct Stored {
+    pub said: Option<Said>,
+    /// Whether it passes for a complete message.
+    pub is_finished: bool,
+    pub is_segment: bool,
+    pub writer: Writer,
+}
+
+impl Stored {
+    pub fn words_of(&self, message: usize) -> u8 {
+        self.said.filter(|said| said.message == message).map_or(0, |said| said.words)
+    }
+}
+
+impl Oracle {
+    pub fn row_written(&mut self, chat: Chat, row: Stored, others: &[Stored]) {
+        let Some(said @ Said { message, words }) = row.said else { return };
+        self.check_belongs(message, chat);
+        let is_early = matches!(&self.entries[message].kind, Kind::Reply { turn_id, .. } if self.is_unanswered(turn_id));
+        self.entries[message].is_early |= is_early;
+        self.entries[message].is_late |= row.writer.is_late && self.is_unwanted(message);
+        self.entries[message].stored_words |= words;
+        // A checkpoint can be read before the tab has heard of its turn, or has less than the tab.
+        self.entries[message].is_displaced |=
+            !row.is_finished && self.setup.has(Quirk::Checkpoints);
+        if row.is_finished && !row.is_segment && words != self.entries[message].all_words {
+            self.charge(message, Breach::HalfLooksWhole, None, format!("{said:?} in the store"));
+        }
+        self.check_write_not_removed(message, row.writer);
+        let shared = |other: &Stored| if row.is_segment && other.is_segment { words } else { !0 };
+        if let Some(twin) = others.iter().find(|it| it.words_of(message) & shared(it) != 0) {
+            let excuse = self.excuse_for_double(message, twin.writer, row.writer);
+            self.charge(message, Breach::StoredTwice, excuse, format!("m{message}"));
+        }
+    }
+
+    pub fn row_withheld(&mut self, chat: Chat, message: Option<usize>) {
+        message.inspect(|message| self.entries[*message].was_withheld = true);
+        self.entries.iter_mut().for_each(|entry| entry.is_displaced |= entry.chat == chat);
+    }
+
+    pub fn rows_changed(&mut self, rows: &[Stored]) {
+        let mut previous = None;
+        let prompts = rows.iter().filter_map(|row| Some(row.said?.message));
+        let prompts: Vec<usize> =
+            prompts.filter(|it| self.entries[*it].prompt().is_none()).collect();
+        for Said { message, .. } in rows.iter().filter_map(|row| row.said) {
+            let entry = &mut self.entries[message];
+            let follows = |it: usize| previous == Some(it) || previous == Some(message);
+            entry.is_displaced |= entry.prompt().map_or(!prompts.is_sorted(), |it| !follows(it));
+            previous = Some(message);
+        }
+    }
+
+    fn excuse_for_double(
+        &self,
+        message: usize,
+        first: Writer,
+        second: Writer,
+    ) -> Option<Exception> {
+        let late = (first.is_late || second.is_late).then_some(Exception::LateCommit);
+        let retried = self.entries[message].is_retried.then_some(Exception::UserRetried);
+        let device = |writer: Writer| Some(self.pages[writer.tab?].device);
+        let is_foreign = device(first).zip(device(second)).is_some_and(|(one, other)| one != other);
+        // Unless saves can be repeated, a device must look before it writes what another began.
+        let span = self.config.settings.absent_span_ms;
+        let has_looked =
+            first.sent.time.max(second.sent.time) >= self.entries[message].born.time + span;
+        let foreign = (is_foreign && (has_looked || self.config.facts.replies.idempotent))
+            .then_some(Exception::OtherDeviceWrote);
+        late.or(retried).or(foreign).or(self.excuse_for_repeat(first, second))
+    }
+
+    /// A client has deleted this row.
+    pub fn row_deleted(&mut self, row: Stored, left: &[Stored]) {
+        let Some(Said { message, words }) = row.said else { return };
+        let is_spare = left.iter().any(|other| covers(other.words_of(message), words));
+        let is_stored =
+            |other: usize| self.entries[other].stored_words == self.entries[other].all_words;
+        // A regeneration that a tab saw fail gives way to the version before it.
+        let entry = &self.entries[message];
+        let is_seen_whole = |it: &Receipt| it.is_complete && it.tab == entry.author;
+        let has_lost = entry.is_regeneration()
+            && (self.was_split(message) || !entry.receipts.iter().any(is_seen_whole));
+        let is_replaced = self.descendants(message).into_iter().any(is_stored);
+        self.entries[message].is_rejected |= has_lost && !is_replaced;
+        if !(is_spare || has_lost || is_replaced || self.is_unwanted(message)) {
+            self.charge(message, Breach::WronglyDeleted, None, format!("m{message}"));
+        }
+    }
+
+    /// The server has deleted this row, as it regenerates.
+    pub fn row_replaced(&mut self, row: Stored, successor: usize) {
+        if let Some(said) = row.said {
+            self.entries[said.message].dropped_for = Some(successor);
+        }
+    }
+
+    /// Its successors, their successors, and so on.
+    pub(super) fn descendants(&self, message: usize) -> Vec<usize> {
+        let (mut found, mut next): (Vec<usize>, _) = (self.successors(message).collect(), 0);
+        while let Some(&heir) = found.get(next) {
+            let new: Vec<usize> = self.successors(heir).filter(|it| !found.contains(it)).collect();
+            found.extend(new);
+            next += 1;
+        }
+        found
+    }
+}

@@ -1,0 +1,59 @@
+//! Seeds that have found a fault in the machine, named for what now holds.
+//!
+//! A seed tells the same story only while `Plan::draw` and `Setup::draw` stay as they are.
+
+use crate::campaign;
+
+macro_rules! pinned {
+    ($($name:ident: $seed:literal,)*) => {
+        $(#[test]
+        fn $name() {
+            campaign::assert_passes($seed);
+        })*
+    };
+}
+
+pinned! {
+    two_starts_in_doubt_do_not_wait_for_each_other: 847,
+    work_that_missed_the_journal_outlives_the_lease: 360,
+    a_tab_that_takes_over_a_failing_journal_finishes_its_work: 1_195,
+    a_reply_that_is_stopped_from_another_tab_is_saved: 1_977,
+    a_prompt_that_rested_while_unsent_is_saved_once_it_is_carried: 640,
+    two_turns_do_not_feed_one_reply: 1_841,
+    any_tab_follows_up_a_missing_row: 907,
+    a_fresh_row_stays_on_screen_through_another_tabs_write: 1_464,
+    a_trimmed_message_does_not_return_under_its_rows_id: 421,
+    segments_on_two_pages_do_not_shrink_their_reply: 72,
+    older_pages_get_past_rows_of_old_versions: 1_634,
+    a_deleted_thread_has_no_older_pages: 1_952,
+    a_discarded_prompt_does_not_return_under_the_stores_id: 697,
+    a_page_does_not_end_between_a_prompt_and_its_reply: 2_333,
+    a_watcher_matches_a_saved_reply_by_its_turn: 1_044,
+    two_generations_are_not_mixed_in_one_reply: 69,
+    a_thawed_tab_does_not_add_its_reply_a_second_time: 1_627,
+    a_thawed_tab_does_not_repeat_a_turn: 34_200,
+    tabs_do_not_trim_and_restore_a_record_for_ever: 4_670,
+    tabs_do_not_end_and_follow_a_reply_for_ever: 26_854,
+    a_failing_save_is_bounded_as_tabs_trade_the_lease: 6_191,
+    a_takeover_takes_no_push_twice: 7_240,
+    two_idle_tabs_follow_a_pushed_turn_as_one: 8_224,
+    pushes_missed_while_offline_make_a_reply_incomplete: 7_384,
+    a_repeated_start_may_have_missed_pushes: 5_122,
+    a_merge_does_not_confirm_another_tabs_text: 4_051,
+    a_reply_behind_an_unsent_prompt_says_that_it_is_unsaved: 6_763,
+    a_failed_regeneration_gives_way_in_every_tab: 9_037,
+    a_stale_read_of_a_paged_thread_doubles_no_save: 22_389,
+    a_late_segment_does_not_shorten_a_reply: 22_138,
+    a_row_that_is_committed_after_its_deletion_is_deleted_again: 19_179,
+    an_old_version_is_guarded_before_it_is_confirmed: 38_724,
+    a_prompt_is_found_ahead_of_the_reply_before_it: 50_276,
+    a_reply_does_not_shrink_as_its_segments_are_deleted: 57_829,
+    two_versions_do_not_give_way_to_each_other: 55_088,
+    a_discarded_reply_does_not_return_by_a_resumed_stream: 55_867,
+    pushes_that_the_holder_dealt_with_are_not_replayed: 37_678,
+    a_takeover_does_not_forget_a_missing_row: 38_480,
+    segments_outrank_a_partial_row: 43_243,
+    an_ended_reply_outlives_its_prompt: 8_006,
+    a_hidden_message_has_no_twin: 12_494,
+    two_replies_with_one_id_both_stay: 9_682,
+}

@@ -1,0 +1,117 @@
+//! What one tab shows of one thread, rebuilt from patches.
+
+use std::fmt;
+
+use replykeep::content::{Edit, Role, UiMessage};
+use replykeep::machine::*;
+
+use crate::text::{self, Said};
+
+pub struct Bubble {
+    pub content: UiMessage,
+    pub standing: Standing,
+    pub said: Option<Said>,
+}
+
+/// The part of a bubble that the oracle compares from one patch to the next.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Glimpse {
+    pub id: String,
+    pub said: Said,
+    pub outcome: Outcome,
+    pub state: SaveState,
+    pub on_device: bool,
+}
+
+#[derive(Default)]
+pub struct Screen {
+    pub bubbles: Vec<Bubble>,
+    pub state: Option<ThreadState>,
+}
+
+impl Screen {
+    pub fn apply(&mut self, patch: Patch) -> Result<(), &'static str> {
+        self.state = patch.state.or(self.state.take());
+        let mut slots: Vec<Option<Bubble>> = self.bubbles.drain(..).map(Some).collect();
+        if let Some(Splice { start, remove, ids }) = patch.splice {
+            let mut removed: Vec<Bubble> = slots.drain(start..start + remove).flatten().collect();
+            let kept = ids.iter().map(|id| {
+                let index = removed.iter().position(|bubble| bubble.content.id == *id)?;
+                Some(removed.swap_remove(index))
+            });
+            slots.splice(start..start, kept);
+        }
+        for change in patch.messages {
+            let slot = slots.get_mut(change.index).ok_or("is patched past the end of the list")?;
+            *slot = Some(patched(slot.take(), change)?);
+        }
+        self.bubbles = slots.into_iter().collect::<Option<_>>().ok_or("has no content")?;
+        Ok(())
+    }
+
+    pub fn glimpses(&self) -> Vec<Glimpse> {
+        let glimpse = |bubble: &Bubble| {
+            let Standing { outcome, save, .. } = &bubble.standing;
+            Some(Glimpse {
+                id: bubble.content.id.clone(),
+                said: bubble.said?,
+                outcome: *outcome,
+                state: save.state,
+                on_device: save.on_device,
+            })
+        };
+        self.bubbles.iter().filter_map(glimpse).collect()
+    }
+
+    pub fn has_older(&self) -> bool {
+        self.state.as_ref().is_some_and(|state| state.has_older)
+    }
+}
+
+fn patched(before: Option<Bubble>, change: MessagePatch) -> Result<Bubble, &'static str> {
+    let (content, standing) = before.map(|it| (it.content, it.standing)).unzip();
+    let mut content = change.content.or(content).ok_or("has no content")?;
+    let standing = change.standing.or(standing).ok_or("has no standing")?;
+    for edit in change.edits {
+        match edit {
+            Edit::Metadata(metadata) => content.metadata = Some(metadata),
+            Edit::Put { index, part } if index == content.parts.len() => content.parts.push(part),
+            Edit::Put { index, part } => {
+                *content.parts.get_mut(index).ok_or("gets a part after a hole")? = part;
+            }
+            Edit::Append { index, at, text, .. } => {
+                let part = content.parts.get_mut(index).ok_or("gets text for no part")?;
+                let so_far = part.text.get_or_insert_default();
+                if so_far.len() != at {
+                    return Err("gets text at the wrong offset");
+                }
+                so_far.push_str(&text);
+            }
+        }
+    }
+    Ok(Bubble { said: text::read(&content)?, content, standing })
+}
+
+impl Bubble {
+    pub fn is_prompt(&self) -> bool {
+        self.content.role == Role::User
+    }
+}
+
+impl fmt::Display for Screen {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if let Some(state) = &self.state {
+            write!(f, "{:?}", state.status)?;
+            state.error.iter().try_for_each(|error| write!(f, "({:?})", error.code))?;
+        }
+        for Bubble { content, standing: Standing { outcome, save, .. }, said } in &self.bubbles {
+            write!(f, " [{:.8}", content.id)?;
+            said.iter().try_for_each(|said| write!(f, " {said:?}"))?;
+            if *outcome != Outcome::Complete {
+                write!(f, " {outcome:?}")?;
+            }
+            write!(f, " {:?}{}]", save.state, if save.on_device { "" } else { "*" })?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,259 @@
+//! Generations: a few words each, told to whoever listens, and stored if the server stores.
+
+use replykeep::content::UiMessage;
+use replykeep::machine::*;
+
+use super::store::Row;
+use super::wire::Beat;
+use crate::network::json;
+use crate::oracle::Writer;
+use crate::setup::{Fault, OldRows, Quirk, Transport};
+use crate::text::{self, Said, Wording, first_words};
+use crate::world::{Chat, World};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum End {
+    Finished,
+    Stopped,
+    Failed,
+    Retracted,
+    /// Without a word to anyone.
+    Lost,
+}
+
+pub struct Generation {
+    pub chat: Chat,
+    pub wording: Wording,
+    pub length: usize,
+    pub spoken: usize,
+    pub beats: Vec<Beat>,
+    /// A restart has wiped it from the server's memory.
+    pub is_forgotten: bool,
+    turn_id: String,
+    end: Option<End>,
+    /// The ids of the rows that it replaces.
+    replaces: Vec<String>,
+    listeners: Vec<(usize, CallId)>,
+}
+
+impl Generation {
+    pub fn key(&self) -> String {
+        format!("k{}", self.wording.message)
+    }
+
+    fn said(&self) -> Said {
+        Said { message: self.wording.message, words: first_words(self.spoken) }
+    }
+}
+
+impl World {
+    pub(super) fn start_turn(
+        &mut self,
+        chat: Chat,
+        writer: Writer,
+        turn_id: String,
+        trigger: Trigger,
+        prompt: &UiMessage,
+    ) -> usize {
+        let repeat = self.server.generations.iter().position(|it| it.turn_id == turn_id);
+        if let Some(index) = repeat.filter(|_| self.setup.config.facts.idempotent_turns) {
+            return index;
+        }
+        let asked = text::read(prompt).ok().flatten().expect("the oracle has read it");
+        let length = self.rng.usize(2..=4);
+        let is_echo = self.setup.has(Quirk::RepeatsWording) && self.rng.bool();
+        let message =
+            self.oracle.generation_began(asked.message, &turn_id, trigger, length, is_echo, writer);
+        trace!(self, "SERVER generates m{message}, {length} words, for m{}", asked.message);
+        let mut replaces = Vec::new();
+        if trigger == Trigger::RegenerateMessage {
+            let rows = self.store(chat).rows.iter();
+            let later = rows.skip_while(|row| row.message() != Some(asked.message)).skip(1);
+            replaces = later.map(|row| row.id.clone()).collect();
+        } else if self.setup.config.facts.prompts.server_writes() && !self.strikes(Fault::FalseAck)
+        {
+            let mut prompt = prompt.clone();
+            if self.setup.has(Quirk::OwnPromptIds) {
+                prompt.id = format!("s{}", self.count());
+            }
+            self.put(chat, Row::of(&prompt, Some(asked), writer), None);
+        }
+        let index = self.server.generations.len();
+        self.server.generations.push(Generation {
+            chat,
+            wording: Wording { message, is_echo },
+            length,
+            spoken: 0,
+            beats: Vec::new(),
+            is_forgotten: false,
+            turn_id,
+            end: None,
+            replaces,
+            listeners: Vec::new(),
+        });
+        self.drop_old_rows(index, OldRows::DeletedFirst);
+        self.emit(index, Beat::Start);
+        self.think(index);
+        index
+    }
+
+    fn drop_old_rows(&mut self, index: usize, when: OldRows) {
+        let Generation { chat, wording, replaces, .. } = &self.server.generations[index];
+        let (chat, successor, ids) = (*chat, wording.message, replaces.clone());
+        if self.setup.old_rows == when {
+            for row in self.remove_rows(chat, |row| ids.contains(&row.id)) {
+                self.oracle.row_replaced(row, successor);
+            }
+        }
+    }
+
+    /// It stalls once at most, so that a turn stays shorter than the longest that is set.
+    fn think(&mut self, index: usize) {
+        let is_first_word = self.server.generations[index].spoken == 1;
+        let stalls = is_first_word && self.strikes(Fault::ModelStall);
+        let ms = if stalls { self.rng.i64(500..2_000) } else { self.rng.i64(5..60) };
+        self.after(ms, move |world| world.speak(index));
+    }
+
+    fn speak(&mut self, index: usize) {
+        let Generation { spoken, length, end: None, .. } = self.server.generations[index] else {
+            return;
+        };
+        if spoken == length {
+            return self.end_generation(index, End::Finished);
+        }
+        if self.rng.bool() && self.strikes(Fault::ModelError) {
+            return self.end_generation(index, End::Failed);
+        }
+        let may_retract = self.setup.transport != Transport::Bytes && spoken == 1;
+        if may_retract && self.strikes(Fault::Retraction) {
+            return self.end_generation(index, End::Retracted);
+        }
+        self.server.generations[index].spoken += 1;
+        self.emit(index, Beat::Word(spoken));
+        if spoken == 1 && self.setup.has(Quirk::Checkpoints) {
+            self.store_reply(index, Some("streaming"), false);
+        }
+        self.think(index);
+    }
+
+    pub(super) fn end_generations(&mut self, which: impl Fn(&Generation) -> bool, end: End) {
+        for index in 0..self.server.generations.len() {
+            let generation = &self.server.generations[index];
+            if generation.end.is_none() && which(generation) {
+                self.end_generation(index, end);
+            }
+        }
+    }
+
+    fn end_generation(&mut self, index: usize, end: End) {
+        let generation = &mut self.server.generations[index];
+        generation.end = Some(end);
+        let (message, spoken) = (generation.wording.message, generation.spoken);
+        trace!(self, "SERVER ends m{message}: {end:?}");
+        if end == End::Retracted {
+            self.oracle.retracted(message);
+        }
+        if end == End::Finished && self.setup.has(Quirk::Segments) {
+            (0..2).for_each(|segment| self.emit(index, Beat::Segment(segment)));
+        }
+        if end != End::Lost {
+            self.emit(index, Beat::End(end));
+        }
+        self.hang_up_on(index, |_| true, true);
+        let keeps_partial = self.setup.has(Quirk::SavesPartials) && spoken > 0;
+        let outcome = match end {
+            End::Finished if self.setup.config.facts.replies.server_writes() => None,
+            End::Stopped if keeps_partial => Some("stopped"),
+            End::Failed if keeps_partial => Some("failed"),
+            _ => return,
+        };
+        if self.strikes(Fault::FalseAck) {
+            return;
+        }
+        let is_late = self.strikes(Fault::LateCommit);
+        let delay = if is_late { self.rng.i64(100..2_000) } else { self.rng.i64(0..20) };
+        self.after(delay, move |world| {
+            world.store_reply(index, outcome, is_late);
+            if outcome.is_none() {
+                world.drop_old_rows(index, OldRows::DeletedLast);
+            }
+        });
+    }
+
+    fn store_reply(&mut self, index: usize, outcome: Option<&str>, is_late: bool) {
+        let generation = &self.server.generations[index];
+        let row = json(&generation.row(&self.setup, outcome)).parse().expect("it is a message");
+        let writer = Writer { tab: None, sent: self.oracle.stamp(), is_late };
+        self.put(generation.chat, Row::of(&row, Some(generation.said()), writer), None);
+    }
+
+    fn emit(&mut self, index: usize, beat: Beat) {
+        let generation = &mut self.server.generations[index];
+        let seq = self.setup.has(Quirk::NumbersPushes).then_some(generation.beats.len() as u32);
+        generation.beats.push(beat);
+        let events = generation.events(&self.setup, beat);
+        let (chat, said) = (generation.chat, Some(generation.said()).filter(|it| it.words != 0));
+        if self.setup.transport == Transport::Pushes {
+            let events = events.iter().map(|event| json(event)).collect();
+            let push =
+                Push { turn_key: generation.key(), seq, epoch: None, unprompted: None, events };
+            return self.push(chat, Some(&push));
+        }
+        for (tab, call) in generation.listeners.clone() {
+            self.stream(tab, call, events.clone(), said);
+        }
+    }
+
+    pub fn subscribe(&mut self, index: usize, tab: usize, call: CallId) {
+        let generation = &mut self.server.generations[index];
+        generation.listeners.push((tab, call));
+        let (events, has_ended) = (generation.so_far(&self.setup), generation.end.is_some());
+        self.stream(tab, call, events, None);
+        if has_ended {
+            self.hang_up_on(index, |_| true, true);
+        }
+    }
+
+    /// Sends these tabs no more of any stream. If `is_heard`, they see the body end.
+    pub fn drop_listeners(&mut self, tabs: &[usize], is_heard: bool) {
+        for index in 0..self.server.generations.len() {
+            self.hang_up_on(index, |tab| tabs.contains(&tab), is_heard);
+        }
+    }
+
+    fn hang_up_on(&mut self, index: usize, which: impl Fn(usize) -> bool, is_heard: bool) {
+        let listeners = &mut self.server.generations[index].listeners;
+        let dropped: Vec<_> = listeners.extract_if(.., |(tab, _)| which(*tab)).collect();
+        for (tab, call) in dropped.into_iter().filter(|_| is_heard) {
+            self.end_stream(tab, call);
+        }
+    }
+
+    /// A server that is polled can still tell of a turn that has ended.
+    pub(super) fn resumable(&self, chat: Chat, key: Option<String>) -> Option<usize> {
+        let is_polled = self.setup.transport == Transport::Polls;
+        self.server.generations.iter().rposition(|it| {
+            let is_recalled = is_polled && !it.is_forgotten && it.end != Some(End::Lost);
+            it.chat == chat
+                && key.as_ref().is_none_or(|key| *key == it.key())
+                && (it.end.is_none() || (is_recalled && key.is_some()))
+        })
+    }
+
+    pub(super) fn stop_turn(&mut self, chat: Chat, turn_id: Option<String>, key: Option<String>) {
+        let is_named = |it: &Generation| match (&key, &turn_id) {
+            (Some(key), _) => *key == it.key(),
+            (None, Some(id)) => *id == it.turn_id,
+            (None, None) => true,
+        };
+        self.end_generations(|it| it.chat == chat && is_named(it), End::Stopped);
+    }
+
+    pub(super) fn second_copy(&self, chat: Chat, key: Option<String>) -> String {
+        let mut finished =
+            self.server.generations.iter().filter(|it| it.end == Some(End::Finished));
+        let generation = finished.find(|it| it.chat == chat && Some(it.key()) == key);
+        generation.map_or("null".into(), |it| it.copy(&self.setup))
+    }
+}

@@ -1,0 +1,242 @@
+//! A tab: one machine, the life of its page, and the carrying out of its effects.
+
+use replykeep::machine::*;
+
+use crate::channel::Vigil;
+use crate::network::Line;
+use crate::oracle::Breach;
+use crate::screen::Screen;
+use crate::setup::THREADS;
+use crate::world::{Chat, World};
+
+const EPOCH: Millis = 1_800_000_000_000;
+
+type Delivery = Box<dyn FnOnce(&mut World)>;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Life {
+    Running,
+    Frozen,
+    /// Its client was disposed. Only its journal is still at work.
+    Disposed,
+    Dead,
+}
+
+pub struct Tab {
+    pub device: usize,
+    pub account: usize,
+    pub life: Life,
+    pub machine: Machine,
+    pub screens: [Screen; THREADS.len()],
+    pub is_attending: [bool; THREADS.len()],
+    pub lines: Vec<Line>,
+    /// The number of its connection for pushed events, while it has one.
+    pub link: Option<u32>,
+    pub last_push_arrives: Millis,
+    pub last_news_arrives: Millis,
+    /// The tabs that wait for its lock.
+    pub vigils: Vec<Vigil>,
+    pub rooms: [bool; THREADS.len()],
+    pub open_tickets: Vec<u32>,
+    is_writing: bool,
+    opened: Millis,
+    /// What arrived while it was frozen.
+    backlog: Vec<Delivery>,
+}
+
+impl Tab {
+    pub fn is_open(&self) -> bool {
+        matches!(self.life, Life::Running | Life::Frozen)
+    }
+
+    pub fn is_locked(&self) -> bool {
+        self.machine.is_working() && (self.life != Life::Disposed || self.is_writing)
+    }
+
+    pub fn timer(&self) -> Option<Millis> {
+        let deadline = (self.life == Life::Running).then(|| self.machine.deadline())??;
+        Some(deadline + self.opened)
+    }
+
+    pub fn chat(&self, thread: usize) -> Chat {
+        Chat { account: self.account, thread }
+    }
+}
+
+pub fn thread_named(id: &str) -> usize {
+    THREADS.iter().position(|it| *it == id).expect("the machine made up a thread")
+}
+
+impl World {
+    pub fn open_tab(&mut self, device: usize, account: usize) -> usize {
+        let tab = self.tabs.len();
+        trace!(self, "tab{tab} opens on device {device} for account {account}");
+        self.tabs.push(Tab {
+            device,
+            account,
+            life: Life::Running,
+            machine: Machine::new(self.setup.config.clone(), self.rng.u64(..)),
+            screens: Default::default(),
+            is_attending: Default::default(),
+            lines: Vec::new(),
+            link: None,
+            last_push_arrives: 0,
+            last_news_arrives: 0,
+            vigils: Vec::new(),
+            is_writing: false,
+            rooms: Default::default(),
+            open_tickets: Vec::new(),
+            opened: self.now,
+            backlog: Vec::new(),
+        });
+        self.oracle.page_opened(device, account);
+        if self.devices[device].is_offline {
+            self.input(tab, Input::Signal(Signal::Offline));
+        }
+        self.input(tab, Input::Start);
+        self.connect(tab);
+        tab
+    }
+
+    pub fn tabs_where(&self, is_wanted: impl Fn(&Tab) -> bool) -> Vec<usize> {
+        (0..self.tabs.len()).filter(|tab| is_wanted(&self.tabs[*tab])).collect()
+    }
+
+    pub fn crash(&mut self, tab: usize) {
+        trace!(self, "tab{tab} dies");
+        self.tabs[tab].life = Life::Dead;
+        self.oracle.page_ended(tab);
+        self.offer_lock(tab);
+    }
+
+    pub fn dispose(&mut self, tab: usize) {
+        self.signal(tab, Signal::Closing);
+        self.tabs[tab].life = Life::Disposed;
+        self.offer_lock(tab);
+        self.oracle.page_disposed(tab);
+    }
+
+    pub fn freeze(&mut self, tab: usize) {
+        trace!(self, "tab{tab} freezes");
+        self.tabs[tab].life = Life::Frozen;
+        self.oracle.page_froze(tab);
+    }
+
+    pub fn thaw(&mut self, tab: usize) {
+        if self.tabs[tab].life != Life::Frozen {
+            return;
+        }
+        trace!(self, "tab{tab} thaws");
+        self.tabs[tab].life = Life::Running;
+        self.oracle.page_thawed(tab);
+        // A browser does not say whether timers or messages come first.
+        if self.rng.bool() {
+            self.input(tab, Input::Tick);
+        }
+        for delivery in std::mem::take(&mut self.tabs[tab].backlog) {
+            delivery(self);
+        }
+    }
+
+    /// Runs `delivery` in the tab at that time, or once it thaws, or never if it is gone.
+    pub fn deliver(
+        &mut self,
+        tab: usize,
+        time: Millis,
+        delivery: impl FnOnce(&mut World) + 'static,
+    ) {
+        self.at(time, move |world| match world.tabs[tab].life {
+            Life::Running | Life::Disposed => delivery(world),
+            Life::Frozen => world.tabs[tab].backlog.push(Box::new(delivery)),
+            Life::Dead => {}
+        });
+    }
+
+    pub fn signal(&mut self, tab: usize, signal: Signal) {
+        if self.tabs[tab].life == Life::Frozen {
+            return self.tabs[tab].backlog.push(Box::new(move |world| world.signal(tab, signal)));
+        }
+        trace!(self, "tab{tab} hears {signal:?}");
+        self.input(tab, Input::Signal(signal));
+    }
+
+    pub fn tell(&mut self, tab: usize, thread: usize, input: ThreadInput) {
+        self.input(tab, Input::Thread(THREADS[thread], input));
+    }
+
+    pub fn input(&mut self, index: usize, input: Input) {
+        let tab = &mut self.tabs[index];
+        let is_journals = matches!(
+            input,
+            Input::Thread(_, ThreadInput::JournalWritten(..) | ThreadInput::JournalLoaded(_))
+        );
+        if tab.life != Life::Running && !(tab.life == Life::Disposed && is_journals) {
+            return;
+        }
+        if matches!(input, Input::Thread(_, ThreadInput::JournalWritten(..))) {
+            tab.is_writing = false;
+        }
+        let wall = EPOCH + self.now + self.devices[tab.device].clock_error;
+        let now = Moment { steady: self.now - tab.opened, wall };
+        let was_tick = matches!(input, Input::Tick);
+        let effects = tab.machine.handle(now, input);
+        if was_tick && tab.machine.deadline().is_some_and(|deadline| deadline <= now.steady) {
+            self.oracle.breach(Breach::NeverSettles, format!("tab{index}'s timer spins"));
+        }
+        if tab.life == Life::Running {
+            for patch in tab.machine.take_patches() {
+                self.paint(index, patch);
+            }
+        }
+        for effect in &effects {
+            if let Effect::Settle(ticket) = effect {
+                self.oracle.command_settled(*ticket);
+            }
+        }
+        for effect in effects {
+            self.carry_out(index, effect);
+        }
+        self.offer_lock(index);
+    }
+
+    fn paint(&mut self, tab: usize, patch: Patch) {
+        let thread = thread_named(&patch.thread_id);
+        let screen = &mut self.tabs[tab].screens[thread];
+        let before = self.trace.is_some().then(|| screen.to_string());
+        let result = screen.apply(patch);
+        if before.is_some_and(|before| before != screen.to_string()) {
+            trace!(self, "    tab{tab} t{thread} shows {}", self.tabs[tab].screens[thread]);
+        }
+        if let Err(problem) = result {
+            return self.oracle.breach(Breach::Garbled, format!("a message {problem}"));
+        }
+        let Tab { device, screens, .. } = &self.tabs[tab];
+        let (device, chat) = (&self.devices[*device], self.tabs[tab].chat(thread));
+        self.oracle.painted(tab, thread, &screens[thread], |word| device.mentions(chat, word));
+    }
+
+    fn carry_out(&mut self, tab: usize, effect: Effect) {
+        match effect {
+            Effect::LoadJournal { thread_id } => self.load_journal(tab, thread_named(&thread_id)),
+            Effect::WriteJournal { thread_id, number, write } => {
+                self.tabs[tab].is_writing = true;
+                self.write_journal(tab, thread_named(&thread_id), number, write);
+            }
+            Effect::PurgeJournal(mark) => self.purge_journal(tab, mark),
+            Effect::Broadcast(news) => self.broadcast(tab, &news),
+            _ if self.tabs[tab].life == Life::Disposed => {}
+            Effect::ListJournal => self.list_journal(tab),
+            Effect::AwaitExit { thread_id, tab: holder, generation } => {
+                self.await_exit(tab, thread_named(&thread_id), holder, generation);
+            }
+            Effect::RenewAuth => self.renew_token(tab),
+            Effect::LoggedOut | Effect::Report(..) => {}
+            Effect::Call { thread_id, call, request } => {
+                self.call(tab, thread_named(&thread_id), call, request);
+            }
+            Effect::Abort(call) => self.abort(tab, call),
+            Effect::Settle(ticket) => self.tabs[tab].open_tickets.retain(|it| *it != ticket),
+            Effect::Notify(_) | Effect::Progress(..) => {}
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! What users do.
+
+use replykeep::machine::*;
+
+use crate::oracle::Target;
+use crate::screen::Bubble;
+use crate::setup::{Quirk, pick};
+use crate::tab::Life;
+use crate::text::Wording;
+use crate::world::World;
+
+impl World {
+    pub fn act(&mut self) {
+        let (action, thread) = (self.rng.u8(..40), self.rng.usize(..self.setup.threads));
+        let Some(tab) = self.some_running_tab() else { return };
+        self.attend(tab, thread);
+        match action {
+            0..17 => self.send(tab, thread),
+            17..20 => {
+                self.oracle.stop_asked(tab, thread);
+                self.command(tab, thread, r#""stop""#);
+            }
+            20..25 => self.regenerate(tab, thread),
+            25..29 => self.retry(tab, thread),
+            29..32 => self.discard(tab, thread),
+            32..34 => self.command(tab, thread, r#""refetch""#),
+            34 => self.command(tab, thread, r#""loadOlder""#),
+            35 => self.signal(tab, Signal::Hidden),
+            36 => self.signal(tab, Signal::Visible),
+            37 if self.rng.bool() => self.remove_thread(tab, thread),
+            _ if self.setup.accounts > 1 => self.switch_account(tab),
+            _ => {}
+        }
+    }
+
+    pub fn some_running_tab(&mut self) -> Option<usize> {
+        let tabs = self.tabs_where(|tab| tab.life == Life::Running);
+        (!tabs.is_empty()).then(|| pick(&mut self.rng, &tabs))
+    }
+
+    pub fn attend(&mut self, tab: usize, thread: usize) {
+        if !std::mem::replace(&mut self.tabs[tab].is_attending[thread], true) {
+            self.command(tab, thread, r#"{"attend":true}"#);
+        }
+    }
+
+    pub fn command(&mut self, tab: usize, thread: usize, command: &str) {
+        let ticket = self.count();
+        self.command_as(ticket, tab, thread, command);
+    }
+
+    fn command_as(&mut self, ticket: u32, tab: usize, thread: usize, command: &str) {
+        trace!(self, "USER tab{tab} t{thread} {command}");
+        self.tabs[tab].open_tickets.push(ticket);
+        self.tell(tab, thread, ThreadInput::Command(command, ticket));
+    }
+
+    fn new_turn(&mut self) -> String {
+        let n = self.count();
+        format!(r#""turnId":"turn{n}","replyId":"l{n}","options":{{}}"#)
+    }
+
+    /// The id of a bubble, and the message that it shows.
+    fn some_bubble(
+        &mut self,
+        tab: usize,
+        thread: usize,
+        is_wanted: impl Fn(&Bubble) -> bool,
+    ) -> Option<(String, usize)> {
+        let wanted = self.tabs[tab].screens[thread].bubbles.iter().filter(|it| is_wanted(it));
+        let named = wanted.filter_map(|it| Some((it.content.id.clone(), it.said?.message)));
+        self.rng.choice(named.collect::<Vec<_>>())
+    }
+
+    fn send(&mut self, tab: usize, thread: usize) {
+        let is_echo = self.setup.has(Quirk::RepeatsWording) && self.rng.bool();
+        let message = self.oracle.prompt_written(tab, thread, is_echo);
+        let wording = Wording { message, is_echo };
+        let parts = format!(r#"[{{"type":"text","text":"{}"}}]"#, wording.text(0..1));
+        let metadata = if is_echo { wording.metadata() } else { "null".into() };
+        let prompt =
+            format!(r#"{{"id":"p{message}","role":"user","parts":{parts},"metadata":{metadata}}}"#);
+        let turn = self.new_turn();
+        self.command(tab, thread, &format!(r#"{{"send":{{"message":{prompt},{turn}}}}}"#));
+    }
+
+    fn regenerate(&mut self, tab: usize, thread: usize) {
+        let named = self.some_bubble(tab, thread, |_| true).filter(|_| self.rng.bool());
+        let bubbles = &self.tabs[tab].screens[thread].bubbles;
+        let end =
+            named.as_ref().and_then(|(id, _)| bubbles.iter().position(|it| it.content.id == *id));
+        let earlier = &bubbles[..end.map_or(bubbles.len(), |index| index + 1)];
+        let Some(prompt) = earlier.iter().rfind(|it| it.is_prompt()) else { return };
+        // For a prompt that is unsent, this is a retry.
+        if let (Outcome::Failed, Some(said)) = (prompt.standing.outcome, prompt.said) {
+            self.oracle.retried(said.message);
+        }
+        let id = named.map_or("null".into(), |(id, _)| format!(r#""{id}""#));
+        let turn = self.new_turn();
+        self.command(tab, thread, &format!(r#"{{"regenerate":{{"messageId":{id},{turn}}}}}"#));
+    }
+
+    fn retry(&mut self, tab: usize, thread: usize) {
+        let is_unsaved = |bubble: &Bubble| bubble.standing.save.state == SaveState::Unsaved;
+        let Some((id, message)) = self.some_bubble(tab, thread, is_unsaved) else { return };
+        self.oracle.retried(message);
+        self.command(tab, thread, &format!(r#"{{"retry":"{id}"}}"#));
+    }
+
+    fn discard(&mut self, tab: usize, thread: usize) {
+        let Some((id, message)) = self.some_bubble(tab, thread, |_| true) else { return };
+        let ticket = self.count();
+        self.oracle.removal_asked(tab, thread, ticket, Target::Message(message));
+        self.command_as(ticket, tab, thread, &format!(r#"{{"discard":"{id}"}}"#));
+    }
+
+    fn remove_thread(&mut self, tab: usize, thread: usize) {
+        let Config { facts, can, .. } = &self.setup.config;
+        if can.delete_thread || !facts.has_store() {
+            let ticket = self.count();
+            self.oracle.removal_asked(tab, thread, ticket, Target::Thread);
+            self.command_as(ticket, tab, thread, r#""deleteThread""#);
+        }
+    }
+
+    fn switch_account(&mut self, tab: usize) {
+        let (device, account) = (self.tabs[tab].device, self.tabs[tab].account);
+        self.dispose(tab);
+        self.wait_for_journal(device);
+        self.open_page(device, 1 - account);
+    }
+}

@@ -1,7 +1,7 @@
 //! One message that this tab and another may both have changed since they last agreed.
 
 use super::read::Entry;
-use crate::content::{Body, Edit, UiMessage};
+use crate::content::{Body, Edit, UiMessage, is_within};
 use crate::machine::Outcome;
 use crate::machine::custody::{Custody, Stage};
 use crate::machine::env::Env;
@@ -52,6 +52,9 @@ impl Message {
             it.custody.stage == Stage::Confirmed || it.outcome == Outcome::Complete
         });
         theirs.inspect(|theirs| self.blend_header(env, theirs));
+        if self.stage() == Stage::Released {
+            self.body.replace(UiMessage::new(String::new(), self.body.role, Vec::new()));
+        }
         let Some(sequence) = entry.sequence else { return Text::Agreed };
         let is_edited = !self.body.unjournaled.is_empty();
         let bytes = if entry.content.is_some() { 0 } else { self.device.bytes };
@@ -100,8 +103,8 @@ impl Message {
             content.parts.iter().flat_map(|part| part.text().split_whitespace()).collect()
         };
         let (our_text, their_text) = (prose(&self.body), prose(theirs));
-        let has_more = our_text.len() > their_text.len() && our_text.starts_with(&their_text);
-        let is_level = our_text.len() >= their_text.len() && !is_settled;
+        let has_more = our_text.len() > their_text.len() && is_within(&their_text, &our_text);
+        let is_level = our_text == their_text && !is_settled;
         if self.stage() == Stage::Released || !(may_lead && (has_more || is_level)) {
             self.body.replace(theirs.clone());
             return Text::Theirs;

@@ -33,6 +33,10 @@ impl Thread {
                 && !held.iter().any(|id| id == message.id());
             match row {
                 Some(row) => self.weigh(env, index, &rows[*row], window),
+                // Tabs that acted alone may each have made a message of one row.
+                None if is_expected
+                    && message.is_confirmed()
+                    && rows.iter().any(|it| message.needs_row(&it.content.id)) => {}
                 None if is_expected => self.note_missing(env, index, window),
                 None => {}
             }

@@ -51,6 +51,7 @@ impl Thread {
         header.turn_key = opening.key.or(header.turn_key.take());
         let is_identified = header.turn_key.is_some();
         if let Some(call) = opening.stream {
+            self.silence_rivals(env, t);
             self.drop_feed(env, t);
             let decoder =
                 Decoder::new(env.config.facts.format, env.config.settings.max_event_bytes);
@@ -71,6 +72,15 @@ impl Thread {
         self.feed(env, t, read_events(env, &opening.events));
         if is_whole_poll {
             self.turns[t].live.replay = None;
+        }
+    }
+
+    /// A stream that was given up may still be open, and two must never feed one reply.
+    fn silence_rivals(&mut self, env: &mut Env, t: usize) {
+        for other in 0..self.turns.len() {
+            if other != t && self.turns[other].reply == self.turns[t].reply {
+                self.drop_feed(env, other);
+            }
         }
     }
 
@@ -269,6 +279,7 @@ impl Thread {
     /// A turn that was given up is running after all.
     pub(super) fn revive(&mut self, env: &mut Env, t: usize) {
         let Some(reply) = self.reply_index(t) else { return };
+        self.silence_rivals(env, t);
         if self.turns[t].is_parked() {
             self.unpark(t);
         }

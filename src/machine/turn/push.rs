@@ -116,12 +116,13 @@ impl Thread {
             None => live.has_gap |= self.pushes.has_overflowed,
         }
         // The tab that had this turn before may have been sent these sooner.
-        if live.has_gap && !live.draft.has_text() && live.replay.is_none() {
-            let text = reply.body.text();
+        if (live.has_gap || push.seq.is_none()) && !live.draft.has_text() && live.replay.is_none() {
+            let (text, count) = (reply.body.text(), events.len());
             events.retain(|event| {
                 !matches!(event, ReplyEvent::TextDelta { delta, .. }
-                    if text.contains(&delta.clone().into_text()))
+                    if !text.is_empty() && text.contains(&delta.clone().into_text()))
             });
+            live.has_gap |= events.len() < count;
         }
         let touched = self.feed(env, t, events);
         if running.is_some() { touched } else { Touched::Anything }

@@ -159,10 +159,11 @@ impl Thread {
                 _ => {}
             }
         }
+        let is_sent = |it: &Message| it.is_visible() && it.header.unsent.is_none();
         let index = match &replay.message_id {
             Some(id) => self.tree.index_of(id),
             None if replay.body.is_blank() => return Verdict::Undecided,
-            None => self.tree.iter().rposition(Message::is_visible).filter(|last| {
+            None => self.tree.iter().rposition(is_sent).filter(|last| {
                 self.tree[*last].is_reply() && !replay.contradicts(&self.tree[*last].body)
             }),
         };

@@ -29,12 +29,10 @@ pub fn merge(tree: &mut Tree, rows: Vec<Row>, matches: &Matches, window: Window,
     let last_row = rows.len().saturating_sub(1);
     for (index, mut row) in rows.into_iter().enumerate() {
         match matches.message_of[index] {
+            // What follows it here need not be older than the next row of this page.
+            Some(message) if window.number.is_none() => carry_over(tree, message..message + 1),
             Some(message) => {
-                let start = if message == first_matched && window.number.is_some() {
-                    older
-                } else {
-                    message
-                };
+                let start = if message == first_matched { older } else { message };
                 let next = (message + 1..floating).find(|later| is_matched(*later));
                 carry_over(tree, start..next.unwrap_or(floating));
             }

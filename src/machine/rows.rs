@@ -179,8 +179,9 @@ pub fn fold_segments(rows: Vec<Row>) -> Vec<Row> {
 fn fold(mut group: Vec<Row>) -> Option<Row> {
     let ids = group.iter().flat_map(|row| row.ids.clone()).collect();
     // A complete row outranks segments, and of two with one id the later is the newer.
-    if group.iter().any(|row| row.marks.segment.is_some()) {
-        group.retain(|row| row.marks.segment.is_some() || row.outcome() == Outcome::Complete);
+    let is_sound = |row: &Row| row.marks.segment.is_some() || row.outcome() == Outcome::Complete;
+    if group.iter().any(is_sound) {
+        group.retain(is_sound);
     }
     if let Some(whole) = group.iter().rposition(|row| row.marks.segment.is_none()) {
         return Some(Row { ids, ..group.swap_remove(whole) });

@@ -54,6 +54,12 @@ pinned! {
     a_takeover_does_not_forget_a_missing_row: 38_480,
     segments_outrank_a_partial_row: 43_243,
     an_ended_reply_outlives_its_prompt: 8_006,
-    a_hidden_message_has_no_twin: 12_494,
+    two_messages_of_one_row_are_not_both_hidden: 12_494,
+    two_streams_do_not_feed_one_reply: 65_990,
+    held_pushes_do_not_repeat_another_tabs_text: 62_413,
+    a_withheld_reply_is_erased_in_every_tab: 62_160,
+    a_stopped_reply_is_not_resumed_past_an_unsent_prompt: 78_501,
+    an_older_page_with_a_tombstones_row_keeps_its_order: 69_295,
+    a_complete_row_outranks_a_later_partial_one: 64_823,
     two_replies_with_one_id_both_stay: 9_682,
 }

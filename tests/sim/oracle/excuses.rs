@@ -149,8 +149,10 @@ impl Oracle {
             Some(_) => (Some(self.pages[entry.author].device), None),
         };
         let mut echoes = self.entries.iter().filter(|it| it.is_echo && it.chat == entry.chat);
-        let is_lookalike =
-            |it: &Entry| source(it) != source(entry) || (it.is_early && it.born != entry.born);
+        let is_lookalike = |it: &Entry| {
+            source(it) != source(entry)
+                || ((it.is_early || it.is_displaced) && it.born != entry.born)
+        };
         entry.is_echo
             && echoes
                 .any(|it| it.prompt().is_some() == entry.prompt().is_some() && is_lookalike(it))

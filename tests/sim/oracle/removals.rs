@@ -45,6 +45,9 @@ impl Oracle {
     pub fn command_settled(&mut self, ticket: u32) {
         let Some(index) = self.removals.iter().position(|it| it.ticket == ticket) else { return };
         let Removal { tab, chat, target, .. } = self.removals[index];
+        if self.pages[tab].ended.is_some() {
+            return;
+        }
         let mut shown = self.pages[tab].shown[chat.thread].iter();
         if shown.any(|it| target == Target::Message(it.said.message)) {
             if self.config.can.delete_message && !self.is_doubled(target) {
@@ -148,7 +151,7 @@ impl Oracle {
 
     /// At the end, neither the device that removed it nor the store may have it.
     pub(super) fn check_gone(&mut self, tab: usize, message: usize, rows: &[Stored]) {
-        let Some(removal) = self.removals_near(tab, message).next() else { return };
+        let Some(removal) = self.removals_near(tab, message).last() else { return };
         let (page, excuse) = (&self.pages[tab], self.excuse_for_return(removal, tab));
         if page.shown[removal.chat.thread].iter().any(|it| it.said.message == message) {
             return self.charge(

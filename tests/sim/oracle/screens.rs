@@ -108,7 +108,10 @@ impl Oracle {
         let message = shown.said.message;
         let has_lost =
             self.entries[message].is_regeneration() && shown.outcome != Outcome::Complete;
-        has_lost || self.is_unwanted(message) || self.successors(message).next().is_some()
+        has_lost
+            || self.entries[message].is_stopped
+            || self.is_unwanted(message)
+            || self.successors(message).next().is_some()
     }
 
     /// Nothing is left to happen, so nothing may say that it is under way.

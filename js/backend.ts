@@ -91,7 +91,7 @@ export interface BackendFacts {
  * A method that fails throws a `ChatError`, whose code says what may be done about it.
  */
 export interface Backend {
-  /** Tells backends apart, where one site has several: each finishes only its own work. */
+  /** Tells a site's backends apart: a client takes up another's thread only if it opens it. */
   name?: string;
   facts?: BackendFacts;
   /** Extra fields for every turn, read when the user sends. */

@@ -13,11 +13,11 @@ import {
   type Rule,
   rule,
 } from './check.js';
-import { Engine } from './engine.js';
+import { Engine, type EngineOptions } from './engine.js';
 import { ChatError, callListener } from './errors.js';
 import type { NoticeKind, Settings, UnsavedMessage } from './generated/types.js';
+import { isLoggingOut, type LogoutReport, logOut, logoutsEnded } from './logout.js';
 import { randomUuid } from './prompt.js';
-import type { Message } from './snapshot.js';
 import { type ChatThread, Thread, type ThreadOptions } from './thread.js';
 
 export interface ChatClientOptions {
@@ -41,17 +41,10 @@ export interface ChatEvent {
   error?: ChatError;
 }
 
-export interface LogoutReport {
-  /** What only this device had. */
-  unsaved: UnsavedMessage[];
-  /** Why the device could not be purged. */
-  error?: ChatError;
-}
-
 export interface ChatClient {
   /** Resolves once the WebAssembly has loaded. Calls made before that are queued. */
   readonly ready: Promise<void>;
-  /** Gives the same object for the same id. Options, if given, replace the earlier ones. */
+  /** Gives the same object for the same id. A `body`, if given, replaces the earlier one. */
   thread(id: string | number, options?: ThreadOptions): ChatThread;
   /** Removes a thread from the device and the store, and ends all work on it. */
   deleteThread(id: string | number): Promise<void>;
@@ -110,7 +103,9 @@ const THREAD_RULES: Record<keyof ThreadOptions, Rule> = {
 
 const EVENT_TYPES = ['error', 'interrupted', 'retrying', 'unsaved', 'repaired', 'logout', '*'];
 
-const isKept = ({ save }: Message): boolean => save.onDevice || save.state === 'confirmed';
+const isKept = (thread: Thread): boolean =>
+  thread.isTemporary ||
+  thread.getSnapshot().messages.every(({ save }) => save.onDevice || save.state === 'confirmed');
 
 export function createChatClient(options: ChatClientOptions): ChatClient {
   checkOptions('createChatClient', options, OPTION_RULES, ['backend']);
@@ -126,11 +121,13 @@ export function createChatClient(options: ChatClientOptions): ChatClient {
       if (isWanted && listeners.has(entry)) callListener(entry.listener, event);
     }
   };
-  const engine = new Engine({
+  let isPurged = false;
+  const engineOptions: EngineOptions = {
     backend,
     config: { ...describeBackend(backend, renewAuth !== undefined), settings },
     account: String(account),
     wasm,
+    after: logoutsEnded(),
     renewAuth,
     viewOf: (id) => threads.get(id) ?? addThread(id),
     onNotice: ({ type, threadId, messageId, error }) =>
@@ -145,10 +142,13 @@ export function createChatClient(options: ChatClientOptions): ChatClient {
       emit({ type: 'error', error });
     },
     onLogout: () => {
+      isPurged = true;
       for (const thread of threads.values()) thread.clear();
-      queueMicrotask(() => emit({ type: 'logout' }));
+      // A listener may well leave the page, which must not cut the purge short.
+      logoutsEnded().then(() => emit({ type: 'logout' }));
     },
-  });
+  };
+  const engine = new Engine(engineOptions);
 
   function addThread(id: string, isTemporary = false): Thread {
     const newId = (): string => checkId('The result of generateId', generateId());
@@ -174,7 +174,7 @@ export function createChatClient(options: ChatClientOptions): ChatClient {
     thread(id, threadOptions) {
       checkOptions('thread', threadOptions ?? {}, THREAD_RULES);
       const thread = openThread(id, threadOptions?.temporary);
-      thread.options = threadOptions ?? thread.options;
+      thread.body = threadOptions?.body ?? thread.body;
       return thread;
     },
     deleteThread: (id) => openThread(id).run(() => 'deleteThread'),
@@ -185,15 +185,13 @@ export function createChatClient(options: ChatClientOptions): ChatClient {
       return report.unsaved;
     },
     async logout() {
-      const report = await engine.takeStock(true);
-      const error = report ? report.error && engine.errors.toError(report.error) : engine.failure;
-      return { unsaved: report?.unsaved ?? [], ...(error && { error }) };
+      if (isPurged && !isLoggingOut()) return { unsaved: [] };
+      const report = await logOut(engine, engineOptions);
+      isPurged = !report.error;
+      return report;
     },
     isSafeToLeave: () =>
-      engine.isSafeToLeave() ??
-      [...threads.values()].every(
-        (it) => it.isTemporary || it.getSnapshot().messages.every(isKept),
-      ),
+      !isLoggingOut() && (engine.isSafeToLeave() ?? [...threads.values()].every(isKept)),
     persist: async () => globalThis.navigator?.storage?.persist?.().catch(() => false) ?? false,
     on(type, listener) {
       if (!EVENT_TYPES.includes(type)) {

@@ -19,6 +19,8 @@ export interface EngineOptions {
   config: Config;
   account: string;
   wasm: string | URL | undefined;
+  /** What has to end before it starts. */
+  after: Promise<unknown>;
   renewAuth: (() => unknown) | undefined;
   viewOf(threadId: string): View;
   onNotice(notice: Notice): void;
@@ -127,9 +129,10 @@ export class Engine implements CallContext {
   }
 
   async #load(): Promise<void> {
-    const { config, account, wasm } = this.#options;
+    const { config, account, wasm, after } = this.#options;
     try {
       await loadWasm(wasm);
+      await after;
       if (this.#failure) return;
       this.#runtime = new Runtime(JSON.stringify(config), account, this.#host());
       this.#connect();

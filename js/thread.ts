@@ -86,7 +86,7 @@ function readBody(source: ThreadOptions['body']): Body {
 }
 
 export class Thread implements ChatThread, View {
-  options: ThreadOptions = {};
+  body: ThreadOptions['body'];
   readonly #context: ThreadContext;
   readonly #listeners = new Set<{ listener: () => void }>();
   #snapshot = EMPTY_SNAPSHOT;
@@ -227,7 +227,7 @@ export class Thread implements ChatThread, View {
 
   #newTurn({ body, metadata, headers }: TurnOptions) {
     const { engine, generateId } = this.#context;
-    const fields = [this.#context.body, this.options.body, body].map(readBody);
+    const fields = [this.#context.body, this.body, body].map(readBody);
     const [turnId, replyId] = [generateId(), generateId()];
     if (headers) engine.turnHeaders.set(turnId, headers);
     return { turnId, replyId, options: { body: Object.assign({}, ...fields), metadata } };

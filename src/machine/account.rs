@@ -130,14 +130,16 @@ impl Machine {
         let mut unsaved = Vec::new();
         for thread in self.threads.iter().filter(|thread| !thread.is_temporary) {
             for message in thread.tree.iter().filter(is_unsaved) {
-                let (thread_id, message) = (thread.id.clone(), (*message.body).clone());
-                unsaved.push(Unsaved { thread_id, message });
+                let mut row = message.to_row();
+                message.id().clone_into(&mut row.id);
+                unsaved.push(Unsaved { thread_id: thread.id.clone(), message: row });
             }
         }
         unsaved
     }
 
     pub(super) fn purged(&mut self, result: Result<(), Failure>) {
+        self.env.broadcast(&News::Purged);
         if self.account.deadline.take().is_some() {
             self.account.report.error = result.err().filter(|it| it.code != Code::Unsupported);
             self.answer_commands();

@@ -20,6 +20,8 @@ pub struct Commands {
 #[derive(Clone, Debug)]
 enum Until {
     Now,
+    /// A removal is not done until a reload would not undo it.
+    Journaled(u32),
     TurnEnds(String),
     ReadEnds(u32),
     OlderPageEnds,
@@ -54,10 +56,11 @@ impl Thread {
     }
 
     pub(super) fn settle_commands(&mut self, env: &mut Env) {
-        let Self { commands, turns, reading, backfill, .. } = self;
+        let Self { commands, turns, reading, backfill, journal, .. } = self;
         commands.running.retain(|(until, ticket)| {
             let is_over = match until {
                 Until::Now => true,
+                Until::Journaled(write) => journal.is_past(*write),
                 Until::TurnEnds(id) => !turns.iter().any(|it| it.id == *id && it.is_running()),
                 Until::ReadEnds(number) => reading.has_ended(*number),
                 Until::OlderPageEnds => !reading.wants_older,
@@ -88,6 +91,8 @@ impl Thread {
 
     fn carry_out(&mut self, env: &mut Env, command: Command, ticket: u32) -> Outcome {
         env.config.settings.check_command(&command)?;
+        let is_removal =
+            matches!(command, Command::Discard(_) | Command::DeleteThread | Command::Forget);
         match command {
             Command::Attend(is_attended) => self.is_attended = is_attended,
             Command::Send { message, turn_id, reply_id, options } => {
@@ -112,7 +117,7 @@ impl Thread {
             Command::Forget => self.forget(env),
             Command::Reject(failure) => return Err(failure),
         }
-        Ok(Until::Now)
+        Ok(if is_removal { Until::Journaled(self.journal.require_write()) } else { Until::Now })
     }
 
     fn visible_index(&self, id: &str) -> Result<usize, Failure> {

@@ -175,6 +175,7 @@ impl Machine {
         let (id, leaves_work) = match &news {
             News::LoggedOut(mark) if self.env.logout.as_ref() == Some(mark) => return,
             News::LoggedOut(_) => return self.end_session(),
+            News::Purged => return self.env.effects.push(Effect::ListJournal),
             News::Wrote(change) => (change.thread.clone(), change.unsettled),
             News::Ask(thread) | News::Here { thread, .. } => (thread.clone(), false),
         };

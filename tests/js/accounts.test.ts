@@ -72,11 +72,46 @@ describe('logout', () => {
     await expect(client.listUnsaved()).rejects.toEqual(chatError('auth'));
   });
 
-  test('of a disposed client says that nothing was purged', async () => {
-    const { client } = openHttp();
-    client.dispose();
+  test.each([
+    ['has been disposed', (client) => [client.dispose(), client.logout()][1]],
+    ['is disposed before it has loaded', (client) => [client.logout(), client.dispose()][0]],
+  ])('works on a client that %s', async (_, logOut) => {
+    (await withUnsavedReply()).client.dispose();
+    const { client, server } = openHttp({ savedBy: 'client' }, { account: 'a' });
 
-    expect(await client.logout()).toEqual({ unsaved: [], error: chatError('invalid-argument') });
+    expect(await logOut(client)).toEqual({ unsaved: [expect.anything()] });
+
+    expect(server.requests).toEqual([]);
+    expect(await openHttp({}, { account: 'a' }).client.listUnsaved()).toEqual([]);
+  });
+
+  test('is over before a client that is created right after it starts', async () => {
+    const { client } = await withUnsavedReply();
+
+    client.logout();
+    expect(client.isSafeToLeave()).toBe(false);
+    client.dispose();
+    const { chat } = openHttp({}, { account: 'a' });
+    await chat.sendMessage('New');
+
+    await saved(chat);
+    expect(texts(chat)).toEqual(['New', 'Reply 1']);
+  });
+
+  test('is tried again after a failure, but not after a success', async () => {
+    const { client } = await withUnsavedReply();
+    const broken = vi.spyOn(IDBObjectStore.prototype, 'delete').mockImplementation(() => {
+      throw new Error('Broken');
+    });
+    expect((await client.logout()).error).toEqual(chatError('storage', 'Broken'));
+    broken.mockRestore();
+    expect(await client.logout()).toEqual({ unsaved: [expect.anything()] });
+    const { chat } = openHttp({}, { account: 'a' });
+    await chat.sendMessage('New');
+
+    expect(await client.logout()).toEqual({ unsaved: [] });
+
+    await saved(chat);
   });
 });
 
@@ -126,6 +161,15 @@ describe('a temporary thread', () => {
     const again = openHttp().client.thread('secret');
     await loaded(again);
     expect(texts(again)).toEqual([]);
+  });
+
+  test('keeps its body when it is asked for again', async () => {
+    const { client, server } = openHttp();
+    client.thread('secret', { temporary: true, body: { store: false } });
+
+    await client.thread('secret', { temporary: true }).sendMessage('Hi');
+
+    expect(server.got('start')[0].body.store).toBe(false);
   });
 
   test('cannot be made of one that is kept', () => {

@@ -174,8 +174,10 @@ fn a_tab_with_nothing_to_write_hears_of_a_logout_but_one_opened_after_it_goes_on
     take_stock(&mut world, AccountCommand::Logout);
     world.open_tab();
     world.settle();
-    let late = world.last_broadcast.clone();
-    world.input(Input::Heard(&late));
+    for late in world.broadcasts.clone().iter().filter(|news| !news.contains("wrote")) {
+        world.input(Input::Heard(late));
+    }
+    world.settle();
     world.thaw(idle);
     assert_eq!(world.logged_out, [leaving, idle]);
 }
@@ -230,4 +232,31 @@ fn a_temporary_thread_still_has_the_servers_other_abilities() {
     world.settle();
     let last = world.screen_of("secret").last();
     assert_eq!((last.text(), &last.states[1..]), (reply(1), &[SaveState::Unsaved][..]));
+}
+
+#[test]
+fn a_client_that_read_the_device_just_before_the_purge_is_logged_out_too() {
+    let mut world = with_unsaved_reply();
+    let leaving = world.page;
+    world.device.is_hanging = true;
+    world.input(Input::Account(AccountCommand::Logout, 0));
+    world.wait(3_000);
+    world.device.is_hanging = false;
+    let early = world.open_tab();
+    world.wait(100);
+    assert!(world.screen().shows("Reply1"));
+    world.finish_purge(leaving);
+    world.settle();
+    assert_eq!(world.logged_out, [leaving, early]);
+}
+
+#[test]
+fn half_a_reply_is_listed_as_such() {
+    let mut world = World::new(http(SavedBy::Client));
+    world.server.fail(Route::SaveReply, Fault::Refuse(Code::Permanent), 1);
+    world.send_and_watch();
+    world.stop();
+    world.settle();
+    let listed = take_stock(&mut world, AccountCommand::ListUnsaved).unsaved.remove(0).message;
+    assert_eq!(value(&listed.metadata), json!({ "replykeep": { "outcome": "stopped" } }));
 }

@@ -139,3 +139,19 @@ fn forgetting_drops_other_errands_but_not_a_deletion_of_the_thread() {
         assert_eq!(world.server.count(Route::Delete), deletions);
     }
 }
+
+#[test]
+fn a_removal_resolves_once_the_device_has_it_or_has_failed() {
+    for command in [json!({ "discard": "reply0" }), json!("deleteThread"), json!("forget")] {
+        for (is_hanging, wait_ms) in [(false, 10), (true, 3_000)] {
+            let mut world = World::new(http(SavedBy::Client));
+            world.send_and_settle();
+            world.expect_removal();
+            world.device.is_hanging = is_hanging;
+            let ticket = world.command(&command);
+            assert!(!world.settled.contains(&ticket), "{command}");
+            world.wait(wait_ms);
+            assert!(world.settled.contains(&ticket), "{command}");
+        }
+    }
+}

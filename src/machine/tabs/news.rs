@@ -19,6 +19,8 @@ pub enum News {
     },
     /// The account has been logged out, leaving this mark.
     LoggedOut(String),
+    /// The logout is over. A client that began during it may have read what is now gone.
+    Purged,
 }
 
 /// A write that was committed.

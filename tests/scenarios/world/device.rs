@@ -14,6 +14,7 @@ pub struct Device {
     pub bytes_written: usize,
     pub largest_write: usize,
     pub refusals: usize,
+    pub(super) purging: Option<Record>,
     logout: Option<Record>,
 }
 

@@ -54,7 +54,7 @@ pub struct World {
     pub aborted: HashSet<Line>,
     /// How far the wall clock is ahead.
     pub clock_error: Millis,
-    pub last_broadcast: String,
+    pub broadcasts: Vec<String>,
     pub settled: HashSet<u32>,
     pub trace: Vec<String>,
     pages: BTreeMap<PageId, Page>,

@@ -141,6 +141,12 @@ impl World {
         }
     }
 
+    /// Lets a purge that was hanging go through.
+    pub fn finish_purge(&mut self, id: PageId) {
+        let mark = self.device.purging.take().unwrap();
+        self.run(id, Effect::PurgeJournal(mark));
+    }
+
     fn release_lock(&mut self, id: PageId) {
         let waiters = self.pages.get_mut(&id).map(|page| std::mem::take(&mut page.waiters));
         for (waiter, thread, generation) in waiters.unwrap_or_default() {
@@ -176,6 +182,9 @@ impl World {
                     }
                 }
             }
+            Effect::PurgeJournal(mark) if self.device.is_hanging => {
+                self.device.purging = Some(mark)
+            }
             _ if self.device.is_hanging => {}
             Effect::ListJournal => self.input_later(DISK_MS, id, Input::Listed(self.device.list())),
             Effect::PurgeJournal(mark) => {
@@ -200,7 +209,7 @@ impl World {
     }
 
     fn broadcast(&mut self, from: PageId, news: &str) {
-        news.clone_into(&mut self.last_broadcast);
+        self.broadcasts.push(news.to_owned());
         for id in self.page_ids() {
             if id != from && self.has_channel {
                 let news = news.to_owned();

@@ -155,6 +155,31 @@ fn a_stream_that_only_the_frozen_tab_has_is_not_lost_by_the_takeover() {
 }
 
 #[test]
+fn a_prompt_that_was_given_up_is_not_left_failed_once_a_thawed_tab_brings_its_reply() {
+    let mut answered = 0;
+    for thawed_after_ms in (7_950..8_100).step_by(2) {
+        let mut world = World::new(appending());
+        let writer = world.page;
+        world.open_tab();
+        world.settle();
+        world.page = writer;
+        world.send("Hi");
+        while world.server.count(Route::Start) == 0 {
+            world.wait(1);
+        }
+        world.freeze(writer);
+        world.wait(thawed_after_ms);
+        world.thaw(writer);
+        world.settle();
+        if world.screen().bubbles.len() == 2 {
+            assert_all_show(&world, &["Hi", &reply(1)]);
+            answered += 1;
+        }
+    }
+    assert!(answered > 0);
+}
+
+#[test]
 fn simultaneous_sends_both_survive_and_run_one_after_the_other() {
     for saved_by in EVERY_WAY {
         let mut world = World::new(http(saved_by));

@@ -20,6 +20,7 @@ use crate::machine::{Code, Failure, Outcome};
 impl Thread {
     pub(super) fn merge(&mut self, env: &mut Env, mut findings: Findings) {
         let (is_whole, was_served) = (findings.removed.is_none(), self.is_served());
+        let had_unsent = self.has_unsent();
         self.journal.generation = findings.generation.take();
         let work = findings.work.take().or(is_whole.then(Default::default));
         let base = work.map(|work| std::mem::replace(&mut self.journal.work, work));
@@ -42,12 +43,19 @@ impl Thread {
         }
         self.align_turns(env);
         self.align_versions(env);
+        if had_unsent && !self.has_unsent() {
+            self.clear_error(Source::Turn);
+        }
         if is_whole {
             self.note_unreadable(env, findings.unreadable);
         }
         if self.is_deleted {
             self.empty(env);
         }
+    }
+
+    fn has_unsent(&self) -> bool {
+        self.tree.iter().any(|message| message.header.unsent.is_some())
     }
 
     fn forget_missing(&mut self, findings: &Findings) {

@@ -7,7 +7,7 @@ use crate::machine::Outcome;
 use crate::machine::calls::Purpose;
 use crate::machine::custody::Stage;
 use crate::machine::env::Env;
-use crate::machine::message::Message;
+use crate::machine::message::{Message, Origin};
 use crate::machine::thread::Thread;
 
 impl Turn {
@@ -240,8 +240,27 @@ impl Thread {
         }
         self.retire_ended_turns(env);
         self.prune_pushes();
+        self.vouch_for_prompts();
         if self.tabs.is_working {
             self.adopt_strays(env);
+        }
+    }
+
+    /// A tab that took over from a frozen one may have given up a prompt that was answered.
+    fn vouch_for_prompts(&mut self) {
+        for index in 0..self.tree.len() {
+            let id = Some(self.tree[index].id());
+            let accepts =
+                |it: &Turn| it.prompt.as_deref() == id && it.delivery == Delivery::Accepted;
+            let answers = |it: &Message| {
+                let is_own_reply = it.is_reply() && it.header.origin == Origin::Own;
+                is_own_reply && it.header.parent.as_deref() == id && !it.body.is_blank()
+            };
+            if self.tree[index].header.unsent.is_some()
+                && (self.turns.iter().any(accepts) || self.tree.iter().any(answers))
+            {
+                self.tree[index].header.unsent = None;
+            }
         }
     }
 

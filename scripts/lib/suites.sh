@@ -1,7 +1,7 @@
 # The suites of scripts/test, in the order that they run. To add one, name it here and write its
 # `suite_` function, which sets up what it needs and hands its arguments to its runner.
 
-suites=(lint rust sim wasm firefox js server backends e2e hostile kill webkit size package)
+suites=(lint rust sim model wasm firefox js server backends e2e hostile kill webkit size package)
 
 suite_lint() {
   need_rust_linters
@@ -36,6 +36,11 @@ suite_rust() {
   fi
   [[ $(checksum js/generated) == "$types_before" ]] ||
     fail "js/generated did not match the Rust types. It does now: commit the change."
+}
+
+suite_model() {
+  need_rust
+  cargo test --locked --test model -- --ignored --nocapture "$@"
 }
 
 # test_wasm BROWSER_FLAG DRIVER_FLAG DRIVER [ARGUMENT...]

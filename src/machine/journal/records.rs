@@ -20,7 +20,7 @@ pub(super) const WORK: &str = "work";
 pub(super) const GENERATION: &str = "generation";
 const LOGOUT: &str = "logout";
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct RecordKey {
     pub kind: String,
     pub id: String,

@@ -1,0 +1,149 @@
+//! One machine and its screen.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+use replykeep::content::{Body, Json};
+use replykeep::machine::*;
+
+use super::shared::Shared;
+
+const THREAD: &str = "t";
+
+/// An input on its way to a tab.
+#[derive(Clone, Debug)]
+pub enum Letter {
+    Command(&'static str),
+    Tick,
+    Visible,
+    Loaded(Vec<Shared<Record>>),
+    Written(u32, Written),
+    News(String),
+    HolderGone(i64),
+    Answer(CallId, Json),
+    Stream(CallId),
+    Bytes(CallId, &'static str),
+    End(CallId),
+}
+
+/// Letters from one source keep their order. Any source may overtake any other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Source {
+    Page,
+    Journal,
+    Channel,
+    Lock,
+    Server,
+}
+
+impl Letter {
+    pub fn source(&self) -> Source {
+        match *self {
+            Self::Command(_) | Self::Tick | Self::Visible => Source::Page,
+            Self::Loaded(_) | Self::Written(..) => Source::Journal,
+            Self::News(_) => Source::Channel,
+            Self::HolderGone(_) => Source::Lock,
+            Self::Answer(..) | Self::Stream(_) | Self::Bytes(..) | Self::End(_) => Source::Server,
+        }
+    }
+
+    fn input(&self) -> Input<'_> {
+        let answer =
+            |call, value, has_stream| ThreadInput::Answer(call, Ok(Answer { value, has_stream }));
+        let input = match self {
+            Self::Tick => return Input::Tick,
+            Self::Visible => return Input::Signal(Signal::Visible),
+            Self::News(json) => return Input::Heard(json),
+            Self::Command(json) => ThreadInput::Command(json, 0),
+            Self::Loaded(records) => {
+                ThreadInput::JournalLoaded(Ok(records.iter().map(|it| Record::clone(it)).collect()))
+            }
+            Self::Written(number, result) => ThreadInput::JournalWritten(*number, result.clone()),
+            Self::HolderGone(generation) => ThreadInput::HolderGone(*generation),
+            Self::Answer(call, value) => answer(*call, value.clone(), false),
+            Self::Stream(call) => answer(*call, Json::new("{}").unwrap(), true),
+            Self::Bytes(call, text) => ThreadInput::Bytes(*call, text.as_bytes()),
+            Self::End(call) => ThreadInput::StreamEnded(*call),
+        };
+        Input::Thread(THREAD, input)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Bubble {
+    pub text: String,
+    pub outcome: Outcome,
+    pub save: SaveState,
+    body: Body,
+}
+
+#[derive(Clone, Debug)]
+pub struct Tab {
+    pub machine: Machine,
+    pub bubbles: Vec<Bubble>,
+    pub has_error: bool,
+    pub has_lost_text: bool,
+}
+
+type Step = (Shared<Tab>, Millis, Shared<Letter>);
+type Sequel = (Shared<Tab>, Vec<Effect>);
+
+thread_local! {
+    /// The machine is pure, and the same step recurs in very many states.
+    static STEPS: RefCell<HashMap<Step, Sequel>> = RefCell::default();
+}
+
+impl Tab {
+    pub fn new(config: Config, seed: u64) -> Self {
+        let machine = Machine::new(config, seed);
+        Self { machine, bubbles: Vec::new(), has_error: false, has_lost_text: false }
+    }
+
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        self.bubbles.iter().map(|bubble| bubble.text.as_str())
+    }
+
+    pub fn describe(&self) -> Vec<(&str, Outcome, SaveState)> {
+        self.bubbles.iter().map(|it| (it.text.as_str(), it.outcome, it.save)).collect()
+    }
+
+    pub fn after(tab: Shared<Self>, now: Millis, letter: Shared<Letter>) -> Sequel {
+        let take = |(tab, now, letter): &Step| {
+            let mut tab = Self::clone(tab);
+            let effects = tab.read(*now, letter);
+            (Shared::new(tab), effects)
+        };
+        STEPS.with_borrow_mut(|steps| {
+            steps.entry((tab, now, letter)).or_insert_with_key(take).clone()
+        })
+    }
+
+    fn read(&mut self, now: Millis, letter: &Letter) -> Vec<Effect> {
+        let before: String = self.texts().collect();
+        let now = Moment { steady: now, wall: 1_800_000_000_000 + now };
+        let effects = self.machine.handle(now, letter.input());
+        self.machine.take_patches().into_iter().for_each(|patch| self.show(patch));
+        self.has_lost_text |= !self.texts().collect::<String>().starts_with(&before);
+        effects
+    }
+
+    fn show(&mut self, patch: Patch) {
+        let mut slots: Vec<Option<Bubble>> = self.bubbles.drain(..).map(Some).collect();
+        if let Some(Splice { start, remove, ids }) = patch.splice {
+            let removed: Vec<Bubble> = slots.drain(start..start + remove).flatten().collect();
+            let kept = ids.iter().map(|id| removed.iter().find(|it| it.body.id == *id).cloned());
+            slots.splice(start..start, kept);
+        }
+        for MessagePatch { index, content, edits, standing } in patch.messages {
+            let old = slots[index].take();
+            let standing = standing.map(|it| (it.outcome, it.save.state));
+            let (outcome, save) =
+                standing.or(old.as_ref().map(|it| (it.outcome, it.save))).unwrap();
+            let mut body = content.map(Body::new).or(old.map(|it| it.body)).unwrap();
+            edits.into_iter().for_each(|edit| body.redo(edit));
+            slots[index] = Some(Bubble { text: body.text(), outcome, save, body });
+        }
+        self.bubbles.extend(slots.into_iter().map(Option::unwrap));
+        self.has_error = patch.state.map_or(self.has_error, |state| state.error.is_some());
+    }
+}

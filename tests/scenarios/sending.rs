@@ -143,3 +143,21 @@ fn a_turn_can_wait_for_its_prompt_to_be_saved() {
     world.settle();
     world.assert_stored(&["Hi", &reply(1)]);
 }
+
+#[test]
+fn a_prompt_is_stored_behind_a_reply_that_was_stopped_unseen_but_stored_all_the_same() {
+    for stored_after_ms in [0, 500] {
+        let mut world = World::with(http(SavedBy::Client), |config, server| {
+            (config.facts.history, config.facts.turn_needs_saved_prompt) = (History::Last, true);
+            server.fail(Route::Stop, Fault::Slow(1_000), 1);
+        });
+        world.send("One");
+        world.wait(110);
+        world.stop();
+        world.send("Two");
+        world.wait(stored_after_ms);
+        world.edit_store(THREAD, |rows| rows.push(row("unseen", "assistant", "Unseen")));
+        world.settle();
+        world.assert_stored(&["One", "Unseen", "Two", &reply(2)]);
+    }
+}

@@ -30,10 +30,8 @@ impl Message {
 impl Thread {
     pub(in crate::machine) fn advance_outbox(&mut self, env: &mut Env) {
         let is_writing = self.is_calling(|purpose| matches!(purpose, Purpose::Save { .. }));
-        // A turn that is being stopped may yet append its reply, which belongs ahead of ours.
-        let must_wait =
-            !env.config.facts.saves_in_place && self.errands.iter().any(Errand::is_cancel);
-        if is_writing || must_wait || !env.is_online() || !self.reading.has_ended_once() {
+        let is_stopping = self.errands.iter().any(Errand::is_cancel);
+        if is_writing || !env.is_online() || !self.reading.has_ended_once() {
             return;
         }
         for index in 0..self.tree.len() {
@@ -44,6 +42,10 @@ impl Thread {
             if message.stage() == Stage::WriteDue {
                 if self.is_held_back(env, index) {
                     continue;
+                }
+                // A turn that is being stopped may yet append its reply, which belongs ahead of ours.
+                if is_stopping && (!env.config.facts.saves_in_place || self.goes_last(index)) {
+                    return;
                 }
                 let effort = &self.tree[index].effort;
                 if self.reading.has_ended(effort.write_after_read) && env.reached(effort.write_at) {
@@ -80,6 +82,15 @@ impl Thread {
         true
     }
 
+    /// A new prompt after one with no reply. The store may have that reply, and we no name for it.
+    fn goes_last(&self, index: usize) -> bool {
+        let previous = self.tree[..index].iter().rfind(|it| it.is_visible());
+        let is_new = |it: &Message| !it.header.is_requested && !it.is_delivered();
+        !self.tree[index].is_reply()
+            && previous.is_some_and(|it| !it.is_reply())
+            && self.tree[index..].iter().all(is_new)
+    }
+
     fn write(&mut self, env: &mut Env, index: usize) {
         let message = &mut self.tree[index];
         if message.header.segments.is_some() && message.missing_segment().is_none() {
@@ -90,7 +101,7 @@ impl Thread {
             return self.advance_outbox(env);
         }
         let previous = self.tree[..index].iter().rfind(|it| it.is_visible() && it.is_delivered());
-        let mut after = previous.map(Message::last_row);
+        let mut after = previous.filter(|_| !self.goes_last(index)).map(Message::last_row);
         self.offer(index);
         let message = &mut self.tree[index];
         let segment = message.missing_segment();

@@ -127,6 +127,7 @@ fn a_late_repeat_of_a_push_changes_nothing_after_a_reload() {
     world.reload();
     world.settle();
     push(&mut world, Some(1), &delta("One "));
+    world.wait(10);
     assert_eq!(world.screen().texts(), ["One "]);
     assert_eq!(world.screen().status(), Status::Ready);
 }

@@ -4,6 +4,7 @@ use replykeep::machine::{Request, SaveState};
 
 use super::pages::QUEUEING_MS;
 use super::{Breach, Exception, Oracle, Stamp, Stored, Writer};
+use crate::screen::Glimpse;
 use crate::world::Chat;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -41,11 +42,26 @@ impl Oracle {
         });
     }
 
+    /// A removal takes effect on screen at once, though its promise waits for the journal.
+    pub(super) fn note_done_removals(&mut self, tab: usize, thread: usize, before: &[Glimpse]) {
+        let (now, after) = (self.stamp(), &self.pages[tab].shown[thread]);
+        for removal in
+            self.removals.iter_mut().filter(|it| (it.tab, it.chat.thread) == (tab, thread))
+        {
+            let is_target = |it: &Glimpse| {
+                [Target::Thread, Target::Message(it.said.message)].contains(&removal.target)
+            };
+            if before.iter().any(is_target) && !after.iter().any(is_target) {
+                removal.done.get_or_insert(now);
+            }
+        }
+    }
+
     /// A discard that leaves its message on screen was refused.
     pub fn command_settled(&mut self, ticket: u32) {
         let Some(index) = self.removals.iter().position(|it| it.ticket == ticket) else { return };
         let Removal { tab, chat, target, .. } = self.removals[index];
-        if self.pages[tab].ended.is_some() {
+        if self.pages[tab].ended.is_some() || self.removals[index].done.is_some() {
             return;
         }
         let mut shown = self.pages[tab].shown[chat.thread].iter();

@@ -47,6 +47,7 @@ impl Oracle {
             self.check_kept(tab, old, &after);
         }
         self.pages[tab].shown[thread] = after;
+        self.note_done_removals(tab, thread, &before);
     }
 
     fn note_receipt(&mut self, tab: usize, shown: &Glimpse) {

@@ -51,5 +51,6 @@ pinned! {
     a_stopped_reply_is_not_resumed_past_an_unsent_prompt: 78_501,
     an_older_page_with_a_tombstones_row_keeps_its_order: 69_295,
     a_complete_row_outranks_a_later_partial_one: 64_823,
+    a_discarded_prompt_is_not_parked_for_a_retry: 8_987,
     two_replies_with_one_id_both_stay: 9_682,
 }

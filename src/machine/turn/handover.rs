@@ -259,7 +259,8 @@ impl Thread {
             if self.tree[index].header.unsent.is_some()
                 && (self.turns.iter().any(accepts) || self.tree.iter().any(answers))
             {
-                self.tree[index].header.unsent = None;
+                let header = &mut self.tree[index].header;
+                (header.unsent, header.custody.offered) = (None, true);
             }
         }
     }

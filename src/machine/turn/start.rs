@@ -185,7 +185,8 @@ impl Thread {
 
     /// Keeps an ended turn for a retry of its prompt.
     pub(super) fn park(&mut self, t: usize, reason: &str) {
-        if let (Cause::Prompt, Some(prompt)) = (self.turns[t].cause, self.prompt_index(t)) {
+        let prompt = self.prompt_index(t).filter(|it| self.tree[*it].stage() != Stage::Released);
+        if let (Cause::Prompt, Some(prompt)) = (self.turns[t].cause, prompt) {
             let prompt = &mut self.tree[prompt];
             prompt.header.unsent = Some(reason.to_owned());
             if !prompt.header.custody.offered {

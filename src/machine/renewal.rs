@@ -2,7 +2,8 @@
 //!
 //! A call that was denied did nothing, so it is safe to repeat as it was, and spends no attempt.
 
-use super::calls::Progress;
+use super::calls::{Progress, Purpose};
+use super::custody::Stage;
 use super::env::Env;
 use super::thread::Thread;
 use super::{Code, Effect, Failure};
@@ -50,7 +51,16 @@ impl Thread {
     ) -> bool {
         let call = &self.calls[index];
         let Progress::Sent { renewals, .. } = call.progress else { return false };
+        // While it was out, its message may have been removed, or another tab have taken over.
+        let is_wanted = match &call.purpose {
+            Purpose::Save { id, .. } => {
+                let is_writing = self.tree.find(id).is_some_and(|it| it.stage() == Stage::Writing);
+                is_writing && self.tabs.is_working
+            }
+            _ => true,
+        };
         if failure.code != Code::Auth
+            || !is_wanted
             || call.request.is_none()
             || env.renewal.state == State::Failed
         {

@@ -53,4 +53,6 @@ pinned! {
     a_complete_row_outranks_a_later_partial_one: 64_823,
     a_discarded_prompt_is_not_parked_for_a_retry: 8_987,
     two_replies_with_one_id_both_stay: 9_682,
+    a_save_that_was_denied_is_not_repeated_after_a_discard: 96_975,
+    a_version_that_came_back_stays_guarded_when_another_tab_confirms_it: 84_136,
 }

@@ -147,7 +147,7 @@ impl Message {
         follow(&mut ours.trace, &base.trace, &theirs.trace);
         ours.pushes = ours.pushes.max(theirs.pushes);
         ours.is_requested |= theirs.is_requested;
-        let Custody { offered, written, guarded, .. } = ours.custody;
+        let Custody { offered, written, guarded, may_rename, .. } = ours.custody;
         if they_changed && (!we_changed || progress(theirs) >= progress(ours)) {
             (ours.outcome, ours.custody, ours.segments) = account(theirs);
         }
@@ -161,7 +161,10 @@ impl Message {
             // Either of them may have sent it.
             ours.custody.offered |= offered || theirs.custody.offered;
             ours.custody.written |= written || theirs.custody.written;
-            ours.custody.guarded |= guarded || theirs.custody.guarded;
+            // One may have given it back after a regeneration, as the other's old read confirmed it.
+            ours.custody.may_rename |= may_rename || theirs.custody.may_rename;
+            let is_returned = ours.custody.may_rename && ours.custody.stage == Stage::Confirmed;
+            ours.custody.guarded |= guarded || theirs.custody.guarded || is_returned;
             if ours.custody.stage == Stage::WriteDue {
                 self.restore_custody(env);
             }

@@ -100,6 +100,7 @@ class App {
 
   /** Reloads, and opens the same threads again. `meanwhile` runs while there is no client. */
   async reload(meanwhile) {
+    await this.page.evaluate(journalAtRest);
     await this.page.reload();
     await meanwhile?.();
     await this.page.evaluate(startClient, this.#setup);
@@ -184,3 +185,20 @@ export const test = base.extend({
     await app.verify();
   },
 });
+
+/** What is on screen reaches the device a moment later, and a reload must not race with that. */
+async function journalAtRest() {
+  const result = (request) =>
+    new Promise((resolve, reject) => {
+      request.onsuccess = () => resolve(request.result);
+      request.onerror = () => reject(request.error);
+    });
+  if (!(await indexedDB.databases()).some(({ name }) => name === 'replykeep')) return;
+  const database = await result(indexedDB.open('replykeep'));
+  // A read waits for the write that is under way, whose end begins the next one.
+  const read = async () =>
+    JSON.stringify(await result(database.transaction('records').objectStore('records').getAll()));
+  let [before, after] = [undefined, await read()];
+  while (before !== after) [before, after] = [after, await read()];
+  database.close();
+}

@@ -81,11 +81,7 @@ suite_server() {
 }
 
 suite_backends() {
-  scripts/build
-  need_demo_packages
-  need_test_tools
-  need_chromium
-  playwright test --config tests/playwright.config.ts --project=backends "$@"
+  test_package_in_chromium --project=backends "$@"
 }
 
 suite_e2e() {

@@ -149,9 +149,7 @@ impl Machine {
     fn answer_commands(&mut self) {
         let report = std::mem::take(&mut self.account.report);
         for (_, ticket) in std::mem::take(&mut self.account.commands) {
-            self.env
-                .effects
-                .extend([Effect::Report(ticket, report.clone()), Effect::Settle(ticket)]);
+            self.env.effects.push(Effect::Report(ticket, report.clone()));
         }
     }
 

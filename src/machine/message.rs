@@ -183,9 +183,13 @@ impl Message {
         }
     }
 
+    pub fn clear_content(&mut self) {
+        self.body.replace(UiMessage::new(String::new(), self.body.role, Vec::new()));
+    }
+
     /// Forgets what it said, here and in the journal, and owes the store nothing more.
     pub fn erase(&mut self) {
-        self.body.replace(UiMessage::new(String::new(), self.body.role, Vec::new()));
+        self.clear_content();
         self.header.segments = None;
         self.header.local_only.clear();
         self.header.unsent = None;

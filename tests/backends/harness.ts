@@ -12,6 +12,7 @@
 // In `app.page.evaluate`, the client is `window.client`, and `import('replykeep/…')` works.
 
 import { test as base, expect } from '@playwright/test';
+import { recordsOf } from '../hostile/support/database.ts';
 import { serveSite } from './harness-site.ts';
 import { findBreaches } from './harness-watch.ts';
 
@@ -100,7 +101,7 @@ class App {
 
   /** Reloads, and opens the same threads again. `meanwhile` runs while there is no client. */
   async reload(meanwhile) {
-    await this.page.evaluate(journalAtRest);
+    await journalAtRest(this.page);
     await this.page.reload();
     await meanwhile?.();
     await this.page.evaluate(startClient, this.#setup);
@@ -187,18 +188,9 @@ export const test = base.extend({
 });
 
 /** What is on screen reaches the device a moment later, and a reload must not race with that. */
-async function journalAtRest() {
-  const result = (request) =>
-    new Promise((resolve, reject) => {
-      request.onsuccess = () => resolve(request.result);
-      request.onerror = () => reject(request.error);
-    });
-  if (!(await indexedDB.databases()).some(({ name }) => name === 'replykeep')) return;
-  const database = await result(indexedDB.open('replykeep'));
+async function journalAtRest(page) {
   // A read waits for the write that is under way, whose end begins the next one.
-  const read = async () =>
-    JSON.stringify(await result(database.transaction('records').objectStore('records').getAll()));
+  const read = async () => JSON.stringify(await recordsOf(page));
   let [before, after] = [undefined, await read()];
   while (before !== after) [before, after] = [after, await read()];
-  database.close();
 }

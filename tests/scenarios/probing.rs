@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::world::*;
 
 fn stream(events: &[Value]) -> Fault {
-    Fault::Stream(events.iter().map(|it| format!("data: {it}\n\n")).collect::<String>().into())
+    Fault::Stream(sse(events))
 }
 
 fn anonymous_stream(text: &str) -> Fault {

@@ -46,14 +46,14 @@ impl Message {
             self.restart_custody();
             self.header.outcome = Outcome::Streaming;
             self.device.header = None;
-            self.body.replace(UiMessage::new(String::new(), self.body.role, Vec::new()));
+            self.clear_content();
         }
         let is_settled = theirs.as_ref().is_some_and(|it| {
             it.custody.stage == Stage::Confirmed || it.outcome == Outcome::Complete
         });
         theirs.inspect(|theirs| self.blend_header(env, theirs));
         if self.stage() == Stage::Released {
-            self.body.replace(UiMessage::new(String::new(), self.body.role, Vec::new()));
+            self.clear_content();
         }
         let Some(sequence) = entry.sequence else { return Text::Agreed };
         let is_edited = !self.body.unjournaled.is_empty();

@@ -7,8 +7,7 @@ use std::collections::BinaryHeap;
 
 use super::blend::Text;
 use super::read::{Entry, Findings};
-use crate::content::Places;
-use crate::content::UiMessage;
+use crate::content::{Places, UiMessage, after_first};
 use crate::machine::custody::{Custody, Stage};
 use crate::machine::env::Env;
 use crate::machine::message::{Header, Message, Origin, Place};
@@ -193,7 +192,7 @@ impl Message {
     /// A new message for `ours`, if another tab has put a different reply under this one's id.
     fn rival(&self, env: &mut Env, mut ours: UiMessage) -> Option<Message> {
         let is_settled = matches!(self.stage(), Stage::Confirmed | Stage::Released);
-        if is_settled || self.body.squeezed().contains(&ours.squeezed()) {
+        if is_settled || after_first(&self.body.squeezed(), &ours.squeezed()).is_some() {
             return None;
         }
         ours.id = env.new_id();

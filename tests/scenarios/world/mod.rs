@@ -20,7 +20,7 @@ use page::Page;
 pub use page::PageId;
 pub use screen::{Bubble, Screen};
 pub use server::{Server, row};
-pub use turns::reply;
+pub use turns::{reply, sse};
 pub use user::{http, pushing};
 
 pub const THREAD: &str = "t";

@@ -37,7 +37,7 @@ impl Server {
     }
 }
 
-fn sse(events: &[Value]) -> Vec<u8> {
+pub fn sse(events: &[Value]) -> Vec<u8> {
     events.iter().map(|event| format!("data: {event}\n\n")).collect::<String>().into_bytes()
 }
 

@@ -10,7 +10,7 @@ export type Prompt = { id?: string; metadata?: unknown } & (
 );
 
 /** What a snapshot adds to a message that is sent again. It is not for the server. */
-const STANDING = ['serverId', 'outcome', 'save'];
+const STANDING = ['serverId', 'outcome', 'save', 'finishReason', 'rawFinishReason', 'usage'];
 
 function refuse(problem: string): never {
   throw new ChatError('invalid-argument', `sendMessage ${problem}`);

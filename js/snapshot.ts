@@ -9,7 +9,30 @@ import type {
 } from './generated/types.js';
 import type { MessagePart } from './parts.js';
 
-export type Message = UIMessage & Standing;
+/** How a reply's generation ended, in the AI SDK's terms. Each is there if the stream gave it. */
+interface Summary {
+  finishReason?:
+    | 'stop'
+    | 'length'
+    | 'content-filter'
+    | 'tool-calls'
+    | 'error'
+    | 'interrupted'
+    | 'other';
+  rawFinishReason?: string;
+  usage?: {
+    inputTokens?: number;
+    outputTokens?: number;
+    totalTokens?: number;
+    inputTokenDetails?: { cacheReadTokens?: number; cacheWriteTokens?: number };
+    outputTokenDetails?: { reasoningTokens?: number };
+  };
+}
+
+export type Message = UIMessage & Omit<Standing, 'summary'> & Summary;
+
+/** Which of a message's fields are ours: a store's row may have a `usage` of its own. */
+const summaries = new WeakMap<Message, Summary>();
 
 /** Immutable, and the same object until something changes. So is each message. */
 export interface Snapshot extends Readonly<Omit<ThreadState, 'error'>> {
@@ -44,7 +67,12 @@ function spliced(before: readonly Message[], splice: NonNullable<Patch['splice']
 
 function patched(before: Message, { content, edits, standing }: MessagePatch): Message {
   const { serverId, outcome, save } = standing ?? before;
+  const summary = standing ? (standing.summary as Summary | undefined) : summaries.get(before);
   const message: Message = { ...(content ?? before), outcome, save };
+  // A reply that has been taken up again no longer has an end.
+  const stale = content ? undefined : summaries.get(before);
+  for (const field in stale) delete message[field as keyof Summary];
+  if (summary) summaries.set(Object.assign(message, summary), summary);
   if (serverId === undefined) delete message.serverId;
   else message.serverId = serverId;
   if (edits.length > 0) message.parts = message.parts.slice();

@@ -40,7 +40,7 @@ export type SegmentMark = {
  */
 of: string, index: number, total: number, };
 
-export type StreamFormat = "ai-sdk";
+export type StreamFormat = "ai-sdk" | "ag-ui" | "openai-chat" | "openai-responses" | "anthropic";
 
 /**
  * One step of a reply.
@@ -330,7 +330,11 @@ export type Standing = {
 /**
  * The store's id, once known.
  */
-serverId?: string, outcome: Outcome, save: Save, };
+serverId?: string, outcome: Outcome, save: Save, 
+/**
+ * The finish reason and the usage. A snapshot has its fields in its place.
+ */
+summary?: Json, };
 
 export type Save = { state: SaveState, 
 /**

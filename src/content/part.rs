@@ -56,12 +56,32 @@ impl Part {
         ["call ", call_id].concat()
     }
 
+    /// Reasoning that was finished unseen counts, as it may be all that a token limit left room for.
     pub fn is_blank(&self) -> bool {
-        self.kind == "step-start" || (self.is_prose() && self.text().is_empty())
+        let is_sealed = || {
+            !self.is_text() && self.fields.get("providerMetadata").is_some() && !self.is_streaming()
+        };
+        self.kind == "step-start" || (self.is_prose() && self.text().is_empty() && !is_sealed())
     }
 
     pub fn is_streaming(&self) -> bool {
         self.has_state(r#""streaming""#) || self.has_state(r#""input-streaming""#)
+    }
+
+    pub fn has_result(&self) -> bool {
+        self.fields.get("state").is_some_and(|state| state.text().starts_with("\"output"))
+    }
+
+    /// Takes back what a store has dropped from its copy of `streamed`, such as a signature.
+    pub fn restore_from(&mut self, streamed: &Part) {
+        let is_same = self.kind == streamed.kind
+            && self.text == streamed.text
+            && self.fields.get("toolCallId") == streamed.fields.get("toolCallId");
+        for (key, value) in streamed.fields.iter().filter(|_| is_same) {
+            if (key.ends_with("Metadata") || key == "citations") && self.fields.get(key).is_none() {
+                self.fields.set(key, value.clone());
+            }
+        }
     }
 
     fn has_state(&self, json: &str) -> bool {

@@ -7,7 +7,7 @@ use super::custody::{Custody, Effort, Stage};
 use super::journal::DeviceCopy;
 use super::segments::Segments;
 use super::view::Shown;
-use crate::content::{Body, Part, Role, UiMessage};
+use crate::content::{Body, Json, Part, Role, UiMessage};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -75,6 +75,9 @@ pub struct Header {
     /// The types of the parts that its row lacks.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub local_only: Vec<String>,
+    /// The finish reason and the usage that its stream gave.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub summary: Option<Json>,
     pub custody: Custody,
 }
 

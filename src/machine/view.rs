@@ -83,6 +83,9 @@ pub struct Standing {
     pub server_id: Option<String>,
     pub outcome: Outcome,
     pub save: Save,
+    /// The finish reason and the usage. A snapshot has its fields in its place.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub summary: Option<Json>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -262,5 +265,6 @@ fn standing(message: &Message, journal: &Journal, env: &Env) -> Standing {
         server_id: header.server_id.clone(),
         outcome: if header.unsent.is_some() { Outcome::Failed } else { header.outcome },
         save: save(message, journal, env),
+        summary: header.summary.clone().filter(|_| !message.is_streaming()),
     }
 }

@@ -1,7 +1,8 @@
 //! The AI SDK's UI message stream.
 
-use super::{Ending, ReplyEvent, excerpt};
-use crate::content::{Fragment, Json, Object};
+use super::fields::one;
+use super::{Ending, ReplyEvent, Revision};
+use crate::content::{Json, Object};
 use crate::machine::Outcome;
 
 const TOOL_FIELDS: &[&str] = &[
@@ -10,30 +11,20 @@ const TOOL_FIELDS: &[&str] = &[
     "toolMetadata",
     "providerExecuted",
     "input",
+    "inputEncoding",
     "output",
     "errorText",
     "preliminary",
 ];
 
-/// Decodes the data of one server-sent event, or says why it cannot be read.
-pub fn decode(data: &str, events: &mut Vec<ReplyEvent>) -> Result<(), String> {
-    // `[DONE]` also follows a generation that broke off, so it says nothing.
-    if matches!(data.trim(), "" | "[DONE]") {
-        return Ok(());
-    }
-    let quoted = |problem: &str| format!("{problem}: {}", excerpt(data.as_bytes()));
-    let chunk = Json::new(data)
-        .ok()
-        .and_then(|json| json.object())
-        .ok_or_else(|| quoted("it is not a JSON object"))?;
-    let kind = chunk.string("type").ok_or_else(|| quoted("it has no `type`"))?;
-    if let Some(metadata) = chunk.get("messageMetadata").filter(|it| !it.is_null()) {
+/// What a call's earlier state may have left. An error after input has begun keeps the first.
+const STALE_FIELDS: &[&str] = &["rawInput", "inputEncoding", "output", "errorText", "preliminary"];
+
+/// `None` if the chunk lacks a field.
+pub fn translate(kind: &str, mut chunk: Object, events: &mut Vec<ReplyEvent>) -> Option<()> {
+    if let Some(metadata) = chunk.value("messageMetadata") {
         events.push(ReplyEvent::Metadata { metadata: metadata.clone() });
     }
-    translate(&kind, chunk, events).ok_or_else(|| quoted("it lacks a field"))
-}
-
-fn translate(kind: &str, mut chunk: Object, events: &mut Vec<ReplyEvent>) -> Option<()> {
     let event = match kind {
         "text-delta" | "reasoning-delta" => return prose_delta(kind, &chunk, events),
         "text-start" | "reasoning-start" => prose_start(kind, &chunk)?,
@@ -43,21 +34,31 @@ fn translate(kind: &str, mut chunk: Object, events: &mut Vec<ReplyEvent>) -> Opt
         "start" => ReplyEvent::Start { message_id: chunk.get("messageId").and_then(Json::id) },
         "start-step" => add(Object::default().with("type", "step-start")),
         "reset-step" => ReplyEvent::ResetStep {},
-        "finish" => finish(match chunk.string("finishReason").as_deref() {
-            Some("error") => Outcome::Failed,
-            Some("interrupted") => Outcome::Interrupted,
-            _ => Outcome::Complete,
-        }),
+        "finish" => {
+            let reason = chunk.string("finishReason");
+            events.push(finish(match reason.as_deref() {
+                Some("error") => Outcome::Failed,
+                Some("interrupted") => Outcome::Interrupted,
+                _ => Outcome::Complete,
+            }));
+            let Some(reason) = reason else { return Some(()) };
+            ReplyEvent::Summary(one("finishReason", reason.as_str().into()).into())
+        }
         "abort" => finish(Outcome::Stopped),
         "error" => ReplyEvent::Error { message: chunk.string("errorText").unwrap_or_default() },
         "file" | "reasoning-file" | "source-url" | "source-document" | "custom"
         | "steering-message" => add(chunk),
         "tool-input-delta" => ReplyEvent::ToolInputDelta {
             call_id: chunk.string("toolCallId")?,
-            delta: fragment(&chunk, "inputTextDelta")?,
+            delta: chunk.fragment("inputTextDelta")?,
         },
         _ if kind.starts_with("data-") && !chunk.is_true("transient") => {
-            chunk.take("transient");
+            // The SDK keeps `transient: false` from the chunk that adds a part, and from no later one.
+            if chunk.get("transient").is_some() && chunk.get("id").is_some() {
+                let (how, id) = (Revision::IfNew, String::new());
+                events.push(ReplyEvent::Revise { how, id, part: chunk.clone() });
+                chunk.take("transient");
+            }
             add(chunk)
         }
         _ => {
@@ -77,16 +78,6 @@ fn finish(outcome: Outcome) -> ReplyEvent {
     ReplyEvent::Finish(Ending { outcome: Some(outcome), ..Ending::default() })
 }
 
-fn fragment(chunk: &Object, key: &str) -> Option<Fragment> {
-    chunk.get(key)?.fragment()
-}
-
-fn copy(chunk: &Object, from: &str, part: &mut Object, to: &str) {
-    if let Some(value) = chunk.get(from) {
-        part.set(to, value.clone());
-    }
-}
-
 fn prose_kind(chunk_kind: &str) -> &'static str {
     if chunk_kind.starts_with("text") { "text" } else { "reasoning" }
 }
@@ -95,14 +86,14 @@ fn prose_start(kind: &str, chunk: &Object) -> Option<ReplyEvent> {
     let kind = prose_kind(kind);
     let mut part = Object::default().with("type", kind).with("text", "").with("state", "streaming");
     if kind == "reasoning" {
-        copy(chunk, "id", &mut part, "id");
+        part.copy("id", chunk, "id");
     }
-    copy(chunk, "providerMetadata", &mut part, "providerMetadata");
+    part.copy("providerMetadata", chunk, "providerMetadata");
     Some(ReplyEvent::Open { id: chunk.get("id")?.id()?, part })
 }
 
 fn prose_delta(kind: &str, chunk: &Object, events: &mut Vec<ReplyEvent>) -> Option<()> {
-    let (id, delta) = (chunk.get("id").and_then(Json::id), fragment(chunk, "delta")?);
+    let (id, delta) = (chunk.get("id").and_then(Json::id), chunk.fragment("delta")?);
     events.push(match kind {
         "text-delta" => ReplyEvent::TextDelta { id, delta },
         _ => ReplyEvent::ReasoningDelta { id, delta },
@@ -115,7 +106,7 @@ fn prose_delta(kind: &str, chunk: &Object, events: &mut Vec<ReplyEvent>) -> Opti
 
 fn prose_update(kind: &str, chunk: &Object, mut part: Object) -> ReplyEvent {
     for key in ["providerMetadata", "citations"] {
-        copy(chunk, key, &mut part, key);
+        part.copy(key, chunk, key);
     }
     let id = chunk.get("id").and_then(Json::id);
     ReplyEvent::Part { id, part: part.with("type", prose_kind(kind)) }
@@ -124,13 +115,13 @@ fn prose_update(kind: &str, chunk: &Object, mut part: Object) -> ReplyEvent {
 /// `None` for a kind that is not about tools, which is skipped like any that we do not know.
 fn tool(kind: &str, chunk: &Object) -> Option<ReplyEvent> {
     let (state, unset): (&str, &[&str]) = match kind {
-        "tool-input-start" => ("input-streaming", &[]),
-        "tool-input-available" => ("input-available", &["rawInput"]),
-        "tool-input-error" => ("output-error", &["rawInput"]),
-        "tool-approval-request" => ("approval-requested", &[]),
+        "tool-input-start" => ("input-streaming", STALE_FIELDS),
+        "tool-input-available" => ("input-available", STALE_FIELDS),
+        "tool-input-error" => ("output-error", STALE_FIELDS),
+        "tool-approval-request" => ("approval-requested", &["approval"]),
         "tool-approval-response" => ("approval-responded", &[]),
-        "tool-output-available" => ("output-available", &["preliminary", "errorText"]),
-        "tool-output-error" => ("output-error", &["preliminary", "output"]),
+        "tool-output-available" => ("output-available", STALE_FIELDS),
+        "tool-output-error" => ("output-error", &STALE_FIELDS[1..]),
         "tool-output-denied" => ("output-denied", &[]),
         _ => return None,
     };
@@ -143,11 +134,14 @@ fn tool(kind: &str, chunk: &Object) -> Option<ReplyEvent> {
         None => {}
     }
     for key in TOOL_FIELDS {
-        copy(chunk, key, &mut part, key);
+        part.copy(key, chunk, key);
+    }
+    if kind == "tool-input-error" {
+        part.take("title");
     }
     let is_result = state.starts_with("output");
     let provider_key = if is_result { "resultProviderMetadata" } else { "callProviderMetadata" };
-    copy(chunk, "providerMetadata", &mut part, provider_key);
+    part.copy(provider_key, chunk, "providerMetadata");
     if state.starts_with("approval") {
         part = part.with("approval", approval(state, chunk));
     }
@@ -156,15 +150,15 @@ fn tool(kind: &str, chunk: &Object) -> Option<ReplyEvent> {
 
 fn approval(state: &str, chunk: &Object) -> Object {
     let mut approval = Object::default();
-    copy(chunk, "approvalId", &mut approval, "id");
-    copy(chunk, "approvalDescriptor", &mut approval, "descriptor");
+    approval.copy("id", chunk, "approvalId");
+    approval.copy("descriptor", chunk, "approvalDescriptor");
     for key in ["approved", "inputSchemaInput", "signature"] {
-        copy(chunk, key, &mut approval, key);
+        approval.copy(key, chunk, key);
     }
     let reason_key = if state == "approval-requested" { "requestReason" } else { "reason" };
-    copy(chunk, "reason", &mut approval, reason_key);
+    approval.copy(reason_key, chunk, "reason");
     if chunk.is_true("isAutomatic") {
-        copy(chunk, "isAutomatic", &mut approval, "isAutomatic");
+        approval.copy("isAutomatic", chunk, "isAutomatic");
     }
     approval
 }

@@ -70,6 +70,33 @@ pub enum ReplyEvent {
         call_id: String,
         delta: Fragment,
     },
+    #[serde(skip)]
+    #[cfg_attr(test, ts(skip))]
+    Revise {
+        how: Revision,
+        id: String,
+        part: Object,
+    },
+    /// Takes back the text parts after this many.
+    #[serde(skip)]
+    #[cfg_attr(test, ts(skip))]
+    KeepTexts(usize),
+    /// The stream goes on after its end marker, and needs another.
+    #[serde(skip)]
+    #[cfg_attr(test, ts(skip))]
+    Reopen,
+    /// The finish reason and the usage.
+    #[serde(skip)]
+    #[cfg_attr(test, ts(skip))]
+    Summary(Json),
+    /// The name under which the server can resume or stop this turn.
+    #[serde(skip)]
+    #[cfg_attr(test, ts(skip))]
+    TurnKey(String),
+    /// The stream is in another format, as this sentence explains.
+    #[serde(skip)]
+    #[cfg_attr(test, ts(skip))]
+    OtherFormat(String),
     /// An event was lost because it could not be decoded, for this reason.
     #[serde(skip)]
     #[cfg_attr(test, ts(skip))]
@@ -78,6 +105,21 @@ pub enum ReplyEvent {
     #[serde(skip)]
     #[cfg_attr(test, ts(skip))]
     Oversized,
+}
+
+/// How to change the part that an id, or the part's own identity, names.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Revision {
+    /// Merges each field deeply into the part's, if there is such a part.
+    Merge,
+    /// Merges into the part of its type with this number, whatever its id, or else adds it.
+    Nth(usize),
+    /// Adds it, unless it is there.
+    IfNew,
+    /// Updates a call, unless it has its result.
+    IfUnanswered,
+    /// Parses a call's input. Unless the server says that it is whole, only a JSON object is.
+    EndInput { is_whole: bool },
 }
 
 /// How the server says that a turn ended.

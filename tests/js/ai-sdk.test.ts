@@ -101,6 +101,7 @@ class SdkChat extends AbstractChat {
 }
 
 const asJson = (value) => JSON.parse(JSON.stringify(value));
+const contentOf = ({ serverId, outcome, save, finishReason, ...rest }) => rest;
 const withoutTurnId = ({ turnId, ...rest }) => rest;
 
 /** Does `act` with each client, and gives what each sent and shows. */
@@ -111,7 +112,7 @@ async function withBoth(act, options = {}) {
   await act(chat);
   await act(sdk);
   expect([chat.getSnapshot().error, sdk.error]).toEqual([undefined, undefined]);
-  const shown = chat.getSnapshot().messages.map(({ serverId, outcome, save, ...rest }) => rest);
+  const shown = chat.getSnapshot().messages.map(contentOf);
   return {
     ours: { shown, sent: ourRoute.bodies.map(withoutTurnId) },
     theirs: { shown: asJson(sdk.messages), sent: theirRoute.bodies.map(withoutTurnId) },

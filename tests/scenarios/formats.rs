@@ -1,8 +1,10 @@
-//! Streams in the AI SDK's format, delivered one byte at a time.
+//! Streams in the AI SDK's format, and what holds of every format.
 
 use replykeep::machine::*;
+use replykeep::stream::Format;
 use serde_json::{Value, json};
 
+use crate::reception::{FORMATS, Reception};
 use crate::world::*;
 
 fn receive(body: impl Into<Vec<u8>>) -> World {
@@ -21,33 +23,130 @@ fn message(world: &World) -> Value {
     value(&*world.screen().last().body)
 }
 
+/// A whole reply of two deltas, with an event that nobody knows between them.
+fn lemon(format: Format) -> String {
+    let delta = |text: &str| match format {
+        Format::AiSdk => json!({ "type": "text-delta", "id": "0", "delta": text }),
+        Format::AgUi => json!({ "type": "TEXT_MESSAGE_CHUNK", "messageId": "m", "delta": text }),
+        Format::OpenaiChat => json!({ "choices": [{ "index": 0, "delta": { "content": text } }] }),
+        Format::OpenaiResponses => json!({ "type": "response.output_text.delta", "delta": text }),
+        Format::Anthropic => json!({
+            "type": "content_block_delta", "index": 0, "delta": { "type": "text_delta", "text": text },
+        }),
+    };
+    let end = match format {
+        Format::AiSdk => json!({ "type": "finish" }),
+        Format::AgUi => json!({ "type": "RUN_FINISHED" }),
+        Format::OpenaiChat => json!({ "choices": [{ "finish_reason": "stop" }] }),
+        Format::OpenaiResponses => json!({ "type": "response.completed" }),
+        Format::Anthropic => json!({ "type": "message_stop" }),
+    };
+    let unknown = json!({ "type": "from-the-future", "delta": "no" });
+    sse(&json!([unknown, delta("Zitrone <"), unknown, delta(">🍋"), end]))
+}
+
 #[test]
 fn ordinary_variations_of_a_stream_change_nothing() {
-    let clean = sse(&json!([
-        { "type": "text-start", "id": "0" },
-        { "type": "text-delta", "id": "0", "delta": "Zitrone 🍋" },
-        { "type": "from-the-future" },
-        { "type": "finish" },
-    ]));
-    let variations = [
-        clean.replace('\n', "\r\n"),
-        clean.replace('\n', "\r"),
-        format!("\u{feff}{clean}data: [DONE]\n\n"),
-        clean.replace("data: ", ": keep-alive\n\nevent: message\nid: 1\ndata:"),
-        clean.replace(",\"", ",\ndata: \""),
-        clean.replace(
-            "🍋",
-            "\\ud83c\",\"id\":\"0\",\"type\":\"text-delta\"}\n\ndata: {\"delta\":\"\\udf4b",
-        ),
-    ];
-    for body in variations {
-        let world = receive(body.clone());
-        let reply = world.screen().last();
-        assert_eq!(
-            (reply.text().as_str(), reply.outcome),
-            ("Zitrone 🍋", Outcome::Complete),
-            "{body}"
+    for format in FORMATS {
+        let marked = lemon(format);
+        let clean = marked.replace(['<', '>'], "");
+        let expected = Reception::of(format, &clean);
+        assert_eq!(expected.text(), "Zitrone 🍋");
+        assert_eq!((&expected.reply()["outcome"], expected.error()), (&json!("complete"), None));
+        let variations = [
+            clean.replace('\n', "\r\n"),
+            clean.replace('\n', "\r"),
+            format!("\u{feff}{clean}data: [DONE]\n\n"),
+            clean.replace("data: ", ": keep-alive\n\nevent: message\nid: 1\ndata:"),
+            clean.replace("data: ", "event: ping\ndata: 12:00\n\nretry: 5\ndata:\n\ndata:  "),
+            clean.replace(",\"", ",\ndata: \""),
+            clean.replace("}\n", "}   \n\n"),
+            marked.replace('<', "\\ud83c").replace(">🍋", "\\udf4b"),
+        ];
+        for body in variations {
+            let mut reception = Reception::start(format);
+            body.bytes().for_each(|byte| reception.take(&[byte]));
+            assert_eq!(reception.end().reply(), expected.reply(), "{body}");
+        }
+    }
+}
+
+#[test]
+fn a_stream_in_another_format_names_the_option_and_its_value() {
+    for (sent, configured) in FORMATS.iter().flat_map(|sent| FORMATS.map(|it| (*sent, it))) {
+        let reception = Reception::of(configured, lemon(sent).split_once("\n\n").unwrap().1);
+        let (ours, theirs) = (configured.name(), sent.name());
+        let problem = format!(
+            "The stream is not in the format '{ours}'. Set the option `format: '{theirs}'`."
         );
+        let expected = (sent != configured).then_some((Code::InvalidResponse, problem.as_str()));
+        assert_eq!(reception.error(), expected);
+    }
+}
+
+#[test]
+fn a_damaged_event_or_a_missing_end_leaves_the_text_but_not_complete() {
+    for format in FORMATS {
+        let whole = lemon(format);
+        let cut = &whole[..whole.rfind("data: ").unwrap()];
+        for (body, text) in [(cut, "Zitrone <>🍋"), (&whole.replace('>', "\""), "Zitrone <")] {
+            let reception = Reception::of(format, body);
+            assert_eq!(reception.text(), text);
+            assert_eq!(reception.reply()["outcome"], "interrupted", "{body}");
+        }
+    }
+}
+
+#[test]
+fn a_proxys_error_is_reported_in_any_format() {
+    for format in FORMATS {
+        for body in ["data: {\"error\":{\"message\":\"Busy\"}}\n\n", "event: error\ndata: Busy\n\n"]
+        {
+            assert_eq!(Reception::of(format, body).error(), Some((Code::Generation, "Busy")));
+        }
+    }
+}
+
+/// A signed thought, a source and a text, which the server then stores with these parts.
+fn stored_with(parts: &Value) -> (Value, World) {
+    let mut world = World::with(http(SavedBy::Server), |config, server| {
+        (config.facts.format, server.is_stock) = (Format::OpenaiChat, true);
+    });
+    let delta = |delta: Value| json!({ "id": "m", "choices": [{ "delta": delta }] });
+    let body = sse(&json!([
+        delta(json!({ "reasoning": "Hm", "reasoning_details": [{ "signature": "s" }] })),
+        delta(json!({ "content": "Yes", "annotations": [{ "url_citation": { "url": "u" } }] })),
+        { "choices": [{ "finish_reason": "stop" }], "usage": { "completion_tokens": 2 } },
+    ]));
+    world.server.fail(Route::Start, Fault::Stream(body.into()), 1);
+    world.send("Hi");
+    world.until(|screen| screen.shows("Yes") && screen.last().outcome == Outcome::Complete);
+    let (streamed, prompt) = (message(&world), value(&*world.screen().bubbles[0].body));
+    let reply = json!({ "id": "m", "role": "assistant", "parts": parts });
+    world.edit_store(THREAD, |rows| rows.extend([prompt, reply]));
+    world.settle();
+    world.assert_stored(&["Hi", "Yes"]);
+    world.assert_survives_reload();
+    world.refetch();
+    world.settle();
+    (streamed, world)
+}
+
+#[test]
+fn a_poorer_row_does_not_displace_what_was_streamed() {
+    let text = json!({ "type": "text", "text": "Yes", "state": "done" });
+    let unsigned = json!([
+        { "type": "step-start" },
+        { "type": "reasoning", "text": "Hm", "state": "done" },
+        text,
+        { "type": "source-url", "sourceId": "u", "url": "u" },
+    ]);
+    let lacking = Some(vec!["reasoning".to_owned(), "source-url".to_owned()]);
+    for (parts, local_only) in [(json!([text]), lacking), (unsigned, None)] {
+        let (streamed, world) = stored_with(&parts);
+        assert!(streamed["parts"][1]["providerMetadata"].is_object());
+        assert_eq!(message(&world), streamed);
+        assert_eq!(world.screen().last().save.local_only, local_only);
     }
 }
 
@@ -103,35 +202,4 @@ fn a_cut_reply_leaves_no_tool_call_open() {
     let parts = message(&world)["parts"].take();
     assert_eq!([&parts[0]["state"], &parts[1]["state"]], ["output-error", "output-error"]);
     assert_eq!((&parts[1]["type"], &parts[1]["input"]), (&json!("dynamic-tool"), &json!({})));
-}
-
-/// Compares us with what the real `ai` package made of streams that it recorded.
-#[test]
-fn recorded_streams_give_the_message_that_the_ai_sdk_gives() {
-    let Ok(folder) = std::env::var("REPLYKEEP_RECORDINGS") else {
-        return eprintln!("Skipped: set REPLYKEEP_RECORDINGS to a folder of recorded streams.");
-    };
-    let paths = std::fs::read_dir(format!("{folder}/ai-sdk")).unwrap().map(|it| it.unwrap().path());
-    let streams: Vec<_> =
-        paths.filter(|path| path.extension().is_some_and(|it| it == "sse")).collect();
-    assert!(!streams.is_empty());
-    for path in streams {
-        let oracle = std::fs::read(path.with_extension("expected.json")).unwrap();
-        let oracle: Value = serde_json::from_slice(&oracle).unwrap();
-        let mut expected = oracle["uiMessage"].clone();
-        // The SDK leaves the parts of a broken reply open. We close them.
-        let parts = expected["parts"].as_array_mut().unwrap().iter_mut();
-        parts
-            .filter(|part| part["state"] == "streaming")
-            .for_each(|part| part["state"] = json!("done"));
-        let world = receive(std::fs::read(&path).unwrap());
-        let actual = message(&world);
-        assert_eq!(
-            (&actual["parts"], &actual["metadata"]),
-            (&expected["parts"], &expected["metadata"]),
-            "{path:?}"
-        );
-        let is_complete = world.screen().last().outcome == Outcome::Complete;
-        assert_eq!(is_complete, oracle["outcome"] == "complete", "{path:?}");
-    }
 }

@@ -4,7 +4,7 @@ mod dice;
 mod inputs;
 mod parsers;
 mod samples;
-mod tab;
+pub mod tab;
 
 fn check(seeds: u64, property: fn(&[u8])) {
     for seed in 0..seeds {
@@ -31,7 +31,7 @@ fn any_history_is_shown_or_refused() {
 
 #[test]
 fn no_events_take_a_reply_past_a_limit() {
-    check(500, inputs::reply);
+    check(1_000, inputs::reply);
 }
 
 #[test]

@@ -139,6 +139,9 @@ impl Message {
             follow(&mut ours.origin, &base.origin, &theirs.origin);
         }
         follow(&mut ours.local_only, &base.local_only, &theirs.local_only);
+        if theirs.summary.is_some() {
+            follow(&mut ours.summary, &base.summary, &theirs.summary);
+        }
         if !theirs.replaces.is_empty() {
             follow(&mut ours.replaces, &base.replaces, &theirs.replaces);
         }

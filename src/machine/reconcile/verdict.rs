@@ -94,7 +94,7 @@ impl Message {
 }
 
 /// Stores often keep less than was streamed: no sources, no steps, trimmed text.
-fn richer_parts(ours: &UiMessage, theirs: Vec<Part>) -> Vec<Part> {
+fn richer_parts(ours: &UiMessage, mut theirs: Vec<Part>) -> Vec<Part> {
     let their_text = theirs.iter().filter(|part| part.is_text()).map(Part::text);
     let measures: [fn(&Part) -> usize; 3] = [
         |_| 1,
@@ -105,6 +105,7 @@ fn richer_parts(ours: &UiMessage, theirs: Vec<Part>) -> Vec<Part> {
         theirs.iter().map(of).sum::<usize>() >= ours.parts.iter().map(of).sum()
     };
     if measures.iter().all(has_as_much) && their_text.collect::<String>() == ours.text() {
+        theirs.iter_mut().zip(&ours.parts).for_each(|(part, ours)| part.restore_from(ours));
         return theirs;
     }
     let is_new = |part: &Part| !part.is_blank() && ours.parts.iter().all(|it| it.kind != part.kind);

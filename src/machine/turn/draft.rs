@@ -39,7 +39,14 @@ impl Draft {
             ReplyEvent::ToolInputDelta { call_id, delta } => ("tool", Some(call_id), delta),
             ReplyEvent::Open { id, part } => return self.add(limits, body, Some(id), part),
             ReplyEvent::Part { id, part } => return self.put(limits, body, id, part, &[]),
-            ReplyEvent::Tool { part, unset } => return self.put(limits, body, None, part, unset),
+            ReplyEvent::Tool { part, unset } => return self.put_call(limits, body, part, unset),
+            ReplyEvent::Revise { how, id, part } => {
+                return self.revise(limits, body, how, id, part);
+            }
+            ReplyEvent::KeepTexts(count) => {
+                self.keep_texts(body, count);
+                return Ok(());
+            }
             ReplyEvent::Metadata { metadata } => return merge_metadata(limits, body, &metadata),
             ReplyEvent::ResetStep {} => {
                 let step = body.parts.iter().rposition(|part| part.kind == "step-start");
@@ -59,11 +66,15 @@ impl Draft {
         if length < body.parts.len() {
             body.rewrite().parts.truncate(length);
         }
-        self.named.truncate(length);
-        self.carries.truncate(length);
+        self.forget_from(length);
     }
 
-    fn name(&mut self, kind: &str, id: Option<&str>, index: usize) -> usize {
+    pub(super) fn forget_from(&mut self, index: usize) {
+        self.named.truncate(index);
+        self.carries.truncate(index);
+    }
+
+    pub(super) fn name(&mut self, kind: &str, id: Option<&str>, index: usize) -> usize {
         self.named.set(&label(kind, id), index);
         self.carries.resize(self.carries.len().max(index + 1), None);
         self.carries[index] = self.carries[index].or(self.inherited.take());
@@ -75,6 +86,20 @@ impl Draft {
         let is_current = |index: &usize| id.is_some() || index + 1 == body.parts.len();
         let known = self.named.get(&label(kind, id)).filter(is_current);
         known.or_else(|| Some(self.name(kind, id, self.unnamed_open_part(body, kind)?)))
+    }
+
+    /// The part that `fields` identify, or else the one that this stream calls `id`.
+    pub(super) fn known(
+        &self,
+        body: &mut Body,
+        kind: &str,
+        id: &str,
+        fields: &Object,
+    ) -> Option<usize> {
+        match Part::identity(kind, fields) {
+            Some(identity) => body.find(&identity),
+            None => self.named.get(&label(kind, Some(id))).filter(|it| *it < body.parts.len()),
+        }
     }
 
     /// A part that was open before a reload, whose id was forgotten with the page.
@@ -92,7 +117,8 @@ impl Draft {
         id: Option<&str>,
         delta: Fragment,
     ) -> Checked {
-        let index = match self.find(body, kind, id) {
+        // A later step may use a call's id again.
+        let index = match self.find(body, kind, id).filter(|_| kind != "tool") {
             Some(index) => index,
             None if kind == "tool" => {
                 let call = Part::call_identity(id.unwrap_or_default());
@@ -108,7 +134,7 @@ impl Draft {
         append(limits, body, index, &delta.join(&mut self.carries[index]))
     }
 
-    fn add(
+    pub(super) fn add(
         &mut self,
         limits: &Settings,
         body: &mut Body,
@@ -123,7 +149,7 @@ impl Draft {
         Ok(())
     }
 
-    fn put(
+    pub(super) fn put(
         &mut self,
         limits: &Settings,
         body: &mut Body,
@@ -134,7 +160,6 @@ impl Draft {
         let Some(index) = self.target(body, id.as_deref(), &fields) else {
             return self.add(limits, body, id, fields);
         };
-        fields.take("type");
         let part = &body.parts[index];
         // Cumulative text becomes a delta. If it is behind what we have, it is stale.
         if let Some(text) = fields.string("text").filter(|_| part.is_prose()) {
@@ -144,14 +169,27 @@ impl Draft {
                 append(limits, body, index, added.unwrap_or_default())?;
             }
         }
+        Self::update(limits, body, index, fields, unset, false)
+    }
+
+    /// An approval is always merged, and with `is_deep` so is every other field.
+    pub(super) fn update(
+        limits: &Settings,
+        body: &mut Body,
+        index: usize,
+        mut fields: Object,
+        unset: &[&str],
+        is_deep: bool,
+    ) -> Checked {
+        fields.take("type");
         let part = &body.parts[index];
-        if fields.iter().all(|(key, value)| part.fields.get(key) == Some(value)) {
+        if unset.is_empty() && fields.iter().all(|(key, it)| part.fields.get(key) == Some(it)) {
             return Ok(());
         }
         let (old, mut part) = (part.bytes(), part.clone());
         unset.iter().for_each(|key| part.unset(key));
         for (key, value) in fields {
-            let earlier = part.fields.get(&key).filter(|_| key == "approval");
+            let earlier = part.fields.get(&key).filter(|_| is_deep || key == "approval");
             part.set(&key, earlier.map_or(value.clone(), |earlier| earlier.merged(&value)));
         }
         check_part(limits, body, old, &part)?;

@@ -169,11 +169,13 @@ impl Thread {
         let live = &self.turns[t].live;
         let has_ended = matches!(live.phase, Phase::Draining(_) | Phase::Lingering(_));
         let is_complete = |reply: usize| self.tree[reply].header.outcome == Outcome::Complete;
-        if !(has_ended && event.is_generated() && self.reply_index(t).is_some_and(is_complete)) {
+        let is_announced = matches!(event, ReplyEvent::Reopen);
+        let goes_on = is_announced || event.is_generated();
+        if !(has_ended && goes_on && self.reply_index(t).is_some_and(is_complete)) {
             return Touched::Nothing;
         }
         self.revive(env, t);
-        self.turns[t].live.has_finished_before = true;
+        self.turns[t].live.has_finished_before = !is_announced;
         Touched::Anything
     }
 
@@ -219,6 +221,12 @@ impl Thread {
                 self.set_phase(env, t, Phase::Over);
                 self.withhold(env, reply);
             }
+            ReplyEvent::Summary(summary) => self.tree[reply].header.summary = Some(summary),
+            // A replay may be another turn's.
+            ReplyEvent::TurnKey(key) if turn.live.replay.is_none() => {
+                self.tree[reply].header.turn_key.get_or_insert(key);
+            }
+            ReplyEvent::OtherFormat(problem) => Err(Failure::new(Code::InvalidResponse, problem))?,
             ReplyEvent::Unreadable(problem) => self.lose_event(env, t, &problem),
             ReplyEvent::Oversized => settings.check(Limit::EventBytes, usize::MAX)?,
             content => match &mut turn.live.replay {

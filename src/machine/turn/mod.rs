@@ -11,6 +11,7 @@ mod limits;
 mod probe;
 mod push;
 mod replay;
+mod revise;
 mod scout;
 mod start;
 

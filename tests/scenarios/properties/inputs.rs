@@ -6,7 +6,7 @@ use replykeep::content::{Body, Json, Role};
 use replykeep::machine::*;
 
 use super::dice::Dice;
-use super::samples::{CHUNKS, COMMANDS, EVENTS, ROWS};
+use super::samples::{COMMANDS, EVENTS, ROWS, STREAMS};
 use super::tab::{Records, Tab};
 
 const MAX_STEPS: usize = 60;
@@ -73,6 +73,7 @@ fn config(dice: &mut Dice) -> Config {
     let saved_by = dice.pick(&[SavedBy::Client, SavedBy::Both, SavedBy::Server, SavedBy::Device]);
     facts.prompts = Keeping { saved_by, idempotent: dice.one_in(2) };
     facts.replies = facts.prompts;
+    facts.format = dice.pick(&STREAMS).0;
     facts.history = dice.pick(&[History::Last, History::All]);
     (facts.saves_in_place, facts.delete_replaced) = (true, true);
     (can.resume_turn, can.recover_reply, can.stop_turn) = (true, true, dice.one_in(2));
@@ -116,9 +117,10 @@ fn list(dice: &mut Dice, samples: &str) -> String {
 }
 
 fn send_event(tab: &mut Tab, dice: &mut Dice, call: CallId) {
-    match dice.roll(3) {
-        0 => {
-            let bytes = format!("data: {}\n\n", dice.sample(CHUNKS));
+    match dice.roll(4) {
+        0 | 3 => {
+            let (_, samples) = STREAMS[tab.config.facts.format as usize];
+            let bytes = format!("data: {}\n\n", dice.sample(samples));
             tab.tell(ThreadInput::Bytes(call, bytes.as_bytes()));
         }
         1 => {

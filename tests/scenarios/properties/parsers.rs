@@ -1,13 +1,13 @@
 //! What holds of the parsers, whatever they are given.
 
 use replykeep::content::{Fragment, Json};
-use replykeep::stream::{Decoder, Format};
+use replykeep::stream::Decoder;
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 
 use super::dice::Dice;
-use super::samples::CHUNKS;
+use super::samples::STREAMS;
 
 /// `Json`, its reader and `Fragment` take text to mean what serde_json does.
 pub fn json(data: &[u8]) {
@@ -104,11 +104,12 @@ fn survives_cuts(dice: &mut Dice, text: &str) {
 pub fn stream(data: &[u8]) {
     let mut dice = Dice(data);
     let (max_event_bytes, cuts) = (dice.pick(&[1 << 20, 60, 8]), dice.bytes(8));
+    let (format, samples) = dice.pick(&STREAMS);
     let mut body = Vec::new();
     while !dice.is_spent() {
         let line = match dice.roll(8) {
             0 => dice.pick(&["\u{feff}", ": hi", "id: 1", "event: e", "retry: 1", "data"]).into(),
-            _ => format!("data:{}{}", dice.pick(&[" ", ""]), dice.sample(CHUNKS)),
+            _ => format!("data:{}{}", dice.pick(&[" ", ""]), dice.sample(samples)),
         };
         body.extend(line.bytes());
         body.extend(dice.pick(&["\n\n", "\n\n", "\r\n\r\n", "\r\r", "\n", "\r", ""]).bytes());
@@ -118,7 +119,7 @@ pub fn stream(data: &[u8]) {
     }
     for body in [&body, data] {
         let decode = |cuts: &[u8]| {
-            let mut decoder = Decoder::new(Format::AiSdk, max_event_bytes);
+            let mut decoder = Decoder::new(format, max_event_bytes);
             let (mut events, mut rest) = (Vec::new(), body);
             for length in cuts.iter().cycle().take(body.len()) {
                 let chunk;

@@ -11,6 +11,7 @@ const THREAD: &str = "t";
 
 pub type Records = BTreeMap<(RecordKey, u32), Record>;
 
+#[derive(Clone)]
 pub struct Tab {
     pub config: Config,
     /// The last call that was answered with a stream.
@@ -19,6 +20,8 @@ pub struct Tab {
     pub calls: Vec<(CallId, Request)>,
     pub records: Records,
     pub messages: Vec<Body>,
+    /// Of the last message.
+    pub standing: Option<Standing>,
     pub error: Option<Failure>,
     machine: Machine,
     now: Millis,
@@ -35,6 +38,7 @@ impl Tab {
             calls: Vec::new(),
             records,
             messages: Vec::new(),
+            standing: None,
             error: None,
             machine: Machine::new(config, seed),
             now: 0,
@@ -136,6 +140,9 @@ impl Tab {
             slots.splice(start..start, kept);
         }
         for change in patch.messages {
+            if change.index + 1 == slots.len() {
+                self.standing = change.standing.or(self.standing.take());
+            }
             let slot = &mut slots[change.index];
             *slot = change.content.map(Body::new).or(slot.take());
             let body = slot.as_mut().expect("an edit is of a message that has no content");

@@ -1,0 +1,44 @@
+//! The formats, and how to tell them apart.
+
+use serde::Deserialize;
+
+use super::fields::is_among;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "StreamFormat"))]
+pub enum Format {
+    #[default]
+    AiSdk,
+    AgUi,
+    OpenaiChat,
+    OpenaiResponses,
+    Anthropic,
+}
+
+impl Format {
+    /// The format that has events of this type, if only one has.
+    pub(super) fn of_event(kind: &str) -> Option<Self> {
+        let begins = |prefixes: &[&str]| prefixes.iter().any(|prefix| kind.starts_with(prefix));
+        if begins(&["response."]) {
+            Some(Self::OpenaiResponses)
+        } else if begins(&["RUN_", "TEXT_MESSAGE_", "TOOL_CALL_", "REASONING_"]) {
+            Some(Self::AgUi)
+        } else if begins(&["content_block_", "message_start", "message_delta"]) {
+            Some(Self::Anthropic)
+        } else {
+            let is_ours = begins(&["text-", "reasoning-", "tool-", "data-"]);
+            (is_ours || is_among(kind, "start start-step finish")).then_some(Self::AiSdk)
+        }
+    }
+
+    /// Its value of the `format` option.
+    pub fn name(self) -> &'static str {
+        ["ai-sdk", "ag-ui", "openai-chat", "openai-responses", "anthropic"][self as usize]
+    }
+
+    /// The key in `providerMetadata` for what has to go back to the server with a part.
+    pub(super) fn provider(self) -> &'static str {
+        ["", "agUi", "openaiCompatible", "openai", "anthropic"][self as usize]
+    }
+}

@@ -116,7 +116,7 @@ export interface Backend {
 
 export const aSavedBy = oneOf('device', 'client', 'server', 'both');
 export const aHistory = oneOf('all', 'last');
-export const aFormat = oneOf('ai-sdk');
+export const aFormat = oneOf('ai-sdk', 'ag-ui', 'openai-chat', 'openai-responses', 'anthropic');
 
 const FACT_RULES: Record<keyof BackendFacts, Rule> = {
   savedBy: either(aSavedBy, anObject),

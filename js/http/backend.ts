@@ -1,5 +1,11 @@
 import type { Backend, BackendRequest, Reply, Rows } from '../backend.js';
 import { ChatError } from '../errors.js';
+import type { StreamFormat } from '../generated/types.js';
+import { agUi } from './ag-ui.js';
+import { anthropic } from './anthropic.js';
+import type { BuildRequest } from './history.js';
+import { openAiChat } from './openai-chat.js';
+import { openAiResponses } from './openai-responses.js';
 import { checkHttpOptions, type HttpBackendOptions, type PreparedRequest } from './options.js';
 import {
   type Awaitable,
@@ -20,7 +26,14 @@ interface Result {
   value: unknown;
 }
 
-/** A backend for the AI SDK's chat route, and for the rest of `docs/http.md` if the server has it. */
+const BUILDERS: Partial<Record<StreamFormat, BuildRequest>> = {
+  'ag-ui': agUi,
+  'openai-chat': openAiChat,
+  'openai-responses': openAiResponses,
+  anthropic,
+};
+
+/** A backend for a chat route, and for the rest of `docs/http.md` if the server has it. */
 export function httpBackend(options: HttpBackendOptions = {}): Backend {
   checkHttpOptions(options);
   const api = String(options.api ?? '/api/chat').trim();
@@ -28,6 +41,9 @@ export function httpBackend(options: HttpBackendOptions = {}): Backend {
   const hasStore = savedBy !== 'device';
   // A history of the host's own shape says that the contract's other routes are not there.
   const hasWritingRoutes = hasStore && !options.loadMessages;
+  // Such a response has routes of its own, under the id that is its turn's key.
+  const isInBackground = (turnKey?: string): turnKey is string =>
+    options.format === 'openai-responses' && Boolean(turnKey);
 
   /** One method: the host's function if it gave one, else the contract's route if that is on. */
   function method<Request extends { threadId: string; signal: AbortSignal }, T>(
@@ -62,17 +78,21 @@ export function httpBackend(options: HttpBackendOptions = {}): Backend {
     resumeTurn: method(
       'resumeStream',
       true,
-      (_, thread) => ({ method: 'GET', url: route(thread, ['stream']) }),
+      ({ turnKey }, thread) => ({
+        method: 'GET',
+        url: isInBackground(turnKey)
+          ? route(api, [turnKey], { stream: 'true' })
+          : route(thread, ['stream']),
+      }),
       readResumed,
     ),
     stopTurn: method(
       'stopTurn',
       true,
-      ({ messageId, turnId }, thread) => ({
-        method: 'POST',
-        url: route(thread, ['stop']),
-        json: { messageId, turnId },
-      }),
+      ({ messageId, turnId, turnKey }, thread) =>
+        isInBackground(turnKey)
+          ? { method: 'POST', url: route(api, [turnKey, 'cancel']) }
+          : { method: 'POST', url: route(thread, ['stop']), json: { messageId, turnId } },
       (result) => readReceipt(requireRoute(result)),
     ),
     loadMessages: method(
@@ -132,17 +152,20 @@ async function startTurn(
   const { threadId: id, messages, trigger, messageId, turnId, body = {}, signal } = request;
   const { headers, credentials } = await resolveAccess(options, request.headers);
   const turn = { id, messages, trigger, messageId, turnId };
-  const context = { api, body, credentials, requestMetadata: request.metadata };
-  const prepare = async (): Promise<PreparedRequest | undefined> => {
-    const proposal = { ...turn, ...context, headers: Object.fromEntries(headers) };
-    return checkPrepared(await options.prepareSendMessagesRequest?.(proposal));
+  const context = { api, credentials, requestMetadata: request.metadata };
+  const prepare = async (): Promise<PreparedRequest> => {
+    const built = BUILDERS[options.format ?? 'ai-sdk']?.(turn, body);
+    const given = { body: built ?? body, headers: Object.fromEntries(headers) };
+    const prepared = await options.prepareSendMessagesRequest?.({ ...turn, ...context, ...given });
+    const checked = checkPrepared(prepared);
+    return { ...checked, body: checked?.body ?? built ?? { ...body, ...turn } };
   };
   const prepared = await attempt(options, prepare, 'permanent');
-  const json = prepared?.body ?? { ...body, ...turn };
-  const outgoing: Outgoing = { method: 'POST', url: prepared?.api ?? api, json, signal };
+  const json = prepared.body;
+  const outgoing: Outgoing = { method: 'POST', url: prepared.api ?? api, json, signal };
   const response = await send(options, outgoing, {
-    headers: prepared?.headers ? toHeaders(prepared.headers) : headers,
-    credentials: prepared?.credentials ?? credentials,
+    headers: prepared.headers ? toHeaders(prepared.headers) : headers,
+    credentials: prepared.credentials ?? credentials,
   });
   if (response.body && !isHtml(response)) return { stream: response.body };
   throw misfit(label(outgoing), 'an event stream', response, await response.text());

@@ -34,6 +34,7 @@ export interface RequestToPrepare {
   api: string;
   id: string;
   messages: UIMessage[];
+  /** The extra fields. In any format but `'ai-sdk'`, the whole request with those in it. */
   body: Body;
   headers: Record<string, string>;
   credentials: RequestCredentials | undefined;
@@ -48,6 +49,7 @@ export interface HttpBackendOptions extends ConnectionOptions {
   api?: string | URL;
   /** Default `'device'`, or `'server'` if `loadMessages` is given. */
   savedBy?: SavedBy;
+  /** Of both the request and the stream. Default `'ai-sdk'`. */
   format?: StreamFormat;
   /** Extra fields for every turn, read when the user sends. */
   body?: Body | (() => Body);

@@ -69,7 +69,7 @@ impl Json {
     }
 
     /// An array's items, or an object's keys and values in turn.
-    fn members(&self, opening: char) -> Option<Vec<Json>> {
+    pub(crate) fn members(&self, opening: char) -> Option<Vec<Json>> {
         let (mut rest, mut members) = (self.text().strip_prefix(opening)?, Vec::new());
         while let Some((member, after)) = split_value(rest) {
             members.push(Self(member.into()));

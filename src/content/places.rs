@@ -26,6 +26,10 @@ impl Places {
         })
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_none()
+    }
+
     pub fn names(&self) -> impl Iterator<Item = &String> {
         self.0.iter().flat_map(|places| places.keys())
     }

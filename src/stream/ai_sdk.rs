@@ -1,119 +1,106 @@
 //! The AI SDK's UI message stream.
 
-use super::fields::one;
-use super::{Ending, ReplyEvent, Revision};
-use crate::content::{Json, Object};
+use super::node::{Node, is_among, one};
+use super::pen::{Kind, Pen};
+use super::{ReplyEvent, Revision};
 use crate::machine::Outcome;
 
-const TOOL_FIELDS: &[&str] = &[
-    "toolCallId",
-    "title",
-    "toolMetadata",
-    "providerExecuted",
-    "input",
-    "inputEncoding",
-    "output",
-    "errorText",
-    "preliminary",
-];
+const TOOL_FIELDS: &str =
+    "toolCallId toolMetadata providerExecuted input inputEncoding output errorText preliminary";
 
-/// What a call's earlier state may have left. An error after input has begun keeps the first.
+/// What a call's earlier state may have left. An error in its output keeps the first.
 const STALE_FIELDS: &[&str] = &["rawInput", "inputEncoding", "output", "errorText", "preliminary"];
 
 /// `None` if the chunk lacks a field.
-pub fn translate(kind: &str, mut chunk: Object, events: &mut Vec<ReplyEvent>) -> Option<()> {
-    if let Some(metadata) = chunk.value("messageMetadata") {
-        events.push(ReplyEvent::Metadata { metadata: metadata.clone() });
+pub fn translate(pen: &mut Pen, kind: &Node, chunk: &Node) -> Option<()> {
+    let metadata = chunk.at("messageMetadata");
+    if !metadata.is_null() {
+        pen.emit(ReplyEvent::Metadata { metadata: metadata.json.clone() });
     }
-    let event = match kind {
-        "text-delta" | "reasoning-delta" => return prose_delta(kind, &chunk, events),
-        "text-start" | "reasoning-start" => prose_start(kind, &chunk)?,
-        "text-end" | "reasoning-end" => {
-            prose_update(kind, &chunk, Object::default().with("state", "done"))
+    pen.lift();
+    let word = kind.word().as_str();
+    if let Some(verb) = word.strip_prefix("text-") {
+        return take_prose(pen, Kind::Text, verb, chunk);
+    }
+    match word {
+        "start" => pen.start(chunk.at("messageId")),
+        "start-step" => pen.put("type", "step-start").add(),
+        "reset-step" => _ = pen.emit(ReplyEvent::ResetStep {}),
+        "finish" => finish(pen, chunk.at("finishReason")),
+        "abort" => pen.finish(Outcome::Stopped),
+        "error" => pen.fail(chunk.at("errorText")),
+        "tool-input-delta" => {
+            return pen.extend(
+                Kind::Call,
+                chunk.at("toolCallId").json.id(),
+                chunk.at("inputTextDelta"),
+            );
         }
-        "start" => ReplyEvent::Start { message_id: chunk.get("messageId").and_then(Json::id) },
-        "start-step" => add(Object::default().with("type", "step-start")),
-        "reset-step" => ReplyEvent::ResetStep {},
-        "finish" => {
-            let reason = chunk.string("finishReason");
-            events.push(finish(match reason.as_deref() {
-                Some("error") => Outcome::Failed,
-                Some("interrupted") => Outcome::Interrupted,
-                _ => Outcome::Complete,
-            }));
-            let Some(reason) = reason else { return Some(()) };
-            ReplyEvent::Summary(one("finishReason", reason.as_str().into()).into())
+        _ if kind
+            .is_among("file reasoning-file source-url source-document custom steering-message") =>
+        {
+            copy_all(pen, chunk, "").add();
         }
-        "abort" => finish(Outcome::Stopped),
-        "error" => ReplyEvent::Error { message: chunk.string("errorText").unwrap_or_default() },
-        "file" | "reasoning-file" | "source-url" | "source-document" | "custom"
-        | "steering-message" => add(chunk),
-        "tool-input-delta" => ReplyEvent::ToolInputDelta {
-            call_id: chunk.string("toolCallId")?,
-            delta: chunk.fragment("inputTextDelta")?,
-        },
-        _ if kind.starts_with("data-") && !chunk.is_true("transient") => {
-            // The SDK keeps `transient: false` from the chunk that adds a part, and from no later one.
-            if chunk.get("transient").is_some() && chunk.get("id").is_some() {
-                let (how, id) = (Revision::IfNew, String::new());
-                events.push(ReplyEvent::Revise { how, id, part: chunk.clone() });
-                chunk.take("transient");
+        _ if word.starts_with("data-") && !chunk.at("transient").is_true() => {
+            // The SDK keeps `transient: false` from the chunk that adds a part, and no later one.
+            if chunk.at("transient").is_missing() || chunk.at("id").is_missing() {
+                copy_all(pen, chunk, "").add();
+            } else {
+                copy_all(pen, chunk, "").revise(Revision::IfNew);
+                copy_all(pen, chunk, "transient").add();
             }
-            add(chunk)
         }
-        _ => {
-            events.extend(tool(kind, &chunk));
+        _ => match word.strip_prefix("reasoning-") {
+            Some(verb) => return take_prose(pen, Kind::Reasoning, verb, chunk),
+            None => take_call(pen, word, chunk),
+        },
+    }
+    Some(())
+}
+
+fn copy_all<'a>(pen: &'a mut Pen, chunk: &Node, except: &str) -> &'a mut Pen {
+    chunk.items().iter().filter(|it| it.key != except).fold(pen, |pen, it| pen.copy(&it.key, it))
+}
+
+/// Copies the fields with these names, which have a space between them.
+fn copy_some<'a>(pen: &'a mut Pen, chunk: &Node, names: &str) -> &'a mut Pen {
+    let fields = chunk.items().iter().filter(|it| is_among(&it.key, names));
+    fields.fold(pen, |pen, it| pen.copy(&it.key, it))
+}
+
+fn finish(pen: &mut Pen, reason: &Node) {
+    pen.finish(match reason.word().as_str() {
+        "error" => Outcome::Failed,
+        "interrupted" => Outcome::Interrupted,
+        _ => Outcome::Complete,
+    });
+    if !reason.is_empty() {
+        pen.emit(ReplyEvent::Summary(one("finishReason", reason.json.clone())));
+    }
+}
+
+fn take_prose(pen: &mut Pen, kind: Kind, verb: &str, chunk: &Node) -> Option<()> {
+    let id = chunk.at("id").json.id();
+    match verb {
+        "start" => {
+            let id = id?;
+            let names = if kind == Kind::Text { "providerMetadata" } else { "id providerMetadata" };
+            copy_some(pen, chunk, names).open(kind, &id);
             return Some(());
         }
-    };
-    events.push(event);
+        "delta" if chunk.at("providerMetadata").is_missing() => {
+            return pen.extend(kind, id, chunk.at("delta"));
+        }
+        "delta" => pen.extend(kind, id.clone(), chunk.at("delta"))?,
+        "end" => _ = pen.put("state", "done"),
+        _ => return Some(()),
+    }
+    copy_some(pen, chunk, "providerMetadata citations").about(kind, "").update(id);
     Some(())
 }
 
-fn add(part: Object) -> ReplyEvent {
-    ReplyEvent::Part { id: None, part }
-}
-
-fn finish(outcome: Outcome) -> ReplyEvent {
-    ReplyEvent::Finish(Ending { outcome: Some(outcome), ..Ending::default() })
-}
-
-fn prose_kind(chunk_kind: &str) -> &'static str {
-    if chunk_kind.starts_with("text") { "text" } else { "reasoning" }
-}
-
-fn prose_start(kind: &str, chunk: &Object) -> Option<ReplyEvent> {
-    let kind = prose_kind(kind);
-    let mut part = Object::default().with("type", kind).with("text", "").with("state", "streaming");
-    if kind == "reasoning" {
-        part.copy("id", chunk, "id");
-    }
-    part.copy("providerMetadata", chunk, "providerMetadata");
-    Some(ReplyEvent::Open { id: chunk.get("id")?.id()?, part })
-}
-
-fn prose_delta(kind: &str, chunk: &Object, events: &mut Vec<ReplyEvent>) -> Option<()> {
-    let (id, delta) = (chunk.get("id").and_then(Json::id), chunk.fragment("delta")?);
-    events.push(match kind {
-        "text-delta" => ReplyEvent::TextDelta { id, delta },
-        _ => ReplyEvent::ReasoningDelta { id, delta },
-    });
-    if chunk.get("providerMetadata").is_some() {
-        events.push(prose_update(kind, chunk, Object::default()));
-    }
-    Some(())
-}
-
-fn prose_update(kind: &str, chunk: &Object, mut part: Object) -> ReplyEvent {
-    for key in ["providerMetadata", "citations"] {
-        part.copy(key, chunk, key);
-    }
-    let id = chunk.get("id").and_then(Json::id);
-    ReplyEvent::Part { id, part: part.with("type", prose_kind(kind)) }
-}
-
-/// `None` for a kind that is not about tools, which is skipped like any that we do not know.
-fn tool(kind: &str, chunk: &Object) -> Option<ReplyEvent> {
+/// A type that is not about tools is skipped, like any that we do not know.
+fn take_call(pen: &mut Pen, kind: &str, chunk: &Node) {
     let (state, unset): (&str, &[&str]) = match kind {
         "tool-input-start" => ("input-streaming", STALE_FIELDS),
         "tool-input-available" => ("input-available", STALE_FIELDS),
@@ -123,42 +110,29 @@ fn tool(kind: &str, chunk: &Object) -> Option<ReplyEvent> {
         "tool-output-available" => ("output-available", STALE_FIELDS),
         "tool-output-error" => ("output-error", &STALE_FIELDS[1..]),
         "tool-output-denied" => ("output-denied", &[]),
-        _ => return None,
+        _ => return,
     };
-    let mut part = Object::default();
-    match chunk.string("toolName") {
-        Some(name) if chunk.is_true("dynamic") => {
-            part = part.with("type", "dynamic-tool").with("toolName", name.as_str());
+    if state.starts_with("approval") {
+        if chunk.at("isAutomatic").is_true() {
+            copy_some(pen, chunk, "isAutomatic");
         }
-        Some(name) => part = part.with("type", format!("tool-{name}").as_str()),
-        None => {}
+        copy_some(pen, chunk, "approved inputSchemaInput signature")
+            .copy("id", chunk.at("approvalId"))
+            .copy("descriptor", chunk.at("approvalDescriptor"))
+            .copy(if unset.is_empty() { "reason" } else { "requestReason" }, chunk.at("reason"))
+            .wrap("approval");
     }
-    for key in TOOL_FIELDS {
-        part.copy(key, chunk, key);
-    }
-    if kind == "tool-input-error" {
-        part.take("title");
+    let name = chunk.at("toolName");
+    if !name.is_missing() && chunk.at("dynamic").is_true() {
+        pen.put("type", "dynamic-tool").copy("toolName", name);
+    } else if !name.is_missing() {
+        pen.put("type", &["tool-", name.word()].concat());
     }
     let is_result = state.starts_with("output");
-    let provider_key = if is_result { "resultProviderMetadata" } else { "callProviderMetadata" };
-    part.copy(provider_key, chunk, "providerMetadata");
-    if state.starts_with("approval") {
-        part = part.with("approval", approval(state, chunk));
+    if !is_result {
+        copy_some(pen, chunk, "title");
     }
-    Some(ReplyEvent::Tool { part: part.with("state", state), unset })
-}
-
-fn approval(state: &str, chunk: &Object) -> Object {
-    let mut approval = Object::default();
-    approval.copy("id", chunk, "approvalId");
-    approval.copy("descriptor", chunk, "approvalDescriptor");
-    for key in ["approved", "inputSchemaInput", "signature"] {
-        approval.copy(key, chunk, key);
-    }
-    let reason_key = if state == "approval-requested" { "requestReason" } else { "reason" };
-    approval.copy(reason_key, chunk, "reason");
-    if chunk.is_true("isAutomatic") {
-        approval.copy("isAutomatic", chunk, "isAutomatic");
-    }
-    approval
+    let notes_key = if is_result { "resultProviderMetadata" } else { "callProviderMetadata" };
+    copy_some(pen, chunk, TOOL_FIELDS).copy(notes_key, chunk.at("providerMetadata"));
+    pen.put("state", state).call(unset);
 }

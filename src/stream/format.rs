@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::fields::is_among;
+use super::node::is_among;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
 #[serde(rename_all = "kebab-case")]

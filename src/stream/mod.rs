@@ -4,10 +4,11 @@ mod ag_ui;
 mod ai_sdk;
 mod anthropic;
 mod event;
-mod fields;
 mod format;
+mod node;
 mod openai_chat;
 mod openai_responses;
+mod pen;
 mod scribe;
 mod summary;
 
@@ -15,9 +16,10 @@ use std::num::NonZeroUsize;
 
 use sse_core::{SseDecoder, SseEvent};
 
-use crate::content::{Json, Object};
+use crate::content::Json;
 pub use event::{Ending, ReplyEvent, Revision};
 pub use format::Format;
+use node::Node;
 use scribe::Scribe;
 
 const EXCERPT_BYTES: usize = 120;
@@ -38,14 +40,14 @@ struct Translator {
     is_confirmed: bool,
     scribe: Scribe,
     run: ag_ui::Run,
-    last_delta: u32,
+    progress: openai_responses::Progress,
 }
 
 impl Decoder {
     pub fn new(format: Format, max_event_bytes: usize) -> Self {
         let limit = NonZeroUsize::new(max_event_bytes).unwrap_or(NonZeroUsize::MIN);
         let mut translator = Box::<Translator>::default();
-        (translator.format, translator.scribe.provider) = (format, format.provider());
+        (translator.format, translator.scribe.pen.provider) = (format, format.provider());
         Self { sse: SseDecoder::with_limit(limit), opening: Some(Vec::new()), translator }
     }
 
@@ -59,11 +61,11 @@ impl Decoder {
                 Ok(SseEvent::Message(message)) => {
                     self.translator.take(&message.event, &message.data)
                 }
-                Err(_) => self.translator.scribe.emit(ReplyEvent::Oversized),
+                Err(_) => _ = self.translator.scribe.pen.emit(ReplyEvent::Oversized),
             }
             self.opening = None;
         }
-        std::mem::take(&mut self.translator.scribe.events)
+        std::mem::take(&mut self.translator.scribe.pen.events)
     }
 
     /// At the end of a body: how it began, if it was something other than an event stream.
@@ -82,11 +84,11 @@ impl Translator {
         let Err(problem) = self.translate(data) else { return };
         let excerpt = excerpt(data.as_bytes());
         if name == "error" {
-            self.scribe.fail(&fields::one("message", excerpt.as_str().into()));
+            self.scribe.fail(&Node::joining(&[&excerpt]));
         // An event of a name that no format has, such as a proxy's ping, is no part of the reply.
         } else if name == "message" || Format::of_event(name).is_some() {
             self.scribe.has_gap = true;
-            self.scribe.emit(ReplyEvent::Unreadable([problem, ": ", &excerpt].concat()));
+            self.scribe.pen.emit(ReplyEvent::Unreadable([problem, ": ", &excerpt].concat()));
         }
     }
 
@@ -95,48 +97,46 @@ impl Translator {
         match data.trim() {
             // Elsewhere it also follows a generation that broke off, so it says nothing.
             "[DONE]" if *format == Format::OpenaiChat && self.is_confirmed && !scribe.has_ended => {
-                scribe.finish(None);
+                scribe.finish();
                 return Ok(());
             }
             "" | "[DONE]" => return Ok(()),
             _ => {}
         }
-        let event = Json::new(data).ok().and_then(|json| json.object());
-        let event = event.ok_or("it is not a JSON object")?;
-        let kind = event.word("type");
-        if !self.is_confirmed && !self.check_format(&kind, &event) {
+        let json = Json::new(data).ok().filter(|json| json.text().starts_with('{'));
+        let event = &Node::new(json.ok_or("it is not a JSON object")?);
+        let kind = event.at("type");
+        if !self.is_confirmed && !self.check_format(kind, event) {
             return Ok(());
         }
-        let Self { format, scribe, run, last_delta, .. } = self;
-        let is_error = kind == "error" || (kind.is_empty() && event.value("error").is_some());
+        let Self { format, scribe, run, progress, .. } = self;
+        let is_error = kind.is("error") || (kind.is_empty() && !event.at("error").is_null());
         let read = match format {
-            Format::OpenaiChat if kind != "error" => openai_chat::translate(scribe, &event),
-            _ if is_error && event.get("errorText").is_none() => {
-                scribe.fail(&event);
+            Format::OpenaiChat if !kind.is("error") => openai_chat::translate(scribe, event),
+            _ if is_error && event.at("errorText").is_null() => {
+                scribe.fail(event);
                 Some(())
             }
             _ if kind.is_empty() => return Err("it has no `type`"),
-            Format::AgUi => ag_ui::translate(scribe, run, &kind, &event),
-            Format::Anthropic => anthropic::translate(scribe, &kind, &event),
-            Format::OpenaiResponses => {
-                openai_responses::translate(scribe, last_delta, &kind, &event)
-            }
-            _ => ai_sdk::translate(&kind, event, &mut scribe.events),
+            Format::AgUi => ag_ui::translate(scribe, run, kind, event),
+            Format::Anthropic => anthropic::translate(scribe, kind, event),
+            Format::OpenaiResponses => openai_responses::translate(scribe, progress, kind, event),
+            _ => ai_sdk::translate(&mut scribe.pen, kind, event),
         };
         read.ok_or("it lacks a field")
     }
 
     /// The first event that only one format has decides. False if that is another format.
-    fn check_format(&mut self, kind: &str, event: &Object) -> bool {
-        let found = match kind {
-            "" => event.get("choices").map(|_| Format::OpenaiChat),
-            "error" => event.get("errorText").map(|_| Format::AiSdk),
-            _ => Format::of_event(kind),
+    fn check_format(&mut self, kind: &Node, event: &Node) -> bool {
+        let found = match kind.word().as_str() {
+            "" if !event.at("choices").is_null() => Some(Format::OpenaiChat),
+            "error" if !event.at("errorText").is_null() => Some(Format::AiSdk),
+            kind => Format::of_event(kind),
         };
         self.is_confirmed = found == Some(self.format);
         let Some(found) = found.filter(|_| !self.is_confirmed) else { return true };
         let (found, expected) = (found.name(), self.format.name());
-        self.scribe.emit(ReplyEvent::OtherFormat(format!(
+        self.scribe.pen.emit(ReplyEvent::OtherFormat(format!(
             "The stream is not in the format '{expected}'. Set the option `format: '{found}'`."
         )));
         false

@@ -1,108 +1,100 @@
 //! OpenAI's Chat Completions, and the dialects of the servers that imitate it.
 
-use super::Revision;
-use super::fields::one;
-use super::scribe::Prose::{self, Reasoning, Text};
-use super::scribe::{Scribe, call, new_call};
-use crate::content::{Json, Object};
+use super::node::Node;
+use super::pen::Kind::{self, Reasoning, Text};
+use super::scribe::Scribe;
 
-pub fn translate(scribe: &mut Scribe, chunk: &Object) -> Option<()> {
-    scribe.name(&chunk.word("id"));
-    let usage = chunk
-        .value("usage")
-        .map_or_else(|| chunk.child("x_groq").child("usage"), |_| chunk.child("usage"));
-    scribe.summary.note_usage(&usage);
+pub fn translate(scribe: &mut Scribe, chunk: &Node) -> Option<()> {
+    let none = &Node::default();
+    scribe.name(chunk.at("id"));
+    for usage in [chunk.at("x_groq").at("usage"), chunk.at("usage")] {
+        scribe.summary.note_usage(usage);
+        if scribe.has_ended && !usage.is_null() {
+            scribe.summarise();
+        }
+    }
     // Perplexity repeats these on every chunk. Only the first list has titles.
-    for page in &chunk.children("search_results") {
-        scribe.cite(page);
-    }
-    for url in &chunk.items("citations") {
-        scribe.cite(&one("url", url.clone()));
-    }
-    let choices = chunk.children("choices");
-    let first = choices.iter().find(|choice| matches!(choice.word("index").as_str(), "" | "0"));
-    let read = first.map_or(Some(()), |choice| extend(scribe, &choice.child("delta")));
-    let reason = first.map(|choice| choice.word("finish_reason")).unwrap_or_default();
-    if scribe.has_ended && !usage.is_empty() {
-        scribe.summarise();
-    }
-    if let Some(failed) = first.into_iter().chain([chunk]).find(|it| it.value("error").is_some()) {
+    scribe.cite_all(chunk.at("search_results"));
+    chunk.at("citations").items().iter().for_each(|url| scribe.cite_at(url, none));
+    let mut choices = chunk.at("choices").items().iter();
+    let choice =
+        choices.find(|it| it.at("index").is_empty() || it.at("index").is("0")).unwrap_or(none);
+    let read = extend(scribe, choice.at("delta"));
+    if let Some(failed) = [choice, chunk].into_iter().find(|it| !it.at("error").is_null()) {
         scribe.fail(failed);
-    } else if !reason.is_empty() && read.is_some() {
-        scribe.summary.raw_reason = reason;
-        scribe.finish(None);
+    } else if !choice.at("finish_reason").is_empty() && read.is_some() {
+        scribe.summary.note_reason(choice.at("finish_reason"));
+        scribe.finish();
     }
     read
 }
 
-fn extend(scribe: &mut Scribe, delta: &Object) -> Option<()> {
-    let none = &Object::default();
+fn extend(scribe: &mut Scribe, delta: &Node) -> Option<()> {
+    let none = &Node::default();
     // A server that has both names repeats itself.
-    match delta.fragment("reasoning_content").filter(|it| it.bytes() > 0) {
-        None => scribe.flow(Reasoning, "", delta.fragment("reasoning"), none),
-        thought => scribe.flow(Reasoning, "", thought, &one("field", "reasoning_content".into())),
+    let thought = delta.either("reasoning_content", "reasoning");
+    let pen = scribe.flow(Reasoning, none, thought);
+    if thought.key == "reasoning_content" {
+        pen.note("field", &Node::joining(&[&thought.key]));
     }
-    for detail in &delta.children("reasoning_details") {
+    for detail in delta.at("reasoning_details").items() {
         seal(scribe, detail);
     }
-    write_pieces(scribe, Text, delta, "content");
-    scribe.flow(Text, "", delta.fragment("refusal"), none);
-    for annotation in &delta.children("annotations") {
-        scribe.cite(&annotation.child("url_citation"));
+    write_pieces(scribe, Text, delta.at("content"));
+    scribe.flow(Text, none, delta.at("refusal"));
+    for annotation in delta.at("annotations").items() {
+        scribe.cite(annotation.at("url_citation"));
     }
-    for image in &delta.children("images") {
-        scribe.add_image(&image.child("image_url").string("url")?);
+    for image in delta.at("images").items() {
+        scribe.add_image(image.at("image_url").at("url"));
     }
-    for piece in &delta.children("tool_calls") {
-        extend_call(scribe, piece, &piece.child("function"))?;
+    for piece in delta.at("tool_calls").items() {
+        extend_call(scribe, piece, piece.at("function"))?;
     }
-    extend_call(scribe, none, &delta.child("function_call"))
+    extend_call(scribe, none, delta.at("function_call"))
 }
 
 /// Mistral's content may be a list of text and thinking, and its thinking a list of text.
-fn write_pieces(scribe: &mut Scribe, kind: Prose, owner: &Object, key: &str) {
-    let none = &Object::default();
-    scribe.flow(kind, "", owner.fragment(key), none);
-    for piece in &owner.children(key) {
+fn write_pieces(scribe: &mut Scribe, kind: Kind, content: &Node) {
+    let none = &Node::default();
+    scribe.flow(kind, none, content);
+    for piece in content.items() {
         if kind == Text {
-            write_pieces(scribe, Reasoning, piece, "thinking");
+            write_pieces(scribe, Reasoning, piece.at("thinking"));
         }
-        scribe.flow(kind, "", piece.fragment("text"), none);
+        scribe.flow(kind, none, piece.at("text"));
     }
 }
 
 /// OpenRouter's details repeat the reasoning. Only those that are signed or encrypted are kept.
-fn seal(scribe: &mut Scribe, detail: &Object) {
-    if !detail.word("data").is_empty() {
+fn seal(scribe: &mut Scribe, detail: &Node) {
+    if !detail.at("data").is_empty() {
         scribe.end_passing();
-    } else if detail.word("signature").is_empty() {
+    } else if detail.at("signature").is_empty() {
         return;
     }
-    let (id, notes) = (scribe.passing_id(Reasoning), one("detail", Json::of(detail)));
-    scribe.open(Reasoning, &id, &notes);
-    scribe.close(Reasoning, &id, "", &notes);
+    scribe
+        .settle(Reasoning, &scribe.passing_id(Reasoning), &Node::default())
+        .note("detail", detail);
     scribe.end_passing();
 }
 
-fn extend_call(scribe: &mut Scribe, piece: &Object, function: &Object) -> Option<()> {
-    let (slot, id, name) = (&piece.word("index"), piece.word("id"), function.word("name"));
+fn extend_call(scribe: &mut Scribe, piece: &Node, function: &Node) -> Option<()> {
+    let (slot, id, name) = (piece.at("index"), piece.at("id"), function.at("name"));
     // Some servers give every call the same index, or none, and some repeat the name.
-    let is_new = scribe.call_id(slot).is_none_or(|known| !id.is_empty() && *known != id);
+    let is_new = scribe.call_id(slot).is_none_or(|known| !id.is_empty() && !id.is(known));
     if is_new && !name.is_empty() {
-        let made_up = format!("{}_{}", scribe.generation, scribe.parts);
-        let part = new_call(if id.is_empty() { &made_up } else { &id }, &name);
-        scribe.start_call(slot, part, &Object::default());
+        let made_up = Node::numbered(&scribe.generation, scribe.parts);
+        scribe.start_call(slot, if id.is_empty() { &made_up } else { id }, name, false);
     }
+    let input = function.at("arguments");
+    let is_silent = input.is_null() || input.is_blank();
+    let Some(pen) = scribe.about_call(slot) else { return is_silent.then_some(()) };
     // Gemini's signature.
-    if let Some(extra) = piece.value("extra_content") {
-        let mut part = call(scribe.call_id(slot)?);
-        scribe.stamp(&mut part, "callProviderMetadata", &one("extra_content", extra.clone()));
-        scribe.revise(Revision::Merge, "", part);
+    pen.note("extra_content", piece.at("extra_content"));
+    match is_silent {
+        true => Some(()),
+        false if input.is_empty() => scribe.write_input(slot, &input.quoted()),
+        false => scribe.write_input(slot, input),
     }
-    let Some(input) = function.value("arguments") else { return Some(()) };
-    let input = input.fragment().or_else(|| Json::from(input.text()).fragment())?;
-    if input.bytes() > 0 {
-        scribe.call_id(slot)?;
-    }
-    scribe.write_input(slot, Some(input))
 }

@@ -1,190 +1,183 @@
 //! OpenAI's Responses API. Items are known by their place, as some servers keep changing their ids.
 
-use super::fields::{is_among, one};
-use super::scribe::Prose::{self, Reasoning, Text};
-use super::scribe::{Scribe, ask_approval, call, new_call, result, run_by_provider};
+use super::node::Node;
+use super::pen::Kind::{self, Reasoning, Text};
+use super::scribe::Scribe;
 use super::{ReplyEvent, Revision};
-use crate::content::{Json, Object};
 
-/// `last_delta` is the sequence number of the latest delta.
+#[derive(Clone, Debug, Default)]
+pub struct Progress {
+    /// The sequence number of the latest delta.
+    last_delta: u32,
+    has_done_message: bool,
+}
+
 pub fn translate(
     scribe: &mut Scribe,
-    last_delta: &mut u32,
-    kind: &str,
-    event: &Object,
+    progress: &mut Progress,
+    kind: &Node,
+    event: &Node,
 ) -> Option<()> {
-    let Some(kind) = kind.strip_prefix("response.") else { return Some(()) };
-    let (place, none) = (&event.word("output_index"), &Object::default());
-    // Any other event can be taken twice.
-    if let Some(kind) = kind.strip_suffix(".delta") {
-        let number = event.get("sequence_number").and_then(|it| it.parse().ok()).unwrap_or(0);
-        if (1..=*last_delta).contains(&number) {
-            return Some(());
+    let Some(kind) = kind.word().strip_prefix("response.") else { return Some(()) };
+    let (kind, place) = (&Node::joining(&[kind]), event.at("output_index"));
+    if kind.word().ends_with(".delta") {
+        // Any other event can be taken twice.
+        let number = event.at("sequence_number").json.parse().unwrap_or(0);
+        if !(1..=progress.last_delta).contains(&number) {
+            progress.last_delta = number;
+            return extend(scribe, kind, place, event);
         }
-        *last_delta = number;
-        let delta = event.fragment("delta");
-        return match kind {
-            "output_text" | "refusal" => scribe.write(Text, place, delta, none),
-            "reasoning_text" | "reasoning" => scribe.write(Reasoning, place, delta, none),
-            "reasoning_summary_text" => {
-                let id = [place, " ", &event.word("summary_index")].concat();
-                scribe.write(Reasoning, &id, delta, none)
-            }
-            "function_call_arguments" | "custom_tool_call_input" => {
-                scribe.write_input(place, delta)
-            }
-            _ => Some(()),
-        };
-    }
-    match kind {
-        "output_item.added" => take_item(scribe, place, &event.child("item"), false),
-        "output_item.done" => take_item(scribe, place, &event.child("item"), true),
-        "output_text.annotation.added" => scribe.cite(&event.child("annotation")),
-        _ => take_response(scribe, last_delta, kind, &event.child("response")),
+    } else if kind.is_among("output_item.added output_item.done") {
+        let (item, is_done) = (event.at("item"), kind.is("output_item.done"));
+        progress.has_done_message |= is_done && item.at("type").is("message");
+        take_item(scribe, place, item, is_done);
+    } else {
+        let response = event.at("response");
+        if kind.is("created") && scribe.has_ended {
+            scribe.begin(response.at("id"));
+            *progress = Progress::default();
+        }
+        scribe.cite(event.at("annotation"));
+        take_response(scribe, progress, kind, response);
     }
     Some(())
 }
 
-fn take_response(scribe: &mut Scribe, last_delta: &mut u32, kind: &str, response: &Object) {
-    let id = response.word("id");
-    let is_first = scribe.generation.is_empty();
-    scribe.name(&id);
+fn extend(scribe: &mut Scribe, kind: &Node, place: &Node, event: &Node) -> Option<()> {
+    let delta = event.at("delta");
+    if kind.is_among("output_text.delta refusal.delta") {
+        scribe.write(Text, place, delta)
+    } else if kind.is_among("reasoning_text.delta reasoning.delta") {
+        scribe.write(Reasoning, place, delta)
+    } else if kind.is("reasoning_summary_text.delta") {
+        let id = Node::joining(&[place.word(), "_", event.at("summary_index").word()]);
+        scribe.write(Reasoning, &id, delta)
+    } else if kind.is_among("function_call_arguments.delta custom_tool_call_input.delta") {
+        scribe.write_input(place, delta)
+    } else {
+        Some(())
+    }
+}
+
+fn take_response(scribe: &mut Scribe, progress: &Progress, kind: &Node, response: &Node) {
+    let id = response.at("id");
     // Only a response in the background can be asked for again.
-    if is_first && response.is_true("background") && !id.is_empty() {
-        scribe.emit(ReplyEvent::TurnKey(id.clone()));
+    if scribe.generation.is_empty() && response.at("background").is_true() && !id.is_empty() {
+        scribe.pen.emit(ReplyEvent::TurnKey(id.word().clone()));
     }
-    if kind == "created" && scribe.has_ended {
-        scribe.begin(&id);
-        *last_delta = 0;
-    }
-    scribe.summary.note_usage(&response.child("usage"));
-    if kind == "failed" {
+    scribe.name(id);
+    scribe.summary.note_usage(response.at("usage"));
+    if kind.is("failed") {
         scribe.fail(response);
-    } else if is_among(kind, "completed incomplete cancelled") {
-        // Earlier generations have text that this one's output does not.
-        let (is_unstreamed, is_alone) = (!scribe.is_in_step, scribe.summary.reason.is_empty());
-        let mut text = String::new();
-        for (place, item) in response.children("output").iter().enumerate() {
-            let (place, id) = (&format!("{place}"), item.word("call_id"));
-            let is_missed =
-                !id.is_empty() && !scribe.has_call(&id) && scribe.call_id(place).is_none();
-            if is_unstreamed || is_missed {
-                take_item(scribe, place, item, true);
-            }
-            if item.word("type") == "message" {
-                text += &text_of(item);
-            }
-        }
-        let reason = response.child("incomplete_details").word("reason");
-        scribe.summary.raw_reason = if reason.is_empty() { kind.to_owned() } else { reason };
-        scribe.finish(Json::from(text.as_str()).fragment().filter(|_| is_alone));
+    } else if kind.is_among("completed incomplete cancelled") {
+        take_missed(scribe, progress, response.at("output"));
+        scribe.summary.note_reason(kind);
+        scribe.summary.note_reason(response.at("incomplete_details").at("reason"));
+        scribe.finish();
     }
 }
 
-fn text_of(item: &Object) -> String {
+/// Some servers leave items out of the final output, so a place in it may not be that in the stream.
+fn take_missed(scribe: &mut Scribe, progress: &Progress, output: &Node) {
+    let (has_parts, has_text) = (scribe.is_in_step, scribe.has_text());
+    for (place, item) in output.items().iter().enumerate() {
+        let (place, id) = (&Node::joining(&[&format!("{place}")]), item.at("call_id"));
+        let is_missed = match item.at("type").is("message") {
+            true => {
+                !has_text || (!progress.has_done_message && scribe.is_opened(Text, place.word()))
+            }
+            false => !id.is_empty() && !scribe.has_call(id) && scribe.call_id(place).is_none(),
+        };
+        if is_missed || !has_parts {
+            take_item(scribe, place, item, true);
+        }
+    }
+}
+
+fn text_of(item: &Node) -> Node {
     let mut text = String::new();
-    for content in &item.children("content") {
-        text += &content.either("text", "refusal");
+    for content in item.at("content").items() {
+        text += content.either("text", "refusal").word();
     }
-    text
+    Node::joining(&[&text])
 }
 
-fn take_item(scribe: &mut Scribe, place: &str, item: &Object, is_done: bool) {
-    let kind = item.word("type");
-    let mut notes = Object::default();
-    notes.copy("itemId", item, "id");
-    match kind.as_str() {
-        "message" if is_done => {
-            notes.copy("phase", item, "phase");
-            let text = text_of(item);
-            settle(scribe, Text, place, &text, &notes, !text.is_empty());
-            for content in &item.children("content") {
-                content.children("annotations").iter().for_each(|it| scribe.cite(it));
-            }
-        }
-        "reasoning" if is_done => take_reasoning(scribe, place, item, notes),
-        "function_call" | "custom_tool_call" => {
-            if scribe.call_id(place).is_none() {
-                let part = new_call(&item.either("call_id", "id"), &item.word("name"));
-                scribe.start_call(place, part, &one("type", kind.as_str().into()));
-            }
-            if is_done {
-                end_call(scribe, place, item, notes);
-            }
-        }
+fn take_item(scribe: &mut Scribe, place: &Node, item: &Node, is_done: bool) {
+    let kind = item.at("type");
+    if kind.is_among("function_call custom_tool_call") {
+        take_call(scribe, place, item, is_done);
+    } else if kind.is("mcp_approval_request") || kind.word().ends_with("_call") {
         // The other calls with a `call_id` are for the client to run, each in a way of its own.
-        _ if item.value("call_id").is_some() => {}
-        _ if kind.ends_with("_call") || (is_done && kind == "mcp_approval_request") => {
-            take_hosted_call(scribe, &kind, item.clone(), is_done);
+        if item.at("call_id").is_null() {
+            take_hosted_call(scribe, item, is_done);
         }
-        _ => {}
+    } else if is_done && kind.is("message") {
+        let text = &text_of(item);
+        settle(scribe, Text, place, text, item, !text.is_empty());
+        for content in item.at("content").items() {
+            scribe.cite_all(content.at("annotations"));
+        }
+    } else if is_done && kind.is("reasoning") {
+        // Some servers stream as content what they then report as a summary.
+        let has_content = scribe.is_opened(Reasoning, place.word());
+        let summaries = item.at("summary").items();
+        for (index, summary) in summaries.iter().enumerate() {
+            let id = &Node::numbered(place.word(), index);
+            settle(scribe, Reasoning, id, summary.at("text"), item, !has_content);
+        }
+        settle(scribe, Reasoning, place, &text_of(item), item, summaries.is_empty());
+        scribe.pen.note("field", &Node::joining(&["content"]));
     }
 }
 
-fn settle(scribe: &mut Scribe, kind: Prose, id: &str, text: &str, notes: &Object, may_add: bool) {
+fn settle(scribe: &mut Scribe, kind: Kind, id: &Node, text: &Node, item: &Node, may_add: bool) {
     if may_add {
-        scribe.open(kind, id, notes);
+        scribe.open(kind, id.word());
     }
-    scribe.close(kind, id, text, notes);
+    let pen = scribe.close(kind, id.word(), text).note("itemId", item.at("id"));
+    pen.note("phase", item.at("phase"))
+        .note("reasoningEncryptedContent", item.at("encrypted_content"));
 }
 
-fn take_reasoning(scribe: &mut Scribe, place: &str, item: &Object, mut notes: Object) {
-    notes.copy("reasoningEncryptedContent", item, "encrypted_content");
-    // Some servers stream as content what they then report as a summary.
-    let has_content = scribe.is_opened(Reasoning, place);
-    let summaries = item.children("summary");
-    for (index, summary) in summaries.iter().enumerate() {
-        let id = format!("{place} {index}");
-        settle(scribe, Reasoning, &id, &summary.word("text"), &notes, !has_content);
+fn take_call(scribe: &mut Scribe, place: &Node, item: &Node, is_done: bool) {
+    if scribe.call_id(place).is_none() {
+        let pen = scribe.start_call(place, item.either("call_id", "id"), item.at("name"), false);
+        pen.note("type", item.at("type"));
     }
-    notes.put("field", "content");
-    settle(scribe, Reasoning, place, &text_of(item), &notes, summaries.is_empty());
-}
-
-fn end_call(scribe: &mut Scribe, place: &str, item: &Object, mut notes: Object) {
-    let id = scribe.call_id(place).cloned().unwrap_or_default();
-    let status = item.word("status");
-    match item.value("input") {
+    let Some(id) = scribe.call_id(place).filter(|_| is_done).cloned() else { return };
+    let (status, input) = (item.at("status"), item.at("input"));
+    let pen = match input.is_null() {
+        true => scribe.end_input(&id, item.at("arguments"), status.is("completed")),
         // A custom tool takes any text, so its input is that text as a JSON string.
-        Some(input) => scribe.end_input(&id, input.text(), status != "incomplete"),
-        None => scribe.end_input(&id, &item.word("arguments"), status == "completed"),
-    }
-    notes.copy("namespace", item, "namespace");
-    let mut part = call(&id);
-    scribe.stamp(&mut part, "callProviderMetadata", &notes);
-    scribe.revise(Revision::Merge, "", part);
+        false => scribe.end_input(&id, &input.quoted(), !status.is("incomplete")),
+    };
+    pen.note("itemId", item.at("id")).note("namespace", item.at("namespace"));
 }
 
 /// A tool that the provider runs. Its output is the item itself, which is also what goes back.
-fn take_hosted_call(scribe: &mut Scribe, kind: &str, mut item: Object, is_done: bool) {
-    let id = &item.either("approval_request_id", "id");
-    let name = item.string("name");
-    let name = name.as_deref().or(kind.strip_suffix("_call")).unwrap_or_default();
-    let mut part = new_call(id, name);
-    run_by_provider(&mut part);
-    scribe.make_room();
-    scribe.revise(Revision::IfNew, "", part);
+fn take_hosted_call(scribe: &mut Scribe, item: &Node, is_done: bool) {
+    let (kind, id) = (item.at("type"), item.either("approval_request_id", "id"));
+    let own_name = kind.word().strip_suffix("_call").filter(|_| item.at("name").is_empty());
+    let pen = scribe.new_part(&["tool-", own_name.unwrap_or_default()].concat(), item.at("name"));
+    pen.begin_call(id, true).revise(Revision::IfNew);
     if !is_done {
         return;
     }
-    let input = item
-        .string("arguments")
-        .unwrap_or_else(|| Json::from(item.child("action")).text().to_owned());
-    scribe.end_input(id, &input, true);
-    if kind == "image_generation_call" && item.value("result").is_some() {
-        let format = item.string("output_format");
-        let format = format.as_deref().unwrap_or("png");
-        scribe.add_image(&["data:image/", format, ";base64,", &item.word("result")].concat());
-        item.set("result", Json::default());
-    }
-    let mut part = call(id);
-    if kind == "mcp_approval_request" {
-        ask_approval(&mut part, &one("id", id.as_str().into()));
-        scribe.stamp(&mut part, "callProviderMetadata", &one("request", item.into()));
+    let action = item.at("action");
+    let input = if action.items().is_empty() { item.at("arguments") } else { &action.quoted() };
+    let pen = scribe.end_input(id.word(), input, true);
+    if kind.is("mcp_approval_request") {
+        pen.fill("id", id).ask_approval().note("request", item);
         scribe.unanswered += 1;
-    } else {
-        part = result(id, Some(&item.into()));
-        scribe.stamp(&mut part, "resultProviderMetadata", &one("type", kind.into()));
+        return;
     }
-    scribe.revise(Revision::IfUnanswered, "", part);
+    let image =
+        Some(item.at("result")).filter(|it| kind.is("image_generation_call") && !it.is_empty());
+    let pen = scribe.answer(id).output(&item.without(image.map_or("", |_| "result")));
+    pen.revise(Revision::IfUnanswered).note("type", kind);
+    if let Some(image) = image {
+        let format = item.at("output_format").word();
+        let format = if format.is_empty() { "png" } else { format };
+        scribe.add_image(&Node::joining(&["data:image/", format, ";base64,", image.word()]));
+    }
 }

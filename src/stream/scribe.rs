@@ -1,33 +1,17 @@
 //! Writes the AI SDK's parts for the formats that have other shapes.
 
-use super::fields::{is_among, one};
+use super::node::{Node, is_among};
+use super::pen::{Kind, Pen};
 use super::summary::{Summary, finish_reason};
-use super::{Ending, ReplyEvent, Revision};
-use crate::content::{Fragment, Json, Object, Places};
+use super::{ReplyEvent, Revision};
+use crate::content::Places;
 use crate::machine::Outcome;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Prose {
-    Text,
-    Reasoning,
-}
-
-impl Prose {
-    pub fn part(self) -> Object {
-        one("type", self.name().into())
-    }
-
-    fn name(self) -> &'static str {
-        if self == Self::Text { "text" } else { "reasoning" }
-    }
-}
 
 /// It holds no content, only which parts there are.
 #[derive(Clone, Debug, Default)]
 pub struct Scribe {
-    pub events: Vec<ReplyEvent>,
+    pub pen: Pen,
     pub summary: Summary,
-    pub provider: &'static str,
     /// How many parts have been added.
     pub parts: usize,
     /// How many calls wait for the client.
@@ -41,7 +25,7 @@ pub struct Scribe {
     /// The ids of its text parts, and of its reasoning parts.
     opened: [Places; 2],
     /// The part that has no event for its end, and so lasts until the next begins.
-    passing: Option<(Prose, String)>,
+    passing: Option<(Kind, String)>,
     calls: Vec<String>,
     /// Where in `calls` each call is, by what the format's later events call it.
     slots: Places,
@@ -49,108 +33,88 @@ pub struct Scribe {
 }
 
 impl Scribe {
-    #[inline(never)]
-    pub fn emit(&mut self, event: ReplyEvent) {
-        self.events.push(event);
-    }
-
-    pub fn revise(&mut self, how: Revision, id: &str, part: Object) {
-        self.emit(ReplyEvent::Revise { how, id: id.to_owned(), part });
-    }
-
     /// Gives the reply the first id that the server has for it.
-    pub fn name(&mut self, id: &str) {
+    pub fn name(&mut self, id: &Node) {
         if self.generation.is_empty() && !id.is_empty() {
-            self.generation = id.to_owned();
-            self.emit(ReplyEvent::Start { message_id: Some(id.to_owned()) });
+            self.generation = id.word().clone();
+            self.pen.start(id);
         }
     }
 
     /// A body may hold several generations. Each is a step, and numbers its parts afresh.
-    pub fn begin(&mut self, id: &str) {
-        if self.has_ended || self.generation != id {
+    pub fn begin(&mut self, id: &Node) {
+        if self.has_ended || !id.is(&self.generation) {
             self.end_passing();
             self.reopen();
             self.summary.carry_usage();
             self.summary.raw_reason.clear();
             self.calls.clear();
             (self.opened, self.slots) = Default::default();
-            (self.generation, self.is_in_step, self.unanswered) = (id.to_owned(), false, 0);
+            (self.generation, self.is_in_step, self.unanswered) = (id.word().clone(), false, 0);
         }
     }
 
     fn reopen(&mut self) {
         if std::mem::take(&mut self.has_ended) {
-            self.emit(ReplyEvent::Reopen);
+            self.pen.emit(ReplyEvent::Reopen);
         }
     }
 
-    /// Counts a part that is about to be added.
-    pub fn make_room(&mut self) {
+    /// Begins a part of this type.
+    pub fn new_part(&mut self, kind: &str, name: &Node) -> &mut Pen {
         self.parts += 1;
         if !std::mem::replace(&mut self.is_in_step, true) {
-            self.emit(ReplyEvent::Part { id: None, part: one("type", "step-start".into()) });
+            self.pen.put("type", "step-start").add();
         }
+        self.pen.put("type", &[kind, name.word()].concat())
     }
 
-    pub fn add(&mut self, part: Object) {
-        self.make_room();
-        self.emit(ReplyEvent::Part { id: None, part });
+    fn opened(&mut self, kind: Kind) -> &mut Places {
+        &mut self.opened[usize::from(kind == Kind::Reasoning)]
     }
 
-    /// Puts what must go back to the server into this field of the part.
-    pub fn stamp(&self, part: &mut Object, field: &str, notes: &Object) {
-        if !notes.is_empty() {
-            part.nest(field, &one(self.provider, Json::of(notes)));
+    pub fn is_opened(&mut self, kind: Kind, id: &str) -> bool {
+        self.opened(kind).get(id).is_some()
+    }
+
+    pub fn has_text(&self) -> bool {
+        !self.opened[0].is_empty()
+    }
+
+    pub fn count_as_opened(&mut self, kind: Kind, id: &str) {
+        self.opened(kind).set(id, 0);
+    }
+
+    /// Adds the part unless it is there. Only then does the pen take notes on it.
+    pub fn open(&mut self, kind: Kind, id: &str) {
+        self.pen.lift();
+        if !self.is_opened(kind, id) {
+            self.end_passing();
+            self.count_as_opened(kind, id);
+            self.new_part("", &Node::default()).open(kind, id);
         }
-    }
-
-    pub fn is_opened(&self, kind: Prose, id: &str) -> bool {
-        self.opened[kind as usize].get(id).is_some()
-    }
-
-    pub fn count_as_opened(&mut self, kind: Prose, id: &str) {
-        self.opened[kind as usize].set(id, 0);
-    }
-
-    /// Adds the part unless it is there.
-    pub fn open(&mut self, kind: Prose, id: &str, notes: &Object) {
-        if self.is_opened(kind, id) {
-            return;
-        }
-        self.end_passing();
-        self.make_room();
-        self.count_as_opened(kind, id);
-        let mut part = kind.part();
-        part.put("text", "");
-        part.put("state", "streaming");
-        self.stamp(&mut part, "providerMetadata", notes);
-        self.emit(ReplyEvent::Open { id: id.to_owned(), part });
     }
 
     /// `None` if there is no delta. An empty one opens nothing.
-    pub fn write(
-        &mut self,
-        kind: Prose,
-        id: &str,
-        delta: Option<Fragment>,
-        notes: &Object,
-    ) -> Option<()> {
-        let delta = delta?;
-        if delta.bytes() > 0 {
-            self.reopen();
-            self.open(kind, id, notes);
-            let id = Some(id.to_owned());
-            self.emit(match kind {
-                Prose::Text => ReplyEvent::TextDelta { id, delta },
-                Prose::Reasoning => ReplyEvent::ReasoningDelta { id, delta },
-            });
+    pub fn write(&mut self, kind: Kind, id: &Node, delta: &Node) -> Option<()> {
+        self.write_to(kind, id.word(), delta)
+    }
+
+    fn write_to(&mut self, kind: Kind, id: &str, delta: &Node) -> Option<()> {
+        self.pen.lift();
+        if delta.is_empty() {
+            return delta.is_blank().then_some(());
         }
-        Some(())
+        self.reopen();
+        self.open(kind, id);
+        // Some servers send a delta of digits as a number.
+        let is_string = delta.json.text().starts_with('"');
+        let delta = if is_string { delta } else { &delta.quoted() };
+        self.pen.extend(kind, Some(id.to_owned()), delta)
     }
 
     /// The id of the passing part if it is of this kind, or else one for a new part.
-    pub fn passing_id(&self, kind: Prose) -> String {
+    pub fn passing_id(&self, kind: Kind) -> String {
         match &self.passing {
             Some((passing, id)) if *passing == kind => id.clone(),
             _ => format!("#{}", self.parts),
@@ -158,142 +122,149 @@ impl Scribe {
     }
 
     /// Writes to a part that has no events for its start and its end. `id` may be empty.
-    pub fn flow(&mut self, kind: Prose, id: &str, delta: Option<Fragment>, notes: &Object) {
-        let id = if id.is_empty() { self.passing_id(kind) } else { id.to_owned() };
-        if delta.as_ref().is_some_and(|delta| delta.bytes() > 0) {
-            self.write(kind, &id, delta, notes);
+    pub fn flow(&mut self, kind: Kind, id: &Node, delta: &Node) -> &mut Pen {
+        self.pen.lift();
+        if !delta.is_empty() {
+            let id = if id.is_empty() { self.passing_id(kind) } else { id.word().clone() };
+            self.write_to(kind, &id, delta);
             self.passing = Some((kind, id));
         }
+        &mut self.pen
     }
 
     pub fn end_passing(&mut self) {
         if let Some((kind, id)) = self.passing.take() {
-            self.close(kind, &id, "", &Object::default());
+            self.close(kind, &id, &Node::default());
         }
     }
 
     /// Ends the part if there is one. `text` replaces what was streamed, unless it is empty.
-    pub fn close(&mut self, kind: Prose, id: &str, text: &str, notes: &Object) {
+    pub fn close(&mut self, kind: Kind, id: &str, text: &Node) -> &mut Pen {
+        self.pen.lift();
         if self.is_opened(kind, id) {
-            let mut part = kind.part();
-            part.put("state", "done");
-            if !text.is_empty() {
-                part.put("text", text);
-            }
-            self.stamp(&mut part, "providerMetadata", notes);
-            self.revise(Revision::Merge, id, part);
+            self.pen
+                .about(kind, id)
+                .put("state", "done")
+                .fill("text", text)
+                .revise(Revision::Merge);
         }
+        &mut self.pen
     }
 
-    pub fn call_id(&self, slot: &str) -> Option<&String> {
-        self.calls.get(self.slots.get(slot)?)
+    /// As `close`, but adds the part if it is not there, as reasoning that is not shown must go back.
+    pub fn settle(&mut self, kind: Kind, id: &str, text: &Node) -> &mut Pen {
+        self.open(kind, id);
+        self.close(kind, id, text)
     }
 
-    pub fn has_call(&self, id: &str) -> bool {
-        self.calls.iter().any(|known| known == id)
+    pub fn call_id(&self, slot: &Node) -> Option<&String> {
+        self.calls.get(self.slots.get(slot.word())?)
     }
 
-    /// Takes a part from [`new_call`]. An empty slot stands for the latest call.
-    pub fn start_call(&mut self, slot: &str, mut part: Object, notes: &Object) {
+    pub fn has_call(&self, id: &Node) -> bool {
+        self.calls.iter().any(|known| id.is(known))
+    }
+
+    /// An empty slot stands for the latest call.
+    pub fn start_call(&mut self, slot: &Node, id: &Node, name: &Node, is_hosted: bool) -> &mut Pen {
         self.reopen();
         self.end_passing();
-        self.make_room();
-        self.unanswered += usize::from(!part.is_true("providerExecuted"));
-        for slot in [slot, ""] {
-            self.slots.set(slot, self.calls.len());
-        }
-        self.calls.push(part.word("toolCallId"));
-        self.stamp(&mut part, "callProviderMetadata", notes);
-        self.emit(ReplyEvent::Tool { part, unset: &[] });
+        self.unanswered += usize::from(!is_hosted);
+        self.slots.set(slot.word(), self.calls.len());
+        self.slots.set("", self.calls.len());
+        self.calls.push(id.word().clone());
+        self.new_part("tool-", name).begin_call(id, is_hosted).call(&[])
+    }
+
+    /// Takes up the call in this slot, if there is one.
+    pub fn about_call(&mut self, slot: &Node) -> Option<&mut Pen> {
+        let id = self.calls.get(self.slots.get(slot.word())?)?;
+        Some(self.pen.about(Kind::Call, id))
     }
 
     /// `None` if there is no delta. One for a call that we do not follow is skipped.
-    pub fn write_input(&mut self, slot: &str, delta: Option<Fragment>) -> Option<()> {
-        let delta = delta?;
-        if let Some(call_id) = self.call_id(slot).filter(|_| delta.bytes() > 0).cloned() {
-            self.emit(ReplyEvent::ToolInputDelta { call_id, delta });
+    pub fn write_input(&mut self, slot: &Node, delta: &Node) -> Option<()> {
+        match self.call_id(slot) {
+            Some(id) if !delta.is_blank() => self.pen.extend(Kind::Call, Some(id.clone()), delta),
+            _ => Some(()),
         }
-        Some(())
     }
 
     /// `text` replaces the input that was streamed, unless it is empty.
-    pub fn end_input(&mut self, call_id: &str, text: &str, is_whole: bool) {
-        if self.has_gap && text.is_empty() {
-            return;
+    pub fn end_input(&mut self, id: &str, text: &Node, is_whole: bool) -> &mut Pen {
+        self.pen.about(Kind::Call, id);
+        if !(self.has_gap && text.is_empty()) {
+            self.pen.fill("rawInput", text).revise(Revision::EndInput { is_whole });
         }
-        let mut part = call(call_id);
-        part.put("rawInput", text);
-        self.revise(Revision::EndInput { is_whole }, "", part);
+        &mut self.pen
+    }
+
+    /// Begins the result of a call, which shows that its input was whole.
+    pub fn answer(&mut self, id: &Node) -> &mut Pen {
+        self.end_input(id.word(), &Node::default(), true).about(Kind::Result, id.word())
     }
 
     /// Adds a page or a document that is cited, once.
-    pub fn cite(&mut self, citation: &Object) {
-        let (url, file) = (citation.word("url"), citation.either("filename", "document_title"));
-        let id = if url.is_empty() { &file } else { &url };
-        if id.is_empty() || self.sources.get(id).is_some() {
+    pub fn cite(&mut self, citation: &Node) {
+        self.cite_at(citation.at("url"), citation);
+    }
+
+    pub fn cite_at(&mut self, url: &Node, citation: &Node) {
+        let file = citation.either("filename", "document_title");
+        let id = if url.is_empty() { file } else { url };
+        if id.is_empty() || self.sources.get(id.word()).is_some() {
             return;
         }
-        self.sources.set(id, 0);
-        let mut part = one("type", "source-url".into());
-        part.put("sourceId", id);
+        self.sources.set(id.word(), 0);
+        let pen = self.new_part("source-url", &Node::default());
         if url.is_empty() {
-            part.put("type", "source-document");
-            part.put("mediaType", "application/octet-stream");
-        } else {
-            part.put("url", &url);
+            pen.put("type", "source-document").put("mediaType", "application/octet-stream");
         }
-        for title in [&file, &citation.word("title")] {
-            if !title.is_empty() {
-                part.put("title", title);
-            }
-        }
-        self.add(part);
+        pen.put("sourceId", id.word()).fill("url", url);
+        pen.fill("title", file).fill("title", citation.at("title")).add();
     }
 
-    pub fn add_image(&mut self, url: &str) {
-        let declared = url.strip_prefix("data:").and_then(|rest| rest.split_once(';'));
-        let mut part = one("type", "file".into());
-        part.put("mediaType", declared.map_or("image/*", |(media_type, _)| media_type));
-        part.put("url", url);
-        self.add(part);
+    pub fn cite_all(&mut self, citations: &Node) {
+        citations.items().iter().for_each(|citation| self.cite(citation));
     }
 
-    /// Ends the input of every call. After a token limit or a filter, it may have been cut short.
-    pub fn end_calls(&mut self, is_whole: bool) {
-        for index in 0..self.calls.len() {
-            self.end_input(&self.calls[index].clone(), "", is_whole);
-        }
+    pub fn add_image(&mut self, url: &Node) {
+        let declared = url.word().strip_prefix("data:").and_then(|rest| rest.split_once(';'));
+        let media_type = declared.map_or("image/*", |(media_type, _)| media_type);
+        self.new_part("file", &Node::default()).put("mediaType", media_type).fill("url", url).add();
     }
 
-    /// The format's end marker, with the reason that is in the summary. `text` is all of the text.
-    pub fn finish(&mut self, text: Option<Fragment>) {
+    /// The format's end marker, for the reason that the summary has.
+    pub fn finish(&mut self) {
         let mut reason = finish_reason(&self.summary.raw_reason);
         if reason == "error" {
-            return self.fail(&Object::default());
+            return self.fail(&Node::default());
         }
         if self.has_ended || self.summary.reason == "error" {
             return;
         }
-        let outcome = match reason {
+        // After a token limit or a filter, an input may have been cut short.
+        for index in 0..self.calls.len() {
+            let id = self.calls[index].clone();
+            self.end_input(&id, &Node::default(), is_among(reason, "stop tool-calls"));
+        }
+        self.pen.finish(match reason {
             "interrupted" => Outcome::Interrupted,
             _ if self.summary.raw_reason == "cancelled" => Outcome::Stopped,
             _ => Outcome::Complete,
-        };
-        self.end_calls(is_among(reason, "stop tool-calls"));
+        });
         if reason == "stop" && self.unanswered > 0 {
             reason = "tool-calls";
         }
-        self.emit(ReplyEvent::Finish(Ending { text, outcome: Some(outcome), segment_total: None }));
         self.conclude(reason);
     }
 
-    /// An error counts even after the end marker.
-    pub fn fail(&mut self, report: &Object) {
-        let nested = report.child("error").word("message");
-        let message = if nested.is_empty() { report.either("error", "message") } else { nested };
+    /// Takes a message, or an object that has one. An error counts even after the end marker.
+    pub fn fail(&mut self, report: &Node) {
+        let error = report.at("error");
+        let places = [report, error.at("message"), error, report.at("message")];
         self.reopen();
-        self.calls.clear();
-        self.emit(ReplyEvent::Error { message });
+        self.pen.fail(places.into_iter().find(|it| !it.is_empty()).unwrap_or(report));
         self.conclude("error");
     }
 
@@ -303,34 +274,6 @@ impl Scribe {
     }
 
     pub fn summarise(&mut self) {
-        self.emit(ReplyEvent::Summary(self.summary.to_json()));
+        self.pen.emit(ReplyEvent::Summary(self.summary.to_json()));
     }
-}
-
-/// Names a tool call, in an update to it.
-pub fn call(id: &str) -> Object {
-    one("toolCallId", id.into())
-}
-
-pub fn new_call(id: &str, name: &str) -> Object {
-    let mut part = call(id);
-    part.put("type", &["tool-", name].concat());
-    part.put("state", "input-streaming");
-    part
-}
-
-pub fn result(id: &str, output: Option<&Json>) -> Object {
-    let mut part = call(id);
-    part.put("state", "output-available");
-    part.set("output", output.cloned().unwrap_or_default());
-    part
-}
-
-pub fn run_by_provider(part: &mut Object) {
-    part.set("providerExecuted", Json::of(&true));
-}
-
-pub fn ask_approval(part: &mut Object, approval: &Object) {
-    part.put("state", "approval-requested");
-    part.nest("approval", approval);
 }

@@ -1,7 +1,7 @@
 //! Why a generation ended and what it used, in the AI SDK's words.
 
-use super::fields::{is_among, one};
-use crate::content::{Json, Object};
+use super::node::{Node, is_among, one};
+use crate::content::Json;
 
 /// Each finish reason, and what the formats call it.
 const REASONS: [(&str, &str); 6] = [
@@ -41,18 +41,24 @@ pub struct Summary {
 }
 
 impl Summary {
-    pub fn note_usage(&mut self, usage: &Object) {
-        for (key, _) in usage.iter().filter(|(key, _)| key.ends_with("_details")) {
-            self.note_counts(&usage.child(key));
+    pub fn note_reason(&mut self, raw: &Node) {
+        if !raw.is_empty() {
+            self.raw_reason = raw.word().clone();
         }
-        self.note_counts(usage);
     }
 
-    fn note_counts(&mut self, usage: &Object) {
-        for (key, value) in usage.iter() {
-            if let Some(slot) = COUNTS.iter().position(|names| is_among(key, names)) {
-                self.latest[slot] = value.parse().ok().or(self.latest[slot]);
+    pub fn note_usage(&mut self, usage: &Node) {
+        for field in usage.items() {
+            self.note_count(field);
+            if field.key.ends_with("_details") {
+                field.items().iter().for_each(|detail| self.note_count(detail));
             }
+        }
+    }
+
+    fn note_count(&mut self, count: &Node) {
+        if let Some(slot) = COUNTS.iter().position(|names| is_among(&count.key, names)) {
+            self.latest[slot] = count.json.parse().ok().or(self.latest[slot]);
         }
     }
 
@@ -75,9 +81,8 @@ impl Summary {
         let input = sum(input, sum(read_beside, written_beside));
         let mut summary = one("finishReason", self.reason.into());
         if !self.raw_reason.is_empty() {
-            summary.put("rawFinishReason", &self.raw_reason);
+            summary = summary.merged(&one("rawFinishReason", self.raw_reason.as_str().into()));
         }
-        let mut summary = Json::from(summary);
         for (path, count) in &[
             (&["inputTokens"][..], input),
             (&["outputTokens"], output),
@@ -87,8 +92,8 @@ impl Summary {
             (&["reasoningTokens", "outputTokenDetails"], reasoning),
         ] {
             let Some(count) = count else { continue };
-            let usage = path.iter().fold(Json::of(count), |inner, key| one(key, inner).into());
-            summary = summary.merged(&one("usage", usage).into());
+            let usage = path.iter().fold(Json::of(count), |inner, key| one(key, inner));
+            summary = summary.merged(&one("usage", usage));
         }
         summary
     }

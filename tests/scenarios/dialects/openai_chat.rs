@@ -23,7 +23,7 @@ fn parts_come_in_the_order_watched_and_nothing_counts_twice() {
         { "id": "", "choices": [] },
         delta(json!({ "reasoning": "A", "reasoning_content": "A", "content": "" })),
         delta(json!({ "reasoning": "B", "reasoning_details": [{ "text": "B" }], "tool_calls": null })),
-        delta(json!({ "content": "One" })),
+        delta(json!({ "content": 1 })),
         { "choices": [{ "index": 1, "delta": { "content": "Other" }, "finish_reason": "length" }] },
         { "citations": ["u"], "choices": [{ "delta": { "content": ", two" } }] },
         delta(json!({ "content": [{ "thinking": [{ "text": "C" }] }, { "text": "Three" }] })),
@@ -34,7 +34,7 @@ fn parts_come_in_the_order_watched_and_nothing_counts_twice() {
     let reception = receive(OpenaiChat, &events);
     let expected = json!([
         ["reasoning", "AB", null],
-        ["text", "One, two", null],
+        ["text", "1, two", null],
         ["source-url", null, null],
         ["reasoning", "C", null],
         ["text", "Three!", null],

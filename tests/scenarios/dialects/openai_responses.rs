@@ -49,6 +49,14 @@ fn the_last_event_supplies_what_was_not_streamed() {
 }
 
 #[test]
+fn a_final_output_in_other_places_neither_doubles_nor_drops_text() {
+    let (one, two) = (message("One"), message("Two"));
+    let completed = end("completed", json!({ "output": [one, two] }));
+    let events = json!([item("done", 1, &one), item("done", 2, &two), completed]);
+    assert_eq!(receive(OpenaiResponses, &events).text(), "OneTwo");
+}
+
+#[test]
 fn every_item_is_a_part() {
     let thought = json!({ "type": "reasoning", "id": "rs", "encrypted_content": "e", "summary": [{ "text": "A" }, { "text": "B" }] });
     let search = json!({ "type": "web_search_call", "id": "ws", "action": { "query": "q" } });

@@ -19,6 +19,7 @@ pub struct Bubble {
 pub struct Screen {
     pub bubbles: Vec<Bubble>,
     pub state: Option<ThreadState>,
+    pub patches: usize,
     /// Set once the user or the server has asked for something to go.
     pub may_lose_text: bool,
 }
@@ -64,6 +65,7 @@ impl Screen {
     }
 
     pub fn apply(&mut self, patch: Patch, ever_stored: Option<&HashSet<String>>) {
+        self.patches += 1;
         let before = std::mem::take(&mut self.bubbles);
         let mut slots: Vec<Option<Bubble>> = before.iter().cloned().map(Some).collect();
         if let Some(Splice { start, remove, ids }) = patch.splice {

@@ -1,0 +1,182 @@
+//! A removal takes all that it names, and nothing that only looks like it.
+
+use replykeep::machine::SaveState::*;
+use replykeep::machine::*;
+use serde_json::json;
+
+use crate::world::*;
+
+#[test]
+fn two_messages_that_are_discarded_at_once_are_both_deleted() {
+    let mut world = World::new(http(SavedBy::Client));
+    world.send_and_settle();
+    world.discard(1);
+    world.discard(0);
+    world.settle();
+    world.assert_stored(&[]);
+}
+
+#[test]
+fn a_discard_made_offline_is_carried_out_with_the_thread_closed() {
+    let mut world = World::new(http(SavedBy::Both));
+    world.send_and_settle();
+    world.set_online(false);
+    world.reload();
+    world.settle();
+    world.discard(1);
+    world.settle();
+    world.server.fail(Route::Read, Fault::Refuse(Code::Permanent), usize::MAX);
+    world.restart();
+    world.set_online(true);
+    world.settle();
+    assert_eq!(world.server.texts(), ["Hi"]);
+}
+
+#[test]
+fn a_reply_that_is_stored_both_whole_and_in_segments_is_deleted_in_both_forms() {
+    let mut world = World::new(http(SavedBy::Client));
+    let mut segment = row("a:0", "assistant", "One");
+    segment["metadata"] =
+        json!({ "replykeep": { "segment": { "of": "a", "index": 0, "total": 2 } } });
+    world.store(&[row("q", "user", "Hi"), segment, row("a", "assistant", "One two")]);
+    world.settle();
+    world.discard(1);
+    world.settle();
+    world.assert_stored(&["Hi"]);
+}
+
+#[test]
+fn a_discarded_reply_with_no_id_takes_the_row_that_continues_it_and_no_other() {
+    for (stored, is_deleted) in [("One two three", true), ("Six ten three", false)] {
+        let mut world = World::new(unnamed());
+        world.send_and_get(&[delta("One two"), finish()]);
+        world.discard(1);
+        world.store(&[row("1", "user", "Hi"), row("2", "assistant", stored)]);
+        world.refetch();
+        world.settle();
+        world.assert_stored(&["Hi", stored][..if is_deleted { 1 } else { 2 }]);
+    }
+}
+
+#[test]
+fn a_discarded_reply_with_an_id_spares_another_with_the_same_words() {
+    let mut world = World::new(http(SavedBy::Server));
+    world.send_and_watch();
+    world.discard(1);
+    world.settle();
+    world.store(&[row("other", "assistant", &reply(1))]);
+    world.refetch();
+    world.settle();
+    world.assert_stored(&["Hi", &reply(1)]);
+}
+
+#[test]
+fn a_discarded_prompt_spares_the_same_words_from_another_device() {
+    let mut world = World::new(http(SavedBy::Both));
+    world.server.fail(Route::Start, Fault::Refuse(Code::Permanent), 1);
+    world.send_and_settle();
+    world.discard(0);
+    world.store(&[row("other", "user", "Hi")]);
+    world.refetch();
+    world.settle();
+    world.assert_stored(&["Hi"]);
+}
+
+#[test]
+fn a_discarded_prompt_with_no_id_takes_the_next_row_only_if_that_has_its_words() {
+    for (stored, left) in [("Hi", &[][..]), ("Ho", &["Ho"])] {
+        let mut world = World::with(unnamed(), |it, _| it.facts.prompts.idempotent = false);
+        world.send_and_get(&[finish()]);
+        world.discard(0);
+        world.store(&[row("1", "user", stored)]);
+        world.refetch();
+        world.settle();
+        world.assert_stored(left);
+    }
+}
+
+#[test]
+fn once_no_turn_could_still_store_a_discarded_reply_its_words_are_free() {
+    let mut world = World::new(unnamed());
+    world.send_and_get(&[delta("Sure"), finish()]);
+    world.store(&[row("1", "user", "Hi")]);
+    world.discard(1);
+    world.wait(HOUR_MS);
+    world.refetch();
+    world.settle();
+    world.store(&[row("2", "assistant", "Sure")]);
+    world.refetch();
+    world.settle();
+    world.assert_stored(&["Hi", "Sure"]);
+}
+
+#[test]
+fn the_hash_in_a_tombstone_is_fnv_1a_in_every_release() {
+    assert_eq!(stable_hash("a"), 0xaf63_dc4c_8601_ec8c);
+    assert_eq!(stable_hash("foobar"), 0x8594_4171_f739_67e8);
+}
+
+#[test]
+fn a_stream_that_is_found_late_does_not_refill_a_forgotten_thread() {
+    let mut world = World::new(http(SavedBy::Server));
+    world.settle();
+    world.start_elsewhere(THREAD, None);
+    world.server.fail(Route::Resume, Fault::Slow(200), 1);
+    world.refetch();
+    world.wait(100);
+    world.command(&json!("forget"));
+    world.settle();
+    assert!(world.screen().bubbles.is_empty() && !world.device.mentions("Reply1"));
+}
+
+#[test]
+fn a_row_that_another_device_deleted_stays_hidden_after_a_reload_offline() {
+    let mut world = World::new(http(SavedBy::Client));
+    world.send_and_settle();
+    world.expect_removal();
+    world.edit_store(THREAD, |rows| rows.truncate(1));
+    world.refetch();
+    world.settle();
+    world.set_online(false);
+    world.assert_survives_reload();
+    assert_eq!(world.screen().texts(), ["Hi"]);
+}
+
+/// A turn was left running, and the server may save the whole thread when it ends.
+fn after_an_abandoned_turn(history: History) -> World {
+    let mut world = World::with(http(SavedBy::Both), |config, server| {
+        (config.facts.history, server.is_stock) = (history, true);
+    });
+    world.send_and_watch();
+    world.stop();
+    world.wait(20_000);
+    world
+}
+
+fn delete_the_next_reply_elsewhere(world: &mut World) {
+    world.send_and_settle();
+    world.expect_removal();
+    world.edit_store(THREAD, |rows| rows.truncate(3));
+    world.refetch();
+    world.settle();
+}
+
+#[test]
+fn a_deletion_elsewhere_stands_unless_an_abandoned_turn_could_have_caused_it() {
+    let cases = [(History::All, 0, 4), (History::All, HOUR_MS, 3), (History::Last, 0, 3)];
+    for (history, later_ms, rows) in cases {
+        let mut world = after_an_abandoned_turn(history);
+        world.wait(later_ms);
+        delete_the_next_reply_elsewhere(&mut world);
+        world.assert_stored(&["Hi", &reply(1), "Hi", &reply(2)][..rows]);
+    }
+}
+
+#[test]
+fn a_row_that_the_server_calls_gone_is_not_put_back_under_another_id() {
+    let mut world = after_an_abandoned_turn(History::All);
+    world.server.fail(Route::SaveReply, Fault::Refuse(Code::Gone), 1);
+    delete_the_next_reply_elsewhere(&mut world);
+    assert_eq!(world.server.texts(), ["Hi", &reply(1), "Hi"]);
+    assert_eq!(world.screen().last().save.state, Unsaved);
+}

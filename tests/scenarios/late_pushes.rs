@@ -1,0 +1,162 @@
+//! Pushes that come again, come late, or come to a page that has been reloaded.
+
+use replykeep::machine::SaveState::*;
+use replykeep::machine::*;
+use serde_json::{Value, json};
+
+use crate::world::*;
+
+fn push(world: &mut World, seq: Option<u32>, event: &Value) {
+    world.push(&json!({ "turnKey": "k0", "seq": seq, "events": [event] }));
+    world.wait(300);
+}
+
+fn started() -> World {
+    let mut world = World::new(pushing(SavedBy::Device));
+    world.send_and_pause();
+    world
+}
+
+fn reload(world: &mut World) {
+    world.wait(300);
+    world.reload();
+    world.wait(300);
+}
+
+#[track_caller]
+fn assert_reply(world: &World, text: &str, outcome: Outcome) {
+    assert_eq!(world.screen().texts(), ["Hi", text]);
+    assert_eq!(world.screen().last().outcome, outcome);
+}
+
+#[test]
+fn a_word_that_the_model_says_twice_is_shown_twice() {
+    let mut world = started();
+    world.say(&[delta("ha ")]);
+    reload(&mut world);
+    world.say(&[delta("ha "), finish()]);
+    assert_reply(&world, "ha ha ", Outcome::Complete);
+
+    let mut world = started();
+    [delta("ha "), delta("ha "), finish()].iter().for_each(|it| push(&mut world, None, it));
+    assert_reply(&world, "ha ha ", Outcome::Complete);
+}
+
+#[test]
+fn a_gap_from_before_a_reload_is_not_forgotten() {
+    let mut world = started();
+    world.server.lost_pushes = vec!["two"];
+    world.say(&[delta("One "), delta("two "), delta("three")]);
+    reload(&mut world);
+    world.say(&[finish()]);
+    assert_reply(&world, "One three", Outcome::Interrupted);
+}
+
+#[test]
+fn unnumbered_pushes_across_a_reload_are_neither_doubled_nor_called_complete() {
+    for (after, text) in [("One ", "One "), ("three", "One three")] {
+        let mut world = World::new(pushing(SavedBy::Device));
+        world.server.lost_pushes = vec!["start"];
+        world.send_and_pause();
+        push(&mut world, None, &delta("One "));
+        reload(&mut world);
+        [delta(after), finish()].iter().for_each(|it| push(&mut world, None, it));
+        assert_reply(&world, text, Outcome::Interrupted);
+    }
+}
+
+#[test]
+fn numbers_within_an_epoch_go_on_after_a_reload() {
+    let mut world = World::new(pushing(SavedBy::Device));
+    world.server.lost_pushes = vec!["start"];
+    world.send_and_pause();
+    for (seq, event) in [delta("One "), delta("two"), finish()].iter().enumerate() {
+        reload(&mut world);
+        world.push(&json!({ "turnKey": "k0", "epoch": "e", "seq": seq, "events": [event] }));
+    }
+    assert_reply(&world, "One two", Outcome::Complete);
+}
+
+#[test]
+fn a_reconnect_in_which_no_numbered_push_was_missed_costs_nothing() {
+    let mut world = started();
+    world.say(&[delta("One ")]);
+    world.set_linked(false);
+    world.set_linked(true);
+    world.wait(300);
+    world.say(&[delta("two"), finish()]);
+    assert_reply(&world, "One two", Outcome::Complete);
+}
+
+#[test]
+fn a_reply_that_was_given_up_is_revived_by_its_next_push_and_not_by_an_old_one() {
+    let mut world = started();
+    world.say(&[delta("One "), delta("two ")]);
+    world.push(&json!({ "turnKey": "other", "unprompted": true, "seq": 0, "events": [finish()] }));
+    world.crash_server();
+    world.settle();
+    for (seq, word) in [(1, "One "), (2, "two ")] {
+        push(&mut world, Some(seq), &delta(word));
+        assert_reply(&world, "One two ", Outcome::Interrupted);
+    }
+    push(&mut world, Some(3), &delta("three"));
+    assert_reply(&world, "One two three", Outcome::Streaming);
+}
+
+#[test]
+fn a_total_of_no_segments_does_not_hide_a_gap() {
+    let mut world = started();
+    world.server.lost_pushes = vec!["two"];
+    world.say(&[delta("One "), delta("two"), json!({ "type": "finish", "segmentTotal": 0 })]);
+    assert_reply(&world, "One ", Outcome::Interrupted);
+}
+
+#[test]
+fn pushes_go_on_after_a_poll_that_was_behind_them() {
+    let mut world = started();
+    world.say(&[delta("One "), delta("two ")]);
+    let behind = json!({ "turnKey": "k0", "events": [delta("One ")] });
+    world.server.fail(Route::Resume, Fault::Lie(behind), 1);
+    world.wait(46_000);
+    world.say(&[delta("three")]);
+    assert_reply(&world, "One two three", Outcome::Streaming);
+}
+
+#[test]
+fn a_start_in_doubt_is_shown_to_have_arrived_by_pushes_unless_they_are_unprompted() {
+    for is_unprompted in [false, true] {
+        let mut world = World::new(pushing(SavedBy::Client));
+        world.server.fail(Route::Start, Fault::Refuse(Code::Unknown), 1);
+        world.send("Hi");
+        world.until(|screen| screen.status() == Status::Error);
+        let events = [delta("One"), finish()];
+        world.push(
+            &json!({ "turnKey": "k", "seq": 0, "unprompted": is_unprompted, "events": events }),
+        );
+        world.settle();
+        assert_eq!(world.screen().texts(), ["Hi", "One"]);
+        assert_eq!(world.states()[0], if is_unprompted { Unsaved } else { Confirmed });
+    }
+}
+
+#[test]
+fn replies_that_the_server_begins_get_ids_of_their_own() {
+    let mut world = World::new(pushing(SavedBy::Device));
+    world.open("other");
+    world.settle();
+    let push = json!({ "turnKey": "k", "seq": 0, "events": [delta("One"), finish()] });
+    let ids = [THREAD, "other"].map(|thread| {
+        let push = replykeep::content::Json::read(&push.to_string()).unwrap();
+        world.input(Input::Thread(thread, ThreadInput::Push(push)));
+        world.settle();
+        world.screen_of(thread).last().id()
+    });
+    assert_ne!(ids[0], ids[1]);
+}
+
+#[test]
+fn a_backend_that_has_no_rooms_is_not_asked_to_join_one() {
+    let mut world = World::with(pushing(SavedBy::Server), |it, _| it.can.watch_thread = false);
+    world.settle();
+    assert_eq!((world.server.count(Route::Watch), world.server.count(Route::Read)), (0, 1));
+}

@@ -1,0 +1,148 @@
+//! Which row is which message, where ids do not say.
+
+use replykeep::machine::SaveState::*;
+use replykeep::machine::*;
+use serde_json::json;
+
+use crate::world::*;
+
+fn answered(text: &str) -> World {
+    let mut world = World::new(unnamed());
+    world.send_and_get(&[delta(text), finish()]);
+    world
+}
+
+#[test]
+fn rows_that_were_only_read_stay_the_same_messages_under_new_ids() {
+    let mut world = World::new(http(SavedBy::Server));
+    world.seed_turns(1);
+    world.settle();
+    world.edit_store(THREAD, |rows| (rows[0]["id"], rows[1]["id"]) = (json!(8), json!(9)));
+    world.refetch();
+    world.settle();
+    world.assert_stored(&["Question 0", "Answer 0"]);
+}
+
+#[test]
+fn a_growing_row_with_no_id_stays_one_message() {
+    let mut world = World::new(unnamed());
+    let mut growing = row("", "assistant", "One");
+    growing["parts"][0]["state"] = json!("streaming");
+    world.store(&[row("", "user", "Hi"), growing]);
+    world.wait(200);
+    world.edit_store(THREAD, |rows| rows[1] = row("", "assistant", "One two"));
+    world.settle();
+    world.assert_stored(&["Hi", "One two"]);
+}
+
+#[test]
+fn a_row_with_the_start_of_a_reply_is_not_shown_beside_it() {
+    let mut world = answered("One two");
+    world.store(&[row("1", "user", "Hi"), row("2", "assistant", "One")]);
+    world.settle();
+    assert_eq!(world.screen().texts(), ["Hi", "One two"]);
+    assert_eq!(world.states(), [Confirmed, Unsaved]);
+}
+
+#[test]
+fn of_two_equal_replies_the_row_confirms_the_one_whose_prompt_it_follows() {
+    let mut world = answered("OK");
+    world.send_and_get(&[delta("OK"), finish()]);
+    world.store(&[row("1", "user", "Hi"), row("2", "user", "Hi"), row("3", "assistant", "OK")]);
+    world.settle();
+    assert_eq!(world.states(), [Confirmed, Unsaved, Confirmed, Confirmed]);
+}
+
+#[test]
+fn a_row_that_merely_has_a_replys_letters_does_not_replace_it() {
+    for events in [&[delta("No"), finish()][..], &[delta("No")]] {
+        let mut world = World::new(unnamed());
+        world.send_and_get(events);
+        world.store(&[row("1", "user", "Hi"), row("2", "assistant", "Never mind, go on")]);
+        world.settle();
+        assert_eq!(world.screen().texts(), ["Hi", "No", "Never mind, go on"]);
+        assert_eq!(world.states(), [Confirmed, Unsaved, Confirmed]);
+    }
+}
+
+#[test]
+fn a_prompt_that_never_arrived_is_not_answered_by_some_other_reply() {
+    let mut world = World::new(unnamed());
+    world.server.fail(Route::Start, Fault::Refuse(Code::Unknown), 1);
+    world.settle();
+    world.store(&[row("1", "assistant", "Reminder")]);
+    world.send_and_settle();
+    assert_eq!(world.screen().error().unwrap().code, Code::Unknown);
+    let prompt = world.screen().bubbles.iter().find(|it| it.text() == "Hi").unwrap();
+    assert_eq!(prompt.standing(), (Outcome::Failed, Unsaved));
+}
+
+#[test]
+fn the_last_step_of_a_reply_confirms_it_and_hides_no_row_before_it() {
+    let mut world = World::new(unnamed());
+    let second = json!({ "type": "text-delta", "id": "1", "delta": "Found" });
+    let source = json!({ "type": "source-url", "sourceId": "s", "url": "about:blank" });
+    world.send_and_get(&[delta("Looking. "), second, source, finish()]);
+    let replies = [row("2", "assistant", "Notice"), row("3", "assistant", "Found")];
+    world.store(&[row("1", "user", "Hi")]);
+    world.store(&replies);
+    world.server.ever_stored.insert("Looking.Found".into());
+    world.settle();
+    assert_eq!(world.screen().texts(), ["Hi", "Notice", "Looking. Found"]);
+    assert!(world.screen().is_all(Confirmed));
+}
+
+#[test]
+fn a_second_row_of_the_same_turn_is_a_message_of_its_own() {
+    let mut world = World::new(pushing(SavedBy::Server));
+    world.send_and_pause();
+    let mut extra = row("extra", "assistant", "Anything else?");
+    extra["metadata"] = json!({ "replykeep": { "turnKey": "k0" } });
+    world.store(&[row("reply0", "assistant", "One"), extra]);
+    world.say(&[delta("One"), finish()]);
+    world.wait(1_000);
+    world.assert_stored(&["Hi", "One", "Anything else?"]);
+}
+
+#[test]
+fn a_reply_that_lost_only_its_finish_is_complete_once_a_store_has_the_same_text() {
+    let mut world = World::new(unnamed());
+    world.send_and_get(&[delta("One")]);
+    assert_eq!(world.screen().last().outcome, Outcome::Interrupted);
+    world.store(&[row("1", "user", "Hi"), row("2", "assistant", "One")]);
+    world.settle();
+    assert_eq!(world.screen().last().standing(), (Outcome::Complete, Confirmed));
+
+    let mut world = World::with(pushing(SavedBy::Client), |config, server| {
+        (config.can.recover_reply, server.keeps_copies) = (true, true);
+        server.lost_pushes = vec!["finish"];
+    });
+    world.send_and_settle();
+    assert_eq!(world.screen().last().standing(), (Outcome::Complete, Confirmed));
+}
+
+#[test]
+fn a_segment_past_the_total_does_not_stand_in_for_a_missing_one() {
+    let mut world = World::new(http(SavedBy::Server));
+    for index in [0, 2] {
+        let mut segment = row(&format!("a:{index}"), "assistant", "Piece");
+        let mark = json!({ "of": "a", "index": index, "total": 2 });
+        segment["metadata"] = json!({ "replykeep": { "segment": mark } });
+        world.store(&[segment]);
+    }
+    world.settle();
+    assert_eq!(world.screen().last().outcome, Outcome::Interrupted);
+}
+
+#[test]
+fn a_saved_row_is_marked_with_its_turn_key_if_it_has_one_and_else_not_at_all() {
+    for sends_segments in [false, true] {
+        let mut world =
+            World::with(pushing(SavedBy::Client), |_, it| it.sends_segments = sends_segments);
+        world.send_and_settle();
+        let rows = world.server.rows();
+        assert_eq!(rows[0].get("metadata"), None);
+        assert_eq!(rows.len(), if sends_segments { 4 } else { 2 });
+        assert!(rows[1..].iter().all(|row| row["metadata"]["replykeep"]["turnKey"] == "k0"));
+    }
+}

@@ -1,0 +1,155 @@
+//! The reply that a regeneration replaces is safe until its successor is, and no longer.
+
+use replykeep::machine::SaveState::*;
+use replykeep::machine::*;
+use serde_json::json;
+
+use crate::world::*;
+
+/// A turn that this device has only read, on a server that deletes before it regenerates.
+fn read_only_turn(saved_by: SavedBy, device_budget_bytes: i64) -> World {
+    let mut world = World::with(http(saved_by), |config, server| {
+        (config.settings.device_budget_bytes, server.deletes_first) = (device_budget_bytes, true);
+    });
+    world.seed_turns(1);
+    world.wait(10_000);
+    world
+}
+
+fn fail_to_regenerate(world: &mut World) {
+    world.regenerate(None);
+    world.wait(80);
+    world.end_turns_with(&json!({ "type": "error", "errorText": "Overloaded" }));
+}
+
+const TURN: [&str; 2] = ["Question 0", "Answer 0"];
+
+#[test]
+fn a_reply_that_this_device_only_read_is_written_back_however_stale_the_reads() {
+    for stale_reads in [0, 1] {
+        let mut world = read_only_turn(SavedBy::Both, i64::MAX);
+        fail_to_regenerate(&mut world);
+        world.server.fail(Route::Read, Fault::Stale(5_000), stale_reads);
+        world.settle();
+        world.assert_stored(&TURN);
+    }
+}
+
+#[test]
+fn where_we_may_not_write_a_retry_puts_the_old_reply_back_and_checks_that_it_did() {
+    for lies in [0, 1] {
+        let mut world = read_only_turn(SavedBy::Server, i64::MAX);
+        fail_to_regenerate(&mut world);
+        world.settle();
+        assert_eq!(world.states(), [Confirmed, Unsaved]);
+        world.server.fail(Route::SaveReply, Fault::Lie(json!(null)), lies);
+        world.retry(1);
+        world.settle();
+        world.assert_stored(&TURN);
+    }
+}
+
+#[test]
+fn a_device_with_no_room_for_copies_keeps_the_reply_that_is_being_replaced() {
+    let mut world = read_only_turn(SavedBy::Both, 1);
+    world.regenerate(None);
+    world.wait(80);
+    world.reload();
+    world.crash_server();
+    world.settle();
+    world.assert_stored(&TURN);
+}
+
+#[test]
+fn a_device_with_no_room_for_copies_keeps_a_reply_that_a_stale_read_confirmed() {
+    let mut world = read_only_turn(SavedBy::Both, 1);
+    fail_to_regenerate(&mut world);
+    world.server.fail(Route::Read, Fault::Stale(5_000), 1);
+    world.wait(1_000);
+    world.reload();
+    world.settle();
+    world.assert_stored(&TURN);
+}
+
+#[test]
+fn trimming_does_not_bring_back_a_replaced_reply_that_the_store_keeps() {
+    let mut world = World::new(http(SavedBy::Server));
+    world.send_and_settle();
+    world.regenerate(None);
+    world.settle();
+    world.config.settings.device_budget_bytes = 1;
+    world.restart();
+    world.settle();
+    world.reload();
+    world.settle();
+    assert_eq!(world.screen().texts(), ["Hi", &reply(2)]);
+}
+
+#[test]
+fn the_old_reply_stays_on_screen_while_a_slow_model_has_said_nothing() {
+    let mut world = read_only_turn(SavedBy::Both, i64::MAX);
+    world.regenerate(None);
+    world.wait(80);
+    world.pause_model(true);
+    world.refetch();
+    world.wait(20_000);
+    assert_eq!(world.screen().texts(), TURN);
+}
+
+#[test]
+fn discarding_a_stored_regeneration_does_not_bring_back_the_old_reply() {
+    for saved_by in [SavedBy::Device, SavedBy::Client] {
+        let mut world = World::new(http(saved_by));
+        world.send_and_settle();
+        world.regenerate(None);
+        world.settle();
+        world.discard(1);
+        world.settle();
+        assert_eq!(world.screen().texts(), ["Hi"]);
+    }
+}
+
+#[test]
+fn a_regeneration_that_is_withheld_gives_way_to_the_old_reply() {
+    let mut world = World::new(pushing(SavedBy::Client));
+    world.send_and_settle();
+    world.regenerate(None);
+    world.until(|screen| screen.shows("Reply2"));
+    world.end_turns_with(&json!({ "type": "retract" }));
+    world.settle();
+    world.assert_stored(&["Hi", &reply(1)]);
+}
+
+#[test]
+fn under_a_reused_id_the_servers_edit_belongs_to_the_new_reply() {
+    let mut world = World::with(http(SavedBy::Server), |_, server| server.reuses_ids = true);
+    world.send_and_settle();
+    world.server.saves_replies = false;
+    world.regenerate(None);
+    world.until(|screen| screen.shows("Reply2"));
+    world.edit_store(THREAD, |rows| rows[1] = row("reply0", "assistant", "Edited"));
+    world.settle();
+    world.assert_stored(&["Hi", "Edited"]);
+}
+
+#[test]
+fn a_regeneration_is_resumed_under_the_id_that_it_reuses() {
+    let mut world = World::with(http(SavedBy::Client), |_, server| server.reuses_ids = true);
+    world.send_and_settle();
+    world.server.fail(Route::Start, Fault::LoseAnswer, 1);
+    world.regenerate(None);
+    world.settle();
+    world.assert_stored(&["Hi", &reply(2)]);
+}
+
+#[test]
+fn a_prompt_that_is_queued_behind_a_regeneration_does_not_cancel_it() {
+    let mut world = World::new(http(SavedBy::Client));
+    world.send_and_settle();
+    world.set_online(false);
+    world.regenerate(None);
+    world.send("More");
+    world.set_online(true);
+    world.settle();
+    world.assert_stored(&["Hi", &reply(2), "More", &reply(3)]);
+}

@@ -1,0 +1,83 @@
+//! A long thread is read a page at a time, and no further than is needed.
+
+use replykeep::machine::SaveState::*;
+use replykeep::machine::*;
+use serde_json::json;
+
+use crate::world::*;
+
+fn paged(turns: usize) -> World {
+    let mut world = World::with(http(SavedBy::Server), |it, _| it.settings.page_size = 2);
+    world.seed_turns(turns);
+    world.settle();
+    world
+}
+
+fn reads_for(world: &mut World, act: impl FnOnce(&mut World)) -> usize {
+    let before = world.server.count(Route::Read);
+    act(world);
+    world.settle();
+    world.server.count(Route::Read) - before
+}
+
+fn load_older(world: &mut World) {
+    world.command(&json!("loadOlder"));
+}
+
+fn state(world: &World) -> &ThreadState {
+    world.screen().state.as_ref().unwrap()
+}
+
+#[test]
+fn each_older_page_costs_one_read_and_so_does_returning_to_the_tab() {
+    let mut world = paged(3);
+    for count in [4, 6] {
+        assert_eq!(reads_for(&mut world, load_older), 1);
+        assert_eq!(world.screen().bubbles.len(), count);
+    }
+    assert_eq!(reads_for(&mut world, |it| it.input(Input::Signal(Signal::Visible))), 1);
+    assert!(!state(&world).has_older);
+}
+
+#[test]
+fn an_older_page_does_not_wipe_the_threads_metadata() {
+    let mut world = paged(2);
+    let rows = &world.server.rows()[2..];
+    let page = json!({ "messages": rows, "hasOlder": true, "metadata": { "title": "Trip" } });
+    world.server.fail(Route::Read, Fault::Lie(page), 1);
+    reads_for(&mut world, |it| _ = it.refetch());
+    reads_for(&mut world, load_older);
+    assert_eq!(value(&state(&world).metadata), json!({ "title": "Trip" }));
+}
+
+#[test]
+fn a_reply_in_segments_is_first_shown_whole_and_from_no_more_pages_than_hold_it() {
+    for (page_size, shown) in [(2, 2), (3, 1)] {
+        let mut world = World::with(pushing(SavedBy::Client), |_, it| it.sends_segments = true);
+        world.seed_turns(2);
+        world.send_and_settle();
+        world.config.settings.page_size = page_size;
+        world.open_in_fresh_browser();
+        world.until(|screen| !screen.bubbles.is_empty());
+        assert_eq!(world.screen().last().text().replace("\n\n", " "), reply(1));
+        assert_eq!(world.screen().bubbles.len(), shown);
+    }
+}
+
+#[test]
+fn an_unfinished_row_is_watched_only_if_it_is_the_last() {
+    let mut world = World::new(http(SavedBy::Server));
+    let mut cut = row("a", "assistant", "One");
+    cut["parts"][0]["state"] = json!("streaming");
+    world.store(&[cut, row("b", "assistant", "Two")]);
+    assert_eq!(reads_for(&mut world, |_| {}), 1);
+    assert_eq!(world.screen().bubbles[0].standing(), (Outcome::Interrupted, Confirmed));
+}
+
+#[test]
+fn a_read_that_brings_no_news_makes_no_new_snapshot() {
+    let mut world = paged(1);
+    let patches = world.screen().patches;
+    assert_eq!(reads_for(&mut world, |it| _ = it.refetch()), 1);
+    assert_eq!(world.screen().patches, patches);
+}

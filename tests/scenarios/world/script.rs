@@ -1,0 +1,79 @@
+//! For tests that say themselves what the server sends and stores.
+
+use replykeep::machine::*;
+use serde_json::{Value, json};
+
+use super::{Fault, Route, Server, THREAD, World, http, sse, value};
+
+/// The client saves, to a store in which a second save would be a second row.
+pub fn append_only() -> (Config, Server) {
+    let (mut config, mut server) = http(SavedBy::Client);
+    (config.facts.prompts.idempotent, config.facts.replies.idempotent) = (false, false);
+    (config.facts.saves_in_place, server.only_appends) = (false, true);
+    (config, server)
+}
+
+/// A server that shares no ids, cannot resume or stop, and stores only what the test does.
+pub fn unnamed() -> (Config, Server) {
+    let (config, mut server) = http(SavedBy::Server);
+    (server.saves_prompts, server.saves_replies) = (false, false);
+    (server.shares_ids, server.is_stock) = (false, true);
+    (config, server)
+}
+
+pub fn delta(text: &str) -> Value {
+    json!({ "type": "text-delta", "id": "0", "delta": text })
+}
+
+pub fn finish() -> Value {
+    json!({ "type": "finish" })
+}
+
+impl World {
+    /// Sends "Hi", whose turn starts and then says only what the test emits.
+    pub fn send_and_pause(&mut self) {
+        self.wait(100);
+        self.send("Hi");
+        self.wait(80);
+        self.pause_model(true);
+    }
+
+    /// Has the latest turn send these, and lets them arrive.
+    pub fn say(&mut self, events: &[Value]) {
+        let index = self.server.generations.len() - 1;
+        events.iter().for_each(|event| self.emit(index, event.clone()));
+        self.wait(20);
+    }
+
+    /// Sends "Hi", and runs until a response with just these events is over.
+    pub fn send_and_get(&mut self, events: &[Value]) {
+        self.server.fail(Route::Start, Fault::Stream(sse(events)), 1);
+        self.send("Hi");
+        self.wait(200);
+    }
+
+    pub fn store(&mut self, rows: &[Value]) {
+        self.edit_store(THREAD, |stored| stored.extend_from_slice(rows));
+    }
+
+    /// The parts of the last message on screen.
+    pub fn parts(&self) -> Vec<Value> {
+        self.screen().last().body.parts.iter().map(value).collect()
+    }
+
+    pub fn states(&self) -> Vec<SaveState> {
+        self.screen().bubbles.iter().map(|it| it.save.state).collect()
+    }
+
+    /// What the journal keeps about this message besides its content.
+    pub fn header(&self, id: &str) -> Value {
+        let mut records = self.device.records.values();
+        let record = records.find(|it| it.key.kind == "header" && it.key.id == id);
+        serde_json::from_str(&record.unwrap().json).unwrap()
+    }
+
+    pub fn damage_header(&mut self, id: &str) {
+        let mut records = self.device.records.values_mut();
+        records.find(|it| it.key.kind == "header" && it.key.id == id).unwrap().json.truncate(9);
+    }
+}

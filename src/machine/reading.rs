@@ -123,11 +123,18 @@ impl Thread {
             reading.begun = reading.wanted;
             (Some(reading.begun), std::mem::take(&mut reading.reach), None)
         } else {
-            let oldest = self.tree.iter().find(|message| is_anchor(message));
-            (None, Reach::Recent, oldest.map(|message| message.first_row().to_owned()))
+            (None, Reach::Recent, self.oldest_row())
         };
-        reading.flight = Some(Flight { number, reach, began: env.now.steady, rows: Vec::new() });
+        self.begin_read(env, number, reach, before);
+    }
+
+    fn begin_read(&mut self, env: &mut Env, number: Option<u32>, reach: Reach, before: Option<String>) {
+        self.reading.flight = Some(Flight { number, reach, began: env.now.steady, rows: Vec::new() });
         self.ask_for_page(env, before);
+    }
+
+    fn oldest_row(&self) -> Option<String> {
+        self.tree.iter().find(|it| is_anchor(it)).map(|it| it.first_row().to_owned())
     }
 
     fn ask_for_page(&mut self, env: &mut Env, before: Option<String>) {
@@ -149,13 +156,18 @@ impl Thread {
         page.rows.append(&mut flight.rows);
         flight.rows = page.rows;
         let is_torn = |row| lacks_fellows(row, &mut flight.rows.iter());
+        let before = flight.rows.iter().find(|row| row.has_id).map(|row| row.content.id.clone());
         if page.has_older && (needs_more || flight.rows.first().is_some_and(is_torn)) {
-            let before =
-                flight.rows.iter().find(|row| row.has_id).map(|row| row.content.id.clone());
             self.reading.flight = Some(flight);
             return self.ask_for_page(env, before);
         }
+        let (is_older, oldest) = (flight.number.is_none(), self.oldest_row());
         self.read_succeeded(env, flight, page.has_older);
+        // Rows of old versions show nothing, and the next `loadOlder` would get them again.
+        if is_older && self.reading.has_older && self.oldest_row() == oldest {
+            self.reading.wants_older = true;
+            self.begin_read(env, None, Reach::Recent, before);
+        }
     }
 
     /// Whether the oldest page so far goes back far enough.
@@ -168,8 +180,7 @@ impl Thread {
         let sought = self.tree.iter().position(may_be_found);
         let sought = torn.chain(sought).min();
         let range = match (flight.number, flight.reach) {
-            // Rows of old versions show nothing, and the next `loadOlder` would get them again.
-            (None, _) => return page.iter().any(|row| self.tree.find(row.message_id()).is_none()),
+            (None, _) => return true,
             (_, Reach::Whole) => return false,
             _ if first_anchor.is_none() => return sought.is_none(),
             (_, Reach::Loaded) => first_anchor.map(|index| index + 1),

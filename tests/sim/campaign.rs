@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::ops::Range;
 use std::panic::{self, AssertUnwindSafe};
 use std::time::{Duration, Instant};
 
@@ -22,7 +21,7 @@ pub struct Summary {
     failures: BTreeMap<Breach, Vec<u64>>,
 }
 
-pub fn run(seeds: Range<u64>, fails_fast: bool) -> Summary {
+pub fn run(seeds: impl Iterator<Item = u64>, fails_fast: bool) -> Summary {
     let (mut summary, began) = (Summary::default(), Instant::now());
     for seed in seeds {
         summary.add(seed, &play(&Plan::draw(seed), Detail::None));

@@ -6,7 +6,7 @@
 //!
 //! | Variable | Meaning |
 //! |---|---|
-//! | `SEEDS` | A range such as `0..1000`, or one seed. |
+//! | `SEEDS` | Seeds and ranges, such as `7,100..200`. |
 //! | `FAIL_FAST` | If set, the run ends at the first failure. |
 //! | `TRACE` | If set, every seed prints its trace. `TRACE=records` adds what is journaled. |
 #![cfg(not(target_arch = "wasm32"))]
@@ -47,11 +47,11 @@ const FIXED_SEEDS: &str = "0..20000";
 #[test]
 fn the_promise_holds_whatever_happens() {
     let seeds = var("SEEDS").unwrap_or(FIXED_SEEDS.into());
-    let number = |text: &str| text.parse::<u64>().expect("SEEDS is a seed, or a range like 0..100");
-    let seeds = match seeds.split_once("..") {
+    let number = |text: &str| text.parse::<u64>().expect("SEEDS is a list like 7,100..200");
+    let seeds = seeds.split(',').flat_map(|item| match item.split_once("..") {
         Some((first, end)) => number(first)..number(end),
-        None => number(&seeds)..number(&seeds) + 1,
-    };
+        None => number(item)..number(item) + 1,
+    });
     let detail =
         var("TRACE").map(|it| if it == "records" { Detail::Records } else { Detail::Events });
     let summary = campaign::run(seeds.clone(), var("FAIL_FAST").is_ok());

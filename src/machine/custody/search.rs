@@ -81,7 +81,8 @@ impl Thread {
         let server_writes = env.config.facts.keeping(message.body.role).server_writes();
         let was_at_risk =
             custody.failures > 0 || custody.is_unsaved || custody.forced || server_writes;
-        if std::mem::take(&mut message.effort.has_written) && (was_at_risk || custody.guarded) {
+        let has_written = std::mem::take(&mut message.effort.has_written);
+        if has_written && (was_at_risk || custody.guarded) {
             env.notify(NoticeKind::Repaired, &self.id, Some(message.id()), None);
         }
         let Custody { since, offered, written, guarded, may_rename, .. } = *custody;
@@ -90,8 +91,10 @@ impl Thread {
                 && message.header.origin == Origin::Own
                 && !message.is_confirmed()
         });
+        // A turn erases a row once. If it goes again, another device wants it gone.
+        let is_restored = guarded && has_written;
         let since = if may_be_overwritten && !guarded { env.now } else { since };
-        let guarded = (guarded || may_rename || may_be_overwritten) && !env.outlasts_turn(since);
+        let guarded = (guarded || may_rename || may_be_overwritten) && !is_restored && !env.outlasts_turn(since);
         let may_rename = may_rename && guarded;
         message.header.custody =
             Custody { since, offered, written, guarded, may_rename, ..Custody::default() };

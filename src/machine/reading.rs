@@ -128,8 +128,15 @@ impl Thread {
         self.begin_read(env, number, reach, before);
     }
 
-    fn begin_read(&mut self, env: &mut Env, number: Option<u32>, reach: Reach, before: Option<String>) {
-        self.reading.flight = Some(Flight { number, reach, began: env.now.steady, rows: Vec::new() });
+    fn begin_read(
+        &mut self,
+        env: &mut Env,
+        number: Option<u32>,
+        reach: Reach,
+        before: Option<String>,
+    ) {
+        self.reading.flight =
+            Some(Flight { number, reach, began: env.now.steady, rows: Vec::new() });
         self.ask_for_page(env, before);
     }
 

@@ -183,7 +183,10 @@ fn fold(mut group: Vec<Row>) -> Option<Row> {
     if group.iter().any(is_sound) {
         group.retain(is_sound);
     }
-    if let Some(whole) = group.iter().rposition(|row| row.marks.segment.is_none()) {
+    let wholes = (0..group.len()).filter(|it| group[*it].marks.segment.is_none());
+    // Of two partial accounts, the longer has more of the reply.
+    let rank = |it: &usize| if is_sound(&group[*it]) { 0 } else { group[*it].content.bytes() };
+    if let Some(whole) = wholes.max_by_key(rank) {
         return Some(Row { ids, ..group.swap_remove(whole) });
     }
     // Two tabs without a journal may have saved two generations under one id.

@@ -11,11 +11,14 @@ use super::message::{Message, Place};
 use super::thread::Thread;
 
 impl Thread {
-    /// Notes what the reply at `index` will replace: all that is shown between its prompt and it.
+    /// Notes what the reply at `index` will replace: all that follows its prompt, bar what is queued.
     pub(super) fn choose_replaced(&mut self, index: usize) {
         let prompt = self.tree[index].header.parent.as_ref().and_then(|id| self.tree.index_of(id));
-        let between = prompt.and_then(|prompt| self.tree.get(prompt + 1..index));
-        let replaced = between.into_iter().flatten().filter(|message| message.is_in_history());
+        let later = prompt.map_or(0..0, |prompt| prompt + 1..self.tree.len());
+        let replaced = later
+            .filter(|it| *it < index || self.tree[*it].is_confirmed())
+            .map(|it| &self.tree[it])
+            .filter(|message| message.is_in_history());
         self.tree[index].header.replaces = replaced.map(|it| it.id().to_owned()).collect();
     }
 

@@ -94,7 +94,9 @@ impl Thread {
         // A turn erases a row once. If it goes again, another device wants it gone.
         let is_restored = guarded && has_written;
         let since = if may_be_overwritten && !guarded { env.now } else { since };
-        let guarded = (guarded || may_rename || may_be_overwritten) && !is_restored && !env.outlasts_turn(since);
+        let guarded = (guarded || may_rename || may_be_overwritten)
+            && !is_restored
+            && !env.outlasts_turn(since);
         let may_rename = may_rename && guarded;
         message.header.custody =
             Custody { since, offered, written, guarded, may_rename, ..Custody::default() };

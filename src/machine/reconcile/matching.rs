@@ -46,13 +46,22 @@ fn match_by_id(tree: &Tree, rows: &[Row], matches: &mut Matches) {
     for (row_index, row) in rows.iter().enumerate() {
         let Some(latest) = by_id.get(&row.content.id) else { continue };
         let index = version_in(tree, latest, row);
-        // A message can be in the store under both its ids. It is shown once all the same.
-        if matches.row_of[index].is_some() && tree[index].store_id() != row.content.id {
-            matches.message_of[row_index] = Some(index);
-        } else {
-            matches.claim(index, row_index);
+        let is_store_id = tree[index].store_id() == row.content.id;
+        match matches.row_of[index] {
+            // It was matched by place, with another's row, before its own was stored.
+            Some(other) if are_unrelated(row, &rows[other]) && !is_store_id => {
+                matches.message_of[other] = None;
+                matches.claim(index, row_index);
+            }
+            // A message can be in the store under both its ids. It is shown once all the same.
+            Some(_) if !is_store_id => matches.message_of[row_index] = Some(index),
+            _ => matches.claim(index, row_index),
         }
     }
+}
+
+fn are_unrelated(one: &Row, other: &Row) -> bool {
+    !one.covers(&other.content) && !other.covers(&one.content)
 }
 
 /// Where a server reuses a reply's id for its regeneration, the text says which one a row holds.

@@ -52,7 +52,8 @@ impl Thread {
             let message = &mut self.tree[index];
             message.effort.rows.clear();
             // By now a row with its words would be somebody else's.
-            message.header.trace.take_if(|_| env.outlasts_turn(message.header.custody.since));
+            let age = window.began - message.header.custody.since.steady;
+            message.header.trace.take_if(|_| age >= env.config.settings.longest_turn_ms);
         }
         if self.is_absent(env, index, window, Shortfall::NoRow) {
             self.found_absent(env, index);
@@ -87,7 +88,12 @@ impl Thread {
             if !self.is_absent(env, index, window, lack) {
                 return;
             }
-            // A confirmed row that stays short was edited that way.
+            // Another device may have saved what it had of the reply over what we had.
+            let header = &mut self.tree[index].header;
+            header.custody.guarded |= header.custody.stage == Stage::Confirmed
+                && header.origin != Origin::Store
+                && row.marks.outcome.is_some();
+            // Any other confirmed row that stays short was edited that way.
             let is_edit = self.tree[index].is_confirmed() && row.stored_segments.is_none();
             if !is_edit || self.tree[index].header.custody.guarded {
                 return self.found_absent(env, index);

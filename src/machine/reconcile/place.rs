@@ -6,7 +6,7 @@ use super::matching::Matches;
 use crate::content::{Role, is_within, squeeze};
 use crate::machine::Outcome;
 use crate::machine::custody::Stage;
-use crate::machine::message::{Message, Origin};
+use crate::machine::message::{Message, Origin, Place};
 use crate::machine::removal::{begins_with, trace_of};
 use crate::machine::rows::Row;
 use crate::machine::tree::Tree;
@@ -35,10 +35,21 @@ struct Placing<'a> {
     tree: &'a Tree,
     rows: &'a [Row],
     matches: &'a mut Matches,
+    /// Whether the server's own writes have been seen to keep the ids of prompts, and of replies.
+    keeps_ids: [bool; 2],
 }
 
 pub fn match_by_place(tree: &Tree, rows: &[Row], has_older: bool, matches: &mut Matches) {
-    let mut placing = Placing { tree, rows, matches };
+    let mut keeps_ids = [false; 2];
+    for (message, row) in tree.iter().zip(&matches.row_of) {
+        let custody = &message.header.custody;
+        let was_sent_back = custody.written || (custody.offered && message.is_reply());
+        let row_id = row.map(|row| rows[row].content.id.as_str());
+        keeps_ids[usize::from(message.is_reply())] |= row_id == Some(message.id())
+            && message.header.origin != Origin::Store
+            && !was_sent_back;
+    }
+    let mut placing = Placing { tree, rows, matches, keeps_ids };
     placing.follow_known_rows(has_older);
     for (evidence, with_given_up) in PASSES {
         placing.find_new_rows(evidence, with_given_up);
@@ -52,6 +63,14 @@ fn was_stored(message: &Message) -> bool {
     message.is_confirmed() || header.custody.guarded || header.origin == Origin::Store
 }
 
+/// A store that replaces our ids replaces them all, and saves no old version anew.
+fn may_change_id(message: &Message, has_kept_some: bool) -> bool {
+    let header = &message.header;
+    let Some(row_id) = &header.server_id else { return true };
+    let has_our_id = header.origin != Origin::Store && row_id == message.id();
+    !((has_our_id && has_kept_some) || matches!(header.place, Place::Aside(_)))
+}
+
 fn is_given_up(message: &Message) -> bool {
     message.effort.was_absent || message.stage() == Stage::Resting || !message.is_on_line()
 }
@@ -59,11 +78,13 @@ fn is_given_up(message: &Message) -> bool {
 impl Placing<'_> {
     /// Some stores give a row no id, or a new one each time that they save the thread.
     fn follow_known_rows(&mut self, has_older: bool) {
+        let has_kept_some = self.matches.row_of.iter().any(Option::is_some);
         let mut next = (!has_older).then_some(0);
         for (index, message) in self.tree.iter().enumerate() {
             if let Some(row) = next.filter(|_| self.matches.row_of[index].is_none())
                 && self.matches.message_of.get(row) == Some(&None)
                 && was_stored(message)
+                && may_change_id(message, has_kept_some)
                 && message.stage() != Stage::Released
                 && self.rows[row].is_still(message)
             {
@@ -76,7 +97,9 @@ impl Placing<'_> {
     fn find_new_rows(&mut self, evidence: Evidence, with_given_up: bool) {
         let (mut start, mut after_prompt) = (0, 0);
         for (index, message) in self.tree.iter().enumerate() {
+            let is_named = !message.is_reply() || message.header.server_id.is_some();
             let is_sought = self.matches.row_of[index].is_none()
+                && !(is_named && self.keeps_ids[usize::from(message.is_reply())])
                 && !was_stored(message)
                 && (message.stage() != Stage::Released || message.header.trace.is_some())
                 && (with_given_up || !is_given_up(message));
@@ -96,7 +119,7 @@ impl Placing<'_> {
     }
 
     fn find_prompt(&self, index: usize, start: usize) -> Option<usize> {
-        let Self { tree, rows, matches } = self;
+        let Self { tree, rows, matches, .. } = self;
         let prompt = &tree[index];
         let is_prompt_row = |row: &usize| rows[*row].content.role == prompt.body.role;
         let custody = Some(&prompt.header.custody).filter(|custody| custody.offered)?;
@@ -118,7 +141,7 @@ impl Placing<'_> {
     }
 
     fn find_reply(&self, reply: &Message, start: usize, evidence: Evidence) -> Option<usize> {
-        let Self { tree, rows, matches } = self;
+        let Self { tree, rows, matches, .. } = self;
         let (header, text) = (&reply.header, reply.body.squeezed());
         let has_begun = header.origin != Origin::Own || header.is_requested;
         let is_blank = text.is_empty() && header.trace.is_none();

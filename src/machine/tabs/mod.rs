@@ -110,15 +110,17 @@ impl Thread {
         if has_work && env.is_online() && !self.is_served() {
             self.tabs.wish(Activity::Idle);
         }
-        let is_alone = self.journal.has_failed()
-            && (self.may_claim(env) || self.tabs.wish > Some(Activity::Idle));
         if env.is_closing || self.tabs.is_working {
             return;
         }
-        if self.lease().holder == Some(env.tab) || is_alone {
-            self.take_over(env);
-        } else if self.is_served() && self.is_ours_to_work(env) {
+        let is_holder = self.lease().holder == Some(env.tab);
+        if !is_holder && self.is_served() && self.is_ours_to_work(env) {
             self.watch_holder(env);
+        }
+        let is_alone = self.journal.has_failed()
+            && (self.may_claim(env) || self.tabs.wish > Some(Activity::Idle));
+        if is_holder || is_alone {
+            self.take_over(env);
         }
     }
 

@@ -74,7 +74,10 @@ impl Oracle {
             (breach == Returned, when(entry.is_late, LateCommit)),
             (is_upset, entry.doubled_by),
             (is_loss, entry.regenerated_by),
-            (is_loss, when(is_wrongly_replaced, TurnMistaken)),
+            (
+                is_loss,
+                when(is_wrongly_replaced || self.is_discarded_by_mistake(message), TurnMistaken),
+            ),
             (is_upset || (breach == HalfLooksWhole && is_uncounted), when(is_split, ActedAlone)),
             (is_double, when(self.is_out_of_place(message), OutOfPlace)),
             (is_double || is_flicker || breach == WronglyDeleted, when(is_mistaken, TurnMistaken)),
@@ -107,6 +110,22 @@ impl Oracle {
         let entry = &self.entries[message];
         let Kind::Reply { turn_id, .. } = &entry.kind else { return false };
         self.unanswered.iter().any(|(chat, id)| *chat == entry.chat && id != turn_id)
+    }
+
+    /// The user discarded a prompt whose start got no answer, and with it what passed for its reply.
+    fn is_discarded_by_mistake(&self, message: usize) -> bool {
+        let entry = &self.entries[message];
+        let took_it = |prompt: usize| {
+            let Entry { chat, author, turn_ids, .. } = &self.entries[prompt];
+            *chat == entry.chat
+                && self.is_unwanted(prompt)
+                && turn_ids.iter().any(|id| self.is_unanswered(id))
+                && entry
+                    .receipts
+                    .iter()
+                    .any(|it| self.pages[it.tab].device == self.pages[*author].device)
+        };
+        entry.prompt().is_some() && (0..self.entries.len()).any(took_it)
     }
 
     fn is_paged_out_of_order(&self, message: usize) -> bool {

@@ -24,6 +24,8 @@ pub struct Entry {
     pub receipts: Vec<Receipt>,
     /// Every word of it that the store has ever held.
     pub stored_words: Words,
+    /// The turns that were asked to answer it.
+    pub turn_ids: Vec<String>,
     /// The turns that were asked for in its place.
     pub rivals: Vec<String>,
     /// The generation for whose sake the server deleted it.
@@ -116,6 +118,7 @@ impl Oracle {
             kind,
             receipts: Vec::new(),
             stored_words: 0,
+            turn_ids: Vec::new(),
             rivals: Vec::new(),
             dropped_for: None,
             was_withheld: false,
@@ -183,6 +186,7 @@ impl Oracle {
         }
         if let Request::StartTurn { turn_id, .. } = request {
             self.unanswered.push((self.pages[tab].chat(thread), turn_id.clone()));
+            sent.last().inspect(|prompt| self.entries[**prompt].turn_ids.push(turn_id.clone()));
         }
         if let Request::StartTurn { turn_id, trigger: Trigger::RegenerateMessage, .. } = request {
             let shown = self.pages[tab].shown[thread].iter().map(|it| it.said.message);

@@ -99,7 +99,9 @@ impl Oracle {
         let entry = &self.entries[message];
         let is_seen_whole = |it: &Receipt| it.is_complete && it.tab == entry.author;
         let has_lost = entry.is_regeneration()
-            && (self.was_split(message) || !entry.receipts.iter().any(is_seen_whole));
+            && (entry.is_stopped
+                || self.was_split(message)
+                || !entry.receipts.iter().any(is_seen_whole));
         let is_replaced = self.descendants(message).into_iter().any(is_stored);
         self.entries[message].is_rejected |= has_lost && !is_replaced;
         if !(is_spare || has_lost || is_replaced || self.is_unwanted(message)) {

@@ -180,3 +180,31 @@ fn a_row_that_the_server_calls_gone_is_not_put_back_under_another_id() {
     assert_eq!(world.server.texts(), ["Hi", &reply(1), "Hi"]);
     assert_eq!(world.screen().last().save.state, Unsaved);
 }
+
+#[test]
+fn a_nameless_stream_after_a_discard_is_shown_only_if_it_is_another_reply() {
+    for (words, shown) in [(["One ", "two three"], &["Hi"][..]), (["Si", "x"], &["Hi", "Six"])] {
+        let mut world = World::new(unnamed());
+        world.send_and_get(&[delta("One two")]);
+        world.discard(1);
+        world.wait(1_000);
+        let stream = sse(&[delta(words[0]), delta(words[1]), finish()]);
+        world.server.fail(Route::Resume, Fault::Stream(stream), 1);
+        world.refetch();
+        world.settle();
+        assert_eq!(world.screen().texts(), shown);
+    }
+}
+
+#[test]
+fn a_tombstone_whose_header_is_damaged_gets_no_bubble() {
+    let mut world = World::new(http(SavedBy::Device));
+    world.send_and_settle();
+    let prompt = world.screen().bubbles[0].id();
+    world.discard(0);
+    world.settle();
+    world.damage_header(&prompt);
+    world.reload();
+    world.settle();
+    assert_eq!(world.screen().texts(), [reply(1)]);
+}

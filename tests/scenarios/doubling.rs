@@ -135,13 +135,12 @@ fn a_reply_is_not_repaired_while_the_response_that_would_save_it_is_open() {
 #[test]
 fn a_prompt_is_not_repaired_while_a_turn_that_would_save_it_is_running() {
     let mut world = World::with(http(SavedBy::Both), |_, server| server.saves_wholesale = true);
-    world.send_and_get(&[delta("One"), finish()]);
     world.send_and_pause();
     world.wait(20_000);
     world.pause_model(false);
     world.settle();
-    world.assert_stored(&["Hi", "One", "Hi", &reply(1)]);
-    assert!(world.server.count(Route::SavePrompt) <= 1);
+    world.assert_stored(&["Hi", &reply(1)]);
+    assert_eq!(world.server.count(Route::SavePrompt), 0);
 }
 
 #[test]

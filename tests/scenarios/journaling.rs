@@ -173,3 +173,24 @@ fn tabs_that_only_watch_do_not_answer_for_one_that_has_died() {
     world.wait(10_000);
     world.assert_stored(&["Hi", &reply(1)]);
 }
+
+#[test]
+fn leaving_is_unsafe_once_a_turn_has_started_though_it_has_no_words_yet() {
+    let mut world = World::new(http(SavedBy::Device));
+    world.set_online(false);
+    world.send_and_settle();
+    assert!(world.machine().is_safe_to_leave());
+    world.set_online(true);
+    world.wait(80);
+    assert!(!world.machine().is_safe_to_leave());
+}
+
+#[test]
+fn a_failing_device_gets_as_many_attempts_as_a_server() {
+    let mut world = World::new(http(SavedBy::Device));
+    world.send_and_settle();
+    world.device.is_failing = true;
+    world.discard(1);
+    world.settle();
+    assert_eq!(world.trace.iter().filter(|line| line.contains("writes: Failed")).count(), 5);
+}

@@ -160,3 +160,16 @@ fn a_backend_that_has_no_rooms_is_not_asked_to_join_one() {
     world.settle();
     assert_eq!((world.server.count(Route::Watch), world.server.count(Route::Read)), (0, 1));
 }
+
+#[test]
+fn unnumbered_pushes_after_a_start_that_was_resent_cannot_be_called_complete() {
+    let mut world = World::with(pushing(SavedBy::Device), |config, server| {
+        (config.facts.idempotent_turns, server.dedupes_turns) = (true, true);
+        server.lost_pushes = vec!["start"];
+    });
+    world.server.fail(Route::Start, Fault::LoseAnswer, 1);
+    world.send_and_pause();
+    world.wait(2_000);
+    [delta("two"), finish()].iter().for_each(|it| push(&mut world, None, it));
+    assert_reply(&world, "two", Outcome::Interrupted);
+}

@@ -11,6 +11,7 @@ mod commands;
 mod deleting;
 mod device;
 mod discarding;
+mod diverging;
 mod doubling;
 mod endings;
 mod findings;

@@ -67,7 +67,7 @@ fn a_row_that_merely_has_a_replys_letters_does_not_replace_it() {
 
 #[test]
 fn a_prompt_that_never_arrived_is_not_answered_by_some_other_reply() {
-    let mut world = World::new(unnamed());
+    let mut world = World::with(unnamed(), |it, _| it.facts.history = History::Last);
     world.server.fail(Route::Start, Fault::Refuse(Code::Unknown), 1);
     world.settle();
     world.store(&[row("1", "assistant", "Reminder")]);
@@ -145,4 +145,67 @@ fn a_saved_row_is_marked_with_its_turn_key_if_it_has_one_and_else_not_at_all() {
         assert_eq!(rows.len(), if sends_segments { 4 } else { 2 });
         assert!(rows[1..].iter().all(|row| row["metadata"]["replykeep"]["turnKey"] == "k0"));
     }
+}
+
+#[test]
+fn a_turn_that_has_not_started_claims_no_row() {
+    let mut world = World::new(pushing(SavedBy::Client));
+    world.set_linked(false);
+    world.send("Hi");
+    world.wait(1_000);
+    world.store(&[row("other", "assistant", "Reminder")]);
+    world.refetch();
+    world.wait(1_000);
+    assert_eq!(world.screen().texts(), ["Hi", "Reminder"]);
+}
+
+#[test]
+fn a_turn_that_was_lost_does_not_take_the_rows_of_its_repetition() {
+    let mut world = answered("OK");
+    world.wait(10_000);
+    world.send_and_get(&[delta("OK"), finish()]);
+    world.store(&[row("1", "user", "Hi"), row("2", "assistant", "OK")]);
+    world.settle();
+    assert_eq!(world.states(), [Unsaved, Unsaved, Confirmed, Confirmed]);
+}
+
+#[test]
+fn a_row_after_the_next_prompt_is_not_taken_for_the_start_of_an_earlier_reply() {
+    let mut world = answered("One two");
+    world.send_and_get(&[delta("Other"), finish()]);
+    world.store(&[row("1", "user", "Hi"), row("2", "user", "Hi"), row("3", "assistant", "One")]);
+    world.settle();
+    assert_eq!(world.screen().texts(), ["Hi", "One two", "Hi", "Other", "One"]);
+}
+
+#[test]
+fn a_prompt_that_was_never_sent_does_not_widen_the_search_for_one_that_was() {
+    let mut world = World::with(unnamed(), |it, _| it.facts.history = History::Last);
+    world.store(&[row("1", "user", "Hi"), row("2", "assistant", "Old")]);
+    world.server.fail(Route::Read, Fault::Refuse(Code::Permanent), usize::MAX);
+    world.send_and_get(&[delta("New"), finish()]);
+    world.set_online(false);
+    world.send("Unsent");
+    world.stop();
+    world.set_online(true);
+    world.settle();
+    world.server.faults.clear();
+    world.store(&[row("3", "user", "Hi"), row("4", "assistant", "New")]);
+    world.retry(0);
+    world.settle();
+    assert_eq!(world.screen().texts(), ["Hi", "Old", "Hi", "New", "Unsent"]);
+    assert_eq!(world.server.rows().len(), 4);
+}
+
+#[test]
+fn segments_belong_together_whether_or_not_each_names_its_turn() {
+    let mut world = World::new(http(SavedBy::Server));
+    for (index, text, key) in [(0, "One", None), (1, "two", Some("k"))] {
+        let mut segment = row(&format!("a:{index}"), "assistant", text);
+        let mark = json!({ "of": "a", "index": index, "total": 2 });
+        segment["metadata"] = json!({ "replykeep": { "segment": mark, "turnKey": key } });
+        world.store(&[segment]);
+    }
+    world.settle();
+    assert_eq!(world.screen().texts(), ["One\n\ntwo"]);
 }

@@ -153,3 +153,19 @@ fn a_prompt_that_is_queued_behind_a_regeneration_does_not_cancel_it() {
     world.settle();
     world.assert_stored(&["Hi", &reply(2), "More", &reply(3)]);
 }
+
+#[test]
+fn the_row_of_a_cut_regeneration_is_deleted_only_once_it_can_no_longer_be_finished() {
+    let mut world = World::new(http(SavedBy::Both));
+    world.send_and_settle();
+    world.regenerate(None);
+    world.until(|screen| screen.shows("Reply2"));
+    let mut growing = row("reply1", "assistant", "Reply2.");
+    growing["parts"][0]["state"] = json!("streaming");
+    world.store(&[growing]);
+    world.crash_server();
+    world.wait(60_000);
+    assert_eq!(world.server.count(Route::Delete), 0);
+    world.settle();
+    world.assert_stored(&["Hi", &reply(1)]);
+}

@@ -81,3 +81,12 @@ fn a_read_that_brings_no_news_makes_no_new_snapshot() {
     assert_eq!(reads_for(&mut world, |it| _ = it.refetch()), 1);
     assert_eq!(world.screen().patches, patches);
 }
+
+#[test]
+fn older_pages_are_found_though_the_oldest_message_was_discarded() {
+    let mut world = paged(2);
+    world.discard(0);
+    world.settle();
+    assert_eq!(reads_for(&mut world, load_older), 1);
+    assert_eq!(world.screen().texts(), ["Question 0", "Answer 0", "Answer 1"]);
+}

@@ -154,3 +154,19 @@ fn a_stop_does_not_drop_a_read_that_is_waiting_for_a_new_token() {
     assert!(world.settled.contains(&read));
     assert_eq!(world.server.stops.len(), 1);
 }
+
+#[test]
+fn a_turn_that_is_found_while_our_prompt_gets_ready_is_shown_and_goes_first() {
+    let mut world = World::new(http(SavedBy::Server));
+    world.settle();
+    world.start_elsewhere(THREAD, None);
+    world.server.fail(Route::Resume, Fault::Slow(100), 1);
+    world.refetch();
+    world.wait(50);
+    world.server.fail(Route::Read, Fault::Slow(200), 1);
+    world.send("Hi");
+    world.wait(400);
+    assert!(world.screen().shows("Reply1") && world.server.count(Route::Start) == 0);
+    world.settle();
+    world.assert_stored(&[&reply(1), "Hi", &reply(2)]);
+}

@@ -1,0 +1,226 @@
+//! Tabs that have gone separate ways, being frozen or without the journal, and then meet again.
+
+use replykeep::machine::SaveState::*;
+use replykeep::machine::*;
+use serde_json::json;
+
+use crate::world::*;
+
+/// The user is in the first.
+fn two_tabs(set_up: (Config, Server)) -> (World, PageId, PageId) {
+    let mut world = World::new(set_up);
+    let (first, second) = (world.page, world.open_tab());
+    world.settle();
+    world.page = first;
+    (world, first, second)
+}
+
+fn stock(saved_by: SavedBy) -> (Config, Server) {
+    let (config, mut server) = http(saved_by);
+    (server.is_stock, server.shares_ids) = (true, false);
+    (config, server)
+}
+
+fn reunite(world: &mut World) {
+    (world.device.is_failing, world.has_channel) = (false, true);
+    for page in world.page_ids() {
+        world.page = page;
+        world.input(Input::Signal(Signal::Visible));
+        world.wait(100);
+    }
+    world.settle();
+}
+
+#[track_caller]
+fn assert_all_show(world: &World, texts: &[&str]) {
+    for page in world.page_ids() {
+        let screen = world.screen_in(page);
+        assert_eq!(screen.texts(), texts, "in tab {page}");
+        for bubble in &screen.bubbles {
+            assert_eq!(bubble.standing(), (Outcome::Complete, Confirmed), "in tab {page}");
+            assert!(!bubble.body.parts.iter().any(|part| part.is_streaming()));
+        }
+    }
+}
+
+#[test]
+fn two_tabs_that_each_got_a_reply_to_one_prompt_keep_both() {
+    let (mut world, _, second) = two_tabs(stock(SavedBy::Device));
+    world.set_online(false);
+    world.send_and_settle();
+    world.device.is_failing = true;
+    world.set_online(true);
+    world.wait(50);
+    world.page = second;
+    world.refetch();
+    world.settle();
+    assert_eq!(world.server.generations.len(), 2);
+    world.expect_removal();
+    reunite(&mut world);
+    assert_all_show(&world, &["Hi", &reply(1), &reply(2)]);
+    assert_eq!(world.header(&world.screen().last().id())["parent"], world.screen().bubbles[0].id());
+}
+
+#[test]
+fn rows_that_a_tab_read_without_the_journal_are_not_shown_beside_their_messages() {
+    for is_confirmed in [true, false] {
+        let (mut world, first, second) = two_tabs(unnamed());
+        world.has_channel = false;
+        world.send_and_get(&[delta("One"), finish()]);
+        world.settle();
+        world.store(&[row("1", "user", "Hi"), row("2", "assistant", "One")]);
+        if is_confirmed {
+            world.refetch();
+            world.settle();
+        }
+        world.kill(first);
+        (world.page, world.device.is_failing) = (second, true);
+        world.refetch();
+        world.settle();
+        world.expect_removal();
+        reunite(&mut world);
+        assert_all_show(&world, &["Hi", "One"]);
+    }
+}
+
+#[test]
+fn a_stream_that_the_journal_never_heard_of_outlives_the_meeting_with_a_busy_tab() {
+    let (mut world, _, second) = two_tabs(stock(SavedBy::Device));
+    world.has_channel = false;
+    world.send_and_pause();
+    (world.page, world.device.is_failing) = (second, true);
+    world.send("Two");
+    world.until(|screen| screen.shows("Reply2"));
+    world.device.is_failing = false;
+    world.wait(2_000);
+    assert!(world.screen().shows(&reply(2)), "{}", world.screen());
+}
+
+#[test]
+fn a_tab_that_freezes_as_its_save_is_journaled_does_not_make_it_on_waking() {
+    // The finish comes 100 ms after the last word, and the save follows it.
+    for ms in 100..112 {
+        let (mut world, first, _) = two_tabs(append_only());
+        world.send("Hi");
+        world.until(|screen| screen.shows("end1"));
+        world.wait(ms);
+        world.freeze(first);
+        world.wait(60_000);
+        world.has_channel = false;
+        world.thaw(first);
+        world.settle();
+        world.assert_stored(&["Hi", &reply(1)]);
+    }
+}
+
+#[test]
+fn the_only_stream_makes_the_reply_whole_whenever_its_tab_froze() {
+    for saved_by in [SavedBy::Device, SavedBy::Client] {
+        for (ms, has_channel) in
+            [150, 350, 550].into_iter().flat_map(|it| [(it, true), (it, false)])
+        {
+            let (mut world, first, _) = two_tabs(stock(saved_by));
+            world.has_channel = has_channel;
+            world.send("Hi");
+            world.wait(ms);
+            world.freeze(first);
+            world.page = world.page_ids()[1];
+            world.refetch();
+            world.settle();
+            world.thaw(first);
+            reunite(&mut world);
+            assert_all_show(&world, &["Hi", &reply(1)]);
+        }
+    }
+}
+
+#[test]
+fn text_that_came_while_the_device_was_failing_outranks_the_half_that_another_tab_saved() {
+    for hears_finish in [true, false] {
+        let (mut world, first, second) = two_tabs(stock(SavedBy::Client));
+        world.send_and_pause();
+        world.say(&[delta("One")]);
+        world.wait(300);
+        (world.device.is_failing, world.has_channel) = (true, false);
+        world.server.fail(Route::SaveReply, Fault::Refuse(Code::Transient), 1);
+        world.say(&[delta(" two")]);
+        world.end_turns_with(&if hears_finish { finish() } else { delta(" three") });
+        world.wait(50);
+        world.freeze(first);
+        (world.page, world.device.is_failing) = (second, false);
+        world.settle();
+        world.assert_stored(&["Hi", "One"]);
+        world.thaw(first);
+        reunite(&mut world);
+        world.assert_stored(&["Hi", if hears_finish { "One two" } else { "One two three" }]);
+        assert_eq!(world.screen().last().outcome == Outcome::Complete, hears_finish);
+        assert!(world.parts().iter().all(|part| part["state"] != "streaming"));
+    }
+}
+
+#[test]
+fn a_tab_that_takes_over_a_regeneration_knows_what_it_replaces() {
+    let (config, mut server) = http(SavedBy::Client);
+    server.shares_ids = false;
+    let (mut world, first, second) = two_tabs((config, server));
+    world.send_and_settle();
+    world.regenerate(None);
+    world.wait(80);
+    world.kill(first);
+    world.page = second;
+    world.settle();
+    world.assert_stored(&["Hi", &reply(2)]);
+}
+
+#[test]
+fn a_reply_that_is_discarded_in_a_tab_that_is_behind_leaves_no_text_on_the_device() {
+    let (mut world, _, second) = two_tabs(stock(SavedBy::Device));
+    world.send_and_watch();
+    world.has_channel = false;
+    world.wait(250);
+    world.page = second;
+    world.discard(1);
+    world.settle();
+    assert!(!world.device.mentions("Reply1") && !world.device.mentions("green"));
+    reunite(&mut world);
+    assert_all_show(&world, &["Hi"]);
+}
+
+#[test]
+fn a_client_that_is_disposed_closes_its_stream() {
+    let mut world = World::new(http(SavedBy::Device));
+    world.send_and_watch();
+    assert!(world.aborted.is_empty());
+    world.input(Input::Signal(Signal::Closing));
+    assert_eq!(world.aborted.len(), 1);
+}
+
+#[test]
+fn the_next_client_retries_a_refused_prompt_under_its_turn_id() {
+    let mut world = World::new(http(SavedBy::Device));
+    world.server.fail(Route::Start, Fault::Refuse(Code::Permanent), 1);
+    let message = row("q", "user", "Hi");
+    let send = json!({ "message": message, "turnId": "first", "replyId": "a", "options": {} });
+    world.command(&json!({ "send": send }));
+    world.settle();
+    world.input(Input::Signal(Signal::Closing));
+    world.settle();
+    world.reload();
+    world.settle();
+    world.retry(0);
+    world.settle();
+    assert_eq!(world.server.generations[0].turn_id, "first");
+}
+
+#[test]
+fn an_error_reaches_other_tabs_without_the_handle_that_means_something_only_in_its_own() {
+    let (mut world, first, second) = two_tabs(http(SavedBy::Device));
+    world.server.fail(Route::Start, Fault::Hang, 1);
+    world.send("Hi");
+    world.wait(100);
+    let failure = Failure { origin: Some(7), ..Failure::new(Code::Permanent, "No.") };
+    world.input(Input::Thread(THREAD, ThreadInput::Answer(1, Err(failure))));
+    world.settle();
+    let origins = [first, second].map(|page| world.screen_in(page).error().unwrap().origin);
+    assert_eq!(origins, [Some(7), None]);
+}

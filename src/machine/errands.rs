@@ -122,9 +122,12 @@ impl Thread {
             |errands: &[Errand], it: &Errand| errands.iter().any(|other| other.task == it.task);
         self.errands.retain(|errand| has(&theirs, errand) || !has(base, errand));
         for mut errand in theirs {
-            if !has(base, &errand) && !has(&self.errands, &errand) {
-                errand.since.rebase(env.now);
-                self.errands.push(Errand { call: None, failures: 0, due: 0, ..errand });
+            errand.since.rebase(env.now);
+            match self.errands.iter_mut().find(|ours| ours.task == errand.task) {
+                // Otherwise each tab would write its own time over the other's, for ever.
+                Some(ours) => ours.since = errand.since,
+                None if has(base, &errand) => {}
+                None => self.errands.push(Errand { call: None, failures: 0, due: 0, ..errand }),
             }
         }
     }

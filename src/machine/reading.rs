@@ -7,7 +7,7 @@ use super::calls::Purpose;
 use super::env::Env;
 use super::message::{Message, Origin};
 use super::reconcile::Window;
-use super::rows::{Page, Row, fold_segments, lacks_fellows};
+use super::rows::{Page, Row, fold_segments, is_torn, lacks_fellows};
 use super::thread::{Source, Thread};
 use super::{Code, Failure, Millis, Request};
 use crate::content::Json;
@@ -162,9 +162,8 @@ impl Thread {
         let needs_more = page.has_older && !self.is_reached(&flight, &page.rows);
         page.rows.append(&mut flight.rows);
         flight.rows = page.rows;
-        let is_torn = |row| lacks_fellows(row, &mut flight.rows.iter());
         let before = flight.rows.iter().find(|row| row.has_id).map(|row| row.content.id.clone());
-        if page.has_older && (needs_more || flight.rows.first().is_some_and(is_torn)) {
+        if page.has_older && (needs_more || is_torn(&flight.rows)) {
             self.reading.flight = Some(flight);
             return self.ask_for_page(env, before);
         }
@@ -248,7 +247,7 @@ impl Thread {
 fn may_be_found(message: &Message) -> bool {
     let header = &message.header;
     let is_sent = header.custody.offered || header.is_requested || header.origin == Origin::Watched;
-    message.effort.search.is_some() || (is_sent && message.has_work())
+    message.effort.search.is_some() || header.trace.is_some() || (is_sent && message.has_work())
 }
 
 /// Whether finding this message's row tells us where in the thread a page is.

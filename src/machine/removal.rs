@@ -4,10 +4,12 @@ use super::calls::Purpose;
 use super::custody::{Custody, Stage};
 use super::env::{Env, stable_hash};
 use super::errands::Task;
-use super::message::Place;
+use super::message::{Message, Place};
 use super::thread::{Source, Thread};
 use super::turn::Turn;
 use super::{Code, Failure};
+use crate::content::squeeze;
+use crate::stream::{Ending, ReplyEvent};
 
 /// Lets a tombstone know its row without keeping its text.
 pub fn trace_of(text: &str) -> i64 {
@@ -18,6 +20,20 @@ pub fn trace_of(text: &str) -> i64 {
 pub fn begins_with(text: &str, trace: i64) -> Option<bool> {
     let length = (trace >> 32) as usize;
     (text.len() >= length).then(|| text.get(..length).map(trace_of) == Some(trace))
+}
+
+impl Message {
+    /// What was discarded may have had holes in it, and the end of its turn may have the whole text.
+    pub(super) fn complete_trace(&mut self, events: Vec<ReplyEvent>) {
+        for event in events {
+            if let ReplyEvent::Finish(Ending { text: Some(text), .. }) = event
+                && let text = squeeze(&text.into_text())
+                && !text.is_empty()
+            {
+                self.header.trace = self.header.trace.and(Some(trace_of(&text)));
+            }
+        }
+    }
 }
 
 impl Thread {
@@ -56,8 +72,10 @@ impl Thread {
         }
         let message = &mut self.tree[index];
         let mut rows = std::mem::take(&mut message.effort.rows);
-        // With no text to verify it, the row in its place may be another message's.
-        rows.retain(|row| !message.is_placeholder() || row == message.store_id());
+        // With little or no text to verify it, the row in its place may be another message's.
+        let is_unverified = message.is_placeholder()
+            || (message.is_streaming() && message.header.server_id.is_some());
+        rows.retain(|row| !is_unverified || row == message.store_id());
         if rows.is_empty() && (message.is_confirmed() || message.header.custody.offered) {
             rows.push(message.store_id().to_owned());
         }

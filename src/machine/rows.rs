@@ -159,6 +159,20 @@ pub fn lacks_fellows(row: &Row, rows: &mut dyn Iterator<Item = &Row>) -> bool {
     rows.filter(|row| row.message_id() == segment.of).count() < segment.total
 }
 
+/// Whether older rows may hold segments of a reply in these. Other rows can come between segments.
+pub fn is_torn(rows: &[Row]) -> bool {
+    let mut beginnings = Places::default();
+    let lacks_beginning = |segment: &SegmentMark| {
+        if segment.index == 0 {
+            beginnings.set(&segment.of, 0);
+        }
+        beginnings.get(&segment.of).is_none()
+    };
+    let torn = rows.iter().filter(|row| lacks_fellows(row, &mut rows.iter()));
+    rows.first().is_some_and(|row| lacks_fellows(row, &mut rows.iter()))
+        || torn.filter_map(|row| row.marks.segment.as_ref()).any(lacks_beginning)
+}
+
 /// Makes one row of each reply's segments.
 pub fn fold_segments(rows: Vec<Row>) -> Vec<Row> {
     let mut groups: Vec<Vec<Row>> = Vec::new();

@@ -203,7 +203,7 @@ impl Thread {
     }
 
     /// Joins the thread's room. Reads wait for that, so nothing can fall between the two.
-    fn advance_watch(&mut self, env: &mut Env) {
+    pub(super) fn advance_watch(&mut self, env: &mut Env) {
         let can_watch = env.link == Link::Up && env.config.can.watch_thread;
         if can_watch && std::mem::take(&mut self.wants_watch) {
             self.call(env, Purpose::Watch, Request::WatchThread);

@@ -15,6 +15,7 @@ mod diverging;
 mod doubling;
 mod endings;
 mod findings;
+mod findings_rows;
 mod formats;
 mod journaling;
 mod late_pushes;

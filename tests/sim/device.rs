@@ -137,6 +137,9 @@ impl World {
                     result = Written::Failed(broken());
                 }
             }
+            if matches!(result, Written::Refused) {
+                world.oracle.journal_refused(tab);
+            }
             if matches!(result, Written::Failed(_) | Written::NoRoom(_)) {
                 world.oracle.journal_troubled(device, world.now);
             }

@@ -63,8 +63,12 @@ impl Screen {
         self.bubbles.iter().filter_map(glimpse).collect()
     }
 
-    pub fn has_older(&self) -> bool {
-        self.state.as_ref().is_some_and(|state| state.has_older)
+    /// A row that is stored twice can make `before` ambiguous, and the user is then told so.
+    pub fn can_load_older(&self) -> bool {
+        let is_stuck = |it: &Failure| it.code == Code::InvalidResponse;
+        self.state
+            .as_ref()
+            .is_some_and(|it| it.has_older && !it.error.as_ref().is_some_and(is_stuck))
     }
 }
 

@@ -113,7 +113,7 @@ impl World {
             for (tab, thread) in views() {
                 let is_readable = !self.oracle.gone.contains(&self.tabs[tab].chat(thread));
                 while is_readable
-                    && self.tabs[tab].screens[thread].has_older()
+                    && self.tabs[tab].screens[thread].can_load_older()
                     && self.oracle.verdict.is_none()
                 {
                     self.command(tab, thread, r#""loadOlder""#);

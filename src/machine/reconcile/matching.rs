@@ -3,6 +3,7 @@
 use crate::content::Places;
 
 use super::{Window, place};
+use crate::machine::Facts;
 use crate::machine::rows::Row;
 use crate::machine::tree::Tree;
 
@@ -24,14 +25,14 @@ impl Matches {
     }
 }
 
-pub fn match_rows(tree: &Tree, rows: &[Row], window: Window) -> Matches {
+pub fn match_rows(tree: &Tree, rows: &[Row], window: Window, facts: &Facts) -> Matches {
     let mut matches =
         Matches { row_of: vec![None; tree.len()], message_of: vec![None; rows.len()] };
     match_by_id(tree, rows, &mut matches);
     match_by_turn_key(tree, rows, &mut matches);
     // A page of older rows ends before our first message, so none of ours has a place in it.
     if window.number.is_some() {
-        place::match_by_place(tree, rows, window.has_older, &mut matches);
+        place::match_by_place(tree, rows, window.has_older, facts, &mut matches);
     }
     matches
 }

@@ -23,7 +23,7 @@ pub struct Window {
 
 impl Thread {
     pub(super) fn reconcile(&mut self, env: &mut Env, rows: Vec<Row>, window: Window) {
-        let matches = matching::match_rows(&self.tree, &rows, window);
+        let matches = matching::match_rows(&self.tree, &rows, window, &env.config.facts);
         let held = self.held_versions();
         let mut is_covered = !window.has_older;
         for (index, row) in matches.row_of.iter().enumerate() {

@@ -4,12 +4,12 @@
 
 use super::matching::Matches;
 use crate::content::{Role, is_within, squeeze};
-use crate::machine::Outcome;
 use crate::machine::custody::Stage;
 use crate::machine::message::{Message, Origin, Place};
 use crate::machine::removal::{begins_with, trace_of};
 use crate::machine::rows::Row;
 use crate::machine::tree::Tree;
+use crate::machine::{Facts, Outcome};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Evidence {
@@ -39,7 +39,13 @@ struct Placing<'a> {
     keeps_ids: [bool; 2],
 }
 
-pub fn match_by_place(tree: &Tree, rows: &[Row], has_older: bool, matches: &mut Matches) {
+pub fn match_by_place(
+    tree: &Tree,
+    rows: &[Row],
+    has_older: bool,
+    facts: &Facts,
+    matches: &mut Matches,
+) {
     let mut keeps_ids = [false; 2];
     for (message, row) in tree.iter().zip(&matches.row_of) {
         let custody = &message.header.custody;
@@ -52,7 +58,10 @@ pub fn match_by_place(tree: &Tree, rows: &[Row], has_older: bool, matches: &mut 
     let mut placing = Placing { tree, rows, matches, keeps_ids };
     placing.follow_known_rows(has_older);
     for (evidence, with_given_up) in PASSES {
-        placing.find_new_rows(evidence, with_given_up);
+        // Where we write the replies, a row in the place of one that we never got is another's.
+        if evidence != Evidence::Unverified || facts.replies.server_writes() {
+            placing.find_new_rows(evidence, with_given_up);
+        }
     }
     placing.gather_steps();
 }

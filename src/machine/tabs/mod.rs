@@ -104,6 +104,7 @@ impl Thread {
         // A holder with any of this to do would not say that it is idle.
         let is_pressing = |it: &Message| match it.stage() {
             Stage::Waiting => it.is_visible() && it.header.unsent.is_none(),
+            Stage::WriteDue | Stage::Writing => self.journal.has_failed() && it.is_on_line(),
             stage => stage == Stage::Looking,
         };
         let has_work = self.is_running() || self.tree.iter().any(is_pressing);

@@ -262,6 +262,11 @@ impl Thread {
                 let header = &mut self.tree[index].header;
                 (header.unsent, header.custody.offered) = (None, true);
             }
+            // Or the user has retried it in a tab that could not say so.
+            let id = Some(self.tree[index].id());
+            if self.turns.iter().any(|it| it.prompt.as_deref() == id && it.waits_to_start()) {
+                self.tree[index].header.unsent = None;
+            }
         }
     }
 

@@ -31,6 +31,9 @@ impl Thread {
         match live.phase.clone() {
             Phase::Listening(since) if env.reached(since.max(live.heard) + patience) => {
                 self.probe(env, t);
+                // The room may be silent because joining it failed.
+                self.wants_watch |= poll.is_none();
+                self.advance_watch(env);
             }
             Phase::ProbeDue(due) if env.reached(due) => self.probe(env, t),
             Phase::Surveying(read) if self.reading.has_ended(read) => {
@@ -110,6 +113,7 @@ impl Thread {
         let mut turns = self.turns.iter().filter(|turn| turn.reply == reply.id());
         turns.any(|turn| match &turn.live.phase {
             Phase::Checking(read, _) if *read > number => false,
+            Phase::Surveying(_) => row.content.id == reply.id(),
             Phase::Checking(_, Finding::NothingRuns | Finding::AnotherRuns) => true,
             Phase::Checking(..) => {
                 turn.live.feed.is_none()

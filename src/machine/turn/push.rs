@@ -91,7 +91,11 @@ impl Thread {
                     self.withhold(env, index);
                     Touched::Anything
                 }
-                _ => Touched::Nothing,
+                Some(index) => {
+                    self.tree[index].complete_trace(events);
+                    Touched::Anything
+                }
+                None => Touched::Nothing,
             };
         };
         self.pick_up(env, t);
@@ -205,13 +209,12 @@ impl Thread {
 
     /// The reply of a turn whose start got no answer, and so has no key.
     fn unanswered_start(&self) -> Option<usize> {
-        let may_have_started =
-            |turn: &&Turn| matches!(turn.delivery, Delivery::Uncertain | Delivery::Parked);
-        let mut replies = self
-            .turns
-            .iter()
-            .filter(may_have_started)
-            .filter_map(|it| self.tree.index_of(&it.reply));
+        let may_have_started = |t: &usize| {
+            matches!(self.turns[*t].delivery, Delivery::Uncertain | Delivery::Parked)
+                && !self.has_later_prompt(*t)
+        };
+        let mut replies =
+            (0..self.turns.len()).filter(may_have_started).filter_map(|t| self.reply_index(t));
         replies.rfind(|index| self.tree[*index].header.turn_key.is_none())
     }
 }

@@ -64,7 +64,7 @@ impl Oracle {
         let is_flicker = matches!(breach, Vanished | Shrunk | Renamed);
         let is_loss = is_flicker || matches!(breach, Lost | NotShown | WronglyDeleted);
         let is_wrongly_replaced = entry.rivals.iter().any(|turn_id| self.is_unanswered(turn_id))
-            && (message + 1..self.entries.len()).any(|other| self.may_be_mistaken(other));
+            && (0..self.entries.len()).any(|other| other != message && self.may_be_mistaken(other));
         let (is_split, is_mistaken) = (self.was_split(message), self.may_be_mistaken(message));
         let is_uncounted =
             self.setup.transport == Transport::Pushes && !self.setup.has(Quirk::NumbersPushes);

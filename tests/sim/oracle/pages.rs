@@ -19,6 +19,8 @@ pub struct Page {
     pub shown: [Vec<Glimpse>; THREADS.len()],
     /// When its last write that was committed had been issued.
     pub journaled: [Stamp; THREADS.len()],
+    /// When another tab last got a write in ahead of one of its own.
+    outrun: Millis,
     pub ended: Option<Stamp>,
     /// Until when it may not have heard what other tabs did.
     behind_until: Option<Millis>,
@@ -93,6 +95,10 @@ impl Oracle {
         self.note_durable_removals(tab, thread, issued);
     }
 
+    pub fn journal_refused(&mut self, tab: usize) {
+        self.pages[tab].outrun = self.now;
+    }
+
     pub fn journal_troubled(&mut self, device: usize, until: Millis) {
         // The tab finds out at its timeout at the latest, and then waits before it tries again.
         let settings = &self.config.settings;
@@ -138,7 +144,9 @@ impl Oracle {
         let interval = if may_gather { self.config.settings.journal_interval_ms } else { 0 };
         let due = Stamp { time: learned.time + interval, ..learned };
         let ended = page.ended.filter(|_| page.journaled[thread] < due)?;
-        if page.time_left_after(learned.time) <= interval + QUEUEING_MS {
+        let is_outrun =
+            page.outrun > learned.time && page.time_left_after(page.outrun) <= QUEUEING_MS;
+        if is_outrun || page.time_left_after(learned.time) <= interval + QUEUEING_MS {
             return Some(Exception::LastInterval);
         }
         self.was_troubled(page.device, learned.time, ended.time).then_some(Exception::JournalFailed)

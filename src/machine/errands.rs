@@ -120,16 +120,20 @@ impl Thread {
     pub(super) fn merge_errands(&mut self, env: &Env, base: &[Errand], theirs: Vec<Errand>) {
         let has =
             |errands: &[Errand], it: &Errand| errands.iter().any(|other| other.task == it.task);
-        self.errands.retain(|errand| has(&theirs, errand) || !has(base, errand));
+        // Their order and times stand, or each tab would write its own over the other's for ever.
+        let mut ours = std::mem::take(&mut self.errands);
         for mut errand in theirs {
             errand.since.rebase(env.now);
-            match self.errands.iter_mut().find(|ours| ours.task == errand.task) {
-                // Otherwise each tab would write its own time over the other's, for ever.
-                Some(ours) => ours.since = errand.since,
+            match ours.iter().position(|it| it.task == errand.task) {
+                Some(same) => {
+                    self.errands.push(Errand { since: errand.since, ..ours.remove(same) })
+                }
                 None if has(base, &errand) => {}
                 None => self.errands.push(Errand { call: None, failures: 0, due: 0, ..errand }),
             }
         }
+        ours.retain(|errand| !has(base, errand));
+        self.errands.append(&mut ours);
     }
 
     pub(super) fn wake_errands(&mut self, env: &Env) {

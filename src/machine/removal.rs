@@ -74,7 +74,7 @@ impl Thread {
         let mut rows = std::mem::take(&mut message.effort.rows);
         // With little or no text to verify it, the row in its place may be another message's.
         let is_unverified = message.is_placeholder()
-            || (message.is_streaming() && message.header.server_id.is_some());
+            || (message.header.server_id.is_some() && message.stage() == Stage::Waiting);
         rows.retain(|row| !is_unverified || row == message.store_id());
         if rows.is_empty() && (message.is_confirmed() || message.header.custody.offered) {
             rows.push(message.store_id().to_owned());

@@ -65,4 +65,9 @@ pinned! {
     a_blank_regeneration_does_not_claim_a_row_that_no_server_wrote: 900_429,
     tabs_agree_on_when_a_deletion_was_asked_for: 470_613,
     a_retry_that_missed_the_journal_goes_ahead: 504_469,
+    tabs_agree_on_the_order_of_deletions: 195_621,
+    a_discard_deletes_no_row_that_only_resembled_a_named_reply: 755_023,
+    a_stopped_reply_does_not_take_a_later_reply_with_its_letters: 482_938,
+    a_reply_with_holes_does_not_take_a_row_that_another_matches_exactly: 90_861,
+    an_old_version_does_not_hide_its_trimmed_successor: 825_425,
 }

@@ -2,7 +2,7 @@
 
 use replykeep::machine::*;
 
-use crate::oracle::Target;
+use crate::oracle::{Target, Wish};
 use crate::screen::Bubble;
 use crate::setup::{Quirk, pick};
 use crate::tab::Life;
@@ -55,9 +55,10 @@ impl World {
         self.tell(tab, thread, ThreadInput::Command(command, ticket));
     }
 
-    fn new_turn(&mut self) -> String {
+    /// A turn's id, and its fields in a command.
+    fn new_turn(&mut self) -> (String, String) {
         let n = self.count();
-        format!(r#""turnId":"turn{n}","replyId":"l{n}","options":{{}}"#)
+        (format!("turn{n}"), format!(r#""turnId":"turn{n}","replyId":"l{n}","options":{{}}"#))
     }
 
     /// The id of a bubble, and the message that it shows.
@@ -80,7 +81,7 @@ impl World {
         let metadata = if is_echo { wording.metadata() } else { "null".into() };
         let prompt =
             format!(r#"{{"id":"p{message}","role":"user","parts":{parts},"metadata":{metadata}}}"#);
-        let turn = self.new_turn();
+        let (_, turn) = self.new_turn();
         self.command(tab, thread, &format!(r#"{{"send":{{"message":{prompt},{turn}}}}}"#));
     }
 
@@ -95,9 +96,19 @@ impl World {
         if let (Outcome::Failed, Some(said)) = (prompt.standing.outcome, prompt.said) {
             self.oracle.retried(said.message);
         }
+        let prompt = prompt.said.map(|said| said.message);
         let id = named.map_or("null".into(), |(id, _)| format!(r#""{id}""#));
-        let turn = self.new_turn();
-        self.command(tab, thread, &format!(r#"{{"regenerate":{{"messageId":{id},{turn}}}}}"#));
+        let (turn_id, turn) = self.new_turn();
+        let ticket = self.count();
+        if let Some(prompt) = prompt {
+            self.oracle.regeneration_asked(Wish { tab, thread, prompt, turn_id, ticket });
+        }
+        self.command_as(
+            ticket,
+            tab,
+            thread,
+            &format!(r#"{{"regenerate":{{"messageId":{id},{turn}}}}}"#),
+        );
     }
 
     fn retry(&mut self, tab: usize, thread: usize) {

@@ -5,7 +5,7 @@
 use super::matching::Matches;
 use crate::content::{Role, is_within, squeeze};
 use crate::machine::custody::Stage;
-use crate::machine::message::{Message, Origin, Place};
+use crate::machine::message::{Header, Message, Origin, Place};
 use crate::machine::removal::{begins_with, trace_of};
 use crate::machine::rows::Row;
 use crate::machine::tree::Tree;
@@ -17,16 +17,19 @@ enum Evidence {
     Verified,
     /// The server saved the reply so late that our next prompts got in ahead of it.
     Late,
+    /// Pushes may have been missed, and the row has our letters with more between them.
+    Holed,
     /// No text has arrived, so there is only the place to go by.
     Unverified,
 }
 
 /// From the strongest evidence to the weakest, and whether messages already given up take part.
-const PASSES: [(Evidence, bool); 6] = [
+const PASSES: [(Evidence, bool); 7] = [
     (Evidence::Verified, false),
     (Evidence::Late, false),
     (Evidence::Verified, true),
     (Evidence::Late, true),
+    (Evidence::Holed, true),
     (Evidence::Unverified, false),
     (Evidence::Unverified, true),
 ];
@@ -37,6 +40,7 @@ struct Placing<'a> {
     matches: &'a mut Matches,
     /// Whether the server's own writes have been seen to keep the ids of prompts, and of replies.
     keeps_ids: [bool; 2],
+    server_writes: bool,
 }
 
 pub fn match_by_place(
@@ -46,22 +50,21 @@ pub fn match_by_place(
     facts: &Facts,
     matches: &mut Matches,
 ) {
+    let has_kept_some = matches.row_of.iter().any(Option::is_some);
     let mut keeps_ids = [false; 2];
     for (message, row) in tree.iter().zip(&matches.row_of) {
-        let custody = &message.header.custody;
+        let Header { custody, origin, server_id, .. } = &message.header;
         let was_sent_back = custody.written || (custody.offered && message.is_reply());
-        let row_id = row.map(|row| rows[row].content.id.as_str());
-        keeps_ids[usize::from(message.is_reply())] |= row_id == Some(message.id())
-            && message.header.origin != Origin::Store
-            && !was_sent_back;
+        let earlier_id = server_id.as_deref().filter(|_| has_kept_some && message.is_confirmed());
+        let row_id = row.map(|row| rows[row].content.id.as_str()).or(earlier_id);
+        keeps_ids[usize::from(message.is_reply())] |=
+            row_id == Some(message.id()) && *origin != Origin::Store && !was_sent_back;
     }
-    let mut placing = Placing { tree, rows, matches, keeps_ids };
-    placing.follow_known_rows(has_older);
+    let mut placing =
+        Placing { tree, rows, matches, keeps_ids, server_writes: facts.replies.server_writes() };
+    placing.follow_known_rows(has_older, has_kept_some);
     for (evidence, with_given_up) in PASSES {
-        // Where we write the replies, a row in the place of one that we never got is another's.
-        if evidence != Evidence::Unverified || facts.replies.server_writes() {
-            placing.find_new_rows(evidence, with_given_up);
-        }
+        placing.find_new_rows(evidence, with_given_up);
     }
     placing.gather_steps();
 }
@@ -86,8 +89,7 @@ fn is_given_up(message: &Message) -> bool {
 
 impl Placing<'_> {
     /// Some stores give a row no id, or a new one each time that they save the thread.
-    fn follow_known_rows(&mut self, has_older: bool) {
-        let has_kept_some = self.matches.row_of.iter().any(Option::is_some);
+    fn follow_known_rows(&mut self, has_older: bool, has_kept_some: bool) {
         let mut next = (!has_older).then_some(0);
         for (index, message) in self.tree.iter().enumerate() {
             if let Some(row) = next.filter(|_| self.matches.row_of[index].is_none())
@@ -154,7 +156,11 @@ impl Placing<'_> {
         let (header, text) = (&reply.header, reply.body.squeezed());
         let has_begun = header.origin != Origin::Own || header.is_requested;
         let is_blank = text.is_empty() && header.trace.is_none();
-        if !has_begun || is_blank != (evidence == Evidence::Unverified) {
+        // An old version would be deleted for a row that only another device can have written.
+        let is_rash = is_blank && !header.replaces.is_empty() && !self.server_writes;
+        // Its successor has been trimmed, and the row in its place is likely that one's.
+        let is_orphan = matches!(&header.place, Place::Aside(id) if tree.find(id).is_none());
+        if !has_begun || is_rash || is_orphan || is_blank != (evidence == Evidence::Unverified) {
             return None;
         }
         let prompt = header.parent.as_ref().and_then(|id| tree.index_of(id));
@@ -168,9 +174,9 @@ impl Placing<'_> {
         let is_ours = |row: usize| {
             matches.message_of[row].is_some_and(|it| tree[it].header.origin == Origin::Own)
         };
-        let ends_turn = |row: &usize| {
-            rows[*row].content.role == Role::User && !(evidence == Evidence::Late && is_ours(*row))
-        };
+        let may_be_late = matches!(evidence, Evidence::Late | Evidence::Holed);
+        let ends_turn =
+            |row: &usize| rows[*row].content.role == Role::User && !(may_be_late && is_ours(*row));
         let end = prompt.and((start..rows.len()).find(ends_turn)).unwrap_or(rows.len());
         let find = |agrees: &dyn Fn(&Row) -> bool| {
             matches.unclaimed(start).take_while(|row| *row < end).find(|row| {
@@ -183,10 +189,11 @@ impl Placing<'_> {
             return find(&|row| begins_with(&row.content.squeezed(), trace) == Some(true));
         }
         let begins = |row: &Row| row.is_partial() || text.starts_with(&row.content.squeezed());
-        // Pushes may have been missed, and without numbers nobody can tell.
-        let may_have_holes = header.turn_key.is_some() && header.outcome != Outcome::Complete;
-        let fills_holes = |row: &Row| may_have_holes && is_within(&text, &row.content.squeezed());
-        find(&|row| row.covers(&reply.body) || row.is_last_step_of(&reply.body) || fills_holes(row))
+        if evidence == Evidence::Holed {
+            let may_have_holes = header.turn_key.is_some() && header.outcome != Outcome::Complete;
+            return find(&|row| may_have_holes && is_within(&text, &row.content.squeezed()));
+        }
+        find(&|row| row.covers(&reply.body) || row.is_last_step_of(&reply.body))
             .or_else(|| find(&begins).filter(|_| evidence != Evidence::Late))
     }
 

@@ -68,6 +68,11 @@ impl Thread {
                 None => Ok(false),
             };
         }
+        // A row that has gone missing must not be sent back, or restored, if it was deleted on purpose.
+        let is_sure = !self.tree.iter().any(Message::is_in_doubt);
+        if self.turns[t].cause == Cause::Regenerate && !is_sure {
+            return Ok(false);
+        }
         if facts.history == History::Last || !facts.has_store() {
             return Ok(self.reading.has_ended_once());
         }
@@ -80,10 +85,7 @@ impl Thread {
         };
         match &reading.given_up {
             _ if reading.is_whole && !facts.replies.server_writes() => Ok(reading.has_ended(read)),
-            // A row that has gone missing must not be sent back, if it was deleted on purpose.
-            _ if reading.is_whole && reading.has_succeeded(read) => {
-                Ok(!self.tree.iter().any(Message::is_in_doubt))
-            }
+            _ if reading.is_whole && reading.has_succeeded(read) => Ok(is_sure),
             None => {
                 if reading.is_idle() {
                     self.turns[t].live.phase = Phase::Preparing(reading.request(env, Reach::Whole));

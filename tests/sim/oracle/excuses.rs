@@ -4,6 +4,7 @@
 use super::ledger::{Entry, Kind};
 use super::{Breach, Oracle};
 use crate::setup::{Quirk, Transport};
+use crate::text::Words;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Exception {
@@ -48,7 +49,9 @@ impl Oracle {
         excuse: Option<Exception>,
         detail: String,
     ) {
-        let excuse = excuse.or_else(|| self.excuse(message, breach));
+        // Being behind passes, so it must not hide a cause that does not.
+        let lasting = excuse.filter(|it| *it != Exception::Behind);
+        let excuse = lasting.or_else(|| self.excuse(message, breach)).or(excuse);
         let lasts = excuse.is_some_and(|it| it != Exception::Behind);
         if matches!(breach, Breach::ShownTwice | Breach::StoredTwice) && lasts {
             self.entries[message].doubled_by = excuse;
@@ -72,6 +75,7 @@ impl Oracle {
         let when = |is_so: bool, exception| is_so.then_some(exception);
         let excuses = [
             (breach == Returned, when(entry.is_late, LateCommit)),
+            (breach == Returned, when(entry.is_restored_elsewhere, OtherDeviceWrote)),
             (is_upset, entry.doubled_by),
             (is_loss, entry.regenerated_by),
             (
@@ -157,7 +161,12 @@ impl Oracle {
             .iter()
             .any(|it| self.pages[it.tab].device != device(entry))
             || matches!(&entry.kind, Kind::Reply { turn_id, .. } if self.is_unanswered(turn_id));
-        self.is_anonymous(message) && (entry.is_displaced || is_crowded || is_overheard)
+        // Text with a hole in it verifies no row, once a discard has left only a hash of it.
+        let has_hole = |words: Words| words & (words + 1) != 0;
+        let is_unverifiable =
+            self.is_unwanted(message) && entry.receipts.iter().any(|it| has_hole(it.words));
+        self.is_anonymous(message)
+            && (entry.is_displaced || is_crowded || is_overheard || is_unverifiable)
     }
 
     /// Whether another page wrote a prompt with its words, or another device had such a reply.

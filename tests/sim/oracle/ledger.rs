@@ -35,6 +35,8 @@ pub struct Entry {
     pub is_rejected: bool,
     /// Whether a write of it that was held up has landed after its removal.
     pub is_late: bool,
+    /// Whether a device put it back after a failed regeneration, not knowing that another removed it.
+    pub is_restored_elsewhere: bool,
     /// Whether its row was stored before its start was answered.
     pub is_early: bool,
     pub is_stopped: bool,
@@ -47,6 +49,15 @@ pub struct Entry {
 pub enum Kind {
     Prompt,
     Reply { prompt: usize, turn_id: String, is_regeneration: bool, starter: Writer },
+}
+
+/// A regeneration that is asked for, and has been neither started nor refused.
+pub struct Wish {
+    pub tab: usize,
+    pub thread: usize,
+    pub prompt: usize,
+    pub turn_id: String,
+    pub ticket: u32,
 }
 
 /// A tab has had this much of a message.
@@ -124,6 +135,7 @@ impl Oracle {
             was_withheld: false,
             is_rejected: false,
             is_late: false,
+            is_restored_elsewhere: false,
             is_early: false,
             is_stopped: false,
             is_retracted: false,
@@ -164,6 +176,27 @@ impl Oracle {
         }
     }
 
+    pub fn regeneration_asked(&mut self, wish: Wish) {
+        self.wishes.push(wish);
+    }
+
+    /// The next page cannot tell a start that was about to go out from one that did.
+    pub(super) fn doubt_wishes(&mut self, tab: usize) {
+        let wishes: Vec<_> = self.wishes.extract_if(.., |wish| wish.tab == tab).collect();
+        for Wish { thread, prompt, turn_id, .. } in wishes {
+            self.unanswered.push((self.pages[tab].chat(thread), turn_id.clone()));
+            self.note_rivals(tab, thread, prompt, &turn_id);
+            self.unsent.push(turn_id);
+        }
+    }
+
+    fn note_rivals(&mut self, tab: usize, thread: usize, prompt: usize, turn_id: &str) {
+        let shown = self.pages[tab].shown[thread].iter().map(|it| it.said.message);
+        for replaced in shown.skip_while(|it| *it != prompt).skip(1) {
+            self.entries[replaced].rivals.push(turn_id.to_owned());
+        }
+    }
+
     pub fn retracted(&mut self, message: usize) {
         self.entries[message].is_retracted = true;
     }
@@ -184,15 +217,17 @@ impl Oracle {
         for message in &sent {
             self.check_belongs(*message, self.pages[tab].chat(thread));
         }
-        if let Request::StartTurn { turn_id, .. } = request {
+        let (Request::StartTurn { turn_id, trigger, .. }, Some(&prompt)) = (request, sent.last())
+        else {
+            return;
+        };
+        self.wishes.retain(|wish| wish.turn_id != *turn_id);
+        if self.unsent.extract_if(.., |id| id == turn_id).count() == 0 {
             self.unanswered.push((self.pages[tab].chat(thread), turn_id.clone()));
-            sent.last().inspect(|prompt| self.entries[**prompt].turn_ids.push(turn_id.clone()));
         }
-        if let Request::StartTurn { turn_id, trigger: Trigger::RegenerateMessage, .. } = request {
-            let shown = self.pages[tab].shown[thread].iter().map(|it| it.said.message);
-            for replaced in shown.skip_while(|it| Some(it) != sent.last()).skip(1) {
-                self.entries[replaced].rivals.push(turn_id.clone());
-            }
+        self.entries[prompt].turn_ids.push(turn_id.clone());
+        if *trigger == Trigger::RegenerateMessage {
+            self.note_rivals(tab, thread, prompt, turn_id);
         }
     }
 

@@ -17,6 +17,7 @@ use crate::setup::Setup;
 use crate::world::Chat;
 pub use excuses::Exception;
 use ledger::Entry;
+pub use ledger::Wish;
 use pages::{DeviceLog, Page};
 use removals::Removal;
 pub use removals::Target;
@@ -69,6 +70,9 @@ pub struct Oracle {
     removals: Vec<Removal>,
     /// The turns whose start a tab has sent, and has had no clear answer to.
     unanswered: Vec<(Chat, String)>,
+    wishes: Vec<Wish>,
+    /// The turns that count as unanswered because their page ended, though they never went out.
+    unsent: Vec<String>,
     /// The threads for which the server answers `gone`.
     pub gone: Vec<Chat>,
 }
@@ -88,6 +92,8 @@ impl Oracle {
             removals: Vec::new(),
             gone: Vec::new(),
             unanswered: Vec::new(),
+            wishes: Vec::new(),
+            unsent: Vec::new(),
         }
     }
 

@@ -56,13 +56,14 @@ impl Oracle {
         self.glimpses_of(tab, message).fold(0, |words, it| words | it.said.words)
     }
 
-    /// Whether a whole new version stands in its place, or did until the user removed that.
+    /// Whether a whole new version stands in its place, or did until that was removed in turn.
     fn is_succeeded(&self, tab: usize, message: usize) -> bool {
         self.descendants(message).into_iter().any(|heir| {
             let entry = &self.entries[heir];
             let was_whole = entry.receipts.iter().any(|receipt| receipt.is_complete)
                 || entry.stored_words == entry.all_words;
-            self.shown_words(tab, heir) == entry.all_words || (was_whole && self.is_unwanted(heir))
+            let is_gone = self.is_unwanted(heir) || entry.dropped_for.is_some();
+            self.shown_words(tab, heir) == entry.all_words || (was_whole && is_gone)
         })
     }
 

@@ -55,6 +55,7 @@ impl Oracle {
 
     pub fn page_ended(&mut self, tab: usize) {
         self.pages[tab].ended = Some(self.stamp());
+        self.doubt_wishes(tab);
     }
 
     /// Its journal gets to finish, so it has all the time that it needs.

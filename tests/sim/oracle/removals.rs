@@ -59,6 +59,7 @@ impl Oracle {
 
     /// A discard that leaves its message on screen was refused.
     pub fn command_settled(&mut self, ticket: u32) {
+        self.wishes.retain(|wish| wish.ticket != ticket);
         let Some(index) = self.removals.iter().position(|it| it.ticket == ticket) else { return };
         let Removal { tab, chat, target, .. } = self.removals[index];
         if self.pages[tab].ended.is_some() || self.removals[index].done.is_some() {
@@ -124,6 +125,10 @@ impl Oracle {
             let is_near = self.pages[removal.tab].device == self.pages[tab].device;
             names_it && is_near && removal.done.is_some()
         })
+    }
+
+    pub(super) fn is_removed_elsewhere(&self, tab: usize, message: usize) -> bool {
+        self.is_unwanted(message) && self.removals_near(tab, message).next().is_none()
     }
 
     fn excuse_for_return(&self, removal: &Removal, tab: usize) -> Option<Exception> {

@@ -37,6 +37,9 @@ impl Oracle {
         let is_early = matches!(&self.entries[message].kind, Kind::Reply { turn_id, .. } if self.is_unanswered(turn_id));
         self.entries[message].is_early |= is_early;
         self.entries[message].is_late |= row.writer.is_late && self.is_unwanted(message);
+        let is_restored = !self.entries[message].rivals.is_empty()
+            && row.writer.tab.is_some_and(|tab| self.is_removed_elsewhere(tab, message));
+        self.entries[message].is_restored_elsewhere |= is_restored;
         self.entries[message].stored_words |= words;
         // A checkpoint can be read before the tab has heard of its turn, or has less than the tab.
         self.entries[message].is_displaced |=

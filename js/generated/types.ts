@@ -38,7 +38,11 @@ export type SegmentMark = {
 /**
  * The id of the whole reply.
  */
-of: string, index: number, total: number, };
+of: string, index: number, total: number, 
+/**
+ * The same in all segments of one text.
+ */
+digest?: number, };
 
 export type StreamFormat = "ai-sdk";
 

@@ -85,7 +85,7 @@ impl Thread {
 
     pub(super) fn release_calls(&mut self, env: &mut Env) {
         for call in &mut self.calls {
-            if matches!(call.progress, Progress::Held(write) if self.journal.is_past(write))
+            if matches!(call.progress, Progress::Held(write) if self.journal.is_past(env, write))
                 && !env.renewal.is_running()
             {
                 call.send(env, &self.id);
@@ -165,7 +165,7 @@ impl Thread {
                 self.write_answered(env, &id, segment, answer.map(|it| it.value));
             }
             Purpose::Errand => self.errand_answered(env, id, answer.err()),
-            Purpose::Watch => {}
+            Purpose::Watch => self.may_be_unjoined = answer.is_err(),
         }
     }
 }

@@ -60,7 +60,7 @@ impl Thread {
         commands.running.retain(|(until, ticket)| {
             let is_over = match until {
                 Until::Now => true,
-                Until::Journaled(write) => journal.is_past(*write),
+                Until::Journaled(write) => journal.is_past(env, *write),
                 Until::TurnEnds(id) => !turns.iter().any(|it| it.id == *id && it.is_running()),
                 Until::ReadEnds(number) => reading.has_ended(*number),
                 Until::OlderPageEnds => !reading.wants_older,

@@ -123,6 +123,10 @@ impl Thread {
         // Their order and times stand, or each tab would write its own over the other's for ever.
         let mut ours = std::mem::take(&mut self.errands);
         for mut errand in theirs {
+            // A turn that was stopped before its first word leaves no other trace.
+            if let Task::Cancel { turn_key: Some(key), .. } = &errand.task {
+                self.pushes.remember_ended(key.clone());
+            }
             errand.since.rebase(env.now);
             match ours.iter().position(|it| it.task == errand.task) {
                 Some(same) => {

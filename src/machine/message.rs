@@ -22,8 +22,8 @@ pub enum Outcome {
     Withheld,
 }
 
-/// How this device came by a message.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+/// How this device came by a message, from the way that tells it most to the one that tells least.
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Origin {
     /// The user wrote it here, or started its turn here.
@@ -55,6 +55,9 @@ pub struct Header {
     pub server_id: Option<String>,
     /// The server's name for the turn that made this reply.
     pub turn_key: Option<String>,
+    /// Our name for that turn, once this device has sent it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub turn_id: Option<String>,
     pub parent: Option<String>,
     /// The messages that this reply was generated to replace: its sibling, and what follows that.
     pub replaces: Vec<String>,
@@ -67,7 +70,7 @@ pub struct Header {
     pub unsent: Option<String>,
     /// Whether the server has been asked for this reply, so that a row of it could exist.
     pub is_requested: bool,
-    /// How many numbered pushes its turn had come to when it ended.
+    /// How many numbered pushes its text accounts for, whichever tab or turn took them.
     pub pushes: u32,
     /// Of a tombstone whose row has no known id: the length and a hash of the text that it had.
     pub trace: Option<i64>,

@@ -35,6 +35,10 @@ pub struct SegmentMark {
     pub of: String,
     pub index: usize,
     pub total: usize,
+    /// The same in all segments of one text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub digest: Option<u32>,
 }
 
 impl Marks {
@@ -143,7 +147,10 @@ impl Page {
         // Where pages are counted from the end, a new row pushes old ones into the next page.
         let overlap = &newer[..newer.len().min(rows.len())];
         let is_repeat = |row: &Row| overlap.iter().any(|it| it.has_id && it.ids == row.ids);
-        rows.truncate(rows.iter().position(is_repeat).unwrap_or(rows.len()));
+        // Elsewhere in a page, a repeated id is a row that was stored twice.
+        if rows.iter().rfind(|row| row.has_id).is_some_and(is_repeat) {
+            rows.truncate(rows.iter().position(is_repeat).unwrap_or(rows.len()));
+        }
         let has_older = page.is_true("hasOlder");
         if has_older && !rows.iter().any(|row| row.has_id) {
             let problem = "The history says `hasOlder`, but gave no older rows for `before`.";
@@ -204,10 +211,9 @@ fn fold(mut group: Vec<Row>) -> Option<Row> {
         return Some(Row { ids, ..group.swap_remove(whole) });
     }
     // Two tabs without a journal may have saved two generations under one id.
-    let turn_key = group.last()?.marks.turn_key.clone();
-    group.retain(|row| {
-        row.marks.turn_key.is_none() || turn_key.is_none() || row.marks.turn_key == turn_key
-    });
+    let digest_of = |row: &Row| row.marks.segment.as_ref()?.digest;
+    let digest = digest_of(group.last()?);
+    group.retain(|row| digest_of(row).zip(digest).is_none_or(|(one, other)| one == other));
     let mut pieces: Vec<(usize, String)> = Vec::new();
     let mut first = 0;
     for (place, row) in group.iter().enumerate() {

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize, Serializer};
 
+use super::env::stable_hash;
 use super::message::Message;
 use super::turn::Limit;
 use super::{Failure, Marks, SegmentMark, Settings};
@@ -151,7 +152,9 @@ impl Message {
         row.id = self.segment_id(index);
         row.parts.retain(|part| !part.is_text());
         row.parts.push(Part::plain_text(texts.get(index)?.clone()?));
-        let segment = SegmentMark { of: self.store_id().to_owned(), index, total: texts.len() };
+        let digest = Some(stable_hash(&self.body.squeezed()) as u32);
+        let segment =
+            SegmentMark { of: self.store_id().to_owned(), index, total: texts.len(), digest };
         Marks {
             segment: Some(segment),
             turn_key: self.header.turn_key.clone(),

@@ -34,6 +34,8 @@ pub struct Thread {
     /// Whether to ask the server if a turn is running that we know nothing of.
     pub wants_scout: bool,
     pub wants_watch: bool,
+    /// Whether the join of its room went unacknowledged, so that pushes may begin only midway.
+    pub may_be_unjoined: bool,
     /// Whether resting work has had its one more try since this page opened or last woke.
     pub has_woken: bool,
     /// When a turn was last left running, whose late save could overwrite the whole thread.

@@ -16,6 +16,7 @@ mod doubling;
 mod endings;
 mod findings;
 mod findings_rows;
+mod findings_turns;
 mod formats;
 mod journaling;
 mod late_pushes;

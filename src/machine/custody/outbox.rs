@@ -1,6 +1,6 @@
 //! Writing to the store: one message at a time, in the order shown.
 
-use super::{Hold, Stage};
+use super::{Effort, Hold, Stage};
 use crate::content::Json;
 use crate::machine::calls::Purpose;
 use crate::machine::env::Env;
@@ -93,9 +93,12 @@ impl Thread {
 
     fn write(&mut self, env: &mut Env, index: usize) {
         let message = &mut self.tree[index];
-        if message.header.segments.is_some() && message.missing_segment().is_none() {
-            // Each segment was acknowledged, and none has been found absent since.
-            message.effort.is_acknowledged = true;
+        // Each segment was acknowledged, and none has been found absent since.
+        let is_done = message.header.segments.is_some() && message.missing_segment().is_none();
+        // Only the tab that looked knows which of its rows are there already.
+        let Effort { was_absent, has_written, .. } = message.effort;
+        if is_done || !(was_absent || has_written || message.may_write_unchecked(env)) {
+            message.effort.is_acknowledged = is_done;
             message.enter(Stage::Looking);
             self.advance_search(env, index);
             return self.advance_outbox(env);

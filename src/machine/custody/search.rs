@@ -169,10 +169,11 @@ impl Thread {
         self.repair(env, index, may_yet_come);
     }
 
-    fn repair(&mut self, env: &mut Env, index: usize, may_yet_come: bool) {
+    pub(in crate::machine) fn repair(&mut self, env: &mut Env, index: usize, may_yet_come: bool) {
         let message = &mut self.tree[index];
         let shortfall = message.effort.search.as_ref().map(|search| search.shortfall.clone());
-        let can_replace = env.config.facts.keeping(message.body.role).idempotent;
+        let can_replace =
+            env.config.facts.keeping(message.body.role).idempotent && !message.is_confirmed();
         let is_short = shortfall == Some(Shortfall::ShortRow);
         if message.may_write(env) && (can_replace || !is_short) {
             if message.header.custody.patient && may_yet_come {

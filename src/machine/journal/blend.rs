@@ -1,11 +1,11 @@
 //! One message that this tab and another may both have changed since they last agreed.
 
 use super::read::Entry;
-use crate::content::{Body, Edit, UiMessage, is_within};
+use crate::content::{Body, UiMessage, is_within};
 use crate::machine::Outcome;
 use crate::machine::custody::{Custody, Stage};
 use crate::machine::env::Env;
-use crate::machine::message::{Header, Message, Origin, Place};
+use crate::machine::message::{Header, Message, Place};
 
 /// Whose text a message has after a merge.
 #[derive(Clone, Copy, PartialEq)]
@@ -24,27 +24,29 @@ fn follow<T: PartialEq + Clone>(ours: &mut T, base: &T, theirs: &T) {
 }
 
 /// Of two accounts of a message, the one that is further on stands.
-fn progress(header: &Header) -> (bool, u8, bool) {
+fn progress(header: &Header) -> (bool, u8, bool, bool) {
     let ending = match header.outcome {
         Outcome::Streaming => 0,
         Outcome::Interrupted => 1,
         Outcome::Stopped | Outcome::Failed => 2,
         Outcome::Complete | Outcome::Withheld => 3,
     };
-    (header.custody.stage == Stage::Released, ending, header.custody.stage == Stage::Confirmed)
+    let Custody { stage, guarded, is_unsaved, .. } = header.custody;
+    // A guarded row is found gone only after it was confirmed.
+    (stage == Stage::Released, ending, guarded && is_unsaved, stage == Stage::Confirmed)
 }
 
 impl Message {
     /// `is_fed` says that this tab is receiving the reply, and so is never behind by its own doing.
     pub(super) fn blend(&mut self, env: &Env, mut entry: Entry, is_fed: bool) -> Text {
-        let was_erased = self.stage() == Stage::Released;
+        let (was_erased, was_confirmed) = (self.stage() == Stage::Released, self.is_confirmed());
         let theirs = entry.header.take();
         // Two tabs without a journal have each started this turn. Their replies must not be mixed.
         let keys =
             theirs.as_ref().and_then(|it| it.turn_key.as_ref()).zip(self.header.turn_key.as_ref());
         if keys.is_some_and(|(theirs, ours)| theirs != ours) && !was_erased {
             self.restart_custody();
-            self.header.outcome = Outcome::Streaming;
+            (self.header.outcome, self.header.pushes) = (Outcome::Streaming, 0);
             self.device.header = None;
             self.clear_content();
         }
@@ -61,11 +63,14 @@ impl Message {
         (self.device.edits, self.device.bytes) = (sequence, bytes + entry.bytes);
         let text = match entry.content {
             _ if was_erased => Text::Ours,
-            None => self.take_edits(entry.edits, is_edited),
+            None => {
+                entry.edits.into_iter().for_each(|edit| self.body.redo(edit));
+                Text::Theirs
+            }
             Some(content) => {
                 let mut theirs = Body::new(content);
                 entry.edits.into_iter().for_each(|edit| theirs.redo(edit));
-                self.take_content(&theirs, is_edited || is_fed, is_settled)
+                self.take_content(&theirs, is_edited || is_fed, is_settled, was_confirmed)
             }
         };
         // What we knew of our own text does not hold for theirs.
@@ -80,22 +85,13 @@ impl Message {
         text
     }
 
-    fn take_edits(&mut self, edits: Vec<Edit>, is_edited: bool) -> Text {
-        for edit in edits {
-            let is_stale = matches!(&edit, Edit::Put { index, part }
-                if self.body.parts.get(*index).is_some_and(|it| it.text().len() > part.text().len()));
-            if !(is_edited && is_stale) {
-                self.body.redo(edit);
-            }
-        }
-        if is_edited && !self.is_streaming() {
-            self.close_parts();
-            return Text::Ours;
-        }
-        Text::Theirs
-    }
-
-    fn take_content(&mut self, theirs: &UiMessage, may_lead: bool, is_settled: bool) -> Text {
+    fn take_content(
+        &mut self,
+        theirs: &UiMessage,
+        may_lead: bool,
+        is_settled: bool,
+        was_confirmed: bool,
+    ) -> Text {
         if *theirs == *self.body {
             return Text::Agreed;
         }
@@ -110,7 +106,7 @@ impl Message {
             return Text::Theirs;
         }
         // What the other tab has stored, or is storing, is not all of it.
-        if has_more && self.stage() != Stage::Waiting && !self.is_borrowed() {
+        if has_more && self.stage() != Stage::Waiting && !self.is_borrowed() && !was_confirmed {
             self.restart_custody();
         }
         if !self.is_streaming() {
@@ -121,7 +117,8 @@ impl Message {
 
     fn blend_header(&mut self, env: &Env, theirs: &Header) {
         let known = self.device.header.replace(theirs.clone());
-        self.device.is_trimmed = false;
+        // A copy that was trimmed was confirmed before the other tab found its row gone.
+        let is_outdated = std::mem::take(&mut self.device.is_trimmed) && theirs.custody.is_unsaved;
         let ours = &mut self.header;
         let base = known.as_ref().unwrap_or(ours).clone();
         let account = |it: &Header| (it.outcome, it.custody.clone(), it.segments.clone());
@@ -132,9 +129,9 @@ impl Message {
             follow(&mut ours.server_id, &base.server_id, &theirs.server_id);
         }
         ours.turn_key = theirs.turn_key.clone().or(ours.turn_key.take());
+        ours.turn_id = theirs.turn_id.clone().or(ours.turn_id.take());
         follow(&mut ours.unsent, &base.unsent, &theirs.unsent);
-        // A tab that only watched a turn knows less of it than the tab that began it.
-        if theirs.origin == Origin::Own || ours.origin != Origin::Own {
+        if theirs.origin <= ours.origin {
             follow(&mut ours.parent, &base.parent, &theirs.parent);
             follow(&mut ours.origin, &base.origin, &theirs.origin);
         }
@@ -148,11 +145,14 @@ impl Message {
         ours.pushes = ours.pushes.max(theirs.pushes);
         ours.is_requested |= theirs.is_requested;
         let Custody { offered, written, guarded, may_rename, .. } = ours.custody;
-        if they_changed && (!we_changed || progress(theirs) >= progress(ours)) {
+        if they_changed && (!we_changed || is_outdated || progress(theirs) >= progress(ours)) {
             (ours.outcome, ours.custody, ours.segments) = account(theirs);
         }
         if was_deleted {
             ours.place = Place::Deleted;
+        } else if ours.place == Place::Hidden && ours.custody.stage != Stage::Confirmed {
+            // One tab took its row for deleted, and the other knows that it was lost.
+            ours.place = Place::Line;
         }
         if ours.custody.stage == Stage::Released {
             ours.unsent = None;
@@ -161,6 +161,8 @@ impl Message {
             // Either of them may have sent it.
             ours.custody.offered |= offered || theirs.custody.offered;
             ours.custody.written |= written || theirs.custody.written;
+            // A whole row that the other tab has written is replaced, not joined by segments.
+            ours.segments.take_if(|_| theirs.custody.written && theirs.segments.is_none());
             // One may have given it back after a regeneration, as the other's old read confirmed it.
             ours.custody.may_rename |= may_rename || theirs.custody.may_rename;
             let is_returned = ours.custody.may_rename && ours.custody.stage == Stage::Confirmed;

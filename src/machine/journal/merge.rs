@@ -7,6 +7,7 @@ use std::collections::BinaryHeap;
 
 use super::blend::Text;
 use super::read::{Entry, Findings};
+use super::records::Generation;
 use crate::content::{Places, UiMessage, after_first};
 use crate::machine::custody::{Custody, Stage};
 use crate::machine::env::Env;
@@ -20,12 +21,14 @@ impl Thread {
     pub(super) fn merge(&mut self, env: &mut Env, mut findings: Findings) {
         let (is_whole, was_served) = (findings.removed.is_none(), self.is_served());
         let had_unsent = self.has_unsent();
+        let founded = |it: &Option<(Generation, String)>| it.as_ref().map(|(it, _)| it.founded);
+        let is_unbroken = founded(&self.journal.generation) == founded(&findings.generation);
         self.journal.generation = findings.generation.take();
         let work = findings.work.take().or(is_whole.then(Default::default));
         let base = work.map(|work| std::mem::replace(&mut self.journal.work, work));
         self.journal.spare = self.journal.work.summary.spare;
         self.lease_changed(env, was_served);
-        self.forget_missing(&findings);
+        self.forget_missing(&findings, is_unbroken);
         self.merge_entries(env, findings.entries);
         self.put_in_order();
         if let Some(mut base) = base {
@@ -57,15 +60,19 @@ impl Thread {
         self.tree.iter().any(|message| message.header.unsent.is_some())
     }
 
-    fn forget_missing(&mut self, findings: &Findings) {
+    /// `is_unbroken` says that the journal has not been emptied since this tab last saw it.
+    fn forget_missing(&mut self, findings: &Findings, is_unbroken: bool) {
         let is_emptied = self.journal.generation.is_none();
         self.tree.messages.retain_mut(|message| {
             if !message.device.exists() || !findings.lacks(message.id()) {
                 return true;
             }
+            // Another tab saw it confirmed and trimmed it, so our copy is only out of date.
+            let has_news = !message.is_journaled() || message.is_ahead();
+            let is_stale = is_unbroken && !has_news && !message.is_confirmed();
             message.journal_anew();
             message.device.is_trimmed = !is_emptied && message.is_confirmed();
-            is_emptied || !message.is_placeholder()
+            is_emptied || !(is_stale || message.is_placeholder())
         });
     }
 
@@ -102,8 +109,8 @@ impl Thread {
     /// message under another id.
     fn drop_twins(&mut self, env: &Env) {
         let is_spare = |it: &Message| {
-            let has_row_id = it.is_confirmed() || (it.is_reply() && it.header.server_id.is_some());
-            !it.device.exists() && (it.header.origin != Origin::Own || has_row_id)
+            !it.device.exists()
+                && (it.header.origin != Origin::Own || it.is_confirmed() || it.is_reply())
         };
         if !self.tree.iter().any(is_spare) {
             return;
@@ -115,7 +122,7 @@ impl Thread {
         };
         let mut row_ids = Places::default();
         held().for_each(|it| row_ids.set(self.tree[it].store_id(), it));
-        let unplaced: Vec<usize> = held().filter(|it| !self.tree[*it].is_confirmed()).collect();
+        let held: Vec<usize> = held().collect();
         let mut twins = Vec::new();
         for index in 0..self.tree.len() {
             let spare = &self.tree[index];
@@ -124,15 +131,14 @@ impl Thread {
                 |it: usize| spare.header.replaces.iter().any(|id| id == self.tree[it].id());
             let by_id =
                 row_ids.get(spare.store_id()).filter(|it| spare.is_on_line() && !is_replaced(*it));
-            let by_text =
-                || unplaced.iter().copied().find(|it| spare.may_be_copy_of(&self.tree[*it]));
+            let by_text = || held.iter().copied().find(|it| spare.may_be_copy_of(&self.tree[*it]));
             let twin = is_spare(spare).then(|| by_id.or_else(by_text)).flatten();
             twins.push(twin.is_some());
             if let Some(twin) = twin {
                 let (content, header) = ((*spare.body).clone(), spare.header.clone());
                 let (old, new) = (content.id.clone(), self.tree[twin].id().to_owned());
                 self.tree.redirect(&old, Some(&new));
-                if self.tree[twin].inherit(content, &header) {
+                if self.tree[twin].inherit(content, header) {
                     self.supersede(twin);
                 }
             }
@@ -200,32 +206,51 @@ impl Message {
         Some(Message::new(ours, Header { parent, is_requested: true, ..Header::default() }))
     }
 
-    /// Takes the whole reply from a twin that heard its end, if this one did not.
-    fn inherit(&mut self, content: UiMessage, twin: &Header) -> bool {
-        if self.header.replaces.is_empty() {
-            self.header.replaces.clone_from(&twin.replaces);
+    /// Takes a twin's account if that has an end which this one lacks. True if the reply is whole.
+    fn inherit(&mut self, content: UiMessage, twin: Header) -> bool {
+        let ours = &mut self.header;
+        if ours.replaces.is_empty() {
+            ours.replaces.clone_from(&twin.replaces);
         }
-        let is_whole = twin.outcome == Outcome::Complete && twin.origin != Origin::Store;
-        let is_cut = matches!(self.header.outcome, Outcome::Streaming | Outcome::Interrupted);
-        let inherits = is_whole && is_cut && self.stage() != Stage::Released;
+        let is_cut = matches!(ours.outcome, Outcome::Streaming | Outcome::Interrupted);
+        let is_whole = twin.outcome == Outcome::Complete;
+        let has_more = twin.outcome != Outcome::Streaming && self.body.is_blank();
+        let is_better = is_cut && (is_whole || has_more) && twin.origin != Origin::Store;
+        let inherits = twin.custody.stage == Stage::Released
+            || (is_better && ours.custody.stage != Stage::Released);
+        if twin.origin < ours.origin && (inherits || ours.origin == Origin::Watched) {
+            ours.origin = twin.origin;
+        }
         if inherits {
             self.body.replace(content);
-            self.header.outcome = Outcome::Complete;
-            self.restart_custody();
+            (ours.outcome, ours.custody) = (twin.outcome, twin.custody);
+            (ours.place, ours.trace, ours.segments) = (twin.place, twin.trace, twin.segments);
+            ours.server_id = ours.server_id.take().or(twin.server_id);
         }
-        inherits
+        inherits && is_whole && self.is_on_line()
     }
 
     fn may_be_copy_of(&self, other: &Message) -> bool {
-        if let (Some(ours), Some(theirs)) = (&self.header.turn_key, &other.header.turn_key) {
-            return ours == theirs && self.body.role == other.body.role;
+        let (ours, theirs) = (&self.header, &other.header);
+        let is_part_of = |part: &Message, whole: &Message| {
+            let text = part.body.squeezed();
+            !text.is_empty() && whole.body.squeezed().starts_with(&text)
+        };
+        let is_nameless = ours.origin == Origin::Own && ours.server_id.is_none();
+        if self.body.role != other.body.role {
+            false
+        } else if ours.turn_key.is_some() && theirs.turn_key.is_some() {
+            // Until a copy that was only watched has caught up, our own turn knows more.
+            ours.turn_key == theirs.turn_key
+                && (!is_nameless || theirs.origin == Origin::Own || is_part_of(self, other))
+        } else if ours.origin == Origin::Store {
+            let is_unplaced = theirs.server_id.is_none() && !other.is_confirmed();
+            is_unplaced && !self.device.is_trimmed && is_part_of(other, self)
+        } else {
+            // Another tab gave its turn up, and then read its row.
+            let is_in_place = theirs.parent == ours.parent && ours.replaces.is_empty();
+            is_nameless && theirs.origin == Origin::Store && is_in_place && is_part_of(self, other)
         }
-        let is_new_row = self.header.origin == Origin::Store && !self.device.is_trimmed;
-        let is_unnamed = other.header.server_id.is_none() && !other.body.is_blank();
-        is_new_row
-            && is_unnamed
-            && self.body.role == other.body.role
-            && self.body.squeezed().starts_with(&other.body.squeezed())
     }
 }
 

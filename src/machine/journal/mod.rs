@@ -46,6 +46,8 @@ pub struct Journal {
     unreadable: Vec<(String, bool)>,
     deltas_due: Option<Millis>,
     failure: Option<Failure>,
+    /// An older failure says nothing of now: other tabs may have been at work since.
+    failure_expires: Millis,
     failures: u32,
     retry_at: Millis,
     /// How many bytes could be trimmed, and how many of them may stay.
@@ -65,7 +67,7 @@ impl Journal {
     /// A journal that is never read or written.
     pub fn disabled(reason: &str) -> Self {
         let failure = Some(Failure::new(Code::Unsupported, reason));
-        Self { failure, failures: u32::MAX, ..Self::default() }
+        Self { failure, failure_expires: Millis::MAX, failures: u32::MAX, ..Self::default() }
     }
 
     pub fn is_out_of_the_way(&self) -> bool {
@@ -98,8 +100,9 @@ impl Journal {
         self.required
     }
 
-    pub fn is_past(&self, write: u32) -> bool {
-        self.committed >= write || self.has_failed()
+    /// Whether a write is done, or need not be waited for.
+    pub fn is_past(&self, env: &Env, write: u32) -> bool {
+        self.committed >= write || (self.has_failed() && env.now.steady < self.failure_expires)
     }
 
     /// Finds out whether anything was written, or evicted, without our hearing of it.

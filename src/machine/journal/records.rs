@@ -61,6 +61,9 @@ pub struct Generation {
     /// Starts at the time of the first write, so that it goes on rising after an eviction.
     pub number: i64,
     pub by: TabId,
+    /// The first number, which changes only if the journal is emptied.
+    #[serde(default)]
+    pub founded: i64,
 }
 
 /// What a thread has besides its messages.

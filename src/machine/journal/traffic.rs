@@ -1,11 +1,13 @@
 //! Loads and writes, one at a time, and what their results mean.
 
-use super::read::Findings;
+use super::read::{Entry, Findings};
 use super::{Flight, Record, Written, grace};
 use crate::machine::env::Env;
+use crate::machine::message::Message;
 use crate::machine::reading::Reach;
 use crate::machine::tabs::Change;
 use crate::machine::thread::{Source, Thread};
+use crate::machine::time::Millis;
 use crate::machine::{Code, Effect, Failure};
 
 impl Thread {
@@ -15,7 +17,10 @@ impl Thread {
             // The page may have been frozen, with the answer waiting for it.
             match std::mem::replace(&mut self.journal.is_overdue, true) {
                 false => self.journal.deadline = Some(env.now.steady + grace(env)),
-                true => self.journal_failed(env, Failure::storage_hangs()),
+                true => {
+                    self.journal.deadline = None;
+                    self.journal_failed(env, Failure::storage_hangs());
+                }
             }
         }
         if self.journal.deadline.is_none() {
@@ -39,13 +44,20 @@ impl Thread {
         // A thread's first write is loaded, not believed: a logout may have purged it since.
         let is_next =
             journal.generation.as_ref().is_some_and(|it| change.follows.as_ref() == Some(&it.1));
-        if journal.is_loaded && is_next && findings.unreadable.is_empty() {
+        // Edits and headers fit only the text that they were written for. If ours differs, we load.
+        let is_misfit = |(id, entry): &(String, Entry)| {
+            let is_edited = |ours: &Message| !ours.body.unjournaled.is_empty();
+            entry.content.is_none() && self.tree.find(id).is_none_or(is_edited)
+        };
+        let is_clear = findings.unreadable.is_empty() && !findings.entries.iter().any(is_misfit);
+        if journal.is_loaded && is_next && is_clear {
             journal.is_stale = false;
             let was_running = self.is_running();
             self.merge(env, findings);
             self.mirror_turn_error(was_running, change.error.clone());
         } else {
-            journal.is_stale |= number > journal.generation();
+            // After an eviction the numbers start again, by a clock that may have been set back.
+            journal.is_stale |= number > journal.generation() || change.follows.is_none();
         }
     }
 
@@ -160,10 +172,13 @@ impl Thread {
         if journal.flight.take().is_some() {
             journal.require_write();
         }
-        journal.deadline = None;
+        // A page that was frozen hears of a failure late.
+        let failed_by = journal.deadline.take().unwrap_or(Millis::MAX).min(env.now.steady);
         let is_missing = failure.code == Code::Unsupported;
+        journal.failure_expires =
+            if is_missing { Millis::MAX } else { failed_by + env.config.settings.backoff_max_ms };
         journal.failures = if is_missing { u32::MAX } else { journal.failures.saturating_add(1) };
-        journal.retry_at = env.backoff(journal.failures, None);
+        journal.retry_at = env.backoff(journal.failures, None).min(journal.failure_expires);
         journal.failure = Some(failure.clone());
         // Where there never was any storage, as in Node, `onDevice` says all that there is to say.
         if !is_missing && self.is_open {

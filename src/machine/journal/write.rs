@@ -74,8 +74,9 @@ impl Thread {
         let key = RecordKey::new(GENERATION, "");
         let last = self.journal.generation.as_ref();
         let number = last.map_or(0, |(it, _)| it.number.saturating_add(1));
-        let next =
-            Generation { number: if number > 1 { number } else { env.now.wall }, by: env.tab };
+        let number = if number > 1 { number } else { env.now.wall };
+        let founded = last.map_or(number, |(it, _)| it.founded);
+        let next = Generation { number, by: env.tab, founded };
         write.put.push(Record::new(key.clone(), 0, &Json::of(&next)));
         write.expects = vec![
             (key, last.map(|(_, json)| json.clone())),

@@ -8,9 +8,11 @@ mod verdict;
 use super::custody::{Shortfall, Stage};
 use super::env::Env;
 use super::message::{Origin, Place};
+use super::reading::Reach;
 use super::rows::Row;
 use super::thread::{Source, Thread};
 use super::{Millis, Outcome};
+use crate::content::is_within;
 
 /// Which rows of the store a read covered.
 #[derive(Clone, Copy, Debug)]
@@ -83,20 +85,28 @@ impl Thread {
         if let Some(lack) = verdict::shortfall(message, row) {
             if let Shortfall::Segments(stored) = &lack {
                 message.effort.placed_segments.extend(stored);
+                // Its other segments are on a newer page, and only one read can join them.
+                if window.number.is_none() {
+                    self.reading.request(env, Reach::Whole);
+                }
             }
             message.grow_with(row);
             if !self.is_absent(env, index, window, lack) {
                 return;
             }
-            // Another device may have saved what it had of the reply over what we had.
-            let header = &mut self.tree[index].header;
-            header.custody.guarded |= header.custody.stage == Stage::Confirmed
-                && header.origin != Origin::Store
-                && row.marks.outcome.is_some();
-            // Any other confirmed row that stays short was edited that way.
+            // A confirmed row that stays short was edited that way.
             let is_edit = self.tree[index].is_confirmed() && row.stored_segments.is_none();
             if !is_edit || self.tree[index].header.custody.guarded {
                 return self.found_absent(env, index);
+            }
+            // Unless it is as much of the reply as another device had.
+            let message = &mut self.tree[index];
+            if message.header.origin != Origin::Store && row.marks.outcome.is_some() {
+                // If each has what the other lacks, they would write over each other for ever.
+                if is_within(&row.content.squeezed(), &message.body.squeezed()) {
+                    message.header.custody.stage = Stage::Looking;
+                }
+                return self.repair(env, index, false);
             }
         }
         let message = &mut self.tree[index];

@@ -123,8 +123,9 @@ impl Placing<'_> {
             // A reply may be saved after the next prompt, so it is no guide to where that is.
             let is_landmark = !message.is_reply() || message.is_confirmed();
             start = self.matches.row_of[index].filter(|_| is_landmark).map_or(start, |row| row + 1);
+            // Nor is a prompt that is not yet confirmed, as the next may have overtaken it.
             after_prompt = self.matches.row_of[index]
-                .filter(|_| !message.is_reply())
+                .filter(|_| !message.is_reply() && message.is_confirmed())
                 .map_or(after_prompt, |row| row + 1);
         }
     }
@@ -135,8 +136,10 @@ impl Placing<'_> {
         let is_prompt_row = |row: &usize| rows[*row].content.role == prompt.body.role;
         let custody = Some(&prompt.header.custody).filter(|custody| custody.offered)?;
         // With no earlier read to go by, an old prompt with the same words must not pass for ours.
-        // Ours are the last ones, as many as we have sent since.
-        let sent = tree[index..].iter().filter(|it| !it.is_reply() && it.header.custody.offered);
+        // Ours are the last ones, as many as we may have sent since. A retry changes their order.
+        let sent = tree.iter().enumerate().filter(|(other, it)| {
+            !it.is_reply() && it.header.custody.offered && (*other >= index || it.has_work())
+        });
         let newest = (0..rows.len()).rev().filter(is_prompt_row).take(sent.count());
         let start = if custody.blind { start.max(newest.last()?) } else { start };
         if let Some(trace) = prompt.header.trace {
@@ -182,7 +185,9 @@ impl Placing<'_> {
             matches.unclaimed(start).take_while(|row| *row < end).find(|row| {
                 let row = &rows[*row];
                 let is_other_turn = row.marks.turn_key.is_some() && header.turn_key.is_some();
-                row.content.role == Role::Assistant && !is_other_turn && agrees(row)
+                // With no text to verify it, another id's checkpoint is not worth the risk.
+                let is_doubtful = is_blank && header.server_id.is_some() && row.is_unfinished();
+                row.content.role == Role::Assistant && !is_other_turn && !is_doubtful && agrees(row)
             })
         };
         if let Some(trace) = header.trace {

@@ -1,6 +1,6 @@
 //! Whether a row holds a message, and what the message takes from it.
 
-use crate::content::{Part, UiMessage};
+use crate::content::{Part, UiMessage, is_within};
 use crate::machine::Outcome;
 use crate::machine::custody::Shortfall;
 use crate::machine::message::{Message, Origin};
@@ -17,14 +17,20 @@ pub fn shortfall(message: &Message, row: &Row) -> Option<Shortfall> {
         && ours.starts_with(&theirs)
         && !row.is_last_step_of(&message.body);
     let is_empty = row.content.is_blank() && !(message.is_confirmed() && message.body.is_blank());
+    // Another device may have saved what it had of the reply, which is no edit of ours.
+    let may_have_holes =
+        (message.header.turn_key.is_some() || row.stored_segments.is_some()) && !is_complete;
+    let has_ours = row.covers(&message.body) || (may_have_holes && is_within(&ours, &theirs));
+    let is_outdated =
+        row.outcome() != Outcome::Complete && ((is_complete && theirs == ours) || !has_ours);
     let is_short = if row.marks.abridged == Some(true) {
         row.is_unfinished()
     } else if message.is_confirmed() {
-        is_cut || is_empty || (row.is_unfinished() && is_complete)
+        is_cut
+            || is_empty
+            || (row.is_unfinished() && is_complete)
+            || (may_have_holes && is_outdated)
     } else {
-        // Another device may have saved what it had of the reply, which is no edit of ours.
-        let is_outdated = row.outcome() != Outcome::Complete
-            && ((is_complete && theirs == ours) || !row.covers(&message.body));
         is_cut || is_empty || row.is_unfinished() || is_outdated
     };
     is_short.then(|| row.stored_segments.clone().map_or(Shortfall::ShortRow, Shortfall::Segments))

@@ -93,7 +93,6 @@ impl Thread {
         let reply = &mut self.tree[index];
         let is_complete = outcome == Outcome::Complete;
         reply.header.outcome = outcome;
-        reply.header.pushes = self.turns[t].live.next_seq;
         reply.close_parts();
         reply.header.segments.take_if(|_| !is_complete);
         reply.settle_segments();

@@ -5,6 +5,7 @@ use super::replay::Replay;
 use super::{Cause, Delivery, Limit, Phase};
 use crate::content::Json;
 use crate::machine::env::Env;
+use crate::machine::message::Origin;
 use crate::machine::thread::{Source, Thread, Touched};
 use crate::machine::{Answer, CallId, Code, Effect, Failure, Outcome};
 use crate::stream::{Decoder, ReplyEvent};
@@ -284,7 +285,12 @@ impl Thread {
             self.unpark(t);
         }
         self.clear_error(Source::Turn);
-        self.tree[reply].header.outcome = Outcome::Streaming;
+        let header = &mut self.tree[reply].header;
+        header.outcome = Outcome::Streaming;
+        // From here on it is more than a copy of its row.
+        if header.origin == Origin::Store {
+            header.origin = Origin::Watched;
+        }
         self.tree[reply].restart_custody();
         if self.turns[t].live.feed.is_none() {
             self.turns[t].live.draft = Draft::default();

@@ -7,7 +7,7 @@ use crate::machine::Outcome;
 use crate::machine::calls::Purpose;
 use crate::machine::custody::Stage;
 use crate::machine::env::Env;
-use crate::machine::message::{Message, Origin};
+use crate::machine::message::{Header, Message, Origin};
 use crate::machine::thread::Thread;
 
 impl Turn {
@@ -69,11 +69,19 @@ impl Thread {
 
     /// A turn that was begun before this tab had it can only be probed, or resent where that is safe.
     pub(super) fn pick_up(&mut self, env: &Env, t: usize) {
+        // An old record of it may have come back, or the newer one never have been written.
+        let is_queued = self.turns[t].delivery == Delivery::Queued;
+        let is_answered = self.reply_index(t).map(|it| &self.tree[it]).is_some_and(|reply| {
+            !reply.body.is_blank() || (is_queued && !reply.effort.rows.is_empty())
+        });
         let turn = &mut self.turns[t];
+        if is_answered {
+            turn.delivery = Delivery::Accepted;
+        }
         let may_resend = env.config.facts.idempotent_turns && !env.is_too_old(turn.began);
         let has_begun = turn.delivery == Delivery::Accepted
             || (turn.delivery == Delivery::Uncertain && !may_resend);
-        if has_begun && turn.live.phase == Phase::Idle {
+        if has_begun && turn.waits_to_start() {
             turn.live.phase = Phase::ProbeDue(0);
             turn.live.heard = env.now.steady;
             turn.live.has_gap |= turn.live.next_seq == 0;
@@ -209,11 +217,15 @@ impl Thread {
                     && other.is_running()
                     && (other.cause != Cause::Found || other.id < turn.id)
             };
-            // Another tab heard this turn's pushes before this one heard its key.
-            let key =
-                reply.filter(|it| it.is_placeholder()).and_then(|it| it.header.turn_key.as_ref());
-            let has_text = |it: &Message| it.header.turn_key.as_ref() == key && it.is_visible();
-            let is_elsewhere = key.is_some() && self.tree.iter().any(has_text);
+            // Another tab has had this turn's reply, under an id that this one never heard.
+            let key = reply.and_then(|it| it.header.turn_key.as_ref());
+            let is_its_reply = |it: &Message| {
+                let Header { turn_key, turn_id, .. } = &it.header;
+                let has_key = key.is_some() && turn_key.as_ref() == key && it.is_on_line();
+                (has_key || turn_id.as_ref() == Some(&turn.id)) && !it.is_placeholder()
+            };
+            let is_elsewhere =
+                reply.is_some_and(Message::is_placeholder) && self.tree.iter().any(is_its_reply);
             let is_over = match reply.map(|reply| reply.header.outcome) {
                 _ if turn.cause == Cause::Found && self.turns.iter().any(outranks_it) => true,
                 _ if turn.is_parked() => {

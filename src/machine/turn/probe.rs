@@ -247,6 +247,7 @@ impl Thread {
     }
 
     pub(in crate::machine) fn wake_turns(&mut self, env: &mut Env, wake: Wake) {
+        self.pushes.have_gap |= wake == Wake::Connected && self.pushes.are_held();
         let lately = env.now.steady - env.config.settings.absent_span_ms;
         for t in 0..self.turns.len() {
             let is_sent = self.turns[t].delivery != Delivery::Queued;

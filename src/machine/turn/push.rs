@@ -19,8 +19,8 @@ pub struct Pushes {
     held: Vec<Push>,
     /// No fewer than the events in `held`.
     tally: usize,
-    /// Whether any were dropped, so that a turn whose pushes have no numbers may have a gap.
-    has_overflowed: bool,
+    /// Whether any were dropped, or the link broke among them, which only numbers could show.
+    pub(super) have_gap: bool,
     /// Turns that have ended, which may have left no message to recognise late events by.
     ended: Vec<String>,
 }
@@ -47,7 +47,7 @@ impl Pushes {
             self.tally = self.held.iter().map(weight).sum();
         }
         if self.tally > most {
-            self.has_overflowed = true;
+            self.have_gap = true;
             self.held.retain_mut(|push| {
                 let is_kept = self.tally <= most.div_ceil(2);
                 self.tally -= if is_kept { 0 } else { weight(push) };
@@ -57,8 +57,10 @@ impl Pushes {
     }
 
     pub fn remember_ended(&mut self, key: String) {
-        self.ended.insert(0, key);
-        self.ended.truncate(REMEMBERED_KEYS);
+        if !self.ended.contains(&key) {
+            self.ended.insert(0, key);
+            self.ended.truncate(REMEMBERED_KEYS);
+        }
     }
 }
 
@@ -75,15 +77,17 @@ impl Thread {
             let must_wait = self.tabs.is_working || self.is_served();
             return if must_wait { Touched::Nothing } else { Touched::Anything };
         }
-        let taken =
-            known.filter(|_| push.epoch.is_none()).map_or(0, |it| self.tree[it].header.pushes);
-        if push.seq.is_some_and(|seq| seq > 0 && seq < taken) {
-            return Touched::Nothing;
-        }
-        let mut events = super::feed::read_events(env, &push.events);
         let running = known
             .and_then(|index| self.turn_feeding(index))
             .filter(|t| self.turns[*t].is_running());
+        let is_retold =
+            push.epoch.is_some() || running.is_some_and(|t| self.turns[t].live.replay.is_some());
+        let taken = known.filter(|_| !is_retold).map_or(0, |it| self.tree[it].header.pushes);
+        if push.seq.is_some_and(|seq| seq > 0 && seq < taken) {
+            return Touched::Nothing;
+        }
+        let is_from_row = known.is_some_and(|it| self.tree[it].is_borrowed());
+        let mut events = super::feed::read_events(env, &push.events);
         let Some(t) = running.or_else(|| self.turn_for_key(env, &push.turn_key, is_unprompted))
         else {
             return match known {
@@ -100,7 +104,7 @@ impl Thread {
         };
         self.pick_up(env, t);
         let Some(reply) = self.reply_index(t) else { return Touched::Nothing };
-        let (reply, live) = (&self.tree[reply], &mut self.turns[t].live);
+        let (reply, live) = (&mut self.tree[reply], &mut self.turns[t].live);
         let is_start = |event: &ReplyEvent| matches!(event, ReplyEvent::Start { .. });
         let is_first = push.seq.map_or(events.iter().any(is_start), |seq| seq == 0);
         live.has_gap &= !(is_first && live.next_seq == 0 && reply.body.is_blank());
@@ -109,16 +113,18 @@ impl Thread {
         }
         match push.seq {
             Some(seq) if seq < live.next_seq => return Touched::Nothing,
-            // After a reload, the server may tell the turn again from its start.
-            Some(0) if !reply.body.is_blank() => {
-                (live.replay, live.has_gap, live.next_seq) = (Some(Replay::new(true)), false, 1);
+            // The server may tell the turn again after a reload, or a read may have got here first.
+            seq if is_first && (seq.is_some() || is_from_row) && !reply.body.is_blank() => {
+                (live.replay, live.has_gap) = (Some(Replay::new(true)), false);
+                live.next_seq = seq.is_some().into();
             }
             Some(seq) => {
                 live.has_gap |= seq > live.next_seq;
                 live.next_seq = seq.saturating_add(1);
             }
-            None => live.has_gap |= self.pushes.has_overflowed,
+            None => live.has_gap |= self.pushes.have_gap,
         }
+        reply.header.pushes = reply.header.pushes.max(live.next_seq);
         // The tab that had this turn before may have been sent these sooner.
         if (live.has_gap || push.seq.is_none()) && !live.draft.has_text() && live.replay.is_none() {
             let (text, count) = (reply.body.text(), events.len());
@@ -137,7 +143,7 @@ impl Thread {
         for push in std::mem::take(&mut self.pushes.held) {
             self.pushed(env, push);
         }
-        self.pushes.has_overflowed &= self.is_running();
+        self.pushes.have_gap &= self.is_running();
     }
 
     /// Drops the held pushes that the tab with the lease has dealt with, as its write shows.

@@ -119,7 +119,8 @@ impl Thread {
         if trigger == Trigger::RegenerateMessage && self.turns[t].delivery == Delivery::Queued {
             self.choose_replaced(reply);
         }
-        self.tree[reply].header.is_requested = true;
+        let header = &mut self.tree[reply].header;
+        (header.is_requested, header.turn_id) = (true, Some(self.turns[t].id.clone()));
         let turn = &self.turns[t];
         let target = turn.target.as_ref().and_then(|id| self.tree.find(id));
         let request = Request::StartTurn {
@@ -133,7 +134,7 @@ impl Thread {
         let before = std::mem::replace(&mut self.turns[t].delivery, Delivery::Uncertain);
         let live = &mut self.turns[t].live;
         live.is_repeat = before != Delivery::Queued;
-        live.has_gap |= live.is_repeat;
+        live.has_gap |= live.is_repeat || self.may_be_unjoined;
         self.clear_error(Source::Turn);
     }
 

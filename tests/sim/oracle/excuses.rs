@@ -5,6 +5,7 @@ use super::ledger::{Entry, Kind};
 use super::{Breach, Oracle};
 use crate::setup::{Quirk, Transport};
 use crate::text::Words;
+use crate::world::Chat;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Exception {
@@ -89,11 +90,34 @@ impl Oracle {
                 matches!(breach, Vanished | NotShown | Lost | StoredTwice | Misordered),
                 self.confused_paging(message),
             ),
-            (breach == Vanished, when(self.is_paged_out_of_order(message), OutOfPlace)),
+            (
+                matches!(breach, Vanished | StoredTwice),
+                when(self.is_paged_out_of_order(message), OutOfPlace),
+            ),
             (matches!(breach, Vanished | StoredTwice), when(entry.was_withheld, ReadsLied)),
             (true, when(self.has_lookalike(message), SameWording)),
         ];
         excuses.into_iter().find_map(|(applies, excuse)| excuse.filter(|_| applies))
+    }
+
+    /// Whether the server deleted its row, and a write that this tab could not know of made another.
+    /// The old one stays on screen until it counts as absent, but no longer.
+    pub(super) fn is_stored_anew(&self, tab: usize, message: usize) -> bool {
+        let is_foreign = |other: usize| self.pages[other].device != self.pages[tab].device;
+        self.entries[message]
+            .rewriter
+            .is_some_and(|it| it.is_late || it.tab.is_some_and(is_foreign))
+    }
+
+    /// Whether this device had a page end on a prompt that the server never answered. The next page
+    /// cannot know that its start was not sent.
+    pub(super) fn has_orphaned_start(&self, device: usize, chat: Chat) -> bool {
+        self.entries.iter().enumerate().any(|(prompt, entry)| {
+            let page = &self.pages[entry.author];
+            (entry.chat, entry.prompt(), page.device) == (chat, None, device)
+                && page.ended.is_some()
+                && self.entries.iter().all(|it| it.prompt() != Some(prompt))
+        })
     }
 
     /// A row that is there twice makes a read think that it has gone back far enough.
@@ -151,7 +175,7 @@ impl Oracle {
         }
     }
 
-    fn is_out_of_place(&self, message: usize) -> bool {
+    pub(super) fn is_out_of_place(&self, message: usize) -> bool {
         let entry = &self.entries[message];
         let device = |entry: &Entry| self.pages[entry.author].device;
         let mut fellows = self.entries.iter().filter(|it| it.chat == entry.chat);

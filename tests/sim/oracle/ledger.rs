@@ -30,6 +30,8 @@ pub struct Entry {
     pub rivals: Vec<String>,
     /// The generation for whose sake the server deleted it.
     pub dropped_for: Option<usize>,
+    /// Who has written it again since.
+    pub rewriter: Option<Writer>,
     pub was_withheld: bool,
     /// The device that asked for this regeneration saw it fail, and has deleted its row.
     pub is_rejected: bool,
@@ -132,6 +134,7 @@ impl Oracle {
             turn_ids: Vec::new(),
             rivals: Vec::new(),
             dropped_for: None,
+            rewriter: None,
             was_withheld: false,
             is_rejected: false,
             is_late: false,

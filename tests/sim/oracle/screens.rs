@@ -27,7 +27,12 @@ impl Oracle {
             let is_twin = |other: &Glimpse| other.said.message == message || other.id == new.id;
             if after[..index].iter().chain(&after[index + 1..]).any(is_twin) {
                 let detail = format!("m{message} in tab{tab}");
-                self.charge(message, Breach::ShownTwice, self.lag_of(tab), detail);
+                let excuse = self.eviction_under(tab).or(self.lag_of(tab));
+                if excuse.is_none() && self.is_stored_anew(tab, message) {
+                    self.exceptions.insert(Exception::ServerDeleted);
+                } else {
+                    self.charge(message, Breach::ShownTwice, excuse, detail);
+                }
             }
             if new.outcome == Outcome::Complete && new.said.words != self.entries[message].all_words
             {
@@ -91,25 +96,35 @@ impl Oracle {
         let namesakes = || after.iter().filter(|new| new.said.message == message);
         let breach = match namesakes().find(|new| new.id == old.id).or(namesakes().next()) {
             Some(new) if !covers(new.said.words, old.said.words) => Breach::Shrunk,
+            // A regeneration that gave way can come back as its row, if that is out of place.
+            Some(new)
+                if new.id != old.id && self.has_lost(old) && self.is_out_of_place(message) =>
+            {
+                _ = self.exceptions.insert(Exception::OutOfPlace);
+                return;
+            }
             Some(new) if new.id != old.id && old.state != SaveState::Confirmed => Breach::Renamed,
             Some(_) => return,
             None if self.may_give_way(old) => return,
             None => Breach::Vanished,
         };
         // Two tabs can both begin to follow a turn, until the journal refuses one of them.
-        let is_unclaimed =
-            !old.on_device && self.entries[message].author != tab && self.has_company(tab);
+        let is_renamed_by_journal = breach == Breach::Renamed && namesakes().all(|it| it.on_device);
+        let may_have_lost_race = self.entries[message].author != tab || is_renamed_by_journal;
+        let is_unclaimed = !old.on_device && may_have_lost_race && self.has_company(tab);
         let race = (is_unclaimed && old.state != SaveState::Confirmed).then_some(Exception::Behind);
         let excuse = self.eviction_under(tab).or(self.lag_of(tab)).or(race);
         self.charge(message, breach, excuse, format!("{:?} in tab{tab}", old.said));
     }
 
+    fn has_lost(&self, shown: &Glimpse) -> bool {
+        self.entries[shown.said.message].is_regeneration() && shown.outcome != Outcome::Complete
+    }
+
     /// Whether it comes back if its successor fails is judged at the end.
     fn may_give_way(&self, shown: &Glimpse) -> bool {
         let message = shown.said.message;
-        let has_lost =
-            self.entries[message].is_regeneration() && shown.outcome != Outcome::Complete;
-        has_lost
+        self.has_lost(shown)
             || self.entries[message].is_stopped
             || self.is_unwanted(message)
             || self.successors(message).next().is_some()

@@ -41,6 +41,7 @@ impl Oracle {
             && row.writer.tab.is_some_and(|tab| self.is_removed_elsewhere(tab, message));
         self.entries[message].is_restored_elsewhere |= is_restored;
         self.entries[message].stored_words |= words;
+        self.entries[message].rewriter = self.entries[message].dropped_for.map(|_| row.writer);
         // A checkpoint can be read before the tab has heard of its turn, or has less than the tab.
         self.entries[message].is_displaced |=
             !row.is_finished && self.setup.has(Quirk::Checkpoints);
@@ -89,7 +90,13 @@ impl Oracle {
             first.sent.time.max(second.sent.time) >= self.entries[message].born.time + span;
         let foreign = (is_foreign && (has_looked || self.config.facts.replies.idempotent))
             .then_some(Exception::OtherDeviceWrote);
-        late.or(retried).or(foreign).or(self.excuse_for_repeat(first, second))
+        let entry = &self.entries[message];
+        let is_mistaken = |device: usize| {
+            device != self.pages[entry.author].device && self.has_orphaned_start(device, entry.chat)
+        };
+        let mistaken = [first, second].into_iter().filter_map(device).any(is_mistaken);
+        let mistaken = (mistaken && entry.prompt().is_some()).then_some(Exception::TurnMistaken);
+        late.or(retried).or(foreign).or(mistaken).or(self.excuse_for_repeat(first, second))
     }
 
     /// A client has deleted this row.

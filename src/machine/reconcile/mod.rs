@@ -8,9 +8,11 @@ mod verdict;
 use super::custody::{Shortfall, Stage};
 use super::env::Env;
 use super::message::{Origin, Place};
+use super::reading::Reach;
 use super::rows::Row;
 use super::thread::{Source, Thread};
 use super::{Millis, Outcome};
+use crate::content::is_within;
 
 /// Which rows of the store a read covered.
 #[derive(Clone, Copy, Debug)]
@@ -23,7 +25,7 @@ pub struct Window {
 
 impl Thread {
     pub(super) fn reconcile(&mut self, env: &mut Env, rows: Vec<Row>, window: Window) {
-        let matches = matching::match_rows(&self.tree, &rows, window);
+        let matches = matching::match_rows(&self.tree, &rows, window, &env.config.facts);
         let held = self.held_versions();
         let mut is_covered = !window.has_older;
         for (index, row) in matches.row_of.iter().enumerate() {
@@ -52,7 +54,8 @@ impl Thread {
             let message = &mut self.tree[index];
             message.effort.rows.clear();
             // By now a row with its words would be somebody else's.
-            message.header.trace.take_if(|_| env.outlasts_turn(message.header.custody.since));
+            let age = window.began - message.header.custody.since.steady;
+            message.header.trace.take_if(|_| age >= env.config.settings.longest_turn_ms);
         }
         if self.is_absent(env, index, window, Shortfall::NoRow) {
             self.found_absent(env, index);
@@ -82,6 +85,10 @@ impl Thread {
         if let Some(lack) = verdict::shortfall(message, row) {
             if let Shortfall::Segments(stored) = &lack {
                 message.effort.placed_segments.extend(stored);
+                // Its other segments are on a newer page, and only one read can join them.
+                if window.number.is_none() {
+                    self.reading.request(env, Reach::Whole);
+                }
             }
             message.grow_with(row);
             if !self.is_absent(env, index, window, lack) {
@@ -91,6 +98,15 @@ impl Thread {
             let is_edit = self.tree[index].is_confirmed() && row.stored_segments.is_none();
             if !is_edit || self.tree[index].header.custody.guarded {
                 return self.found_absent(env, index);
+            }
+            // Unless it is as much of the reply as another device had.
+            let message = &mut self.tree[index];
+            if message.header.origin != Origin::Store && row.marks.outcome.is_some() {
+                // If each has what the other lacks, they would write over each other for ever.
+                if is_within(&row.content.squeezed(), &message.body.squeezed()) {
+                    message.header.custody.stage = Stage::Looking;
+                }
+                return self.repair(env, index, false);
             }
         }
         let message = &mut self.tree[index];

@@ -4,12 +4,12 @@
 
 use super::matching::Matches;
 use crate::content::{Role, is_within, squeeze};
-use crate::machine::Outcome;
 use crate::machine::custody::Stage;
-use crate::machine::message::{Message, Origin};
+use crate::machine::message::{Header, Message, Origin, Place};
 use crate::machine::removal::{begins_with, trace_of};
 use crate::machine::rows::Row;
 use crate::machine::tree::Tree;
+use crate::machine::{Facts, Outcome};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Evidence {
@@ -17,16 +17,19 @@ enum Evidence {
     Verified,
     /// The server saved the reply so late that our next prompts got in ahead of it.
     Late,
+    /// Pushes may have been missed, and the row has our letters with more between them.
+    Holed,
     /// No text has arrived, so there is only the place to go by.
     Unverified,
 }
 
 /// From the strongest evidence to the weakest, and whether messages already given up take part.
-const PASSES: [(Evidence, bool); 6] = [
+const PASSES: [(Evidence, bool); 7] = [
     (Evidence::Verified, false),
     (Evidence::Late, false),
     (Evidence::Verified, true),
     (Evidence::Late, true),
+    (Evidence::Holed, true),
     (Evidence::Unverified, false),
     (Evidence::Unverified, true),
 ];
@@ -35,11 +38,31 @@ struct Placing<'a> {
     tree: &'a Tree,
     rows: &'a [Row],
     matches: &'a mut Matches,
+    /// Whether the server's own writes have been seen to keep the ids of prompts, and of replies.
+    keeps_ids: [bool; 2],
+    server_writes: bool,
 }
 
-pub fn match_by_place(tree: &Tree, rows: &[Row], has_older: bool, matches: &mut Matches) {
-    let mut placing = Placing { tree, rows, matches };
-    placing.follow_known_rows(has_older);
+pub fn match_by_place(
+    tree: &Tree,
+    rows: &[Row],
+    has_older: bool,
+    facts: &Facts,
+    matches: &mut Matches,
+) {
+    let has_kept_some = matches.row_of.iter().any(Option::is_some);
+    let mut keeps_ids = [false; 2];
+    for (message, row) in tree.iter().zip(&matches.row_of) {
+        let Header { custody, origin, server_id, .. } = &message.header;
+        let was_sent_back = custody.written || (custody.offered && message.is_reply());
+        let earlier_id = server_id.as_deref().filter(|_| has_kept_some && message.is_confirmed());
+        let row_id = row.map(|row| rows[row].content.id.as_str()).or(earlier_id);
+        keeps_ids[usize::from(message.is_reply())] |=
+            row_id == Some(message.id()) && *origin != Origin::Store && !was_sent_back;
+    }
+    let mut placing =
+        Placing { tree, rows, matches, keeps_ids, server_writes: facts.replies.server_writes() };
+    placing.follow_known_rows(has_older, has_kept_some);
     for (evidence, with_given_up) in PASSES {
         placing.find_new_rows(evidence, with_given_up);
     }
@@ -52,18 +75,27 @@ fn was_stored(message: &Message) -> bool {
     message.is_confirmed() || header.custody.guarded || header.origin == Origin::Store
 }
 
+/// A store that replaces our ids replaces them all, and saves no old version anew.
+fn may_change_id(message: &Message, has_kept_some: bool) -> bool {
+    let header = &message.header;
+    let Some(row_id) = &header.server_id else { return true };
+    let has_our_id = header.origin != Origin::Store && row_id == message.id();
+    !((has_our_id && has_kept_some) || matches!(header.place, Place::Aside(_)))
+}
+
 fn is_given_up(message: &Message) -> bool {
     message.effort.was_absent || message.stage() == Stage::Resting || !message.is_on_line()
 }
 
 impl Placing<'_> {
     /// Some stores give a row no id, or a new one each time that they save the thread.
-    fn follow_known_rows(&mut self, has_older: bool) {
+    fn follow_known_rows(&mut self, has_older: bool, has_kept_some: bool) {
         let mut next = (!has_older).then_some(0);
         for (index, message) in self.tree.iter().enumerate() {
             if let Some(row) = next.filter(|_| self.matches.row_of[index].is_none())
                 && self.matches.message_of.get(row) == Some(&None)
                 && was_stored(message)
+                && may_change_id(message, has_kept_some)
                 && message.stage() != Stage::Released
                 && self.rows[row].is_still(message)
             {
@@ -76,7 +108,9 @@ impl Placing<'_> {
     fn find_new_rows(&mut self, evidence: Evidence, with_given_up: bool) {
         let (mut start, mut after_prompt) = (0, 0);
         for (index, message) in self.tree.iter().enumerate() {
+            let is_named = !message.is_reply() || message.header.server_id.is_some();
             let is_sought = self.matches.row_of[index].is_none()
+                && !(is_named && self.keeps_ids[usize::from(message.is_reply())])
                 && !was_stored(message)
                 && (message.stage() != Stage::Released || message.header.trace.is_some())
                 && (with_given_up || !is_given_up(message));
@@ -89,20 +123,23 @@ impl Placing<'_> {
             // A reply may be saved after the next prompt, so it is no guide to where that is.
             let is_landmark = !message.is_reply() || message.is_confirmed();
             start = self.matches.row_of[index].filter(|_| is_landmark).map_or(start, |row| row + 1);
+            // Nor is a prompt that is not yet confirmed, as the next may have overtaken it.
             after_prompt = self.matches.row_of[index]
-                .filter(|_| !message.is_reply())
+                .filter(|_| !message.is_reply() && message.is_confirmed())
                 .map_or(after_prompt, |row| row + 1);
         }
     }
 
     fn find_prompt(&self, index: usize, start: usize) -> Option<usize> {
-        let Self { tree, rows, matches } = self;
+        let Self { tree, rows, matches, .. } = self;
         let prompt = &tree[index];
         let is_prompt_row = |row: &usize| rows[*row].content.role == prompt.body.role;
         let custody = Some(&prompt.header.custody).filter(|custody| custody.offered)?;
         // With no earlier read to go by, an old prompt with the same words must not pass for ours.
-        // Ours are the last ones, as many as we have sent since.
-        let sent = tree[index..].iter().filter(|it| !it.is_reply() && it.header.custody.offered);
+        // Ours are the last ones, as many as we may have sent since. A retry changes their order.
+        let sent = tree.iter().enumerate().filter(|(other, it)| {
+            !it.is_reply() && it.header.custody.offered && (*other >= index || it.has_work())
+        });
         let newest = (0..rows.len()).rev().filter(is_prompt_row).take(sent.count());
         let start = if custody.blind { start.max(newest.last()?) } else { start };
         if let Some(trace) = prompt.header.trace {
@@ -118,11 +155,15 @@ impl Placing<'_> {
     }
 
     fn find_reply(&self, reply: &Message, start: usize, evidence: Evidence) -> Option<usize> {
-        let Self { tree, rows, matches } = self;
+        let Self { tree, rows, matches, .. } = self;
         let (header, text) = (&reply.header, reply.body.squeezed());
         let has_begun = header.origin != Origin::Own || header.is_requested;
         let is_blank = text.is_empty() && header.trace.is_none();
-        if !has_begun || is_blank != (evidence == Evidence::Unverified) {
+        // An old version would be deleted for a row that only another device can have written.
+        let is_rash = is_blank && !header.replaces.is_empty() && !self.server_writes;
+        // Its successor has been trimmed, and the row in its place is likely that one's.
+        let is_orphan = matches!(&header.place, Place::Aside(id) if tree.find(id).is_none());
+        if !has_begun || is_rash || is_orphan || is_blank != (evidence == Evidence::Unverified) {
             return None;
         }
         let prompt = header.parent.as_ref().and_then(|id| tree.index_of(id));
@@ -136,25 +177,28 @@ impl Placing<'_> {
         let is_ours = |row: usize| {
             matches.message_of[row].is_some_and(|it| tree[it].header.origin == Origin::Own)
         };
-        let ends_turn = |row: &usize| {
-            rows[*row].content.role == Role::User && !(evidence == Evidence::Late && is_ours(*row))
-        };
+        let may_be_late = matches!(evidence, Evidence::Late | Evidence::Holed);
+        let ends_turn =
+            |row: &usize| rows[*row].content.role == Role::User && !(may_be_late && is_ours(*row));
         let end = prompt.and((start..rows.len()).find(ends_turn)).unwrap_or(rows.len());
         let find = |agrees: &dyn Fn(&Row) -> bool| {
             matches.unclaimed(start).take_while(|row| *row < end).find(|row| {
                 let row = &rows[*row];
                 let is_other_turn = row.marks.turn_key.is_some() && header.turn_key.is_some();
-                row.content.role == Role::Assistant && !is_other_turn && agrees(row)
+                // With no text to verify it, another id's checkpoint is not worth the risk.
+                let is_doubtful = is_blank && header.server_id.is_some() && row.is_unfinished();
+                row.content.role == Role::Assistant && !is_other_turn && !is_doubtful && agrees(row)
             })
         };
         if let Some(trace) = header.trace {
             return find(&|row| begins_with(&row.content.squeezed(), trace) == Some(true));
         }
         let begins = |row: &Row| row.is_partial() || text.starts_with(&row.content.squeezed());
-        // Pushes may have been missed, and without numbers nobody can tell.
-        let may_have_holes = header.turn_key.is_some() && header.outcome != Outcome::Complete;
-        let fills_holes = |row: &Row| may_have_holes && is_within(&text, &row.content.squeezed());
-        find(&|row| row.covers(&reply.body) || row.is_last_step_of(&reply.body) || fills_holes(row))
+        if evidence == Evidence::Holed {
+            let may_have_holes = header.turn_key.is_some() && header.outcome != Outcome::Complete;
+            return find(&|row| may_have_holes && is_within(&text, &row.content.squeezed()));
+        }
+        find(&|row| row.covers(&reply.body) || row.is_last_step_of(&reply.body))
             .or_else(|| find(&begins).filter(|_| evidence != Evidence::Late))
     }
 

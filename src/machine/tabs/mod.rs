@@ -104,21 +104,24 @@ impl Thread {
         // A holder with any of this to do would not say that it is idle.
         let is_pressing = |it: &Message| match it.stage() {
             Stage::Waiting => it.is_visible() && it.header.unsent.is_none(),
+            Stage::WriteDue | Stage::Writing => self.journal.has_failed() && it.is_on_line(),
             stage => stage == Stage::Looking,
         };
         let has_work = self.is_running() || self.tree.iter().any(is_pressing);
         if has_work && env.is_online() && !self.is_served() {
             self.tabs.wish(Activity::Idle);
         }
-        let is_alone = self.journal.has_failed()
-            && (self.may_claim(env) || self.tabs.wish > Some(Activity::Idle));
         if env.is_closing || self.tabs.is_working {
             return;
         }
-        if self.lease().holder == Some(env.tab) || is_alone {
-            self.take_over(env);
-        } else if self.is_served() && self.is_ours_to_work(env) {
+        let is_holder = self.lease().holder == Some(env.tab);
+        if !is_holder && self.is_served() && self.is_ours_to_work(env) {
             self.watch_holder(env);
+        }
+        let is_alone = self.journal.has_failed()
+            && (self.may_claim(env) || self.tabs.wish > Some(Activity::Idle));
+        if is_holder || is_alone {
+            self.take_over(env);
         }
     }
 

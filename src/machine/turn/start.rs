@@ -68,6 +68,11 @@ impl Thread {
                 None => Ok(false),
             };
         }
+        // A row that has gone missing must not be sent back, or restored, if it was deleted on purpose.
+        let is_sure = !self.tree.iter().any(Message::is_in_doubt);
+        if self.turns[t].cause == Cause::Regenerate && !is_sure {
+            return Ok(false);
+        }
         if facts.history == History::Last || !facts.has_store() {
             return Ok(self.reading.has_ended_once());
         }
@@ -80,10 +85,7 @@ impl Thread {
         };
         match &reading.given_up {
             _ if reading.is_whole && !facts.replies.server_writes() => Ok(reading.has_ended(read)),
-            // A row that has gone missing must not be sent back, if it was deleted on purpose.
-            _ if reading.is_whole && reading.has_succeeded(read) => {
-                Ok(!self.tree.iter().any(Message::is_in_doubt))
-            }
+            _ if reading.is_whole && reading.has_succeeded(read) => Ok(is_sure),
             None => {
                 if reading.is_idle() {
                     self.turns[t].live.phase = Phase::Preparing(reading.request(env, Reach::Whole));
@@ -117,7 +119,8 @@ impl Thread {
         if trigger == Trigger::RegenerateMessage && self.turns[t].delivery == Delivery::Queued {
             self.choose_replaced(reply);
         }
-        self.tree[reply].header.is_requested = true;
+        let header = &mut self.tree[reply].header;
+        (header.is_requested, header.turn_id) = (true, Some(self.turns[t].id.clone()));
         let turn = &self.turns[t];
         let target = turn.target.as_ref().and_then(|id| self.tree.find(id));
         let request = Request::StartTurn {
@@ -131,7 +134,7 @@ impl Thread {
         let before = std::mem::replace(&mut self.turns[t].delivery, Delivery::Uncertain);
         let live = &mut self.turns[t].live;
         live.is_repeat = before != Delivery::Queued;
-        live.has_gap |= live.is_repeat;
+        live.has_gap |= live.is_repeat || self.may_be_unjoined;
         self.clear_error(Source::Turn);
     }
 

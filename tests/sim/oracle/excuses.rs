@@ -4,6 +4,8 @@
 use super::ledger::{Entry, Kind};
 use super::{Breach, Oracle};
 use crate::setup::{Quirk, Transport};
+use crate::text::Words;
+use crate::world::Chat;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Exception {
@@ -48,7 +50,9 @@ impl Oracle {
         excuse: Option<Exception>,
         detail: String,
     ) {
-        let excuse = excuse.or_else(|| self.excuse(message, breach));
+        // Being behind passes, so it must not hide a cause that does not.
+        let lasting = excuse.filter(|it| *it != Exception::Behind);
+        let excuse = lasting.or_else(|| self.excuse(message, breach)).or(excuse);
         let lasts = excuse.is_some_and(|it| it != Exception::Behind);
         if matches!(breach, Breach::ShownTwice | Breach::StoredTwice) && lasts {
             self.entries[message].doubled_by = excuse;
@@ -64,7 +68,7 @@ impl Oracle {
         let is_flicker = matches!(breach, Vanished | Shrunk | Renamed);
         let is_loss = is_flicker || matches!(breach, Lost | NotShown | WronglyDeleted);
         let is_wrongly_replaced = entry.rivals.iter().any(|turn_id| self.is_unanswered(turn_id))
-            && (message + 1..self.entries.len()).any(|other| self.may_be_mistaken(other));
+            && (0..self.entries.len()).any(|other| other != message && self.may_be_mistaken(other));
         let (is_split, is_mistaken) = (self.was_split(message), self.may_be_mistaken(message));
         let is_uncounted =
             self.setup.transport == Transport::Pushes && !self.setup.has(Quirk::NumbersPushes);
@@ -72,9 +76,13 @@ impl Oracle {
         let when = |is_so: bool, exception| is_so.then_some(exception);
         let excuses = [
             (breach == Returned, when(entry.is_late, LateCommit)),
+            (breach == Returned, when(entry.is_restored_elsewhere, OtherDeviceWrote)),
             (is_upset, entry.doubled_by),
             (is_loss, entry.regenerated_by),
-            (is_loss, when(is_wrongly_replaced, TurnMistaken)),
+            (
+                is_loss,
+                when(is_wrongly_replaced || self.is_discarded_by_mistake(message), TurnMistaken),
+            ),
             (is_upset || (breach == HalfLooksWhole && is_uncounted), when(is_split, ActedAlone)),
             (is_double, when(self.is_out_of_place(message), OutOfPlace)),
             (is_double || is_flicker || breach == WronglyDeleted, when(is_mistaken, TurnMistaken)),
@@ -82,11 +90,34 @@ impl Oracle {
                 matches!(breach, Vanished | NotShown | Lost | StoredTwice | Misordered),
                 self.confused_paging(message),
             ),
-            (breach == Vanished, when(self.is_paged_out_of_order(message), OutOfPlace)),
+            (
+                matches!(breach, Vanished | StoredTwice),
+                when(self.is_paged_out_of_order(message), OutOfPlace),
+            ),
             (matches!(breach, Vanished | StoredTwice), when(entry.was_withheld, ReadsLied)),
             (true, when(self.has_lookalike(message), SameWording)),
         ];
         excuses.into_iter().find_map(|(applies, excuse)| excuse.filter(|_| applies))
+    }
+
+    /// Whether the server deleted its row, and a write that this tab could not know of made another.
+    /// The old one stays on screen until it counts as absent, but no longer.
+    pub(super) fn is_stored_anew(&self, tab: usize, message: usize) -> bool {
+        let is_foreign = |other: usize| self.pages[other].device != self.pages[tab].device;
+        self.entries[message]
+            .rewriter
+            .is_some_and(|it| it.is_late || it.tab.is_some_and(is_foreign))
+    }
+
+    /// Whether this device had a page end on a prompt that the server never answered. The next page
+    /// cannot know that its start was not sent.
+    pub(super) fn has_orphaned_start(&self, device: usize, chat: Chat) -> bool {
+        self.entries.iter().enumerate().any(|(prompt, entry)| {
+            let page = &self.pages[entry.author];
+            (entry.chat, entry.prompt(), page.device) == (chat, None, device)
+                && page.ended.is_some()
+                && self.entries.iter().all(|it| it.prompt() != Some(prompt))
+        })
     }
 
     /// A row that is there twice makes a read think that it has gone back far enough.
@@ -109,6 +140,22 @@ impl Oracle {
         self.unanswered.iter().any(|(chat, id)| *chat == entry.chat && id != turn_id)
     }
 
+    /// The user discarded a prompt whose start got no answer, and with it what passed for its reply.
+    fn is_discarded_by_mistake(&self, message: usize) -> bool {
+        let entry = &self.entries[message];
+        let took_it = |prompt: usize| {
+            let Entry { chat, author, turn_ids, .. } = &self.entries[prompt];
+            *chat == entry.chat
+                && self.is_unwanted(prompt)
+                && turn_ids.iter().any(|id| self.is_unanswered(id))
+                && entry
+                    .receipts
+                    .iter()
+                    .any(|it| self.pages[it.tab].device == self.pages[*author].device)
+        };
+        entry.prompt().is_some() && (0..self.entries.len()).any(took_it)
+    }
+
     fn is_paged_out_of_order(&self, message: usize) -> bool {
         let entry = &self.entries[message];
         let mut fellows = self.entries.iter().filter(|it| it.chat == entry.chat);
@@ -128,7 +175,7 @@ impl Oracle {
         }
     }
 
-    fn is_out_of_place(&self, message: usize) -> bool {
+    pub(super) fn is_out_of_place(&self, message: usize) -> bool {
         let entry = &self.entries[message];
         let device = |entry: &Entry| self.pages[entry.author].device;
         let mut fellows = self.entries.iter().filter(|it| it.chat == entry.chat);
@@ -138,7 +185,12 @@ impl Oracle {
             .iter()
             .any(|it| self.pages[it.tab].device != device(entry))
             || matches!(&entry.kind, Kind::Reply { turn_id, .. } if self.is_unanswered(turn_id));
-        self.is_anonymous(message) && (entry.is_displaced || is_crowded || is_overheard)
+        // Text with a hole in it verifies no row, once a discard has left only a hash of it.
+        let has_hole = |words: Words| words & (words + 1) != 0;
+        let is_unverifiable =
+            self.is_unwanted(message) && entry.receipts.iter().any(|it| has_hole(it.words));
+        self.is_anonymous(message)
+            && (entry.is_displaced || is_crowded || is_overheard || is_unverifiable)
     }
 
     /// Whether another page wrote a prompt with its words, or another device had such a reply.

@@ -37,7 +37,11 @@ impl Oracle {
         let is_early = matches!(&self.entries[message].kind, Kind::Reply { turn_id, .. } if self.is_unanswered(turn_id));
         self.entries[message].is_early |= is_early;
         self.entries[message].is_late |= row.writer.is_late && self.is_unwanted(message);
+        let is_restored = !self.entries[message].rivals.is_empty()
+            && row.writer.tab.is_some_and(|tab| self.is_removed_elsewhere(tab, message));
+        self.entries[message].is_restored_elsewhere |= is_restored;
         self.entries[message].stored_words |= words;
+        self.entries[message].rewriter = self.entries[message].dropped_for.map(|_| row.writer);
         // A checkpoint can be read before the tab has heard of its turn, or has less than the tab.
         self.entries[message].is_displaced |=
             !row.is_finished && self.setup.has(Quirk::Checkpoints);
@@ -86,7 +90,13 @@ impl Oracle {
             first.sent.time.max(second.sent.time) >= self.entries[message].born.time + span;
         let foreign = (is_foreign && (has_looked || self.config.facts.replies.idempotent))
             .then_some(Exception::OtherDeviceWrote);
-        late.or(retried).or(foreign).or(self.excuse_for_repeat(first, second))
+        let entry = &self.entries[message];
+        let is_mistaken = |device: usize| {
+            device != self.pages[entry.author].device && self.has_orphaned_start(device, entry.chat)
+        };
+        let mistaken = [first, second].into_iter().filter_map(device).any(is_mistaken);
+        let mistaken = (mistaken && entry.prompt().is_some()).then_some(Exception::TurnMistaken);
+        late.or(retried).or(foreign).or(mistaken).or(self.excuse_for_repeat(first, second))
     }
 
     /// A client has deleted this row.
@@ -99,7 +109,9 @@ impl Oracle {
         let entry = &self.entries[message];
         let is_seen_whole = |it: &Receipt| it.is_complete && it.tab == entry.author;
         let has_lost = entry.is_regeneration()
-            && (self.was_split(message) || !entry.receipts.iter().any(is_seen_whole));
+            && (entry.is_stopped
+                || self.was_split(message)
+                || !entry.receipts.iter().any(is_seen_whole));
         let is_replaced = self.descendants(message).into_iter().any(is_stored);
         self.entries[message].is_rejected |= has_lost && !is_replaced;
         if !(is_spare || has_lost || is_replaced || self.is_unwanted(message)) {

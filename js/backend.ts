@@ -78,6 +78,8 @@ export interface BackendFacts {
   turnNeedsSavedPrompt?: boolean;
   /** Which replies can be generated again. Default `'any'`. */
   regenerate?: Regenerate;
+  /** Whether `startTurn` takes an edit: a prompt sent again under its old id. Default false. */
+  edits?: boolean;
   /** Whether to delete a regenerated reply's old row. Default true, if rows can be deleted. */
   deleteReplaced?: boolean;
   /** How often to call `resumeTurn` for a turn that has no stream. */
@@ -126,6 +128,7 @@ const FACT_RULES: Record<keyof BackendFacts, Rule> = {
   history: aHistory,
   turnNeedsSavedPrompt: aBoolean,
   regenerate: oneOf('any', 'last', 'never'),
+  edits: aBoolean,
   deleteReplaced: aBoolean,
   pollEveryMs: aCount,
   format: aFormat,
@@ -173,6 +176,7 @@ export function describeBackend(backend: Backend, renewAuth: boolean): Omit<Conf
       format: facts.format ?? 'ai-sdk',
       history: facts.history ?? 'all',
       regenerate: facts.regenerate ?? 'any',
+      edits: facts.edits ?? false,
       idempotentTurns: facts.idempotentTurns ?? false,
       turnNeedsSavedPrompt: facts.turnNeedsSavedPrompt ?? false,
       deleteReplaced: facts.deleteReplaced ?? true,

@@ -1,4 +1,5 @@
-import { type Backend, describeBackend } from './backend.js';
+import { type Backend, describeBackend, type Row } from './backend.js';
+import { CALLBACK_RULES, type ChatCallbacks } from './callbacks.js';
 import {
   aBoolean,
   aCount,
@@ -15,12 +16,14 @@ import {
 } from './check.js';
 import { Engine, type EngineOptions } from './engine.js';
 import { ChatError, callListener } from './errors.js';
-import type { NoticeKind, Settings, UnsavedMessage } from './generated/types.js';
+import type { NoticeKind, Settings, ThreadExport, UnsavedMessage } from './generated/types.js';
 import { isLoggingOut, type LogoutReport, logOut, logoutsEnded } from './logout.js';
 import { randomUuid } from './prompt.js';
 import { type ChatThread, Thread, type ThreadOptions } from './thread.js';
+import { Catalog, type ThreadList } from './thread-list.js';
 
-export interface ChatClientOptions {
+/** Its callbacks serve every thread that has none of its own by that name. */
+export interface ChatClientOptions extends ChatCallbacks {
   backend: Backend;
   /** Scopes everything that is stored on the device. */
   account?: string | number;
@@ -44,8 +47,14 @@ export interface ChatEvent {
 export interface ChatClient {
   /** Resolves once the WebAssembly has loaded. Calls made before that are queued. */
   readonly ready: Promise<void>;
-  /** Gives the same object for the same id. A `body`, if given, replaces the earlier one. */
+  /** Gives the same object for the same id. A `body` or callback replaces the earlier one. */
   thread(id: string | number, options?: ThreadOptions): ChatThread;
+  /** The threads on this device. */
+  readonly threads: ThreadList;
+  /** Reads the whole thread, and gives it as JSON with every version of every message. */
+  exportThread(id: string | number): Promise<ThreadExport>;
+  /** Adds an export's messages, or a list of them, to a thread. They are saved like any others. */
+  importThread(id: string | number, data: ThreadExport | readonly Row[]): Promise<void>;
   /** Removes a thread from the device and the store, and ends all work on it. */
   deleteThread(id: string | number): Promise<void>;
   /** The same with no request, for a thread that the host deletes by its own means. */
@@ -71,6 +80,7 @@ const OPTION_RULES: Record<keyof ChatClientOptions, Rule> = {
   generateId: aFunction,
   renewAuth: aFunction,
   settings: anObject,
+  ...CALLBACK_RULES,
 };
 
 const SETTING_RULES: Record<keyof Settings, Rule> = {
@@ -99,6 +109,8 @@ const SETTING_RULES: Record<keyof Settings, Rule> = {
 const THREAD_RULES: Record<keyof ThreadOptions, Rule> = {
   body: either(anObject, aFunction),
   temporary: aBoolean,
+  messages: rule('an array of messages', Array.isArray),
+  ...CALLBACK_RULES,
 };
 
 const EVENT_TYPES = ['error', 'interrupted', 'retrying', 'unsaved', 'repaired', 'logout', '*'];
@@ -114,6 +126,8 @@ export function createChatClient(options: ChatClientOptions): ChatClient {
   checkOptions('settings', settings, SETTING_RULES);
 
   const threads = new Map<string, Thread>();
+  const seeded = new WeakSet<Thread>();
+  const catalog = new Catalog(() => engine.start());
   const listeners = new Set<{ type: string; listener: (event: ChatEvent) => void }>();
   const emit = (event: ChatEvent): void => {
     for (const entry of [...listeners]) {
@@ -129,21 +143,27 @@ export function createChatClient(options: ChatClientOptions): ChatClient {
     wasm,
     after: logoutsEnded(),
     renewAuth,
-    viewOf: (id) => threads.get(id) ?? addThread(id),
-    onNotice: ({ type, threadId, messageId, error }) =>
-      emit({
-        type,
-        threadId,
-        ...(messageId !== null && { messageId }),
-        ...(error && { error: engine.errors.toError(error) }),
-      }),
+    viewOf: (id) => threadOf(id),
+    onNotice: ({ type, threadId, messageId, error: failure }) => {
+      const error = failure && engine.errors.toError(failure);
+      emit({ type, threadId, ...(messageId !== null && { messageId }), ...(error && { error }) });
+      if (type === 'error' && error) threadOf(threadId).callbacks.fail(error);
+    },
+    onCallback: (threadId, callback) => {
+      if (isPurged) return;
+      if (callback === 'allListed') catalog.finish();
+      else if ('listed' in callback) catalog.set(threadId, callback.listed);
+      else threadOf(threadId).callbacks.run(callback);
+    },
     onFailure: (error) => {
       for (const thread of threads.values()) engine.touch(thread);
+      catalog.finish();
       emit({ type: 'error', error });
     },
     onLogout: () => {
       isPurged = true;
       for (const thread of threads.values()) thread.clear();
+      catalog.clear();
       // A listener may well leave the page, which must not cut the purge short.
       logoutsEnded().then(() => emit({ type: 'logout' }));
     },
@@ -152,8 +172,20 @@ export function createChatClient(options: ChatClientOptions): ChatClient {
 
   function addThread(id: string, isTemporary = false): Thread {
     const newId = (): string => checkId('The result of generateId', generateId());
-    const thread = new Thread(id, isTemporary, { engine, generateId: newId, body: backend.body });
+    const thread = new Thread(id, isTemporary, {
+      engine,
+      generateId: newId,
+      body: backend.body,
+      callbacks: options,
+    });
     threads.set(id, thread);
+    return thread;
+  }
+
+  /** The machine may be at work on a thread that the host has not opened. */
+  function threadOf(id: string): Thread {
+    const thread = threads.get(id) ?? addThread(id);
+    thread.callbacks.announce();
     return thread;
   }
 
@@ -163,7 +195,7 @@ export function createChatClient(options: ChatClientOptions): ChatClient {
     if (isTemporary) checkTemporary(known, backend);
     const thread = known ?? addThread(id, isTemporary);
     if (!known) engine.open(id, thread, isTemporary);
-    return thread;
+    return threadOf(id);
   }
 
   if (typeof document !== 'undefined') engine.start();
@@ -174,9 +206,24 @@ export function createChatClient(options: ChatClientOptions): ChatClient {
     thread(id, threadOptions) {
       checkOptions('thread', threadOptions ?? {}, THREAD_RULES);
       const thread = openThread(id, threadOptions?.temporary);
+      if (threadOptions?.messages && !seeded.has(thread)) thread.seed(threadOptions.messages);
+      if (threadOptions?.messages) seeded.add(thread);
+      thread.callbacks.replace(threadOptions ?? {});
       thread.body = threadOptions?.body ?? thread.body;
       return thread;
     },
+    threads: catalog,
+    async exportThread(id) {
+      let exported: ThreadExport | undefined;
+      await openThread(id).run(() => 'export', {
+        onExport: (thread) => {
+          exported = thread;
+        },
+      });
+      if (!exported) throw engine.failure;
+      return exported;
+    },
+    importThread: (id, data) => openThread(id).run(() => ({ import: data })),
     deleteThread: (id) => openThread(id).run(() => 'deleteThread'),
     forget: (id) => openThread(id).run(() => 'forget'),
     async listUnsaved() {
@@ -191,7 +238,9 @@ export function createChatClient(options: ChatClientOptions): ChatClient {
       return report;
     },
     isSafeToLeave: () =>
-      !isLoggingOut() && (engine.isSafeToLeave() ?? [...threads.values()].every(isKept)),
+      !isLoggingOut() &&
+      ![...threads.values()].some((thread) => thread.isReadingFiles) &&
+      (engine.isSafeToLeave() ?? [...threads.values()].every(isKept)),
     persist: async () => globalThis.navigator?.storage?.persist?.().catch(() => false) ?? false,
     on(type, listener) {
       if (!EVENT_TYPES.includes(type)) {

@@ -1,6 +1,14 @@
 import type { Backend } from './backend.js';
 import { ChatError, ErrorLedger, messageOf, toChatError } from './errors.js';
-import type { AccountReport, BackfillProgress, Config, Notice, Patch } from './generated/types.js';
+import type {
+  AccountReport,
+  BackfillProgress,
+  Callback,
+  Config,
+  Notice,
+  Patch,
+  ThreadExport,
+} from './generated/types.js';
 import { type CallContext, callBackend, type Host, pushSink } from './host.js';
 import { loadWasm } from './load.js';
 import { Runtime } from './wasm/replykeep.js';
@@ -14,6 +22,12 @@ export interface View {
 
 export type OnProgress = (progress: BackfillProgress) => void;
 
+/** What a command hands back before it settles. */
+export interface Receiver {
+  onProgress?: OnProgress;
+  onExport?(thread: ThreadExport): void;
+}
+
 export interface EngineOptions {
   backend: Backend;
   config: Config;
@@ -24,6 +38,7 @@ export interface EngineOptions {
   renewAuth: (() => unknown) | undefined;
   viewOf(threadId: string): View;
   onNotice(notice: Notice): void;
+  onCallback(threadId: string, callback: Callback): void;
   onFailure(error: ChatError): void;
   onLogout(): void;
 }
@@ -34,7 +49,7 @@ export class Engine implements CallContext {
   readonly errors = new ErrorLedger();
   readonly turnHeaders = new Map<string, HeadersInit>();
   readonly #options: EngineOptions;
-  readonly #tickets = new Map<number, { resolve(): void; onProgress?: OnProgress }>();
+  readonly #tickets = new Map<number, { resolve(): void } & Receiver>();
   /** These outlive a logout or `dispose`, so that a purge is finished and reported. */
   readonly #reports = new Map<number, (report?: AccountReport) => void>();
   readonly #touched = new Set<View>();
@@ -75,7 +90,12 @@ export class Engine implements CallContext {
   open(threadId: string, view: View, isTemporary: boolean): void {
     if (this.#failure) view.fail(this.#failure);
     if (isTemporary) this.#use((runtime) => runtime.openTemporary(threadId));
-    this.#use((runtime) => runtime.command(threadId, '{"attend":false}', 0));
+    this.tell(threadId, '{"attend":false}');
+  }
+
+  /** A command that nobody waits for, and that does not start the engine. */
+  tell(threadId: string, command: string): void {
+    this.#use((runtime) => runtime.command(threadId, command, 0));
   }
 
   /** Gives nothing if the engine stops first. */
@@ -94,12 +114,12 @@ export class Engine implements CallContext {
     return this.#runtime?.isSafeToLeave();
   }
 
-  command(threadId: string, command: string, onProgress?: OnProgress): Promise<void> {
+  command(threadId: string, command: string, receiver?: Receiver): Promise<void> {
     if (this.#failure) return Promise.resolve();
     this.start();
     return new Promise((resolve) => {
       const ticket = ++this.#lastTicket;
-      this.#tickets.set(ticket, { resolve, onProgress });
+      this.#tickets.set(ticket, { resolve, ...receiver });
       this.#use((runtime) => runtime.command(threadId, command, ticket));
     });
   }
@@ -160,6 +180,12 @@ export class Engine implements CallContext {
         this.#scheduleFlush();
       },
       notify: (notice) => queueMicrotask(() => this.#options.onNotice(JSON.parse(notice))),
+      callBack: (threadId, json) => {
+        const callback = JSON.parse(json) as Callback;
+        if (typeof callback === 'object' && 'exported' in callback) {
+          this.#tickets.get(callback.exported.ticket)?.onExport?.(callback.exported.thread);
+        } else queueMicrotask(() => this.#options.onCallback(threadId, callback));
+      },
       progress: (ticket, progress) => this.#tickets.get(ticket)?.onProgress?.(JSON.parse(progress)),
       report: (ticket, report) => {
         this.#reports.get(ticket)?.(JSON.parse(report));

@@ -8,6 +8,7 @@ export interface Host {
   call(threadId: string, request: string, signal: AbortSignal): Promise<Answer>;
   changed(): void;
   notify(notice: string): void;
+  callBack(threadId: string, callback: string): void;
   progress(ticket: number, progress: string): void;
   report(ticket: number, report: string): void;
   renewAuth(): Promise<boolean>;

@@ -1,16 +1,27 @@
+import { type Attachments, toFileParts } from './attachments.js';
 import { checkId, describe, isObject } from './check.js';
 import { ChatError } from './errors.js';
 import type { Role, UIMessage } from './generated/types.js';
-import type { FilePart, MessagePart } from './parts.js';
+import type { MessagePart } from './parts.js';
 
-export type Prompt = { id?: string; metadata?: unknown } & (
-  | { text: string; files?: FilePart[] }
-  | { files: FilePart[] }
+/** With `messageId`, it is a new version of that prompt. */
+export type Prompt = { id?: string; messageId?: string; metadata?: unknown } & (
+  | { text: string; files?: Attachments }
+  | { files: Attachments }
   | { role?: Exclude<Role, 'assistant'>; parts: MessagePart[] }
 );
 
 /** What a snapshot adds to a message that is sent again. It is not for the server. */
-const STANDING = ['serverId', 'outcome', 'save', 'finishReason', 'rawFinishReason', 'usage'];
+const STANDING = [
+  'serverId',
+  'outcome',
+  'save',
+  'version',
+  'queued',
+  'finishReason',
+  'rawFinishReason',
+  'usage',
+];
 
 function refuse(problem: string): never {
   throw new ChatError('invalid-argument', `sendMessage ${problem}`);
@@ -20,8 +31,7 @@ function refuse(problem: string): never {
 export function toMessage(prompt: Prompt | string, generateId: () => string): UIMessage {
   const given: unknown = typeof prompt === 'string' ? { text: prompt } : prompt;
   if (!isObject(given)) refuse(`takes { text } or { parts }, not ${describe(given)}.`);
-  const { id, role = 'user', text, files, parts, metadata, messageId, ...rest } = given;
-  if (messageId !== undefined) refuse('cannot edit a message: leave out `messageId`.');
+  const { id, role = 'user', text, files, parts, metadata, messageId: edits, ...rest } = given;
   if (role !== 'user' && role !== 'system') refuse(`cannot send the role ${describe(role)}.`);
   if (parts !== undefined && (text ?? files) !== undefined) {
     refuse('takes `text` and `files`, or `parts`, not both.');
@@ -37,7 +47,7 @@ export function toMessage(prompt: Prompt | string, generateId: () => string): UI
   }
   return {
     ...Object.fromEntries(extra),
-    id: checkId('A message id', id ?? generateId()),
+    id: checkId('A message id', id === undefined || id === edits ? generateId() : id),
     role,
     parts: content as MessagePart[],
     ...(metadata === undefined ? {} : { metadata }),
@@ -45,12 +55,14 @@ export function toMessage(prompt: Prompt | string, generateId: () => string): UI
 }
 
 function toParts(text: unknown, files: unknown): unknown[] {
-  if (!Array.isArray(files) || files.some((file) => file?.type !== 'file')) {
-    refuse("takes `files` as an array of file parts: { type: 'file', mediaType, url }.");
-  }
-  if (text === undefined) return files;
+  const parts = toFileParts(files);
+  if (!parts)
+    refuse(
+      "takes `files` as a FileList, or an array of Files or of { type: 'file', mediaType, url }.",
+    );
+  if (text === undefined) return parts;
   if (typeof text !== 'string') refuse(`takes \`text\` as a string, not ${describe(text)}.`);
-  return [...files, { type: 'text', text }];
+  return [...parts, { type: 'text', text }];
 }
 
 /** `crypto.randomUUID` is missing on pages that are served over plain HTTP. */

@@ -6,6 +6,7 @@ import type {
   Standing,
   ThreadState,
   UIMessage,
+  VersionMark,
 } from './generated/types.js';
 import type { MessagePart } from './parts.js';
 
@@ -29,7 +30,17 @@ interface Summary {
   };
 }
 
-export type Message = UIMessage & Omit<Standing, 'summary'> & Summary;
+export type Message = UIMessage &
+  Omit<Standing, 'summary' | 'version'> &
+  Summary & { version: VersionMark };
+
+const ONLY_VERSION: VersionMark = Object.freeze({ index: 0, count: 1 });
+
+/** A message that is shown before the machine has it. */
+export function provisional(message: UIMessage): Message {
+  const save = { state: 'pending', onDevice: false } as const;
+  return { ...message, outcome: 'complete', save, version: ONLY_VERSION };
+}
 
 /** Which of a message's fields are ours: a store's row may have a `usage` of its own. */
 const summaries = new WeakMap<Message, Summary>();
@@ -66,9 +77,11 @@ function spliced(before: readonly Message[], splice: NonNullable<Patch['splice']
 }
 
 function patched(before: Message, { content, edits, standing }: MessagePatch): Message {
-  const { serverId, outcome, save } = standing ?? before;
+  const { serverId, outcome, save, queued, version = ONLY_VERSION } = standing ?? before;
   const summary = standing ? (standing.summary as Summary | undefined) : summaries.get(before);
-  const message: Message = { ...(content ?? before), outcome, save };
+  const message: Message = { ...(content ?? before), outcome, save, version };
+  if (queued) message.queued = queued;
+  else delete message.queued;
   // A reply that has been taken up again no longer has an end.
   const stale = content ? undefined : summaries.get(before);
   for (const field in stale) delete message[field as keyof Summary];

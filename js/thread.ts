@@ -1,4 +1,6 @@
-import type { Body, TurnOptions } from './backend.js';
+import { hasUnreadFiles, readFiles } from './attachments.js';
+import type { Body, Row, TurnOptions } from './backend.js';
+import { Callbacks, type ChatCallbacks } from './callbacks.js';
 import {
   aBoolean,
   aFunction,
@@ -10,7 +12,7 @@ import {
   describe,
   isObject,
 } from './check.js';
-import type { Engine, OnProgress, View } from './engine.js';
+import type { Engine, OnProgress, Receiver, View } from './engine.js';
 import { type ChatError, callListener, toChatError } from './errors.js';
 import type {
   BackfillProgress,
@@ -20,7 +22,14 @@ import type {
   UIMessage,
 } from './generated/types.js';
 import { type Prompt, toMessage } from './prompt.js';
-import { EMPTY_SNAPSHOT, type Message, patchMessages, type Snapshot } from './snapshot.js';
+import {
+  EMPTY_SNAPSHOT,
+  type Message,
+  patchMessages,
+  provisional,
+  type Snapshot,
+} from './snapshot.js';
+import { type ToolApproval, type ToolOutput, toApproval, toOutput } from './tools.js';
 
 /** Methods need no `this`. Their promises never reject: failures are in the snapshot. */
 export interface ChatThread {
@@ -28,8 +37,18 @@ export interface ChatThread {
   getSnapshot(): Snapshot;
   /** Returns what unsubscribes. Work on the thread goes on with no subscriber. */
   subscribe(listener: () => void): () => void;
-  /** Resolves when generation ends, which may be before the reply is confirmed. */
-  sendMessage(prompt: Prompt | string, options?: TurnOptions): Promise<void>;
+  /**
+   * Resolves when generation ends, which may be before the reply is confirmed.
+   * With no prompt, it sends the answers to the last reply's tool calls.
+   */
+  sendMessage(prompt?: Prompt | string, options?: TurnOptions): Promise<void>;
+  /** Resolves once the result is on the device. */
+  addToolOutput(output: ToolOutput): Promise<void>;
+  addToolApprovalResponse(response: ToolApproval): Promise<void>;
+  /** Shows another version of a message, counted from 0, with all that followed that version. */
+  switchVersion(messageId: string, index: number): Promise<void>;
+  /** The title is kept on this device. An empty one removes it. */
+  setTitle(title: string): Promise<void>;
   /** Takes a reply's id, its prompt's, or none for the last reply. */
   regenerate(options?: TurnOptions & { messageId?: string }): Promise<void>;
   stop(): Promise<void>;
@@ -54,7 +73,9 @@ export interface BackfillReport extends BackfillProgress {
   error?: ChatError | undefined;
 }
 
-export interface ThreadOptions {
+export interface ThreadOptions extends ChatCallbacks {
+  /** Rows that the host has already read, to show at once. Taken only the first time. */
+  messages?: readonly Row[];
   /** Extra fields for each of this thread's turns, read when the user sends. */
   body?: Body | (() => Body);
   /** Keeps nothing of the thread on the device, and saves nothing. Fixed when it is first opened. */
@@ -65,6 +86,7 @@ export interface ThreadContext {
   engine: Engine;
   generateId(): string;
   body: ThreadOptions['body'];
+  callbacks: ChatCallbacks;
 }
 
 const TURN_RULES = { body: anObject, headers: anything, metadata: anything };
@@ -87,12 +109,16 @@ function readBody(source: ThreadOptions['body']): Body {
 
 export class Thread implements ChatThread, View {
   body: ThreadOptions['body'];
+  readonly callbacks: Callbacks;
   readonly #context: ThreadContext;
   readonly #listeners = new Set<{ listener: () => void }>();
   #snapshot = EMPTY_SNAPSHOT;
   /** The messages as the machine last gave them, which its next patch is against. */
   #patched: readonly Message[] = [];
   #failure: string | undefined;
+  #lastHeaders: HeadersInit | undefined;
+  /** Commands keep their order while a prompt's files are being read. */
+  #reading: Promise<unknown> | undefined;
 
   constructor(
     readonly id: string,
@@ -100,6 +126,11 @@ export class Thread implements ChatThread, View {
     context: ThreadContext,
   ) {
     this.#context = context;
+    this.callbacks = new Callbacks(this, context.callbacks);
+  }
+
+  get isReadingFiles(): boolean {
+    return this.#reading !== undefined;
   }
 
   get hasQueuedPrompts(): boolean {
@@ -121,14 +152,32 @@ export class Thread implements ChatThread, View {
     };
   };
 
-  sendMessage = (prompt: Prompt | string, options: TurnOptions = {}): Promise<void> =>
+  sendMessage = (prompt?: Prompt | string, options?: TurnOptions): Promise<void> =>
     this.run(() => {
+      checkOptions('sendMessage', options ?? {}, TURN_RULES);
+      if (prompt === undefined) {
+        const turn = options ? this.#newTurn(options) : { turnId: this.nextTurnId() };
+        return { continue: turn };
+      }
       const message = toMessage(prompt, this.#context.generateId);
-      checkOptions('sendMessage', options, TURN_RULES);
-      const turn = this.#newTurn(options);
-      if (!this.#context.engine.isRunning) this.#showQueued(message);
+      const { messageId } = prompt as Exclude<Prompt, string>;
+      const edits = messageId === undefined ? messageId : checkId('messageId', messageId);
+      const turn = { edits, ...this.#newTurn(options ?? {}) };
+      if (hasUnreadFiles(message)) {
+        return readFiles(message).then((read) => ({ send: { message: read, ...turn } }));
+      }
+      if (!this.#context.engine.isRunning && !edits) this.#showEarly([message], 'submitted');
       return { send: { message, ...turn } };
     });
+
+  addToolOutput = (output: ToolOutput): Promise<void> => this.run(() => toOutput(output));
+  addToolApprovalResponse = (response: ToolApproval): Promise<void> =>
+    this.run(() => toApproval(response));
+
+  switchVersion = (id: string, index: number): Promise<void> =>
+    this.run(() => ({ switchVersion: { messageId: checkId('messageId', id), index } }));
+
+  setTitle = (title: string): Promise<void> => this.run(() => ({ setTitle: title }));
 
   regenerate = (options: TurnOptions & { messageId?: string } = {}): Promise<void> =>
     this.run(() => {
@@ -156,24 +205,60 @@ export class Thread implements ChatThread, View {
       }
       return { backfill: { turns, dryRun: options.dryRun ?? false } };
     };
-    await this.run(makeCommand, (progress) => {
+    const onProgress: OnProgress = (progress) => {
       report = progress;
       if (options.onProgress) callListener(options.onProgress, progress);
-    });
+    };
+    await this.run(makeCommand, { onProgress });
     const error = this.#context.engine.failure ?? this.getSnapshot().error;
     return report ?? { placed: [], pending: [], present: [], unplaced: [], error };
   };
 
-  run(makeCommand: () => Command, onProgress?: OnProgress): Promise<void> {
+  run(makeCommand: () => Command | Promise<Command>, receiver?: Receiver): Promise<void> {
     const { engine } = this.#context;
-    let json: string;
+    const reject = (error: unknown): string => {
+      const failure = engine.errors.toFailure(toChatError(error, 'invalid-argument'));
+      return JSON.stringify({ reject: failure } satisfies Command);
+    };
+    let json: string | Promise<string>;
     try {
-      json = JSON.stringify(makeCommand());
+      const command = makeCommand();
+      const isLate = command instanceof Promise;
+      json = isLate
+        ? command.then((it) => JSON.stringify(it)).catch(reject)
+        : JSON.stringify(command);
     } catch (error) {
-      const reject = engine.errors.toFailure(toChatError(error, 'invalid-argument'));
-      json = JSON.stringify({ reject } satisfies Command);
+      json = reject(error);
     }
-    return engine.command(this.id, json, onProgress);
+    if (typeof json === 'string' && !this.#reading) return engine.command(this.id, json, receiver);
+    const ready = Promise.all([json, this.#reading]);
+    this.#reading = ready;
+    return ready.then(([text]) => {
+      if (this.#reading === ready) this.#reading = undefined;
+      return engine.command(this.id, text, receiver);
+    });
+  }
+
+  /** A command that does not start the engine, so that rendering on a server stays inert. */
+  tell(command: Command): void {
+    this.#context.engine.tell(this.id, JSON.stringify(command));
+  }
+
+  seed(rows: readonly Row[]): void {
+    this.tell({ seed: rows });
+    if (this.#context.engine.isRunning) return;
+    const shown = rows.filter((row) => Array.isArray(row?.parts));
+    this.#showEarly(
+      shown.map((row) => ({ ...row, id: String(row.id) }) as UIMessage),
+      'ready',
+    );
+  }
+
+  /** For a turn that goes on with a reply, and so has the headers of the turn that began it. */
+  nextTurnId(): string {
+    const turnId = this.#context.generateId();
+    if (this.#lastHeaders) this.#context.engine.turnHeaders.set(turnId, this.#lastHeaders);
+    return turnId;
   }
 
   apply(patch: Patch): void {
@@ -215,21 +300,16 @@ export class Thread implements ChatThread, View {
     }
   }
 
-  #showQueued(prompt: UIMessage): void {
-    const save = { state: 'pending', onDevice: false } as const;
-    const messages: Message[] = [
-      ...this.#snapshot.messages,
-      { ...prompt, outcome: 'complete', save },
-    ];
-    this.#snapshot = { ...this.#snapshot, messages, status: 'submitted' };
+  #showEarly(early: UIMessage[], status: Snapshot['status']): void {
+    const messages = [...this.#snapshot.messages, ...early.map(provisional)];
+    this.#snapshot = { ...this.#snapshot, messages, status };
     this.#context.engine.touch(this);
   }
 
   #newTurn({ body, metadata, headers }: TurnOptions) {
-    const { engine, generateId } = this.#context;
     const fields = [this.#context.body, this.body, body].map(readBody);
-    const [turnId, replyId] = [generateId(), generateId()];
-    if (headers) engine.turnHeaders.set(turnId, headers);
+    this.#lastHeaders = headers;
+    const [turnId, replyId] = [this.nextTurnId(), this.#context.generateId()];
     return { turnId, replyId, options: { body: Object.assign({}, ...fields), metadata } };
   }
 }

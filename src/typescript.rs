@@ -30,6 +30,7 @@ fn generated_types_are_current() {
         Format, ReplyEvent, Ending, Push,
         Config, Facts, Keeping, SavedBy, History, Regenerate, Abilities, Settings,
         Command, Request, Trigger, Code, Failure, Notice, NoticeKind,
+        Wanted, Callback, Listing, ThreadExport, ExportedMessage, VersionMark,
         Report, Unsaved, BackfillTurn, BackfillProgress, Unplaced, Obstacle,
         Patch, Splice, MessagePatch, ThreadState, Status, Connection, Standing, Save, SaveState,
     ];

@@ -99,7 +99,7 @@ export type Config = {
  */
 backend: string, facts: Facts, can: Abilities, settings: Partial<Settings>, };
 
-export type Facts = { prompts: Keeping, replies: Keeping, format: StreamFormat, history: History, regenerate: Regenerate, idempotentTurns: boolean, turnNeedsSavedPrompt: boolean, deleteReplaced: boolean, savesInPlace: boolean, pollEveryMs?: number, };
+export type Facts = { prompts: Keeping, replies: Keeping, format: StreamFormat, history: History, regenerate: Regenerate, edits: boolean, idempotentTurns: boolean, turnNeedsSavedPrompt: boolean, deleteReplaced: boolean, savesInPlace: boolean, pollEveryMs?: number, };
 
 export type Keeping = { savedBy: SavedBy, 
 /**
@@ -213,7 +213,11 @@ maxSegments: number,
  */
 maxHeldEvents: number, };
 
-export type Command = { "attend": boolean } | { "send": { message: UIMessage, turnId: string, replyId: string, options: Json, } } | { "regenerate": { messageId?: string, turnId: string, replyId: string, options: Json, } } | "stop" | { "retry": string } | { "discard": string } | "refetch" | "loadOlder" | { "backfill": { turns: Array<BackfillTurn>, dryRun: boolean, } } | "deleteThread" | "forget" | { "reject": Failure };
+export type Command = { "attend": boolean } | { "hooks": Wanted } | { "send": { message: UIMessage, 
+/**
+ * The prompt of which this is a new version.
+ */
+edits?: string, turnId: string, replyId: string, options: Json, } } | { "regenerate": { messageId?: string, turnId: string, replyId: string, options: Json, } } | { "continue": { turnId: string, options?: Json, } } | { "answer": { id: string, fields: object, } } | { "returned": string } | { "decided": { turnId?: string, } } | { "switchVersion": { messageId: string, index: number, } } | { "setTitle": string } | { "seed": Json } | { "import": Json } | "export" | "stop" | { "retry": string } | { "discard": string } | "refetch" | "loadOlder" | { "backfill": { turns: Array<BackfillTurn>, dryRun: boolean, } } | "deleteThread" | "forget" | { "reject": Failure };
 
 /**
  * A call to the backend's method of this name.
@@ -224,13 +228,17 @@ export type BackendCall = { "method": "startTurn",
  */
 turnId: string, trigger: Trigger, 
 /**
- * Ends with the prompt.
+ * Ends with the prompt, or with the reply whose tool calls have been answered.
  */
 messages: Array<UIMessage>, 
 /**
- * The message that `regenerate` named, if it named one.
+ * The prompt that is edited, the reply that goes on, or what `regenerate` named.
  */
-messageId?: string, options: Json, } | { "method": "resumeTurn", turnKey?: string, } | { "method": "stopTurn", turnId?: string, turnKey?: string, 
+messageId?: string, 
+/**
+ * Set on an edit, unless an earlier attempt at it may have arrived.
+ */
+truncate?: boolean, options: Json, } | { "method": "resumeTurn", turnKey?: string, } | { "method": "stopTurn", turnId?: string, turnKey?: string, 
 /**
  * The prompt's id.
  */
@@ -257,6 +265,55 @@ origin?: number | null, };
 export type Notice = { type: NoticeKind, threadId: string, messageId: string | null, error: Failure | null, };
 
 export type NoticeKind = "error" | "interrupted" | "retrying" | "unsaved" | "repaired";
+
+/**
+ * Which callbacks the host has for a thread.
+ */
+export type Wanted = { toolCalls: boolean, continuing: boolean, data: boolean, finish: boolean, };
+
+export type Callback = { "toolCall": Part } | { "continue": string } | { "data": MessagePart } | { "finish": { message: UIMessage, outcome: Outcome, } } | { "exported": { ticket: number, thread: ThreadExport, } } | { "listed": Listing | null } | "allListed";
+
+export type Listing = { 
+/**
+ * As set by `setTitle`, or else how its first prompt begins.
+ */
+title: string, 
+/**
+ * When a turn was last asked for on this device, or else when it was first opened.
+ */
+updatedAt: number, 
+/**
+ * Whether it has work under way: a reply, a queued prompt, a save or a deletion.
+ */
+unsettled: boolean, 
+/**
+ * Whether it has a message that is not confirmed.
+ */
+unsaved: boolean, };
+
+/**
+ * Every message that the device or the store has of a thread, with all its versions.
+ */
+export type ThreadExport = { 
+/**
+ * The version of this format.
+ */
+replykeep: number, title?: string, 
+/**
+ * False if the store could not be read, and may have messages that the device lacks.
+ */
+whole: boolean, messages: Array<ExportedMessage>, };
+
+export type ExportedMessage = { message: UIMessage, 
+/**
+ * Its place among the versions, its outcome and so on. Only `importThread` should read it.
+ */
+state: unknown, };
+
+/**
+ * Which of its versions a message is, counted from 0, and how many it has.
+ */
+export type VersionMark = { index: number, count: number, };
 
 export type AccountReport = { unsaved: Array<UnsavedMessage>, 
 /**
@@ -319,6 +376,10 @@ loading: boolean,
  */
 hasOlder: boolean, 
 /**
+ * As set by `setTitle`.
+ */
+title?: string, 
+/**
  * What the history said about the thread itself.
  */
 metadata?: Json, error?: Failure, };
@@ -334,7 +395,11 @@ export type Standing = {
 /**
  * The store's id, once known.
  */
-serverId?: string, outcome: Outcome, save: Save, 
+serverId?: string, outcome: Outcome, save: Save, version?: VersionMark, 
+/**
+ * True of a prompt that waits for its turn. `discard` cancels it.
+ */
+queued?: boolean, 
 /**
  * The finish reason and the usage. A snapshot has its fields in its place.
  */

@@ -68,6 +68,7 @@ export function httpBackend(options: HttpBackendOptions = {}): Backend {
       savedBy,
       format: options.format,
       history: options.history,
+      edits: true,
       idempotentTurns: options.idempotentTurns,
       idempotentSaves: options.idempotentSaves ?? true,
       savesInPlace: options.savesInPlace ?? !options.saveMessage,
@@ -161,6 +162,7 @@ async function startTurn(
     return { ...checked, body: checked?.body ?? built ?? { ...body, ...turn } };
   };
   const prepared = await attempt(options, prepare, 'permanent');
+  if (request.truncate && messageId) await truncate(options, { threadId: id, messageId, signal });
   const json = prepared.body;
   const outgoing: Outgoing = { method: 'POST', url: prepared.api ?? api, json, signal };
   const response = await send(options, outgoing, {
@@ -169,6 +171,19 @@ async function startTurn(
   });
   if (response.body && !isHtml(response)) return { stream: response.body };
   throw misfit(label(outgoing), 'an event stream', response, await response.text());
+}
+
+async function truncate(
+  options: HttpBackendOptions,
+  request: Parameters<NonNullable<HttpBackendOptions['truncate']>>[0],
+): Promise<void> {
+  const call = async () =>
+    readReceipt({ what: 'truncate', value: await options.truncate?.(request) });
+  await attempt(options, call).catch((error: ChatError) => {
+    // However it failed, the turn has certainly not started.
+    if (error.code !== 'unknown') throw error;
+    throw new ChatError('transient', error.message, { cause: error });
+  });
 }
 
 function checkPrepared(prepared: PreparedRequest | undefined): PreparedRequest | undefined {

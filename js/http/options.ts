@@ -62,6 +62,8 @@ export interface HttpBackendOptions extends ConnectionOptions {
   /** True if a `saveMessage` function puts its row right after `after`. Backfill needs that. */
   savesInPlace?: boolean;
   prepareSendMessagesRequest?: (request: RequestToPrepare) => Awaitable<PreparedRequest>;
+  /** Deletes a prompt and all that follows it, for a server that needs that before an edit. */
+  truncate?: Route<{ threadId: string; messageId: string; signal: AbortSignal }>;
   loadMessages?: Route<BackendRequest<'loadMessages'>, Rows>;
   saveMessage?: Route<BackendRequest<'saveMessage'>> | false;
   deleteMessage?: Route<BackendRequest<'deleteMessage'>> | false;
@@ -83,6 +85,7 @@ const RULES: Record<keyof HttpBackendOptions, Rule> = {
   savesInPlace: aBoolean,
   ...CONNECTION_RULES,
   prepareSendMessagesRequest: aFunction,
+  truncate: aFunction,
   loadMessages: aFunction,
   saveMessage: aRoute,
   deleteMessage: aRoute,

@@ -20,6 +20,9 @@ extern "C" {
     #[wasm_bindgen(method)]
     pub fn notify(this: &Host, notice: &str);
 
+    #[wasm_bindgen(method, js_name = callBack)]
+    pub fn call_back(this: &Host, thread_id: &str, callback: &str);
+
     #[wasm_bindgen(method)]
     pub fn progress(this: &Host, ticket: u32, progress: &str);
 

@@ -146,6 +146,7 @@ impl Runner {
             Effect::Call { thread_id, call, request } => this.call(thread_id, call, &request),
             Effect::Abort(call) => self.calls.abort(call),
             Effect::Notify(notice) => self.host.notify(Json::of(&notice).text()),
+            Effect::CallBack(thread, it) => self.host.call_back(&thread, Json::of(&*it).text()),
             Effect::Progress(ticket, it) => self.host.progress(ticket, Json::of(&it).text()),
             Effect::Settle(ticket) => self.host.settle(ticket),
         }

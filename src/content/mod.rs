@@ -1,6 +1,7 @@
 //! What a message says. Whatever we do not interpret is kept as raw JSON and comes back unchanged.
 
 mod body;
+mod call;
 mod fragment;
 mod json;
 mod message;
@@ -14,6 +15,7 @@ mod text;
 mod writer;
 
 pub use body::{Body, Changes, Edit, Update};
+pub use call::CallState;
 pub use fragment::Fragment;
 pub use json::Json;
 pub use message::{Role, UiMessage};

@@ -118,8 +118,7 @@ impl Part {
         if !self.is_tool() {
             return self.set("state", "done".into());
         }
-        self.set("state", "output-error".into());
-        self.set("errorText", "The call was interrupted. Its outcome is unknown.".into());
+        self.answer(self.abandonment());
         if self.fields.get("input").is_none() {
             self.set("input", Object::default().into());
         }

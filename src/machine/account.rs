@@ -6,7 +6,7 @@ use super::custody::Stage;
 use super::journal::Work;
 use super::message::Message;
 use super::tabs::{Activity, News};
-use super::{Code, Effect, Failure, Machine, Millis, Record, RecordKey, ThreadInput};
+use super::{Callback, Code, Effect, Failure, Machine, Millis, Record, RecordKey, ThreadInput};
 use crate::content::{Json, UiMessage};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -67,15 +67,22 @@ impl Machine {
     /// If this fails, so will each thread's own load, and that is reported.
     pub(super) fn listed(&mut self, result: Result<Vec<(String, Record)>, Failure>) {
         self.account.deadline = None;
-        let Ok(records) = result else { return };
+        result.iter().for_each(|records| self.take_up(records));
+        self.env.call_back("", Callback::AllListed);
+    }
+
+    fn take_up(&mut self, records: &[(String, Record)]) {
         if !self.check_logout(&mut records.iter().map(|(_, record)| record)) {
             return;
         }
-        for (id, record) in &records {
-            let Some(Work { summary, .. }) = record.parse().filter(|_| record.key.is_listed())
-            else {
+        for (id, record) in records {
+            let Some(work): Option<Work> = record.parse().filter(|_| record.key.is_listed()) else {
                 continue;
             };
+            if self.index_of(id).is_none() {
+                self.env.list(id, &work);
+            }
+            let summary = work.summary;
             if summary.backend == self.env.config.backend {
                 self.shelf.note(id, summary.spare, summary.used);
                 if summary.unsettled {

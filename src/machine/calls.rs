@@ -99,6 +99,7 @@ impl Thread {
     /// Takes back the changes that have not gone out, as what they were decided on is changing.
     pub(super) fn recall_calls(&mut self, env: &mut Env) {
         self.recall_starts(env);
+        self.recall_claims();
         let is_held = |call: &Call| call.purpose.changes_server() && !call.is_sent();
         while let Some(index) = self.calls.iter().position(is_held) {
             let Call { id, purpose, .. } = self.calls.remove(index);

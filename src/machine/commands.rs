@@ -6,7 +6,7 @@ use super::reading::Reach;
 use super::tabs::Activity;
 use super::thread::{Source, Thread};
 use super::turn::{Cause, Turn};
-use super::{Code, Command, Effect, Failure, Regenerate};
+use super::{Callback, Code, Command, Effect, Failure, Regenerate};
 use crate::content::{Json, UiMessage};
 
 #[derive(Clone, Debug, Default)]
@@ -20,18 +20,28 @@ pub struct Commands {
 #[derive(Clone, Debug)]
 enum Until {
     Now,
-    /// A removal is not done until a reload would not undo it.
+    /// A change is not done until a reload would not undo it.
     Journaled(u32),
     TurnEnds(String),
     ReadEnds(u32),
+    /// The read after which the thread is exported.
+    ExportIsRead(u32),
     OlderPageEnds,
     BackfillEnds,
 }
 
 type Outcome = Result<Until, Failure>;
 
-fn invalid(message: impl Into<String>) -> Failure {
+pub fn invalid(message: impl Into<String>) -> Failure {
     Failure::new(Code::InvalidArgument, message)
+}
+
+impl Command {
+    /// Whether it comes from the host's wiring, and not from anything that the user did.
+    fn is_routine(&self) -> bool {
+        use Command::*;
+        matches!(self, Attend(_) | Hooks(_) | Seed(_) | Returned(_) | Decided { .. })
+    }
 }
 
 impl Thread {
@@ -41,7 +51,8 @@ impl Thread {
         });
         // These need nothing that the journal holds, and a prompt should be on screen at once.
         let can_run = self.journal.is_out_of_the_way()
-            || matches!(command, Command::Send { .. } | Command::Attend(_) | Command::Refetch);
+            || command.is_routine()
+            || matches!(command, Command::Send { edits: None, .. } | Command::Refetch);
         if can_run && self.commands.waiting.is_empty() {
             self.run(env, command, ticket);
         } else {
@@ -56,23 +67,34 @@ impl Thread {
     }
 
     pub(super) fn settle_commands(&mut self, env: &mut Env) {
-        let Self { commands, turns, reading, backfill, journal, .. } = self;
-        commands.running.retain(|(until, ticket)| {
-            let is_over = match until {
-                Until::Now => true,
-                Until::Journaled(write) => journal.is_past(env, *write),
-                Until::TurnEnds(id) => !turns.iter().any(|it| it.id == *id && it.is_running()),
-                Until::ReadEnds(number) => reading.has_ended(*number),
-                Until::OlderPageEnds => !reading.wants_older,
-                Until::BackfillEnds => backfill.as_ref().is_none_or(|it| it.ticket != *ticket),
-            };
-            env.effects.extend(is_over.then_some(Effect::Settle(*ticket)));
-            !is_over
-        });
+        for (until, ticket) in std::mem::take(&mut self.commands.running) {
+            if !self.has_come_to(env, &until, ticket) {
+                self.commands.running.push((until, ticket));
+                continue;
+            }
+            if let Until::ExportIsRead(read) = until {
+                env.call_back(
+                    &self.id,
+                    Callback::Exported { ticket, thread: self.export(env, read) },
+                );
+            }
+            env.effects.push(Effect::Settle(ticket));
+        }
+    }
+
+    fn has_come_to(&self, env: &Env, until: &Until, ticket: u32) -> bool {
+        match until {
+            Until::Now => true,
+            Until::Journaled(write) => self.journal.is_past(env, *write),
+            Until::TurnEnds(id) => !self.turns.iter().any(|it| it.id == *id && it.is_running()),
+            Until::ReadEnds(read) | Until::ExportIsRead(read) => self.reading.has_ended(*read),
+            Until::OlderPageEnds => !self.reading.wants_older,
+            Until::BackfillEnds => self.backfill.as_ref().is_none_or(|it| it.ticket != ticket),
+        }
     }
 
     fn run(&mut self, env: &mut Env, command: Command, ticket: u32) {
-        if !matches!(command, Command::Attend(_)) {
+        if !command.is_routine() {
             self.clear_error(Source::Command);
             self.tabs.wish(Activity::Working);
             env.renewal.allow();
@@ -91,17 +113,40 @@ impl Thread {
 
     fn carry_out(&mut self, env: &mut Env, command: Command, ticket: u32) -> Outcome {
         env.config.settings.check_command(&command)?;
-        let is_removal =
-            matches!(command, Command::Discard(_) | Command::DeleteThread | Command::Forget);
+        let is_kept = !command.is_routine() && !matches!(command, Command::Stop);
         match command {
             Command::Attend(is_attended) => self.is_attended = is_attended,
-            Command::Send { message, turn_id, reply_id, options } => {
-                return self.send(env, message, turn_id, reply_id, options);
+            Command::Hooks(wanted) => self.hooks.wanted = wanted,
+            Command::Send { message, edits, turn_id, reply_id, options } => {
+                let turn = Turn::new(env, turn_id, Cause::Prompt, reply_id, options);
+                return self.send(env, message, edits, turn);
+            }
+            Command::Continue { turn_id, options } => {
+                return self.continue_reply(env, turn_id, options).map(Until::TurnEnds);
+            }
+            Command::Answer { id, fields } => self.answer_call(env, &id, fields)?,
+            Command::Returned(call) => self.call_returned(&call),
+            Command::Decided { turn_id } => self.decided(env, turn_id),
+            Command::SwitchVersion { message_id, index } => {
+                self.switch_version(env, self.visible_index(&message_id)?, index)?;
+            }
+            Command::SetTitle(title) => {
+                self.check_not_deleted()?;
+                self.title = Some(title).filter(|title| !title.is_empty());
+            }
+            Command::Seed(rows) => self.seed(env, &rows)?,
+            Command::Import(data) => self.import(env, &data)?,
+            Command::Export => {
+                self.reading.retry_now();
+                return Ok(Until::ExportIsRead(self.reading.request(env, Reach::Whole)));
             }
             Command::Regenerate { message_id, turn_id, reply_id, options } => {
                 return self.regenerate(env, message_id, turn_id, reply_id, options);
             }
-            Command::Stop => self.stop_turns(env, |_| true),
+            Command::Stop => {
+                self.stop_turns(env, |_| true);
+                self.stop_tools();
+            }
             Command::Retry(id) => return self.retry(env, &id),
             Command::Discard(id) => self.discard(env, self.visible_index(&id)?)?,
             Command::Refetch => return Ok(Until::ReadEnds(self.refresh(env, Reach::Loaded))),
@@ -117,7 +162,7 @@ impl Thread {
             Command::Forget => self.forget(env),
             Command::Reject(failure) => return Err(failure),
         }
-        Ok(if is_removal { Until::Journaled(self.journal.require_write()) } else { Until::Now })
+        Ok(if is_kept { Until::Journaled(self.journal.require_write()) } else { Until::Now })
     }
 
     fn visible_index(&self, id: &str) -> Result<usize, Failure> {
@@ -137,25 +182,37 @@ impl Thread {
         }
     }
 
+    pub(super) fn check_not_deleted(&self) -> Result<(), Failure> {
+        match self.is_deleted {
+            true => Err(Failure::new(Code::Gone, "This thread has been deleted.")),
+            false => Ok(()),
+        }
+    }
+
     fn send(
         &mut self,
         env: &mut Env,
         prompt: UiMessage,
-        turn_id: String,
-        reply_id: String,
-        options: Json,
+        edits: Option<String>,
+        turn: Turn,
     ) -> Outcome {
-        if self.is_deleted {
-            return Err(Failure::new(Code::Gone, "This thread has been deleted."));
-        }
+        self.check_not_deleted()?;
         self.check_unused(&prompt.id)?;
         if prompt.parts.iter().all(|part| part.is_text() && part.text().trim().is_empty()) {
             return Err(invalid("The message is empty."));
         }
+        let edited = edits.map(|id| self.visible_index(&id)).transpose()?;
+        if edited.is_some_and(|index| self.tree[index].is_reply()) {
+            return Err(invalid("Only a prompt can be edited."));
+        }
+        if edited.is_some() && !env.config.facts.edits {
+            return Err(Failure::new(Code::Unsupported, "This server cannot edit a message."));
+        }
         let parent = self.tree.iter().rfind(|it| it.is_on_line()).map(|it| it.id().to_owned());
         let prompt_id = prompt.id.clone();
         self.tree.messages.push(Message::new(prompt, Header { parent, ..Header::default() }));
-        Ok(self.enqueue(env, Turn::new(env, turn_id, Cause::Prompt, reply_id, options), prompt_id))
+        edited.inspect(|old| self.begin_edit(env, *old));
+        Ok(self.enqueue(env, turn, prompt_id))
     }
 
     fn enqueue(&mut self, env: &mut Env, mut turn: Turn, prompt_id: String) -> Until {
@@ -168,6 +225,7 @@ impl Thread {
         turn.prompt = Some(prompt_id);
         let until = Until::TurnEnds(turn.id.clone());
         self.turns.push(turn);
+        self.updated = env.now.wall;
         self.clear_error(Source::Turn);
         until
     }
@@ -214,6 +272,12 @@ impl Thread {
         let id = self.tree[index].id().to_owned();
         self.journal.retry_now();
         self.reading.retry_now();
+        if self.tree[index].has_unsent_answers()
+            && let turn_id = env.new_id()
+            && let Ok(turn_id) = self.continue_reply(env, turn_id, None)
+        {
+            return Ok(Until::TurnEnds(turn_id));
+        }
         let is_its_turn = |turn: &Turn| turn.is_parked() && turn.prompt.as_ref() == Some(&id);
         let parked = self.turns.iter().position(is_its_turn);
         if self.tree[index].header.unsent.take().is_none() && parked.is_none() {

@@ -68,6 +68,7 @@ pub struct Facts {
     pub format: Format,
     pub history: History,
     pub regenerate: Regenerate,
+    pub edits: bool,
     pub idempotent_turns: bool,
     pub turn_needs_saved_prompt: bool,
     pub delete_replaced: bool,

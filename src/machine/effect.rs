@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{BackfillProgress, Failure, Record, Report, TabId, Write};
+use super::{BackfillProgress, Callback, Failure, Record, Report, TabId, Write};
 use crate::content::{Json, UiMessage};
 
 pub type CallId = u32;
@@ -40,6 +40,8 @@ pub enum Effect {
     /// Nothing of the account may stay on screen.
     LoggedOut,
     Notify(Notice),
+    /// With the id of its thread.
+    CallBack(String, Box<Callback>),
     Progress(u32, BackfillProgress),
     Report(u32, Report),
     /// The command with this ticket has run its course.
@@ -55,11 +57,14 @@ pub enum Request {
         /// The same on every attempt at this turn.
         turn_id: String,
         trigger: Trigger,
-        /// Ends with the prompt.
+        /// Ends with the prompt, or with the reply whose tool calls have been answered.
         messages: Vec<UiMessage>,
-        /// The message that `regenerate` named, if it named one.
+        /// The prompt that is edited, the reply that goes on, or what `regenerate` named.
         #[serde(skip_serializing_if = "Option::is_none")]
         message_id: Option<String>,
+        /// Set on an edit, unless an earlier attempt at it may have arrived.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        truncate: Option<bool>,
         options: Json,
     },
     ResumeTurn {

@@ -38,6 +38,11 @@ impl Errand {
         matches!(self.task, Task::Cancel { .. })
     }
 
+    /// Whether it is deleting a row, and has not been given up.
+    pub fn is_deleting(&self) -> bool {
+        matches!(self.task, Task::DeleteRow(_)) && self.failures != u32::MAX
+    }
+
     fn request(&self) -> Request {
         match self.task.clone() {
             Task::Cancel { turn_id, turn_key, prompt, .. } => {

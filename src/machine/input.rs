@@ -2,8 +2,8 @@
 
 use serde::Deserialize;
 
-use super::{AccountCommand, BackfillTurn, CallId, Failure, Record, Written};
-use crate::content::{Json, UiMessage};
+use super::{AccountCommand, BackfillTurn, CallId, Failure, Record, Wanted, Written};
+use crate::content::{Json, Object, UiMessage};
 
 #[derive(Debug)]
 pub enum Input<'a> {
@@ -75,8 +75,12 @@ pub struct Answer {
 pub enum Command {
     /// Opens the thread, and says whether anyone is subscribed to it.
     Attend(bool),
+    /// Says which callbacks the host has.
+    Hooks(Wanted),
     Send {
         message: UiMessage,
+        /// The prompt of which this is a new version.
+        edits: Option<String>,
         turn_id: String,
         reply_id: String,
         options: Json,
@@ -87,6 +91,31 @@ pub enum Command {
         reply_id: String,
         options: Json,
     },
+    /// Sends the answers to the last reply's calls, with that reply's options unless given.
+    Continue {
+        turn_id: String,
+        options: Option<Json>,
+    },
+    /// The id of a call or its approval, and the fields that its part is to gain.
+    Answer {
+        id: String,
+        #[cfg_attr(test, ts(type = "object"))]
+        fields: Object,
+    },
+    /// The host's callback for this call has ended.
+    Returned(String),
+    /// Whether the last reply should go on, in a turn with this id.
+    Decided {
+        turn_id: Option<String>,
+    },
+    SwitchVersion {
+        message_id: String,
+        index: usize,
+    },
+    SetTitle(String),
+    Seed(Json),
+    Import(Json),
+    Export,
     Stop,
     Retry(String),
     Discard(String),

@@ -3,9 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::Marks;
+use super::branches::{Choice, Version};
 use super::custody::{Custody, Effort, Stage};
 use super::journal::DeviceCopy;
 use super::segments::Segments;
+use super::tools::Tools;
 use super::view::Shown;
 use crate::content::{Body, Json, Part, Role, UiMessage};
 
@@ -59,7 +61,7 @@ pub struct Header {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub turn_id: Option<String>,
     pub parent: Option<String>,
-    /// The messages that this reply was generated to replace: its sibling, and what follows that.
+    /// The messages that this version was made to replace: its sibling, and what follows that.
     pub replaces: Vec<String>,
     pub place: Place,
     /// Orders the journal's records. `None` until the tree has numbered it.
@@ -81,6 +83,12 @@ pub struct Header {
     /// The finish reason and the usage that its stream gave.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub summary: Option<Json>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub version: Option<Version>,
+    #[serde(skip_serializing_if = "Choice::is_unchosen")]
+    pub choice: Choice,
+    #[serde(skip_serializing_if = "Tools::is_unused")]
+    pub tools: Tools,
     pub custody: Custody,
 }
 
@@ -91,6 +99,8 @@ pub struct Message {
     pub effort: Effort,
     pub device: DeviceCopy,
     pub shown: Option<Shown>,
+    /// How many data chunks of its present turn this page has handed to the host.
+    pub data_told: usize,
 }
 
 impl Message {
@@ -101,6 +111,7 @@ impl Message {
             effort: Effort::default(),
             device: DeviceCopy::default(),
             shown: None,
+            data_told: 0,
         }
     }
 
@@ -170,6 +181,10 @@ impl Message {
         self.is_on_line() && self.stage() != Stage::Released && self.store_id() == row
     }
 
+    pub fn is_edit(&self) -> bool {
+        !self.is_reply() && !self.header.replaces.is_empty()
+    }
+
     /// The message as a server should see it.
     pub fn to_row(&self) -> UiMessage {
         let mut row = (*self.body).clone();
@@ -181,7 +196,18 @@ impl Message {
         row
     }
 
+    /// The same, but a reply that is to go on is sent as it stood, with no mark.
+    pub fn to_history(&self) -> UiMessage {
+        if self.is_streaming() && self.header.tools.round > 0 {
+            return UiMessage { id: self.store_id().to_owned(), ..(*self.body).clone() };
+        }
+        self.to_row()
+    }
+
     pub fn close_parts(&mut self) {
+        if self.header.outcome == Outcome::Stopped {
+            self.abandon_calls();
+        }
         for index in 0..self.body.parts.len() {
             if self.body.parts[index].is_open(self.header.outcome == Outcome::Complete) {
                 self.body.edit_part(index, Part::close);
@@ -198,6 +224,7 @@ impl Message {
         self.clear_content();
         self.header.segments = None;
         self.header.local_only.clear();
+        self.header.tools = Tools::default();
         self.header.unsent = None;
         self.header.custody = Custody { stage: Stage::Released, ..Custody::default() };
         self.effort = Effort::default();

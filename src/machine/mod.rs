@@ -7,6 +7,7 @@
 
 mod account;
 mod backfill;
+mod branches;
 mod calls;
 mod commands;
 mod config;
@@ -15,9 +16,11 @@ mod effect;
 mod env;
 mod errands;
 mod failure;
+mod hooks;
 mod input;
 mod journal;
 mod list;
+mod listing;
 mod message;
 mod reading;
 mod reconcile;
@@ -29,6 +32,8 @@ mod shelf;
 mod tabs;
 mod thread;
 mod time;
+mod tools;
+mod transfer;
 mod tree;
 mod turn;
 mod versions;
@@ -40,14 +45,18 @@ pub use config::{Abilities, Config, Facts, History, Keeping, Regenerate, SavedBy
 pub use effect::{CallId, Effect, Notice, NoticeKind, Request, Trigger};
 pub use env::stable_hash;
 pub use failure::{Code, Failure};
+pub use hooks::{Callback, Wanted};
 pub use input::{Answer, Command, Input, Push, Signal, ThreadInput};
 pub use journal::{FORMAT_VERSION, Record, RecordKey, Write, Written};
+pub use listing::Listing;
 pub use message::Outcome;
 pub use rows::{Marks, SegmentMark};
 pub use tabs::TabId;
 pub use time::{Millis, Moment};
+pub use transfer::{ExportedMessage, ThreadExport};
 pub use view::{
     Connection, MessagePatch, Patch, Save, SaveState, Splice, Standing, Status, ThreadState,
+    VersionMark,
 };
 
 use crate::content::Json;
@@ -181,6 +190,8 @@ impl Machine {
         };
         if self.index_of(&id).map_or(leaves_work, |index| !self.threads[index].is_temporary) {
             self.visit(&id, ThreadInput::Tick, |thread, env| thread.hear(env, news));
+        } else if let News::Wrote(change) = news {
+            self.env.list_written(&id, &change.put);
         }
     }
 

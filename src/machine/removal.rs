@@ -121,7 +121,7 @@ impl Thread {
         let messages = std::mem::take(&mut self.tree.messages);
         self.tree.dropped.extend(messages.iter().map(|message| message.id().to_owned()));
         self.tree.dropped.extend(self.journal.take_unreadable());
-        self.error = None;
+        (self.error, self.title) = (None, None);
         self.reading.has_older = false;
         self.is_deleted = true;
     }

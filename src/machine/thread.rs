@@ -6,8 +6,10 @@ use super::commands::Commands;
 use super::custody::Stage;
 use super::env::{Env, Link};
 use super::errands::Errand;
+use super::hooks::Hooks;
 use super::journal::Journal;
 use super::list::List;
+use super::listing::Listing;
 use super::message::Message;
 use super::reading::{Reach, Reading};
 use super::tabs::{Activity, Tabs};
@@ -24,6 +26,7 @@ pub struct Thread {
     pub errands: Vec<Errand>,
     pub calls: Vec<Call>,
     pub commands: Commands,
+    pub hooks: Hooks,
     pub pushes: Pushes,
     pub backfill: Option<Backfill>,
     pub reading: Reading,
@@ -46,6 +49,13 @@ pub struct Thread {
     pub is_attended: bool,
     /// When this page last had a command for it, on the wall clock.
     pub used: Millis,
+    /// When this page last added to it, likewise.
+    pub updated: Millis,
+    pub title: Option<String>,
+    /// What the host was last told of it.
+    pub listed: Option<Option<Listing>>,
+    /// Whether turns wait for the store to hold the line that the user has switched to.
+    pub is_changing_line: bool,
     pub is_deleted: bool,
     pub deadline: Option<Millis>,
 }
@@ -120,7 +130,11 @@ impl Thread {
         let work = self.journal.work();
         let would_forget = self.errands.len() > work.errands.len()
             || (self.is_deleted && !work.deleted && self.journal.generation() != 0);
-        self.is_temporary || !(has_stream || would_forget || self.tree.iter().any(is_exposed))
+        self.is_temporary
+            || !(has_stream
+                || !self.hooks.claims.is_empty()
+                || would_forget
+                || self.tree.iter().any(is_exposed))
     }
 
     pub fn last_used(&self) -> Millis {
@@ -176,6 +190,7 @@ impl Thread {
         self.advance_loading(env);
         if self.journal.is_out_of_the_way() {
             self.run_waiting_commands(env);
+            self.advance_answers();
             self.advance_lease(env);
             self.advance_watch(env);
             if self.tabs.is_working {
@@ -187,6 +202,8 @@ impl Thread {
         }
         self.advance_journal(env);
         self.release_calls(env);
+        self.release_claims(env);
+        self.advance_listing(env);
         self.tally_backfill(env);
         self.settle_commands(env);
         self.view.touch(Touched::Anything);
@@ -196,7 +213,9 @@ impl Thread {
     /// What only one tab at a time may do.
     fn advance_work(&mut self, env: &mut Env) {
         self.release_pushes(env);
+        self.advance_choices(env);
         self.advance_turns(env);
+        self.advance_tools(env);
         self.advance_backfill(env);
         self.advance_custody(env);
         self.advance_outbox(env);

@@ -5,7 +5,6 @@
 //! deleted it on the way.
 
 use super::Outcome;
-use super::custody::Stage;
 use super::env::Env;
 use super::message::{Message, Place};
 use super::thread::Thread;
@@ -27,19 +26,17 @@ impl Thread {
         let winner = &mut self.tree[index];
         winner.header.place = Place::Line;
         let (id, replaced) = (winner.id().to_owned(), winner.header.replaces.clone());
-        for old in &replaced {
-            if let Some(old) = self.tree.find_mut(old).filter(|old| old.is_on_line()) {
-                old.header.place = Place::Aside(id.clone());
-                old.effort.search = None;
-            }
-        }
+        self.tree.set_aside(&replaced, &id);
+        self.tree.number_version(index);
     }
 
     /// Undoes the regeneration that made the reply at `index`.
     pub(super) fn reinstate_replaced(&mut self, env: &Env, index: usize) {
         let loser = &mut self.tree[index];
         let (id, replaced) = (loser.id().to_owned(), loser.header.replaces.clone());
-        let Some(sibling) = replaced.first() else { return };
+        // It has stood once already, or the user has picked it as it is.
+        let stands = loser.header.tools.round > 0 || !loser.header.choice.is_unchosen();
+        let Some(sibling) = replaced.first().filter(|_| !stands) else { return };
         loser.header.place = Place::Aside(sibling.clone());
         for old in &replaced {
             if let Some(old) = self.tree.find_mut(old)
@@ -111,7 +108,12 @@ impl Thread {
             let Some(message) = self.tree.find(id) else { return false };
             match &message.header.place {
                 Place::Aside(successor) => id = successor,
-                place => return *place == Place::Line && message.stage() == Stage::Confirmed,
+                place => {
+                    let has_turn = self.turns.iter().any(|it| it.prompt.as_deref() == Some(id));
+                    let is_tried =
+                        message.header.choice.is_under_way() || (message.is_edit() && has_turn);
+                    return *place == Place::Line && message.is_confirmed() && !is_tried;
+                }
             }
         }
         false

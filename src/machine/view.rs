@@ -41,6 +41,9 @@ pub struct ThreadState {
     pub loading: bool,
     /// Whether `loadOlder` may find more.
     pub has_older: bool,
+    /// As set by `setTitle`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
     /// What the history said about the thread itself.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub metadata: Option<Json>,
@@ -73,6 +76,14 @@ pub struct Save {
     pub local_only: Option<Vec<String>>,
 }
 
+/// Which of its versions a message is, counted from 0, and how many it has.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct VersionMark {
+    pub index: usize,
+    pub count: usize,
+}
+
 /// What a snapshot adds to a message. None of it is ever sent to a server.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -83,6 +94,11 @@ pub struct Standing {
     pub server_id: Option<String>,
     pub outcome: Outcome,
     pub save: Save,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub version: Option<VersionMark>,
+    /// True of a prompt that waits for its turn. `discard` cancels it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub queued: Option<bool>,
     /// The finish reason and the usage. A snapshot has its fields in its place.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub summary: Option<Json>,
@@ -177,13 +193,14 @@ impl Thread {
     fn compare_everything(&mut self, env: &Env, patch: &mut Patch) {
         let visible = self.tree.iter().filter(|message| message.is_visible());
         patch.splice = self.view.splice(&visible.map(Message::id).collect::<Vec<_>>());
-        let mut index = 0;
-        for message in self.tree.iter_mut() {
-            if !message.is_visible() {
-                message.shown = None;
+        let (mut index, queued) = (0, self.queued_prompts(env));
+        for place in 0..self.tree.len() {
+            if !self.tree[place].is_visible() {
+                self.tree[place].shown = None;
                 continue;
             }
-            let standing = standing(message, &self.journal, env);
+            let standing = self.standing(env, place, &queued);
+            let message = &mut self.tree[place];
             message.body.unseen.whole |= message.shown.is_none();
             let is_news = message.shown.as_ref().is_none_or(|shown| shown.standing != standing);
             let news = is_news.then(|| standing.clone());
@@ -195,6 +212,20 @@ impl Thread {
         if state != self.view.state {
             patch.state.clone_from(&state);
             self.view.state = state;
+        }
+    }
+
+    fn standing(&self, env: &Env, place: usize, queued: &[String]) -> Standing {
+        let (message, versions) = (&self.tree[place], self.tree.versions_of(place));
+        let (header, count) = (&message.header, versions.len());
+        let index = versions.iter().position(|it| *it == place).filter(|_| count > 1);
+        Standing {
+            server_id: header.server_id.clone(),
+            outcome: if header.unsent.is_some() { Outcome::Failed } else { header.outcome },
+            save: self.save_of(message, env),
+            version: index.map(|index| VersionMark { index, count }),
+            queued: queued.iter().any(|id| id == message.id()).then_some(true),
+            summary: header.summary.clone().filter(|_| !message.is_streaming()),
         }
     }
 
@@ -216,6 +247,7 @@ impl Thread {
             },
             loading: !(self.journal.is_out_of_the_way() && self.reading.has_ended_once()),
             has_older: self.reading.has_older,
+            title: self.title.clone(),
             metadata: self.reading.metadata.clone(),
             error: self.error.as_ref().map(|(_, failure)| failure.clone()),
         }
@@ -226,8 +258,11 @@ impl Thread {
         if running.peek().is_none() {
             return if self.has_failed() { Status::Error } else { Status::Ready };
         }
-        let has_content =
-            |turn: &Turn| self.tree.find(&turn.reply).is_some_and(Message::is_visible);
+        let has_content = |turn: &Turn| {
+            self.tree.find(&turn.reply).is_some_and(|it| {
+                it.is_visible() && !(it.header.tools.round > 0 && it.is_untouched())
+            })
+        };
         if running.any(has_content) { Status::Streaming } else { Status::Submitted }
     }
 }
@@ -257,14 +292,4 @@ fn save(message: &Message, journal: &Journal, env: &Env) -> Save {
     };
     let local_only = (!local_only.is_empty()).then(|| local_only.clone());
     Save { state, on_device: journal.protects(message), reason, local_only }
-}
-
-fn standing(message: &Message, journal: &Journal, env: &Env) -> Standing {
-    let header = &message.header;
-    Standing {
-        server_id: header.server_id.clone(),
-        outcome: if header.unsent.is_some() { Outcome::Failed } else { header.outcome },
-        save: save(message, journal, env),
-        summary: header.summary.clone().filter(|_| !message.is_streaming()),
-    }
 }

@@ -41,9 +41,10 @@ pub fn translate(pen: &mut Pen, kind: &Node, chunk: &Node) -> Option<()> {
         {
             copy_all(pen, chunk, "").add();
         }
-        _ if word.starts_with("data-") && !chunk.at("transient").is_true() => {
+        _ if word.starts_with("data-") => {
             // The SDK keeps `transient: false` from the chunk that adds a part, and no later one.
-            if chunk.at("transient").is_missing() || chunk.at("id").is_missing() {
+            let transient = chunk.at("transient");
+            if transient.is_true() || transient.is_missing() || chunk.at("id").is_missing() {
                 copy_all(pen, chunk, "").add();
             } else {
                 copy_all(pen, chunk, "").revise(Revision::IfNew);

@@ -236,7 +236,7 @@ impl World {
             }
             Effect::Abort(call) => self.abort(tab, call),
             Effect::Settle(ticket) => self.tabs[tab].open_tickets.retain(|it| *it != ticket),
-            Effect::Notify(_) | Effect::Progress(..) => {}
+            Effect::Notify(_) | Effect::CallBack(..) | Effect::Progress(..) => {}
         }
     }
 }

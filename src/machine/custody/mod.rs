@@ -9,6 +9,7 @@ mod search;
 
 use serde::{Deserialize, Serialize};
 
+use super::branches::Choice;
 use super::calls::Purpose;
 use super::env::Env;
 use super::message::{Message, Origin};
@@ -82,7 +83,7 @@ pub struct Effort {
     pub failure: Option<Failure>,
     has_written: bool,
     write_at: Millis,
-    write_after_read: u32,
+    pub write_after_read: u32,
 }
 
 impl Custody {
@@ -129,7 +130,7 @@ impl Message {
             || self.effort.is_acknowledged
     }
 
-    fn may_write(&self, env: &Env) -> bool {
+    pub(super) fn may_write(&self, env: &Env) -> bool {
         let header = &self.header;
         let keeping = env.config.facts.keeping(self.body.role);
         // Without an id that all agree on, a second writer would make a second row.
@@ -147,7 +148,7 @@ impl Message {
     }
 
     /// Whether a write can go out without a search to show that it would not be a second one.
-    fn may_write_unchecked(&self, env: &Env) -> bool {
+    pub(super) fn may_write_unchecked(&self, env: &Env) -> bool {
         let is_safe = env.config.facts.keeping(self.body.role).idempotent;
         // Another device may be saving a reply that this one only watched.
         let is_first = !self.header.custody.written && self.header.origin == Origin::Own;
@@ -259,6 +260,9 @@ impl Thread {
             let message = &mut self.tree[index];
             if !matches!(message.stage(), Stage::Looking | Stage::WriteDue | Stage::Resting) {
                 continue;
+            }
+            if message.header.choice == Choice::Deferred {
+                message.header.choice = Choice::Storing;
             }
             let Custody { offered, blind, written, guarded, may_rename, .. } =
                 message.header.custody;

@@ -1,6 +1,7 @@
 //! Looking for a message in the store, and what follows from finding it or not.
 
 use super::{Custody, Hold, Stage};
+use crate::machine::branches::Choice;
 use crate::machine::env::Env;
 use crate::machine::message::{Message, Origin, Place};
 use crate::machine::thread::Thread;
@@ -144,6 +145,9 @@ impl Thread {
     pub(in crate::machine) fn found_absent(&mut self, env: &mut Env, index: usize) {
         let message = &mut self.tree[index];
         let keeping = env.config.facts.keeping(message.body.role);
+        if message.header.choice == Choice::Deferred {
+            return message.await_next_send();
+        }
         if message.is_confirmed() {
             if !message.header.custody.guarded {
                 message.effort.search = None;

@@ -24,7 +24,7 @@ fn follow<T: PartialEq + Clone>(ours: &mut T, base: &T, theirs: &T) {
 }
 
 /// Of two accounts of a message, the one that is further on stands.
-fn progress(header: &Header) -> (bool, u8, bool, bool) {
+fn progress(header: &Header) -> (bool, usize, u8, bool, bool) {
     let ending = match header.outcome {
         Outcome::Streaming => 0,
         Outcome::Interrupted => 1,
@@ -33,14 +33,28 @@ fn progress(header: &Header) -> (bool, u8, bool, bool) {
     };
     let Custody { stage, guarded, is_unsaved, .. } = header.custody;
     // A guarded row is found gone only after it was confirmed.
-    (stage == Stage::Released, ending, guarded && is_unsaved, stage == Stage::Confirmed)
+    (
+        stage == Stage::Released,
+        header.tools.round,
+        ending,
+        guarded && is_unsaved,
+        stage == Stage::Confirmed,
+    )
 }
 
 impl Message {
     /// `is_fed` says that this tab is receiving the reply, and so is never behind by its own doing.
     pub(super) fn blend(&mut self, env: &Env, mut entry: Entry, is_fed: bool) -> Text {
         let (was_erased, was_confirmed) = (self.stage() == Stage::Released, self.is_confirmed());
-        let theirs = entry.header.take();
+        let mut theirs = entry.header.take();
+        match &mut theirs {
+            Some(it) if it.tools.round > self.header.tools.round => {
+                self.header.leave_turn();
+                self.data_told = 0;
+            }
+            Some(it) if it.tools.round < self.header.tools.round => it.leave_turn(),
+            _ => {}
+        }
         // Two tabs without a journal have each started this turn. Their replies must not be mixed.
         let keys =
             theirs.as_ref().and_then(|it| it.turn_key.as_ref()).zip(self.header.turn_key.as_ref());
@@ -144,6 +158,8 @@ impl Message {
         }
         follow(&mut ours.place, &base.place, &theirs.place);
         follow(&mut ours.position, &base.position, &theirs.position);
+        follow(&mut ours.version, &base.version, &theirs.version);
+        follow(&mut ours.choice, &base.choice, &theirs.choice);
         follow(&mut ours.trace, &base.trace, &theirs.trace);
         ours.pushes = ours.pushes.max(theirs.pushes);
         ours.is_requested |= theirs.is_requested;
@@ -151,6 +167,7 @@ impl Message {
         if they_changed && (!we_changed || is_outdated || progress(theirs) >= progress(ours)) {
             (ours.outcome, ours.custody, ours.segments) = account(theirs);
         }
+        ours.tools.blend(&base.tools, &theirs.tools);
         if was_deleted {
             ours.place = Place::Deleted;
         } else if ours.place == Place::Hidden && ours.custody.stage != Stage::Confirmed {
@@ -158,7 +175,7 @@ impl Message {
             ours.place = Place::Line;
         }
         if ours.custody.stage == Stage::Released {
-            ours.unsent = None;
+            (ours.unsent, ours.tools) = Default::default();
             ours.custody.offered |= offered || theirs.custody.offered;
         } else if we_changed && they_changed {
             // Either of them may have sent it.

@@ -40,6 +40,9 @@ impl Thread {
             let errands = theirs.errands.clone();
             let turns = theirs.turns.iter().filter_map(Turn::recorded).collect();
             self.is_deleted |= theirs.deleted;
+            if theirs.title != base.title {
+                self.title.clone_from(&theirs.title);
+            }
             self.merge_errands(env, &base.errands, errands);
             self.merge_turns(env, &base.turns, turns);
         }

@@ -23,7 +23,7 @@ use super::{Code, Effect, Failure, Millis, SaveState};
 use crate::content::Json;
 pub use copy::DeviceCopy;
 use records::Generation;
-pub use records::{FORMAT_VERSION, Record, RecordKey, Work, Write, Written};
+pub use records::{FORMAT_VERSION, Record, RecordKey, Summary, Work, Write, Written};
 
 #[derive(Clone, Debug, Default)]
 pub struct Journal {

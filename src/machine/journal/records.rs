@@ -73,6 +73,8 @@ pub struct Work {
     pub turns: Vec<Turn>,
     pub errands: Vec<Errand>,
     pub deleted: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
     pub lease: Lease,
     pub summary: Summary,
 }
@@ -89,6 +91,11 @@ pub struct Summary {
     /// How many of its bytes are copies that could be trimmed.
     pub spare: i64,
     pub used: Millis,
+    pub updated: Millis,
+    /// Whether it has nothing to be listed for.
+    pub empty: bool,
+    /// How its first prompt begins.
+    pub opening: Option<String>,
 }
 
 impl Write {

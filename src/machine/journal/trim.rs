@@ -34,11 +34,15 @@ impl Thread {
         if !env.config.facts.has_store() {
             return 0;
         }
+        let last = self.tree.last_visible().map(Message::id);
         let is_needed = |message: &Message| {
             let header = &message.header;
             let is_guarded = header.custody.guarded && !env.outlasts_turn(header.custody.since);
+            // Its row says nothing of its other versions, nor of answers that are still to be sent.
+            let has_more = header.version.is_some()
+                || (!header.tools.is_unused() && last == Some(message.id()));
             let has_turn = self.turns.iter().any(|it| it.prompt.as_deref() == Some(message.id()));
-            message.is_on_line() && (message.is_unsaved() || is_guarded || has_turn)
+            message.is_on_line() && (message.is_unsaved() || is_guarded || has_turn || has_more)
         };
         let Some(first) = self.tree.iter().position(is_needed) else { return self.tree.len() };
         let mut copies = (0..first).rev().filter(|index| self.tree[*index].is_copy());

@@ -1,6 +1,6 @@
 //! Gathering a thread's changes into one conditional write.
 
-use super::records::{CONTENT, GENERATION, Generation, HEADER, Summary, WORK, Work};
+use super::records::{CONTENT, GENERATION, Generation, HEADER, WORK, Work};
 use super::{Record, RecordKey, Write};
 use crate::content::Json;
 use crate::machine::env::Env;
@@ -41,6 +41,7 @@ impl Thread {
             }
         }
         // Only now is it known how many bytes the messages take.
+        self.journal.spare = self.spare_bytes(env);
         let work = Work { summary: self.summary(env), ..self.work(env, true) };
         if self.journal.is_behind(&work) {
             write.put.push(Record::new(RecordKey::new(WORK, ""), 0, &Json::of(&work)));
@@ -54,19 +55,9 @@ impl Thread {
             turns: self.turns.iter().filter_map(Turn::recorded).collect(),
             errands: self.errands.clone(),
             deleted: self.is_deleted,
+            title: self.title.clone(),
             lease: self.lease_to_write(env, has_changes),
             summary: self.journal.work.summary.clone(),
-        }
-    }
-
-    fn summary(&mut self, env: &Env) -> Summary {
-        self.journal.spare = self.spare_bytes(env);
-        Summary {
-            backend: env.config.backend.clone(),
-            unsettled: self.is_unsettled(),
-            unsaved: self.tree.iter().any(Message::is_unsaved),
-            spare: self.journal.spare,
-            used: self.last_used(),
         }
     }
 

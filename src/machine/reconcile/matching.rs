@@ -1,6 +1,6 @@
 //! Which row is which message: by id, then by turn key, then by place.
 
-use crate::content::Places;
+use crate::content::{Json, Places, UiMessage};
 
 use super::{Window, place};
 use crate::machine::Facts;
@@ -65,17 +65,29 @@ fn are_unrelated(one: &Row, other: &Row) -> bool {
     !one.covers(&other.content) && !other.covers(&one.content)
 }
 
-/// Where a server reuses a reply's id for its regeneration, the text says which one a row holds.
-fn version_in(tree: &Tree, index: usize, row: &Row) -> usize {
-    let message = &tree[index];
-    let older = message.header.replaces.first().and_then(|id| tree.index_of(id));
-    let Some(older) = older.filter(|it| *it < index && tree[*it].is_called(&row.content.id)) else {
-        return index;
+/// An edit keeps its prompt's id, as a regeneration may. The content says which version a row holds.
+fn version_in(tree: &Tree, latest: usize, row: &Row) -> usize {
+    let header = &tree[latest].header;
+    if header.replaces.is_empty() && header.version.is_none() {
+        return latest;
+    }
+    let namesakes = || (0..tree.len()).filter(|it| tree[*it].is_called(&row.content.id));
+    let (text, is_settled) =
+        (row.content.squeezed(), namesakes().all(|it| !tree[it].is_streaming()));
+    let fit = |index: &usize| {
+        let message = &tree[*index];
+        let has_text = message.body.squeezed() == text;
+        let is_same = has_text && files(&message.body).eq(files(&row.content));
+        // A row that is none of them is the server's edit of the one that it was known to hold.
+        let was_stored = is_settled && message.is_confirmed() && !message.header.custody.guarded;
+        let number = message.header.version.as_ref().map_or(usize::MAX, |it| it.number);
+        (is_same, has_text, message.is_on_line() && (has_text || was_stored), number)
     };
-    let text = row.content.squeezed();
-    let is_ours = message.is_on_line() && message.body.squeezed() == text;
-    let older = version_in(tree, older, row);
-    if !is_ours && tree[older].body.squeezed() == text { older } else { index }
+    namesakes().max_by_key(fit).unwrap_or(latest)
+}
+
+fn files(content: &UiMessage) -> impl Iterator<Item = Option<&Json>> {
+    content.parts.iter().filter(|part| part.kind == "file").map(|part| part.fields.get("url"))
 }
 
 fn match_by_turn_key(tree: &Tree, rows: &[Row], matches: &mut Matches) {

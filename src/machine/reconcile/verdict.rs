@@ -31,7 +31,11 @@ pub fn shortfall(message: &Message, row: &Row) -> Option<Shortfall> {
             || (row.is_unfinished() && is_complete)
             || (may_have_holes && is_outdated)
     } else {
-        is_cut || is_empty || row.is_unfinished() || is_outdated
+        is_cut
+            || is_empty
+            || row.is_unfinished()
+            || is_outdated
+            || message.has_answers_beyond(&row.content)
     };
     is_short.then(|| row.stored_segments.clone().map_or(Shortfall::ShortRow, Shortfall::Segments))
 }
@@ -85,6 +89,7 @@ impl Message {
         self.header.turn_key = self.header.turn_key.take().or(row.marks.turn_key.clone());
         self.header.segments = None;
         self.body.replace(closed(content, self.header.outcome));
+        self.apply_answers();
     }
 
     fn outcome_with(&self, row: &Row, is_different: bool) -> Outcome {
@@ -102,10 +107,11 @@ impl Message {
 /// Stores often keep less than was streamed: no sources, no steps, trimmed text.
 fn richer_parts(ours: &UiMessage, mut theirs: Vec<Part>) -> Vec<Part> {
     let their_text = theirs.iter().filter(|part| part.is_text()).map(Part::text);
-    let measures: [fn(&Part) -> usize; 3] = [
+    let measures: [fn(&Part) -> usize; 4] = [
         |_| 1,
         |part| if part.is_prose() { part.text().len() } else { 0 },
         |part| part.fields.get("output").is_some().into(),
+        |part| part.call_state() as usize,
     ];
     let has_as_much = |of: &fn(&Part) -> usize| {
         theirs.iter().map(of).sum::<usize>() >= ours.parts.iter().map(of).sum()

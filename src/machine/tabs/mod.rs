@@ -107,7 +107,8 @@ impl Thread {
             Stage::WriteDue | Stage::Writing => self.journal.has_failed() && it.is_on_line(),
             stage => stage == Stage::Looking,
         };
-        let has_work = self.is_running() || self.tree.iter().any(is_pressing);
+        let has_work =
+            self.is_running() || self.has_tool_work(env) || self.tree.iter().any(is_pressing);
         if has_work && env.is_online() && !self.is_served() {
             self.tabs.wish(Activity::Idle);
         }
@@ -161,7 +162,11 @@ impl Thread {
         let is_unsettled = self.is_unsettled();
         let pending = if is_unsettled { Activity::Working } else { Activity::Idle };
         // Opening a thread that has nothing in it leaves no record.
-        let has_cause = is_unsettled || has_changes || self.wants_scout || self.pushes.are_held();
+        let has_cause = is_unsettled
+            || self.has_tool_work(env)
+            || has_changes
+            || self.wants_scout
+            || self.pushes.are_held();
         let is_unheld = self.is_open && has_changes && lease.activity == Activity::Idle;
         let activity = match self.tabs.is_working {
             _ if env.is_closing && lease.holder == Some(env.tab) => {
@@ -182,7 +187,10 @@ impl Thread {
     fn engagement(&self) -> Activity {
         if self.has_stream() {
             Activity::Receiving
-        } else if self.has_started_turn() || self.is_calling(|purpose| purpose.changes_server()) {
+        } else if self.has_started_turn()
+            || self.hooks.is_busy()
+            || self.is_calling(|purpose| purpose.changes_server())
+        {
             Activity::Engaged
         } else {
             Activity::Idle

@@ -14,6 +14,8 @@ pub struct Draft {
     carries: Vec<Option<u16>>,
     /// The same for the last part as another page left it.
     inherited: Option<u16>,
+    /// How many parts an earlier turn made. This one may update their calls, and no more.
+    pub floor: usize,
 }
 
 impl Draft {
@@ -63,6 +65,7 @@ impl Draft {
     }
 
     fn truncate(&mut self, body: &mut Body, length: usize) {
+        let length = length.max(self.floor);
         if length < body.parts.len() {
             body.rewrite().parts.truncate(length);
         }
@@ -203,10 +206,7 @@ impl Draft {
             return body.find(&identity);
         }
         if let Some(wanted) = approval_id(fields) {
-            return body
-                .parts
-                .iter()
-                .rposition(|it| approval_id(&it.fields).as_ref() == Some(&wanted));
+            return body.parts.iter().rposition(|it| it.approval_id().as_ref() == Some(&wanted));
         }
         let index = self.find(body, &kind, Some(id?));
         let index =
@@ -217,7 +217,7 @@ impl Draft {
     /// A part from before a reload, of which this cumulative text is another version.
     fn unnamed_version(&self, body: &Body, fields: &Object) -> Option<usize> {
         let (kind, text) = (fields.string("type")?, fields.string("text")?);
-        (self.carries.len()..body.parts.len()).rfind(|index| {
+        (self.carries.len().max(self.floor)..body.parts.len()).rfind(|index| {
             let part = &body.parts[*index];
             part.kind == kind && (text.starts_with(part.text()) || part.text().starts_with(&text))
         })

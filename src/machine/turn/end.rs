@@ -29,7 +29,13 @@ impl Thread {
             None => !live.has_gap,
         };
         match ending.text.map(|text| text.into_text()).filter(|text| !text.trim().is_empty()) {
-            Some(text) => {
+            Some(mut text) => {
+                let kept = reply.body.parts.iter().take(reply.header.tools.kept);
+                let kept: String =
+                    kept.filter(|part| part.is_text()).map(|part| part.text()).collect();
+                if !text.starts_with(&kept) {
+                    text.insert_str(0, &kept);
+                }
                 let is_one_part =
                     reply.body.parts.iter().filter(|part| part.is_text()).count() == 1;
                 if squeeze(&text) != reply.body.squeezed()
@@ -108,6 +114,10 @@ impl Thread {
         } else {
             self.reinstate_replaced(env, index);
         }
+        if is_complete {
+            self.tree[index].await_answers(&self.turns[t].options, self.hooks.wanted.continuing);
+        }
+        self.turns[t].live.is_finish_due = true;
     }
 
     /// The server has not said that the turn is over, so it may yet store these itself.

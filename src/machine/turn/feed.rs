@@ -3,7 +3,7 @@
 use super::draft::Draft;
 use super::replay::Replay;
 use super::{Cause, Delivery, Limit, Phase};
-use crate::content::Json;
+use crate::content::{Json, Object};
 use crate::machine::env::Env;
 use crate::machine::message::Origin;
 use crate::machine::thread::{Source, Thread, Touched};
@@ -67,7 +67,8 @@ impl Thread {
         }
         if opening.stream.is_some() || !opening.events.is_empty() {
             turn.live.has_gap = false;
-            turn.live.replay = is_resumed.then(|| Replay::new(is_identified));
+            turn.live.replay = is_resumed.then(|| Replay::new(&self.tree[reply], is_identified));
+            turn.live.repeated_data = 0;
         }
         let is_whole_poll = opening.stream.is_none() && !opening.events.is_empty();
         self.feed(env, t, read_events(env, &opening.events));
@@ -142,7 +143,7 @@ impl Thread {
         let Some(reply) = self.reply_index(t) else { return Touched::Nothing };
         let live = &mut self.turns[t].live;
         live.heard = env.now.steady;
-        let was_blank = self.tree[reply].body.is_blank();
+        let was_blank = self.tree[reply].is_untouched();
         let is_routine =
             matches!(live.phase, Phase::Listening(_)) && (live.replay.is_some() || !was_blank);
         if live.phase == Phase::Lingering(Outcome::Interrupted) && !events.is_empty() {
@@ -230,16 +231,48 @@ impl Thread {
             ReplyEvent::OtherFormat(problem) => Err(Failure::new(Code::InvalidResponse, problem))?,
             ReplyEvent::Unreadable(problem) => self.lose_event(env, t, &problem),
             ReplyEvent::Oversized => settings.check(Limit::EventBytes, usize::MAX)?,
-            content => match &mut turn.live.replay {
-                Some(replay) => return replay.take(settings, content).map(|()| Touched::Nothing),
-                None => {
-                    turn.live.setbacks = 0;
-                    turn.live.draft.apply(settings, &mut self.tree[reply].body, content)?;
-                    return Ok(Touched::Reply(reply));
-                }
-            },
+            content => return self.take_content(env, t, reply, content),
         }
         Ok(Touched::Anything)
+    }
+
+    fn take_content(
+        &mut self,
+        env: &mut Env,
+        t: usize,
+        reply: usize,
+        event: ReplyEvent,
+    ) -> Result<Touched, Failure> {
+        if let ReplyEvent::Part { part, .. } = &event
+            && part.string("type").is_some_and(|kind| kind.starts_with("data-"))
+        {
+            self.hear_data(env, t, reply, part);
+            if part.is_true("transient") {
+                return Ok(Touched::Nothing);
+            }
+        }
+        let (live, settings) = (&mut self.turns[t].live, &env.config.settings);
+        if let Some(replay) = &mut live.replay {
+            return replay.take(settings, event).map(|()| Touched::Nothing);
+        }
+        let message = &mut self.tree[reply];
+        (live.setbacks, live.draft.floor) = (0, message.header.tools.kept);
+        live.draft.apply(settings, &mut message.body, event)?;
+        Ok(Touched::Reply(reply))
+    }
+
+    /// A replay tells the same chunks again, and may turn out to be another turn's.
+    pub(super) fn hear_data(&mut self, env: &mut Env, t: usize, reply: usize, part: &Object) {
+        let live = &mut self.turns[t].live;
+        match &mut live.replay {
+            _ if !self.hooks.wanted.data => {}
+            Some(replay) if replay.data.len() < env.config.settings.max_held_events => {
+                replay.data.push(part.clone());
+            }
+            Some(_) => {}
+            None if live.repeated_data > 0 => live.repeated_data -= 1,
+            None => self.tell_data(env, reply, part.clone()),
+        }
     }
 
     fn lose_event(&mut self, env: &mut Env, t: usize, problem: &str) {

@@ -72,7 +72,8 @@ impl Thread {
         // An old record of it may have come back, or the newer one never have been written.
         let is_queued = self.turns[t].delivery == Delivery::Queued;
         let is_answered = self.reply_index(t).map(|it| &self.tree[it]).is_some_and(|reply| {
-            !reply.body.is_blank() || (is_queued && !reply.effort.rows.is_empty())
+            let has_row = !reply.effort.rows.is_empty() && reply.header.tools.round == 0;
+            !reply.is_untouched() || (is_queued && has_row)
         });
         let turn = &mut self.turns[t];
         if is_answered {

@@ -68,7 +68,13 @@ impl Settings {
         let within = |options: &Json| options.depth().saturating_sub(1);
         let depth = match command {
             Command::Send { message, options, .. } => message.depth().max(within(options)),
-            Command::Regenerate { options, .. } => within(options),
+            Command::Regenerate { options, .. }
+            | Command::Continue { options: Some(options), .. } => within(options),
+            Command::Answer { fields, .. } => {
+                fields.iter().map(|(_, it)| it.depth() + 1).fold(0, usize::max)
+            }
+            // The export, its list, an entry and the message's list of parts are ours.
+            Command::Import(data) => data.depth().saturating_sub(5),
             Command::Backfill { turns, .. } => {
                 turns.iter().flat_map(|turn| &turn.metadata).map(Json::depth).fold(0, usize::max)
             }

@@ -34,6 +34,8 @@ use replay::Replay;
 pub enum Cause {
     Prompt,
     Regenerate,
+    /// Carries the answers to a reply's tool calls, and goes on with that reply.
+    Continue,
     /// Begun by the server, or on another device.
     Found,
 }
@@ -110,6 +112,10 @@ struct Live {
     is_repeat: bool,
     /// Whether the stream has said `finish` once already, and then gone on.
     has_finished_before: bool,
+    /// Whether the host is still to hear of its end. Usage or an error may follow the end marker.
+    is_finish_due: bool,
+    /// How many of the data chunks that are still to come the host has had already.
+    repeated_data: usize,
     /// Whether events may have been missed, so that the text cannot be called complete.
     has_gap: bool,
 }
@@ -174,6 +180,9 @@ impl Thread {
     pub(super) fn advance_turns(&mut self, env: &mut Env) {
         for t in 0..self.turns.len() {
             self.advance_turn(env, t);
+            if !self.turns[t].is_busy() && std::mem::take(&mut self.turns[t].live.is_finish_due) {
+                self.reply_index(t).inspect(|reply| self.tell_finish(env, *reply));
+            }
         }
         for t in 0..self.turns.len() {
             if self.turns[t].waits_to_start() {
@@ -182,6 +191,26 @@ impl Thread {
         }
         self.retire_ended_turns(env);
         self.advance_scout(env);
+    }
+
+    pub(super) fn has_waiting_turn(&self) -> bool {
+        self.turns.iter().any(Turn::waits_to_start)
+    }
+
+    /// Queues a turn ahead of those that have not started, in place of its reply's last one.
+    pub(super) fn put_first(&mut self, env: &mut Env, turn: Turn) {
+        self.retire_turns(env, |earlier| earlier.reply == turn.reply);
+        let place = self.turns.iter().position(Turn::waits_to_start).unwrap_or(self.turns.len());
+        self.turns.insert(place, turn);
+    }
+
+    /// The prompts that wait for the network, or for a turn ahead of theirs.
+    pub(super) fn queued_prompts(&self, env: &Env) -> Vec<String> {
+        let is_free = env.is_online() && !self.hooks.is_busy();
+        let waiting = self.turns.iter().filter(|turn| turn.is_busy()).skip(is_free.into());
+        let waiting =
+            waiting.filter(|it| it.cause == Cause::Prompt && it.delivery == Delivery::Queued);
+        waiting.filter_map(|turn| turn.prompt.clone()).collect()
     }
 
     pub(super) fn retire_ended_turns(&mut self, env: &mut Env) {
@@ -256,10 +285,17 @@ impl Thread {
         let is_its_turn = |turn: &Turn| turn.prompt.as_deref() == Some(message.id());
         let offered = message.header.custody.offered;
         match env.config.facts.prompts.saved_by {
-            _ if message.header.unsent.is_some() => offered,
+            _ if message.header.unsent.is_some() => offered && !message.is_edit(),
+            // It would overwrite the old version, which has to stay until its turn has been taken.
+            SavedBy::Client if message.is_edit() && !env.config.facts.turn_needs_saved_prompt => {
+                offered && !busy.any(is_its_turn)
+            }
             SavedBy::Device => offered,
             // Not before its turn is next, or it would be stored ahead of the reply before it.
-            SavedBy::Client => offered || busy.next().is_none_or(is_its_turn),
+            SavedBy::Client => {
+                let is_next = busy.next().is_none_or(is_its_turn);
+                offered || (is_next && !self.is_changing_line && !self.awaits_host(env))
+            }
             SavedBy::Server | SavedBy::Both => {
                 offered && busy.all(|turn| turn.delivery == Delivery::Queued && !is_its_turn(turn))
             }

@@ -8,6 +8,7 @@ use crate::machine::message::{Message, Origin};
 use crate::machine::reading::Reach;
 use crate::machine::rows::Row;
 use crate::machine::thread::{Source, Thread, Wake};
+use crate::machine::tools::call_progress;
 use crate::machine::{Answer, CallId, Code, Failure, NoticeKind, Outcome, Request};
 
 /// What an attempt to resume showed.
@@ -112,6 +113,10 @@ impl Thread {
         let reply = &self.tree[index];
         let mut turns = self.turns.iter().filter(|turn| turn.reply == reply.id());
         turns.any(|turn| match &turn.live.phase {
+            // Its calls have been answered elsewhere, and must not be answered again.
+            Phase::Idle | Phase::Preparing(_) if turn.cause == Cause::Continue => {
+                call_progress(&row.content) > call_progress(&reply.body)
+            }
             Phase::Checking(read, _) if *read > number => false,
             Phase::Surveying(_) => row.content.id == reply.id(),
             Phase::Checking(_, Finding::NothingRuns | Finding::AnotherRuns) => true,
@@ -214,7 +219,7 @@ impl Thread {
     fn interrupt(&mut self, env: &mut Env, t: usize) {
         let Some(reply) = self.reply_index(t) else { return };
         let cause = self.turns[t].live.cause.take();
-        let is_blank = self.tree[reply].body.is_blank();
+        let is_blank = self.tree[reply].is_untouched();
         let has_arrived = self.turns[t].delivery == Delivery::Accepted
             || (env.config.facts.prompts.server_writes()
                 && self.prompt_index(t).is_some_and(|prompt| self.tree[prompt].is_confirmed()));

@@ -115,7 +115,7 @@ impl Thread {
             Some(seq) if seq < live.next_seq => return Touched::Nothing,
             // The server may tell the turn again after a reload, or a read may have got here first.
             seq if is_first && (seq.is_some() || is_from_row) && !reply.body.is_blank() => {
-                (live.replay, live.has_gap) = (Some(Replay::new(true)), false);
+                (live.replay, live.has_gap) = (Some(Replay::new(reply, true)), false);
                 live.next_seq = seq.is_some().into();
             }
             Some(seq) => {

@@ -6,7 +6,7 @@ use super::draft::Draft;
 use super::limits::Checked;
 use super::probe::Finding;
 use super::{Cause, Phase};
-use crate::content::{Body, Part, Role, UiMessage};
+use crate::content::{Body, Object, Part, Role, UiMessage};
 use crate::machine::env::Env;
 use crate::machine::message::Message;
 use crate::machine::removal::begins_with;
@@ -17,7 +17,11 @@ use crate::stream::ReplyEvent;
 #[derive(Clone, Debug)]
 pub struct Replay {
     pub body: Body,
+    /// The data chunks that it has told so far.
+    pub data: Vec<Object>,
     draft: Draft,
+    /// Whether it has added to, or changed, what an earlier turn left.
+    has_begun: bool,
     message_id: Option<String>,
     /// Whether a turn key has already shown which turn this is.
     is_identified: bool,
@@ -35,9 +39,19 @@ enum Verdict {
 }
 
 impl Replay {
-    pub fn new(is_identified: bool) -> Self {
-        let body = Body::new(UiMessage::new(String::new(), Role::Assistant, Vec::new()));
-        Self { body, draft: Draft::default(), message_id: None, is_identified, compared: 0 }
+    /// A reply that goes on is told again from where it stood before this turn.
+    pub fn new(reply: &Message, is_identified: bool) -> Self {
+        let mut draft = Draft::default();
+        draft.floor = reply.header.tools.kept;
+        let kept = reply.body.parts.iter().take(draft.floor).cloned().collect();
+        let mut content = UiMessage::new(String::new(), Role::Assistant, kept);
+        content.metadata = reply.body.metadata.clone().filter(|_| draft.floor > 0);
+        let (body, data) = (Body::new(content), Vec::new());
+        Self { body, data, draft, has_begun: false, message_id: None, is_identified, compared: 0 }
+    }
+
+    fn is_blank(&self) -> bool {
+        !self.has_begun || self.body.is_blank()
     }
 
     pub fn start(&mut self, message_id: Option<String>) {
@@ -45,6 +59,7 @@ impl Replay {
     }
 
     pub fn take(&mut self, settings: &Settings, event: ReplyEvent) -> Checked {
+        self.has_begun = true;
         self.draft.apply(settings, &mut self.body, event)
     }
 
@@ -101,6 +116,12 @@ impl Thread {
                 let id = self.tree[earlier].id().to_owned();
                 self.tree.remove(&std::mem::replace(&mut self.turns[t].reply, id));
                 self.revive(env, t);
+                // It was built without the parts that it goes on from, so it has to be told again.
+                if self.reply_index(t).is_some_and(|it| self.tree[it].header.tools.kept > 0) {
+                    self.drop_feed(env, t);
+                    (self.turns[t].live.replay, self.turns[t].live.phase) =
+                        (None, Phase::ProbeDue(0));
+                }
                 self.follow_replay(env, t, is_finished);
             }
             Verdict::Foreign => {
@@ -124,7 +145,10 @@ impl Thread {
         self.name_reply(env, t, replay.message_id);
         if matches!(self.turns[t].live.phase, Phase::Listening(_)) {
             self.tree[index].body.replace((*replay.body).clone());
-            self.turns[t].live.draft = replay.draft;
+            self.tree[index].apply_answers();
+            let live = &mut self.turns[t].live;
+            (live.draft, live.repeated_data) = (replay.draft, self.tree[index].data_told);
+            replay.data.iter().for_each(|part| self.hear_data(env, t, index, part));
         }
     }
 
@@ -141,8 +165,7 @@ impl Thread {
             && (has_other_name || replay.contradicts(&reply.body) || (is_finished && is_behind))
         {
             Verdict::Foreign
-        } else if replay.body.is_blank() && (id.is_none() || is_behind) || is_behind && !is_finished
-        {
+        } else if replay.is_blank() && (id.is_none() || is_behind) || is_behind && !is_finished {
             Verdict::Undecided
         } else {
             Verdict::CaughtUp

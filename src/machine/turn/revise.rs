@@ -17,9 +17,8 @@ impl Draft {
     ) -> Checked {
         let kind = fields.string("type").unwrap_or_default();
         let index = match how {
-            Revision::Nth(nth) => {
-                nth_of_kind(body, &kind, nth).map(|index| self.name(&kind, Some(&id), index))
-            }
+            Revision::Nth(nth) => nth_of_kind(body, self.floor, &kind, nth)
+                .map(|index| self.name(&kind, Some(&id), index)),
             _ => self.known(body, &kind, &id, &fields),
         };
         let Some(index) = index else {
@@ -48,7 +47,7 @@ impl Draft {
     }
 
     pub(super) fn keep_texts(&mut self, body: &mut Body, count: usize) {
-        let Some(first) = nth_of_kind(body, "text", count) else { return };
+        let Some(first) = nth_of_kind(body, self.floor, "text", count) else { return };
         let parts = &mut body.rewrite().parts;
         let mut index = 0;
         parts.retain(|part| {
@@ -85,8 +84,8 @@ impl Draft {
     }
 }
 
-fn nth_of_kind(body: &Body, kind: &str, nth: usize) -> Option<usize> {
-    (0..body.parts.len()).filter(|index| body.parts[*index].kind == kind).nth(nth)
+fn nth_of_kind(body: &Body, from: usize, kind: &str, nth: usize) -> Option<usize> {
+    (from..body.parts.len()).filter(|index| body.parts[*index].kind == kind).nth(nth)
 }
 
 /// What becomes of a call with this input. No start of a JSON object is one itself.

@@ -2,6 +2,7 @@
 
 use super::feed::Opening;
 use super::{Cause, Delivery, Phase, Turn};
+use crate::content::UiMessage;
 use crate::machine::calls::Purpose;
 use crate::machine::custody::Stage;
 use crate::machine::env::{Env, Link};
@@ -19,6 +20,8 @@ impl Thread {
         // A cancel that arrived late could stop this turn instead of its own.
         if self.turns.iter().enumerate().any(is_in_the_way)
             || self.errands.iter().any(Errand::is_cancel)
+            || self.is_changing_line
+            || (self.turns[t].cause != Cause::Continue && self.awaits_host(env))
         {
             return;
         }
@@ -55,11 +58,11 @@ impl Thread {
 
     fn is_ready(&mut self, env: &Env, t: usize) -> Result<bool, Failure> {
         let facts = &env.config.facts;
-        let prompt = self.prompt_index(t).map(|index| &self.tree[index]);
+        let prompt = self.last_to_send(t).map(|index| &self.tree[index]);
         let prompt = prompt
             .filter(|prompt| prompt.is_on_line())
             .ok_or_else(|| Failure::new(Code::Gone, "The prompt is no longer in this thread."))?;
-        if facts.turn_needs_saved_prompt && !prompt.is_delivered() {
+        if facts.turn_needs_saved_prompt && !prompt.is_reply() && !prompt.is_delivered() {
             let custody = &prompt.header.custody;
             let journaled =
                 || Failure::new(Code::NotStored, custody.reason.clone().unwrap_or_default());
@@ -99,35 +102,45 @@ impl Thread {
         }
     }
 
+    fn last_to_send(&self, t: usize) -> Option<usize> {
+        if self.turns[t].cause == Cause::Continue {
+            self.reply_index(t)
+        } else {
+            self.prompt_index(t)
+        }
+    }
+
     fn start(&mut self, env: &mut Env, t: usize) {
-        let (Some(prompt), Some(reply)) = (self.prompt_index(t), self.reply_index(t)) else {
+        let (Some(last), Some(reply)) = (self.last_to_send(t), self.reply_index(t)) else {
             return;
         };
         self.call_off_scout(env);
-        let first = if env.config.facts.history == History::All { 0 } else { prompt };
-        let mut messages = Vec::new();
-        for index in first..=prompt {
-            if self.tree[index].is_in_history() && self.tree[index].stage() != Stage::Released {
-                self.carry(index);
-                messages.push(self.tree[index].to_row());
-            }
+        let (cause, is_first) = (self.turns[t].cause, self.turns[t].delivery == Delivery::Queued);
+        let is_edit = cause == Cause::Prompt && self.tree[last].is_edit();
+        if is_edit {
+            self.extend_edit(last);
         }
-        let trigger = match self.turns[t].cause {
-            Cause::Regenerate => Trigger::RegenerateMessage,
-            _ => Trigger::SubmitMessage,
-        };
-        if trigger == Trigger::RegenerateMessage && self.turns[t].delivery == Delivery::Queued {
+        let messages = self.history(env, last);
+        if cause == Cause::Regenerate && is_first {
             self.choose_replaced(reply);
         }
+        // The server cuts the thread at this id, which may take our own save of it along.
+        self.tree[last].header.custody.may_rename |= is_edit;
         let header = &mut self.tree[reply].header;
         (header.is_requested, header.turn_id) = (true, Some(self.turns[t].id.clone()));
-        let turn = &self.turns[t];
-        let target = turn.target.as_ref().and_then(|id| self.tree.find(id));
+        let (turn, last) = (&self.turns[t], &self.tree[last]);
+        let is_edit = is_edit && last.header.server_id.is_some();
+        let named = turn.target.as_ref().and_then(|id| self.tree.find(id));
+        let target = if is_edit || cause == Cause::Continue { Some(last) } else { named };
         let request = Request::StartTurn {
             turn_id: turn.id.clone(),
-            trigger,
+            trigger: match cause {
+                Cause::Regenerate => Trigger::RegenerateMessage,
+                _ => Trigger::SubmitMessage,
+            },
             messages,
             message_id: target.map(|message| message.store_id().to_owned()),
+            truncate: (is_edit && is_first).then_some(true),
             options: turn.options.clone(),
         };
         self.turns[t].live.phase = Phase::Starting(self.call(env, Purpose::Start, request));
@@ -136,6 +149,24 @@ impl Thread {
         live.is_repeat = before != Delivery::Queued;
         live.has_gap |= live.is_repeat || self.may_be_unjoined;
         self.clear_error(Source::Turn);
+    }
+
+    fn history(&mut self, env: &Env, last: usize) -> Vec<UiMessage> {
+        let mut messages = Vec::new();
+        for index in 0..=last {
+            let message = &mut self.tree[index];
+            if !message.is_in_history() || message.stage() == Stage::Released {
+                continue;
+            }
+            if index < last {
+                message.abandon_calls();
+            }
+            if index == last || env.config.facts.history == History::All {
+                self.carry(index);
+                messages.push(self.tree[index].to_history());
+            }
+        }
+        messages
     }
 
     /// Includes a message in a turn's history. An unsent prompt has then been sent after all.

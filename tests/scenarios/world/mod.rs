@@ -48,6 +48,7 @@ pub struct World {
     pub has_channel: bool,
     pub has_timers: bool,
     pub notices: Vec<Notice>,
+    pub callbacks: Vec<(PageId, Callback)>,
     pub progress: Vec<BackfillProgress>,
     pub reports: Vec<Report>,
     pub logged_out: Vec<PageId>,

@@ -1,0 +1,150 @@
+import { aFunction, type Rule } from './check.js';
+import { type ChatError, callListener, messageOf } from './errors.js';
+import type { Callback, Outcome, UIMessage } from './generated/types.js';
+import type { MessagePart } from './parts.js';
+import { type Message, provisional } from './snapshot.js';
+import type { Thread } from './thread.js';
+
+interface InThread {
+  threadId: string;
+}
+
+export interface ToolCall {
+  toolCallId: string;
+  toolName: string;
+  input: unknown;
+  dynamic: boolean;
+}
+
+export interface Finish extends InThread {
+  message: Message;
+  messages: readonly Message[];
+  isAbort: boolean;
+  isDisconnect: boolean;
+  isError: boolean;
+  finishReason: Message['finishReason'];
+}
+
+export interface ChatCallbacks {
+  /** Called at most once for each call that the server has left unanswered. */
+  onToolCall?(options: InThread & { toolCall: ToolCall }): unknown;
+  /** Asked when a reply with calls ends, and after each answer: should the reply go on? */
+  sendAutomaticallyWhen?(
+    options: InThread & { messages: Message[] },
+  ): boolean | PromiseLike<boolean>;
+  onFinish?(finish: Finish): void;
+  onError?(error: ChatError, context: InThread): void;
+  /** Called once for each data chunk, transient or not, however often the stream is replayed. */
+  onData?(
+    part: { type: `data-${string}`; id?: string; data: unknown; transient?: boolean },
+    context: InThread,
+  ): void;
+}
+
+export const CALLBACK_RULES: Record<keyof ChatCallbacks, Rule> = {
+  onToolCall: aFunction,
+  sendAutomaticallyWhen: aFunction,
+  onFinish: aFunction,
+  onError: aFunction,
+  onData: aFunction,
+};
+
+const NAMES = Object.keys(CALLBACK_RULES) as (keyof ChatCallbacks)[];
+
+/** Runs the host's callbacks when the machine says so, and tells it when they have ended. */
+export class Callbacks {
+  readonly #thread: Thread;
+  readonly #given: ChatCallbacks = {};
+  #announced = '{}';
+
+  constructor(thread: Thread, defaults: ChatCallbacks) {
+    this.#thread = thread;
+    this.#take(defaults);
+  }
+
+  replace(callbacks: ChatCallbacks): void {
+    this.#take(callbacks);
+    this.announce();
+  }
+
+  /** Tells the machine which there are, if that is news. */
+  announce(): void {
+    const { onToolCall, sendAutomaticallyWhen, onData, onFinish } = this.#given;
+    const hooks = {
+      toolCalls: Boolean(onToolCall),
+      continuing: Boolean(sendAutomaticallyWhen),
+      data: Boolean(onData),
+      finish: Boolean(onFinish),
+    };
+    const key = JSON.stringify(hooks, (_, value) => value || undefined);
+    if (key === this.#announced) return;
+    this.#announced = key;
+    this.#thread.tell({ hooks });
+  }
+
+  fail(error: ChatError): void {
+    callListener(() => this.#given.onError?.(error, { threadId: this.#thread.id }), undefined);
+  }
+
+  run(callback: Exclude<Callback, string>): void {
+    if ('toolCall' in callback) this.#runTool(callback.toolCall);
+    else if ('continue' in callback) this.#decide(callback.continue);
+    else if ('finish' in callback) this.#finish(callback.finish);
+    else if ('data' in callback) {
+      const part = callback.data as Parameters<NonNullable<ChatCallbacks['onData']>>[0];
+      callListener(() => this.#given.onData?.(part, { threadId: this.#thread.id }), undefined);
+    }
+  }
+
+  #take(callbacks: ChatCallbacks): void {
+    for (const name of NAMES)
+      Object.assign(this.#given, callbacks[name] && { [name]: callbacks[name] });
+  }
+
+  async #runTool(part: MessagePart): Promise<void> {
+    const thread = this.#thread;
+    const dynamic = part.type === 'dynamic-tool';
+    const toolName = dynamic ? String(part.toolName) : part.type.slice('tool-'.length);
+    const toolCallId = String(part.toolCallId);
+    try {
+      const toolCall = { toolCallId, toolName, input: part.input, dynamic };
+      await this.#given.onToolCall?.({ threadId: thread.id, toolCall });
+    } catch (error) {
+      thread.addToolOutput({ toolCallId, state: 'output-error', errorText: messageOf(error) });
+    }
+    thread.run(() => ({ returned: toolCallId }));
+  }
+
+  async #decide(replyId: string): Promise<void> {
+    const thread = this.#thread;
+    const all = thread.getSnapshot().messages;
+    const messages = all.slice(0, all.findIndex(({ id }) => id === replyId) + 1);
+    let turnId: string | undefined;
+    try {
+      const goesOn = await this.#given.sendAutomaticallyWhen?.({ threadId: thread.id, messages });
+      if (goesOn) turnId = thread.nextTurnId();
+    } catch (error) {
+      thread.run(() => {
+        throw error;
+      });
+    }
+    thread.run(() => ({ decided: { turnId } }));
+  }
+
+  /** A regeneration that did not end well is no longer among the messages. */
+  #finish({ message: content, outcome }: { message: UIMessage; outcome: Outcome }): void {
+    const { messages } = this.#thread.getSnapshot();
+    const shown = messages.find(({ id }) => id === content.id);
+    const message = shown ?? { ...provisional(content), outcome };
+    const finish: Finish = {
+      threadId: this.#thread.id,
+      message,
+      messages,
+      isAbort: outcome === 'stopped',
+      isDisconnect: outcome === 'interrupted',
+      isError: outcome === 'failed',
+      finishReason: message.finishReason,
+    };
+    callListener(() => this.#given.onFinish?.(finish), undefined);
+  }
+}

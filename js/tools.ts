@@ -1,0 +1,70 @@
+import { aBoolean, anything, checkId, checkOptions, oneOf, rule } from './check.js';
+import type { Command, UIMessage } from './generated/types.js';
+import type { MessagePart } from './parts.js';
+
+/** `tool` is accepted for the AI SDK's sake. The call's id is enough. */
+export type ToolOutput = { tool?: string; toolCallId: string } & (
+  | { state?: 'output-available'; output: unknown }
+  | { state: 'output-error'; errorText: string }
+);
+
+export interface ToolApproval {
+  /** The `approval.id` of the call's part. */
+  id: string;
+  approved: boolean;
+  reason?: string;
+}
+
+const aString = rule('a string', (value) => typeof value === 'string');
+
+const OUTPUT_RULES = {
+  tool: anything,
+  toolCallId: anything,
+  state: oneOf('output-available', 'output-error'),
+  output: anything,
+  errorText: aString,
+};
+
+export function toOutput(given: ToolOutput): Command {
+  const required = given?.state === 'output-error' ? ['errorText'] : [];
+  checkOptions<Record<string, unknown>>('addToolOutput', given, OUTPUT_RULES, required);
+  const fields =
+    given.state === 'output-error'
+      ? { state: given.state, errorText: given.errorText }
+      : { state: 'output-available', output: given.output ?? null };
+  return { answer: { id: checkId('toolCallId', given.toolCallId), fields } };
+}
+
+export function toApproval(given: ToolApproval): Command {
+  const rules = { id: anything, approved: aBoolean, reason: aString };
+  checkOptions('addToolApprovalResponse', given, rules, ['approved']);
+  const id = checkId('The approval id', given.id);
+  return { answer: { id, fields: { state: 'approval-responded', approval: { ...given, id } } } };
+}
+
+export const isCall = ({ type }: MessagePart): boolean =>
+  type.startsWith('tool-') || type === 'dynamic-tool';
+
+const hasResult = ({ state }: MessagePart): boolean => String(state).startsWith('output-');
+
+type Messages = { messages: readonly UIMessage[] };
+
+/** The calls in the last step of the last message. */
+function lastCalls({ messages }: Messages): MessagePart[] {
+  const last = messages.at(-1);
+  const parts = last?.role === 'assistant' ? last.parts : [];
+  return parts.slice(parts.map(({ type }) => type).lastIndexOf('step-start') + 1).filter(isCall);
+}
+
+/** For `sendAutomaticallyWhen`: the last step has calls of the host's, and each has its result. */
+export function lastAssistantMessageIsCompleteWithToolCalls(options: Messages): boolean {
+  const calls = lastCalls(options).filter((call) => !call.providerExecuted);
+  return calls.length > 0 && calls.every(hasResult);
+}
+
+/** For `sendAutomaticallyWhen`: an approval has been answered, and no call is waiting. */
+export function lastAssistantMessageIsCompleteWithApprovalResponses(options: Messages): boolean {
+  const isResponded = ({ state }: MessagePart): boolean => state === 'approval-responded';
+  const calls = lastCalls(options);
+  return calls.some(isResponded) && calls.every((call) => isResponded(call) || hasResult(call));
+}

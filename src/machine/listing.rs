@@ -1,0 +1,91 @@
+//! What a list of the device's threads says of each.
+
+use serde::Serialize;
+
+use super::env::Env;
+use super::hooks::Callback;
+use super::journal::{Summary, Work};
+use super::message::Message;
+use super::thread::Thread;
+use super::{Millis, Record};
+use crate::content::Role;
+
+const OPENING_CHARS: usize = 80;
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Listing {
+    /// As set by `setTitle`, or else how its first prompt begins.
+    pub title: String,
+    /// When a turn was last asked for on this device, or else when it was first opened.
+    pub updated_at: Millis,
+    /// Whether it has work under way: a reply, a queued prompt, a save or a deletion.
+    pub unsettled: bool,
+    /// Whether it has a message that is not confirmed.
+    pub unsaved: bool,
+}
+
+impl Listing {
+    fn of(summary: &Summary, title: Option<&String>) -> Option<Self> {
+        (!summary.empty).then(|| Self {
+            title: title.or(summary.opening.as_ref()).cloned().unwrap_or_default(),
+            updated_at: if summary.updated == 0 { summary.used } else { summary.updated },
+            unsettled: summary.unsettled,
+            unsaved: summary.unsaved,
+        })
+    }
+}
+
+impl Env {
+    /// For a thread that is not in memory.
+    pub fn list(&mut self, thread_id: &str, work: &Work) {
+        if work.summary.backend == self.config.backend {
+            let listing = Listing::of(&work.summary, work.title.as_ref()).filter(|_| !work.deleted);
+            self.call_back(thread_id, Callback::Listed(listing));
+        }
+    }
+
+    pub fn list_written(&mut self, thread_id: &str, records: &[Record]) {
+        let work = records.iter().find(|record| record.key.is_listed()).and_then(Record::parse);
+        work.inspect(|work| self.list(thread_id, work));
+    }
+}
+
+impl Thread {
+    pub(super) fn summary(&self, env: &Env) -> Summary {
+        let known = &self.journal.work().summary;
+        let is_prompt = |it: &&Message| it.body.role == Role::User && it.is_visible();
+        let opening = || {
+            let text = self.tree.iter().find(is_prompt)?.body.text();
+            Some(text.trim().chars().take(OPENING_CHARS).collect())
+        };
+        // The first prompt may have been trimmed, or be on an older page.
+        let has_beginning = self.reading.is_whole || !env.config.facts.has_store();
+        let opening = known.opening.clone().filter(|_| !has_beginning).or_else(opening);
+        let has_content =
+            opening.is_some() || self.title.is_some() || self.tree.last_visible().is_some();
+        let updated = self.updated.max(known.updated);
+        Summary {
+            backend: env.config.backend.clone(),
+            unsettled: self.is_unsettled(),
+            unsaved: self.tree.iter().any(Message::is_unsaved),
+            spare: self.journal.spare,
+            used: self.last_used(),
+            updated: if updated == 0 { self.last_used() } else { updated },
+            empty: self.is_deleted || !has_content,
+            opening: opening.filter(|_| !self.is_deleted),
+        }
+    }
+
+    pub(super) fn advance_listing(&mut self, env: &mut Env) {
+        if self.is_temporary || !self.journal.is_out_of_the_way() || !self.is_ours_to_work(env) {
+            return;
+        }
+        let listing = Listing::of(&self.summary(env), self.title.as_ref());
+        if self.listed.as_ref() != Some(&listing) {
+            self.listed = Some(listing.clone());
+            env.call_back(&self.id, Callback::Listed(listing));
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! A second turn that goes on with the same reply, once its calls are answered.
+
+use crate::content::{CallState, Json, Part};
+use crate::machine::commands::invalid;
+use crate::machine::env::Env;
+use crate::machine::hooks::Callback;
+use crate::machine::message::{Header, Message, Origin};
+use crate::machine::thread::{Source, Thread};
+use crate::machine::turn::{Cause, Turn};
+use crate::machine::{Failure, Outcome};
+
+impl Header {
+    /// Forgets what belonged to the turn before.
+    pub(in crate::machine) fn leave_turn(&mut self) {
+        (self.turn_key, self.turn_id, self.pushes) = (None, None, 0);
+        (self.segments, self.summary) = (None, None);
+    }
+}
+
+impl Message {
+    /// Its turn has ended well, and may have left calls to answer.
+    pub(in crate::machine) fn await_answers(&mut self, options: &Json, is_asked: bool) {
+        // Calls that an earlier turn made have been sent, and asking again could go on for ever.
+        let has_calls = self.body.parts.iter().skip(self.header.tools.kept).any(Part::is_tool);
+        if has_calls && self.header.origin == Origin::Own {
+            self.header.tools.options.clone_from(options);
+            self.header.tools.is_due |= is_asked;
+        }
+    }
+
+    /// Whether a turn that carried its answers came to nothing.
+    pub(in crate::machine) fn has_unsent_answers(&self) -> bool {
+        let has_failed = matches!(self.header.outcome, Outcome::Failed | Outcome::Interrupted);
+        has_failed && self.header.tools.round > 0 && self.is_untouched()
+    }
+}
+
+impl Thread {
+    pub(super) fn reply_to_ask_about(&self, env: &Env) -> Option<usize> {
+        let index = self.hooks.wanted.continuing.then(|| self.open_reply())??;
+        let header = &self.tree[index].header;
+        let is_due = header.tools.is_due && header.outcome == Outcome::Complete;
+        (is_due && !self.hooks.is_busy() && self.is_free_of_turns(env, index)).then_some(index)
+    }
+
+    pub(super) fn ask_to_continue(&mut self, env: &mut Env) {
+        if let Some(index) = self.reply_to_ask_about(env) {
+            let id = self.tree[index].id().to_owned();
+            (self.hooks.asked, self.hooks.has_news) = (Some(id.clone()), false);
+            env.call_back(&self.id, Callback::Continue(id));
+        }
+    }
+
+    /// The host's answer, with the id of the new turn if there is to be one.
+    pub(in crate::machine) fn decided(&mut self, env: &mut Env, turn_id: Option<String>) {
+        let asked = self.hooks.asked.take().and_then(|id| self.tree.index_of(&id));
+        let Some(index) = asked.filter(|index| self.tree[*index].header.tools.is_due) else {
+            return;
+        };
+        match turn_id.filter(|_| self.open_reply() == Some(index)) {
+            Some(turn_id) => self.go_on(env, index, turn_id, None),
+            None => self.tree[index].header.tools.is_due = self.hooks.has_news,
+        }
+    }
+
+    /// Returns the id of the turn that goes on with the last reply, which may already be running.
+    pub(in crate::machine) fn continue_reply(
+        &mut self,
+        env: &mut Env,
+        turn_id: String,
+        options: Option<Json>,
+    ) -> Result<String, Failure> {
+        let has_answers = |index: &usize| {
+            self.tree[*index].body.parts.iter().any(|it| it.call_state() >= CallState::Underway)
+        };
+        let index = self.open_reply().filter(has_answers).ok_or_else(|| {
+            invalid("There is nothing to send: the last message has no answered tool call.")
+        })?;
+        let reply = &self.tree[index];
+        if let Some(turn) = self.turns.iter().find(|it| it.is_running() && it.reply == reply.id()) {
+            return Ok(turn.id.clone());
+        }
+        // The same turn id, so that a server which did get the answers can tell.
+        let earlier = reply.header.turn_id.clone().filter(|_| reply.has_unsent_answers());
+        let turn_id = earlier.unwrap_or(turn_id);
+        self.go_on(env, index, turn_id.clone(), options);
+        Ok(turn_id)
+    }
+
+    fn go_on(&mut self, env: &mut Env, index: usize, turn_id: String, options: Option<Json>) {
+        let reply = &mut self.tree[index];
+        reply.restart_custody();
+        reply.data_told = 0;
+        let (header, parts) = (&mut reply.header, reply.body.parts.len());
+        header.leave_turn();
+        (header.outcome, header.origin) = (Outcome::Streaming, Origin::Own);
+        let tools = &mut header.tools;
+        (tools.round, tools.kept) = (tools.round.saturating_add(1), parts);
+        (tools.is_due, tools.is_owed) = (false, true);
+        let options = options.unwrap_or_else(|| tools.options.clone());
+        let turn = Turn::new(env, turn_id, Cause::Continue, reply.id().to_owned(), options);
+        self.put_first(env, turn);
+        self.clear_error(Source::Turn);
+    }
+}

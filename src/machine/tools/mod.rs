@@ -1,0 +1,219 @@
+//! Tool calls that the host runs or a person approves, and the turns that carry their answers.
+//!
+//! A call is claimed in the journal before it runs, so it runs at most once. Its answer is kept
+//! beside the reply, and put into it again whenever a replay, a row or another tab replaces that.
+
+mod continuing;
+mod running;
+
+use serde::{Deserialize, Serialize};
+
+use super::custody::Stage;
+use super::env::Env;
+use super::message::{Message, Origin};
+use super::thread::Thread;
+use super::{Code, Failure, SavedBy};
+use crate::content::{CallState, Json, Object, Part, UiMessage};
+
+/// What the journal keeps of a reply's calls.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Tools {
+    runs: Vec<Run>,
+    /// How many turns have continued the reply.
+    pub round: usize,
+    /// How many of its parts were there before the last of them.
+    pub kept: usize,
+    /// Whether the host is still to be asked if the reply should go on.
+    is_due: bool,
+    /// Whether a row must have the answers to confirm the reply.
+    is_owed: bool,
+    /// Of the turn that made the calls, for the one that carries their answers.
+    options: Json,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Run {
+    id: String,
+    /// Some servers use an id again in each step.
+    nth: usize,
+    is_running: bool,
+    answer: Option<Json>,
+}
+
+/// How far all of a reply's calls have come.
+pub fn call_progress(content: &UiMessage) -> usize {
+    content.parts.iter().map(|part| part.call_state() as usize).sum()
+}
+
+impl Run {
+    fn answered_as(&self) -> Option<CallState> {
+        Some(CallState::of(&self.answer.as_ref()?.object()?))
+    }
+}
+
+impl Tools {
+    pub fn is_unused(&self) -> bool {
+        *self == Self::default()
+    }
+
+    fn run_mut(&mut self, id: String, nth: usize) -> &mut Run {
+        let known = self.runs.iter().position(|run| run.id == id && run.nth == nth);
+        let index = known.unwrap_or(self.runs.len());
+        self.runs.extend(known.is_none().then(|| Run { id, nth, ..Run::default() }));
+        &mut self.runs[index]
+    }
+
+    /// No claim or answer of either tab's is dropped.
+    pub fn blend(&mut self, base: &Self, theirs: &Self) {
+        let mut ours = std::mem::replace(self, theirs.clone());
+        for run in std::mem::take(&mut ours.runs) {
+            let is_known = theirs.runs.iter().any(|it| it.id == run.id && it.nth == run.nth);
+            let merged = self.run_mut(run.id.clone(), run.nth);
+            merged.is_running = run.is_running && (merged.is_running || !is_known);
+            if run.answered_as() > merged.answered_as() {
+                merged.answer = run.answer;
+            }
+        }
+        let is_ours_newer = ours.round > theirs.round
+            || (ours.round == theirs.round
+                && theirs.is_due == base.is_due
+                && ours.is_due != base.is_due);
+        if is_ours_newer {
+            *self = Self { runs: std::mem::take(&mut self.runs), ..ours };
+        }
+    }
+
+    /// What was imported is history, and nothing is run or sent for it.
+    pub fn lay_to_rest(&mut self) {
+        self.is_due = false;
+    }
+}
+
+impl Message {
+    fn calls_named(&self, id: &str) -> impl Iterator<Item = usize> {
+        let parts = &self.body.parts;
+        (0..parts.len()).filter(move |index| parts[*index].call_id().as_deref() == Some(id))
+    }
+
+    /// The id of the call in this part, and how many earlier calls had it.
+    fn name_of_call(&self, part: usize) -> (String, usize) {
+        let id = self.body.parts[part].call_id().unwrap_or_default();
+        let nth = self.calls_named(&id).take_while(|index| *index < part).count();
+        (id, nth)
+    }
+
+    fn note_answer(&mut self, part: usize, answer: Object) {
+        let (id, nth) = self.name_of_call(part);
+        self.header.tools.run_mut(id, nth).answer = Some(answer.into());
+        self.apply_answers();
+    }
+
+    pub(super) fn apply_answers(&mut self) {
+        for run in self.header.tools.runs.clone() {
+            let answer = run.answer.as_ref().and_then(Json::object);
+            let (Some(part), Some(answer)) = (self.calls_named(&run.id).nth(run.nth), answer)
+            else {
+                continue;
+            };
+            let state = self.body.parts[part].call_state();
+            if state > CallState::Unready && state < CallState::of(&answer) {
+                self.body.edit_part(part, |part| part.answer(answer));
+            }
+        }
+    }
+
+    /// Model APIs refuse a history with a call that has no result.
+    pub(super) fn abandon_calls(&mut self) {
+        for index in 0..self.body.parts.len() {
+            if self.body.parts[index].is_unanswered() {
+                self.note_answer(index, self.body.parts[index].abandonment());
+            }
+        }
+        self.header.tools.is_due = false;
+    }
+
+    /// Whether this row was written before the last answers. Some stores keep no calls at all.
+    pub(super) fn has_answers_beyond(&self, row: &UiMessage) -> bool {
+        let stored = call_progress(row);
+        self.header.tools.is_owed && stored > 0 && stored < call_progress(&self.body)
+    }
+
+    /// Whether its present turn has added nothing to it.
+    pub(super) fn is_untouched(&self) -> bool {
+        self.body.parts.iter().skip(self.header.tools.kept).all(Part::is_blank)
+    }
+}
+
+impl Thread {
+    /// `id` is a call's, or its approval's. `answer` has the fields that the part is to gain.
+    pub(super) fn answer_call(
+        &mut self,
+        env: &Env,
+        id: &str,
+        answer: Object,
+    ) -> Result<(), Failure> {
+        let is_approval = CallState::of(&answer) == CallState::Underway;
+        let is_named = |part: &Part| {
+            (if is_approval { part.approval_id() } else { part.call_id() }).as_deref() == Some(id)
+        };
+        let refuse = |problem: &str| {
+            let kind = if is_approval { "approval" } else { "tool call" };
+            Err(Failure::new(Code::InvalidArgument, format!("The {kind} '{id}' {problem}.")))
+        };
+        let found = self
+            .tree
+            .iter_mut()
+            .rev()
+            .filter(|it| it.is_visible())
+            .find_map(|reply| Some((reply.body.parts.iter().rposition(is_named)?, reply)));
+        let Some((index, reply)) = found else { return refuse("is not in this thread") };
+        let part = &reply.body.parts[index];
+        if part.call_state() == CallState::Unready {
+            return refuse("does not have its input yet");
+        }
+        if part.call_state() >= CallState::of(&answer) {
+            // A double click is no mistake.
+            let mut repeated = part.clone();
+            repeated.answer(answer);
+            return if repeated == *part { Ok(()) } else { refuse("has already been answered") };
+        }
+        reply.note_answer(index, answer);
+        reply.header.origin = Origin::Own;
+        reply.header.tools.is_due = true;
+        let keeping = env.config.facts.replies;
+        if keeping.saved_by == SavedBy::Client
+            && keeping.idempotent
+            && reply.stage() != Stage::Waiting
+        {
+            reply.header.tools.is_owed = true;
+            reply.restart_custody();
+        }
+        self.hooks.has_news = true;
+        Ok(())
+    }
+
+    pub(super) fn advance_answers(&mut self) {
+        self.tree.iter_mut().for_each(Message::apply_answers);
+    }
+
+    /// The last reply, unless a prompt has been sent since.
+    fn open_reply(&self) -> Option<usize> {
+        let is_queued = |it: &Message| {
+            !it.is_reply() && it.stage() == Stage::Waiting && !it.header.custody.offered
+        };
+        let last = self.tree.iter().rposition(|it| it.is_visible() && !is_queued(it))?;
+        self.tree[last].is_reply().then_some(last)
+    }
+
+    /// Whether this tab has a call to run, or a question for its host.
+    pub(super) fn has_tool_work(&self, env: &Env) -> bool {
+        self.next_call(env).is_some() || self.reply_to_ask_about(env).is_some()
+    }
+
+    /// Whether the last reply may yet go on, ahead of any prompt that is queued.
+    pub(super) fn awaits_host(&self, env: &Env) -> bool {
+        self.hooks.is_busy() || self.has_tool_work(env)
+    }
+}

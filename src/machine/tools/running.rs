@@ -1,0 +1,98 @@
+//! Handing calls to the host, each at most once.
+
+use crate::content::CallState;
+use crate::machine::Outcome;
+use crate::machine::env::Env;
+use crate::machine::hooks::{Callback, Claim};
+use crate::machine::message::Origin;
+use crate::machine::thread::Thread;
+
+impl Thread {
+    /// The reply and the part of a call that this device asked for, and nobody has claimed.
+    pub(super) fn next_call(&self, env: &Env) -> Option<(usize, usize)> {
+        let index = self.hooks.wanted.tool_calls.then(|| self.open_reply())??;
+        let (reply, header) = (&self.tree[index], &self.tree[index].header);
+        // Until its stream ends, the server may yet answer a call, ask for approval, or fail.
+        let is_fresh = header.outcome == Outcome::Complete
+            && self.is_free_of_turns(env, index)
+            && !env.is_too_old(header.custody.since);
+        let is_unclaimed = |part: &usize| {
+            let call = &reply.body.parts[*part];
+            call.call_state() == CallState::Ready && !call.fields.is_true("providerExecuted") && {
+                let (id, nth) = reply.name_of_call(*part);
+                !header.tools.runs.iter().any(|run| run.id == id && run.nth == nth)
+            }
+        };
+        let is_ours = header.origin == Origin::Own && header.is_requested && is_fresh;
+        Some((index, is_ours.then(|| (0..reply.body.parts.len()).find(is_unclaimed))??))
+    }
+
+    pub(in crate::machine) fn advance_tools(&mut self, env: &mut Env) {
+        self.close_orphans();
+        while let Some((index, part)) = self.next_call(env) {
+            let reply = &mut self.tree[index];
+            let (call, nth) = reply.name_of_call(part);
+            reply.header.tools.run_mut(call.clone(), nth).is_running = true;
+            let (part, write) =
+                (Some(reply.body.parts[part].clone()), self.journal.require_write());
+            self.hooks.claims.push(Claim { call, part, write });
+        }
+        self.ask_to_continue(env);
+    }
+
+    /// A call that a page was running when it ended may or may not have done its work.
+    fn close_orphans(&mut self) {
+        for reply in self.tree.iter_mut() {
+            let is_ours = |id: &str| self.hooks.claims.iter().any(|claim| claim.call == id);
+            while let Some(run) =
+                reply.header.tools.runs.iter_mut().find(|run| run.is_running && !is_ours(&run.id))
+            {
+                run.is_running = false;
+                let (id, nth) = (run.id.clone(), run.nth);
+                let part = reply.calls_named(&id).nth(nth);
+                if let Some(part) = part.filter(|it| reply.body.parts[*it].is_unanswered()) {
+                    reply.note_answer(part, reply.body.parts[part].abandonment());
+                    reply.header.tools.is_due = true;
+                }
+            }
+        }
+    }
+
+    pub(in crate::machine) fn release_claims(&mut self, env: &mut Env) {
+        for claim in &mut self.hooks.claims {
+            if let Some(part) = claim.part.take_if(|_| self.journal.is_past(env, claim.write)) {
+                env.call_back(&self.id, Callback::ToolCall(part));
+            }
+        }
+    }
+
+    /// Gives up the claims that have not reached the host, as another tab may have made its own.
+    pub(in crate::machine) fn recall_claims(&mut self) {
+        while let Some(index) = self.hooks.claims.iter().position(|claim| claim.part.is_some()) {
+            let call = self.hooks.claims.remove(index).call;
+            for reply in self.tree.iter_mut() {
+                reply.header.tools.runs.retain(|run| run.id != call || !run.is_running);
+            }
+        }
+    }
+
+    /// Stopping while the host has a call ends the wait for it, and the reply does not go on.
+    pub(in crate::machine) fn stop_tools(&mut self) {
+        self.recall_claims();
+        let is_running =
+            |index: &usize| self.tree[*index].header.tools.runs.iter().any(|it| it.is_running);
+        if let Some(index) = self.open_reply().filter(|it| self.hooks.is_busy() || is_running(it)) {
+            let reply = &mut self.tree[index];
+            reply.header.outcome = Outcome::Stopped;
+            reply.close_parts();
+        }
+        (self.hooks.claims, self.hooks.asked) = Default::default();
+    }
+
+    /// The host may have returned without an answer, to give one later.
+    pub(in crate::machine) fn call_returned(&mut self, call: &str) {
+        self.hooks.claims.retain(|claim| claim.call != call);
+        let runs = self.tree.iter_mut().flat_map(|reply| &mut reply.header.tools.runs);
+        runs.filter(|run| run.id == call).for_each(|run| run.is_running = false);
+    }
+}

@@ -1,0 +1,148 @@
+//! Messages that come from the host, and a thread as JSON.
+
+use serde::{Deserialize, Serialize};
+
+use super::commands::invalid;
+use super::custody::{Custody, Stage};
+use super::env::Env;
+use super::message::{Header, Message, Origin, Place};
+use super::reconcile::Window;
+use super::rows::{Page, Row, fold_segments};
+use super::thread::Thread;
+use super::{Failure, Outcome};
+use crate::content::{Json, Places, UiMessage};
+
+const EXPORT_FORMAT: usize = 1;
+
+/// Every message that the device or the store has of a thread, with all its versions.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+pub struct ThreadExport {
+    /// The version of this format.
+    pub replykeep: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    /// False if the store could not be read, and may have messages that the device lacks.
+    pub whole: bool,
+    pub messages: Vec<ExportedMessage>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct ExportedMessage {
+    pub message: UiMessage,
+    /// Its place among the versions, its outcome and so on. Only `importThread` should read it.
+    #[cfg_attr(test, ts(type = "unknown"))]
+    state: Header,
+}
+
+impl From<Row> for ExportedMessage {
+    fn from(row: Row) -> Self {
+        Self { state: Header { outcome: row.outcome(), ..Header::default() }, message: row.content }
+    }
+}
+
+fn read_rows(env: &Env, rows: &Json) -> Result<Vec<Row>, Failure> {
+    let page = Page::parse(rows, &[]).map_err(|failure| invalid(failure.message))?;
+    Ok(fold_segments(env.config.settings.check_page(page)?.rows))
+}
+
+impl Thread {
+    /// Takes rows that the host has read for us, as it does to render on a server.
+    pub(super) fn seed(&mut self, env: &mut Env, rows: &Json) -> Result<(), Failure> {
+        let (rows, has_store) = (read_rows(env, rows)?, env.config.facts.has_store());
+        // They may be older than anything that a read of our own has shown.
+        if self.is_deleted
+            || (has_store && (self.reading.has_succeeded(1) || !self.tree.is_empty()))
+        {
+            return Ok(());
+        }
+        self.reconcile(
+            env,
+            rows,
+            Window { number: Some(0), began: env.now.steady, has_older: true },
+        );
+        if !has_store {
+            self.tree.iter_mut().for_each(|message| message.restore_custody(env));
+        }
+        Ok(())
+    }
+
+    pub(super) fn export(&self, env: &Env, read: u32) -> ThreadExport {
+        let is_kept = |it: &&Message| !it.is_placeholder() && it.header.place != Place::Hidden;
+        let export = |it: &Message| ExportedMessage {
+            message: (*it.body).clone(),
+            state: it.header.clone(),
+        };
+        ThreadExport {
+            replykeep: EXPORT_FORMAT,
+            title: self.title.clone(),
+            whole: !env.config.facts.has_store() || self.reading.has_succeeded(read),
+            messages: self.tree.iter().filter(is_kept).map(export).collect(),
+        }
+    }
+
+    /// Takes an export or a list of messages. Those that the thread has are left as they are.
+    pub(super) fn import(&mut self, env: &mut Env, data: &Json) -> Result<(), Failure> {
+        self.check_not_deleted()?;
+        self.check_idle()?;
+        let format = data.object().and_then(|it| it.get("replykeep")?.parse::<usize>().ok());
+        let entries = match format {
+            None => read_rows(env, data)?.into_iter().map(ExportedMessage::from).collect(),
+            Some(EXPORT_FORMAT) => {
+                let export: ThreadExport = data
+                    .parse()
+                    .map_err(|cause| invalid(format!("The export is not valid: {cause}.")))?;
+                self.title = self.title.take().or(export.title);
+                export.messages
+            }
+            Some(_) => return Err(invalid("The export is from a later version of replykeep.")),
+        };
+        let mut known: Places = self.tree.iter().map(Message::id).collect();
+        let stored: Places = self.tree.iter().map(Message::store_id).collect();
+        for ExportedMessage { mut message, state } in entries {
+            if message.id.is_empty() {
+                message.id = env.new_id();
+            }
+            let row = state.server_id.as_ref().filter(|_| state.place == Place::Line);
+            let is_known =
+                known.get(&message.id).or(stored.get(row.unwrap_or(&message.id))).is_some();
+            if !is_known {
+                known.set(&message.id, 0);
+                let mut message = imported(env, message, state);
+                if message.header.choice.is_under_way() && message.is_on_line() {
+                    message.store_again(env, &mut self.reading);
+                }
+                self.tree.messages.push(message);
+            }
+        }
+        self.updated = env.now.wall;
+        Ok(())
+    }
+}
+
+/// Nothing is generated, sent or run for what is imported.
+fn imported(env: &Env, content: UiMessage, mut header: Header) -> Message {
+    let Custody { stage, offered, .. } = header.custody;
+    let is_queued = stage == Stage::Waiting && !offered && header.position.take().is_some();
+    if header.outcome == Outcome::Streaming {
+        header.outcome = Outcome::Interrupted;
+    } else if is_queued {
+        header.unsent.get_or_insert("This message was not sent.".to_owned());
+    }
+    (header.position, header.is_requested, header.segments) = (None, false, None);
+    header.tools.lay_to_rest();
+    let mut message = Message::new(content, header);
+    message.close_parts();
+    if message.header.unsent.is_some() {
+        message.header.custody = Custody::default();
+    } else if stage != Stage::Released {
+        message.header.origin = Origin::Store;
+        message.header.server_id = Some(message.store_id().to_owned());
+        match message.is_on_line() {
+            true => message.choose(env),
+            false => message.enter(Stage::Resting),
+        }
+    }
+    message
+}

@@ -406,6 +406,17 @@ describe('ag-ui', () => {
     });
   });
 
+  test('a history that is a bare array with numeric ids makes a valid run input', async () => {
+    const { server, chat } = openHttp({ format: 'ag-ui', savedBy: 'server' });
+    server.answers.load = () => Response.json([row(1, 'user', 'Hi'), row(2, 'assistant', 'Yes')]);
+    server.answers.start = () => eventStream([{ type: 'RUN_FINISHED' }]);
+
+    await chat.sendMessage({ id: 'p', text: 'More' });
+
+    const { messages } = RunAgentInputSchema.parse(server.got('start')[0].body);
+    expect(messages.map(({ id }) => id)).toEqual(['1', '2', 'p']);
+  });
+
   const made = (toolCallId, parentMessageId) => {
     const fields = { toolCallId, parentMessageId, toolCallName: 'x', delta: ARGUMENTS };
     return { type: 'TOOL_CALL_CHUNK', ...fields };

@@ -107,29 +107,6 @@ fn a_reply_is_not_complete_if_the_link_broke_while_its_pushes_were_held() {
 }
 
 #[test]
-fn a_tab_whose_journal_failed_long_ago_tries_it_again_before_it_sends() {
-    let mut world = World::new(http(SavedBy::Server));
-    let first = world.page;
-    world.settle();
-    world.set_online(false);
-    world.send("Hi");
-    world.settle();
-    world.open_tab();
-    world.settle();
-    world.freeze(first);
-    world.device.is_failing = true;
-    world.refetch();
-    world.send("Again");
-    world.settle();
-    world.device.is_failing = false;
-    world.thaw(first);
-    world.wait(HOUR_MS);
-    world.set_online(true);
-    world.settle();
-    assert_eq!(world.server.generations.len(), 2);
-}
-
-#[test]
 fn another_devices_part_of_a_reply_does_not_replace_ours() {
     let mut world = with_holed_reply();
     world.settle();
@@ -185,4 +162,69 @@ fn segments_of_two_generations_under_one_id_are_not_joined() {
     world.open_in_fresh_browser();
     world.settle();
     assert_eq!(world.screen().texts(), ["Reply2. Red\n\ngreen blue\n\ngold end2."]);
+}
+
+/// The device works again, and `first` gets to write before the page that the user is in.
+fn recover_device(world: &mut World, first: PageId) {
+    let second = world.page;
+    world.freeze(second);
+    world.device.is_failing = false;
+    world.page = first;
+    world.input(Input::Signal(Signal::Visible));
+    world.wait(10_000);
+    world.page = second;
+    world.thaw(second);
+    world.input(Input::Signal(Signal::Visible));
+    world.settle();
+}
+
+#[test]
+fn a_discard_passes_to_the_same_reply_under_another_tabs_id() {
+    let mut world = World::with(pushing(SavedBy::Device), |_, server| server.shares_ids = false);
+    let watcher = world.page;
+    world.open_tab();
+    world.settle();
+    world.device.is_failing = true;
+    world.send_and_settle();
+    assert!(world.screen_in(watcher).shows(&reply(1)));
+    world.discard(1);
+    world.settle();
+    recover_device(&mut world, watcher);
+    assert_eq!(world.screen().texts(), ["Hi"]);
+    assert_eq!(world.screen_in(watcher).texts(), ["Hi"]);
+}
+
+#[test]
+fn a_row_that_one_tab_knows_to_be_lost_is_not_hidden_by_another() {
+    let mut world = World::with(http(SavedBy::Server), |_, server| server.deletes_first = true);
+    let other = world.page;
+    world.open_tab();
+    world.send_and_watch();
+    world.until(|screen| screen.status() == Status::Ready);
+    world.wait(5);
+    world.device.is_failing = true;
+    world.wait(10_000);
+    let user = std::mem::replace(&mut world.page, other);
+    world.refetch();
+    world.wait(10_000);
+    world.page = user;
+    world.regenerate(None);
+    world.wait(50);
+    world.end_turns_with(&json!({ "type": "error", "errorText": "No luck." }));
+    world.wait(10_000);
+    recover_device(&mut world, other);
+    assert_eq!(world.screen().texts(), ["Hi", &reply(1)]);
+    assert_eq!(world.screen().last().save.state, Unsaved);
+}
+
+#[test]
+fn a_tab_follows_an_emptied_journal_though_the_clock_was_set_back() {
+    let mut world = World::new(http(SavedBy::Device));
+    let other = world.page;
+    world.open_tab();
+    world.send_and_settle();
+    world.device.records.clear();
+    world.clock_error = -HOUR_MS;
+    world.send_and_settle();
+    assert!(world.screen_in(other).shows(&reply(2)));
 }

@@ -39,7 +39,7 @@ fn progress(header: &Header) -> (bool, u8, bool, bool) {
 impl Message {
     /// `is_fed` says that this tab is receiving the reply, and so is never behind by its own doing.
     pub(super) fn blend(&mut self, env: &Env, mut entry: Entry, is_fed: bool) -> Text {
-        let (was_erased, was_confirmed) = (self.stage() == Stage::Released, self.is_confirmed());
+        let was_erased = self.stage() == Stage::Released;
         let theirs = entry.header.take();
         // Two tabs without a journal have each started this turn. Their replies must not be mixed.
         let keys =
@@ -70,7 +70,7 @@ impl Message {
             Some(content) => {
                 let mut theirs = Body::new(content);
                 entry.edits.into_iter().for_each(|edit| theirs.redo(edit));
-                self.take_content(&theirs, is_edited || is_fed, is_settled, was_confirmed)
+                self.take_content(&theirs, is_edited || is_fed, is_settled)
             }
         };
         // What we knew of our own text does not hold for theirs.
@@ -85,13 +85,7 @@ impl Message {
         text
     }
 
-    fn take_content(
-        &mut self,
-        theirs: &UiMessage,
-        may_lead: bool,
-        is_settled: bool,
-        was_confirmed: bool,
-    ) -> Text {
+    fn take_content(&mut self, theirs: &UiMessage, may_lead: bool, is_settled: bool) -> Text {
         if *theirs == *self.body {
             return Text::Agreed;
         }
@@ -106,7 +100,7 @@ impl Message {
             return Text::Theirs;
         }
         // What the other tab has stored, or is storing, is not all of it.
-        if has_more && self.stage() != Stage::Waiting && !self.is_borrowed() && !was_confirmed {
+        if has_more && self.stage() != Stage::Waiting && !self.is_borrowed() {
             self.restart_custody();
         }
         if !self.is_streaming() {

@@ -206,7 +206,7 @@ impl Message {
         Some(Message::new(ours, Header { parent, is_requested: true, ..Header::default() }))
     }
 
-    /// Takes a twin's account if that has an end which this one lacks. True if the reply is whole.
+    /// Takes a twin's account if that has a removal or an end that this lacks. True if the reply is whole.
     fn inherit(&mut self, content: UiMessage, twin: Header) -> bool {
         let ours = &mut self.header;
         if ours.replaces.is_empty() {
@@ -214,8 +214,7 @@ impl Message {
         }
         let is_cut = matches!(ours.outcome, Outcome::Streaming | Outcome::Interrupted);
         let is_whole = twin.outcome == Outcome::Complete;
-        let has_more = twin.outcome != Outcome::Streaming && self.body.is_blank();
-        let is_better = is_cut && (is_whole || has_more) && twin.origin != Origin::Store;
+        let is_better = is_cut && is_whole && twin.origin != Origin::Store;
         let inherits = twin.custody.stage == Stage::Released
             || (is_better && ours.custody.stage != Stage::Released);
         if twin.origin < ours.origin && (inherits || ours.origin == Origin::Watched) {
@@ -240,9 +239,9 @@ impl Message {
         if self.body.role != other.body.role {
             false
         } else if ours.turn_key.is_some() && theirs.turn_key.is_some() {
-            // Until a copy that was only watched has caught up, our own turn knows more.
+            // Until the other has caught up, our own turn knows more.
             ours.turn_key == theirs.turn_key
-                && (!is_nameless || theirs.origin == Origin::Own || is_part_of(self, other))
+                && (!is_nameless || self.stage() == Stage::Released || is_part_of(self, other))
         } else if ours.origin == Origin::Store {
             let is_unplaced = theirs.server_id.is_none() && !other.is_confirmed();
             is_unplaced && !self.device.is_trimmed && is_part_of(other, self)

@@ -185,9 +185,7 @@ impl Placing<'_> {
             matches.unclaimed(start).take_while(|row| *row < end).find(|row| {
                 let row = &rows[*row];
                 let is_other_turn = row.marks.turn_key.is_some() && header.turn_key.is_some();
-                // With no text to verify it, another id's checkpoint is not worth the risk.
-                let is_doubtful = is_blank && header.server_id.is_some() && row.is_unfinished();
-                row.content.role == Role::Assistant && !is_other_turn && !is_doubtful && agrees(row)
+                row.content.role == Role::Assistant && !is_other_turn && agrees(row)
             })
         };
         if let Some(trace) = header.trace {

@@ -1,6 +1,6 @@
 //! What a list of the device's threads says of each.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::env::Env;
 use super::hooks::Callback;
@@ -26,10 +26,20 @@ pub struct Listing {
     pub unsaved: bool,
 }
 
+/// How a thread's first prompt begins.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Opening {
+    id: String,
+    text: String,
+}
+
 impl Listing {
     fn of(summary: &Summary, title: Option<&String>) -> Option<Self> {
         (!summary.empty).then(|| Self {
-            title: title.or(summary.opening.as_ref()).cloned().unwrap_or_default(),
+            title: title
+                .or(summary.opening.as_ref().map(|it| &it.text))
+                .cloned()
+                .unwrap_or_default(),
             updated_at: if summary.updated == 0 { summary.used } else { summary.updated },
             unsettled: summary.unsettled,
             unsaved: summary.unsaved,
@@ -57,12 +67,14 @@ impl Thread {
         let known = &self.journal.work().summary;
         let is_prompt = |it: &&Message| it.body.role == Role::User && it.is_visible();
         let opening = || {
-            let text = self.tree.iter().find(is_prompt)?.body.text();
-            Some(text.trim().chars().take(OPENING_CHARS).collect())
+            let first = self.tree.iter().find(is_prompt)?;
+            let text = first.body.text().trim().chars().take(OPENING_CHARS).collect();
+            Some(Opening { id: first.id().to_owned(), text })
         };
         // The first prompt may have been trimmed, or be on an older page.
         let has_beginning = self.reading.is_whole || !env.config.facts.has_store();
-        let opening = known.opening.clone().filter(|_| !has_beginning).or_else(opening);
+        let is_out_of_sight = |it: &Opening| !has_beginning && self.tree.find(&it.id).is_none();
+        let opening = known.opening.clone().filter(is_out_of_sight).or_else(opening);
         let has_content =
             opening.is_some() || self.title.is_some() || self.tree.last_visible().is_some();
         let updated = self.updated.max(known.updated);

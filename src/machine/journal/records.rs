@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::content::Json;
 use crate::machine::errands::Errand;
+use crate::machine::listing::Opening;
 use crate::machine::tabs::{Lease, TabId};
 use crate::machine::turn::Turn;
 use crate::machine::{Failure, Millis};
@@ -94,8 +95,7 @@ pub struct Summary {
     pub updated: Millis,
     /// Whether it has nothing to be listed for.
     pub empty: bool,
-    /// How its first prompt begins.
-    pub opening: Option<String>,
+    pub opening: Option<Opening>,
 }
 
 impl Write {

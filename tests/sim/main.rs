@@ -24,6 +24,7 @@ macro_rules! trace {
 mod campaign;
 mod channel;
 mod device;
+mod host;
 mod mischief;
 mod network;
 mod oracle;
@@ -42,7 +43,7 @@ use std::env::var;
 
 use world::Detail;
 
-const FIXED_SEEDS: &str = "0..20000";
+const FIXED_SEEDS: &str = "0..14000,1000000..1006000";
 
 #[test]
 fn the_promise_holds_whatever_happens() {

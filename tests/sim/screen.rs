@@ -5,7 +5,7 @@ use std::fmt;
 use replykeep::content::{Edit, Role, UiMessage};
 use replykeep::machine::*;
 
-use crate::text::{self, Said};
+use crate::text::{self, Call, Said};
 
 pub struct Bubble {
     pub content: UiMessage,
@@ -21,6 +21,7 @@ pub struct Glimpse {
     pub outcome: Outcome,
     pub state: SaveState,
     pub on_device: bool,
+    pub call: Option<Call>,
 }
 
 #[derive(Default)]
@@ -58,9 +59,16 @@ impl Screen {
                 outcome: *outcome,
                 state: save.state,
                 on_device: save.on_device,
+                call: text::call_of(&bubble.content),
             })
         };
         self.bubbles.iter().filter_map(glimpse).collect()
+    }
+
+    pub fn is_generating(&self) -> bool {
+        self.state
+            .as_ref()
+            .is_some_and(|it| matches!(it.status, Status::Submitted | Status::Streaming))
     }
 
     /// A row that is stored twice can make `before` ambiguous, and the user is then told so.
@@ -111,6 +119,7 @@ impl fmt::Display for Screen {
         for Bubble { content, standing: Standing { outcome, save, .. }, said } in &self.bubbles {
             write!(f, " [{:.8}", content.id)?;
             said.iter().try_for_each(|said| write!(f, " {said:?}"))?;
+            text::call_of(content).iter().try_for_each(|call| write!(f, " {call:?}"))?;
             if *outcome != Outcome::Complete {
                 write!(f, " {outcome:?}")?;
             }

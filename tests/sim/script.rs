@@ -129,6 +129,10 @@ impl World {
                 return self.oracle.breach(Breach::NeverSettles, "the store keeps changing".into());
             }
         }
+        if self.setup.is_rich {
+            views().for_each(|(tab, thread)| self.command(tab, thread, r#""export""#));
+            self.settle();
+        }
         for (tab, thread) in views() {
             let rows = self.stored(self.tabs[tab].chat(thread));
             self.oracle.check_outcome(tab, thread, &rows);

@@ -137,6 +137,8 @@ pub struct Setup {
     pub faults: Vec<Fault>,
     /// One in this many chances of a fault is taken.
     pub fault_odds: u32,
+    /// Whether users edit, switch versions and answer tools.
+    pub is_rich: bool,
     quirks: Vec<Quirk>,
 }
 
@@ -166,6 +168,7 @@ impl Setup {
             config: Config { backend: "sim".into(), facts, can, settings: draw_settings(rng) },
             transport,
             old_rows,
+            is_rich: false,
             quirks,
         }
     }
@@ -199,6 +202,14 @@ impl Setup {
             add(!is_relied_on, &|it| it.quirks.retain(|other| other != quirk));
         }
         simpler
+    }
+
+    /// A reply that goes on has to be saved again, which takes one row that can be replaced.
+    pub fn has_tools(&self) -> bool {
+        let replies = self.config.facts.replies;
+        let can_replace =
+            replies.idempotent || matches!(replies.saved_by, SavedBy::Device | SavedBy::Server);
+        self.is_rich && can_replace && !self.has(Quirk::Segments)
     }
 
     pub fn is_cramped(&self) -> bool {

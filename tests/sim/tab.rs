@@ -236,6 +236,9 @@ impl World {
             }
             Effect::Abort(call) => self.abort(tab, call),
             Effect::Settle(ticket) => self.tabs[tab].open_tickets.retain(|it| *it != ticket),
+            Effect::CallBack(thread_id, callback) if !thread_id.is_empty() => {
+                self.call_back(tab, thread_named(&thread_id), *callback);
+            }
             Effect::Notify(_) | Effect::CallBack(..) | Effect::Progress(..) => {}
         }
     }

@@ -22,6 +22,28 @@ pub struct Wording {
     pub is_echo: bool,
 }
 
+/// How far a reply's one tool call has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Call {
+    Open,
+    Asking,
+    /// It has ended without a result.
+    Closed,
+    Approved,
+    Done,
+}
+
+pub fn call_of(content: &UiMessage) -> Option<Call> {
+    let state = content.parts.iter().find(|part| part.kind == "tool-t")?.fields.string("state")?;
+    Some(match state.as_str() {
+        "input-available" => Call::Open,
+        "approval-requested" => Call::Asking,
+        "approval-responded" => Call::Approved,
+        "output-available" => Call::Done,
+        _ => Call::Closed,
+    })
+}
+
 pub fn first_words(count: usize) -> Words {
     (1 << count) - 1
 }
@@ -46,6 +68,10 @@ impl Wording {
 
 /// `Ok(None)` if it has no text. An error if its words are mixed, repeated or out of order.
 pub fn read(content: &UiMessage) -> Result<Option<Said>, &'static str> {
+    let is_repeated = |kind: &&str| content.parts.iter().filter(|it| it.kind == *kind).count() > 1;
+    if ["tool-t", "source-url"].iter().any(is_repeated) {
+        return Err("repeats a call, or what followed it");
+    }
     let mut said: Option<Said> = None;
     let texts = content.parts.iter().filter_map(|part| part.text.as_deref());
     for word in texts.flat_map(str::split_ascii_whitespace) {

@@ -2,7 +2,7 @@
 
 use replykeep::machine::*;
 
-use crate::oracle::{Target, Wish};
+use crate::oracle::{Breach, Target, Wish};
 use crate::screen::Bubble;
 use crate::setup::{Quirk, pick};
 use crate::tab::Life;
@@ -14,8 +14,15 @@ impl World {
         let (action, thread) = (self.rng.u8(..40), self.rng.usize(..self.setup.threads));
         let Some(tab) = self.some_running_tab() else { return };
         self.attend(tab, thread);
+        if self.setup.is_rich && self.rng.u8(..5) < 2 {
+            return match self.rng.u8(..3) {
+                0 => self.edit(tab, thread),
+                1 => self.switch_version(tab, thread),
+                _ => self.approve(tab, thread),
+            };
+        }
         match action {
-            0..17 => self.send(tab, thread),
+            0..17 => self.send(tab, thread, "null"),
             17..20 => {
                 self.oracle.stop_asked(tab, thread);
                 self.command(tab, thread, r#""stop""#);
@@ -41,6 +48,7 @@ impl World {
     pub fn attend(&mut self, tab: usize, thread: usize) {
         if !std::mem::replace(&mut self.tabs[tab].is_attending[thread], true) {
             self.command(tab, thread, r#"{"attend":true}"#);
+            self.wire_up(tab, thread);
         }
     }
 
@@ -56,13 +64,13 @@ impl World {
     }
 
     /// A turn's id, and its fields in a command.
-    fn new_turn(&mut self) -> (String, String) {
+    pub fn new_turn(&mut self) -> (String, String) {
         let n = self.count();
         (format!("turn{n}"), format!(r#""turnId":"turn{n}","replyId":"l{n}","options":{{}}"#))
     }
 
     /// The id of a bubble, and the message that it shows.
-    fn some_bubble(
+    pub fn some_bubble(
         &mut self,
         tab: usize,
         thread: usize,
@@ -73,7 +81,8 @@ impl World {
         self.rng.choice(named.collect::<Vec<_>>())
     }
 
-    fn send(&mut self, tab: usize, thread: usize) {
+    /// `edits` is JSON.
+    fn send(&mut self, tab: usize, thread: usize, edits: &str) {
         let is_echo = self.setup.has(Quirk::RepeatsWording) && self.rng.bool();
         let message = self.oracle.prompt_written(tab, thread, is_echo);
         let wording = Wording { message, is_echo };
@@ -82,7 +91,41 @@ impl World {
         let prompt =
             format!(r#"{{"id":"p{message}","role":"user","parts":{parts},"metadata":{metadata}}}"#);
         let (_, turn) = self.new_turn();
-        self.command(tab, thread, &format!(r#"{{"send":{{"message":{prompt},{turn}}}}}"#));
+        self.command(
+            tab,
+            thread,
+            &format!(r#"{{"send":{{"message":{prompt},"edits":{edits},{turn}}}}}"#),
+        );
+    }
+
+    fn edit(&mut self, tab: usize, thread: usize) {
+        let Some((id, message)) = self.some_bubble(tab, thread, Bubble::is_prompt) else { return };
+        self.oracle.line_changes(tab, thread, message);
+        self.oracle.stop_asked(tab, thread);
+        self.send(tab, thread, &format!(r#""{id}""#));
+    }
+
+    fn switch_version(&mut self, tab: usize, thread: usize) {
+        let has_versions = |bubble: &Bubble| bubble.standing.version.is_some();
+        let Some((id, message)) = self.some_bubble(tab, thread, has_versions) else { return };
+        let version_at = |world: &Self, place: usize| {
+            world.tabs[tab].screens[thread].bubbles.get(place)?.standing.version
+        };
+        let screen = &self.tabs[tab].screens[thread];
+        let place = screen.bubbles.iter().position(|it| it.content.id == id).expect("it is shown");
+        let is_idle = !screen.is_generating();
+        let count = version_at(self, place).expect("it has versions").count;
+        let index = self.rng.usize(..count);
+        self.oracle.line_changes(tab, thread, message);
+        self.command(
+            tab,
+            thread,
+            &format!(r#"{{"switchVersion":{{"messageId":"{id}","index":{index}}}}}"#),
+        );
+        if is_idle && version_at(self, place) != Some(VersionMark { index, count }) {
+            self.oracle
+                .breach(Breach::NotShown, format!("version {index} of m{message} in tab{tab}"));
+        }
     }
 
     fn regenerate(&mut self, tab: usize, thread: usize) {

@@ -2,9 +2,10 @@
 
 use replykeep::machine::{Request, Trigger};
 
+use super::tools::CallLog;
 use super::{Breach, Exception, Oracle, Stamp, Writer};
 use crate::setup::Quirk;
-use crate::text::{self, Said, Words, covers, first_words};
+use crate::text::{self, Call, Said, Words, covers, first_words};
 use crate::world::Chat;
 
 pub struct Entry {
@@ -44,6 +45,9 @@ pub struct Entry {
     pub is_stopped: bool,
     pub is_retracted: bool,
     pub is_retried: bool,
+    /// For each device, whether an edit or a switch there may have taken it off the line.
+    pub shelved_on: [bool; 2],
+    pub call: CallLog,
     /// Why the store may hold it twice, once it has.
     pub doubled_by: Option<Exception>,
 }
@@ -143,6 +147,8 @@ impl Oracle {
             is_stopped: false,
             is_retracted: false,
             is_retried: false,
+            shelved_on: [false; 2],
+            call: CallLog::default(),
             doubled_by: None,
         });
         self.entries.len() - 1
@@ -224,6 +230,12 @@ impl Oracle {
         else {
             return;
         };
+        if messages.iter().any(|it| text::call_of(it).is_some_and(|call| call < Call::Closed)) {
+            self.breach(Breach::CallLeftOpen, format!("in the history of {turn_id}"));
+        }
+        if let Request::StartTurn { truncate: Some(true), .. } = request {
+            self.line_changes(tab, thread, prompt);
+        }
         self.wishes.retain(|wish| wish.turn_id != *turn_id);
         if self.unsent.extract_if(.., |id| id == turn_id).count() == 0 {
             self.unanswered.push((self.pages[tab].chat(thread), turn_id.clone()));

@@ -8,6 +8,8 @@ mod pages;
 mod removals;
 mod screens;
 mod store;
+mod tools;
+mod versions;
 
 use std::collections::BTreeSet;
 
@@ -31,6 +33,8 @@ pub enum Breach {
     ShownTwice,
     StoredTwice,
     GeneratedTwice,
+    RanTwice,
+    CallLeftOpen,
     FalselyConfirmed,
     HalfLooksWhole,
     Shrunk,

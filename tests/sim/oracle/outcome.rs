@@ -19,6 +19,7 @@ impl Oracle {
                 let detail = format!("m{message} in tab{tab}, for good");
                 self.charge(message, Breach::ShownTwice, self.eviction_under(tab), detail);
             }
+            self.check_answer_kept(tab, message);
             self.check_gone(tab, message, rows);
             self.check_still_stored(tab, message, stored);
             if !self.is_unwanted(message) && !self.is_succeeded(tab, message) {
@@ -47,7 +48,7 @@ impl Oracle {
         }
     }
 
-    fn glimpses_of(&self, tab: usize, message: usize) -> impl Iterator<Item = &Glimpse> {
+    pub(super) fn glimpses_of(&self, tab: usize, message: usize) -> impl Iterator<Item = &Glimpse> {
         let shown = &self.pages[tab].shown[self.entries[message].chat.thread];
         shown.iter().filter(move |it| it.said.message == message)
     }
@@ -79,7 +80,8 @@ impl Oracle {
     }
 
     fn check_nothing_lost(&mut self, tab: usize, message: usize, stored: Words) {
-        let (entry, shown) = (&self.entries[message], self.shown_words(tab, message));
+        let entry = &self.entries[message];
+        let shown = self.shown_words(tab, message) | self.shelved_words(tab, message);
         // A regeneration that does not end well leaves the thread as it was.
         let may_have_lost = entry.is_regeneration() && shown == 0;
         // Of two different parts of a reply, either may be shown.

@@ -6,6 +6,7 @@ use super::{Exception, Oracle, Stamp, Writer};
 use crate::device::DISK_MS;
 use crate::screen::Glimpse;
 use crate::setup::THREADS;
+use crate::text::Said;
 use crate::world::Chat;
 
 /// A write may have to queue behind those of other threads and tabs, and be made again.
@@ -17,6 +18,7 @@ pub struct Page {
     pub account: usize,
     pub opened: Stamp,
     pub shown: [Vec<Glimpse>; THREADS.len()],
+    pub exported: [Vec<Said>; THREADS.len()],
     /// When its last write that was committed had been issued.
     pub journaled: [Stamp; THREADS.len()],
     /// When another tab last got a write in ahead of one of its own.

@@ -127,6 +127,7 @@ impl Oracle {
         self.has_lost(shown)
             || self.entries[message].is_stopped
             || self.is_unwanted(message)
+            || self.is_shelved(message)
             || self.successors(message).next().is_some()
     }
 

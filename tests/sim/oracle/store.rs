@@ -114,7 +114,12 @@ impl Oracle {
                 || !entry.receipts.iter().any(is_seen_whole));
         let is_replaced = self.descendants(message).into_iter().any(is_stored);
         self.entries[message].is_rejected |= has_lost && !is_replaced;
-        if !(is_spare || has_lost || is_replaced || self.is_unwanted(message)) {
+        if !(is_spare
+            || has_lost
+            || is_replaced
+            || self.is_unwanted(message)
+            || self.is_shelved(message))
+        {
             self.charge(message, Breach::WronglyDeleted, None, format!("m{message}"));
         }
     }

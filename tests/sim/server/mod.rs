@@ -52,9 +52,10 @@ impl World {
         let done = || Ok("null".to_owned());
         let answer = match request {
             _ if self.store(chat).is_gone => Err(Code::Gone),
-            Request::StartTurn { turn_id, trigger, messages, .. } => {
+            Request::StartTurn { turn_id, trigger, messages, message_id, .. } => {
                 let prompt = messages.last().expect("a turn has a prompt");
-                let generation = self.start_turn(chat, writer, turn_id, trigger, prompt);
+                let generation =
+                    self.start_turn(chat, writer, turn_id, (trigger, message_id.is_some()), prompt);
                 return self.opening(generation, false);
             }
             Request::ResumeTurn { .. } | Request::StopTurn { .. }

@@ -1,15 +1,17 @@
 //! Generations: a few words each, told to whoever listens, and stored if the server stores.
 
-use replykeep::content::UiMessage;
+use replykeep::content::{Json, Role, UiMessage};
 use replykeep::machine::*;
 
 use super::store::Row;
 use super::wire::Beat;
 use crate::network::json;
 use crate::oracle::Writer;
-use crate::setup::{Fault, OldRows, Quirk, Transport};
-use crate::text::{self, Said, Wording, first_words};
+use crate::setup::{Fault, OldRows, Quirk, Transport, pick};
+use crate::text::{self, Call, Said, Wording, first_words};
 use crate::world::{Chat, World};
+
+const CALLS: &[Option<&str>] = &[None, None, Some("input-available"), Some("approval-requested")];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum End {
@@ -27,6 +29,10 @@ pub struct Generation {
     pub length: usize,
     pub spoken: usize,
     pub beats: Vec<Beat>,
+    /// The state of the tool call that its reply ends with, if it does.
+    pub call: Option<&'static str>,
+    /// Set if it goes on with an earlier generation's reply: a number for it, and the answered call.
+    pub sequel: Option<(u32, String)>,
     /// A restart has wiped it from the server's memory.
     pub is_forgotten: bool,
     turn_id: String,
@@ -38,7 +44,8 @@ pub struct Generation {
 
 impl Generation {
     pub fn key(&self) -> String {
-        format!("k{}", self.wording.message)
+        let sequel = self.sequel.as_ref().map(|(number, _)| format!("c{number}"));
+        format!("k{}{}", self.wording.message, sequel.unwrap_or_default())
     }
 
     fn said(&self) -> Said {
@@ -52,7 +59,7 @@ impl World {
         chat: Chat,
         writer: Writer,
         turn_id: String,
-        trigger: Trigger,
+        (trigger, names_message): (Trigger, bool),
         prompt: &UiMessage,
     ) -> usize {
         let repeat = self.server.generations.iter().position(|it| it.turn_id == turn_id);
@@ -60,11 +67,18 @@ impl World {
             return index;
         }
         let asked = text::read(prompt).ok().flatten().expect("the oracle has read it");
+        if prompt.role == Role::Assistant {
+            return self.go_on(writer, turn_id, asked.message, prompt);
+        }
         let length = self.rng.usize(2..=4);
+        let call = self.setup.has_tools().then(|| pick(&mut self.rng, CALLS)).flatten();
         let is_echo = self.setup.has(Quirk::RepeatsWording) && self.rng.bool();
         let message =
             self.oracle.generation_began(asked.message, &turn_id, trigger, length, is_echo, writer);
         trace!(self, "SERVER generates m{message}, {length} words, for m{}", asked.message);
+        if trigger == Trigger::SubmitMessage && names_message {
+            self.cut_thread(chat, &prompt.id, message);
+        }
         let mut replaces = Vec::new();
         if trigger == Trigger::RegenerateMessage {
             let rows = self.store(chat).rows.iter();
@@ -85,6 +99,8 @@ impl World {
             length,
             spoken: 0,
             beats: Vec::new(),
+            call,
+            sequel: None,
             is_forgotten: false,
             turn_id,
             end: None,
@@ -92,6 +108,55 @@ impl World {
             listeners: Vec::new(),
         });
         self.drop_old_rows(index, OldRows::DeletedFirst);
+        self.emit(index, Beat::Start);
+        self.think(index);
+        index
+    }
+
+    /// A server that stores prompts takes an edit by deleting the old one, and all that follows it.
+    fn cut_thread(&mut self, chat: Chat, id: &str, successor: usize) {
+        if !self.setup.config.facts.prompts.server_writes() {
+            return;
+        }
+        let rows = self.store(chat).rows.iter().skip_while(|row| row.id != id);
+        let ids: Vec<String> = rows.map(|row| row.id.clone()).collect();
+        for row in self.remove_rows(chat, |row| ids.contains(&row.id)) {
+            self.oracle.row_replaced(row, successor);
+        }
+        self.store(chat).tombstones.retain(|it| it != id);
+    }
+
+    /// The second turn of a reply adds a source, and no words.
+    fn go_on(
+        &mut self,
+        writer: Writer,
+        turn_id: String,
+        message: usize,
+        reply: &UiMessage,
+    ) -> usize {
+        trace!(self, "SERVER goes on with m{message}");
+        self.oracle.continuation_began(message, writer);
+        let mut call =
+            reply.parts.iter().find(|part| part.is_tool()).expect("it has a call").clone();
+        if text::call_of(reply) == Some(Call::Approved) {
+            call.set("state", "output-available".into());
+            call.set("output", "done".into());
+        }
+        let sequel = Some((self.count(), Json::of(&call).text().to_owned()));
+        let generations = &mut self.server.generations;
+        let first = generations.iter().find(|it| it.wording.message == message).expect("it began");
+        generations.push(Generation {
+            spoken: first.length,
+            beats: Vec::new(),
+            sequel,
+            is_forgotten: false,
+            turn_id,
+            end: None,
+            replaces: Vec::new(),
+            listeners: Vec::new(),
+            ..*first
+        });
+        let index = generations.len() - 1;
         self.emit(index, Beat::Start);
         self.think(index);
         index
@@ -120,6 +185,9 @@ impl World {
             return;
         };
         if spoken == length {
+            if self.server.generations[index].call.is_some() {
+                self.emit(index, Beat::Call);
+            }
             return self.end_generation(index, End::Finished);
         }
         if self.rng.bool() && self.strikes(Fault::ModelError) {

@@ -3,12 +3,16 @@
 use super::model::{End, Generation};
 use crate::setup::{Quirk, Setup, Transport};
 
+const SOURCE: &str = r#"{"type":"source-url","sourceId":"s","url":"about:blank"}"#;
+
 #[derive(Clone, Copy)]
 pub enum Beat {
     Start,
     Word(usize),
     /// One of two.
     Segment(usize),
+    /// The call that ends a first turn, or what the second makes of its answer.
+    Call,
     End(End),
 }
 
@@ -42,13 +46,39 @@ impl Generation {
                 let fields = format!(r#","id":"0","delta":"{}""#, text(word..word + 1));
                 events.push(event("text-delta", &fields));
             }
+            Beat::Call if is_ai_sdk => {
+                let id = format!(r#","toolCallId":"c{}""#, self.wording.message);
+                let approval = format!(r#"{id},"approvalId":"a{}""#, self.wording.message);
+                let is_approved = self.call == Some("approval-requested");
+                match &self.sequel {
+                    None => {
+                        events.push(event(
+                            "tool-input-available",
+                            &format!(r#"{id},"toolName":"t","input":{{}}"#),
+                        ));
+                        events
+                            .extend(is_approved.then(|| event("tool-approval-request", &approval)));
+                    }
+                    Some((_, call)) => {
+                        let output =
+                            || event("tool-output-available", &format!(r#"{id},"output":"done""#));
+                        events.extend((is_approved && call.contains("done")).then(output));
+                        events.push(SOURCE.into());
+                    }
+                }
+            }
+            Beat::Call => {
+                let part = |part: &String| event("part", &format!(r#","part":{part}"#));
+                events.extend(self.parts_after_text().iter().map(part));
+            }
             Beat::Segment(index) => {
                 let text = text(if index == 0 { 0..1 } else { 1..self.length });
                 let fields = format!(r#","index":{index},"total":2,"text":"{text}""#);
                 events.push(event("segment", &fields));
             }
             Beat::End(End::Finished) if is_ai_sdk => {
-                events.extend([event("text-end", r#","id":"0""#), event("finish", "")]);
+                events.extend(self.sequel.is_none().then(|| event("text-end", r#","id":"0""#)));
+                events.push(event("finish", ""));
             }
             Beat::End(End::Finished) => {
                 let mut fields = String::new();
@@ -69,6 +99,25 @@ impl Generation {
             Beat::End(End::Lost) => {}
         }
         events
+    }
+
+    fn parts_after_text(&self) -> Vec<String> {
+        let number = self.wording.message;
+        match (&self.sequel, self.call) {
+            (Some((_, call)), _) => vec![call.clone(), SOURCE.into()],
+            (None, Some(state)) => {
+                let asks = state == "approval-requested";
+                let approval = if asks {
+                    format!(r#","approval":{{"id":"a{number}"}}"#)
+                } else {
+                    String::new()
+                };
+                vec![format!(
+                    r#"{{"type":"tool-t","toolCallId":"c{number}","input":{{}},"state":"{state}"{approval}}}"#
+                )]
+            }
+            (None, None) => Vec::new(),
+        }
     }
 
     pub fn row(&self, setup: &Setup, outcome: Option<&str>) -> String {
@@ -92,8 +141,11 @@ impl Generation {
         if self.wording.is_echo {
             metadata += &format!(r#","number":{}"#, self.wording.message);
         }
-        let parts =
-            format!(r#"[{{"type":"text","text":"{}"}}]"#, self.wording.text(0..self.spoken));
+        let mut parts =
+            vec![format!(r#"{{"type":"text","text":"{}"}}"#, self.wording.text(0..self.spoken))];
+        let has_called = self.beats.iter().any(|beat| matches!(beat, Beat::Call));
+        parts.extend(self.parts_after_text().into_iter().filter(|_| has_called));
+        let parts = format!("[{}]", parts.join(","));
         format!(r#"{{"id":"{id}","role":"assistant","parts":{parts},"metadata":{{{metadata}}}}}"#)
     }
 }

@@ -69,6 +69,25 @@ impl Thread {
         }
     }
 
+    /// Two tabs may each have put a version of one message on the line. The later stays.
+    pub(super) fn untangle_versions(&mut self) {
+        for index in 0..self.tree.len() {
+            let message = &self.tree[index];
+            let Some(ours) = message.header.version.as_ref().filter(|_| message.is_visible())
+            else {
+                continue;
+            };
+            let is_rival = |it: &Message| {
+                it.is_on_line() && it.header.version.as_ref().is_some_and(|it| it.of == ours.of)
+            };
+            if let Some(rival) = self.tree[..index].iter().position(is_rival) {
+                let (id, mut losers) = (message.id().to_owned(), self.tree.line_from(rival));
+                losers.truncate(losers.iter().position(|it| *it == id).unwrap_or(0));
+                self.tree.set_aside(&losers, &id);
+            }
+        }
+    }
+
     /// A regeneration that was given up as interrupted has turned out to be complete after all.
     pub(super) fn promote_if_still_wanted(&mut self, index: usize) {
         let replaces = &self.tree[index].header.replaces;
@@ -90,6 +109,12 @@ impl Thread {
             let message = &self.tree[index];
             let is_unwanted = match &message.header.place {
                 _ if message.effort.rows.is_empty() || message.effort.is_swept => false,
+                // Another version has its id, until that is saved under a new one.
+                _ if message.header.version.is_some()
+                    && self.tree.iter().any(|it| it.needs_row(message.store_id())) =>
+                {
+                    false
+                }
                 // It may yet be finished, and take its place after all.
                 _ if message.header.custody.patient && message.has_work() => false,
                 Place::Aside(winner) => env.config.facts.delete_replaced && self.has_won(winner),

@@ -85,6 +85,9 @@ impl World {
     fn send(&mut self, tab: usize, thread: usize, edits: &str) {
         let is_echo = self.setup.has(Quirk::RepeatsWording) && self.rng.bool();
         let message = self.oracle.prompt_written(tab, thread, is_echo);
+        if edits != "null" {
+            self.oracle.edit_written();
+        }
         let wording = Wording { message, is_echo };
         let parts = format!(r#"[{{"type":"text","text":"{}"}}]"#, wording.text(0..1));
         let metadata = if is_echo { wording.metadata() } else { "null".into() };

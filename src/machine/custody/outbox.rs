@@ -106,6 +106,12 @@ impl Thread {
         let previous = self.tree[..index].iter().rfind(|it| it.is_visible() && it.is_delivered());
         let mut after = previous.filter(|_| !self.goes_last(index)).map(Message::last_row);
         self.offer(index);
+        // A store that only appends would hold two versions under one id.
+        let ours = &self.tree[index];
+        let shares_id = |it: &Message| it.id() != ours.id() && it.store_id() == ours.store_id();
+        if !env.config.facts.keeping(ours.body.role).idempotent && self.tree.iter().any(shares_id) {
+            self.tree[index].header.server_id = Some(env.new_id());
+        }
         let message = &mut self.tree[index];
         let segment = message.missing_segment();
         let row = segment.and_then(|segment| message.segment_row(segment));

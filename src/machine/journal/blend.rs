@@ -152,7 +152,9 @@ impl Message {
         }
         follow(&mut ours.place, &base.place, &theirs.place);
         follow(&mut ours.position, &base.position, &theirs.position);
-        follow(&mut ours.version, &base.version, &theirs.version);
+        if theirs.version.is_some() {
+            follow(&mut ours.version, &base.version, &theirs.version);
+        }
         follow(&mut ours.choice, &base.choice, &theirs.choice);
         follow(&mut ours.trace, &base.trace, &theirs.trace);
         ours.pushes = ours.pushes.max(theirs.pushes);

@@ -48,6 +48,7 @@ impl Thread {
         }
         self.align_turns(env);
         self.align_versions(env);
+        self.untangle_versions();
         if had_unsent && !self.has_unsent() {
             self.clear_error(Source::Turn);
         }

@@ -4,6 +4,8 @@ use crate::content::{Json, Places, UiMessage};
 
 use super::{Window, place};
 use crate::machine::Facts;
+use crate::machine::custody::Stage;
+use crate::machine::message::Message;
 use crate::machine::rows::Row;
 use crate::machine::tree::Tree;
 
@@ -71,7 +73,10 @@ fn version_in(tree: &Tree, latest: usize, row: &Row) -> usize {
     if header.replaces.is_empty() && header.version.is_none() {
         return latest;
     }
-    let namesakes = || (0..tree.len()).filter(|it| tree[*it].is_called(&row.content.id));
+    let is_unsent = |it: &Message| it.is_edit() && !it.header.custody.offered;
+    let namesakes = || {
+        (0..tree.len()).filter(|it| tree[*it].is_called(&row.content.id) && !is_unsent(&tree[*it]))
+    };
     let (text, is_settled) =
         (row.content.squeezed(), namesakes().all(|it| !tree[it].is_streaming()));
     let fit = |index: &usize| {
@@ -81,7 +86,17 @@ fn version_in(tree: &Tree, latest: usize, row: &Row) -> usize {
         // A row that is none of them is the server's edit of the one that it was known to hold.
         let was_stored = is_settled && message.is_confirmed() && !message.header.custody.guarded;
         let number = message.header.version.as_ref().map_or(usize::MAX, |it| it.number);
-        (is_same, has_text, message.is_on_line() && (has_text || was_stored), number)
+        let is_exact =
+            is_same && !message.is_reply() && message.body.metadata == row.content.metadata;
+        let is_shown = message.is_on_line() && (has_text || was_stored);
+        (
+            is_exact,
+            is_same,
+            has_text,
+            is_shown,
+            !message.is_reply() && message.stage() == Stage::Released,
+            number,
+        )
     };
     namesakes().max_by_key(fit).unwrap_or(latest)
 }

@@ -181,7 +181,8 @@ impl Thread {
         }
         reply.note_answer(index, answer);
         reply.header.origin = Origin::Own;
-        reply.header.tools.is_due = true;
+        // A result that comes after the reply has gone on without it starts nothing.
+        reply.header.tools.is_due |= index >= reply.header.tools.kept;
         let keeping = env.config.facts.replies;
         if keeping.saved_by == SavedBy::Client
             && keeping.idempotent

@@ -131,7 +131,12 @@ impl Thread {
         let (turn, last) = (&self.turns[t], &self.tree[last]);
         let is_edit = is_edit && last.header.server_id.is_some();
         let named = turn.target.as_ref().and_then(|id| self.tree.find(id));
-        let target = if is_edit || cause == Cause::Continue { Some(last) } else { named };
+        let edited = last.header.replaces.first().and_then(|id| self.tree.find(id));
+        let target = match cause {
+            Cause::Continue => Some(last),
+            _ if is_edit => edited,
+            _ => named,
+        };
         let request = Request::StartTurn {
             turn_id: turn.id.clone(),
             trigger: match cause {

@@ -15,6 +15,11 @@ impl Oracle {
         }
     }
 
+    /// The prompt that was written last is an edit, and replaces what precedes it when it is sent.
+    pub fn edit_written(&mut self) {
+        self.entries.last_mut().expect("it was written").is_edit = true;
+    }
+
     pub fn exported(&mut self, tab: usize, thread: usize, said: Vec<Said>) {
         self.pages[tab].exported[thread] = said;
     }

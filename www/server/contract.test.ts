@@ -6,6 +6,7 @@ import { startServer } from './server.ts';
 
 const row = (id, role, text, rest = {}) => ({ id, role, parts: [{ type: 'text', text }], ...rest });
 const textOf = ({ parts }) => parts.map((part) => part.text ?? '').join('');
+const callOf = ({ parts }) => parts.find((part) => part.type === 'tool-sendEmail');
 const TURN = { id: 't', messages: [row('u1', 'user', 'Hi')], turnId: 'r1' };
 
 async function setUp(t) {
@@ -78,6 +79,84 @@ test('a stop ends only the turn that it names, and stores the partial as stopped
   assert.deepEqual(store.rows('t')[1].metadata, { replykeep: { outcome: 'stopped' } });
 });
 
+test('an edit keeps the id of its prompt and cuts the thread there, once', async (t) => {
+  const { gate, request, put, store, texts } = await setUp(t);
+  const kept = [row('u0', 'user', 'Hello'), row('a0', 'assistant', 'Yes?')];
+  const old = [
+    row('u1', 'user', 'Tea?'),
+    row('a1', 'assistant', 'Leaves'),
+    row('u2', 'user', 'Ta'),
+  ];
+  for (const message of [...kept, ...old]) await put(message);
+  const edit = { ...TURN, messages: [...kept, row('u1', 'user', 'Coffee?')], messageId: 'u1' };
+  gate.say('Beans');
+  for (const _ of ['first', 'repeated']) {
+    await (await request('POST', '', edit)).text();
+    assert.deepEqual(texts(), ['Hello', 'Yes?', 'Coffee?', 'Beans']);
+  }
+  assert.equal(store.rows('t')[2].id, 'u1');
+  assert.equal((await put(old[1], '?after=u1')).status, 410);
+});
+
+test('an edit ends the turn that answers the old prompt, and stores none of it', async (t) => {
+  const { gate, request, texts } = await setUp(t);
+  gate.hold('One two')(1);
+  await readUntil(await request('POST', '', TURN), 'One');
+  const old = await request('GET', '/t/stream');
+  gate.say('Beans');
+  const edit = { id: 't', messages: [row('u1', 'user', 'Coffee?')], messageId: 'u1', turnId: 'r2' };
+  await (await request('POST', '', edit)).text();
+  assert.match(await old.text(), /"abort"/);
+  assert.deepEqual(texts(), ['Coffee?', 'Beans']);
+});
+
+test('a regeneration that names its prompt cuts nothing', async (t) => {
+  const { gate, request, put, texts } = await setUp(t);
+  await put(TURN.messages[0]);
+  await put(row('a1', 'assistant', 'Old'));
+  gate.say('New');
+  const turn = { ...TURN, trigger: 'regenerate-message', messageId: 'u1' };
+  await (await request('POST', '', turn)).text();
+  assert.deepEqual(texts(), ['Hi', 'New', 'Old']);
+});
+
+/** Runs a turn up to its request for approval, and gives the turn that answers it. */
+async function answerApproval({ gate, request, store }, approved) {
+  gate.say('May I?', { tool: 'sendEmail', input: { to: 'ada@example.com', subject: 'Hi' } });
+  await (await request('POST', '', TURN)).text();
+  const messages = store.rows('t');
+  const call = callOf(messages[1]);
+  assert.equal(call.state, 'approval-requested');
+  Object.assign(call, { state: 'approval-responded', approval: { ...call.approval, approved } });
+  return { id: 't', messages, messageId: messages[1].id, turnId: 'r2' };
+}
+
+for (const [approved, state] of [
+  [true, 'output-available'],
+  [false, 'output-denied'],
+]) {
+  test(`an answered approval continues the same reply, with its call ${state}`, async (t) => {
+    const server = await setUp(t);
+    const turn = await answerApproval(server, approved);
+    server.gate.say(' Fine.');
+    const body = await (await server.request('POST', '', turn)).text();
+    assert.ok(body.includes(`"messageId":"${turn.messageId}"`));
+    assert.deepEqual(server.texts(), ['Hi', 'May I? Fine.']);
+    const [, reply] = server.store.rows('t');
+    assert.deepEqual([reply.id, callOf(reply).state], [turn.messageId, state]);
+  });
+}
+
+test('a stopped continuation replaces the complete row that it went on from', async (t) => {
+  const server = await setUp(t);
+  const turn = await answerApproval(server, true);
+  server.gate.hold(' One two')(1);
+  await readUntil(await server.request('POST', '', turn), 'One');
+  await server.request('POST', '/t/stop', { messageId: 'u1', turnId: 'r2' });
+  assert.deepEqual(server.texts(), ['Hi', 'May I? One']);
+  assert.deepEqual(server.store.rows('t')[1].metadata, { replykeep: { outcome: 'stopped' } });
+});
+
 test('rows are placed by `after`, and paged from the newest', async (t) => {
   const { request, put } = await setUp(t);
   const page = async (query) => {
@@ -118,6 +197,11 @@ test('a bad request gets a 400 that names the cause, and stores nothing', async 
   const { request, put, texts } = await setUp(t);
   for (const [pending, cause] of [
     [request('POST', '', { id: 't', messages: [] }), /prompt/],
+    [request('POST', '', { id: 't', messages: [row('a', 'assistant', 'Hi')] }), /answered/],
+    [
+      request('POST', '', { id: 't', messages: [{ id: 'a', role: 'assistant', parts: [null] }] }),
+      /parts/,
+    ],
     [put({ id: 'a', role: 'assistant', parts: [{ type: 'text' }] }), /parts/],
     [request('PUT', '/t/messages/other', row('a', 'user', 'Hi')), /ids/],
     [request('GET', '/t/messages?limit=many'), /limit/],

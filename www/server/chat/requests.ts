@@ -2,6 +2,7 @@ import { zValidator } from '@hono/zod-validator';
 import { safeValidateUIMessages } from 'ai';
 import type { ValidationTargets } from 'hono';
 import { z } from 'zod';
+import { answeredCalls } from './calls.ts';
 import type { Row } from './store.ts';
 
 const id = z.string().min(1);
@@ -13,11 +14,17 @@ export const row = z
   })
   .transform((message) => message as unknown as Row);
 
+const callsForReply = (last?: Row): boolean =>
+  last?.role === 'user' || (last?.role === 'assistant' && answeredCalls(last) > 0);
+
 export const turnBody = z.object({
   id,
-  messages: z
-    .array(row)
-    .refine((rows) => rows.at(-1)?.role === 'user', { error: 'Expected a prompt at the end' }),
+  messages: z.array(row).refine((rows) => callsForReply(rows.at(-1)), {
+    error: 'Expected a prompt at the end, or a reply with an answered tool call',
+    // The parts of a row that has failed its own check cannot be looked into.
+    when: ({ issues }) => issues.length === 0,
+  }),
+  messageId: id.optional(),
   trigger: z.enum(['submit-message', 'regenerate-message']).default('submit-message'),
   turnId: id.optional(),
   /** Not in the contract. It lets one server show every value of `savedBy`. */

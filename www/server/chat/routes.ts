@@ -1,4 +1,4 @@
-import { createUIMessageStreamResponse } from 'ai';
+import { convertToModelMessages, createUIMessageStreamResponse } from 'ai';
 import { Hono } from 'hono';
 import { pageQuery, row, stopBody, turnBody, valid } from './requests.ts';
 import type { Row, Store } from './store.ts';
@@ -11,13 +11,26 @@ export function chatRoutes(store: Store, turns: Turns): Hono {
   const app = new Hono();
 
   app.post('/', valid('json', turnBody), async (c) => {
-    const { id: thread, messages, trigger, turnId, store: shouldSave } = c.req.valid('json');
-    const prompt = messages.at(-1) as Row;
+    const { id: thread, store: shouldSave, ...body } = c.req.valid('json');
+    const { messages, trigger, messageId, turnId } = body;
+    const history = await convertToModelMessages(messages);
     if (store.isDeleted(thread)) return c.json(GONE, 410);
-    if (shouldSave && !store.save(thread, prompt)) return c.json(GONE, 410);
+    // A repeat must change nothing: cutting the thread again would delete the edit's own reply.
+    const repeated = turns.replay(thread, turnId);
+    if (repeated) return createUIMessageStreamResponse({ stream: repeated });
+
+    // A reply in last place is continued, and stored again when it ends.
+    const last = messages.at(-1) as Row;
+    const isPrompt = last.role === 'user';
     const isRegeneration = trigger === 'regenerate-message';
-    const request = { thread, turnId, promptId: prompt.id, messages, isRegeneration, shouldSave };
-    return createUIMessageStreamResponse({ stream: await turns.start(request) });
+    if (shouldSave && isPrompt && !store.save(thread, last)) return c.json(GONE, 410);
+    if (isPrompt && !isRegeneration && messageId === last.id) {
+      turns.abandon(thread);
+      if (shouldSave) store.deleteAfter(thread, last.id);
+    }
+    const promptId = messages.findLast(({ role }) => role === 'user')?.id;
+    const request = { thread, turnId, promptId, messages, isRegeneration, shouldSave };
+    return createUIMessageStreamResponse({ stream: turns.start(request, history) });
   });
 
   app.delete('/:thread', (c) => {

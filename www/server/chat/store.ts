@@ -1,5 +1,6 @@
 import { DatabaseSync } from 'node:sqlite';
 import type { UIMessage } from 'ai';
+import { answeredCalls } from './calls.ts';
 
 /** A row without an outcome is complete. */
 export type Row = UIMessage<{ replykeep?: { outcome?: string } }>;
@@ -32,6 +33,12 @@ const SCHEMA = `
 const isComplete = (row: Row): boolean =>
   (row.metadata?.replykeep?.outcome ?? 'complete') === 'complete';
 
+/** Half a reply never replaces the whole one, unless it has gone on from there. */
+const mayReplace = (stored: Row, row: Row): boolean =>
+  isComplete(row) ||
+  !isComplete(stored) ||
+  (answeredCalls(row) > answeredCalls(stored) && row.parts.length >= stored.parts.length);
+
 /** Each thread's messages, in order, in SQLite. */
 export class Store {
   /** Called after each write. */
@@ -61,7 +68,7 @@ export class Store {
     const previous = after ? this.#slot(thread, after) : undefined;
     const isOrphan = row.role === 'assistant' && previous?.role === 'user' && !previous.json;
     if (this.isDeleted(thread) || existing?.json === null || isOrphan) return false;
-    if (existing?.json && isComplete(JSON.parse(existing.json)) && !isComplete(row)) return true;
+    if (existing?.json && !mayReplace(JSON.parse(existing.json), row)) return true;
     this.#write(thread, () => {
       const position = existing?.position ?? this.#makeRoom(thread, previous);
       this.#put(thread, row.id, { position, role: row.role, json: JSON.stringify(row) });
@@ -84,6 +91,13 @@ export class Store {
       const slot = this.#slot(thread, id) ?? { position: this.#makeRoom(thread), role: null };
       this.#put(thread, id, { ...slot, json: null });
     });
+  }
+
+  /** Deletes all that follows a row. */
+  deleteAfter(thread: string, id: string): void {
+    const query = `UPDATE messages SET json = NULL WHERE thread = :thread AND position >
+                   (SELECT position FROM messages WHERE thread = :thread AND id = :id)`;
+    this.#write(thread, () => this.#db.prepare(query).run({ thread, id }));
   }
 
   deleteThread(thread: string): void {

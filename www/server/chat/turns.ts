@@ -1,22 +1,22 @@
 import { randomUUID } from 'node:crypto';
 import {
-  convertToModelMessages,
   type LanguageModel,
   type ModelMessage,
   streamText,
-  type ToolSet,
   toUIMessageStream,
   type UIMessageChunk,
 } from 'ai';
+import { AGENT } from './agent.ts';
+import { answeredCalls } from './calls.ts';
 import { Recording } from './recording.ts';
 import type { Row } from './store.ts';
 
-export type SaveReply = (thread: string, reply: Row, promptId: string) => void;
+export type SaveReply = (thread: string, reply: Row, promptId?: string) => void;
 
 export interface TurnRequest {
   thread: string;
   turnId: string | undefined;
-  promptId: string;
+  promptId: string | undefined;
   messages: Row[];
   isRegeneration: boolean;
   shouldSave: boolean;
@@ -27,6 +27,7 @@ interface Turn {
   recording: Recording<UIMessageChunk>;
   abort: AbortController;
   isRunning: boolean;
+  isAbandoned?: boolean;
 }
 
 /** How long a finished turn is remembered, so that a repeat of its `turnId` starts nothing. */
@@ -43,12 +44,15 @@ export class Turns {
     this.#saveReply = saveReply;
   }
 
-  /** Starts the turn, unless its `turnId` is known, and gives its stream from the start. */
-  async start(request: TurnRequest): Promise<ReadableStream<UIMessageChunk>> {
-    const history = await convertToModelMessages(request.messages);
-    const isRepeat = (turn: Turn) => request.turnId && turn.request.turnId === request.turnId;
-    const turn = this.#of(request.thread).find(isRepeat) ?? this.#begin(request, history);
-    return turn.recording.replay();
+  start(request: TurnRequest, history: ModelMessage[]): ReadableStream<UIMessageChunk> {
+    return this.#begin(request, history).recording.replay();
+  }
+
+  /** The stream of a turn that has already been started, from its beginning. */
+  replay(thread: string, turnId?: string): ReadableStream<UIMessageChunk> | undefined {
+    return this.#of(thread)
+      .find(({ request }) => turnId && request.turnId === turnId)
+      ?.recording.replay();
   }
 
   resume(thread: string): ReadableStream<UIMessageChunk> | undefined {
@@ -68,21 +72,30 @@ export class Turns {
   }
 
   /** Ends a thread's turns, or all turns, and stores nothing of them. */
-  forget(thread?: string): void {
-    for (const turn of thread === undefined ? this.#turns : this.#of(thread)) {
-      this.#turns.delete(turn);
+  abandon(thread?: string): void {
+    for (const turn of this.#of(thread)) {
+      turn.isAbandoned = true;
       turn.abort.abort();
     }
   }
 
-  #of(thread: string): Turn[] {
-    return [...this.#turns].filter((turn) => turn.request.thread === thread);
+  /** The same, and their ids are no longer known. */
+  forget(thread?: string): void {
+    this.abandon(thread);
+    for (const turn of this.#of(thread)) this.#turns.delete(turn);
+  }
+
+  #of(thread?: string): Turn[] {
+    return [...this.#turns].filter(
+      (turn) => thread === undefined || turn.request.thread === thread,
+    );
   }
 
   #begin(request: TurnRequest, messages: ModelMessage[]): Turn {
     const abort = new AbortController();
     let hasFailed = false;
     const result = streamText({
+      ...AGENT,
       model: this.#model,
       messages,
       abortSignal: abort.signal,
@@ -90,13 +103,16 @@ export class Turns {
         hasFailed = true;
       },
     });
-    const chunks = toUIMessageStream<ToolSet, Row>({
+    const chunks = toUIMessageStream<typeof AGENT.tools, Row>({
       stream: result.stream,
+      sendSources: true,
+      // If the last of these is a reply, the turn adds to it under the same id.
+      originalMessages: request.messages,
       // The stream and the store must call the reply by the same id.
       generateMessageId: randomUUID,
       onError: (error) => (error instanceof Error ? error.message : 'The model failed.'),
       onEnd: ({ responseMessage, isAborted, outcome }) => {
-        if (!this.#turns.has(turn)) return;
+        if (turn.isAbandoned) return;
         const isWhole = outcome.status === 'completed' && !hasFailed;
         if (isWhole) this.#keep(request, responseMessage);
         else this.#keepPartial(request, responseMessage, isAborted ? 'stopped' : 'failed');
@@ -118,7 +134,7 @@ export class Turns {
   /** Half a reply is marked as such. Half a regeneration leaves the thread as it was. */
   #keepPartial(request: TurnRequest, reply: Row, outcome: 'stopped' | 'failed'): void {
     const hasText = reply.parts.some((part) => 'text' in part && part.text.trim());
-    if (request.isRegeneration || !hasText) return;
+    if (request.isRegeneration || !(hasText || answeredCalls(reply) > 0)) return;
     const parts = reply.parts.map((part) =>
       part.type === 'text' || part.type === 'reasoning'
         ? { ...part, state: 'done' as const }

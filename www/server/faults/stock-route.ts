@@ -5,6 +5,7 @@ import {
   toUIMessageStream,
 } from 'ai';
 import { Hono } from 'hono';
+import { AGENT } from '../chat/agent.ts';
 import { turnBody, valid } from '../chat/requests.ts';
 import type { Model } from '../models/text-model.ts';
 import type { Switchboard } from './switchboard.ts';
@@ -16,11 +17,13 @@ export function stockRoute(faults: Switchboard, model: Model): Hono {
   app.post('/', valid('json', turnBody), async (c, next) => {
     if (!faults.strikes('stockRoute')) return next();
     const { stream } = streamText({
+      ...AGENT,
       model,
       messages: await convertToModelMessages(c.req.valid('json').messages),
       abortSignal: c.req.raw.signal,
     });
-    return createUIMessageStreamResponse({ stream: toUIMessageStream({ stream }) });
+    const chunks = toUIMessageStream({ stream, sendSources: true });
+    return createUIMessageStreamResponse({ stream: chunks });
   });
 
   app.all('/:thread/*', async (c, next) => (faults.strikes('stockRoute') ? c.notFound() : next()));

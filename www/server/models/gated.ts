@@ -1,16 +1,16 @@
 import { EventEmitter, once } from 'node:events';
-import { type Model, type ModelCall, textModel, wordsOf } from './text-model.ts';
+import { type Model, type ModelCall, type Piece, textModel, wordByWord } from './text-model.ts';
 
 /** A model for tests. It says what it is told to, and only as far as it is let. */
 export class GatedModel {
   readonly calls: ModelCall[] = [];
   readonly model: Model = textModel('gated', (call) => this.#answer(call));
-  readonly #replies: { words: string[]; released: number }[] = [];
+  readonly #replies: { words: Piece[]; released: number }[] = [];
   readonly #gate = new EventEmitter();
 
   /** Queues the reply to the next call, and returns what lets out so many words, or the rest. */
-  hold(text: string): (words?: number) => void {
-    const reply = { words: wordsOf(text), released: 0 };
+  hold(...pieces: Piece[]): (words?: number) => void {
+    const reply = { words: wordByWord(pieces), released: 0 };
     this.#replies.push(reply);
     return (words = Infinity) => {
       reply.released += words;
@@ -19,11 +19,11 @@ export class GatedModel {
   }
 
   /** Queues a reply that streams at once. */
-  say(text: string): void {
-    this.hold(text)();
+  say(...pieces: Piece[]): void {
+    this.hold(...pieces)();
   }
 
-  #answer(call: ModelCall): AsyncIterable<string> {
+  #answer(call: ModelCall): AsyncIterable<Piece> {
     this.calls.push(call);
     const reply = this.#replies.shift();
     if (!reply) throw new Error('The model was called more often than expected.');

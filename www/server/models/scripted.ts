@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Model, type ModelCall, textModel, wordsOf } from './text-model.ts';
+import { showcaseReply } from './showcase.ts';
+import { type Model, type ModelCall, textModel, wordByWord } from './text-model.ts';
 
 export const WORD_MS = 45;
 
@@ -63,11 +64,11 @@ ${SIGN_OFFS[unscripted++ % SIGN_OFFS.length]}`;
 }
 
 /** Replies from a script, so that the demo needs no key and no network. */
-export function scriptedModel(): Model {
+export function scriptedModel(wordMs = WORD_MS): Model {
   return textModel('scripted', async function* (call) {
-    const reply = scriptedReply(lastPrompt(call));
-    for (const word of wordsOf(reply)) {
-      await sleep(WORD_MS, undefined, { signal: call.abortSignal });
+    const prompt = lastPrompt(call);
+    for (const word of wordByWord(showcaseReply(call, prompt) ?? [scriptedReply(prompt)])) {
+      await sleep(wordMs, undefined, { signal: call.abortSignal });
       yield word;
     }
   });

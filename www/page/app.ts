@@ -1,7 +1,8 @@
 import type { ChatThread, SavedBy, Snapshot } from 'replykeep';
 import type { SystemInfo } from '../server/controls.ts';
 import { Composer } from './chat/composer.ts';
-import { isGenerating, shortenIds, textOf } from './chat/text.ts';
+import { offerSuggestions } from './chat/suggestions.ts';
+import { isGenerating, shortenIds } from './chat/text.ts';
 import { ThreadList } from './chat/thread-list.ts';
 import { Transcript } from './chat/transcript.ts';
 import { offerSavedBy, showConnection, showPane, showSavedBy } from './chrome.ts';
@@ -18,26 +19,25 @@ const threadInAddress = (): string => decodeURIComponent(location.hash.slice(1))
 
 /** Puts the page together around one chat system. */
 export async function startApp(system: ChatSystem, door: BackDoor, info: SystemInfo) {
-  const scope = info.url ?? system.id;
   let session = await Session.start(system, info, recall<SavedBy>(`savedBy ${system.id}`, 'both'));
   let chat: ChatThread;
 
   const lab = new Lab(door, system.faults);
   const transcript = new Transcript();
-  const threads = new ThreadList(scope, deleteThread);
-  const composer = new Composer({
-    send: (text) => chat.sendMessage({ text }),
+  const threads = new ThreadList({
+    rename: (threadId, title) => session.client.thread(threadId).setTitle(title),
+    remove: deleteThread,
+  });
+  const composer = new Composer(system.takesFiles ?? false, {
+    send: (prompt) => chat.sendMessage(prompt),
     stop: () => chat.stop(),
   });
 
   function render(snapshot: Snapshot, thread: ChatThread): void {
-    const { canRegenerate, savedBy } = session;
-    transcript.render(snapshot, thread, { canRegenerate, isStoredOnDevice: savedBy === 'device' });
+    transcript.render(snapshot, thread, session);
     composer.render(isGenerating(snapshot));
     showConnection(snapshot.connection);
     setText(byId('error'), shortenIds(snapshot.error?.message ?? ''));
-    const [first] = snapshot.messages;
-    if (first) threads.add(thread.id, textOf(first) || 'Untitled');
   }
 
   function show(threadId: string): void {
@@ -68,7 +68,6 @@ export async function startApp(system: ChatSystem, door: BackDoor, info: SystemI
 
   async function deleteThread(threadId: string): Promise<void> {
     if (threadId === chat.id) await newThread('replaceState');
-    threads.remove(threadId);
     await session.client.deleteThread(threadId);
   }
 
@@ -77,6 +76,7 @@ export async function startApp(system: ChatSystem, door: BackDoor, info: SystemI
     const next = await Session.start(system, info, savedBy);
     session.end();
     session = next;
+    threads.follow(session.client.threads);
     remember(`savedBy ${system.id}`, savedBy);
   }
 
@@ -95,10 +95,12 @@ export async function startApp(system: ChatSystem, door: BackDoor, info: SystemI
   }
 
   if (system.offersSavedBy) offerSavedBy((value) => changeSavedBy(value).then(() => show(chat.id)));
+  threads.follow(session.client.threads);
   await followAddress();
   addEventListener('hashchange', followAddress);
   warnBeforeLeaving(() => session.client.isSafeToLeave());
   offerScenarios(system.scenarios, play);
+  offerSuggestions(system.suggestions ?? [], (prompt) => chat.sendMessage(prompt));
   byId('new-thread').onclick = () => newThread('pushState');
   byId('guide-heal').onclick = fixAndRetry;
 }

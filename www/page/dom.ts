@@ -42,3 +42,12 @@ export function announce(text: string): void {
   announcer.append(el('span', {}, `${text} `));
   if (announcer.children.length > 4) announcer.firstChild?.remove();
 }
+
+/** A button whose face is a symbol, or too short to say what it acts on. */
+export function labelled(label: string, control: HTMLButtonElement): HTMLButtonElement {
+  return Object.assign(control, { ariaLabel: label, title: label });
+}
+
+/** Enter submits. With Shift it adds a line, and in an input method it picks a candidate. */
+export const isSubmitKey = (event: KeyboardEvent): boolean =>
+  event.key === 'Enter' && !event.shiftKey && !event.isComposing;

@@ -1,7 +1,9 @@
 import {
+  type BackendFacts,
   type ChatClient,
   type ChatThread,
   createChatClient,
+  lastAssistantMessageIsCompleteWithApprovalResponses,
   type SavedBy,
   type Snapshot,
 } from 'replykeep';
@@ -20,21 +22,25 @@ const SETTINGS = {
 /** The page's use of replykeep: one client, and the thread that is on screen. */
 export class Session {
   readonly client: ChatClient;
-  readonly canRegenerate: boolean;
+  readonly facts: BackendFacts;
   readonly savedBy: SavedBy;
   #unsubscribe = (): void => {};
 
   static async start(system: ChatSystem, info: SystemInfo, savedBy: SavedBy): Promise<Session> {
     const backend = await system.createBackend({ ...info, savedBy, fetch: loggingFetch });
-    const client = createChatClient({ backend, settings: SETTINGS });
+    const client = createChatClient({
+      backend,
+      settings: SETTINGS,
+      sendAutomaticallyWhen: lastAssistantMessageIsCompleteWithApprovalResponses,
+    });
     client.on('*', logEvent);
-    return new Session(client, savedBy, backend.facts?.regenerate !== 'never');
+    return new Session(client, savedBy, backend.facts ?? {});
   }
 
-  private constructor(client: ChatClient, savedBy: SavedBy, canRegenerate: boolean) {
+  private constructor(client: ChatClient, savedBy: SavedBy, facts: BackendFacts) {
     this.client = client;
     this.savedBy = savedBy;
-    this.canRegenerate = canRegenerate;
+    this.facts = facts;
   }
 
   /** Renders this thread from now on, in place of the last one. */

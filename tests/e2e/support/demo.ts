@@ -11,6 +11,8 @@ export const test = base.extend({
     await use({
       composer,
       replies: page.locator('.message[data-role=assistant]'),
+      bodies: page.locator('.message .body'),
+      states: page.locator('.message .state'),
       storedRows: page.locator('#rows .row'),
       async open() {
         await page.goto(server.url);

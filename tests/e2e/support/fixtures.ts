@@ -12,8 +12,11 @@ export const test = base.extend({
 
   systems: {},
 
-  server: async ({ site, systems }, use) => {
-    const server = await startTestServer(site, systems);
+  /** A model to use in place of the gated one. */
+  model: [null, { option: true }],
+
+  server: async ({ site, systems, model }, use) => {
+    const server = await startTestServer(site, systems, model);
     await use(server);
     await server.close();
   },

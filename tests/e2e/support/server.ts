@@ -16,17 +16,17 @@ export const CUT = DELTAS_BEFORE_FAULT;
 export const startOf = (reply) => wordsOf(reply).slice(0, CUT).join('');
 
 /** The example server on a port of its own, with a gated model in place of a real one. */
-export async function startTestServer(site, systems) {
+export async function startTestServer(site, systems, model?) {
   const gate = new GatedModel();
   const root = fileURLToPath(new URL(`../../../${site}`, import.meta.url));
-  const server = await startServer({ model: gate.model, site: root, systems });
+  const server = await startServer({ model: model ?? gate.model, site: root, systems });
   const scripts = [];
   const writes = [];
   server.store.onChange = (thread) =>
     writes.push({ at: Date.now(), rows: server.store.rows(thread) });
-  const hold = (text) => {
+  const hold = (text, ...others) => {
     scripts.push(text);
-    return gate.hold(text);
+    return gate.hold(text, ...others);
   };
   return {
     ...server,
@@ -36,7 +36,7 @@ export async function startTestServer(site, systems) {
     writes,
     modelCalls: gate.calls,
     hold,
-    say: (text) => hold(text)(),
+    say: (text, ...others) => hold(text, ...others)(),
     texts: (thread = 't1') => server.store.rows(thread).map(textOf),
     seed(role, text) {
       if (role === 'assistant') scripts.push(text);

@@ -1,39 +1,76 @@
-import { byId, setText } from '../dom.ts';
+import { announce, button, byId, el, isSubmitKey, labelled, setText } from '../dom.ts';
+
+/** A file travels as a data URL, in every later request of its thread. */
+const MAX_FILE_MB = 2;
+
+interface Actions {
+  send(prompt: { text: string; files: File[] } | { files: File[] }): void;
+  stop(): void;
+}
 
 export class Composer {
   readonly #prompt = byId<HTMLTextAreaElement>('prompt');
-  readonly #button = byId<HTMLButtonElement>('send');
-  #isGenerating = false;
+  readonly #send = byId<HTMLButtonElement>('send');
+  readonly #stop = byId<HTMLButtonElement>('stop');
+  #files: File[] = [];
 
-  constructor(actions: { send(text: string): void; stop(): void }) {
-    const send = (): void => {
-      const text = this.#prompt.value.trim();
-      if (!text || this.#isGenerating || this.#button.disabled) return;
+  constructor(takesFiles: boolean, actions: Actions) {
+    const send = (event: Event): void => {
+      event.preventDefault();
+      const [text, files] = [this.#prompt.value.trim(), this.#files];
+      if ((!text && files.length === 0) || this.#send.disabled) return;
       this.#prompt.value = '';
-      actions.send(text);
+      this.#setFiles([]);
+      actions.send(text ? { text, files } : { files });
     };
-    byId('composer').onsubmit = (event) => {
-      event.preventDefault();
-      if (this.#isGenerating) actions.stop();
-      else send();
-    };
+    byId('composer').onsubmit = send;
     this.#prompt.onkeydown = (event) => {
-      if (event.key !== 'Enter' || event.shiftKey || event.isComposing) return;
-      event.preventDefault();
-      send();
+      if (isSubmitKey(event)) send(event);
     };
+    this.#stop.onclick = actions.stop;
     document.addEventListener('keydown', (event) => {
-      if (event.key === 'Escape' && !event.isComposing && this.#isGenerating) actions.stop();
+      if (event.key === 'Escape' && !event.isComposing && !this.#stop.hidden) actions.stop();
     });
+
+    const picker = byId<HTMLInputElement>('files');
+    byId('attach').hidden = !takesFiles;
+    byId('attach').onclick = () => picker.click();
+    picker.onchange = () => {
+      this.#attach([...(picker.files ?? [])]);
+      picker.value = '';
+    };
   }
 
   render(isGenerating: boolean): void {
-    this.#isGenerating = isGenerating;
-    this.#button.disabled = false;
-    setText(this.#button, isGenerating ? 'Stop' : 'Send');
+    if (!isGenerating && document.activeElement === this.#stop) this.#send.focus();
+    this.#stop.hidden = !isGenerating;
+    this.#send.disabled = false;
+    setText(this.#send, isGenerating ? 'Queue' : 'Send');
   }
 
   focus(): void {
     this.#prompt.focus();
+  }
+
+  #attach(files: File[]): void {
+    const fits = (file: File): boolean => file.size <= MAX_FILE_MB * 1e6;
+    const refused = files.filter((file) => !fits(file));
+    const problems = refused.map(({ name }) => `${name} is over the demo's ${MAX_FILE_MB} MB.`);
+    setText(byId('error'), problems.join(' '));
+    for (const { name } of files.filter(fits)) announce(`Attached ${name}.`);
+    this.#setFiles([...this.#files, ...files.filter(fits)]);
+  }
+
+  #setFiles(files: File[]): void {
+    this.#files = files;
+    const items = files.map((file) => {
+      const detach = (): void => {
+        this.#setFiles(files.filter((other) => other !== file));
+        byId('attach').focus();
+      };
+      const remove = labelled(`Remove ${file.name}`, button('', detach, '×'));
+      return el('li', { className: 'file' }, file.name, remove);
+    });
+    byId('attachments').replaceChildren(...items);
   }
 }

@@ -1,7 +1,9 @@
 import type { ChatThread, Message } from 'replykeep';
 import { announce, button, byId, el, setText } from '../dom.ts';
-import { renderMarkdown } from './markdown.ts';
+import { Editor } from './editor.ts';
+import { PartsView } from './parts-view.ts';
 import { shortenIds, textOf } from './text.ts';
+import { VersionPicker } from './version-picker.ts';
 
 const OUTCOMES: Partial<Record<Message['outcome'], string>> = {
   interrupted: 'Interrupted',
@@ -10,13 +12,16 @@ const OUTCOMES: Partial<Record<Message['outcome'], string>> = {
   withheld: 'Withheld',
 };
 
-export interface Circumstances {
+interface Circumstances {
   canRegenerate: boolean;
+  canEdit: boolean;
+  canSwitch: boolean;
   isStoredOnDevice: boolean;
 }
 
-function describeSave({ save, outcome }: Message, isStoredOnDevice: boolean): string {
+function describeSave({ save, outcome, queued }: Message, isStoredOnDevice: boolean): string {
   const copy = save.onDevice ? 'kept on this device' : 'only in this tab';
+  if (queued) return `Queued · ${copy}`;
   switch (save.state) {
     case 'pending':
       return outcome === 'streaming' ? 'Streaming' : 'Checking the store';
@@ -32,7 +37,9 @@ function describeSave({ save, outcome }: Message, isStoredOnDevice: boolean): st
 /** One message. Its elements last as long as it does, so the focus stays where it was put. */
 export class MessageView {
   readonly element = el('li', { className: 'message' });
-  readonly #body = el('div', { className: 'body' });
+  readonly #parts: PartsView;
+  readonly #editor: Editor;
+  readonly #versions: VersionPicker;
   readonly #state = el('span', { className: 'state' });
   readonly #outcome = el('span', { className: 'tag' });
   readonly #reason = el('p', { className: 'reason' });
@@ -40,9 +47,23 @@ export class MessageView {
   readonly #copy: HTMLButtonElement;
   readonly #discard: HTMLButtonElement;
   readonly #regenerate: HTMLButtonElement;
+  readonly #edit: HTMLButtonElement;
+  readonly #cancel: HTMLButtonElement;
   #message: Message | undefined;
 
   constructor(chat: ChatThread, { id, role }: Message) {
+    this.#parts = new PartsView(chat, role);
+    this.#versions = new VersionPicker((index) => chat.switchVersion(id, index));
+    this.#editor = new Editor({
+      send: (text) => {
+        const files = this.#message?.parts.filter((part) => part.type === 'file') ?? [];
+        chat.sendMessage(text ? { messageId: id, text, files } : { messageId: id, files });
+      },
+      close: () => this.#setEditing(false),
+    });
+    this.#edit = button('action', () => this.#setEditing(true), 'Edit');
+    this.#cancel = button('action', () => chat.discard(id), 'Cancel');
+    this.#cancel.ariaLabel = 'Cancel this queued message';
     this.#retry = button('action retry', () => chat.retry(id), 'Retry');
     this.#copy = button('action', () => this.#copyText(), 'Copy');
     this.#regenerate = button('action', () => chat.regenerate({ messageId: id }), 'Regenerate');
@@ -51,25 +72,37 @@ export class MessageView {
       () => confirm('Discard this message? It is not saved anywhere else.') && chat.discard(id),
       'Discard',
     );
-    const actions = [this.#retry, this.#copy, this.#discard, this.#regenerate];
+    const actions = [
+      this.#retry,
+      this.#copy,
+      this.#discard,
+      this.#regenerate,
+      this.#edit,
+      this.#cancel,
+    ];
+    const controls = el('span', { className: 'actions' }, this.#versions.element, ...actions);
     this.element.dataset.role = role;
     this.element.append(
       el('h2', { className: 'unseen' }, role === 'user' ? 'You' : 'Assistant'),
-      this.#body,
-      el('footer', {}, this.#state, this.#outcome, el('span', {}, ...actions), this.#reason),
+      this.#parts.element,
+      this.#editor.element,
+      el('footer', {}, this.#state, this.#outcome, controls, this.#reason),
     );
   }
 
-  update(message: Message, { canRegenerate, isStoredOnDevice }: Circumstances): void {
+  get isStreaming(): boolean {
+    return this.#message?.outcome === 'streaming';
+  }
+
+  update(message: Message, circumstances: Circumstances): void {
+    const { canRegenerate, canEdit, canSwitch, isStoredOnDevice } = circumstances;
     const before = this.#message;
-    const { save, outcome, role } = message;
+    const { save, outcome, role, queued = false } = message;
     const saveLabel = describeSave(message, isStoredOnDevice);
     this.#message = message;
-    if (!before || textOf(before) !== textOf(message)) {
-      const text = textOf(message);
-      this.#body.replaceChildren(role === 'user' ? text : renderMarkdown(text));
-    }
-    Object.assign(this.element.dataset, { save: save.state, outcome });
+    if (before?.parts !== message.parts) this.#parts.update(message.parts);
+    this.#versions.update(message.version, canSwitch);
+    Object.assign(this.element.dataset, { save: save.state, outcome, queued });
     this.#state.dataset.state = save.state;
     setText(this.#state, saveLabel);
     setText(this.#outcome, OUTCOMES[outcome] ?? '');
@@ -77,10 +110,16 @@ export class MessageView {
 
     const isUnsaved = save.state === 'unsaved';
     const isFinishedReply = role === 'assistant' && outcome !== 'streaming';
-    this.#retry.hidden = !isUnsaved;
+    const hasUnsentAnswer =
+      (outcome === 'failed' || outcome === 'interrupted') &&
+      message.parts.some((part) => part.state === 'approval-responded');
+    this.#retry.hidden = !isUnsaved && !hasUnsentAnswer;
     this.#discard.hidden = !isUnsaved;
     this.#copy.hidden = !isUnsaved && !isFinishedReply;
     this.#regenerate.hidden = !canRegenerate || !isFinishedReply;
+    this.#edit.hidden = !canEdit || role !== 'user' || queued;
+    this.#cancel.hidden = !queued;
+    if (queued && !before?.queued) announce('Queued.');
 
     // A screen reader hears of a save only if it ran into trouble.
     const states = [before?.save.state ?? save.state, save.state];
@@ -89,7 +128,18 @@ export class MessageView {
   }
 
   readOut(): void {
-    announce(`${this.#outcome.textContent || 'Assistant'}: ${this.#body.textContent}`);
+    announce(`${this.#outcome.textContent || 'Assistant'}: ${this.#parts.spoken}`);
+  }
+
+  /** Takes the focus from the version that was shown in its place, if that was just switched. */
+  inheritFocus(from: Element): boolean {
+    return this.#versions.inheritFocus(from);
+  }
+
+  #setEditing(isEditing: boolean): void {
+    this.element.classList.toggle('is-editing', isEditing);
+    if (isEditing) this.#editor.open(textOf(this.#message as Message));
+    else this.#edit.focus();
   }
 
   async #copyText(): Promise<void> {
@@ -99,7 +149,7 @@ export class MessageView {
       announce('Copied.');
       setTimeout(() => setText(this.#copy, 'Copy'), 1500);
     } catch {
-      getSelection()?.selectAllChildren(this.#body);
+      getSelection()?.selectAllChildren(this.#parts.element);
       setText(byId('error'), 'The browser refused to copy. The text is selected for you.');
     }
   }

@@ -1,6 +1,7 @@
-import type { ChatThread, Snapshot } from 'replykeep';
+import type { ChatThread, Message, Snapshot } from 'replykeep';
 import { byId, setChildren } from '../dom.ts';
-import { type Circumstances, MessageView } from './message-view.ts';
+import type { Session } from '../session.ts';
+import { MessageView } from './message-view.ts';
 import { isGenerating } from './text.ts';
 
 /** How far from the end the reader may be, and still be carried along. */
@@ -17,26 +18,35 @@ export class Transcript {
     byId('load-older').onclick = () => this.#chat?.loadOlder();
   }
 
-  render(snapshot: Snapshot, chat: ChatThread, circumstances: Circumstances): void {
+  render(snapshot: Snapshot, chat: ChatThread, { facts, savedBy }: Session): void {
     const { messages, loading, hasOlder } = snapshot;
     const { scrollHeight, scrollTop, clientHeight } = this.#scroller;
     const isFollowing =
       chat !== this.#chat ||
       this.#views.size === 0 ||
       snapshot.status === 'submitted' ||
+      this.#isNewlyQueued(messages.at(-1)) ||
       scrollHeight - scrollTop - clientHeight < FOLLOW_PX;
     const focused = this.#list.contains(document.activeElement) ? document.activeElement : null;
     const known = chat === this.#chat ? this.#views : undefined;
+    const focusedAt = [...this.#list.children].findIndex((item) => item.contains(focused));
+    const { regenerate = 'any', edits = false } = facts;
+    const isIdle = !isGenerating(snapshot);
 
     this.#chat = chat;
     this.#views = new Map();
     for (const message of messages) {
       const view = known?.get(message.id) ?? new MessageView(chat, message);
-      const isLast = message === messages.at(-1) && !isGenerating(snapshot);
+      const isLast = message === messages.at(-1);
+      const wasStreaming = view.isStreaming;
       view.update(message, {
-        ...circumstances,
-        canRegenerate: circumstances.canRegenerate && isLast,
+        canRegenerate: isIdle && (regenerate === 'any' || (regenerate === 'last' && isLast)),
+        canEdit: edits,
+        canSwitch: isIdle,
+        isStoredOnDevice: savedBy === 'device',
       });
+      // With a prompt queued behind it, a reply ends while generation goes on.
+      if (wasStreaming && !view.isStreaming && !isLast) view.readOut();
       this.#views.set(message.id, view);
     }
     setChildren(
@@ -49,12 +59,19 @@ export class Transcript {
 
     // A reply is read out once, when it ends, and not word by word.
     const last = messages.at(-1);
-    const hasEnded = known && this.#wasGenerating && !isGenerating(snapshot);
+    const hasEnded = known && this.#wasGenerating && isIdle;
     if (hasEnded && last?.role === 'assistant') this.#views.get(last.id)?.readOut();
-    this.#wasGenerating = isGenerating(snapshot);
+    this.#wasGenerating = !isIdle;
 
     if (isFollowing) this.#scroller.scrollTop = messages.length ? this.#scroller.scrollHeight : 0;
     // A button that goes away must not take the keyboard's place with it.
-    if (focused && !focused.checkVisibility()) byId('prompt').focus();
+    if (focused && !focused.checkVisibility()) {
+      const successor = this.#views.get(messages[focusedAt]?.id ?? '');
+      if (!successor?.inheritFocus(focused)) byId('prompt').focus();
+    }
+  }
+
+  #isNewlyQueued(message: Message | undefined): boolean {
+    return Boolean(message?.queued && !this.#views.has(message.id));
   }
 }

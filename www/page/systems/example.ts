@@ -3,12 +3,14 @@ import type { FaultName } from '../../server/faults/switchboard.ts';
 import type { ChatSystem } from './system.ts';
 
 const api = '/api/chat';
+const notes = new File(['Buy tea.\nBack up the database.\n'], 'notes.txt', { type: 'text/plain' });
 
 export const example: ChatSystem<FaultName> = {
   id: 'example',
   name: 'Example server',
   note: 'The AI SDK and SQLite.',
   offersSavedBy: true,
+  takesFiles: true,
 
   createBackend: async ({ savedBy, fetch }) =>
     httpBackend({
@@ -24,6 +26,17 @@ export const example: ChatSystem<FaultName> = {
         },
       }),
     }),
+
+  suggestions: [
+    { label: 'Reasoning and sources', prompts: [{ text: 'Can a browser evict my data?' }] },
+    { label: 'Tool approval', prompts: [{ text: 'Email Ada that the release is ready.' }] },
+    { label: 'Edits and versions', prompts: [{ text: 'How do I make tea?' }] },
+    { label: 'An attachment', prompts: [{ text: 'What is in this file?', files: [notes] }] },
+    {
+      label: 'A queued prompt',
+      prompts: [{ text: 'Count slowly to forty.' }, { text: 'What states can a message be in?' }],
+    },
+  ],
 
   faults: [
     { group: 'Store', name: 'saveFails', label: 'Every save of a reply fails' },

@@ -21,6 +21,13 @@ export interface Scenario<Name extends string = string> {
   twist?: 'reload' | 'regenerate';
 }
 
+/** A feature that one click shows, in the thread that is on screen. */
+export interface Suggestion {
+  label: string;
+  /** Sent at once, so that each after the first is queued. */
+  prompts: { text: string; files?: File[] }[];
+}
+
 export interface Connection extends SystemInfo {
   savedBy: SavedBy;
   fetch: typeof fetch;
@@ -32,6 +39,8 @@ export interface ChatSystem<FaultName extends string = string> {
   name: string;
   note: string;
   offersSavedBy?: boolean;
+  takesFiles?: boolean;
+  suggestions?: Suggestion[];
   faults: Fault<FaultName>[];
   scenarios: Scenario<FaultName>[];
   createBackend(connection: Connection): Promise<Backend>;

@@ -101,7 +101,8 @@ impl Message {
     /// Puts it on the line. The store may have it or not, and is not written to for now.
     pub(super) fn choose(&mut self, env: &Env) {
         self.header.place = Place::Line;
-        if self.header.unsent.is_some() || self.stage() == Stage::Released {
+        let is_nowhere = self.header.unsent.is_some() && self.stage() == Stage::Waiting;
+        if is_nowhere || self.stage() == Stage::Released {
             return;
         }
         if !env.config.facts.has_store() {

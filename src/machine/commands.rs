@@ -170,6 +170,17 @@ impl Thread {
         index.ok_or_else(|| invalid(format!("This thread has no message with the id '{id}'.")))
     }
 
+    /// Another edit may have come first, from another tab or while the journal was loading.
+    fn shown_version(&self, id: &str) -> Result<usize, Failure> {
+        let group = |message: &Message| Some(message.header.version.as_ref()?.of.clone());
+        let named = self.tree.find(id).and_then(group);
+        let shown = self
+            .tree
+            .iter()
+            .rposition(|it| named.is_some() && it.is_visible() && group(it) == named);
+        shown.map_or_else(|| self.visible_index(id), Ok)
+    }
+
     fn check_unused(&self, id: &str) -> Result<(), Failure> {
         if id.is_empty() {
             return Err(invalid("A message id must not be empty."));
@@ -201,7 +212,7 @@ impl Thread {
         if prompt.parts.iter().all(|part| part.is_text() && part.text().trim().is_empty()) {
             return Err(invalid("The message is empty."));
         }
-        let edited = edits.map(|id| self.visible_index(&id)).transpose()?;
+        let edited = edits.map(|id| self.shown_version(&id)).transpose()?;
         if edited.is_some_and(|index| self.tree[index].is_reply()) {
             return Err(invalid("Only a prompt can be edited."));
         }

@@ -178,7 +178,12 @@ impl Message {
     }
 
     pub fn needs_row(&self, row: &str) -> bool {
-        self.is_on_line() && self.stage() != Stage::Released && self.store_id() == row
+        // The row of that id may hold another version, which we have no way to overwrite.
+        let is_given_up = self.effort.was_absent && self.header.custody.is_unsaved;
+        self.is_on_line()
+            && self.stage() != Stage::Released
+            && self.store_id() == row
+            && !is_given_up
     }
 
     pub fn is_edit(&self) -> bool {

@@ -22,7 +22,7 @@ impl World {
             };
         }
         match action {
-            0..17 => self.send(tab, thread, "null"),
+            0..17 => self.send(tab, thread, None),
             17..20 => {
                 self.oracle.stop_asked(tab, thread);
                 self.command(tab, thread, r#""stop""#);
@@ -81,13 +81,11 @@ impl World {
         self.rng.choice(named.collect::<Vec<_>>())
     }
 
-    /// `edits` is JSON.
-    fn send(&mut self, tab: usize, thread: usize, edits: &str) {
+    fn send(&mut self, tab: usize, thread: usize, edits: Option<(String, usize)>) {
         let is_echo = self.setup.has(Quirk::RepeatsWording) && self.rng.bool();
         let message = self.oracle.prompt_written(tab, thread, is_echo);
-        if edits != "null" {
-            self.oracle.edit_written();
-        }
+        edits.as_ref().inspect(|(_, edited)| self.oracle.edit_written(message, *edited));
+        let edits = edits.map_or("null".into(), |(id, _)| format!(r#""{id}""#));
         let wording = Wording { message, is_echo };
         let parts = format!(r#"[{{"type":"text","text":"{}"}}]"#, wording.text(0..1));
         let metadata = if is_echo { wording.metadata() } else { "null".into() };
@@ -105,7 +103,7 @@ impl World {
         let Some((id, message)) = self.some_bubble(tab, thread, Bubble::is_prompt) else { return };
         self.oracle.line_changes(tab, thread, message);
         self.oracle.stop_asked(tab, thread);
-        self.send(tab, thread, &format!(r#""{id}""#));
+        self.send(tab, thread, Some((id, message)));
     }
 
     fn switch_version(&mut self, tab: usize, thread: usize) {

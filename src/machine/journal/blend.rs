@@ -150,7 +150,10 @@ impl Message {
         if !theirs.replaces.is_empty() {
             follow(&mut ours.replaces, &base.replaces, &theirs.replaces);
         }
-        follow(&mut ours.place, &base.place, &theirs.place);
+        // Its row may have gone because we replaced it, which the other tab could not know.
+        if !(theirs.place == Place::Hidden && matches!(ours.place, Place::Aside(_))) {
+            follow(&mut ours.place, &base.place, &theirs.place);
+        }
         follow(&mut ours.position, &base.position, &theirs.position);
         if theirs.version.is_some() {
             follow(&mut ours.version, &base.version, &theirs.version);

@@ -5,7 +5,6 @@ use crate::content::{Json, Places, UiMessage};
 use super::{Window, place};
 use crate::machine::Facts;
 use crate::machine::custody::Stage;
-use crate::machine::message::Message;
 use crate::machine::rows::Row;
 use crate::machine::tree::Tree;
 
@@ -73,30 +72,25 @@ fn version_in(tree: &Tree, latest: usize, row: &Row) -> usize {
     if header.replaces.is_empty() && header.version.is_none() {
         return latest;
     }
-    let is_unsent = |it: &Message| it.is_edit() && !it.header.custody.offered;
-    let namesakes = || {
-        (0..tree.len()).filter(|it| tree[*it].is_called(&row.content.id) && !is_unsent(&tree[*it]))
-    };
+    let namesakes = || (0..tree.len()).filter(|it| tree[*it].is_called(&row.content.id));
     let (text, is_settled) =
         (row.content.squeezed(), namesakes().all(|it| !tree[it].is_streaming()));
     let fit = |index: &usize| {
         let message = &tree[*index];
+        let (header, is_prompt) = (&message.header, !message.is_reply());
         let has_text = message.body.squeezed() == text;
-        let is_same = has_text && files(&message.body).eq(files(&row.content));
+        let has_files = has_text && files(&message.body).eq(files(&row.content));
         // A row that is none of them is the server's edit of the one that it was known to hold.
-        let was_stored = is_settled && message.is_confirmed() && !message.header.custody.guarded;
-        let number = message.header.version.as_ref().map_or(usize::MAX, |it| it.number);
-        let is_exact =
-            is_same && !message.is_reply() && message.body.metadata == row.content.metadata;
-        let is_shown = message.is_on_line() && (has_text || was_stored);
-        (
-            is_exact,
-            is_same,
+        let was_stored = is_settled && message.is_confirmed() && !header.custody.guarded;
+        let signs = [
             has_text,
-            is_shown,
-            !message.is_reply() && message.stage() == Stage::Released,
-            number,
-        )
+            header.custody.offered || !message.is_edit(),
+            has_files,
+            has_files && is_prompt && message.body.metadata == row.content.metadata,
+            message.is_on_line() && (has_text || was_stored),
+            is_prompt && message.stage() == Stage::Released,
+        ];
+        (signs, header.version.as_ref().map_or(usize::MAX, |it| it.number))
     };
     namesakes().max_by_key(fit).unwrap_or(latest)
 }

@@ -38,6 +38,7 @@ impl Thread {
                 // Tabs that acted alone may each have made a message of one row.
                 None if is_expected
                     && message.is_confirmed()
+                    && message.header.version.is_none()
                     && rows.iter().any(|it| message.needs_row(&it.content.id)) => {}
                 None if is_expected => self.note_missing(env, index, window),
                 None => {}

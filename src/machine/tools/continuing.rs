@@ -92,6 +92,7 @@ impl Thread {
         reply.restart_custody();
         reply.data_told = 0;
         let (header, parts) = (&mut reply.header, reply.body.parts.len());
+        header.tools.ended.extend(header.turn_key.take());
         header.leave_turn();
         (header.outcome, header.origin) = (Outcome::Streaming, Origin::Own);
         let tools = &mut header.tools;

@@ -24,6 +24,8 @@ pub struct Tools {
     pub round: usize,
     /// How many of its parts were there before the last of them.
     pub kept: usize,
+    /// The server's names for the turns before the last, whose events may still come.
+    pub ended: Vec<String>,
     /// Whether the host is still to be asked if the reply should go on.
     is_due: bool,
     /// Whether a row must have the answers to confirm the reply.

@@ -288,7 +288,8 @@ impl Thread {
             _ if message.header.unsent.is_some() => offered && !message.is_edit(),
             // It would overwrite the old version, which has to stay until its turn has been taken.
             SavedBy::Client if message.is_edit() && !env.config.facts.turn_needs_saved_prompt => {
-                offered && !busy.any(is_its_turn)
+                offered
+                    && busy.all(|turn| !is_its_turn(turn) || turn.delivery == Delivery::Accepted)
             }
             SavedBy::Device => offered,
             // Not before its turn is next, or it would be stored ahead of the reply before it.

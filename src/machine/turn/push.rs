@@ -191,7 +191,7 @@ impl Thread {
     ) -> Option<usize> {
         let index = match self.message_with_key(key) {
             Some(index) => index,
-            None if self.is_deleted || self.pushes.ended.iter().any(|ended| ended == key) => {
+            None if self.is_deleted || self.has_ended(key) => {
                 return None;
             }
             None => match self.unanswered_start().filter(|_| !is_unprompted) {
@@ -199,8 +199,8 @@ impl Thread {
                 None => return Some(self.find_turn(env, Some(key.to_owned()))),
             },
         };
+        let has_ended = self.has_ended(key);
         let message = &mut self.tree[index];
-        let has_ended = self.pushes.ended.iter().any(|ended| ended == key);
         if has_ended || !matches!(message.header.outcome, Outcome::Streaming | Outcome::Interrupted)
         {
             return None;
@@ -211,6 +211,11 @@ impl Thread {
         self.turns[t].delivery = Delivery::Accepted;
         self.turns[t].live.has_gap = true;
         Some(t)
+    }
+
+    fn has_ended(&self, key: &str) -> bool {
+        let continued = self.tree.iter().flat_map(|message| &message.header.tools.ended);
+        self.pushes.ended.iter().chain(continued).any(|ended| ended == key)
     }
 
     /// The reply of a turn whose start got no answer, and so has no key.

@@ -47,7 +47,8 @@ pub struct Entry {
     pub is_retried: bool,
     /// For each device, whether an edit or a switch there may have taken it off the line.
     pub shelved_on: [bool; 2],
-    pub is_edit: bool,
+    /// The prompt of which it is an edit, and whose id it has in the store.
+    pub edits: Option<usize>,
     pub call: CallLog,
     /// Why the store may hold it twice, once it has.
     pub doubled_by: Option<Exception>,
@@ -149,7 +150,7 @@ impl Oracle {
             is_retracted: false,
             is_retried: false,
             shelved_on: [false; 2],
-            is_edit: false,
+            edits: None,
             call: CallLog::default(),
             doubled_by: None,
         });
@@ -235,7 +236,7 @@ impl Oracle {
         if messages.iter().any(|it| text::call_of(it).is_some_and(|call| call < Call::Closed)) {
             self.breach(Breach::CallLeftOpen, format!("in the history of {turn_id}"));
         }
-        if self.entries[prompt].is_edit && *trigger == Trigger::SubmitMessage {
+        if self.entries[prompt].edits.is_some() && *trigger == Trigger::SubmitMessage {
             self.line_changes(tab, thread, prompt);
         }
         self.wishes.retain(|wish| wish.turn_id != *turn_id);

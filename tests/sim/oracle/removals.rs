@@ -100,10 +100,14 @@ impl Oracle {
     /// Whether somebody has asked for it to go.
     pub(super) fn is_unwanted(&self, message: usize) -> bool {
         let entry = &self.entries[message];
+        // To another device, the versions of a prompt are one message.
+        let device = |tab: usize| self.pages[tab].device;
         let takes_it = |removal: &Removal| match removal.target {
             Target::Thread => removal.chat == entry.chat,
             Target::Message(named) => {
                 named == message
+                    || (self.original(named) == self.original(message)
+                        && device(removal.tab) != device(entry.author))
                     || (entry.prompt() == Some(named) && !removal.spared.contains(&message))
             }
         };

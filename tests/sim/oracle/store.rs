@@ -49,6 +49,16 @@ impl Oracle {
             self.charge(message, Breach::HalfLooksWhole, None, format!("{said:?} in the store"));
         }
         self.check_write_not_removed(message, row.writer);
+        // Two versions of a prompt under one id are one row stored twice.
+        let mut stored =
+            others.iter().filter_map(|other| Some((other.said?.message, other.writer)));
+        let is_namesake =
+            |other: usize| other != message && self.original(other) == self.original(message);
+        if stored
+            .any(|(other, writer)| is_namesake(other) && (writer.is_late || row.writer.is_late))
+        {
+            self.entries[message].doubled_by = Some(Exception::LateCommit);
+        }
         let shared = |other: &Stored| if row.is_segment && other.is_segment { words } else { !0 };
         if let Some(twin) = others.iter().find(|it| it.words_of(message) & shared(it) != 0) {
             let excuse = self.excuse_for_double(message, twin.writer, row.writer);

@@ -15,9 +15,13 @@ impl Oracle {
         }
     }
 
-    /// The prompt that was written last is an edit, and replaces what precedes it when it is sent.
-    pub fn edit_written(&mut self) {
-        self.entries.last_mut().expect("it was written").is_edit = true;
+    pub fn edit_written(&mut self, message: usize, edited: usize) {
+        self.entries[message].edits = Some(edited);
+    }
+
+    /// The prompt whose id it has in the store.
+    pub(super) fn original(&self, message: usize) -> usize {
+        self.entries[message].edits.map_or(message, |edited| self.original(edited))
     }
 
     pub fn exported(&mut self, tab: usize, thread: usize, said: Vec<Said>) {

@@ -67,6 +67,11 @@ impl Message {
         let is_settled = theirs.as_ref().is_some_and(|it| {
             it.custody.stage == Stage::Confirmed || it.outcome == Outcome::Complete
         });
+        // A tab that knows nothing of our edit takes its row for the server's edit of this prompt.
+        let is_aside = |it: &Header| matches!(it.place, Place::Aside(_));
+        let is_edited_here = !self.is_reply()
+            && is_aside(&self.header)
+            && theirs.as_ref().is_some_and(|it| !is_aside(it));
         theirs.inspect(|theirs| self.blend_header(env, theirs));
         if self.stage() == Stage::Released {
             self.clear_content();
@@ -76,7 +81,7 @@ impl Message {
         let bytes = if entry.content.is_some() { 0 } else { self.device.bytes };
         (self.device.edits, self.device.bytes) = (sequence, bytes + entry.bytes);
         let text = match entry.content {
-            _ if was_erased => Text::Ours,
+            _ if was_erased || (is_edited_here && self.stage() != Stage::Released) => Text::Ours,
             None => {
                 entry.edits.into_iter().for_each(|edit| self.body.redo(edit));
                 Text::Theirs

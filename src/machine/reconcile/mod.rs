@@ -5,7 +5,8 @@ mod order;
 mod place;
 mod verdict;
 
-use super::custody::{Shortfall, Stage};
+use super::branches::Choice;
+use super::custody::{Hold, Shortfall, Stage};
 use super::env::Env;
 use super::message::{Origin, Place};
 use super::reading::Reach;
@@ -35,18 +36,32 @@ impl Thread {
                 && !held.iter().any(|id| id == message.id());
             match row {
                 Some(row) => self.weigh(env, index, &rows[*row], window),
-                // Tabs that acted alone may each have made a message of one row.
-                None if is_expected
-                    && message.is_confirmed()
-                    && message.header.version.is_none()
-                    && rows.iter().any(|it| message.needs_row(&it.content.id)) => {}
-                None if is_expected => self.note_missing(env, index, window),
+                None if is_expected => {
+                    let has_namesake = || rows.iter().any(|it| message.needs_row(&it.content.id));
+                    match (message.is_confirmed() && has_namesake(), &message.header.version) {
+                        // Tabs that acted alone may each have made a message of one row.
+                        (true, None) => {}
+                        (true, Some(_)) => self.note_overwritten(env, index, window),
+                        (false, _) => self.note_missing(env, index, window),
+                    }
+                }
                 None => {}
             }
         }
         order::merge(&mut self.tree, rows, &matches, window, env);
         if window.number.is_some() {
             self.adopt_orphans();
+        }
+    }
+
+    /// Its row holds another of its versions, so it has not been deleted on purpose.
+    fn note_overwritten(&mut self, env: &mut Env, index: usize, window: Window) {
+        if self.is_absent(env, index, window, Shortfall::NoRow) {
+            let header = &mut self.tree[index].header;
+            if !header.custody.guarded {
+                (header.choice, header.custody.hold) = (Choice::Deferred, Some(Hold::UntilRetry));
+            }
+            self.found_absent(env, index);
         }
     }
 

@@ -127,8 +127,10 @@ impl Thread {
         // The server cuts the thread at this id, which may take our own save of it along.
         let is_confirmed = self.tree[last].is_confirmed();
         let custody = &mut self.tree[last].header.custody;
-        custody.may_rename |= is_edit;
-        custody.guarded |= is_edit && is_confirmed;
+        if is_edit {
+            (custody.may_rename, custody.since) = (true, env.now);
+            custody.guarded |= is_confirmed;
+        }
         let header = &mut self.tree[reply].header;
         (header.is_requested, header.turn_id) = (true, Some(self.turns[t].id.clone()));
         let (turn, last) = (&self.turns[t], &self.tree[last]);

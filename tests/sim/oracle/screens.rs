@@ -48,6 +48,16 @@ impl Oracle {
             }
             self.check_not_removed(tab, message);
         }
+        // An edit replaces what has come ahead of it while it waited to be sent.
+        let is_waiting_edit = |it: &Glimpse| {
+            self.entries[it.said.message].edits.is_some() && it.state == SaveState::Pending
+        };
+        let edit =
+            before.iter().rposition(is_waiting_edit).filter(|_| after.iter().any(is_waiting_edit));
+        for old in &before[..edit.unwrap_or(0)] {
+            let is_gone = after.iter().all(|new| new.said.message != old.said.message);
+            self.entries[old.said.message].shelved_on[self.pages[tab].device] |= is_gone;
+        }
         for old in before.iter().filter(|old| !after.contains(old)) {
             self.check_kept(tab, old, &after);
         }

@@ -1,6 +1,7 @@
 //! What edits and switches take off the line. That may leave the store, but never the device.
 
-use super::Oracle;
+use super::ledger::Entry;
+use super::{Exception, Oracle};
 use crate::text::{Said, Words};
 
 impl Oracle {
@@ -22,6 +23,16 @@ impl Oracle {
     /// The prompt whose id it has in the store.
     pub(super) fn original(&self, message: usize) -> usize {
         self.entries[message].edits.map_or(message, |edited| self.original(edited))
+    }
+
+    /// The next page reads the row of an edit that it never heard of as the server's edit.
+    pub(super) fn excuse_for_forgotten_edit(&self, message: usize) -> Option<Exception> {
+        let is_its_edit =
+            |edit: &usize| *edit > message && self.original(*edit) == self.original(message);
+        (0..self.entries.len()).filter(is_its_edit).find_map(|edit| {
+            let Entry { author, chat, born, .. } = self.entries[edit];
+            self.excuse_for_forgetting(author, chat.thread, born, false)
+        })
     }
 
     pub fn exported(&mut self, tab: usize, thread: usize, said: Vec<Said>) {

@@ -10,8 +10,8 @@ test.describe('With the suggestions and the scripted model', () => {
   test.use({ model: scriptedModel(0) });
 
   test('reasoning, sources and an attachment are kept', async ({ page, server, demo }) => {
-    await demo.click('Reasoning and sources');
-    await demo.click('An attachment');
+    await demo.click('Reasoning, sources');
+    await demo.click('Attachment');
     await expect(demo.states).toHaveText(['Saved', 'Saved', 'Saved', 'Saved']);
     await page.reload();
     await expect(page.locator('.reasoning')).toContainText('storage quotas');

@@ -57,7 +57,8 @@ export class MessageView {
     this.#editor = new Editor({
       send: (text) => {
         const files = this.#message?.parts.filter((part) => part.type === 'file') ?? [];
-        chat.sendMessage(text ? { messageId: id, text, files } : { messageId: id, files });
+        if (text) chat.sendMessage({ messageId: id, text, files });
+        else if (files.length > 0) chat.sendMessage({ messageId: id, files });
       },
       close: () => this.#setEditing(false),
     });
@@ -85,7 +86,7 @@ export class MessageView {
     this.element.append(
       el('h2', { className: 'unseen' }, role === 'user' ? 'You' : 'Assistant'),
       this.#parts.element,
-      this.#editor.element,
+      role === 'user' ? this.#editor.element : '',
       el('footer', {}, this.#state, this.#outcome, controls, this.#reason),
     );
   }

@@ -28,12 +28,12 @@ export const example: ChatSystem<FaultName> = {
     }),
 
   suggestions: [
-    { label: 'Reasoning and sources', prompts: [{ text: 'Can a browser evict my data?' }] },
+    { label: 'Reasoning, sources', prompts: [{ text: 'Can a browser evict my data?' }] },
     { label: 'Tool approval', prompts: [{ text: 'Email Ada that the release is ready.' }] },
-    { label: 'Edits and versions', prompts: [{ text: 'How do I make tea?' }] },
-    { label: 'An attachment', prompts: [{ text: 'What is in this file?', files: [notes] }] },
+    { label: 'Editing', prompts: [{ text: 'How do I make tea?' }] },
+    { label: 'Attachment', prompts: [{ text: 'What is in this file?', files: [notes] }] },
     {
-      label: 'A queued prompt',
+      label: 'Queueing',
       prompts: [{ text: 'Count slowly to forty.' }, { text: 'What states can a message be in?' }],
     },
   ],

@@ -217,7 +217,15 @@ export type Command = { "attend": boolean } | { "hooks": Wanted } | { "send": { 
 /**
  * The prompt of which this is a new version.
  */
-edits?: string, turnId: string, replyId: string, options: Json, } } | { "regenerate": { messageId?: string, turnId: string, replyId: string, options: Json, } } | { "continue": { turnId: string, options?: Json, } } | { "answer": { id: string, fields: object, } } | { "returned": string } | { "decided": { turnId?: string, } } | { "switchVersion": { messageId: string, index: number, } } | { "setTitle": string } | { "seed": Json } | { "import": Json } | "export" | "stop" | { "retry": string } | { "discard": string } | "refetch" | "loadOlder" | { "backfill": { turns: Array<BackfillTurn>, dryRun: boolean, } } | "deleteThread" | "forget" | { "reject": Failure };
+edits?: string, turnId: string, replyId: string, options: Json, } } | { "regenerate": { messageId?: string, turnId: string, replyId: string, options: Json, } } | { "continue": { turnId: string, options?: Json, 
+/**
+ * The options for a reply whose own are not known on this device.
+ */
+usual?: Json, } } | { "answer": { id: string, fields: object, 
+/**
+ * For the turn that carries the answer.
+ */
+options?: Json, } } | { "returned": string } | { "decided": { turnId?: string, usual?: Json, } } | { "switchVersion": { messageId: string, index: number, } } | { "setTitle": string } | { "seed": Json } | { "import": Json } | "export" | "stop" | { "retry": string } | { "discard": string } | "refetch" | "loadOlder" | { "backfill": { turns: Array<BackfillTurn>, dryRun: boolean, } } | "deleteThread" | "forget" | { "reject": Failure };
 
 /**
  * A call to the backend's method of this name.

@@ -67,8 +67,12 @@ impl Part {
     }
 
     pub fn answer(&mut self, answer: Object) {
-        self.unset("errorText");
-        self.unset("preliminary");
+        ["output", "errorText", "preliminary"].iter().for_each(|key| self.unset(key));
+        // The AI SDK refuses a result beside an approval that was not given.
+        let approval = self.fields.get("approval").and_then(Json::object);
+        if answer.get("approval").is_none() && !approval.is_some_and(|it| it.is_true("approved")) {
+            self.unset("approval");
+        }
         for (key, value) in answer {
             let earlier = self.fields.get(&key).filter(|_| key == "approval");
             self.set(&key, earlier.map_or(value.clone(), |earlier| earlier.merged(&value)));

@@ -95,18 +95,23 @@ pub enum Command {
     Continue {
         turn_id: String,
         options: Option<Json>,
+        /// The options for a reply whose own are not known on this device.
+        usual: Option<Json>,
     },
     /// The id of a call or its approval, and the fields that its part is to gain.
     Answer {
         id: String,
         #[cfg_attr(test, ts(type = "object"))]
         fields: Object,
+        /// For the turn that carries the answer.
+        options: Option<Json>,
     },
     /// The host's callback for this call has ended.
     Returned(String),
     /// Whether the last reply should go on, in a turn with this id.
     Decided {
         turn_id: Option<String>,
+        usual: Option<Json>,
     },
     SwitchVersion {
         message_id: String,

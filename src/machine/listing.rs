@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::custody::Stage;
 use super::env::Env;
 use super::hooks::Callback;
 use super::journal::{Summary, Work};
@@ -94,7 +95,11 @@ impl Thread {
         if self.is_temporary || !self.journal.is_out_of_the_way() || !self.is_ours_to_work(env) {
             return;
         }
-        let listing = Listing::of(&self.summary(env), self.title.as_ref());
+        let mut summary = self.summary(env);
+        // Where the device is the store, it cannot record that it has failed.
+        summary.unsaved |= self.journal.has_failed()
+            && self.tree.iter().any(|it| it.stage() == Stage::OnDevice && !it.is_journaled());
+        let listing = Listing::of(&summary, self.title.as_ref());
         if self.listed.as_ref() != Some(&listing) {
             self.listed = Some(listing.clone());
             env.call_back(&self.id, Callback::Listed(listing));

@@ -194,19 +194,14 @@ impl Message {
     pub fn to_row(&self) -> UiMessage {
         let mut row = (*self.body).clone();
         row.id = self.store_id().to_owned();
-        let outcome = Some(self.header.outcome).filter(|it| *it != Outcome::Complete);
+        // Until a reply has gone on, it is as whole as its last turn left it.
+        let is_as_it_stood = self.header.tools.round > 0 && self.is_untouched();
+        let outcome =
+            Some(self.header.outcome).filter(|it| *it != Outcome::Complete && !is_as_it_stood);
         // Another device may have watched this turn, and know it by nothing else.
         let turn_key = self.header.turn_key.clone();
         Marks { outcome, turn_key, ..Marks::default() }.attach(&mut row);
         row
-    }
-
-    /// The same, but a reply that is to go on is sent as it stood, with no mark.
-    pub fn to_history(&self) -> UiMessage {
-        if self.is_streaming() && self.header.tools.round > 0 {
-            return UiMessage { id: self.store_id().to_owned(), ..(*self.body).clone() };
-        }
-        self.to_row()
     }
 
     pub fn close_parts(&mut self) {

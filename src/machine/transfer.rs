@@ -131,8 +131,8 @@ fn imported(env: &Env, content: UiMessage, mut header: Header) -> Message {
         header.unsent.get_or_insert("This message was not sent.".to_owned());
     }
     (header.position, header.is_requested, header.segments) = (None, false, None);
-    header.tools.lay_to_rest();
     let mut message = Message::new(content, header);
+    message.lay_to_rest();
     message.close_parts();
     if message.header.unsent.is_some() {
         message.header.custody = Custody::default();

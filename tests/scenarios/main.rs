@@ -5,8 +5,11 @@
 #![cfg(not(target_arch = "wasm32"))]
 
 mod accounts;
+mod approvals;
 mod backfill;
 mod bad_input;
+mod branches;
+mod callbacks;
 mod commands;
 mod deleting;
 mod device;
@@ -14,6 +17,7 @@ mod dialects;
 mod discarding;
 mod diverging;
 mod doubling;
+mod editing;
 mod endings;
 mod findings;
 mod findings_rows;
@@ -45,5 +49,8 @@ mod stored;
 mod stream_ends;
 mod streaming;
 mod tabs;
+mod threads;
+mod tools;
+mod transfer;
 mod waking;
 mod world;

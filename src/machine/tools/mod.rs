@@ -8,9 +8,12 @@ mod running;
 
 use serde::{Deserialize, Serialize};
 
+pub use continuing::TurnEnd;
+
 use super::custody::Stage;
 use super::env::Env;
 use super::message::{Message, Origin};
+use super::reading::Reach;
 use super::thread::Thread;
 use super::{Code, Failure, SavedBy};
 use crate::content::{CallState, Json, Object, Part, UiMessage};
@@ -28,8 +31,10 @@ pub struct Tools {
     pub ended: Vec<String>,
     /// Whether the host is still to be asked if the reply should go on.
     is_due: bool,
-    /// Whether a row must have the answers to confirm the reply.
-    is_owed: bool,
+    /// How far the calls of a row must have come for it to confirm the reply.
+    owed: usize,
+    /// How many calls it had when this device's turn ended. Later ones are another device's to run.
+    made: Option<usize>,
     /// Of the turn that made the calls, for the one that carries their answers.
     options: Json,
 }
@@ -78,22 +83,29 @@ impl Tools {
                 merged.answer = run.answer;
             }
         }
-        let is_ours_newer = ours.round > theirs.round
-            || (ours.round == theirs.round
-                && theirs.is_due == base.is_due
-                && ours.is_due != base.is_due);
+        let is_untouched =
+            theirs == base || (theirs.is_due == base.is_due && ours.is_due != base.is_due);
+        let is_ours_newer =
+            ours.round > theirs.round || (ours.round == theirs.round && is_untouched);
         if is_ours_newer {
             *self = Self { runs: std::mem::take(&mut self.runs), ..ours };
         }
     }
-
-    /// What was imported is history, and nothing is run or sent for it.
-    pub fn lay_to_rest(&mut self) {
-        self.is_due = false;
-    }
 }
 
 impl Message {
+    fn count_calls(&self) -> usize {
+        self.body.parts.iter().filter(|part| part.is_tool()).count()
+    }
+
+    /// What is imported or switched to is history, and nothing is run or sent for it.
+    pub(super) fn lay_to_rest(&mut self) {
+        let made = (self.count_calls() > 0).then_some(0);
+        let tools = &mut self.header.tools;
+        (tools.is_due, tools.made) = (false, made);
+        tools.runs.iter_mut().for_each(|run| run.is_running = false);
+    }
+
     fn calls_named(&self, id: &str) -> impl Iterator<Item = usize> {
         let parts = &self.body.parts;
         (0..parts.len()).filter(move |index| parts[*index].call_id().as_deref() == Some(id))
@@ -138,8 +150,7 @@ impl Message {
 
     /// Whether this row was written before the last answers. Some stores keep no calls at all.
     pub(super) fn has_answers_beyond(&self, row: &UiMessage) -> bool {
-        let stored = call_progress(row);
-        self.header.tools.is_owed && stored > 0 && stored < call_progress(&self.body)
+        (1..self.header.tools.owed).contains(&call_progress(row))
     }
 
     /// Whether its present turn has added nothing to it.
@@ -155,6 +166,7 @@ impl Thread {
         env: &Env,
         id: &str,
         answer: Object,
+        options: Option<Json>,
     ) -> Result<(), Failure> {
         let is_approval = CallState::of(&answer) == CallState::Underway;
         let is_named = |part: &Part| {
@@ -164,13 +176,14 @@ impl Thread {
             let kind = if is_approval { "approval" } else { "tool call" };
             Err(Failure::new(Code::InvalidArgument, format!("The {kind} '{id}' {problem}.")))
         };
-        let found = self
-            .tree
-            .iter_mut()
-            .rev()
-            .filter(|it| it.is_visible())
-            .find_map(|reply| Some((reply.body.parts.iter().rposition(is_named)?, reply)));
-        let Some((index, reply)) = found else { return refuse("is not in this thread") };
+        // The user may have moved to another version while the tool ran.
+        let find =
+            |reply: usize| Some((reply, self.tree[reply].body.parts.iter().rposition(is_named)?));
+        let found = (0..self.tree.len()).filter_map(find);
+        let Some((place, index)) = found.max_by_key(|it| self.tree[it.0].is_visible()) else {
+            return refuse("is not in this thread");
+        };
+        let reply = &mut self.tree[place];
         let part = &reply.body.parts[index];
         if part.call_state() == CallState::Unready {
             return refuse("does not have its input yet");
@@ -181,24 +194,33 @@ impl Thread {
             repeated.answer(answer);
             return if repeated == *part { Ok(()) } else { refuse("has already been answered") };
         }
+        // A result that comes after the wait for it has ended starts nothing.
+        let is_awaited =
+            part.call_state() != CallState::Unknown && index >= reply.header.tools.kept;
         reply.note_answer(index, answer);
         reply.header.origin = Origin::Own;
-        // A result that comes after the reply has gone on without it starts nothing.
-        reply.header.tools.is_due |= index >= reply.header.tools.kept;
-        let keeping = env.config.facts.replies;
-        if keeping.saved_by == SavedBy::Client
-            && keeping.idempotent
-            && reply.stage() != Stage::Waiting
-        {
-            reply.header.tools.is_owed = true;
-            reply.restart_custody();
-        }
+        let tools = &mut reply.header.tools;
+        tools.is_due |= is_awaited;
+        options.into_iter().for_each(|options| tools.options = options);
         self.hooks.has_news = true;
+        self.store_answers(env, place);
         Ok(())
+    }
+
+    /// Saves a reply again, once a read has shown that no other device has gone on with it.
+    fn store_answers(&mut self, env: &Env, index: usize) {
+        let (keeping, reply) = (env.config.facts.replies, &mut self.tree[index]);
+        let is_saved = reply.is_on_line() && reply.stage() != Stage::Waiting;
+        if keeping.saved_by == SavedBy::Client && keeping.idempotent && is_saved {
+            reply.header.tools.owed = call_progress(&reply.body);
+            reply.restart_custody();
+            reply.effort.write_after_read = self.reading.request(env, Reach::Recent);
+        }
     }
 
     pub(super) fn advance_answers(&mut self) {
         self.tree.iter_mut().for_each(Message::apply_answers);
+        self.drop_spent_claims();
     }
 
     /// The last reply, unless a prompt has been sent since.

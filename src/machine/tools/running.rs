@@ -1,5 +1,6 @@
 //! Handing calls to the host, each at most once.
 
+use super::Run;
 use crate::content::CallState;
 use crate::machine::Outcome;
 use crate::machine::env::Env;
@@ -8,14 +9,18 @@ use crate::machine::message::Origin;
 use crate::machine::thread::Thread;
 
 impl Thread {
-    /// The reply and the part of a call that this device asked for, and nobody has claimed.
+    /// The reply and the part of a call that is to be run now.
     pub(super) fn next_call(&self, env: &Env) -> Option<(usize, usize)> {
+        let (index, part) = self.unclaimed_call(env)?;
+        // Until its stream ends, the server may yet answer a call, ask for approval, or fail.
+        self.is_free_of_turns(env, index).then_some((index, part))
+    }
+
+    /// A call that this device asked for, and nobody has claimed.
+    fn unclaimed_call(&self, env: &Env) -> Option<(usize, usize)> {
         let index = self.hooks.wanted.tool_calls.then(|| self.open_reply())??;
         let (reply, header) = (&self.tree[index], &self.tree[index].header);
-        // Until its stream ends, the server may yet answer a call, ask for approval, or fail.
-        let is_fresh = header.outcome == Outcome::Complete
-            && self.is_free_of_turns(env, index)
-            && !env.is_too_old(header.custody.since);
+        let is_fresh = header.outcome == Outcome::Complete && !env.is_too_old(header.custody.since);
         let is_unclaimed = |part: &usize| {
             let call = &reply.body.parts[*part];
             call.call_state() == CallState::Ready && !call.fields.is_true("providerExecuted") && {
@@ -24,7 +29,9 @@ impl Thread {
             }
         };
         let is_ours = header.origin == Origin::Own && header.is_requested && is_fresh;
-        Some((index, is_ours.then(|| (0..reply.body.parts.len()).find(is_unclaimed))??))
+        let calls = (0..reply.body.parts.len()).filter(|it| reply.body.parts[*it].is_tool());
+        let mut made = calls.take(header.tools.made.unwrap_or(usize::MAX));
+        Some((index, is_ours.then(|| made.find(is_unclaimed))??))
     }
 
     pub(in crate::machine) fn advance_tools(&mut self, env: &mut Env) {
@@ -76,15 +83,27 @@ impl Thread {
         }
     }
 
-    /// Stopping while the host has a call ends the wait for it, and the reply does not go on.
-    pub(in crate::machine) fn stop_tools(&mut self) {
-        self.recall_claims();
-        let is_running =
-            |index: &usize| self.tree[*index].header.tools.runs.iter().any(|it| it.is_running);
-        if let Some(index) = self.open_reply().filter(|it| self.hooks.is_busy() || is_running(it)) {
-            let reply = &mut self.tree[index];
-            reply.header.outcome = Outcome::Stopped;
-            reply.close_parts();
+    fn open_runs(&self) -> &[Run] {
+        self.open_reply().map_or(&[], |index| &self.tree[index].header.tools.runs)
+    }
+
+    /// Nothing waits for a call whose reply has been replaced or removed.
+    pub(super) fn drop_spent_claims(&mut self) {
+        let mut claims = std::mem::take(&mut self.hooks.claims);
+        claims.retain(|it| self.open_runs().iter().any(|run| run.is_running && run.id == it.call));
+        self.hooks.claims = claims;
+    }
+
+    /// Ends the wait for the host, and the reply does not go on. What it has said is still whole.
+    pub(in crate::machine) fn stop_tools(&mut self, env: &Env) {
+        let is_waiting =
+            self.unclaimed_call(env).is_some() || self.open_runs().iter().any(|run| run.is_running);
+        if let Some(index) = self.open_reply() {
+            self.tree[index].header.tools.is_due = false;
+            if is_waiting {
+                self.tree[index].abandon_calls();
+                self.store_answers(env, index);
+            }
         }
         (self.hooks.claims, self.hooks.asked) = Default::default();
     }

@@ -1,12 +1,13 @@
 //! The ways in which a turn ends.
 
 use super::feed::Opening;
-use super::{Cause, Phase, Turn};
+use super::{Cause, Delivery, Phase, Turn};
 use crate::content::squeeze;
 use crate::machine::custody::Stage;
 use crate::machine::env::Env;
 use crate::machine::errands::Task;
 use crate::machine::thread::{Source, Thread};
+use crate::machine::tools::TurnEnd;
 use crate::machine::{Answer, CallId, Code, Failure, History, NoticeKind, Outcome};
 use crate::stream::Ending;
 
@@ -114,9 +115,14 @@ impl Thread {
         } else {
             self.reinstate_replaced(env, index);
         }
-        if is_complete {
-            self.tree[index].await_answers(&self.turns[t].options, self.hooks.wanted.continuing);
-        }
+        let (turn, is_asked) = (&self.turns[t], self.hooks.wanted.continuing);
+        let has_arrived = turn.delivery == Delivery::Accepted;
+        self.tree[index].await_answers(TurnEnd {
+            options: &turn.options,
+            began,
+            has_arrived,
+            is_asked,
+        });
         self.turns[t].live.is_finish_due = true;
     }
 

@@ -267,6 +267,9 @@ impl Thread {
         while let Some(t) = self.turns.iter().position(&which) {
             self.set_phase(env, t, Phase::Over);
             self.drop_feed(env, t);
+            if self.turns[t].live.is_finish_due {
+                self.reply_index(t).inspect(|reply| self.tell_finish(env, *reply));
+            }
             let reply = self.turns.remove(t).reply;
             // An error ends a reply, but not always its stream.
             if let Some(reply) = self.tree.find_mut(&reply).filter(|reply| !reply.is_streaming()) {

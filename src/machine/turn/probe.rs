@@ -117,6 +117,7 @@ impl Thread {
             Phase::Idle | Phase::Preparing(_) if turn.cause == Cause::Continue => {
                 call_progress(&row.content) > call_progress(&reply.body)
             }
+            _ if reply.is_still_to_go_on_in(&row.content) => false,
             Phase::Checking(read, _) if *read > number => false,
             Phase::Surveying(_) => row.content.id == reply.id(),
             Phase::Checking(_, Finding::NothingRuns | Finding::AnotherRuns) => true,

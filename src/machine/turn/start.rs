@@ -76,17 +76,20 @@ impl Thread {
         if self.turns[t].cause == Cause::Regenerate && !is_sure {
             return Ok(false);
         }
-        if facts.history == History::Last || !facts.has_store() {
+        // Another device may have given the answers already.
+        let is_brief = facts.history == History::Last;
+        if (is_brief && self.turns[t].cause != Cause::Continue) || !facts.has_store() {
             return Ok(self.reading.has_ended_once());
         }
         // Many servers save the history that they are sent, so a row missing from it is erased.
         let reading = &mut self.reading;
         let Phase::Preparing(read) = self.turns[t].live.phase else {
-            let reach = if reading.is_whole { Reach::Recent } else { Reach::Whole };
+            let reach = if reading.is_whole || is_brief { Reach::Recent } else { Reach::Whole };
             self.turns[t].live.phase = Phase::Preparing(reading.request(env, reach));
             return Ok(false);
         };
         match &reading.given_up {
+            _ if is_brief => Ok(reading.has_ended(read)),
             _ if reading.is_whole && !facts.replies.server_writes() => Ok(reading.has_ended(read)),
             _ if reading.is_whole && reading.has_succeeded(read) => Ok(is_sure),
             None => {
@@ -173,7 +176,7 @@ impl Thread {
             }
             if index == last || env.config.facts.history == History::All {
                 self.carry(index);
-                messages.push(self.tree[index].to_history());
+                messages.push(self.tree[index].to_row());
             }
         }
         messages

@@ -103,6 +103,8 @@ pub const EVENTS: &str = r#"
 {"type":"reasoning-delta","delta":"Hm"}
 {"type":"part","id":"0","part":{"type":"text","text":"Red green","state":"done"}}
 {"type":"part","part":{"type":"tool-x","toolCallId":"a","state":"input-streaming","rawInput":"["}}
+{"type":"part","part":{"type":"tool-x","toolCallId":"a","state":"input-available"}}
+{"type":"part","part":{"type":"tool-x","toolCallId":"a","state":"approval-requested","approval":{"id":"b"}}}
 {"type":"part","part":{"type":"data-x","id":"a","data":{"a":1}}}
 {"type":"metadata","metadata":{"a":{"b":1}}}
 {"type":"reset-step"}
@@ -134,6 +136,23 @@ pub const COMMANDS: &str = r#"
 {"backfill":{"turns":[{"prompt":"Hi","reply":"Red","metadata":{}}],"dryRun":false}}
 {"reject":{"code":"invalid-argument","message":"No"}}
 {"attend":false}
+{"hooks":{"toolCalls":true,"continuing":true,"data":true,"finish":true}}
+{"send":{"message":{"id":"e","role":"user","parts":[{"type":"text","text":"Ho"}]},"edits":"p","turnId":"1","replyId":"1","options":{}}}
+{"answer":{"id":"a","fields":{"state":"output-available","output":1},"options":{}}}
+{"answer":{"id":"b","fields":{"state":"approval-responded","approval":{"id":"b","approved":true}}}}
+{"returned":"a"}
+{"decided":{"turnId":"2"}}
+{"continue":{"turnId":"3"}}
+{"switchVersion":{"messageId":"p","index":0}}
+{"switchVersion":{"messageId":"t","index":0}}
+{"switchVersion":{"messageId":"r","index":1}}
+{"discard":"e"}
+{"retry":"r"}
+{"setTitle":"Red"}
+{"seed":[{"id":"s","role":"user","parts":[{"type":"text","text":"Hi"}]}]}
+{"import":[{"id":"i","role":"assistant","parts":[{"type":"tool-x","toolCallId":"a","state":"input-available"}]}]}
+{"import":{"replykeep":1,"whole":true,"messages":[{"message":{"id":"j","role":"user","content":"Hi"},"state":{"replaces":["p","j"],"place":{"aside":"j"},"version":{"of":"p","number":1,"tail":["j","r"]},"tools":{"round":1,"kept":9,"runs":[{"id":"a","isRunning":true}]}}}]}}
+"export"
 "stop"
 "refetch"
 "loadOlder"

@@ -1,5 +1,6 @@
 //! Pages, their device and their server, joined by a queue of timed events.
 
+mod agent;
 mod device;
 mod fault;
 mod page;
@@ -15,6 +16,7 @@ use replykeep::content::Json;
 use replykeep::machine::*;
 use serde_json::Value;
 
+pub use agent::{Host, call, call_states, guarded_call, result, step};
 use device::Device;
 pub use fault::{Fault, Route};
 use page::Page;
@@ -23,7 +25,7 @@ pub use screen::{Bubble, Screen};
 pub use script::{append_only, delta, finish, unnamed};
 pub use server::{Server, row};
 pub use turns::{reply, sse};
-pub use user::{http, pushing};
+pub use user::{EVERY_SAVER, http, pushing};
 
 pub const THREAD: &str = "t";
 const LATENCY_MS: Millis = 10;
@@ -48,6 +50,7 @@ pub struct World {
     pub has_channel: bool,
     pub has_timers: bool,
     pub notices: Vec<Notice>,
+    pub host: Host,
     pub callbacks: Vec<(PageId, Callback)>,
     pub progress: Vec<BackfillProgress>,
     pub reports: Vec<Report>,

@@ -161,7 +161,7 @@ impl World {
             }
             Effect::Abort(call) => _ = self.aborted.insert(Line(id, call)),
             Effect::Notify(notice) => self.notices.push(notice),
-            Effect::CallBack(_, callback) => self.callbacks.push((id, *callback)),
+            Effect::CallBack(thread, callback) => self.call_host(id, thread, *callback),
             Effect::Progress(_, progress) => self.progress.push(progress),
             Effect::Report(_, report) => self.reports.push(report),
             Effect::Settle(ticket) => _ = self.settled.insert(ticket),

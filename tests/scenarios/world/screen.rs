@@ -11,6 +11,9 @@ pub struct Bubble {
     pub body: Body,
     pub outcome: Outcome,
     pub save: Save,
+    /// Which version it is, and of how many.
+    pub version: (usize, usize),
+    pub is_queued: bool,
     /// Every save state that it has been shown in, in order.
     pub states: Vec<SaveState>,
 }
@@ -103,6 +106,10 @@ impl Screen {
 
 fn patched(before: Option<Bubble>, change: MessagePatch) -> Bubble {
     let mut states = before.as_ref().map(|it| it.states.clone()).unwrap_or_default();
+    let (version, is_queued) = match &change.standing {
+        Some(it) => (it.version.map_or((0, 1), |it| (it.index, it.count)), it.queued.is_some()),
+        None => before.as_ref().map(|it| (it.version, it.is_queued)).unwrap(),
+    };
     let (outcome, save) = match change.standing {
         Some(standing) => (standing.outcome, standing.save),
         None => before.as_ref().map(|it| (it.outcome, it.save.clone())).unwrap(),
@@ -111,7 +118,7 @@ fn patched(before: Option<Bubble>, change: MessagePatch) -> Bubble {
     change.edits.into_iter().for_each(|edit| body.redo(edit));
     states.push(save.state);
     states.dedup();
-    Bubble { body, outcome, save, states }
+    Bubble { body, outcome, save, version, is_queued, states }
 }
 
 impl fmt::Display for Screen {

@@ -1,6 +1,6 @@
 //! The model server's store, and its routes.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use replykeep::content::squeeze;
 use replykeep::machine::*;
@@ -26,6 +26,11 @@ pub struct Server {
     /// Deletes the old reply as it starts to regenerate, and refuses that id from then on.
     pub deletes_first: bool,
     pub reuses_ids: bool,
+    /// Deletes an edited prompt, and all that follows it, as the edit's turn starts.
+    pub truncates: bool,
+    /// What the next generations say, in place of their usual words.
+    pub scripts: VecDeque<Vec<Value>>,
+    pub starts: Vec<Value>,
     /// Has only the route that starts a turn.
     pub is_stock: bool,
     /// Sends events over the link, and not in responses.
@@ -118,6 +123,16 @@ impl World {
         self.server.history.entry(thread.to_owned()).or_default().push((self.now, rows));
     }
 
+    /// Deletes this row and all that follow it.
+    pub fn truncate(&mut self, thread: &str, id: &str) {
+        let rows = self.server.rows_at(thread, Millis::MAX);
+        let place = rows.iter().position(|row| id_of(row) == id).unwrap_or(rows.len());
+        if self.server.deletes_first {
+            self.server.tombstones.extend(rows[place..].iter().map(id_of));
+        }
+        self.edit_store(thread, |rows| rows.truncate(place));
+    }
+
     pub(super) fn put(&mut self, thread: &str, row: Value, after: Option<&str>) {
         let only_appends = self.server.only_appends;
         self.edit_store(thread, |rows| {
@@ -137,6 +152,7 @@ impl World {
         let route = Route::of(&request);
         self.server.requests.push((self.now, route));
         self.server.stops.extend((route == Route::Stop).then(|| request.clone()));
+        self.server.starts.extend((route == Route::Start).then(|| value(&request)));
         let fault = match self.is_online {
             true => self.server.next_fault(route).unwrap_or(Fault::Spare),
             false => Fault::Refuse(Code::Unknown),
@@ -185,6 +201,11 @@ impl World {
         request: Request,
         as_of: Millis,
     ) -> (Result<Value, Code>, Option<usize>) {
+        if let Request::StartTurn { truncate: Some(true), message_id: Some(id), .. } = &request
+            && self.server.truncates
+        {
+            self.truncate(thread, id);
+        }
         let generation = match request {
             Request::StartTurn { turn_id, trigger, messages, .. } => Some(self.start_turn(
                 thread,

@@ -21,6 +21,7 @@ pub struct Generation {
     pub is_finished: bool,
     id: String,
     words: usize,
+    script: Option<Vec<Value>>,
     log: Vec<Value>,
     lines: Vec<Line>,
 }
@@ -35,6 +36,10 @@ impl Server {
         let index = key.and_then(|key| key[1..].parse().ok()).filter(is_kept);
         index.map_or(Value::Null, |it| row(&self.generations[it].id, "assistant", &reply(it + 1)))
     }
+}
+
+fn continued(messages: &[Value]) -> Option<&Value> {
+    messages.last().filter(|it| it["role"] == "assistant")
 }
 
 pub fn sse(events: &[Value]) -> Vec<u8> {
@@ -78,6 +83,9 @@ impl World {
                 self.edit_store(thread, |rows| rows.truncate(place + 1));
             }
         }
+        if let Some(reply) = continued(&messages).filter(|_| !self.server.scripts.is_empty()) {
+            id = reply["id"].as_str().unwrap().to_owned();
+        }
         let is_new = trigger == Trigger::SubmitMessage && !self.server.saves_wholesale;
         if let Some(mut prompt) = prompt.filter(|_| is_new && self.server.saves_prompts) {
             if !self.server.shares_ids {
@@ -97,6 +105,7 @@ impl World {
             is_finished,
             id,
             words: 0,
+            script: self.server.scripts.pop_front(),
             log,
             lines,
         });
@@ -109,6 +118,14 @@ impl World {
         let generation = &mut self.server.generations[index];
         if !generation.is_running || generation.is_paused {
             return;
+        }
+        if let Some(script) = &generation.script {
+            let Some(chunk) = script.get(generation.words).cloned() else {
+                return self.finish(index, "");
+            };
+            generation.words += 1;
+            self.emit(index, chunk);
+            return self.after(WORD_MS, move |world| world.generate(index));
         }
         let text = reply(index + 1);
         let Some(word) = text.split_inclusive(' ').nth(generation.words) else {
@@ -144,6 +161,11 @@ impl World {
             stored["metadata"] = json!({ "replykeep": { "turnKey": format!("k{index}") } });
         }
         let (thread, mut messages) = (generation.thread.clone(), generation.messages.clone());
+        if let Some(script) = &generation.script {
+            stored["parts"] = json!([]);
+            stored = messages.pop_if(|it| it["role"] == "assistant").unwrap_or(stored);
+            super::agent::fold(&mut stored, script);
+        }
         self.after(self.server.save_delay_ms, move |world| {
             if world.server.saves_replies && world.server.saves_wholesale {
                 messages.push(stored);

@@ -6,6 +6,9 @@ use serde_json::{Value, json};
 
 use super::{Server, THREAD, World, row};
 
+pub const EVERY_SAVER: [SavedBy; 4] =
+    [SavedBy::Device, SavedBy::Client, SavedBy::Server, SavedBy::Both];
+
 /// A server that keeps the HTTP contract.
 pub fn http(saved_by: SavedBy) -> (Config, Server) {
     let keeping = Keeping { saved_by, idempotent: true };
@@ -13,7 +16,7 @@ pub fn http(saved_by: SavedBy) -> (Config, Server) {
     let mut config = Config::default();
     (config.facts.prompts, config.facts.replies) = (keeping, keeping);
     config.facts.delete_replaced = saved_by != SavedBy::Server;
-    config.facts.saves_in_place = true;
+    (config.facts.saves_in_place, config.facts.edits) = (true, true);
     config.can = Abilities {
         resume_turn: true,
         stop_turn: true,
@@ -72,6 +75,11 @@ impl World {
 
     pub fn open(&mut self, thread: &str) {
         self.command_in(thread, &json!({ "attend": true }));
+        if self.host.is_wired {
+            let all =
+                json!({ "toolCalls": true, "continuing": true, "data": true, "finish": true });
+            self.command_in(thread, &json!({ "hooks": all }));
+        }
     }
 
     fn new_turn(&mut self) -> Value {
@@ -112,6 +120,20 @@ impl World {
         let mut regenerate = self.new_turn();
         regenerate["messageId"] = json!(message_id);
         self.command(&json!({ "regenerate": regenerate }))
+    }
+
+    pub fn edit(&mut self, index: usize, text: &str) {
+        self.expect_removal();
+        let mut send = self.new_turn();
+        send["message"] = row(&format!("prompt{}", self.counter), "user", text);
+        send["edits"] = json!(self.screen().bubbles[index].id());
+        self.command(&json!({ "send": send }));
+    }
+
+    pub fn switch(&mut self, index: usize, version: usize) {
+        self.expect_removal();
+        let id = self.screen().bubbles[index].id();
+        self.command(&json!({ "switchVersion": { "messageId": id, "index": version } }));
     }
 
     pub fn stop(&mut self) {
@@ -176,12 +198,22 @@ impl World {
         assert!(self.screen().is_all(SaveState::Confirmed), "{}", self.screen());
     }
 
+    /// As `assert_stored`, where the device may be the store.
+    #[track_caller]
+    pub fn assert_kept(&self, texts: &[&str]) {
+        if self.config.facts.has_store() {
+            return self.assert_stored(texts);
+        }
+        assert_eq!(self.screen().texts(), texts, "on screen");
+        assert!(self.screen().is_all(SaveState::Confirmed), "{}", self.screen());
+    }
+
     /// A reload changes nothing that the user can see.
     #[track_caller]
     pub fn assert_survives_reload(&mut self) {
         let seen = |world: &Self| {
             let bubbles = world.screen().bubbles.iter();
-            bubbles.map(|it| (it.id(), it.text(), it.standing())).collect::<Vec<_>>()
+            bubbles.map(|it| (it.id(), it.text(), it.standing(), it.version)).collect::<Vec<_>>()
         };
         let before = seen(self);
         self.reload();

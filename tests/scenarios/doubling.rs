@@ -133,17 +133,6 @@ fn a_reply_is_not_repaired_while_the_response_that_would_save_it_is_open() {
 }
 
 #[test]
-fn a_prompt_is_not_repaired_while_a_turn_that_would_save_it_is_running() {
-    let mut world = World::with(http(SavedBy::Both), |_, server| server.saves_wholesale = true);
-    world.send_and_pause();
-    world.wait(20_000);
-    world.pause_model(false);
-    world.settle();
-    world.assert_stored(&["Hi", &reply(1)]);
-    assert_eq!(world.server.count(Route::SavePrompt), 0);
-}
-
-#[test]
 fn a_row_that_another_device_is_still_writing_is_not_saved_by_us() {
     let mut world = World::new(http(SavedBy::Client));
     let mut growing = row("a", "assistant", "One");

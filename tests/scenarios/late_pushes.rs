@@ -173,3 +173,18 @@ fn unnumbered_pushes_after_a_start_that_was_resent_cannot_be_called_complete() {
     [delta("two"), finish()].iter().for_each(|it| push(&mut world, None, it));
     assert_reply(&world, "two", Outcome::Interrupted);
 }
+
+#[test]
+fn word_that_a_turn_is_running_casts_no_doubt_on_pushes_that_came_first() {
+    let mut world = World::new(pushing(SavedBy::Client));
+    world.settle();
+    world.server.fail(Route::Resume, Fault::Lie(json!({ "turnKey": "k0" })), 1);
+    world.refetch();
+    world.wait(35);
+    push(&mut world, Some(0), &delta("One"));
+    push(&mut world, Some(1), &finish());
+    assert_eq!(
+        (world.screen().last().text(), world.screen().last().outcome),
+        ("One".into(), Outcome::Complete)
+    );
+}

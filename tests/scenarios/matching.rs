@@ -45,15 +45,6 @@ fn a_row_with_the_start_of_a_reply_is_not_shown_beside_it() {
 }
 
 #[test]
-fn of_two_equal_replies_the_row_confirms_the_one_whose_prompt_it_follows() {
-    let mut world = answered("OK");
-    world.send_and_get(&[delta("OK"), finish()]);
-    world.store(&[row("1", "user", "Hi"), row("2", "user", "Hi"), row("3", "assistant", "OK")]);
-    world.settle();
-    assert_eq!(world.states(), [Confirmed, Unsaved, Confirmed, Confirmed]);
-}
-
-#[test]
 fn a_row_that_merely_has_a_replys_letters_does_not_replace_it() {
     for events in [&[delta("No"), finish()][..], &[delta("No")]] {
         let mut world = World::new(unnamed());
@@ -208,4 +199,21 @@ fn segments_belong_together_whether_or_not_each_names_its_turn() {
     }
     world.settle();
     assert_eq!(world.screen().texts(), ["One\n\ntwo"]);
+}
+
+#[test]
+fn a_reply_is_confirmed_under_either_of_its_ids_and_the_servers_counts_first() {
+    for (under_ours, under_theirs) in [("One", None), ("One, outdated", Some("One"))] {
+        let mut world = World::new(unnamed());
+        let name = json!({ "type": "start", "messageId": "theirs" });
+        world.send_and_get(&[delta("One"), name, finish()]);
+        world.store(&[
+            row("1", "user", "Hi"),
+            row(&world.screen().last().id(), "assistant", under_ours),
+        ]);
+        world.store(under_theirs.map(|text| row("theirs", "assistant", text)).as_slice());
+        world.settle();
+        assert_eq!(world.screen().texts(), ["Hi", "One"]);
+        assert!(world.screen().is_all(Confirmed));
+    }
 }

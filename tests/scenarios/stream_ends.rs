@@ -128,3 +128,18 @@ fn unreadable_events_are_reported_once_even_in_a_reply_that_has_a_gap() {
         assert_eq!(world.noticed(NoticeKind::Error), 1);
     }
 }
+
+#[test]
+fn a_checkpoint_that_was_read_before_the_turn_ended_is_not_its_end() {
+    let mut world = World::new(http(SavedBy::Server));
+    world.send_and_pause();
+    world.say(&[delta("One")]);
+    world.store(&[row("reply0", "assistant", "One")]);
+    world.server.fail(Route::Read, Fault::Slow(1_000), 1);
+    world.refetch();
+    world.wait(100);
+    world.edit_store(THREAD, |rows| rows[1] = row("reply0", "assistant", "One two"));
+    world.crash_server();
+    world.until(|screen| screen.last().outcome == Outcome::Complete);
+    assert_eq!(world.screen().last().text(), "One two");
+}

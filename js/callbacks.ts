@@ -119,16 +119,16 @@ export class Callbacks {
     const thread = this.#thread;
     const all = thread.getSnapshot().messages;
     const messages = all.slice(0, all.findIndex(({ id }) => id === replyId) + 1);
-    let turnId: string | undefined;
+    let decided = {};
     try {
       const goesOn = await this.#given.sendAutomaticallyWhen?.({ threadId: thread.id, messages });
-      if (goesOn) turnId = thread.nextTurnId();
+      if (goesOn) decided = thread.nextTurn();
     } catch (error) {
       thread.run(() => {
         throw error;
       });
     }
-    thread.run(() => ({ decided: { turnId } }));
+    thread.run(() => ({ decided }));
   }
 
   /** A regeneration that did not end well is no longer among the messages. */

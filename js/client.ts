@@ -1,117 +1,21 @@
-import { type Backend, describeBackend, type Row } from './backend.js';
-import { CALLBACK_RULES, type ChatCallbacks } from './callbacks.js';
+import { type Backend, describeBackend } from './backend.js';
+import { checkId, checkListener, checkOptions } from './check.js';
 import {
-  aBoolean,
-  aCount,
-  aFunction,
-  anId,
-  anObject,
-  aUrl,
-  checkId,
-  checkListener,
-  checkOptions,
-  either,
-  type Rule,
-  rule,
-} from './check.js';
+  type ChatClient,
+  type ChatClientOptions,
+  type ChatEvent,
+  OPTION_RULES,
+  SETTING_RULES,
+  THREAD_RULES,
+} from './client-api.js';
 import { Engine, type EngineOptions } from './engine.js';
-import { ChatError, callListener } from './errors.js';
-import type { NoticeKind, Settings, ThreadExport, UnsavedMessage } from './generated/types.js';
-import { isLoggingOut, type LogoutReport, logOut, logoutsEnded } from './logout.js';
+import { ChatError } from './errors.js';
+import type { ThreadExport } from './generated/types.js';
+import { Listeners } from './listeners.js';
+import { isLoggingOut, logOut, logoutsEnded } from './logout.js';
 import { randomUuid } from './prompt.js';
-import { type ChatThread, Thread, type ThreadOptions } from './thread.js';
-import { Catalog, type ThreadList } from './thread-list.js';
-
-/** Its callbacks serve every thread that has none of its own by that name. */
-export interface ChatClientOptions extends ChatCallbacks {
-  backend: Backend;
-  /** Scopes everything that is stored on the device. */
-  account?: string | number;
-  /** Where the host serves `replykeep/replykeep.wasm`, if its bundler does not find it. */
-  wasm?: string | URL;
-  /** Makes the ids of messages and turns. UUID v4 by default. */
-  generateId?: () => string;
-  /** Called when credentials are refused. Requests wait for it, and go on unless it fails. */
-  renewAuth?: () => unknown;
-  settings?: Partial<Settings>;
-}
-
-export interface ChatEvent {
-  type: NoticeKind | 'logout';
-  /** Absent on a logout, and if the runtime itself has failed. */
-  threadId?: string;
-  messageId?: string;
-  error?: ChatError;
-}
-
-export interface ChatClient {
-  /** Resolves once the WebAssembly has loaded. Calls made before that are queued. */
-  readonly ready: Promise<void>;
-  /** Gives the same object for the same id. A `body` or callback replaces the earlier one. */
-  thread(id: string | number, options?: ThreadOptions): ChatThread;
-  /** The threads on this device. */
-  readonly threads: ThreadList;
-  /** Reads the whole thread, and gives it as JSON with every version of every message. */
-  exportThread(id: string | number): Promise<ThreadExport>;
-  /** Adds an export's messages, or a list of them, to a thread. They are saved like any others. */
-  importThread(id: string | number, data: ThreadExport | readonly Row[]): Promise<void>;
-  /** Removes a thread from the device and the store, and ends all work on it. */
-  deleteThread(id: string | number): Promise<void>;
-  /** The same with no request, for a thread that the host deletes by its own means. */
-  forget(id: string | number): Promise<void>;
-  /** The account's messages that are not confirmed, in every thread on the device. */
-  listUnsaved(): Promise<UnsavedMessage[]>;
-  /** Ends the account's clients in every tab, and removes all of its data from the device. */
-  logout(): Promise<LogoutReport>;
-  /** Whether closing the page now would lose nothing. */
-  isSafeToLeave(): boolean;
-  /** Asks the browser never to evict the site's data, and says whether it has agreed. */
-  persist(): Promise<boolean>;
-  /** Returns what unsubscribes. */
-  on(type: ChatEvent['type'] | '*', listener: (event: ChatEvent) => void): () => void;
-  /** Ends all requests and timers. Unfinished work stays on the device for the next client. */
-  dispose(): void;
-}
-
-const OPTION_RULES: Record<keyof ChatClientOptions, Rule> = {
-  backend: anObject,
-  account: either(anId, rule('a whole number', Number.isSafeInteger)),
-  wasm: either(anId, aUrl),
-  generateId: aFunction,
-  renewAuth: aFunction,
-  settings: anObject,
-  ...CALLBACK_RULES,
-};
-
-const SETTING_RULES: Record<keyof Settings, Rule> = {
-  backoffMinMs: aCount,
-  backoffMaxMs: aCount,
-  maxAttempts: aCount,
-  absentReads: aCount,
-  absentSpanMs: aCount,
-  longestTurnMs: aCount,
-  requestTimeoutMs: aCount,
-  silenceMs: aCount,
-  journalIntervalMs: aCount,
-  journalTimeoutMs: aCount,
-  takeoverMs: aCount,
-  deviceBudgetBytes: aCount,
-  maxWorkAgeMs: aCount,
-  pageSize: aCount,
-  maxEventBytes: aCount,
-  maxReplyBytes: aCount,
-  maxJsonDepth: aCount,
-  maxParts: aCount,
-  maxSegments: aCount,
-  maxHeldEvents: aCount,
-};
-
-const THREAD_RULES: Record<keyof ThreadOptions, Rule> = {
-  body: either(anObject, aFunction),
-  temporary: aBoolean,
-  messages: rule('an array of messages', Array.isArray),
-  ...CALLBACK_RULES,
-};
+import { Thread } from './thread.js';
+import { Catalog } from './thread-list.js';
 
 const EVENT_TYPES = ['error', 'interrupted', 'retrying', 'unsaved', 'repaired', 'logout', '*'];
 
@@ -126,15 +30,9 @@ export function createChatClient(options: ChatClientOptions): ChatClient {
   checkOptions('settings', settings, SETTING_RULES);
 
   const threads = new Map<string, Thread>();
-  const seeded = new WeakSet<Thread>();
   const catalog = new Catalog(() => engine.start());
-  const listeners = new Set<{ type: string; listener: (event: ChatEvent) => void }>();
-  const emit = (event: ChatEvent): void => {
-    for (const entry of [...listeners]) {
-      const isWanted = entry.type === event.type || entry.type === '*';
-      if (isWanted && listeners.has(entry)) callListener(entry.listener, event);
-    }
-  };
+  const listeners = new Listeners<ChatEvent>();
+  const emit = (event: ChatEvent): void => listeners.notify(event);
   let isPurged = false;
   const engineOptions: EngineOptions = {
     backend,
@@ -206,8 +104,7 @@ export function createChatClient(options: ChatClientOptions): ChatClient {
     thread(id, threadOptions) {
       checkOptions('thread', threadOptions ?? {}, THREAD_RULES);
       const thread = openThread(id, threadOptions?.temporary);
-      if (threadOptions?.messages && !seeded.has(thread)) thread.seed(threadOptions.messages);
-      if (threadOptions?.messages) seeded.add(thread);
+      if (threadOptions?.messages) thread.seed(threadOptions.messages);
       thread.callbacks.replace(threadOptions ?? {});
       thread.body = threadOptions?.body ?? thread.body;
       return thread;
@@ -248,9 +145,10 @@ export function createChatClient(options: ChatClientOptions): ChatClient {
         throw new ChatError('invalid-argument', problem);
       }
       checkListener(listener);
-      const entry = { type, listener };
-      listeners.add(entry);
-      return () => void listeners.delete(entry);
+      const remove = listeners.add((event) => {
+        if (type === event.type || type === '*') listener(event);
+      });
+      return () => void remove();
     },
     dispose() {
       engine.dispose();

@@ -11,6 +11,7 @@ import type {
 } from './generated/types.js';
 import { type CallContext, callBackend, type Host, pushSink } from './host.js';
 import { loadWasm } from './load.js';
+import { TurnHeaders } from './turn-headers.js';
 import { Runtime } from './wasm/replykeep.js';
 
 /** A thread's side of the engine. */
@@ -47,7 +48,7 @@ export interface EngineOptions {
 export class Engine implements CallContext {
   readonly backend: Backend;
   readonly errors = new ErrorLedger();
-  readonly turnHeaders = new Map<string, HeadersInit>();
+  readonly headers = new TurnHeaders();
   readonly #options: EngineOptions;
   readonly #tickets = new Map<number, { resolve(): void } & Receiver>();
   /** These outlive a logout or `dispose`, so that a purge is finished and reported. */
@@ -202,7 +203,7 @@ export class Engine implements CallContext {
       },
       loggedOut: () => {
         this.#retire(new ChatError('auth', 'This account has been logged out.'));
-        this.turnHeaders.clear();
+        this.headers.clear();
         this.#options.onLogout();
       },
       settle: (ticket) => {

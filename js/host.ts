@@ -1,7 +1,8 @@
 import type { Backend, PushSink, Reply, TurnOptions } from './backend.js';
 import { isObject } from './check.js';
 import { ChatError, type ErrorLedger, toChatError } from './errors.js';
-import type { BackendCall } from './generated/types.js';
+import type { BackendCall, UIMessage } from './generated/types.js';
+import type { TurnHeaders } from './turn-headers.js';
 
 /** What `src/browser/host.rs` imports. None of it may throw or reject. */
 export interface Host {
@@ -26,12 +27,11 @@ interface Answer {
 export interface CallContext {
   backend: Backend;
   errors: ErrorLedger;
-  /** Headers that were given with a send. They may hold tokens, so they are never journaled. */
-  turnHeaders: Map<string, HeadersInit>;
+  headers: TurnHeaders;
 }
 
 export async function callBackend(
-  { backend, errors, turnHeaders }: CallContext,
+  { backend, errors, headers: given }: CallContext,
   threadId: string,
   request: string,
   signal: AbortSignal,
@@ -39,9 +39,12 @@ export async function callBackend(
   try {
     const { method, options, ...fields } = JSON.parse(request) as BackendCall & {
       options?: TurnOptions;
-      turnId?: string;
+      turnId: string;
+      messages: UIMessage[];
     };
-    const headers = method === 'startTurn' && turnHeaders.get(fields.turnId as string);
+    const headers =
+      method === 'startTurn' &&
+      given.start(threadId, fields.turnId, fields.messages.at(-1)?.role === 'assistant');
     const argument = { ...fields, ...options, ...(headers && { headers }), threadId, signal };
     const value = await backend[method]?.(argument as never);
     return { failed: false, ...toAnswer(method, value) };
@@ -66,7 +69,7 @@ function toAnswer(method: BackendCall['method'], value: unknown): Omit<Answer, '
   return { json: json({ turnKey, events }), stream };
 }
 
-function bigIntsAsText(_key: string, value: unknown): unknown {
+export function bigIntsAsText(_key: string, value: unknown): unknown {
   return typeof value === 'bigint' ? String(value) : value;
 }
 

@@ -1,7 +1,7 @@
 export type { Backend, BackendFacts, BackendRequest, PushSink, Reply } from './backend.js';
 export type { ChatCallbacks } from './callbacks.js';
-export type { ChatClient, ChatClientOptions, ChatEvent } from './client.js';
 export { createChatClient } from './client.js';
+export type { ChatClient, ChatClientOptions, ChatEvent } from './client-api.js';
 export { ChatError } from './errors.js';
 export type {
   ReplyEvent,
@@ -15,7 +15,7 @@ export type { HttpBackendOptions } from './http/options.js';
 export type { LogoutReport } from './logout.js';
 export type { MessagePart } from './parts.js';
 export type { Message, Snapshot } from './snapshot.js';
-export type { BackfillReport, ChatThread, ThreadOptions } from './thread.js';
+export type { BackfillReport, ChatThread, ThreadOptions } from './thread-api.js';
 export type { ThreadList, ThreadSummary } from './thread-list.js';
 export {
   lastAssistantMessageIsCompleteWithApprovalResponses,

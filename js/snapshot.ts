@@ -1,8 +1,10 @@
+import type { Row } from './backend.js';
 import type { ChatError } from './errors.js';
 import type {
   Edit,
   MessagePatch,
   Patch,
+  RowMarks,
   Standing,
   ThreadState,
   UIMessage,
@@ -40,6 +42,13 @@ const ONLY_VERSION: VersionMark = Object.freeze({ index: 0, count: 1 });
 export function provisional(message: UIMessage): Message {
   const save = { state: 'pending', onDevice: false } as const;
   return { ...message, outcome: 'complete', save, version: ONLY_VERSION };
+}
+
+/** The same for a row that the host has read. Half a reply must not look whole here either. */
+export function seeded(row: Row): Message {
+  const marks = (row.metadata as { replykeep?: RowMarks } | undefined)?.replykeep;
+  const outcome = marks?.outcome === 'streaming' ? 'interrupted' : (marks?.outcome ?? 'complete');
+  return { ...provisional(row as UIMessage), id: String(row.id), outcome };
 }
 
 /** Which of a message's fields are ours: a store's row may have a `usage` of its own. */

@@ -1,6 +1,5 @@
-import { checkListener } from './check.js';
-import { callListener } from './errors.js';
 import type { Listing } from './generated/types.js';
+import { Listeners } from './listeners.js';
 
 export type ThreadSummary = Readonly<Listing & { id: string }>;
 
@@ -22,7 +21,7 @@ export interface ThreadList {
 export class Catalog implements ThreadList {
   readonly #start: () => void;
   readonly #threads = new Map<string, ThreadSummary>();
-  readonly #listeners = new Set<{ listener: () => void }>();
+  readonly #listeners = new Listeners();
   #snapshot: ListSnapshot | undefined;
   #isLoading = true;
   #isNoticeDue = false;
@@ -40,11 +39,9 @@ export class Catalog implements ThreadList {
   };
 
   subscribe = (listener: () => void): (() => void) => {
-    checkListener(listener);
-    const entry = { listener };
-    this.#listeners.add(entry);
+    const remove = this.#listeners.add(listener);
     this.#start();
-    return () => void this.#listeners.delete(entry);
+    return () => void remove();
   };
 
   set(id: string, listing: Listing | null): void {
@@ -72,9 +69,7 @@ export class Catalog implements ThreadList {
     this.#isNoticeDue = true;
     queueMicrotask(() => {
       this.#isNoticeDue = false;
-      for (const entry of [...this.#listeners]) {
-        if (this.#listeners.has(entry)) callListener(entry.listener, undefined);
-      }
+      this.#listeners.notify();
     });
   }
 }

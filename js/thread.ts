@@ -7,20 +7,15 @@ import {
   anObject,
   anything,
   checkId,
-  checkListener,
   checkOptions,
   describe,
   isObject,
 } from './check.js';
 import type { Engine, OnProgress, Receiver, View } from './engine.js';
 import { type ChatError, callListener, toChatError } from './errors.js';
-import type {
-  BackfillProgress,
-  BackfillTurn,
-  Command,
-  Patch,
-  UIMessage,
-} from './generated/types.js';
+import type { BackfillProgress, BackfillTurn, Command, Patch } from './generated/types.js';
+import { bigIntsAsText } from './host.js';
+import { Listeners } from './listeners.js';
 import { type Prompt, toMessage } from './prompt.js';
 import {
   EMPTY_SNAPSHOT,
@@ -28,59 +23,10 @@ import {
   patchMessages,
   provisional,
   type Snapshot,
+  seeded,
 } from './snapshot.js';
-import { type ToolApproval, type ToolOutput, toApproval, toOutput } from './tools.js';
-
-/** Methods need no `this`. Their promises never reject: failures are in the snapshot. */
-export interface ChatThread {
-  readonly id: string;
-  getSnapshot(): Snapshot;
-  /** Returns what unsubscribes. Work on the thread goes on with no subscriber. */
-  subscribe(listener: () => void): () => void;
-  /**
-   * Resolves when generation ends, which may be before the reply is confirmed.
-   * With no prompt, it sends the answers to the last reply's tool calls.
-   */
-  sendMessage(prompt?: Prompt | string, options?: TurnOptions): Promise<void>;
-  /** Resolves once the result is on the device. */
-  addToolOutput(output: ToolOutput): Promise<void>;
-  addToolApprovalResponse(response: ToolApproval): Promise<void>;
-  /** Shows another version of a message, counted from 0, with all that followed that version. */
-  switchVersion(messageId: string, index: number): Promise<void>;
-  /** The title is kept on this device. An empty one removes it. */
-  setTitle(title: string): Promise<void>;
-  /** Takes a reply's id, its prompt's, or none for the last reply. */
-  regenerate(options?: TurnOptions & { messageId?: string }): Promise<void>;
-  stop(): Promise<void>;
-  /** Sends an unsent prompt again, or saves an unsaved message again. */
-  retry(messageId: string): Promise<void>;
-  /** Removes a message for good: from the screen, the device and, if it can, the store. */
-  discard(messageId: string): Promise<void>;
-  refetch(): Promise<void>;
-  loadOlder(): Promise<void>;
-  /** Puts the replies that a second store holds after the prompts that have none. */
-  backfill(turns: readonly BackfillTurn[], options?: BackfillOptions): Promise<BackfillReport>;
-}
-
-export interface BackfillOptions {
-  /** Reports what would be done, and writes nothing. */
-  dryRun?: boolean;
-  onProgress?: OnProgress;
-}
-
-export interface BackfillReport extends BackfillProgress {
-  /** Why it could not be carried out. */
-  error?: ChatError | undefined;
-}
-
-export interface ThreadOptions extends ChatCallbacks {
-  /** Rows that the host has already read, to show at once. Taken only the first time. */
-  messages?: readonly Row[];
-  /** Extra fields for each of this thread's turns, read when the user sends. */
-  body?: Body | (() => Body);
-  /** Keeps nothing of the thread on the device, and saves nothing. Fixed when it is first opened. */
-  temporary?: boolean;
-}
+import type { BackfillOptions, BackfillReport, ChatThread, ThreadOptions } from './thread-api.js';
+import { type Answer, type ToolApproval, type ToolOutput, toApproval, toOutput } from './tools.js';
 
 export interface ThreadContext {
   engine: Engine;
@@ -111,12 +57,12 @@ export class Thread implements ChatThread, View {
   body: ThreadOptions['body'];
   readonly callbacks: Callbacks;
   readonly #context: ThreadContext;
-  readonly #listeners = new Set<{ listener: () => void }>();
+  readonly #listeners = new Listeners();
   #snapshot = EMPTY_SNAPSHOT;
   /** The messages as the machine last gave them, which its next patch is against. */
   #patched: readonly Message[] = [];
   #failure: string | undefined;
-  #lastHeaders: HeadersInit | undefined;
+  #isSeeded = false;
   /** Commands keep their order while a prompt's files are being read. */
   #reading: Promise<unknown> | undefined;
 
@@ -143,36 +89,35 @@ export class Thread implements ChatThread, View {
   };
 
   subscribe = (listener: () => void): (() => void) => {
-    checkListener(listener);
-    const entry = { listener };
-    if (this.#listeners.add(entry).size === 1) this.run(() => ({ attend: true }));
+    const remove = this.#listeners.add(listener);
+    if (this.#listeners.size === 1) this.run(() => ({ attend: true }));
     return () => {
-      const wasLast = this.#listeners.delete(entry) && this.#listeners.size === 0;
-      if (wasLast) this.run(() => ({ attend: false }));
+      if (remove() && this.#listeners.size === 0) this.run(() => ({ attend: false }));
     };
   };
 
-  sendMessage = (prompt?: Prompt | string, options?: TurnOptions): Promise<void> =>
+  sendMessage = (prompt?: Prompt | string | null, options?: TurnOptions): Promise<void> =>
     this.run(() => {
       checkOptions('sendMessage', options ?? {}, TURN_RULES);
-      if (prompt === undefined) {
-        const turn = options ? this.#newTurn(options) : { turnId: this.nextTurnId() };
-        return { continue: turn };
+      if (prompt === undefined || prompt === null) {
+        return { continue: { ...this.nextTurn(), options: this.#optionsForReply(options) } };
       }
-      const message = toMessage(prompt, this.#context.generateId);
+      const given = toMessage(prompt, this.#context.generateId);
       const { messageId } = prompt as Exclude<Prompt, string>;
       const edits = messageId === undefined ? messageId : checkId('messageId', messageId);
       const turn = { edits, ...this.#newTurn(options ?? {}) };
-      if (hasUnreadFiles(message)) {
-        return readFiles(message).then((read) => ({ send: { message: read, ...turn } }));
-      }
-      if (!this.#context.engine.isRunning && !edits) this.#showEarly([message], 'submitted');
-      return { send: { message, ...turn } };
+      const send = (message: typeof given): Command => {
+        const isEarly = !this.#context.engine.isRunning && !edits;
+        if (isEarly) this.#showEarly([provisional(message)], 'submitted');
+        return { send: { message, ...turn } };
+      };
+      return hasUnreadFiles(given) ? readFiles(given).then(send) : send(given);
     });
 
-  addToolOutput = (output: ToolOutput): Promise<void> => this.run(() => toOutput(output));
+  addToolOutput = (output: ToolOutput): Promise<void> =>
+    this.run(() => this.#answer(toOutput(output), output.options));
   addToolApprovalResponse = (response: ToolApproval): Promise<void> =>
-    this.run(() => toApproval(response));
+    this.run(() => this.#answer(toApproval(response), response.options));
 
   switchVersion = (id: string, index: number): Promise<void> =>
     this.run(() => ({ switchVersion: { messageId: checkId('messageId', id), index } }));
@@ -241,24 +186,20 @@ export class Thread implements ChatThread, View {
 
   /** A command that does not start the engine, so that rendering on a server stays inert. */
   tell(command: Command): void {
-    this.#context.engine.tell(this.id, JSON.stringify(command));
+    this.#context.engine.tell(this.id, JSON.stringify(command, bigIntsAsText));
   }
 
   seed(rows: readonly Row[]): void {
+    if (this.#isSeeded) return;
+    this.#isSeeded = true;
     this.tell({ seed: rows });
     if (this.#context.engine.isRunning) return;
-    const shown = rows.filter((row) => Array.isArray(row?.parts));
-    this.#showEarly(
-      shown.map((row) => ({ ...row, id: String(row.id) }) as UIMessage),
-      'ready',
-    );
+    this.#showEarly(rows.filter((row) => Array.isArray(row?.parts)).map(seeded), 'ready');
   }
 
-  /** For a turn that goes on with a reply, and so has the headers of the turn that began it. */
-  nextTurnId(): string {
-    const turnId = this.#context.generateId();
-    if (this.#lastHeaders) this.#context.engine.turnHeaders.set(turnId, this.#lastHeaders);
-    return turnId;
+  /** For a turn that goes on with a reply, which another device may have begun. */
+  nextTurn(): { turnId: string; usual: unknown } {
+    return { turnId: this.#context.generateId(), usual: this.#options({}) };
   }
 
   apply(patch: Patch): void {
@@ -295,21 +236,35 @@ export class Thread implements ChatThread, View {
   }
 
   notify(): void {
-    for (const entry of [...this.#listeners]) {
-      if (this.#listeners.has(entry)) callListener(entry.listener, undefined);
-    }
+    this.#listeners.notify();
   }
 
-  #showEarly(early: UIMessage[], status: Snapshot['status']): void {
-    const messages = [...this.#snapshot.messages, ...early.map(provisional)];
+  #showEarly(early: Message[], status: Snapshot['status']): void {
+    const messages = [...this.#snapshot.messages, ...early];
     this.#snapshot = { ...this.#snapshot, messages, status };
     this.#context.engine.touch(this);
   }
 
-  #newTurn({ body, metadata, headers }: TurnOptions) {
+  #answer(answer: Answer, options: TurnOptions | undefined): Command {
+    checkOptions('options', options ?? {}, TURN_RULES);
+    return { answer: { ...answer, options: this.#optionsForReply(options) } };
+  }
+
+  /** With none given, a reply goes on with those of its last turn. */
+  #optionsForReply(options: TurnOptions | undefined) {
+    if (options) this.#context.engine.headers.ofReply.set(this.id, options.headers);
+    return options && this.#options(options);
+  }
+
+  #newTurn(options: TurnOptions) {
+    const { engine, generateId } = this.#context;
+    const [turnId, replyId] = [generateId(), generateId()];
+    if (options.headers) engine.headers.ofTurn.set(turnId, options.headers);
+    return { turnId, replyId, options: this.#options(options) };
+  }
+
+  #options({ body, metadata }: TurnOptions) {
     const fields = [this.#context.body, this.body, body].map(readBody);
-    this.#lastHeaders = headers;
-    const [turnId, replyId] = [this.nextTurnId(), this.#context.generateId()];
-    return { turnId, replyId, options: { body: Object.assign({}, ...fields), metadata } };
+    return { body: Object.assign({}, ...fields), metadata };
   }
 }

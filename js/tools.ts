@@ -1,18 +1,30 @@
+import type { TurnOptions } from './backend.js';
 import { aBoolean, anything, checkId, checkOptions, oneOf, rule } from './check.js';
-import type { Command, UIMessage } from './generated/types.js';
+import type { UIMessage } from './generated/types.js';
 import type { MessagePart } from './parts.js';
 
-/** `tool` is accepted for the AI SDK's sake. The call's id is enough. */
-export type ToolOutput = { tool?: string; toolCallId: string } & (
-  | { state?: 'output-available'; output: unknown }
-  | { state: 'output-error'; errorText: string }
-);
+type Answering = {
+  /** For the turn that carries the answer, in place of those of the reply's last turn. */
+  options?: TurnOptions;
+};
 
-export interface ToolApproval {
+/** `tool` is accepted for the AI SDK's sake. The call's id is enough. */
+export type ToolOutput = Answering & { tool?: string; toolCallId: string } & (
+    | { state?: 'output-available'; output: unknown; errorText?: undefined }
+    | { state: 'output-error'; output?: undefined; errorText: string }
+  );
+
+export interface ToolApproval extends Answering {
   /** The `approval.id` of the call's part. */
   id: string;
   approved: boolean;
   reason?: string;
+}
+
+/** The id of a call or its approval, and the fields that its part is to gain. */
+export interface Answer {
+  id: string;
+  fields: object;
 }
 
 const aString = rule('a string', (value) => typeof value === 'string');
@@ -23,29 +35,32 @@ const OUTPUT_RULES = {
   state: oneOf('output-available', 'output-error'),
   output: anything,
   errorText: aString,
+  options: anything,
 };
 
-export function toOutput(given: ToolOutput): Command {
+export function toOutput(given: ToolOutput): Answer {
   const required = given?.state === 'output-error' ? ['errorText'] : [];
   checkOptions<Record<string, unknown>>('addToolOutput', given, OUTPUT_RULES, required);
   const fields =
     given.state === 'output-error'
       ? { state: given.state, errorText: given.errorText }
       : { state: 'output-available', output: given.output ?? null };
-  return { answer: { id: checkId('toolCallId', given.toolCallId), fields } };
+  return { id: checkId('toolCallId', given.toolCallId), fields };
 }
 
-export function toApproval(given: ToolApproval): Command {
-  const rules = { id: anything, approved: aBoolean, reason: aString };
+export function toApproval(given: ToolApproval): Answer {
+  const rules = { id: anything, approved: aBoolean, reason: aString, options: anything };
   checkOptions('addToolApprovalResponse', given, rules, ['approved']);
   const id = checkId('The approval id', given.id);
-  return { answer: { id, fields: { state: 'approval-responded', approval: { ...given, id } } } };
+  const approval = { id, approved: given.approved, reason: given.reason };
+  return { id, fields: { state: 'approval-responded', approval } };
 }
 
-export const isCall = ({ type }: MessagePart): boolean =>
+const isCall = ({ type }: MessagePart): boolean =>
   type.startsWith('tool-') || type === 'dynamic-tool';
 
-const hasResult = ({ state }: MessagePart): boolean => String(state).startsWith('output-');
+const hasResult = ({ state, preliminary }: MessagePart): boolean =>
+  state === 'output-error' || (state === 'output-available' && !preliminary);
 
 type Messages = { messages: readonly UIMessage[] };
 
@@ -66,5 +81,7 @@ export function lastAssistantMessageIsCompleteWithToolCalls(options: Messages): 
 export function lastAssistantMessageIsCompleteWithApprovalResponses(options: Messages): boolean {
   const isResponded = ({ state }: MessagePart): boolean => state === 'approval-responded';
   const calls = lastCalls(options);
-  return calls.some(isResponded) && calls.every((call) => isResponded(call) || hasResult(call));
+  const isSettled = (call: MessagePart): boolean =>
+    isResponded(call) || hasResult(call) || call.state === 'output-denied';
+  return calls.some(isResponded) && calls.every(isSettled);
 }

@@ -180,6 +180,8 @@ async function truncate(
   const call = async () =>
     readReceipt({ what: 'truncate', value: await options.truncate?.(request) });
   await attempt(options, call).catch((error: ChatError) => {
+    // An earlier attempt may have deleted the prompt already.
+    if (error.code === 'gone' || error.status === 404) return;
     // However it failed, the turn has certainly not started.
     if (error.code !== 'unknown') throw error;
     throw new ChatError('transient', error.message, { cause: error });

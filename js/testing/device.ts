@@ -1,6 +1,6 @@
-import type { ChatClient } from '../client.js';
+import type { ChatClient } from '../client-api.js';
 import type { Message, Snapshot } from '../snapshot.js';
-import type { ChatThread } from '../thread.js';
+import type { ChatThread } from '../thread-api.js';
 import { squeeze, textOf } from './text.js';
 
 export function insist(isSo: unknown, problem: string): asserts isSo {

@@ -1,5 +1,6 @@
 import { type Backend, describeBackend, type Row } from '../backend.js';
-import { type ChatClientOptions, createChatClient } from '../client.js';
+import { createChatClient } from '../client.js';
+import type { ChatClientOptions } from '../client-api.js';
 import type { Facts, Settings } from '../generated/types.js';
 import type { Awaitable } from '../http/request.js';
 import { randomUuid } from '../prompt.js';

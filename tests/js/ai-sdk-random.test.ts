@@ -127,7 +127,8 @@ test("any valid stream gives the SDK's own message", async () => {
     const chat = client.thread(String(seed));
     await chat.sendMessage({ text: 'Hi' });
 
-    const { serverId, outcome, save, finishReason, ...ours } = chat.getSnapshot().messages[1];
+    const { serverId, outcome, save, version, finishReason, ...ours } =
+      chat.getSnapshot().messages[1];
     expect(ours, `seed ${seed}`).toEqual(asJson(theirs.at(-1)));
     expect([outcome, finishReason]).toEqual(['complete', chunks.at(-1).finishReason]);
   }

@@ -101,7 +101,7 @@ class SdkChat extends AbstractChat {
 }
 
 const asJson = (value) => JSON.parse(JSON.stringify(value));
-const contentOf = ({ serverId, outcome, save, finishReason, ...rest }) => rest;
+const contentOf = ({ serverId, outcome, save, version, finishReason, ...rest }) => rest;
 const withoutTurnId = ({ turnId, ...rest }) => rest;
 
 /** Does `act` with each client, and gives what each sent and shows. */

@@ -138,7 +138,7 @@ impl Thread {
                     self.errands.push(Errand { since: errand.since, ..ours.remove(same) })
                 }
                 None if has(base, &errand) => {}
-                None => self.errands.push(Errand { call: None, failures: 0, due: 0, ..errand }),
+                None => self.errands.push(errand),
             }
         }
         ours.retain(|errand| !has(base, errand));

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::Marks;
 use super::branches::{Choice, Version};
 use super::custody::{Custody, Effort, Stage};
-use super::journal::DeviceCopy;
+use super::journal::{DeviceCopy, Piece};
 use super::segments::Segments;
 use super::tools::Tools;
 use super::view::Shown;
@@ -74,6 +74,8 @@ pub struct Header {
     pub is_requested: bool,
     /// How many numbered pushes its text accounts for, whichever tab or turn took them.
     pub pushes: u32,
+    #[serde(skip_serializing_if = "Piece::is_unbroken")]
+    pub piece: Piece,
     /// Of a tombstone whose row has no known id: the length and a hash of the text that it had.
     pub trace: Option<i64>,
     pub segments: Option<Segments>,

@@ -73,9 +73,13 @@ impl Thread {
         let message = &mut self.tree[index];
         let mut rows = std::mem::take(&mut message.effort.rows);
         // With little or no text to verify it, the row in its place may be another message's.
-        let is_unverified = message.is_placeholder()
-            || (message.header.server_id.is_some() && message.stage() == Stage::Waiting);
-        rows.retain(|row| !is_unverified || row == message.store_id());
+        let is_named = message.header.server_id.is_some() && !message.header.custody.written;
+        let is_unverified = message.is_placeholder() || (is_named && !message.is_confirmed());
+        let is_its_own = |row: &str| {
+            let rest = row.strip_prefix(message.store_id());
+            rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(':'))
+        };
+        rows.retain(|row| !is_unverified || is_its_own(row));
         if rows.is_empty() && (message.is_confirmed() || message.header.custody.offered) {
             rows.push(message.store_id().to_owned());
         }

@@ -60,7 +60,7 @@ impl Tree {
     }
 
     pub fn redirect(&mut self, from: &str, to: Option<&str>) {
-        for header in self.iter_mut().map(|message| &mut message.header) {
+        for Message { header, body, .. } in self.iter_mut() {
             if header.parent.as_deref() == Some(from) {
                 header.parent = to.map(str::to_owned);
             }
@@ -68,6 +68,10 @@ impl Tree {
                 && winner == from
             {
                 to.clone_into(winner);
+                // What it gave way to has turned out to be itself.
+                if body.id == to {
+                    header.place = Place::Line;
+                }
             }
         }
     }

@@ -23,9 +23,18 @@ impl Thread {
 
     /// Puts the reply at `index` on the line, in place of what it replaces.
     pub(super) fn supersede(&mut self, index: usize) {
-        let winner = &mut self.tree[index];
-        winner.header.place = Place::Line;
-        let (id, replaced) = (winner.id().to_owned(), winner.header.replaces.clone());
+        let winner = &self.tree[index];
+        let (id, mut replaced) = (winner.id().to_owned(), winner.header.replaces.clone());
+        // A read may since have shown that some of them come before its prompt.
+        let prompt = winner.header.parent.as_ref().and_then(|id| self.tree.index_of(id));
+        let sibling = replaced.first().cloned();
+        replaced.retain(|id| {
+            let is_earlier = |it: usize| Some(it) < prompt && self.tree[it].is_on_line();
+            Some(id) == sibling.as_ref() || !self.tree.index_of(id).is_some_and(is_earlier)
+        });
+        let header = &mut self.tree[index].header;
+        header.place = Place::Line;
+        header.replaces.clone_from(&replaced);
         self.tree.set_aside(&replaced, &id);
         self.tree.number_version(index);
     }
@@ -54,7 +63,8 @@ impl Thread {
             let message = &self.tree[index];
             let has_failed =
                 !matches!(message.header.outcome, Outcome::Streaming | Outcome::Complete);
-            let old = message.header.replaces.first().and_then(|id| self.tree.find(id));
+            let mut replaced = message.header.replaces.iter().filter_map(|id| self.tree.find(id));
+            let old = replaced.find(|it| it.header.place != Place::Deleted);
             let is_aside =
                 |old: &Message| matches!(&old.header.place, Place::Aside(id) if id == message.id());
             if !old.is_some_and(is_aside) {

@@ -188,3 +188,15 @@ fn word_that_a_turn_is_running_casts_no_doubt_on_pushes_that_came_first() {
         ("One".into(), Outcome::Complete)
     );
 }
+
+#[test]
+fn a_prompt_that_was_given_up_is_shown_to_have_arrived_by_its_pushed_reply() {
+    let mut world = World::new(pushing(SavedBy::Device));
+    world.server.fail(Route::Start, Fault::Refuse(Code::Unknown), 1);
+    world.send_and_settle();
+    world.push(&json!({ "turnKey": "k", "seq": 0, "events": [delta("One"), finish()] }));
+    world.settle();
+    assert_eq!(world.screen().texts(), ["Hi", "One"]);
+    assert_eq!(world.states(), [Confirmed, Confirmed]);
+    assert_eq!(world.screen().status(), Status::Ready);
+}

@@ -21,6 +21,7 @@ mod editing;
 mod endings;
 mod findings;
 mod findings_rows;
+mod findings_tabs;
 mod findings_turns;
 mod formats;
 mod journaling;

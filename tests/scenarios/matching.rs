@@ -217,3 +217,19 @@ fn a_reply_is_confirmed_under_either_of_its_ids_and_the_servers_counts_first() {
         assert!(world.screen().is_all(Confirmed));
     }
 }
+
+#[test]
+fn a_prompt_that_was_stopped_as_its_start_was_due_does_not_widen_the_search() {
+    let mut world = World::with(unnamed(), |it, _| it.facts.history = History::Last);
+    world.store(&[row("1", "user", "Hi"), row("2", "assistant", "Old")]);
+    world.server.fail(Route::Read, Fault::Refuse(Code::Permanent), usize::MAX);
+    world.send_and_get(&[delta("New"), finish()]);
+    world.send("Unsent");
+    world.stop();
+    world.settle();
+    world.server.faults.clear();
+    world.store(&[row("3", "user", "Hi"), row("4", "assistant", "New")]);
+    world.retry(0);
+    world.settle();
+    assert_eq!(world.screen().texts(), ["Hi", "Old", "Hi", "New", "Unsent"]);
+}

@@ -164,3 +164,14 @@ fn a_later_segment_does_not_displace_the_deltas_of_one_that_has_not_come() {
     world.say(&[segment(0, 2, "One")]);
     assert_eq!(texts(&world), ["One\n\ntwo three"]);
 }
+
+#[test]
+fn a_row_with_more_text_takes_no_reasoning_from_a_cut_reply() {
+    for state in ["streaming", "done"] {
+        let mut world = paused(http(SavedBy::Server), &[reasoning("Hm"), delta("One")]);
+        world.store(&[row_of(&[json!({ "type": "text", "text": "One two", "state": state })])]);
+        world.crash_server();
+        world.settle();
+        assert_eq!(texts(&world), ["Hm", "One two"], "{state}");
+    }
+}

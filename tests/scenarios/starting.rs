@@ -170,3 +170,18 @@ fn a_turn_that_is_found_while_our_prompt_gets_ready_is_shown_and_goes_first() {
     world.settle();
     world.assert_stored(&[&reply(1), "Hi", &reply(2)]);
 }
+
+#[test]
+fn a_prompt_that_we_save_is_flagged_when_the_device_has_lost_its_turn() {
+    let mut world = World::new(http(SavedBy::Client));
+    world.set_online(false);
+    world.send_and_settle();
+    world.device.records.values_mut().find(|it| it.key.is_listed()).unwrap().json.truncate(9);
+    world.reload();
+    world.set_online(true);
+    world.settle();
+    assert_eq!(world.screen().last().outcome, Outcome::Failed);
+    world.retry(0);
+    world.settle();
+    world.assert_stored(&["Hi", &reply(1)]);
+}

@@ -157,6 +157,11 @@ impl Thread {
             message.header.custody.stage = Stage::Looking;
         }
         message.effort.was_absent = true;
+        // An unfinished row is guarded like any other, once a failed regeneration has erased it.
+        let is_gone =
+            message.effort.search.as_ref().is_some_and(|it| it.shortfall == Shortfall::NoRow);
+        message.header.custody.guarded |=
+            message.is_borrowed() && message.header.custody.may_rename && is_gone;
         let custody = &message.header.custody;
         let may_yet_come = keeping.server_writes() && !env.outlasts_turn(custody.since);
         let is_owed = message.is_visible() && message.header.unsent.is_none();

@@ -1,5 +1,6 @@
 //! One message that this tab and another may both have changed since they last agreed.
 
+use super::pieces::join;
 use super::read::Entry;
 use crate::content::{Body, UiMessage, is_within};
 use crate::machine::Outcome;
@@ -72,11 +73,15 @@ impl Message {
         let is_edited_here = !self.is_reply()
             && is_aside(&self.header)
             && theirs.as_ref().is_some_and(|it| !is_aside(it));
-        theirs.inspect(|theirs| self.blend_header(env, theirs));
+        let own = self.header.clone();
+        theirs.as_ref().inspect(|theirs| self.blend_header(env, theirs));
         if self.stage() == Stage::Released {
             self.clear_content();
         }
-        let Some(sequence) = entry.sequence else { return Text::Agreed };
+        let Some(sequence) = entry.sequence else {
+            theirs.inspect(|it| self.header.piece = it.piece);
+            return Text::Agreed;
+        };
         let is_edited = !self.body.unjournaled.is_empty();
         let bytes = if entry.content.is_some() { 0 } else { self.device.bytes };
         (self.device.edits, self.device.bytes) = (sequence, bytes + entry.bytes);
@@ -87,11 +92,21 @@ impl Message {
                 Text::Theirs
             }
             Some(content) => {
-                let mut theirs = Body::new(content);
-                entry.edits.into_iter().for_each(|edit| theirs.redo(edit));
-                self.take_content(&theirs, is_edited || is_fed, is_settled)
+                let mut body = Body::new(content);
+                entry.edits.into_iter().for_each(|edit| body.redo(edit));
+                let other = theirs.as_ref().filter(|_| is_edited || is_fed);
+                if let Some((joined, piece)) =
+                    other.and_then(|it| join((&self.body, &own), (&body, it)))
+                {
+                    self.body.replace(joined);
+                    self.header.piece = piece;
+                }
+                self.take_content(&body, is_edited || is_fed, is_settled)
             }
         };
+        if let Some(theirs) = theirs.filter(|_| text != Text::Ours) {
+            self.header.piece = theirs.piece;
+        }
         // What we knew of our own text does not hold for theirs.
         if let Some(theirs) = self.device.header.as_ref().filter(|_| text == Text::Theirs)
             && progress(&self.header) > progress(theirs)
@@ -138,7 +153,15 @@ impl Message {
         let [we_changed, they_changed] =
             [&*ours, theirs].map(|it| known.is_none() || account(it) != account(&base));
         let (stage, was_deleted) = (ours.custody.stage, ours.place == Place::Deleted);
-        if theirs.server_id.is_some() {
+        // A row that was only taken for a reply must not be hidden or deleted with it.
+        let is_guess = |it: &Header, removed: &Header| {
+            let is_named = removed.custody.stage == Stage::Released && removed.server_id.is_some();
+            is_named && it.custody.stage != Stage::Released && !it.custody.written
+        };
+        if is_guess(ours, theirs) && ours.server_id != theirs.server_id {
+            ours.server_id.clone_from(&theirs.server_id);
+            self.effort.rows.clear();
+        } else if theirs.server_id.is_some() && !is_guess(theirs, ours) {
             follow(&mut ours.server_id, &base.server_id, &theirs.server_id);
         }
         ours.turn_key = theirs.turn_key.clone().or(ours.turn_key.take());
@@ -167,16 +190,13 @@ impl Message {
         follow(&mut ours.trace, &base.trace, &theirs.trace);
         ours.pushes = ours.pushes.max(theirs.pushes);
         ours.is_requested |= theirs.is_requested;
-        let Custody { offered, written, guarded, may_rename, .. } = ours.custody;
+        let Custody { offered, written, guarded, may_rename, since, .. } = ours.custody;
         if they_changed && (!we_changed || is_outdated || progress(theirs) >= progress(ours)) {
             (ours.outcome, ours.custody, ours.segments) = account(theirs);
         }
         ours.tools.blend(&base.tools, &theirs.tools);
         if was_deleted {
             ours.place = Place::Deleted;
-        } else if ours.place == Place::Hidden && ours.custody.stage != Stage::Confirmed {
-            // One tab took its row for deleted, and the other knows that it was lost.
-            ours.place = Place::Line;
         }
         if ours.custody.stage == Stage::Released {
             (ours.unsent, ours.tools) = Default::default();
@@ -190,9 +210,20 @@ impl Message {
             // One may have given it back after a regeneration, as the other's old read confirmed it.
             ours.custody.may_rename |= may_rename || theirs.custody.may_rename;
             let is_returned = ours.custody.may_rename && ours.custody.stage == Stage::Confirmed;
+            if !ours.custody.guarded && (guarded || theirs.custody.guarded) {
+                ours.custody.since = if guarded { since } else { theirs.custody.since };
+            }
             ours.custody.guarded |= guarded || theirs.custody.guarded || is_returned;
             if ours.custody.stage == Stage::WriteDue {
                 self.restore_custody(env);
+            }
+        }
+        // One tab took its row for deleted, and the other knows that it was, or may have been, lost.
+        let Header { place, custody, .. } = &mut self.header;
+        if *place == Place::Hidden && (custody.stage != Stage::Confirmed || custody.guarded) {
+            *place = Place::Line;
+            if custody.stage == Stage::Confirmed {
+                custody.stage = Stage::Looking;
             }
         }
         if self.stage() != stage {

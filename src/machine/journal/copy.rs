@@ -17,7 +17,7 @@ pub struct DeviceCopy {
     pub(super) is_trimmed: bool,
     flight: Option<Box<Flight>>,
     /// A write that was given up may have changed the header all the same.
-    is_in_doubt: bool,
+    pub(super) is_in_doubt: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -6,9 +6,10 @@
 use std::collections::BinaryHeap;
 
 use super::blend::Text;
+use super::pieces::join;
 use super::read::{Entry, Findings};
 use super::records::Generation;
-use crate::content::{Places, UiMessage, after_first};
+use crate::content::{Places, UiMessage, after_first, is_within};
 use crate::machine::custody::{Custody, Stage};
 use crate::machine::env::Env;
 use crate::machine::message::{Header, Message, Origin, Place};
@@ -29,8 +30,8 @@ impl Thread {
         self.journal.spare = self.journal.work.summary.spare;
         self.lease_changed(env, was_served);
         self.forget_missing(&findings, is_unbroken);
-        self.merge_entries(env, findings.entries);
-        self.put_in_order();
+        let mended = self.merge_entries(env, findings.entries);
+        self.put_in_order(env);
         if let Some(mut base) = base {
             // An empty journal has ended nothing.
             if self.journal.generation.is_none() {
@@ -48,6 +49,9 @@ impl Thread {
         }
         self.align_turns(env);
         self.align_versions(env);
+        for id in mended {
+            self.tree.index_of(&id).inspect(|index| self.promote_if_still_wanted(*index));
+        }
         self.untangle_versions();
         if had_unsent && !self.has_unsent() {
             self.clear_error(Source::Turn);
@@ -80,18 +84,30 @@ impl Thread {
         });
     }
 
-    fn merge_entries(&mut self, env: &mut Env, entries: Vec<(String, Entry)>) {
+    /// Returns the regenerations that one tab gave up, and the other heard to their end.
+    fn merge_entries(&mut self, env: &mut Env, entries: Vec<(String, Entry)>) -> Vec<String> {
+        let mut mended = Vec::new();
         let index_of: Places = self.tree.iter().map(Message::id).collect();
         for (id, entry) in entries {
             match index_of.get(&id) {
                 Some(index) => {
                     let is_fed = self.is_receiving(&id);
                     let ours = self.tree[index].only_copy();
+                    let header = &self.tree[index].header;
+                    let is_mended = entry
+                        .header
+                        .as_ref()
+                        .is_some_and(|it| mends(header, it) || mends(it, header));
                     if self.tree[index].blend(env, entry, is_fed) == Text::Theirs && is_fed {
                         self.resynchronise(env, &id);
                     }
                     let rival = ours.and_then(|ours| self.tree[index].rival(env, ours));
                     self.tree.messages.extend(rival);
+                    let merged = &self.tree[index].header;
+                    let is_aside = matches!(merged.place, Place::Aside(_));
+                    if is_mended && is_aside && merged.outcome == Outcome::Complete {
+                        mended.push(id);
+                    }
                 }
                 // A message that we are about to remove must not come back meanwhile.
                 None if self.tree.dropped.contains(&id) && entry.is_blank() => {}
@@ -107,11 +123,12 @@ impl Thread {
             }
         }
         self.drop_twins(env);
+        mended
     }
 
     /// Drops what we have read or heard and the journal lacks, where the journal may hold the same
     /// message under another id.
-    fn drop_twins(&mut self, env: &Env) {
+    fn drop_twins(&mut self, env: &mut Env) {
         let is_spare = |it: &Message| {
             !it.device.exists()
                 && (it.header.origin != Origin::Own || it.is_confirmed() || it.is_reply())
@@ -137,13 +154,31 @@ impl Thread {
                 row_ids.get(spare.store_id()).filter(|it| spare.is_on_line() && !is_replaced(*it));
             let by_text = || held.iter().copied().find(|it| spare.may_be_copy_of(&self.tree[*it]));
             let twin = is_spare(spare).then(|| by_id.or_else(by_text)).flatten();
+            // A prompt has one id in every tab, so the other has only the same words as this one's row.
+            let is_own_prompt = |it: &Message| !it.is_reply() && it.header.origin == Origin::Own;
+            let is_lookalike = |it: &usize| {
+                let other = &self.tree[*it];
+                is_own_prompt(spare) && is_own_prompt(other) && !other.is_edit() && !spare.is_edit()
+            };
+            if let Some(other) = twin.filter(is_lookalike) {
+                self.tree[other].header.server_id = None;
+                self.tree[other].restart_custody();
+                twins.push(false);
+                continue;
+            }
             twins.push(twin.is_some());
             if let Some(twin) = twin {
                 let (content, header) = ((*spare.body).clone(), spare.header.clone());
                 let (old, new) = (content.id.clone(), self.tree[twin].id().to_owned());
                 self.tree.redirect(&old, Some(&new));
                 if self.tree[twin].inherit(content, header) {
-                    self.supersede(twin);
+                    self.resynchronise(env, &new);
+                    let heir = &self.tree[twin];
+                    let stands =
+                        matches!(heir.header.outcome, Outcome::Streaming | Outcome::Complete);
+                    if stands && heir.is_on_line() {
+                        self.supersede(twin);
+                    }
                 }
             }
         }
@@ -157,23 +192,45 @@ impl Thread {
     /// The journal's order, with our new messages after what they followed, or else last.
     ///
     /// A heap, because the standard library's sorts would add kilobytes to the download.
-    fn put_in_order(&mut self) {
+    fn put_in_order(&mut self, env: &Env) {
         let place_of =
             |message: &Message| message.header.position.filter(|_| message.device.exists());
         let is_old = |message: &Message| message.shown.is_some() && place_of(message).is_some();
         let last_old = self.tree.iter().rposition(is_old);
-        let (mut order, mut previous) = (BinaryHeap::new(), None);
+        // Each tab has rows that the other lacks, and none in common to say which come first.
+        let has_rows = |is_held: bool| {
+            let is_row =
+                |it: &&Message| it.is_confirmed() && it.is_on_line() && !it.device.is_trimmed;
+            self.tree.iter().filter(is_row).any(|it| it.device.exists() == is_held)
+        };
+        if last_old.is_none() && has_rows(true) && has_rows(false) {
+            self.reading.request(env, Reach::Whole);
+        }
+        let (mut ceilings, mut ceiling) = (Vec::new(), Some(i64::MAX));
+        for message in self.tree.iter().rev() {
+            if message.is_confirmed() && is_old(message) {
+                ceiling = place_of(message);
+            }
+            ceilings.push(ceiling);
+        }
+        let (mut order, mut previous, mut floor) = (BinaryHeap::new(), None, None);
         for index in 0..self.tree.len() {
             let (before, [message, ..]) = self.tree.split_at_mut(index) else { break };
             message.header.position = place_of(message);
             // A reply that has just been given the server's id is new only to the journal.
             let follows_prompt = message.is_reply()
                 && before.last().map(Message::id) == message.header.parent.as_deref();
-            let stays = follows_prompt || message.device.is_trimmed;
-            let trailing = (Some(index) > last_old && !stays).then_some(i64::MAX);
-            let place = message.header.position.or(trailing).or(previous);
+            let trailing = (Some(index) > last_old && !follows_prompt).then_some(i64::MAX);
+            let ceiling = ceilings.pop().flatten();
+            let place = match message.header.position {
+                // A trimmed copy stays between the rows that the store has put it between.
+                None if message.device.is_trimmed => previous.min(ceiling).max(floor),
+                position => position.or(trailing).or(previous),
+            };
             // A tab that has only the newest rows cannot tell where an old tombstone belongs.
             previous = if message.is_on_line() { place } else { previous };
+            let is_row = matches!(message.header.place, Place::Line | Place::Hidden);
+            floor = if message.is_confirmed() && is_row { place } else { floor };
             order.push((place, index));
         }
         let mut slots: Vec<Option<Message>> = self.tree.messages.drain(..).map(Some).collect();
@@ -191,6 +248,12 @@ impl Thread {
     }
 }
 
+/// Whether one account has whole, and on the line, what the other has given up.
+fn mends(whole: &Header, other: &Header) -> bool {
+    (whole.outcome, &whole.place, other.outcome)
+        == (Outcome::Complete, &Place::Line, Outcome::Interrupted)
+}
+
 impl Message {
     /// Its content, if it is a whole reply that only this tab has.
     fn only_copy(&self) -> Option<UiMessage> {
@@ -201,7 +264,9 @@ impl Message {
 
     /// A new message for `ours`, if another tab has put a different reply under this one's id.
     fn rival(&self, env: &mut Env, mut ours: UiMessage) -> Option<Message> {
-        let is_settled = matches!(self.stage(), Stage::Confirmed | Stage::Released);
+        // A row that shares no id with it may have been taken for it by a tab that had no text.
+        let is_edit = self.is_confirmed() && self.store_id() == self.id();
+        let is_settled = is_edit || self.stage() == Stage::Released;
         if is_settled || after_first(&self.body.squeezed(), &ours.squeezed()).is_some() {
             return None;
         }
@@ -210,27 +275,47 @@ impl Message {
         Some(Message::new(ours, Header { parent, is_requested: true, ..Header::default() }))
     }
 
-    /// Takes a twin's account if that has a removal or an end that this lacks. True if the reply is whole.
+    /// Takes from a twin any removal, end or text that this lacks. True if there was any.
     fn inherit(&mut self, content: UiMessage, twin: Header) -> bool {
+        let joined = join((&self.body, &self.header), (&content, &twin));
+        let (content, piece) = joined.unwrap_or((content, twin.piece));
+        let (our_text, their_text) = (self.body.squeezed(), content.squeezed());
+        let has_more = their_text.len() > our_text.len() && is_within(&our_text, &their_text);
         let ours = &mut self.header;
         if ours.replaces.is_empty() {
             ours.replaces.clone_from(&twin.replaces);
         }
-        let is_cut = matches!(ours.outcome, Outcome::Streaming | Outcome::Interrupted);
-        let is_whole = twin.outcome == Outcome::Complete;
-        let is_better = is_cut && is_whole && twin.origin != Origin::Store;
+        ours.replaces.retain(|id| *id != self.body.id);
+        let is_cut = match ours.outcome {
+            Outcome::Streaming | Outcome::Interrupted => true,
+            // To stop a regeneration is to ask for the version before it.
+            Outcome::Stopped | Outcome::Failed => has_more && ours.replaces.is_empty(),
+            Outcome::Complete | Outcome::Withheld => false,
+        };
+        let may_gain =
+            is_cut && twin.origin != Origin::Store && ours.custody.stage != Stage::Released;
         let inherits = twin.custody.stage == Stage::Released
-            || (is_better && ours.custody.stage != Stage::Released);
+            || (may_gain && twin.outcome == Outcome::Complete);
         if twin.origin < ours.origin && (inherits || ours.origin == Origin::Watched) {
             ours.origin = twin.origin;
         }
         if inherits {
             self.body.replace(content);
-            (ours.outcome, ours.custody) = (twin.outcome, twin.custody);
+            let written = ours.custody.written || twin.custody.written;
+            (ours.outcome, ours.custody) = (twin.outcome, Custody { written, ..twin.custody });
             (ours.place, ours.trace, ours.segments) = (twin.place, twin.trace, twin.segments);
             ours.server_id = ours.server_id.take().or(twin.server_id);
+        } else if may_gain && has_more {
+            ours.pushes = ours.pushes.max(twin.pushes);
+            ours.piece = piece;
+            ours.origin = if ours.origin == Origin::Store { twin.origin } else { ours.origin };
+            self.body.replace(content);
+            if !self.is_streaming() {
+                self.restart_custody();
+                self.close_parts();
+            }
         }
-        inherits && is_whole && self.is_on_line()
+        inherits || (may_gain && has_more)
     }
 
     fn may_be_copy_of(&self, other: &Message) -> bool {

@@ -9,6 +9,7 @@
 mod blend;
 mod copy;
 mod merge;
+mod pieces;
 mod read;
 mod records;
 mod traffic;
@@ -22,6 +23,7 @@ use super::tabs::{Change, Lease};
 use super::{Code, Effect, Failure, Millis, SaveState};
 use crate::content::Json;
 pub use copy::DeviceCopy;
+pub use pieces::Piece;
 use records::Generation;
 pub use records::{FORMAT_VERSION, Record, RecordKey, Summary, Work, Write, Written};
 

@@ -57,7 +57,11 @@ impl Thread {
             self.mirror_turn_error(was_running, change.error.clone());
         } else {
             // After an eviction the numbers start again, by a clock that may have been set back.
-            journal.is_stale |= number > journal.generation() || change.follows.is_none();
+            let is_news = number > journal.generation();
+            journal.is_stale |= is_news || change.follows.is_none();
+            if let Some(work) = findings.work.filter(|_| is_news) {
+                self.note_starts(&work.turns);
+            }
         }
     }
 

@@ -72,7 +72,8 @@ impl Thread {
                         .header
                         .as_ref()
                         .is_some_and(|it| it.custody.stage == Stage::Confirmed);
-                let is_copy = message.is_copy() && (is_agreed || !message.device.exists());
+                let may_exist = message.device.exists() || message.device.is_in_doubt;
+                let is_copy = message.is_copy() && (is_agreed || !may_exist);
                 if is_copy && message.device.exists() {
                     self.tree.dropped.push(message.id().to_owned());
                     message.journal_anew();

@@ -178,8 +178,15 @@ impl Placing<'_> {
             matches.message_of[row].is_some_and(|it| tree[it].header.origin == Origin::Own)
         };
         let may_be_late = matches!(evidence, Evidence::Late | Evidence::Holed);
-        let ends_turn =
-            |row: &usize| rows[*row].content.role == Role::User && !(may_be_late && is_ours(*row));
+        // A store that keeps old versions has a regeneration's row after all that it replaces.
+        let is_replaced = |row: usize| {
+            let message = matches.message_of[row].filter(|_| !is_blank);
+            message.is_some_and(|it| header.replaces.iter().any(|id| id == tree[it].id()))
+        };
+        let ends_turn = |row: &usize| {
+            let is_passed = (may_be_late && is_ours(*row)) || is_replaced(*row);
+            rows[*row].content.role == Role::User && !is_passed
+        };
         let end = prompt.and((start..rows.len()).find(ends_turn)).unwrap_or(rows.len());
         let find = |agrees: &dyn Fn(&Row) -> bool| {
             matches.unclaimed(start).take_while(|row| *row < end).find(|row| {

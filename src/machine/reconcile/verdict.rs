@@ -46,8 +46,19 @@ impl Message {
         let (ours, theirs) = (self.body.squeezed(), row.content.squeezed());
         let has_more = theirs.len() > ours.len() && theirs.starts_with(&ours);
         if has_more && self.header.outcome == Outcome::Interrupted {
-            self.body.replace(closed(row.content.clone(), Outcome::Interrupted));
+            let content = UiMessage { parts: self.parts_grown_to(row), ..row.content.clone() };
+            self.body.replace(closed(content, Outcome::Interrupted));
         }
+    }
+
+    /// The text of a row that goes on from ours, with whatever else only the stream had.
+    fn parts_grown_to(&mut self, row: &Row) -> Vec<Part> {
+        let kinds = missing_kinds(&self.body.parts, &row.content.parts);
+        if kinds.is_empty() || self.header.origin == Origin::Store {
+            return row.content.parts.clone();
+        }
+        self.body.set_text(row.content.text());
+        richer_parts(&self.body, row.content.parts.clone())
     }
 
     /// Takes what a second store has of this reply, unless that is less. Returns its outcome.
@@ -78,6 +89,8 @@ impl Message {
         let mut content = row.content.clone();
         if is_abridged || (is_streamed && theirs == ours) {
             content.parts = richer_parts(&self.body, content.parts);
+        } else if self.header.outcome != Outcome::Complete && theirs.starts_with(&ours) {
+            content.parts = self.parts_grown_to(row);
         }
         self.header.local_only = missing_kinds(&content.parts, &row.content.parts);
         if is_streamed && let Some(metadata) = &self.body.metadata {

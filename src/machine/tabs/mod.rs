@@ -17,6 +17,9 @@ pub use news::{Change, News};
 
 pub type TabId = u32;
 
+/// Each question has a stuck holder try its journal again, which must not go on for ever.
+const MAX_STUCK_ANSWERS: u32 = 60;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Lease {
     /// `None` once the holder has closed.
@@ -54,11 +57,14 @@ struct Watch {
     due: Option<Millis>,
     is_asked: bool,
     is_gone: bool,
+    /// How often it has said that it is stuck, since this tab last wanted something done.
+    stuck_answers: u32,
     awaited: Option<TabId>,
 }
 
 impl Tabs {
     pub fn wish(&mut self, up_to: Activity) {
+        self.watch.stuck_answers = 0;
         if !self.is_working && self.wish < Some(up_to) {
             self.wish = Some(up_to);
         }
@@ -135,7 +141,8 @@ impl Thread {
         }
         // It is asked, and not expected to report, because a hidden tab's timers crawl.
         let next = env.now.steady + (env.config.settings.takeover_ms / 2).max(1);
-        if !env.reached(*watch.due.get_or_insert(next)) {
+        if watch.stuck_answers >= MAX_STUCK_ANSWERS || !env.reached(*watch.due.get_or_insert(next))
+        {
             return;
         }
         watch.is_gone |= watch.is_asked;

@@ -16,6 +16,9 @@ pub enum News {
     Here {
         thread: String,
         generation: i64,
+        /// It has nothing left to do, and a journal in which it cannot say so.
+        #[serde(default)]
+        is_stuck: bool,
     },
     /// The account has been logged out, leaving this mark.
     LoggedOut(String),
@@ -60,10 +63,18 @@ impl Thread {
         match news {
             News::Wrote(change) => self.hear_change(change),
             News::Ask(thread) if self.tabs.is_working => {
-                env.broadcast(&News::Here { thread, generation: self.journal.generation() });
+                let is_stuck =
+                    self.journal.has_failed() && self.deadline.is_none() && !self.is_running();
+                env.broadcast(&News::Here {
+                    thread,
+                    generation: self.journal.generation(),
+                    is_stuck,
+                });
             }
-            News::Here { generation, .. } if generation >= self.journal.generation() => {
+            News::Here { generation, is_stuck, .. } if generation >= self.journal.generation() => {
+                let stuck_answers = if is_stuck { self.tabs.watch.stuck_answers + 1 } else { 0 };
                 self.holder_lives();
+                self.tabs.watch.stuck_answers = stuck_answers;
                 self.journal.expect(generation);
             }
             _ => {}

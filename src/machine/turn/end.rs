@@ -161,6 +161,7 @@ impl Thread {
             self.drop_feed(env, t);
             self.end_by_event(env, t, Outcome::Stopped);
             if is_unsent {
+                self.withdraw_prompt(t);
                 self.park(t, "This message was stopped before it was sent.");
             } else {
                 self.be_patient(env, t);

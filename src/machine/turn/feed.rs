@@ -217,7 +217,7 @@ impl Thread {
                 settings.check_ending(replayed.unwrap_or(&mut self.tree[reply].body), &ending)?;
                 self.finish(env, t, ending);
             }
-            ReplyEvent::Error { message } if is_running => self.fail(env, t, message),
+            ReplyEvent::Error { message } => self.fail(env, t, message),
             ReplyEvent::Retract {} => {
                 self.drop_feed(env, t);
                 self.set_phase(env, t, Phase::Over);

@@ -169,6 +169,23 @@ impl Thread {
         }
     }
 
+    /// A write that seemed to fail may have handed a turn to another tab. By the time that we load
+    /// the journal, that tab may have run the turn and trimmed every trace of it.
+    pub(in crate::machine) fn note_starts(&mut self, theirs: &[Turn]) {
+        for t in 0..self.turns.len() {
+            let is_it = |it: &&Turn| it.id == self.turns[t].id;
+            let has_begun =
+                |it: &&Turn| matches!(it.delivery, Delivery::Uncertain | Delivery::Accepted);
+            let is_unrecorded = !self.journal.work().turns.iter().any(|it| is_it(&it));
+            let Some(started) = theirs.iter().find(is_it).filter(has_begun) else { continue };
+            if is_unrecorded && self.is_unsent(t) && self.turns[t].waits_to_start() {
+                self.turns[t].delivery = started.delivery;
+                self.prompt_index(t).inspect(|prompt| self.offer(*prompt));
+                self.reply_index(t).inspect(|it| self.tree[*it].header.is_requested = true);
+            }
+        }
+    }
+
     /// Where two tabs have both fed a reply, no push that either has taken may be taken again.
     fn share_cursor(&mut self, theirs: &mut Turn) {
         let leads = self.tree.find(&theirs.reply).is_some_and(|it| it.body.unjournaled.whole);
@@ -296,7 +313,7 @@ impl Thread {
             if message.is_streaming() && message.stage() != Stage::Released {
                 let t = self.follow(env, index);
                 self.turns[t].live.phase = Phase::ProbeDue(0);
-            } else if message.stage() == Stage::Waiting
+            } else if matches!(message.stage(), Stage::Waiting | Stage::WriteDue)
                 && !message.is_reply()
                 && !message.header.custody.offered
             {

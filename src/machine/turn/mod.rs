@@ -110,6 +110,8 @@ struct Live {
     epoch: Option<String>,
     /// Whether the start that is being made repeats one that may have arrived.
     is_repeat: bool,
+    /// Whether that start is the first request to carry its prompt.
+    is_first_offer: bool,
     /// Whether the stream has said `finish` once already, and then gone on.
     has_finished_before: bool,
     /// Whether the host is still to hear of its end. Usage or an error may follow the end marker.
@@ -307,7 +309,10 @@ impl Thread {
     }
 
     pub(super) fn is_being_fed(&self, reply: &str) -> bool {
-        self.turns.iter().any(|turn| turn.reply == reply && !turn.is_parked())
+        // A parked turn that was sent may have arrived after all.
+        let is_sent =
+            self.tree.find(reply).is_some_and(|it| it.header.outcome == Outcome::Interrupted);
+        self.turns.iter().any(|turn| turn.reply == reply && (is_sent || !turn.is_parked()))
     }
 
     /// Whether the server certainly knows nothing of this turn.

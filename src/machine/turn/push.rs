@@ -119,12 +119,20 @@ impl Thread {
                 live.next_seq = seq.is_some().into();
             }
             Some(seq) => {
+                let piece = &mut reply.header.piece;
+                if seq > live.next_seq && piece.hole == 0 && !reply.body.is_blank() {
+                    (piece.hole, piece.bytes) = (reply.header.pushes, reply.body.text_bytes());
+                }
                 live.has_gap |= seq > live.next_seq;
                 live.next_seq = seq.saturating_add(1);
             }
             None => live.has_gap |= self.pushes.have_gap,
         }
         reply.header.pushes = reply.header.pushes.max(live.next_seq);
+        let is_delta = |event: &ReplyEvent| matches!(event, ReplyEvent::TextDelta { .. });
+        if live.has_gap && reply.body.is_blank() && events.iter().any(is_delta) {
+            reply.header.piece.first = push.seq.unwrap_or(0);
+        }
         // The tab that had this turn before may have been sent these sooner.
         if (live.has_gap || push.seq.is_none()) && !live.draft.has_text() && live.replay.is_none() {
             let (text, count) = (reply.body.text(), events.len());

@@ -97,7 +97,8 @@ impl Thread {
             return Touched::Nothing;
         };
         let reply = &self.tree[index];
-        let is_new = turn.cause == Cause::Found && reply.is_placeholder() && !replay.is_identified;
+        let is_unknown = reply.header.server_id.is_none() && !replay.is_identified;
+        let is_new = turn.cause == Cause::Found && reply.is_placeholder() && is_unknown;
         let verdict = if is_new {
             self.judge_found(replay, is_finished)
         } else {

@@ -123,6 +123,7 @@ impl Thread {
         if is_edit {
             self.extend_edit(last);
         }
+        self.turns[t].live.is_first_offer = !self.tree[last].header.custody.offered;
         let messages = self.history(env, last);
         if cause == Cause::Regenerate && is_first {
             self.choose_replaced(reply);
@@ -195,6 +196,14 @@ impl Thread {
         }
         if !message.is_confirmed() || message.header.outcome != Outcome::Complete {
             self.offer(index);
+        }
+    }
+
+    /// Its start never left the page, so no row of its prompt can have come of it.
+    pub(super) fn withdraw_prompt(&mut self, t: usize) {
+        let prompt = self.prompt_index(t).filter(|_| self.turns[t].live.is_first_offer);
+        if let Some(custody) = prompt.map(|it| &mut self.tree[it].header.custody) {
+            custody.offered &= custody.written || custody.stage == Stage::Confirmed;
         }
     }
 

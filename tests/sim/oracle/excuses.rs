@@ -78,7 +78,7 @@ impl Oracle {
             (breach == Returned, when(entry.is_late, LateCommit)),
             (breach == Returned, when(entry.is_restored_elsewhere, OtherDeviceWrote)),
             (is_upset, entry.doubled_by),
-            (is_loss, entry.regenerated_by),
+            (is_loss || breach == Misordered, entry.regenerated_by),
             (
                 is_loss,
                 when(is_wrongly_replaced || self.is_discarded_by_mistake(message), TurnMistaken),
@@ -203,6 +203,7 @@ impl Oracle {
         let mut echoes = self.entries.iter().filter(|it| it.is_echo && it.chat == entry.chat);
         let is_lookalike = |it: &Entry| {
             source(it) != source(entry)
+                || (it.born != entry.born && entry.prompt().is_none() && self.was_split(message))
                 || ((it.is_early || it.is_displaced) && it.born != entry.born)
         };
         entry.is_echo

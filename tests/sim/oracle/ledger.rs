@@ -2,6 +2,7 @@
 
 use replykeep::machine::{Request, Trigger};
 
+use super::pages::Page;
 use super::tools::CallLog;
 use super::{Breach, Exception, Oracle, Stamp, Writer};
 use crate::setup::Quirk;
@@ -194,8 +195,19 @@ impl Oracle {
 
     /// The next page cannot tell a start that was about to go out from one that did.
     pub(super) fn doubt_wishes(&mut self, tab: usize) {
-        let wishes: Vec<_> = self.wishes.extract_if(.., |wish| wish.tab == tab).collect();
-        for Wish { thread, prompt, turn_id, .. } in wishes {
+        let (page, pages) = (&self.pages[tab], &self.pages);
+        let is_near = |other: &&Page| (other.device, other.account) == (page.device, page.account);
+        // The tab that wrote last may have been about to start what another asked for.
+        let is_its_work = |wish: &mut Wish| {
+            let wrote_last = |it: &Page| it.journaled[wish.thread] <= page.journaled[wish.thread];
+            let has_written = page.journaled[wish.thread] > page.opened;
+            wish.tab == tab
+                || (is_near(&&pages[wish.tab])
+                    && has_written
+                    && pages.iter().filter(is_near).all(wrote_last))
+        };
+        let wishes: Vec<_> = self.wishes.extract_if(.., is_its_work).collect();
+        for Wish { tab, thread, prompt, turn_id, .. } in wishes {
             self.unanswered.push((self.pages[tab].chat(thread), turn_id.clone()));
             self.note_rivals(tab, thread, prompt, &turn_id);
             self.unsent.push(turn_id);

@@ -86,7 +86,13 @@ impl Oracle {
         let may_have_lost = entry.is_regeneration() && shown == 0;
         // Of two different parts of a reply, either may be shown.
         if covers(stored, shown) && shown != stored && !may_have_lost {
-            return self.charge(message, Breach::NotShown, None, format!("m{message} in tab{tab}"));
+            let excuse = self.may_pass_for_regeneration(message).then_some(Exception::TurnMistaken);
+            return self.charge(
+                message,
+                Breach::NotShown,
+                excuse,
+                format!("m{message} in tab{tab}"),
+            );
         }
         let is_lost = |receipt: &Receipt| {
             self.pages[receipt.tab].device == self.pages[tab].device
@@ -108,19 +114,25 @@ impl Oracle {
             matches!(&self.entries[successor].kind, Kind::Reply { turn_id, .. } if entry.rivals.contains(turn_id))
         });
         let is_unforeseen = starter.is_some_and(|it| {
+            let forgot = |by| self.excuse_for_forgetting(by, entry.chat.thread, it.sent, false);
             it.is_late
+                || it.tab.filter(|by| *by != tab).and_then(forgot).is_some()
                 || !was_on_screen
                 || it.tab.is_some_and(|it| self.pages[it].device != self.pages[tab].device)
         });
         // Two accounts of a reply that did not end well cannot both stand.
         let is_disputed =
             entry.prompt().is_some() && (!receipt.is_complete || entry.is_regeneration());
+        // What is shown of a regeneration that gave way is then its row, which may have less.
+        let is_only_row =
+            entry.is_regeneration() && !receipt.is_complete && self.is_out_of_place(message);
         (forgotten.filter(|_| !receipt.is_vouched_for))
             .or(self.eviction_under(tab))
             .or(self.excuse_for_forgotten_edit(message))
             .or(is_unforeseen.then_some(Exception::ServerDeleted))
             .or((is_disputed && self.was_split(message)).then_some(Exception::ActedAlone))
             .or(self.may_pass_for_regeneration(message).then_some(Exception::TurnMistaken))
+            .or(is_only_row.then_some(Exception::OutOfPlace))
     }
 
     fn check_agreement(&mut self, tab: usize, thread: usize) {

@@ -91,8 +91,20 @@ impl Thread {
                 it.is_on_line() && it.header.version.as_ref().is_some_and(|it| it.of == ours.of)
             };
             if let Some(rival) = self.tree[..index].iter().position(is_rival) {
-                let (id, mut losers) = (message.id().to_owned(), self.tree.line_from(rival));
-                losers.truncate(losers.iter().position(|it| *it == id).unwrap_or(0));
+                let (id, old) = (message.id().to_owned(), &self.tree[rival]);
+                let tail = old.header.version.as_ref().map_or(&[][..], |it| &it.tail);
+                let mut losers = vec![old.id().to_owned()];
+                // What was sent meanwhile belongs to neither version, and stays.
+                for later in self.tree[rival + 1..index].iter().filter(|it| it.is_in_history()) {
+                    let is_in = |ids: &[String]| ids.iter().any(|id| id == later.id());
+                    let parent = later.header.parent.as_ref().filter(|_| later.is_reply());
+                    let goes = is_in(&message.header.replaces)
+                        || is_in(tail)
+                        || parent.is_some_and(|id| losers.contains(id));
+                    if goes && message.header.parent.as_deref() != Some(later.id()) {
+                        losers.push(later.id().to_owned());
+                    }
+                }
                 self.tree.set_aside(&losers, &id);
             }
         }

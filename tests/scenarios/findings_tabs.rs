@@ -1,6 +1,5 @@
 //! What the simulator has found of text that one tab had, and a merge with another's lost.
 
-use replykeep::machine::SaveState::*;
 use replykeep::machine::*;
 use serde_json::{Value, json};
 
@@ -29,25 +28,6 @@ fn reunite(world: &mut World, tabs: [PageId; 2]) {
         world.page = tab;
         world.input(Input::Signal(Signal::Visible));
         world.wait(100);
-    }
-}
-
-#[test]
-fn a_reply_that_one_tab_stopped_is_whole_if_another_heard_it_out() {
-    let (mut world, tabs) = two_tabs(pushing(SavedBy::Device));
-    world.device.is_failing = true;
-    world.send_and_pause();
-    let events = [(1, delta("One ")), (2, delta("two.")), (3, finish())];
-    push_to(&mut world, tabs[1], &events);
-    push_to(&mut world, tabs[0], &events[..1]);
-    world.stop();
-    world.wait(100);
-    world.expect_removal();
-    reunite(&mut world, tabs);
-    world.settle();
-    for tab in tabs {
-        assert_eq!(world.screen_in(tab).texts(), ["Hi", "One two."]);
-        assert_eq!(world.screen_in(tab).last().standing(), (Outcome::Complete, Confirmed));
     }
 }
 

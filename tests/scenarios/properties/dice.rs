@@ -9,7 +9,8 @@ const WORDS: &str = "0 a b k p r t id type text role parts state metadata replyk
     user assistant reasoning tool-x data-x step-start streaming complete interrupted stopped \
     failed withheld waiting looking writeDue writing confirmed resting onDevice released \
     untilWake untilRetry line aside hidden deleted own watched store prompt regenerate found \
-    queued uncertain accepted parked";
+    queued uncertain accepted parked e j continue deferred storing stored input-available \
+    approval-requested approval-responded output-available";
 
 /// Once its bytes run out, it always rolls 0.
 pub struct Dice<'a>(pub &'a [u8]);

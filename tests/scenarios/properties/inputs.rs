@@ -102,12 +102,26 @@ fn converse(dice: &mut Dice, steps: std::ops::Range<usize>) -> Tab {
 }
 
 fn step(tab: &mut Tab, dice: &mut Dice) {
-    match dice.roll(12) {
+    match dice.roll(16) {
         0..4 => send_event(tab, dice, tab.stream),
         4..7 => answer(tab, dice),
-        7..9 => tab.command(&dice.sample(COMMANDS)),
+        7..9 | 12..15 => tab.command(&dice.sample(COMMANDS)),
         9 => tab.tell(ThreadInput::StreamEnded(tab.stream)),
+        15 => end_with_a_call(tab, dice),
         _ => _ = tab.tick(),
+    }
+}
+
+/// Chance alone would seldom get a reply as far as a call that can be run or answered.
+fn end_with_a_call(tab: &mut Tab, dice: &mut Dice) {
+    let line = |samples: &'static str, word| samples.lines().find(|it| it.contains(word)).unwrap();
+    tab.command(line(COMMANDS, "hooks"));
+    for word in [dice.pick(&["input-available", "approval-requested"]), r#""finish"}"#] {
+        tab.tell(ThreadInput::Event(tab.stream, Json::new(line(EVENTS, word)).unwrap()));
+    }
+    tab.tell(ThreadInput::StreamEnded(tab.stream));
+    for word in ["output-available", "returned", "decided"].into_iter().take(dice.roll(4)) {
+        tab.command(line(COMMANDS, word));
     }
 }
 

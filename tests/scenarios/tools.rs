@@ -340,6 +340,56 @@ fn an_id_that_a_later_step_uses_again_is_another_call() {
 }
 
 #[test]
+fn a_store_with_a_row_for_each_turn_shows_the_reply_once() {
+    for shares_ids in [true, false] {
+        for opening in ["Wait.", ""] {
+            let mut world = World::with(http(SavedBy::Server), |_, server| {
+                (server.stores_each_turn, server.shares_ids) = (true, shares_ids);
+            });
+            world.wire(Host::EAGER);
+            world.script(&[step(opening), call("c1")]);
+            world.script(&[step("Again."), call("c2")]);
+            world.script(&[step("Done.")]);
+            world.send("Hi");
+            world.until(|screen| screen.shows("Done."));
+            let whole = [opening, "Again.Done."].concat();
+            world.server.ever_stored.insert(whole.clone());
+            world.settle();
+            assert_eq!(world.screen().texts(), ["Hi", &whole]);
+            assert!(world.screen().is_all(SaveState::Confirmed));
+            world.assert_survives_reload();
+        }
+    }
+}
+
+#[test]
+fn a_store_that_only_appends_gets_the_reply_once_it_has_gone_on() {
+    let mut world = World::new(append_only());
+    world.wire(Host::SLOW);
+    world.script(&[step("Wait."), call("c1")]);
+    world.script(&[step("Done.")]);
+    world.send("Hi");
+    world.until_tools_run(1);
+    world.wait(10_000);
+    world.end_tool("c1");
+    world.settle();
+    world.assert_stored(&DONE);
+}
+
+#[test]
+fn a_reply_goes_on_over_a_socket() {
+    let mut world = World::new(pushing(SavedBy::Client));
+    world.wire(Host::EAGER);
+    world.send_and_pause();
+    let part = json!({ "type": "tool-x", "toolCallId": "c1", "state": "input-available" });
+    world.say(&[delta("Wait."), json!({ "type": "part", "part": part }), finish()]);
+    world.crash_server();
+    world.settle();
+    world.assert_stored(&["Hi", &["Wait.", &reply(2)].concat()]);
+    assert_eq!(world.call_states(1), ["output-available"]);
+}
+
+#[test]
 fn an_answer_to_nothing_or_a_second_answer_is_refused() {
     let mut world = calling(SavedBy::Device, Host::default());
     world.settle();

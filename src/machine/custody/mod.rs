@@ -221,7 +221,10 @@ impl Thread {
             if self.tree[index].is_overlooked() {
                 self.tree[index].enter(Stage::Waiting);
             }
-            if self.tree[index].stage() == Stage::Waiting && self.is_free_of_turns(env, index) {
+            if self.tree[index].stage() == Stage::Waiting
+                && self.is_free_of_turns(env, index)
+                && !self.is_too_soon_to_append(env, index)
+            {
                 self.tree[index].begin_custody(env);
             }
             let is_its_save = |it: &Purpose| it.saves(self.tree[index].id());

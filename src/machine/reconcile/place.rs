@@ -207,24 +207,34 @@ impl Placing<'_> {
             .or_else(|| find(&begins).filter(|_| evidence != Evidence::Late))
     }
 
-    /// Some stores keep a row for each step of a reply. The earlier ones belong to it too.
+    /// Some stores keep a row for each step of a reply. The last stands for it, with the others.
     fn gather_steps(&mut self) {
         for (index, reply) in self.tree.iter().enumerate() {
-            let Some(last) = self.matches.row_of[index] else { continue };
-            if reply.header.origin == Origin::Store || !self.rows[last].is_last_step_of(&reply.body)
+            let Some(mut last) = self.matches.row_of[index] else { continue };
+            let has_gone_on = reply.header.tools.round > 0;
+            if reply.header.origin == Origin::Store
+                || !(has_gone_on || self.rows[last].is_last_step_of(&reply.body))
             {
                 continue;
             }
             let steps: Vec<String> =
                 reply.body.parts.iter().map(|part| squeeze(part.text())).collect();
+            let is_step = |matches: &Matches, row: usize| {
+                matches.message_of.get(row) == Some(&None) && {
+                    let content = &self.rows[row].content;
+                    content.role == Role::Assistant && steps.contains(&content.squeezed())
+                }
+            };
             for row in (0..last).rev() {
-                let content = &self.rows[row].content;
-                let is_step =
-                    content.role == Role::Assistant && steps.contains(&content.squeezed());
-                if !is_step || self.matches.message_of[row].is_some() {
+                if !is_step(self.matches, row) {
                     break;
                 }
                 self.matches.message_of[row] = Some(index);
+            }
+            // The row that it is known by may be an earlier turn's.
+            while has_gone_on && is_step(self.matches, last + 1) {
+                last += 1;
+                self.matches.claim(index, last);
             }
         }
     }

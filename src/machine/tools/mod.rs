@@ -237,6 +237,15 @@ impl Thread {
         self.next_call(env).is_some() || self.reply_to_ask_about(env).is_some()
     }
 
+    /// A row that cannot be replaced is not written while its reply may be about to go on.
+    pub(super) fn is_too_soon_to_append(&self, env: &Env, index: usize) -> bool {
+        let keeping = env.config.facts.replies;
+        keeping.saved_by == SavedBy::Client
+            && !keeping.idempotent
+            && self.open_reply() == Some(index)
+            && self.awaits_host(env)
+    }
+
     /// Whether the last reply may yet go on, ahead of any prompt that is queued.
     pub(super) fn awaits_host(&self, env: &Env) -> bool {
         self.hooks.is_busy() || self.has_tool_work(env)

@@ -28,6 +28,8 @@ pub struct Server {
     pub reuses_ids: bool,
     /// Deletes an edited prompt, and all that follows it, as the edit's turn starts.
     pub truncates: bool,
+    /// Gives a turn that goes on with a reply a row of its own.
+    pub stores_each_turn: bool,
     /// What the next generations say, in place of their usual words.
     pub scripts: VecDeque<Vec<Value>>,
     pub starts: Vec<Value>,

@@ -83,7 +83,8 @@ impl World {
                 self.edit_store(thread, |rows| rows.truncate(place + 1));
             }
         }
-        if let Some(reply) = continued(&messages).filter(|_| !self.server.scripts.is_empty()) {
+        let keeps_row = !self.server.scripts.is_empty() && !self.server.stores_each_turn;
+        if let Some(reply) = continued(&messages).filter(|_| keeps_row) {
             id = reply["id"].as_str().unwrap().to_owned();
         }
         let is_new = trigger == Trigger::SubmitMessage && !self.server.saves_wholesale;
@@ -163,7 +164,7 @@ impl World {
         let (thread, mut messages) = (generation.thread.clone(), generation.messages.clone());
         if let Some(script) = &generation.script {
             stored["parts"] = json!([]);
-            stored = messages.pop_if(|it| it["role"] == "assistant").unwrap_or(stored);
+            stored = messages.pop_if(|it| it["id"] == stored["id"]).unwrap_or(stored);
             super::agent::fold(&mut stored, script);
         }
         self.after(self.server.save_delay_ms, move |world| {
@@ -180,7 +181,8 @@ impl World {
         let generation = &mut self.server.generations[index];
         generation.log.push(event.clone());
         let (thread, seq) = (generation.thread.clone(), generation.log.len() - 1);
-        let is_unprompted = generation.messages.last().is_none_or(|it| it["role"] != "user");
+        let is_unprompted = generation.messages.last().is_none_or(|it| it["role"] != "user")
+            && !generation.turn_id.starts_with("turn");
         self.emit_bytes(index, &sse(std::slice::from_ref(&event)));
         let is_lost = self.server.lost_pushes.iter().any(|it| event.to_string().contains(it));
         if self.server.pushes && self.is_linked && self.is_online && !is_lost {

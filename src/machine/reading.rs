@@ -48,6 +48,8 @@ struct Flight {
     number: Option<u32>,
     reach: Reach,
     began: Millis,
+    /// The row that its first page was to end before.
+    before: Option<String>,
     rows: Vec<Row>,
 }
 
@@ -135,8 +137,13 @@ impl Thread {
         reach: Reach,
         before: Option<String>,
     ) {
-        self.reading.flight =
-            Some(Flight { number, reach, began: env.now.steady, rows: Vec::new() });
+        self.reading.flight = Some(Flight {
+            number,
+            reach,
+            began: env.now.steady,
+            before: before.clone(),
+            rows: Vec::new(),
+        });
         self.ask_for_page(env, before);
     }
 
@@ -167,7 +174,9 @@ impl Thread {
             self.reading.flight = Some(flight);
             return self.ask_for_page(env, before);
         }
-        let (is_older, oldest) = (flight.number.is_none(), self.oldest_row());
+        // A server that ignores `before` would be asked for the same page for ever.
+        let is_older = flight.number.is_none() && flight.before != before;
+        let oldest = self.oldest_row();
         self.read_succeeded(env, flight, page.has_older);
         // Rows of old versions show nothing, and the next `loadOlder` would get them again.
         if is_older && self.reading.has_older && self.oldest_row() == oldest {

@@ -90,3 +90,11 @@ fn older_pages_are_found_though_the_oldest_message_was_discarded() {
     assert_eq!(reads_for(&mut world, load_older), 1);
     assert_eq!(world.screen().texts(), ["Question 0", "Answer 0", "Answer 1"]);
 }
+
+#[test]
+fn a_server_that_ignores_before_is_not_asked_for_ever() {
+    let mut world = paged(2);
+    let newest = json!({ "messages": world.server.rows()[2..], "hasOlder": true });
+    world.server.fail(Route::Read, Fault::Lie(newest), 20);
+    assert_eq!(reads_for(&mut world, load_older), 1);
+}

@@ -55,8 +55,8 @@ impl Thread {
         };
         let replies: Vec<String> =
             self.turns.iter().filter(|it| is_covered(it)).map(|it| it.reply.clone()).collect();
-        self.stop_turns(env, is_covered);
-        self.retire_turns(env, is_covered);
+        self.stop_turns(env, &is_covered);
+        self.retire_turns(env, &is_covered);
         for id in replies.iter().chain([&id]) {
             self.bury(env, id);
         }
@@ -103,7 +103,7 @@ impl Thread {
             return Err(Failure::new(Code::Unsupported, "The backend cannot delete a thread."));
         }
         self.recall_calls(env);
-        self.stop_turns(env, |_| true);
+        self.stop_turns(env, &|_| true);
         self.empty(env);
         if has_store {
             self.add_errand(env, Task::DeleteThread);
@@ -120,7 +120,7 @@ impl Thread {
 
     pub(super) fn empty(&mut self, env: &mut Env) {
         self.recall_calls(env);
-        self.retire_turns(env, |_| true);
+        self.retire_turns(env, &|_| true);
         self.call_off_scout(env);
         let messages = std::mem::take(&mut self.tree.messages);
         self.tree.dropped.extend(messages.iter().map(|message| message.id().to_owned()));

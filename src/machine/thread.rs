@@ -143,7 +143,7 @@ impl Thread {
 
     /// Ends its calls and streams, before it is dropped.
     pub fn shut_down(&mut self, env: &mut Env) {
-        self.retire_turns(env, |_| true);
+        self.retire_turns(env, &|_| true);
         self.hang_up_on(env, |_| true);
     }
 

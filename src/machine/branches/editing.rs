@@ -12,7 +12,7 @@ impl Thread {
         let (new, replaced) = (self.tree.len() - 1, self.tree.line_from(old));
         let is_in_tail = |id: &String| replaced.contains(id);
         self.recall_calls(env);
-        self.stop_turns(env, |turn| {
+        self.stop_turns(env, &|turn| {
             is_in_tail(&turn.reply) || turn.prompt.as_ref().is_none_or(is_in_tail)
         });
         let edited = &self.tree[old];

@@ -94,7 +94,7 @@ impl Thread {
         }
         self.check_idle()?;
         self.recall_calls(env);
-        self.retire_turns(env, |turn| !turn.is_parked());
+        self.retire_turns(env, &|turn| !turn.is_parked());
         self.change_line(env, &self.tree.line_from(index), chosen);
         Ok(())
     }

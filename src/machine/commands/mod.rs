@@ -147,7 +147,7 @@ impl Thread {
                 return self.regenerate(env, message_id, turn_id, reply_id, options);
             }
             Command::Stop => {
-                self.stop_turns(env, |_| true);
+                self.stop_turns(env, &|_| true);
                 self.stop_tools(env);
             }
             Command::Retry(id) => return self.retry(env, &id),

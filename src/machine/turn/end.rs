@@ -148,7 +148,7 @@ impl Thread {
         self.delete_rows(env, our_row.into_iter().collect());
     }
 
-    pub(in crate::machine) fn stop_turns(&mut self, env: &mut Env, which: impl Fn(&Turn) -> bool) {
+    pub(in crate::machine) fn stop_turns(&mut self, env: &mut Env, which: &dyn Fn(&Turn) -> bool) {
         for t in 0..self.turns.len() {
             let turn = &self.turns[t];
             if !turn.is_running() || !which(turn) {

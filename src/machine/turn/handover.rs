@@ -102,7 +102,7 @@ impl Thread {
     }
 
     pub(in crate::machine) fn let_go_of_turns(&mut self, env: &mut Env) {
-        self.retire_turns(env, |turn| !turn.is_running() && !turn.is_parked());
+        self.retire_turns(env, &|turn| !turn.is_running() && !turn.is_parked());
         self.advance_cursors();
         for t in 0..self.turns.len() {
             self.let_go(env, t);
@@ -146,7 +146,7 @@ impl Thread {
                 self.conclude(env, t, Outcome::Interrupted);
             }
         }
-        self.retire_turns(env, is_ended_elsewhere);
+        self.retire_turns(env, &is_ended_elsewhere);
         let mut place = 0;
         for mut turn in theirs {
             self.share_cursor(&mut turn);

@@ -201,7 +201,7 @@ impl Thread {
 
     /// Queues a turn ahead of those that have not started, in place of its reply's last one.
     pub(super) fn put_first(&mut self, env: &mut Env, turn: Turn) {
-        self.retire_turns(env, |earlier| earlier.reply == turn.reply);
+        self.retire_turns(env, &|earlier| earlier.reply == turn.reply);
         let place = self.turns.iter().position(Turn::waits_to_start).unwrap_or(self.turns.len());
         self.turns.insert(place, turn);
     }
@@ -216,7 +216,7 @@ impl Thread {
     }
 
     pub(super) fn retire_ended_turns(&mut self, env: &mut Env) {
-        self.retire_turns(env, |turn| turn.live.phase == Phase::Over);
+        self.retire_turns(env, &|turn| turn.live.phase == Phase::Over);
     }
 
     fn advance_turn(&mut self, env: &mut Env, t: usize) {
@@ -265,8 +265,8 @@ impl Thread {
         }
     }
 
-    pub(super) fn retire_turns(&mut self, env: &mut Env, which: impl Fn(&Turn) -> bool) {
-        while let Some(t) = self.turns.iter().position(&which) {
+    pub(super) fn retire_turns(&mut self, env: &mut Env, which: &dyn Fn(&Turn) -> bool) {
+        while let Some(t) = self.turns.iter().position(which) {
             self.set_phase(env, t, Phase::Over);
             self.drop_feed(env, t);
             if self.turns[t].live.is_finish_due {

@@ -14,6 +14,9 @@ function setQuota(page, quotaSize) {
   return devTools(page, 'Storage.overrideQuotaForOrigin', { origin, quotaSize });
 }
 
+/** How the first prompt begins is the thread's title, which outlives the copy of that prompt. */
+const endOf = (text) => text.slice(-40);
+
 function seedHistory(server, count, bytes) {
   const texts = Array.from({ length: count }, (_, index) => `Old ${index}: ${filler(bytes)}`);
   for (const text of texts) server.seed('user', text);
@@ -68,7 +71,7 @@ test('full: copies of stored messages make way for a reply that is not stored', 
 
   await until(async () => (await contentsOf(bystander)).includes(reply)).toBe(true);
   await tab.shows(saved('Tea?'), { state: 'retrying', onDevice: true });
-  expect((await contentsOf(bystander)).includes('Old 0')).toBe(false);
+  expect((await contentsOf(bystander)).includes(endOf(history[0]))).toBe(false);
 });
 
 for (const method of ['logout', 'forget']) {
@@ -103,7 +106,7 @@ test('copies of stored messages are trimmed to the budget, oldest first', async 
 
   const isOnDevice = () => tab.snapshot.messages.map(({ save }) => save.onDevice);
   await until(() => [isOnDevice()[0], isOnDevice().at(-1)]).toEqual([false, true]);
-  await until(() => contentsOf(tab.page)).not.toContain('Old 0:');
+  await until(() => contentsOf(tab.page)).not.toContain(endOf(history[0]));
   await tab.shows(...history.map(saved));
   const records = await recordsOf(tab.page);
   const bytes = records.reduce((sum, { json }) => sum + json.length, 0);

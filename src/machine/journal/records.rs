@@ -102,7 +102,8 @@ impl Write {
     /// The part of it that only frees space: what is trimmed, deleted or was never more than a
     /// placeholder. That is safe to do alone, and a full device may refuse anything more.
     pub fn removals(&self) -> Self {
-        let is_removed = |key: &&RecordKey| !self.put.iter().any(|it| it.key.id == key.id);
+        let is_removed =
+            |key: &&RecordKey| key.is_listed() || !self.put.iter().any(|it| it.key.id == key.id);
         let clear = self.clear.iter().filter(is_removed).cloned().collect();
         Self { expects: self.expects.clone(), clear, put: Vec::new() }
     }

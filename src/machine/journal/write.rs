@@ -43,6 +43,10 @@ impl Thread {
         // Only now is it known how many bytes the messages take.
         self.journal.spare = self.spare_bytes(env);
         let work = Work { summary: self.summary(env), ..self.work(env, true) };
+        // It has the title and the first words, which must go even if the device is full.
+        if work.deleted && !self.journal.work.deleted {
+            write.clear.push(RecordKey::new(WORK, ""));
+        }
         if self.journal.is_behind(&work) {
             write.put.push(Record::new(RecordKey::new(WORK, ""), 0, &Json::of(&work)));
         }

@@ -32,7 +32,7 @@ impl World {
 
     fn run_tool(&mut self, tab: usize, thread: usize, part: &Part) {
         let id = part.call_id().expect("a call has an id");
-        let message = id[1..].parse().expect("a call is named for its message");
+        let message = text::caller_of(part);
         trace!(self, "HOST tab{tab} runs {id}");
         self.oracle.tool_ran(tab, message);
         let ends = self.now + pick(&mut self.rng, &[0, 20, 400, 3_000]);

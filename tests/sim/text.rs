@@ -5,7 +5,7 @@
 
 use std::fmt;
 
-use replykeep::content::UiMessage;
+use replykeep::content::{Part, UiMessage};
 
 /// Which words of a message a text has, one bit each.
 pub type Words = u8;
@@ -42,6 +42,11 @@ pub fn call_of(content: &UiMessage) -> Option<Call> {
         "output-available" => Call::Done,
         _ => Call::Closed,
     })
+}
+
+pub fn caller_of(call: &Part) -> usize {
+    let id = call.call_id().expect("a call has an id");
+    id[1..].parse().expect("a call is named for its message")
 }
 
 pub fn first_words(count: usize) -> Words {

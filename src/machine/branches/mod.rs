@@ -31,15 +31,17 @@ impl Tree {
     /// The indexes of a message's versions, oldest first. Empty if it has only one.
     pub fn versions_of(&self, index: usize) -> Vec<usize> {
         let Some(ours) = &self[index].header.version else { return Vec::new() };
-        let (mut numbers, mut versions) = (Vec::new(), Vec::new());
+        let (mut ranks, mut versions) = (Vec::new(), Vec::new());
         for (other, message) in self.iter().enumerate() {
             let is_offered = other == index
                 || (matches!(message.header.place, Place::Aside(_)) && !message.body.is_blank());
             if let Some(it) =
                 message.header.version.as_ref().filter(|it| is_offered && it.of == ours.of)
             {
-                let place = numbers.iter().filter(|number| **number <= it.number).count();
-                numbers.insert(place, it.number);
+                // Two tabs may each have made the next version.
+                let rank = (it.number, message.id());
+                let place = ranks.iter().filter(|other| **other <= rank).count();
+                ranks.insert(place, rank);
                 versions.insert(place, other);
             }
         }

@@ -181,8 +181,10 @@ impl Thread {
     pub(in crate::machine) fn repair(&mut self, env: &mut Env, index: usize, may_yet_come: bool) {
         let message = &mut self.tree[index];
         let shortfall = message.effort.search.as_ref().map(|search| search.shortfall.clone());
-        let can_replace =
-            env.config.facts.keeping(message.body.role).idempotent && !message.is_confirmed();
+        // A row that differs from an edit may be another device's edit.
+        let can_replace = env.config.facts.keeping(message.body.role).idempotent
+            && !message.is_confirmed()
+            && !message.is_edit();
         let is_short = shortfall == Some(Shortfall::ShortRow);
         if message.may_write(env) && (can_replace || !is_short) {
             if message.header.custody.patient && may_yet_come {

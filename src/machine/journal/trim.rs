@@ -40,6 +40,7 @@ impl Thread {
             let is_guarded = header.custody.guarded && !env.outlasts_turn(header.custody.since);
             // Its row says nothing of its other versions, nor of answers that are still to be sent.
             let has_more = header.version.is_some()
+                || message.has_unsent_result()
                 || (!header.tools.is_unused() && last == Some(message.id()));
             let has_turn = self.turns.iter().any(|it| it.prompt.as_deref() == Some(message.id()));
             message.is_on_line() && (message.is_unsaved() || is_guarded || has_turn || has_more)

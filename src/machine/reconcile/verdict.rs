@@ -12,6 +12,10 @@ pub fn shortfall(message: &Message, row: &Row) -> Option<Shortfall> {
     if row.is_partial() && (message.is_placeholder() || !row.covers(&message.body)) {
         return Some(Shortfall::NoRow);
     }
+    // Another device may have edited the same prompt, and only we have what the user wrote here.
+    if message.is_edit() && !message.is_confirmed() && theirs != ours {
+        return Some(Shortfall::ShortRow);
+    }
     let is_complete = message.header.outcome == Outcome::Complete;
     let is_cut = theirs.len() < ours.len()
         && ours.starts_with(&theirs)

@@ -32,6 +32,9 @@ impl Message {
         let (calls, progress) = (self.count_calls(), call_progress(&self.body));
         // Calls that an earlier turn made have been sent, and asking again could go on for ever.
         let has_new = self.body.parts.iter().skip(self.header.tools.kept).any(Part::is_tool);
+        // A reply that has gone on past its calls, on the server or in another tab, needs nothing.
+        let mut parts = self.body.parts.iter().rev().filter(|part| !part.is_blank());
+        let is_open = parts.next().is_some_and(Part::is_tool) || parts.any(Part::is_unanswered);
         let Header { tools, custody, outcome, origin, turn_id, .. } = &mut self.header;
         if calls == 0 || *origin != Origin::Own {
             return;
@@ -44,7 +47,7 @@ impl Message {
         // With no id it was never sent, as another device had gone on with the reply.
         let is_ours = *outcome == Outcome::Complete && turn_id.is_some();
         tools.made = (*outcome == Outcome::Complete).then_some(if is_ours { calls } else { 0 });
-        tools.is_due = is_ours && has_new && (tools.is_due || end.is_asked);
+        tools.is_due = is_ours && has_new && is_open && (tools.is_due || end.is_asked);
         if tools.round > 0 {
             tools.owed = progress;
             // A server that deduplicates turns would only replay the failure.

@@ -153,6 +153,19 @@ impl Message {
         (1..self.header.tools.owed).contains(&call_progress(row))
     }
 
+    /// Whether the host has given a result for a call, and no turn has carried that.
+    pub(super) fn has_unsent_result(&self) -> bool {
+        let tools = &self.header.tools;
+        tools.runs.iter().any(|run| {
+            let has_output = run
+                .answer
+                .as_ref()
+                .and_then(Json::object)
+                .is_some_and(|it| it.get("output").is_some());
+            has_output && self.calls_named(&run.id).nth(run.nth) >= Some(tools.kept)
+        })
+    }
+
     /// Whether its present turn has added nothing to it.
     pub(super) fn is_untouched(&self) -> bool {
         self.body.parts.iter().skip(self.header.tools.kept).all(Part::is_blank)

@@ -106,9 +106,11 @@ impl Oracle {
         let namesakes = || after.iter().filter(|new| new.said.message == message);
         let breach = match namesakes().find(|new| new.id == old.id).or(namesakes().next()) {
             Some(new) if !covers(new.said.words, old.said.words) => Breach::Shrunk,
-            // A regeneration that gave way can come back as its row, if that is out of place.
+            // A version that gave way can come back as its row, if that is out of place.
             Some(new)
-                if new.id != old.id && self.has_lost(old) && self.is_out_of_place(message) =>
+                if new.id != old.id
+                    && (self.has_lost(old) || self.is_shelved(message))
+                    && self.is_out_of_place(message) =>
             {
                 _ = self.exceptions.insert(Exception::OutOfPlace);
                 return;

@@ -66,10 +66,10 @@ impl World {
         if let Some(index) = repeat.filter(|_| self.setup.config.facts.idempotent_turns) {
             return index;
         }
-        let asked = text::read(prompt).ok().flatten().expect("the oracle has read it");
         if prompt.role == Role::Assistant {
-            return self.go_on(writer, turn_id, asked.message, prompt);
+            return self.go_on(writer, turn_id, prompt);
         }
+        let asked = text::read(prompt).ok().flatten().expect("the oracle has read it");
         let length = self.rng.usize(2..=4);
         let call = self.setup.has_tools().then(|| pick(&mut self.rng, CALLS)).flatten();
         let is_echo = self.setup.has(Quirk::RepeatsWording) && self.rng.bool();
@@ -127,17 +127,12 @@ impl World {
     }
 
     /// The second turn of a reply adds a source, and no words.
-    fn go_on(
-        &mut self,
-        writer: Writer,
-        turn_id: String,
-        message: usize,
-        reply: &UiMessage,
-    ) -> usize {
-        trace!(self, "SERVER goes on with m{message}");
-        self.oracle.continuation_began(message, writer);
+    fn go_on(&mut self, writer: Writer, turn_id: String, reply: &UiMessage) -> usize {
         let mut call =
             reply.parts.iter().find(|part| part.is_tool()).expect("it has a call").clone();
+        let message = text::caller_of(&call);
+        trace!(self, "SERVER goes on with m{message}");
+        self.oracle.continuation_began(message, writer);
         if text::call_of(reply) == Some(Call::Approved) {
             call.set("state", "output-available".into());
             call.set("output", "done".into());

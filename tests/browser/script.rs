@@ -40,7 +40,8 @@ impl Script {
             "backend": "script",
             "facts": {
                 "prompts": keeping, "replies": keeping, "format": "ai-sdk", "history": "last",
-                "regenerate": "any", "idempotentTurns": false, "turnNeedsSavedPrompt": false,
+                "regenerate": "any", "edits": true,
+                "idempotentTurns": false, "turnNeedsSavedPrompt": false,
                 "deleteReplaced": true, "savesInPlace": false,
             },
             "can": {

@@ -54,13 +54,17 @@ impl Thread {
             && self.tree[index + 1..].iter().all(|it| !it.is_visible() || is_failed_reply(it));
         let (leaving, versions) = (self.tree.line_from(index), self.tree.versions_of(index));
         let edited = self.tree[index].header.replaces.first().and_then(|id| self.tree.index_of(id));
+        let is_stored = self.tree[index].is_confirmed();
         self.discard(env, index)?;
         if let Some(old) = edited.filter(|old| has_failed && versions.contains(old)) {
+            let old_id = self.tree[old].id().to_owned();
             self.change_line(env, &leaving, old);
             for message in self.tree.iter_mut().filter(|it| it.is_on_line()) {
                 if message.header.choice == Choice::Deferred {
                     message.store_again(env, &mut self.reading);
                 }
+                // Its row holds the edit, and has to go unless it can be overwritten.
+                message.effort.was_absent |= is_stored && message.id() == old_id;
             }
         }
         Ok(())

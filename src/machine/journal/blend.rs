@@ -72,7 +72,7 @@ impl Message {
         let is_aside = |it: &Header| matches!(it.place, Place::Aside(_));
         let is_edited_here = !self.is_reply()
             && is_aside(&self.header)
-            && theirs.as_ref().is_some_and(|it| !is_aside(it));
+            && theirs.as_ref().or(self.device.header.as_ref()).is_some_and(|it| !is_aside(it));
         let own = self.header.clone();
         theirs.as_ref().inspect(|theirs| self.blend_header(env, theirs));
         if self.stage() == Stage::Released {

@@ -77,7 +77,14 @@ impl Thread {
             }
             // Another tab saw it confirmed and trimmed it, so our copy is only out of date.
             let has_news = !message.is_journaled() || message.is_ahead();
-            let is_stale = is_unbroken && !has_news && !message.is_confirmed();
+            let mut is_stale = is_unbroken && !has_news && !message.is_confirmed();
+            // A whole reply stays on screen, and the next read confirms it here too.
+            let is_whole = message.is_reply() && message.header.outcome == Outcome::Complete;
+            if is_stale && is_whole && message.is_on_line() {
+                message.header.custody.offered = true;
+                message.enter(Stage::Looking);
+                is_stale = false;
+            }
             message.journal_anew();
             message.device.is_trimmed = !is_emptied && message.is_confirmed();
             is_emptied || !(is_stale || message.is_placeholder())

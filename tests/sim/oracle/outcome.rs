@@ -129,6 +129,7 @@ impl Oracle {
         (forgotten.filter(|_| !receipt.is_vouched_for))
             .or(self.eviction_under(tab))
             .or(self.excuse_for_forgotten_edit(message))
+            .or(self.has_rival_edit(message).then_some(Exception::OtherDeviceWrote))
             .or(is_unforeseen.then_some(Exception::ServerDeleted))
             .or((is_disputed && self.was_split(message)).then_some(Exception::ActedAlone))
             .or(self.may_pass_for_regeneration(message).then_some(Exception::TurnMistaken))

@@ -35,6 +35,20 @@ impl Oracle {
         })
     }
 
+    /// Two devices edited one prompt, and the store keeps the edit that came last.
+    pub(super) fn has_rival_edit(&self, message: usize) -> bool {
+        let device = |it: usize| self.pages[self.entries[it].author].device;
+        let is_edit = |it: usize| self.entries[it].edits.is_some();
+        let is_rival = |it: usize| {
+            is_edit(it)
+                && self.original(it) == self.original(message)
+                && device(it) != device(message)
+        };
+        is_edit(message)
+            && self.entries[message].stored_words != 0
+            && (0..self.entries.len()).any(is_rival)
+    }
+
     pub fn exported(&mut self, tab: usize, thread: usize, said: Vec<Said>) {
         self.pages[tab].exported[thread] = said;
     }

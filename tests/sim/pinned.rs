@@ -109,4 +109,8 @@ pinned! {
     news_tells_a_thawed_tab_that_its_turn_has_run: 604_509,
     rows_that_two_tabs_read_apart_are_put_in_order: 163_496,
     trimmed_copies_keep_their_order_through_a_merge: 643_831,
+    an_edited_prompt_keeps_its_text_when_another_tab_reads_the_edit: 1_002_832,
+    a_whole_reply_stays_when_another_tab_trims_it: 1_004_814,
+    a_trimmed_prompt_is_not_put_back_by_a_thawed_tab: 705_655,
+    the_row_of_a_discarded_edit_goes_where_it_cannot_be_overwritten: 1_005_097,
 }

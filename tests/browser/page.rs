@@ -45,6 +45,9 @@ impl ScriptedHost {
 
     pub fn notify(&self) {}
 
+    #[wasm_bindgen(js_name = callBack)]
+    pub fn call_back(&self) {}
+
     pub fn settle(&self) {}
 
     /// The runtime's panic hook has replaced the test runner's, so failures come through here.

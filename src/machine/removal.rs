@@ -84,7 +84,9 @@ impl Thread {
             rows.push(message.store_id().to_owned());
         }
         let has_our_id = !message.is_reply() && env.config.facts.prompts.idempotent;
-        let is_known = has_our_id || message.header.server_id.is_some() || message.is_confirmed();
+        // An edit has the old prompt's id, which a server with ids of its own does not keep.
+        let has_row_id = message.header.server_id.is_some() && !message.is_edit();
+        let is_known = has_our_id || has_row_id || message.is_confirmed();
         let text = message.body.squeezed();
         if !is_known && !text.is_empty() {
             message.header.trace = Some(trace_of(&text));

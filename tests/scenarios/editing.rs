@@ -203,3 +203,31 @@ fn only_a_prompt_can_be_edited_and_only_where_the_server_allows() {
     assert_eq!(world.screen().error().unwrap().code, Code::Unsupported);
     assert_eq!(world.screen().texts(), old_line());
 }
+
+#[test]
+fn the_failure_of_an_edit_is_not_shown_beside_the_old_line() {
+    for mishap in &MISHAPS[..3] {
+        let mut world = two_turns(SavedBy::Both, |_| {});
+        world.edit(0, "Ho");
+        mishap(&mut world);
+        world.settle();
+        assert!(world.screen().error().is_some());
+        world.switch(0, 0);
+        world.settle();
+        assert!(world.screen().error().is_none());
+    }
+}
+
+#[test]
+fn a_version_that_no_send_will_store_does_not_promise_so() {
+    let mut world = two_turns(SavedBy::Server, |_| {});
+    world.edit(0, "Ho");
+    world.settle();
+    world.switch(0, 0);
+    world.settle();
+    let reason = |world: &World| world.screen().bubbles[0].save.reason.clone().unwrap();
+    assert!(reason(&world).contains("until the next message"));
+    world.send("Next");
+    world.settle();
+    assert!(reason(&world).contains("has not stored"), "{}", reason(&world));
+}

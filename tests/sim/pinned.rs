@@ -113,4 +113,6 @@ pinned! {
     a_whole_reply_stays_when_another_tab_trims_it: 1_004_814,
     a_trimmed_prompt_is_not_put_back_by_a_thawed_tab: 705_655,
     the_row_of_a_discarded_edit_goes_where_it_cannot_be_overwritten: 1_005_097,
+    a_retried_edit_spares_the_prompts_that_were_sent_after_it: 1_016_864,
+    a_discarded_edit_does_not_return_under_a_new_id: 1_017_087,
 }

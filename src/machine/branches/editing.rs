@@ -42,6 +42,17 @@ impl Thread {
         self.supersede(index);
     }
 
+    /// An edit that is retried after later prompts goes as a new one, or it would replace them.
+    pub(in crate::machine) fn detach_overtaken_edit(&mut self, index: usize) {
+        let is_overtaken =
+            self.tree[index + 1..].iter().any(|it| it.is_visible() && !it.is_reply());
+        if is_overtaken && self.tree[index].is_edit() {
+            let header = &mut self.tree[index].header;
+            header.replaces.clear();
+            header.server_id.take_if(|_| !header.custody.offered);
+        }
+    }
+
     /// Discards a message. If it is an edit that came to nothing, the old line returns at once.
     pub(in crate::machine) fn withdraw(
         &mut self,

@@ -13,7 +13,7 @@ use super::commands::invalid;
 use super::env::Env;
 use super::message::{Message, Place};
 use super::reading::Reach;
-use super::thread::Thread;
+use super::thread::{Source, Thread};
 use super::tree::Tree;
 pub use storing::Choice;
 
@@ -98,6 +98,7 @@ impl Thread {
         self.recall_calls(env);
         self.retire_turns(env, &|turn| !turn.is_parked());
         self.change_line(env, &self.tree.line_from(index), chosen);
+        self.clear_error(Source::Turn);
         Ok(())
     }
 

@@ -10,6 +10,7 @@ use crate::machine::reading::{Reach, Reading};
 use crate::machine::thread::Thread;
 
 const ONLY_HERE: &str = "This version is only on this device until the next message is sent.";
+const NOT_TAKEN: &str = "The server has not stored this version, so it is only on this device.";
 
 /// How far a message that came back to the line has come on its way back into the store.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -66,8 +67,9 @@ impl Message {
 
     /// Its row is absent, as is only to be expected.
     pub(in crate::machine) fn await_next_send(&mut self) {
+        let reason = if self.header.choice == Choice::Deferred { ONLY_HERE } else { NOT_TAKEN };
         let custody = &mut self.header.custody;
-        (custody.is_unsaved, custody.reason) = (true, Some(ONLY_HERE.to_owned()));
+        (custody.is_unsaved, custody.reason) = (true, Some(reason.to_owned()));
         self.enter(Stage::Resting);
     }
 

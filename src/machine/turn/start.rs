@@ -281,6 +281,7 @@ impl Thread {
         } else {
             prompt.restart_custody();
         }
+        self.detach_overtaken_edit(index);
         self.tree.move_to_end(id);
     }
 }

@@ -105,6 +105,12 @@ pub struct Message {
     pub data_told: usize,
 }
 
+impl Header {
+    pub fn is_aside(&self) -> bool {
+        matches!(self.place, Place::Aside(_))
+    }
+}
+
 impl Message {
     pub fn new(content: UiMessage, header: Header) -> Self {
         Self {

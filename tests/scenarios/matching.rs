@@ -12,6 +12,15 @@ fn answered(text: &str) -> World {
     world
 }
 
+/// The store has an older prompt with the same words, and no read has succeeded.
+fn after_a_turn_with_unread_rows() -> World {
+    let mut world = World::with(unnamed(), |it, _| it.facts.history = History::Last);
+    world.store(&[row("1", "user", "Hi"), row("2", "assistant", "Old")]);
+    world.server.fail(Route::Read, Fault::Refuse(Code::Permanent), usize::MAX);
+    world.send_and_get(&[delta("New"), finish()]);
+    world
+}
+
 #[test]
 fn rows_that_were_only_read_stay_the_same_messages_under_new_ids() {
     let mut world = World::new(http(SavedBy::Server));
@@ -171,10 +180,7 @@ fn a_row_after_the_next_prompt_is_not_taken_for_the_start_of_an_earlier_reply() 
 
 #[test]
 fn a_prompt_that_was_never_sent_does_not_widen_the_search_for_one_that_was() {
-    let mut world = World::with(unnamed(), |it, _| it.facts.history = History::Last);
-    world.store(&[row("1", "user", "Hi"), row("2", "assistant", "Old")]);
-    world.server.fail(Route::Read, Fault::Refuse(Code::Permanent), usize::MAX);
-    world.send_and_get(&[delta("New"), finish()]);
+    let mut world = after_a_turn_with_unread_rows();
     world.set_online(false);
     world.send("Unsent");
     world.stop();
@@ -220,10 +226,7 @@ fn a_reply_is_confirmed_under_either_of_its_ids_and_the_servers_counts_first() {
 
 #[test]
 fn a_prompt_that_was_stopped_as_its_start_was_due_does_not_widen_the_search() {
-    let mut world = World::with(unnamed(), |it, _| it.facts.history = History::Last);
-    world.store(&[row("1", "user", "Hi"), row("2", "assistant", "Old")]);
-    world.server.fail(Route::Read, Fault::Refuse(Code::Permanent), usize::MAX);
-    world.send_and_get(&[delta("New"), finish()]);
+    let mut world = after_a_turn_with_unread_rows();
     world.send("Unsent");
     world.stop();
     world.settle();

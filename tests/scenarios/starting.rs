@@ -6,15 +6,21 @@ use serde_json::json;
 
 use crate::world::*;
 
-#[test]
-fn a_prompt_whose_turn_the_device_has_lost_is_sent_by_a_retry() {
-    let mut world = World::new(http(SavedBy::Both));
+/// A prompt was queued offline, and the record of its turn is damaged.
+fn with_lost_turn(saved_by: SavedBy) -> World {
+    let mut world = World::new(http(saved_by));
     world.set_online(false);
     world.send_and_settle();
     world.device.records.values_mut().find(|it| it.key.is_listed()).unwrap().json.truncate(9);
     world.reload();
     world.set_online(true);
     world.settle();
+    world
+}
+
+#[test]
+fn a_prompt_whose_turn_the_device_has_lost_is_sent_by_a_retry() {
+    let mut world = with_lost_turn(SavedBy::Both);
     world.retry(0);
     world.settle();
     world.assert_stored(&["Hi", &reply(1)]);
@@ -173,13 +179,7 @@ fn a_turn_that_is_found_while_our_prompt_gets_ready_is_shown_and_goes_first() {
 
 #[test]
 fn a_prompt_that_we_save_is_flagged_when_the_device_has_lost_its_turn() {
-    let mut world = World::new(http(SavedBy::Client));
-    world.set_online(false);
-    world.send_and_settle();
-    world.device.records.values_mut().find(|it| it.key.is_listed()).unwrap().json.truncate(9);
-    world.reload();
-    world.set_online(true);
-    world.settle();
+    let mut world = with_lost_turn(SavedBy::Client);
     assert_eq!(world.screen().last().outcome, Outcome::Failed);
     world.retry(0);
     world.settle();

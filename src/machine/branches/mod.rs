@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::Failure;
 use super::commands::invalid;
 use super::env::Env;
-use super::message::{Message, Place};
+use super::message::Place;
 use super::reading::Reach;
 use super::thread::{Source, Thread};
 use super::tree::Tree;
@@ -33,8 +33,8 @@ impl Tree {
         let Some(ours) = &self[index].header.version else { return Vec::new() };
         let (mut ranks, mut versions) = (Vec::new(), Vec::new());
         for (other, message) in self.iter().enumerate() {
-            let is_offered = other == index
-                || (matches!(message.header.place, Place::Aside(_)) && !message.body.is_blank());
+            let is_offered =
+                other == index || (message.header.is_aside() && !message.body.is_blank());
             if let Some(it) =
                 message.header.version.as_ref().filter(|it| is_offered && it.of == ours.of)
             {
@@ -109,8 +109,7 @@ impl Thread {
         arriving.extend(head.header.version.iter().flat_map(|it| it.tail.clone()));
         self.tree.set_aside(leaving, &arriving[0]);
         for id in &arriving {
-            let is_aside = |it: &&mut Message| matches!(it.header.place, Place::Aside(_));
-            if let Some(message) = self.tree.find_mut(id).filter(is_aside) {
+            if let Some(message) = self.tree.find_mut(id).filter(|it| it.header.is_aside()) {
                 message.choose(env);
                 self.tree.move_to_end(id);
             }

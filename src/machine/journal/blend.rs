@@ -69,10 +69,9 @@ impl Message {
             it.custody.stage == Stage::Confirmed || it.outcome == Outcome::Complete
         });
         // A tab that knows nothing of our edit takes its row for the server's edit of this prompt.
-        let is_aside = |it: &Header| matches!(it.place, Place::Aside(_));
         let is_edited_here = !self.is_reply()
-            && is_aside(&self.header)
-            && theirs.as_ref().or(self.device.header.as_ref()).is_some_and(|it| !is_aside(it));
+            && self.header.is_aside()
+            && theirs.as_ref().or(self.device.header.as_ref()).is_some_and(|it| !it.is_aside());
         let own = self.header.clone();
         theirs.as_ref().inspect(|theirs| self.blend_header(env, theirs));
         if self.stage() == Stage::Released {
@@ -179,7 +178,7 @@ impl Message {
             follow(&mut ours.replaces, &base.replaces, &theirs.replaces);
         }
         // Its row may have gone because we replaced it, which the other tab could not know.
-        if !(theirs.place == Place::Hidden && matches!(ours.place, Place::Aside(_))) {
+        if !(theirs.place == Place::Hidden && ours.is_aside()) {
             follow(&mut ours.place, &base.place, &theirs.place);
         }
         follow(&mut ours.position, &base.position, &theirs.position);

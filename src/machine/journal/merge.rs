@@ -111,8 +111,7 @@ impl Thread {
                     let rival = ours.and_then(|ours| self.tree[index].rival(env, ours));
                     self.tree.messages.extend(rival);
                     let merged = &self.tree[index].header;
-                    let is_aside = matches!(merged.place, Place::Aside(_));
-                    if is_mended && is_aside && merged.outcome == Outcome::Complete {
+                    if is_mended && merged.is_aside() && merged.outcome == Outcome::Complete {
                         mended.push(id);
                     }
                 }

@@ -80,7 +80,7 @@ fn may_change_id(message: &Message, has_kept_some: bool) -> bool {
     let header = &message.header;
     let Some(row_id) = &header.server_id else { return true };
     let has_our_id = header.origin != Origin::Store && row_id == message.id();
-    !((has_our_id && has_kept_some) || matches!(header.place, Place::Aside(_)))
+    !((has_our_id && has_kept_some) || header.is_aside())
 }
 
 fn is_given_up(message: &Message) -> bool {

@@ -65,8 +65,12 @@ impl Tools {
         *self == Self::default()
     }
 
+    fn position_of(&self, id: &str, nth: usize) -> Option<usize> {
+        self.runs.iter().position(|run| run.id == id && run.nth == nth)
+    }
+
     fn run_mut(&mut self, id: String, nth: usize) -> &mut Run {
-        let known = self.runs.iter().position(|run| run.id == id && run.nth == nth);
+        let known = self.position_of(&id, nth);
         let index = known.unwrap_or(self.runs.len());
         self.runs.extend(known.is_none().then(|| Run { id, nth, ..Run::default() }));
         &mut self.runs[index]
@@ -76,7 +80,7 @@ impl Tools {
     pub fn blend(&mut self, base: &Self, theirs: &Self) {
         let mut ours = std::mem::replace(self, theirs.clone());
         for run in std::mem::take(&mut ours.runs) {
-            let is_known = theirs.runs.iter().any(|it| it.id == run.id && it.nth == run.nth);
+            let is_known = theirs.position_of(&run.id, run.nth).is_some();
             let merged = self.run_mut(run.id.clone(), run.nth);
             merged.is_running = run.is_running && (merged.is_running || !is_known);
             if run.answered_as() > merged.answered_as() {

@@ -25,7 +25,7 @@ impl Thread {
             let call = &reply.body.parts[*part];
             call.call_state() == CallState::Ready && !call.fields.is_true("providerExecuted") && {
                 let (id, nth) = reply.name_of_call(*part);
-                !header.tools.runs.iter().any(|run| run.id == id && run.nth == nth)
+                header.tools.position_of(&id, nth).is_none()
             }
         };
         let is_ours = header.origin == Origin::Own && header.is_requested && is_fresh;

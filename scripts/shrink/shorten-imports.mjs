@@ -1,8 +1,8 @@
 // shorten-imports.mjs WASM GLUE
 //
 // wasm-bindgen ends each import's name with a hash, which is in both files and cannot be
-// compressed. This numbers the imports instead, and names their module by one hash of them all, so
-// that a WASM file from a release with other imports is still refused.
+// compressed. This numbers the imports instead, and names their module by one hash of the whole
+// file, so that a copy left over from another release is refused.
 
 import { createHash } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
@@ -11,14 +11,14 @@ import { findSection, list, number, SECTION, section, sized } from './binary.mjs
 const FUNCTION = 0;
 
 const [wasmPath, gluePath] = process.argv.slice(2);
-const { before, content, after } = findSection(readFileSync(wasmPath), SECTION.imports);
+const wasm = readFileSync(wasmPath);
+const { before, content, after } = findSection(wasm, SECTION.imports);
 const imports = content.list(() => {
   const [from, name] = [String(content.sized()), String(content.sized())];
   if (content.number() !== FUNCTION) throw new Error(`The import ${name} is not a function.`);
   return { from, name, type: content.number() };
 });
-const names = imports.map(({ name }) => name);
-const hash = createHash('sha256').update(names.join()).digest('hex').slice(0, 8);
+const hash = createHash('sha256').update(wasm).digest('hex').slice(0, 8);
 
 let glue = readFileSync(gluePath, 'utf8');
 

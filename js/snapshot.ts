@@ -44,8 +44,13 @@ export function provisional(message: UIMessage): Message {
   return { ...message, outcome: 'complete', save, version: ONLY_VERSION };
 }
 
-/** The same for a row that the host has read. Half a reply must not look whole here either. */
-export function seeded(row: Row): Message {
+/** The same for the rows that the host has read. */
+export function seeded(rows: readonly Row[]): Message[] {
+  return rows.filter((row) => Array.isArray(row?.parts)).map(fromRow);
+}
+
+/** Half a reply must not look whole here either. */
+function fromRow(row: Row): Message {
   const marks = (row.metadata as { replykeep?: RowMarks } | undefined)?.replykeep;
   const outcome = marks?.outcome === 'streaming' ? 'interrupted' : (marks?.outcome ?? 'complete');
   return { ...provisional(row as UIMessage), id: String(row.id), outcome };

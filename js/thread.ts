@@ -194,7 +194,7 @@ export class Thread implements ChatThread, View {
     this.#isSeeded = true;
     this.tell({ seed: rows });
     if (this.#context.engine.isRunning) return;
-    this.#showEarly(rows.filter((row) => Array.isArray(row?.parts)).map(seeded), 'ready');
+    this.#showEarly(seeded(rows), 'ready');
   }
 
   /** For a turn that goes on with a reply, which another device may have begun. */

@@ -1,9 +1,23 @@
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
 
+const checkout = fileURLToPath(new URL('..', import.meta.url));
+
+/** The frameworks are installed here, where the bindings in js/ would not look. */
+const frameworks = {
+  name: 'frameworks',
+  enforce: 'pre',
+  resolveId(source, importer) {
+    const isFramework = /^(react|vue|svelte|@assistant-ui)(\/|$)/.test(source);
+    if (!isFramework || !importer?.startsWith(`${checkout}js/`)) return null;
+    return this.resolve(source, `${checkout}tests/package.json`);
+  },
+};
+
 export default defineConfig({
+  plugins: [frameworks],
   // The checkout, not this folder: coverage only sees files under the root.
-  root: fileURLToPath(new URL('..', import.meta.url)),
+  root: checkout,
   cacheDir: 'tests/node_modules/.vite',
   test: {
     include: ['tests/js/**/*.test.ts'],

@@ -1,0 +1,78 @@
+import type { Row } from '../backend.js';
+import { checkId } from '../check.js';
+import type { ChatClient } from '../client-api.js';
+import { bigIntsAsText } from '../host.js';
+import { randomUuid } from '../prompt.js';
+import { EMPTY_SNAPSHOT, type Snapshot, seeded } from '../snapshot.js';
+import type { ChatThread } from '../thread-api.js';
+import { Audience, type Member } from './audience.js';
+import { type ChatMethods, forwardMethods, type Target } from './methods.js';
+import type { ChatOptions } from './options.js';
+import { Throttle } from './throttle.js';
+
+/**
+ * One component's hold on one thread. Making one leaves the client untouched, so a server, which
+ * renders `initial`, keeps nothing of a request.
+ */
+export class Binding implements Member {
+  readonly id: string;
+  /** What a server renders, and so what hydration must. */
+  readonly initial: Snapshot;
+  readonly methods: ChatMethods = forwardMethods((name, args) => this.call(name, args));
+  options: ChatOptions;
+  readonly #client: ChatClient;
+  readonly #rows: Row[] | undefined;
+  #opened: { thread: ChatThread; audience: Audience } | undefined;
+
+  constructor(options: ChatOptions) {
+    this.id = checkId('A thread id', options.id ?? randomUuid());
+    this.options = options;
+    this.#client = options.client;
+    // As the runtime will give them back, so that a Date does not turn into a string later on.
+    this.#rows = options.messages && JSON.parse(JSON.stringify(options.messages, bigIntsAsText));
+    this.initial = { ...EMPTY_SNAPSHOT, messages: seeded(this.#rows ?? []) };
+  }
+
+  update(options: ChatOptions): void {
+    const hasNewName = Object.entries(options).some(
+      ([name, value]) => value && !this.options[name as keyof ChatOptions],
+    );
+    this.options = options;
+    if (hasNewName) this.#opened?.audience.relay(this);
+  }
+
+  read(): Snapshot {
+    const snapshot = this.#open().audience.read();
+    // The runtime shows seeded rows only once it has asked the device for its own copy.
+    const isBlank = snapshot.loading && snapshot.messages.length === 0 && !snapshot.error;
+    return isBlank ? this.initial : snapshot;
+  }
+
+  /** Shows the snapshot now and after each change. Returns what unmounts. */
+  mount(show: (snapshot: Snapshot) => void): () => void {
+    const throttle = new Throttle(show);
+    const offer = (): void =>
+      throttle.offer(this.read(), this.options.throttle ?? this.options.experimental_throttle ?? 0);
+    const unmount = this.#open().audience.mount(this, offer);
+    offer();
+    return () => {
+      unmount();
+      throttle.cancel();
+    };
+  }
+
+  call(name: keyof Target, args: unknown[]): unknown {
+    const { thread, audience } = this.#open();
+    if (name === 'clearError') return audience.clearError();
+    audience.promote(this);
+    return Reflect.apply(thread[name], thread, args);
+  }
+
+  #open(): { thread: ChatThread; audience: Audience } {
+    if (this.#opened) return this.#opened;
+    const { temporary } = this.options;
+    const thread = this.#client.thread(this.id, { messages: this.#rows, temporary });
+    this.#opened = { thread, audience: Audience.of(this.#client, thread) };
+    return this.#opened;
+  }
+}

@@ -1,0 +1,44 @@
+import type { ChatThread } from '../thread-api.js';
+
+type ThreadMethods = Omit<ChatThread, 'id' | 'getSnapshot' | 'subscribe'>;
+
+/** A thread's methods, and three more that the AI SDK has. */
+export interface ChatMethods extends ThreadMethods {
+  /** The AI SDK's older name for `addToolOutput`. */
+  addToolResult: ThreadMethods['addToolOutput'];
+  /** The same as `refetch`, which finds a running turn. */
+  resumeStream(): Promise<void>;
+  /** Hides the error that is showing, and turns the status `'error'` into `'ready'`. */
+  clearError(): void;
+}
+
+export type Target = ThreadMethods & Pick<ChatMethods, 'clearError'>;
+
+const TARGETS: Record<keyof ChatMethods, keyof Target> = {
+  sendMessage: 'sendMessage',
+  regenerate: 'regenerate',
+  stop: 'stop',
+  retry: 'retry',
+  discard: 'discard',
+  refetch: 'refetch',
+  resumeStream: 'refetch',
+  loadOlder: 'loadOlder',
+  switchVersion: 'switchVersion',
+  setTitle: 'setTitle',
+  backfill: 'backfill',
+  addToolOutput: 'addToolOutput',
+  addToolResult: 'addToolOutput',
+  addToolApprovalResponse: 'addToolApprovalResponse',
+  clearError: 'clearError',
+};
+
+/** Methods that need no `this`, and find their thread only when they are called. */
+export function forwardMethods(
+  call: (name: keyof Target, args: unknown[]) => unknown,
+): ChatMethods {
+  const entries = Object.entries(TARGETS).map(([name, target]) => [
+    name,
+    (...args: unknown[]) => call(target, args),
+  ]);
+  return Object.fromEntries(entries);
+}

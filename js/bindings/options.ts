@@ -1,0 +1,50 @@
+import { aBoolean, anything, checkOptions, isObject, rule } from '../check.js';
+import { type ChatClient, THREAD_RULES } from '../client-api.js';
+import { ChatError } from '../errors.js';
+import type { ThreadOptions } from '../thread-api.js';
+
+export interface ChatOptions extends ThreadOptions {
+  client: ChatClient;
+  /** The thread. Without one, the component gets a new thread, which a reload does not reopen. */
+  id?: string | number | undefined;
+  /** The least time between two renders of a growing reply, in milliseconds. */
+  throttle?: number | undefined;
+  /** The AI SDK's older name for `throttle`. */
+  experimental_throttle?: number | undefined;
+  /** Accepted for the AI SDK's sake. A running turn is resumed whenever the backend can. */
+  resume?: boolean | undefined;
+}
+
+const aClient = rule(
+  'what createChatClient returns',
+  (value) => isObject(value) && typeof value.thread === 'function',
+);
+const aWait = rule('milliseconds, from 0 up', (it) => Number.isFinite(it) && Number(it) >= 0);
+
+const RULES = {
+  client: aClient,
+  id: anything,
+  throttle: aWait,
+  experimental_throttle: aWait,
+  resume: aBoolean,
+  ...THREAD_RULES,
+};
+
+/** The AI SDK's options that have another home here. */
+const MOVED = {
+  transport: 'Give its options to httpBackend, and that to createChatClient as `backend`',
+  generateId: 'Give it to createChatClient',
+  chat: 'Components that give the same `client` and `id` share a thread',
+};
+
+export function checkChatOptions(owner: string, options: ChatOptions): void {
+  for (const [name, advice] of Object.entries(MOVED)) {
+    if (!isObject(options) || !(name in options)) continue;
+    throw new ChatError('invalid-option', `${owner}: there is no option '${name}'. ${advice}.`);
+  }
+  checkOptions(owner, options, RULES, ['client']);
+}
+
+export function checkClient(owner: string, options: { client: ChatClient }): void {
+  checkOptions(owner, options, { client: aClient }, ['client']);
+}

@@ -1,0 +1,2 @@
+export { type UseChatHelpers, type UseChatOptions, useChat } from './use-chat.js';
+export { useThreads } from './use-threads.js';

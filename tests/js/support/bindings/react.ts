@@ -1,0 +1,39 @@
+import { createElement as h, memo, StrictMode } from 'react';
+import { flushSync } from 'react-dom';
+import { createRoot, hydrateRoot } from 'react-dom/client';
+import { renderToString } from 'react-dom/server';
+import { useChat, useThreads } from '../../../../js/react/index.ts';
+import { textOf } from '../client.ts';
+
+const Line = memo(({ message, probe }) => {
+  probe.renders.push(textOf(message));
+  return h('p', null, textOf(message));
+});
+
+function Chat({ options, probe }) {
+  const chat = useChat(options);
+  const { threads } = useThreads({ client: options.client });
+  probe.read = () => chat;
+  const lines = chat.messages.map((message) => h(Line, { key: message.id, message, probe }));
+  const titles = threads.map(({ title }) => title).join();
+  return h('div', null, h('output', null, chat.status), lines, h('nav', null, titles));
+}
+
+function driver(wrap) {
+  const app = (options, probe) => wrap(h(Chat, { options, probe }));
+  return {
+    serverHtml: '<div><output>ready</output><p>Hi</p><p>Hello</p><nav></nav></div>',
+    renderOnServer: (options, probe) => renderToString(app(options, probe)),
+    mount(element, options, probe, hydrates) {
+      const root = hydrates
+        ? hydrateRoot(element, app(options, probe), { onRecoverableError: console.error })
+        : createRoot(element);
+      const update = (next) => flushSync(() => root.render(app(next, probe)));
+      if (!hydrates) update(options);
+      return { update, unmount: () => root.unmount() };
+    },
+  };
+}
+
+export const react = driver((app) => app);
+export const strictReact = driver((app) => h(StrictMode, null, app));

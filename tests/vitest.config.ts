@@ -27,7 +27,8 @@ export default defineConfig({
     coverage: {
       provider: 'v8',
       include: ['js/**/*.ts'],
-      exclude: ['js/generated/**', 'js/wasm/**'],
+      // The `checker` suite runs js/cli, as a process of its own.
+      exclude: ['js/cli/**', 'js/generated/**', 'js/wasm/**'],
       reporter: ['text'],
       thresholds: { lines: 80 },
     },

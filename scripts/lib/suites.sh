@@ -1,7 +1,7 @@
 # The suites of scripts/test, in the order that they run. To add one, name it here and write its
 # `suite_` function, which sets up what it needs and hands its arguments to its runner.
 
-suites=(lint rust sim model wasm firefox js server backends e2e hostile kill webkit size package)
+suites=(lint rust sim model wasm firefox js server checker backends e2e hostile kill webkit size package)
 
 suite_lint() {
   need_rust_linters
@@ -78,6 +78,13 @@ suite_js() {
 suite_server() {
   need_demo_packages
   npm --prefix www test -- "$@"
+}
+
+suite_checker() {
+  scripts/build
+  need_test_tools
+  need_demo_packages
+  node --test --test-concurrency=2 "$@" 'tests/checker/*.test.ts'
 }
 
 suite_backends() {

@@ -1,0 +1,84 @@
+import type { Settings } from '../arguments.js';
+import { ROUTES, type Route, type Server } from '../server.js';
+import { SHORTEST_STREAM_MS, type Survey } from '../survey.js';
+import type { Thread } from '../thread.js';
+
+export interface Finding {
+  status: 'passed' | 'warning' | 'failed' | 'not-applicable';
+  /** What was observed, or why nothing could be. */
+  seen: string;
+  /** What the user stands to lose. A warning and a failure have it. */
+  risk?: string;
+  /** How to mend the server. A warning and a failure have it. */
+  fix?: string;
+}
+
+export type Harm = Required<Pick<Finding, 'risk' | 'fix'>>;
+
+/** What the checks have found out, for later checks and for the advice. */
+export interface Learned {
+  /** What an append does, if it is stored at all. */
+  appends?: 'once' | 'each-time';
+  deletesBeforeRegenerating?: boolean;
+  resumesWrongly?: boolean;
+  replaysTurns?: boolean;
+}
+
+export interface Context {
+  server: Server;
+  survey: Survey;
+  learned: Learned;
+  newThread(): Thread;
+}
+
+export interface Check {
+  id: string;
+  title: string;
+  /** Why it does not apply, if that is known beforehand. */
+  obstacle(context: Context): string | undefined;
+  run(context: Context): Promise<Finding>;
+}
+
+export const passed = (seen: string): Finding => ({ status: 'passed', seen });
+export const notApplicable = (seen: string): Finding => ({ status: 'not-applicable', seen });
+export const warning = (seen: string, harm: Harm): Finding => ({
+  status: 'warning',
+  seen,
+  ...harm,
+});
+export const failed = (seen: string, harm: Harm): Finding => ({ status: 'failed', seen, ...harm });
+
+export const CLIENT_SAVES = 'The server leaves saving to the client.';
+export const TOO_SHORT = 'The reply was too short to interrupt. Ask for more with --prompt.';
+
+export const noRoute = (route: Route): string => `The server has no ${ROUTES[route]}.`;
+
+export function tooShort({ survey }: Context): string | undefined {
+  return survey.reply.streamedMs < SHORTEST_STREAM_MS ? TOO_SHORT : undefined;
+}
+
+export function noIds({ format }: Settings): string | undefined {
+  if (format === 'ai-sdk' || format === 'ag-ui') return undefined;
+  return `A request in the format '${format}' names neither its thread nor its turn.`;
+}
+
+export function noStore({ server, survey }: Context): string | undefined {
+  if (server.settings.savedBy === 'device') return "With savedBy 'device' there is no store.";
+  if (server.lacks('loadMessages')) return noRoute('loadMessages');
+  return survey.readTrouble && 'The history cannot be read.';
+}
+
+/** For the checks of what the server stores by itself, which need it to store an ordinary reply. */
+export function noStoredReplies(context: Context): string | undefined {
+  const { survey } = context;
+  const obstacle = noStore(context);
+  if (obstacle) return obstacle;
+  if (survey.leavesSavingToClient) return CLIENT_SAVES;
+  return survey.row ? undefined : 'The server did not store even an undisturbed reply.';
+}
+
+export function noAppends(context: Context): string | undefined {
+  if (context.learned.appends) return undefined;
+  const isAbsent = context.server.lacks('saveMessage');
+  return noStore(context) ?? (isAbsent ? noRoute('saveMessage') : 'An append was not stored.');
+}

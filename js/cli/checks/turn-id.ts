@@ -1,0 +1,79 @@
+import type { LiveReply } from '../reply.js';
+import { PATIENCE_MS, SHORTEST_STREAM_MS, type Survey } from '../survey.js';
+import type { Thread, Turn } from '../thread.js';
+import { attempt, Trouble } from '../trouble.js';
+import {
+  type Check,
+  type Finding,
+  type Harm,
+  noIds,
+  notApplicable,
+  passed,
+  warning,
+} from './check.js';
+
+const HARM: Harm = {
+  risk: 'When the answer to a send is lost, it cannot safely be sent again, so the user must retry.',
+  fix: "Remember each thread's turnIds, and answer a repeat with that turn's stream, from its start.",
+};
+
+export const turnId: Check = {
+  id: 'turn-id',
+  title: 'A repeated turnId starts nothing',
+  obstacle: ({ server }) => noIds(server.settings),
+  async run({ survey, newThread, learned }) {
+    const thread = newThread();
+    const turn = thread.newTurn();
+    const first = await thread.start(turn);
+    await first.begun;
+    const repeats = [await repeat(thread, turn)];
+    await first.ended;
+    // The first turn may have broken off because the repeat took its place.
+    if (!objectionTo(repeats, first)) repeats.push(await repeat(thread, turn));
+    // Read in any case, since a late write would undo the clean-up.
+    const rowProblem = survey.row && (await extraRows(thread, first, survey));
+
+    const objection = objectionTo(repeats, first) ?? rowProblem;
+    if (objection) return warning(objection, HARM);
+    const doubt = doubtAbout(repeats.at(-1) as LiveReply, first, survey);
+    learned.replaysTurns = !doubt;
+    return doubt ?? passed('The same request, sent twice more, got the same reply each time.');
+  },
+};
+
+async function repeat(thread: Thread, turn: Turn): Promise<LiveReply | Trouble> {
+  const reply = await attempt(thread.start(turn));
+  if (!(reply instanceof Trouble)) await reply.ended;
+  return reply;
+}
+
+function objectionTo(repeats: (LiveReply | Trouble)[], first: LiveReply): string | undefined {
+  for (const again of repeats) {
+    const trouble = again instanceof Trouble ? again : again.trouble;
+    if (trouble) return `The repeat did not replay the turn: ${trouble.message}`;
+    const { id, text } = again as LiveReply;
+    if (id !== first.id || text !== first.text) return 'The repeat started a second reply.';
+  }
+  return undefined;
+}
+
+async function extraRows(
+  thread: Thread,
+  first: LiveReply,
+  survey: Survey,
+): Promise<string | undefined> {
+  await thread.readUntil((read) => read.whole(first.text), survey.lagMs + PATIENCE_MS);
+  const usual = survey.history.size;
+  const { history } = await thread.readUntil((read) => read.size > usual, survey.watchMs);
+  if (history.size <= usual) return undefined;
+  return `The repeats left ${history.size} rows, where one turn leaves ${usual}.`;
+}
+
+/** The same reply proves a replay only if another turn, with the same prompt, got another. */
+function doubtAbout(again: LiveReply, first: LiveReply, survey: Survey): Finding | undefined {
+  if (first.id !== survey.reply.id || first.text !== survey.reply.text) return undefined;
+  if (again.streamedMs > Math.max(SHORTEST_STREAM_MS, first.streamedMs / 2)) {
+    return warning('The repeat of a finished turn streamed at the pace of a new reply.', HARM);
+  }
+  return notApplicable('Every turn got the same text and id, so a replay looks like a new reply.');
+}

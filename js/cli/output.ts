@@ -1,0 +1,60 @@
+import type { Report, Result } from './run.js';
+
+const WIDTH = 100;
+const INDENT = ' '.repeat(9);
+
+const LABELS: Record<Result['status'], string> = {
+  passed: 'passed',
+  warning: 'WARNING',
+  failed: 'FAILED',
+  'not-applicable': 'n/a',
+};
+
+/** What can drive a terminal, begin a line or reorder one. */
+const ACTIVE = /[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu;
+
+/** Any line may quote the server, so all of them pass through here. */
+export function inert(text: string): string {
+  return text.replace(ACTIVE, (it) => `\\u${it.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
+
+export function toJson(report: Report): string {
+  // JSON leaves some control characters as they are, and reads their escapes back the same.
+  return JSON.stringify(report, null, 2).split('\n').map(inert).join('\n');
+}
+
+export function describeResult({ status, title, seen, risk, fix }: Result): string {
+  const details = risk ? [`Seen: ${seen}`, `Risk: ${risk}`, `Fix:  ${fix}`] : [seen];
+  const hanging = ' '.repeat(risk ? 'Seen: '.length : 0);
+  const lines = details.flatMap((detail) => wrap(inert(detail), hanging));
+  return [LABELS[status].padEnd(INDENT.length) + title, ...lines].join('\n');
+}
+
+export function describeEnd({ checks, options, leftoverThreads }: Report): string {
+  const lines: string[] = [];
+  if (leftoverThreads.length > 0) {
+    lines.push('', 'These threads could not be deleted. If the server keeps them, remove them:');
+    lines.push(...leftoverThreads.map((id) => `  ${id}`));
+  }
+  if (options) {
+    const count = (status: Result['status']): number =>
+      checks.filter((check) => check.status === status).length;
+    const tally = [
+      `${count('passed')} passed`,
+      `${count('failed')} failed`,
+      `${count('warning')} with a warning`,
+      `${count('not-applicable')} not applicable`,
+    ];
+    const fields = Object.entries(options).map(
+      ([name, value]) => `${name}: ${typeof value === 'string' ? `'${value}'` : value}`,
+    );
+    lines.push('', `${tally.join(', ')}.`, `Use httpBackend({ api, ${fields.join(', ')} })`);
+  }
+  return lines.join('\n');
+}
+
+function wrap(text: string, hanging: string): string[] {
+  const room = WIDTH - INDENT.length - hanging.length;
+  const lines = text.match(new RegExp(`\\S.{0,${room - 1}}(?= |$)|\\S+`, 'g')) ?? [];
+  return lines.map((line, index) => INDENT + (index > 0 ? hanging : '') + line);
+}

@@ -1,12 +1,18 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Server } from './server.js';
 import { Thread } from './thread.js';
 import { Trouble } from './trouble.js';
 
-/** Shorter than a check's, so that Ctrl-C is answered soon by a server that hangs. */
+/** Shorter than a check's, so that a server which hangs does not hold up Ctrl-C for long. */
 const TIMEOUT_MS = 5000;
+/** How long a turn that has just ended is given to write what it has. */
+const LAST_WRITE_MS = 1000;
 
-/** Ends and deletes what the run made. Gives the ids of the threads that the server may still have. */
-export async function cleanUp(used: Server, threads: Thread[]): Promise<string[]> {
+/**
+ * Ends and deletes what the run made, and gives the ids of the threads that the server may still
+ * have. `busy` is the thread that was in use if the run was cut short.
+ */
+export async function cleanUp(used: Server, threads: Thread[], busy?: Thread): Promise<string[]> {
   used.close();
   const timeoutMs = Math.min(used.settings.timeoutMs, TIMEOUT_MS);
   const server = new Server({ ...used.settings, timeoutMs }, used.routes);
@@ -15,30 +21,34 @@ export async function cleanUp(used: Server, threads: Thread[]): Promise<string[]
       .filter(({ isUsed }) => isUsed)
       .map(async ({ id, unfinished }) => {
         const thread = new Thread(server, id);
-        // A turn that went on would cost money, and store its reply in the deleted thread.
-        await Promise.allSettled([...unfinished].map((turn) => thread.stop(turn)));
-        return (await remove(thread).catch(() => false)) ? [] : [id];
+        const stops = await Promise.allSettled([...unfinished].map((turn) => thread.stop(turn)));
+        const isBusy = id === busy?.id;
+        if (isBusy) await sleep(LAST_WRITE_MS);
+        const fate = await remove(thread).catch(() => 'left');
+        // A turn that could not be stopped may yet store its reply, unless the thread is closed.
+        const mayRefill = isBusy && stops.some(({ status }) => status === 'rejected');
+        return fate === 'left' || (fate === 'empty' && mayRefill) ? [id] : [];
       }),
   );
   server.close();
   return left.flat();
 }
 
-/** Whether the thread is gone or empty. */
-async function remove(thread: Thread): Promise<boolean> {
+async function remove(thread: Thread): Promise<'closed' | 'empty' | 'left'> {
   const { server, id: threadId } = thread;
   const refusal = await server.call('deleteThread', { threadId }).catch((error: unknown) => error);
   const isRefused = refusal instanceof Trouble && refusal.status !== 410;
-  if (isRefused && refusal.isUnanswered) return false;
-  if (!server.routes.get('loadMessages')) return !isRefused;
+  if (isRefused && refusal.isUnanswered) return 'left';
+  if (!server.routes.get('loadMessages')) return isRefused ? 'left' : 'empty';
   try {
     const { messages } = await thread.read();
-    if (messages.length === 0) return true;
+    if (messages.length === 0) return 'empty';
     await Promise.all(messages.map(({ id, serverId = id }) => thread.deleteRow(serverId)));
-    return (await thread.read()).size === 0;
+    return (await thread.read()).size === 0 ? 'empty' : 'left';
   } catch (error) {
-    // Servers refuse the read of a deleted thread in many ways, but only 410 is sure.
     const status = error instanceof Trouble ? error.status : undefined;
-    return status === 410 || (!isRefused && status === 403);
+    if (status === 410) return 'closed';
+    // A deleted thread has no owner, so a check of ownership refuses the read.
+    return !isRefused && status === 403 ? 'empty' : 'left';
   }
 }

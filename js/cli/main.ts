@@ -3,8 +3,9 @@ import { readFileSync } from 'node:fs';
 import process from 'node:process';
 import { messageOf } from '../errors.js';
 import { HELP, parseCommand } from './arguments.js';
-import { describeEnd, describeResult, inert, toJson } from './output.js';
+import { describeEnd, describeResult, toJson } from './output.js';
 import { emptyReport, type Report, runChecks } from './run.js';
+import { exit, print, showProgress, tell } from './terminal.js';
 
 /** Each with the exit code that a shell would give. */
 const SIGNALS = { SIGINT: 130, SIGTERM: 143 };
@@ -13,9 +14,6 @@ const args = process.argv.slice(2);
 // Known before the rest is parsed, so that a mistake there is reported as JSON too.
 const isJson = args.includes('--json');
 let signalCode: number | undefined;
-
-const print = (text: string): void => process.stdout.write(`${text}\n`);
-const tell = (text: string): void => process.stderr.write(`${inert(text)}\n`);
 
 function interruption(): Promise<void> {
   return new Promise((resolve) => {
@@ -45,7 +43,8 @@ async function main(): Promise<number> {
   } else {
     const report = await runChecks(command, {
       interrupted: interruption(),
-      onProgress: tell,
+      onNotice: tell,
+      onProgress: showProgress,
       onResult: (result) => isJson || print(describeResult(result)),
     });
     return conclude(report);
@@ -53,8 +52,4 @@ async function main(): Promise<number> {
   return 0;
 }
 
-// A reader that has left, such as `head`, must not end the run before its clean-up.
-for (const output of [process.stdout, process.stderr]) output.on('error', () => {});
-const code = await main().catch((error) => conclude({ ...emptyReport(), error: messageOf(error) }));
-// A server that hangs may still hold a connection open, so the process would not end by itself.
-process.stdout.write('', () => process.stderr.write('', () => process.exit(code)));
+exit(await main().catch((error) => conclude({ ...emptyReport(), error: messageOf(error) })));

@@ -2,6 +2,7 @@
 
 declare module 'node:process' {
   interface Output {
+    isTTY?: boolean;
     write(text: string, flushed?: () => void): void;
     on(event: 'error', listener: () => void): void;
   }

@@ -1,7 +1,11 @@
 import type { Report, Result } from './run.js';
+import { inert } from './terminal.js';
 
 const WIDTH = 100;
 const INDENT = ' '.repeat(9);
+
+const DEVICE_ONLY =
+  "With savedBy 'device', a thread is kept only in the browser that it was written in.";
 
 const LABELS: Record<Result['status'], string> = {
   passed: 'passed',
@@ -9,14 +13,6 @@ const LABELS: Record<Result['status'], string> = {
   failed: 'FAILED',
   'not-applicable': 'n/a',
 };
-
-/** What can drive a terminal, begin a line or reorder one. */
-const ACTIVE = /[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu;
-
-/** Any line may quote the server, so all of them pass through here. */
-export function inert(text: string): string {
-  return text.replace(ACTIVE, (it) => `\\u${it.charCodeAt(0).toString(16).padStart(4, '0')}`);
-}
 
 export function toJson(report: Report): string {
   // JSON leaves some control characters as they are, and reads their escapes back the same.
@@ -48,7 +44,9 @@ export function describeEnd({ checks, options, leftoverThreads }: Report): strin
     const fields = Object.entries(options).map(
       ([name, value]) => `${name}: ${typeof value === 'string' ? `'${value}'` : value}`,
     );
-    lines.push('', `${tally.join(', ')}.`, `Use httpBackend({ api, ${fields.join(', ')} })`);
+    lines.push('', `${tally.join(', ')}.`);
+    if (options.savedBy === 'device') lines.push(DEVICE_ONLY);
+    lines.push(`Use httpBackend({ api, ${fields.join(', ')} })`);
   }
   return lines.join('\n');
 }

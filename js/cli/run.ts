@@ -48,6 +48,8 @@ export interface Report {
 export interface Observer {
   /** Resolves if the user wants the run to end. */
   interrupted: Promise<void>;
+  onNotice(text: string): void;
+  /** What is being done now. The next call of any kind outdates it. */
   onProgress(text: string): void;
   onResult(result: Result): void;
 }
@@ -77,16 +79,19 @@ class Run {
   }
 
   async toEnd(): Promise<Report> {
-    const { interrupted, onProgress } = this.#observer;
-    onProgress(`Checking ${this.#url}`);
-    onProgress(`This calls its model up to ${MOST_MODEL_CALLS} times, in threads of its own.`);
+    const { interrupted, onNotice, onProgress } = this.#observer;
+    onNotice(`Checking ${this.#url}`);
+    onNotice(
+      `This will call the model up to ${MOST_MODEL_CALLS} times, in new threads that it then deletes.`,
+    );
     const outcome = await Promise.race([
       this.#check().catch((error: unknown) => this.#explain(error)),
       interrupted.then(() => 'Interrupted.'),
     ]);
     this.#isOver = true;
     if (this.#threads.some(({ isUsed }) => isUsed)) onProgress('Cleaning up…');
-    const leftoverThreads = await cleanUp(this.#server, this.#threads);
+    const busy = typeof outcome === 'string' ? this.#threads.at(-1) : undefined;
+    const leftoverThreads = await cleanUp(this.#server, this.#threads, busy);
     const report = { ...emptyReport(), url: this.#url, checks: this.#results, leftoverThreads };
     if (typeof outcome === 'string') return { ...report, error: outcome };
     return { ...report, options: adviseOptions(outcome) };
@@ -121,7 +126,7 @@ class Run {
       const isAbsent = error instanceof Trouble && error.kind === 'absent';
       if (this.#isOver || !isAbsent || api === settings.api) throw error;
       this.#server = new Server({ ...settings, api });
-      this.#observer.onProgress(`No route has the trailing slash. Trying ${this.#url}`);
+      this.#observer.onNotice(`No route has the trailing slash. Trying ${this.#url}`);
       return Survey.take(this.#newThread());
     }
   }

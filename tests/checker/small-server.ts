@@ -146,6 +146,9 @@ export async function soundServer(t, { words = 40, chunk = '' } = {}) {
     },
   };
 
+  t.after(() => {
+    for (const turn of turns) turn.isStopped = true;
+  });
   const allRows = () => [...threads.values()].flat();
   const usual = { ...routes, ...hooks };
   return { ...(await serve(t, routes)), routes, hooks, usual, turns, threads, rows, put, allRows };

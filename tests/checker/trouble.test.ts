@@ -175,6 +175,25 @@ describe('the command', SIDE_BY_SIDE, () => {
     });
   }
 
+  test('names the thread of a turn that it could not stop on SIGINT', async (t) => {
+    const server = await soundServer(t, { words: 10_000 });
+    delete server.routes.stop;
+    const { child, ended } = start('check', server.api);
+    server.hooks.storePrompt = () => child.kill('SIGINT');
+
+    assert.match((await ended).stdout, new RegExp(`remove them:\n +${server.turns[0].thread}\n$`));
+  });
+
+  test('cleans up although nobody reads its output any more', async (t) => {
+    const server = await soundServer(t, { words: 0, chunk: 'Hello' });
+    const { child, ended } = start('check', server.api);
+    ended.catch(() => {});
+    child.stdout.destroy();
+
+    assert.deepEqual(await once(child, 'exit'), [0, null]);
+    assert.deepEqual([server.turns.length > 1, server.allRows()], [true, []]);
+  });
+
   test('explains a failure, and names the options on its last line', async (t) => {
     const server = await soundServer(t, { words: 0, chunk: 'Hello' });
     server.routes.save = status(500, { error: 'The disk is full.' });
@@ -188,7 +207,7 @@ describe('the command', SIDE_BY_SIDE, () => {
       stdout,
       /\nUse httpBackend\(\{ api, savedBy: 'server', idempotentTurns: true \}\)\n$/,
     );
-    assert.match(stderr, /calls its model[\s\S]*\[4\/9\] append/);
+    assert.match(stderr, /will call the model[\s\S]*\[4\/9\] append/);
   });
 
   test('prints its help and its version', async () => {

@@ -203,7 +203,8 @@ impl Message {
         let mut row = (*self.body).clone();
         row.id = self.store_id().to_owned();
         // Until a reply has gone on, it is as whole as its last turn left it.
-        let is_as_it_stood = self.header.tools.round > 0 && self.is_untouched();
+        let tools = &self.header.tools;
+        let is_as_it_stood = tools.round > 0 && !tools.has_hole && self.is_untouched();
         let outcome =
             Some(self.header.outcome).filter(|it| *it != Outcome::Complete && !is_as_it_stood);
         // Another device may have watched this turn, and know it by nothing else.

@@ -138,3 +138,17 @@ fn an_output_in_place_of_an_approval_leaves_no_open_approval() {
     world.give_output("c1");
     assert_eq!(world.parts()[2].get("approval"), None);
 }
+
+#[test]
+fn an_answer_does_not_erase_what_another_device_has_sent_since() {
+    for saved_by in STORES {
+        let mut world = asking(saved_by, History::All);
+        world.edit_store(THREAD, |rows| rows.push(row("theirs", "user", "Never mind.")));
+        world.approve("c1", true);
+        world.settle();
+        assert_eq!(world.server.starts.len(), 1, "{saved_by:?}");
+        assert!(world.screen().error().unwrap().message.contains("gone on elsewhere"));
+        assert_eq!(world.screen().texts(), ["Hi", "May I?", "Never mind."]);
+        assert_eq!(world.server.texts(), ["Hi", "May I?", "Never mind."]);
+    }
+}

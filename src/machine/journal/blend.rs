@@ -7,6 +7,7 @@ use crate::machine::Outcome;
 use crate::machine::custody::{Custody, Stage};
 use crate::machine::env::Env;
 use crate::machine::message::{Header, Message, Place};
+use crate::machine::tools::call_progress;
 
 /// Whose text a message has after a merge.
 #[derive(Clone, Copy, PartialEq)]
@@ -115,6 +116,10 @@ impl Message {
         }
         self.body.unjournaled = Default::default();
         self.body.unjournaled.whole = text == Text::Ours && (is_edited || !was_erased);
+        // A tab that acted alone may have journaled the erasure over another's text.
+        if self.stage() == Stage::Released && !self.body.is_blank() {
+            self.clear_content();
+        }
         text
     }
 
@@ -127,7 +132,8 @@ impl Message {
         };
         let (our_text, their_text) = (prose(&self.body), prose(theirs));
         let has_more = our_text.len() > their_text.len() && is_within(&their_text, &our_text);
-        let is_level = our_text == their_text && !is_settled;
+        let has_all_calls = call_progress(&self.body) >= call_progress(theirs);
+        let is_level = our_text == their_text && has_all_calls && !is_settled;
         if self.stage() == Stage::Released || !(may_lead && (has_more || is_level)) {
             self.body.replace(theirs.clone());
             return Text::Theirs;
@@ -177,8 +183,11 @@ impl Message {
         if !theirs.replaces.is_empty() {
             follow(&mut ours.replaces, &base.replaces, &theirs.replaces);
         }
-        // Its row may have gone because we replaced it, which the other tab could not know.
-        if !(theirs.place == Place::Hidden && ours.is_aside()) {
+        // We have replaced it, and its row may have gone for that, which the other tab cannot know.
+        let is_unaware = known.is_none() && theirs.choice.is_unchosen() && !theirs.custody.guarded;
+        let is_behind =
+            theirs.place == Place::Hidden || (theirs.place == Place::Line && is_unaware);
+        if !(is_behind && ours.is_aside()) {
             follow(&mut ours.place, &base.place, &theirs.place);
         }
         follow(&mut ours.position, &base.position, &theirs.position);

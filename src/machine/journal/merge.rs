@@ -282,7 +282,7 @@ impl Message {
     }
 
     /// Takes from a twin any removal, end or text that this lacks. True if there was any.
-    fn inherit(&mut self, content: UiMessage, twin: Header) -> bool {
+    fn inherit(&mut self, content: UiMessage, mut twin: Header) -> bool {
         let joined = join((&self.body, &self.header), (&content, &twin));
         let (content, piece) = joined.unwrap_or((content, twin.piece));
         let (our_text, their_text) = (self.body.squeezed(), content.squeezed());
@@ -292,6 +292,9 @@ impl Message {
             ours.replaces.clone_from(&twin.replaces);
         }
         ours.replaces.retain(|id| *id != self.body.id);
+        if ours.custody.stage != Stage::Released {
+            ours.tools.take_runs(&mut twin.tools);
+        }
         let is_cut = match ours.outcome {
             Outcome::Streaming | Outcome::Interrupted => true,
             // To stop a regeneration is to ask for the version before it.
@@ -331,7 +334,9 @@ impl Message {
             !text.is_empty() && whole.body.squeezed().starts_with(&text)
         };
         let is_nameless = ours.origin == Origin::Own && ours.server_id.is_none();
-        if self.body.role != other.body.role {
+        // The store has both, so the next read would only bring this one back.
+        let are_two_rows = self.device.is_trimmed && other.is_confirmed();
+        if self.body.role != other.body.role || are_two_rows {
             false
         } else if ours.turn_key.is_some() && theirs.turn_key.is_some() {
             // Until the other has caught up, our own turn knows more.

@@ -31,10 +31,7 @@ pub fn match_rows(tree: &Tree, rows: &[Row], window: Window, facts: &Facts) -> M
         Matches { row_of: vec![None; tree.len()], message_of: vec![None; rows.len()] };
     match_by_id(tree, rows, &mut matches);
     match_by_turn_key(tree, rows, &mut matches);
-    // A page of older rows ends before our first message, so none of ours has a place in it.
-    if window.number.is_some() {
-        place::match_by_place(tree, rows, window.has_older, facts, &mut matches);
-    }
+    place::match_by_place(tree, rows, window, facts, &mut matches);
     matches
 }
 

@@ -2,6 +2,7 @@
 //!
 //! Text verifies such a match and never makes one: two replies may well say the same thing.
 
+use super::Window;
 use super::matching::Matches;
 use crate::content::{Role, is_within, squeeze};
 use crate::machine::custody::Stage;
@@ -41,12 +42,14 @@ struct Placing<'a> {
     /// Whether the server's own writes have been seen to keep the ids of prompts, and of replies.
     keeps_ids: [bool; 2],
     server_writes: bool,
+    /// A page of older rows ends before our line. Only a reply to a prompt in it has a place there.
+    is_older: bool,
 }
 
 pub fn match_by_place(
     tree: &Tree,
     rows: &[Row],
-    has_older: bool,
+    window: Window,
     facts: &Facts,
     matches: &mut Matches,
 ) {
@@ -60,9 +63,11 @@ pub fn match_by_place(
         keeps_ids[usize::from(message.is_reply())] |=
             row_id == Some(message.id()) && *origin != Origin::Store && !was_sent_back;
     }
-    let mut placing =
-        Placing { tree, rows, matches, keeps_ids, server_writes: facts.replies.server_writes() };
-    placing.follow_known_rows(has_older, has_kept_some);
+    let (server_writes, is_older) = (facts.replies.server_writes(), window.number.is_none());
+    let mut placing = Placing { tree, rows, matches, keeps_ids, server_writes, is_older };
+    if !is_older {
+        placing.follow_known_rows(window.has_older, has_kept_some);
+    }
     for (evidence, with_given_up) in PASSES {
         placing.find_new_rows(evidence, with_given_up);
     }
@@ -72,7 +77,11 @@ pub fn match_by_place(
 /// Whether the store has been seen to hold it.
 fn was_stored(message: &Message) -> bool {
     let header = &message.header;
-    message.is_confirmed() || header.custody.guarded || header.origin == Origin::Store
+    // A version that the user goes back to is guarded, whether or not its row was ever seen.
+    let is_unseen = !header.choice.is_unchosen() && header.server_id.is_none();
+    message.is_confirmed()
+        || (header.custody.guarded && !is_unseen)
+        || header.origin == Origin::Store
 }
 
 /// A store that replaces our ids replaces them all, and saves no old version anew.
@@ -117,6 +126,7 @@ impl Placing<'_> {
             let row = match message.is_reply() {
                 _ if !is_sought => None,
                 true => self.find_reply(message, start, evidence),
+                false if self.is_older => None,
                 false => self.find_prompt(index, after_prompt),
             };
             row.inspect(|row| self.matches.claim(index, *row));
@@ -169,6 +179,7 @@ impl Placing<'_> {
         let prompt = header.parent.as_ref().and_then(|id| tree.index_of(id));
         let start = match prompt.and_then(|prompt| matches.row_of[prompt]) {
             Some(prompt_row) => prompt_row + 1,
+            None if self.is_older => return None,
             None if is_blank || prompt.is_some_and(|it| tree[it].header.custody.blind) => {
                 return None;
             }

@@ -33,7 +33,7 @@ pub fn shortfall(message: &Message, row: &Row) -> Option<Shortfall> {
         is_cut
             || is_empty
             || (row.is_unfinished() && is_complete)
-            || (may_have_holes && is_outdated)
+            || (is_outdated && (may_have_holes || (is_complete && is_within(&theirs, &ours))))
     } else {
         is_cut
             || is_empty

@@ -142,6 +142,8 @@ impl Thread {
         let (header, parts) = (&mut reply.header, reply.body.parts.len());
         header.tools.ended.extend(header.turn_key.take());
         header.leave_turn();
+        let has_hole = header.tools.has_hole || !header.piece.is_unbroken();
+        header.tools.has_hole = has_hole && header.outcome != Outcome::Complete;
         (header.outcome, header.origin) = (Outcome::Streaming, Origin::Own);
         let tools = &mut header.tools;
         (tools.round, tools.kept) = (tools.round.saturating_add(1), parts);

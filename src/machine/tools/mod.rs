@@ -29,6 +29,9 @@ pub struct Tools {
     pub kept: usize,
     /// The server's names for the turns before the last, whose events may still come.
     pub ended: Vec<String>,
+    /// Whether a turn before the last missed events, which no later one makes up for.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_hole: bool,
     /// Whether the host is still to be asked if the reply should go on.
     is_due: bool,
     /// How far the calls of a row must have come for it to confirm the reply.
@@ -76,17 +79,22 @@ impl Tools {
         &mut self.runs[index]
     }
 
-    /// No claim or answer of either tab's is dropped.
-    pub fn blend(&mut self, base: &Self, theirs: &Self) {
-        let mut ours = std::mem::replace(self, theirs.clone());
-        for run in std::mem::take(&mut ours.runs) {
-            let is_known = theirs.position_of(&run.id, run.nth).is_some();
+    /// Adds the claims and answers of another account of the same reply.
+    pub fn take_runs(&mut self, other: &mut Self) {
+        for run in std::mem::take(&mut other.runs) {
+            let is_known = self.position_of(&run.id, run.nth).is_some();
             let merged = self.run_mut(run.id.clone(), run.nth);
             merged.is_running = run.is_running && (merged.is_running || !is_known);
             if run.answered_as() > merged.answered_as() {
                 merged.answer = run.answer;
             }
         }
+    }
+
+    /// No claim or answer of either tab's is dropped.
+    pub fn blend(&mut self, base: &Self, theirs: &Self) {
+        let mut ours = std::mem::replace(self, theirs.clone());
+        self.take_runs(&mut ours);
         let is_untouched =
             theirs == base || (theirs.is_due == base.is_due && ours.is_due != base.is_due);
         let is_ours_newer =

@@ -49,6 +49,9 @@ impl Thread {
             None if outcome == Outcome::Complete && !has_all_text => outcome = Outcome::Interrupted,
             None => {}
         }
+        if outcome == Outcome::Complete && self.tree[index].header.tools.has_hole {
+            outcome = Outcome::Interrupted;
+        }
         match outcome {
             Outcome::Failed => return self.fail(env, t, String::new()),
             Outcome::Interrupted if !self.tree[index].body.is_blank() => {

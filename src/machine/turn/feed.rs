@@ -49,8 +49,10 @@ impl Thread {
     pub(super) fn open(&mut self, env: &mut Env, t: usize, opening: Opening, is_resumed: bool) {
         let Some(reply) = self.reply_index(t) else { return };
         let header = &mut self.tree[reply].header;
+        // The key of whatever is running does not show that it goes on with this reply.
+        let is_guess = is_resumed && header.turn_key.is_none() && header.tools.round > 0;
         header.turn_key = opening.key.or(header.turn_key.take());
-        let is_identified = header.turn_key.is_some();
+        let is_identified = header.turn_key.is_some() && !is_guess;
         if let Some(call) = opening.stream {
             self.silence_rivals(env, t);
             self.drop_feed(env, t);

@@ -32,6 +32,18 @@ impl Turn {
         self.live = Live { heard, epoch, next_seq: next, has_gap, draft, ..Live::default() };
     }
 
+    /// Tabs without their journal may each have found one turn, or each gone on with one reply.
+    fn outranks(&self, other: &Self) -> bool {
+        let is_ahead = match (self.cause, other.cause) {
+            (cause, Cause::Found) => cause != Cause::Found || self.id < other.id,
+            (Cause::Continue, Cause::Continue) if other.delivery == Delivery::Queued => {
+                self.delivery != Delivery::Queued || self.id < other.id
+            }
+            _ => false,
+        };
+        is_ahead && self.reply == other.reply
+    }
+
     fn is_receiving(&self) -> bool {
         self.is_running()
             && (self.live.feed.is_some() || matches!(self.live.phase, Phase::Listening(_)))
@@ -229,12 +241,7 @@ impl Thread {
         for t in 0..self.turns.len() {
             let (turn, reply) = (&self.turns[t], self.tree.find(&self.turns[t].reply));
             let is_released = reply.is_some_and(|reply| reply.stage() == Stage::Released);
-            // A tab without its journal may have found a turn that another was following.
-            let outranks_it = |other: &Turn| {
-                other.reply == turn.reply
-                    && other.is_running()
-                    && (other.cause != Cause::Found || other.id < turn.id)
-            };
+            let outranks_it = |other: &Turn| other.is_running() && other.outranks(turn);
             // Another tab has had this turn's reply, under an id that this one never heard.
             let key = reply.and_then(|it| it.header.turn_key.as_ref());
             let is_its_reply = |it: &Message| {
@@ -245,7 +252,7 @@ impl Thread {
             let is_elsewhere =
                 reply.is_some_and(Message::is_placeholder) && self.tree.iter().any(is_its_reply);
             let is_over = match reply.map(|reply| reply.header.outcome) {
-                _ if turn.cause == Cause::Found && self.turns.iter().any(outranks_it) => true,
+                _ if self.turns.iter().any(outranks_it) => true,
                 _ if turn.is_parked() => {
                     self.prompt_index(t).is_none_or(|it| self.tree[it].header.unsent.is_none())
                 }

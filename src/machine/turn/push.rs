@@ -88,6 +88,7 @@ impl Thread {
         }
         let is_from_row = known.is_some_and(|it| self.tree[it].is_borrowed());
         let mut events = super::feed::read_events(env, &push.events);
+        let is_unprompted = is_unprompted || (known.is_none() && self.names_other_reply(&events));
         let Some(t) = running.or_else(|| self.turn_for_key(env, &push.turn_key, is_unprompted))
         else {
             return match known {
@@ -224,6 +225,13 @@ impl Thread {
     fn has_ended(&self, key: &str) -> bool {
         let continued = self.tree.iter().flat_map(|message| &message.header.tools.ended);
         self.pushes.ended.iter().chain(continued).any(|ended| ended == key)
+    }
+
+    /// Whether these events begin a reply that is not the one which a start in doubt goes on with.
+    fn names_other_reply(&self, events: &[ReplyEvent]) -> bool {
+        let Some(ReplyEvent::Start { message_id: Some(id) }) = events.first() else { return false };
+        let awaited = self.unanswered_start().map(|index| &self.tree[index].header.server_id);
+        awaited.and_then(Option::as_ref).is_some_and(|awaited| awaited != id)
     }
 
     /// The reply of a turn whose start got no answer, and so has no key.

@@ -97,7 +97,8 @@ impl Thread {
             return Touched::Nothing;
         };
         let reply = &self.tree[index];
-        let is_unknown = reply.header.server_id.is_none() && !replay.is_identified;
+        let is_identified = replay.is_identified;
+        let is_unknown = reply.header.server_id.is_none() && !is_identified;
         let is_new = turn.cause == Cause::Found && reply.is_placeholder() && is_unknown;
         let verdict = if is_new {
             self.judge_found(replay, is_finished)
@@ -131,6 +132,7 @@ impl Thread {
                 if is_new {
                     self.conclude(env, t, Outcome::Complete);
                 } else {
+                    self.tree[index].header.turn_key.take_if(|_| !is_identified);
                     self.check_store(env, t, Finding::AnotherRuns);
                 }
             }

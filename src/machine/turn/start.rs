@@ -41,8 +41,7 @@ impl Thread {
         };
         match self.is_ready(env, t) {
             Ok(true) if self.is_outrun(t) => {
-                let problem =
-                    "The thread has gone on elsewhere, and regenerating would erase that.";
+                let problem = "The thread has gone on elsewhere, and this would erase that.";
                 self.refuse(env, t, Failure::new(Code::Permanent, problem));
             }
             Ok(true) if env.reached(due) => self.start(env, t),
@@ -51,9 +50,9 @@ impl Thread {
         }
     }
 
-    /// Whether a regeneration would replace turns that the user had not seen when asking for it.
+    /// Whether it would replace turns that the user had not seen when asking for it.
     fn is_outrun(&self, t: usize) -> bool {
-        self.turns[t].cause == Cause::Regenerate && self.is_unsent(t) && self.has_later_prompt(t)
+        self.turns[t].cause != Cause::Prompt && self.is_unsent(t) && self.has_later_prompt(t)
     }
 
     fn is_ready(&mut self, env: &Env, t: usize) -> Result<bool, Failure> {

@@ -9,11 +9,11 @@ const LARGEST_BODY_MIB = 32;
 export async function confinedFetch(input: unknown, init: RequestInit = {}): Promise<Response> {
   const url = String(input);
   const what = label({ method: init.method as Outgoing['method'], url });
-  let response = await request(what, url, init);
+  let response = await request(url, init);
   const target = redirectOf(response, url);
   const keepsMethod = init.method === 'GET' || response.status >= 307;
   if (target && keepsMethod && withoutSlash(target.href) === withoutSlash(url)) {
-    response = await request(what, target.href, init);
+    response = await request(target.href, init);
   }
   const elsewhere = redirectOf(response, url);
   if (elsewhere) {
@@ -35,14 +35,14 @@ export function withoutSlash(url: string): string {
   return url.replace(/^([^?]*?)\/+(\?|$)/, '$1$2');
 }
 
-async function request(what: string, url: string, init: RequestInit): Promise<Response> {
+async function request(url: string, init: RequestInit): Promise<Response> {
   try {
     return await fetch(url, { ...init, redirect: 'manual' });
   } catch (error) {
     // Node says only 'fetch failed', and keeps the reason in the cause.
     const cause = ((error as Error).cause ?? error) as { code?: string; reason?: string };
     const reason = cause.reason ?? (messageOf(cause) || cause.code);
-    throw new Trouble('unreachable', `${what} got no answer: ${reason}`);
+    throw new Trouble('unreachable', `The connection to ${new URL(url).origin} failed: ${reason}`);
   }
 }
 

@@ -3,8 +3,9 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
+import manifest from '../../package.json' with { type: 'json' };
 
-const MAIN = resolve(import.meta.dirname, '../../dist/cli/main.js');
+const MAIN = resolve(import.meta.dirname, '../..', manifest.bin.replykeep);
 
 /** Runs spend most of their time waiting for rows, so several go side by side. */
 export const SIDE_BY_SIDE = { concurrency: 6 };

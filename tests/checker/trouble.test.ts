@@ -63,7 +63,7 @@ describe('the first turn ends the run', SIDE_BY_SIDE, () => {
     t.after(() => server.close());
     const report = await check(`127.0.0.1:${server.address().port}/api/chat`);
 
-    assertCannotRun(report, /got no answer.*Is the server running/);
+    assertCannotRun(report, /connection to http:.* failed.*Is the server running/);
     assert.deepEqual(report.leftoverThreads, []);
   });
 

@@ -1,52 +1,79 @@
 import { ChatError, messageOf } from './errors.js';
 import init from './wasm/replykeep.js';
 
+type Bytes = Uint8Array<ArrayBuffer>;
+
 interface NodeProcess {
-  getBuiltinModule(name: 'fs'): { readFileSync(url: URL): Uint8Array<ArrayBuffer> };
+  versions?: { node?: string };
+  getBuiltinModule?(name: 'fs'): { readFileSync(url: URL): Bytes };
 }
 
-const ADVICE =
+const SERVE =
   "Serve the file 'replykeep/replykeep.wasm', and give its URL to createChatClient as `wasm`.";
+
+const VITE_CACHE = /\/node_modules\/\..+\/deps\/wasm\//;
 
 let loading: Promise<void> | undefined;
 
 /** Loads the module once for all clients. After a failure the next client tries again. */
 export function loadWasm(source: string | URL | undefined): Promise<void> {
-  loading ??= load(source ?? new URL('./wasm/replykeep_bg.wasm', import.meta.url));
+  loading ??= load(source);
   loading.catch(() => {
     loading = undefined;
   });
   return loading;
 }
 
-async function load(url: string | URL): Promise<void> {
-  let bytes: Uint8Array<ArrayBuffer>;
+async function load(url: string | URL | undefined): Promise<void> {
+  let bytes: Bytes;
   try {
+    url ??= ownUrl();
     bytes = await download(url);
   } catch (cause) {
-    const problem = `The WebAssembly file could not be loaded from ${url}: ${messageOf(cause)}.`;
-    throw new ChatError('wasm', `${problem} ${ADVICE}`, { cause });
+    throw failure(url ? `loaded from ${url}` : 'found', cause, SERVE);
   }
   try {
     await init({ module_or_path: bytes });
   } catch (cause) {
-    const advice = "A Content-Security-Policy must allow 'wasm-unsafe-eval' in script-src.";
-    const problem = `The WebAssembly file could not be started: ${messageOf(cause)}.`;
-    throw new ChatError('wasm', `${problem} ${advice}`, { cause });
+    throw failure('started', cause, adviceOnStarting(bytes, cause));
   }
 }
 
-async function download(url: string | URL): Promise<Uint8Array<ArrayBuffer>> {
+function ownUrl(): string {
+  // Bundlers look for this very expression, and emit the file that it names.
+  const url = new URL('./wasm/replykeep_bg.wasm', import.meta.url);
+  // Before version 8, Vite's dev server moves our JavaScript to its cache, and not this file.
+  return String(url).replace(VITE_CACHE, '/node_modules/replykeep/dist/wasm/');
+}
+
+async function download(url: string | URL): Promise<Bytes> {
   const { process } = globalThis as { process?: NodeProcess };
   // Node's fetch refuses file URLs, and an import of `fs` would trouble every bundler.
-  if (process && String(url).startsWith('file:')) {
+  if (process?.versions?.node && String(url).startsWith('file:')) {
+    if (!process.getBuiltinModule) throw new Error('reading it takes Node 20.16 or later');
     return process.getBuiltinModule('fs').readFileSync(new URL(url));
   }
   const response = await fetch(url);
   if (!response.ok) throw new Error(`the server answered ${response.status}`);
+  // Streaming compilation would refuse a wrong MIME type.
   const bytes = new Uint8Array(await response.arrayBuffer());
   if (String.fromCharCode(...bytes.subarray(0, 4)) !== '\0asm') {
     throw new Error(`the answer is ${response.headers.get('content-type')}, not WebAssembly`);
   }
   return bytes;
+}
+
+function adviceOnStarting(bytes: Bytes, cause: unknown): string {
+  if (typeof WebAssembly === 'undefined') return 'WebAssembly is turned off in this browser.';
+  if (!WebAssembly.validate(bytes)) return 'It is damaged, or this browser is too old.';
+  // A valid file fails to compile only where compiling is forbidden.
+  if (cause instanceof WebAssembly.CompileError || cause instanceof EvalError) {
+    return "Add 'wasm-unsafe-eval' to script-src in the Content-Security-Policy.";
+  }
+  return `It may be from another version. ${SERVE}`;
+}
+
+function failure(step: string, cause: unknown, advice: string): ChatError {
+  const problem = `The WebAssembly file could not be ${step}: ${messageOf(cause)}.`;
+  return new ChatError('wasm', `${problem} ${advice}`, { cause });
 }

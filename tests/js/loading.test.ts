@@ -5,6 +5,12 @@ import { chatError, saved, states, texts } from './support/client.ts';
 import { htmlPage } from './support/server.ts';
 
 const bytes = readFileSync(new URL('../../js/wasm/replykeep_bg.wasm', import.meta.url));
+// A release names the module of its imports by its own hash.
+const [{ module: release }] = WebAssembly.Module.imports(new WebAssembly.Module(bytes));
+const otherRelease = Buffer.from(
+  bytes.toString('latin1').replaceAll(release, 'previous'),
+  'latin1',
+);
 const wasm = '/assets/replykeep.wasm';
 
 // The module is loaded once for each copy of the package, so each test imports its own.
@@ -88,7 +94,8 @@ describe('a WASM file that cannot be used', () => {
   test.for([
     ['missing', async () => htmlPage('Not found', 404), `${wasm}: the server answered 404`],
     ['the index page', async () => htmlPage('App'), 'text/html, not WebAssembly'],
-    ['cut short', async () => new Response(bytes.subarray(0, 999)), 'could not be started'],
+    ['cut short', async () => new Response(bytes.subarray(0, 999)), 'It is damaged'],
+    ['of another release', async () => new Response(otherRelease), 'from another version'],
     ['unreachable', () => Promise.reject(new TypeError('Failed to fetch')), 'Failed to fetch'],
   ])('is named when it is %s, and prompts stay on screen', async ([, download, words]) => {
     const { client, chat } = await openFresh(download);
@@ -105,6 +112,17 @@ describe('a WASM file that cannot be used', () => {
     expect(states(chat)).toEqual(['unsaved', 'unsaved']);
     expect(client.thread('t2').getSnapshot().error).toEqual(error);
     expect(events).toEqual([{ type: 'error', error }]);
+  });
+
+  test('is not blamed where WebAssembly is turned off', async () => {
+    const download = Promise.withResolvers();
+    const { client } = await openFresh(() => download.promise);
+    const response = new Response(bytes);
+    vi.stubGlobal('WebAssembly', undefined);
+    onTestFinished(() => void vi.unstubAllGlobals());
+    download.resolve(response);
+
+    await expect(client.ready).rejects.toEqual(chatError('wasm', 'turned off in this browser'));
   });
 
   test('is asked for again by the next client', async () => {

@@ -40,6 +40,8 @@ export default defineConfig({
     { name: 'backends', testDir: 'backends' },
     { name: 'hostile', testDir: 'hostile', testIgnore: 'kill.spec.ts' },
     { name: 'kill', testDir: 'hostile', testMatch: 'kill.spec.ts' },
+    // Its tests share one install, and their time includes a build.
+    { name: 'packaging', testDir: 'packaging', workers: 1, timeout: 300_000 },
     { name: 'webkit', testDir: 'webkit' },
   ],
 });

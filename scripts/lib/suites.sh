@@ -1,7 +1,7 @@
 # The suites of scripts/test, in the order that they run. To add one, name it here and write its
 # `suite_` function, which sets up what it needs and hands its arguments to its runner.
 
-suites=(lint rust sim model wasm firefox js server checker backends e2e hostile kill webkit size package)
+suites=(lint rust sim model wasm firefox js server checker backends e2e hostile kill webkit size packaging)
 
 suite_lint() {
   need_rust_linters
@@ -16,7 +16,7 @@ suite_lint() {
   CUSTOM_LIBFUZZER_PATH=$PWD/libnone.a cargo clippy --manifest-path fuzz/Cargo.toml -- -D warnings
   biome check --error-on-warnings "$@"
   shellcheck --external-sources --check-sourced --source-path=SCRIPTDIR \
-    scripts/build scripts/demo scripts/fuzz scripts/test .ci/run
+    scripts/api-report scripts/build scripts/demo scripts/fuzz scripts/test .ci/run
   # The build type-checks js/, and makes the declarations that www/ is checked against.
   scripts/build
   node_modules/.bin/tsc --project www --noEmit
@@ -134,12 +134,21 @@ suite_size() {
   ((wasm + js <= limit)) || fail "The download is $((wasm + js - limit)) bytes over its limit."
 }
 
-suite_package() {
+suite_packaging() {
   need_node 20
   # Users install with their own Node, which may be older than the one that runs the tests.
   export REPLYKEEP_USER_PATH=$PATH
   export REPLYKEEP_INSTALL_TARGET_DIR=$cache/git-install-target
-  scripts/build
-  need_node 24
-  node --test "$@" 'tests/package/*.test.ts'
+  REPLYKEEP_SCRATCH=$(mktemp -d)
+  export REPLYKEEP_SCRATCH
+  trap 'rm -rf "$REPLYKEEP_SCRATCH"' EXIT
+  npm pack --loglevel warn --pack-destination "$REPLYKEEP_SCRATCH"
+  build_demo
+  need_test_tools
+  need_chromium
+  playwright test --config tests/playwright.config.ts --project=packaging "$@"
+}
+
+suite_package() {
+  suite_packaging "$@"
 }

@@ -1,0 +1,3 @@
+import { copyFileSync } from 'node:fs';
+
+copyFileSync(new URL(import.meta.resolve('replykeep/replykeep.wasm')), 'dist/replykeep.wasm');

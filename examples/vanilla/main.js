@@ -1,0 +1,6 @@
+import { createChatClient, httpBackend } from 'replykeep';
+import { showChat } from './view.js';
+
+const client = createChatClient({ backend: httpBackend({ api: '/api/chat', savedBy: 'both' }) });
+
+showChat(client.thread('example'));

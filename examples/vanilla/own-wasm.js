@@ -1,0 +1,9 @@
+import { createChatClient, httpBackend } from 'replykeep';
+import { showChat } from './view.js';
+
+const client = createChatClient({
+  backend: httpBackend({ api: '/api/chat', savedBy: 'both' }),
+  wasm: '/dist/replykeep.wasm', // put there by copy-wasm.js
+});
+
+showChat(client.thread('example'));

@@ -1,0 +1,75 @@
+import { expect, test } from './support/fixtures.ts';
+
+const BUILT = 'npm run build && npm start';
+
+/**
+ * A name, a folder of examples/, and what a user runs there. Each app opens the thread 'example',
+ * has one text box, and lists messages as `role: text (save state)`.
+ */
+const APPS = [
+  ['a plain module script', 'vanilla', 'npm run plain'],
+  ['a CDN', 'vanilla', 'npm run cdn'],
+  ['webpack', 'vanilla', 'npm run webpack'],
+  ['esbuild', 'vanilla', 'npm run esbuild'],
+  ["React on Vite's dev server", 'react', 'npm run dev'],
+  ['React built by Vite', 'react', BUILT],
+  ['Next.js built by Turbopack', 'next', 'npm run build -- --turbopack && npm start'],
+  ['Next.js built by webpack', 'next', 'npm run build -- --webpack && npm start'],
+  ["Next.js on Turbopack's dev server", 'next', 'npm run dev'],
+];
+
+const PROMPT = 'user: Tea? (confirmed)';
+const REPLY = 'Warm the pot and wait four minutes.';
+
+/** Collects what a developer would find in the console, and requests that leave this machine. */
+function watch(page): string[] {
+  const problems = [];
+  page.on('pageerror', (error) => problems.push(error.message));
+  page.on('console', (message) => {
+    const isTheFailedSave = message.text().includes('status of 503');
+    if (['error', 'warning'].includes(message.type()) && !isTheFailedSave) {
+      problems.push(`${message.text()} at ${message.location().url}`);
+    }
+  });
+  page.on('request', (request) => {
+    const { hostname } = new URL(request.url());
+    if (!['127.0.0.1', 'localhost'].includes(hostname)) problems.push(request.url());
+  });
+  return problems;
+}
+
+for (const [name, folder, command] of APPS) {
+  test(`${name}: a reply outlives a failed save and a reload`, async ({
+    page,
+    model,
+    server,
+    startExample,
+  }) => {
+    const problems = watch(page);
+    const messages = page.getByRole('listitem');
+    const url = await startExample(folder, command);
+    // A page that was rendered on a server takes no input until it has come alive.
+    await Promise.all([page.waitForResponse(/\/example\/messages/), page.goto(url)]);
+
+    await server.setFaults({ saveFails: true });
+    await page.getByRole('textbox').fill('Tea?');
+    await page.getByRole('button', { name: 'Send' }).click();
+    await model.say('Warm the pot');
+    await expect(messages).toHaveText([/^user: Tea\?/, 'assistant: Warm the pot (pending)']);
+    await model.finish(' and wait four minutes.');
+    await expect(messages).toHaveText([PROMPT, `assistant: ${REPLY} (retrying)`]);
+
+    await page.reload();
+    const unconfirmed = new RegExp(`^assistant: ${REPLY} \\((pending|retrying|unsaved)\\)$`);
+    await expect(messages).toHaveText([PROMPT, unconfirmed]);
+    expect(await server.texts('example')).toEqual(['Tea?']);
+
+    // A reload earns one more attempt, should a slow machine have used them all by now.
+    await server.setFaults({ saveFails: false });
+    await page.reload();
+    await expect(messages).toHaveText([PROMPT, `assistant: ${REPLY} (confirmed)`]);
+    expect(await server.texts('example')).toEqual(['Tea?', REPLY]);
+    expect(model.calls).toHaveLength(1);
+    expect(problems).toEqual([]);
+  });
+}

@@ -1,0 +1,73 @@
+import { readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { expect, test } from '@playwright/test';
+import { run } from './support/programs.ts';
+import { checkout, emptyFolder, tarball } from './support/project.ts';
+
+// PATH as it was before scripts/test set anything up.
+const user = { PATH: process.env.REPLYKEEP_USER_PATH };
+
+const INSPECT = `
+  import { readdirSync, readFileSync } from 'node:fs';
+  import { createChatClient } from 'replykeep';
+  import { readUnsaved } from 'replykeep/rescue';
+  import { memoryBackend } from 'replykeep/testing';
+
+  const rescued = await readUnsaved();
+  const client = createChatClient({ backend: memoryBackend({ replies: ['Yes.'] }) });
+  const chat = client.thread('t1');
+  await chat.sendMessage('Tea?');
+  const wasm = readFileSync(new URL(import.meta.resolve('replykeep/replykeep.wasm')));
+  console.log(JSON.stringify({
+    packages: readdirSync('node_modules').filter((name) => !name.startsWith('.')),
+    texts: chat.getSnapshot().messages.map(({ parts }) => parts.at(-1).text),
+    rescued,
+    wasmIsValid: WebAssembly.validate(wasm),
+  }));
+  client.dispose();
+`;
+const WORKING = {
+  packages: ['replykeep'],
+  texts: ['Tea?', 'Yes.'],
+  rescued: [],
+  wasmIsValid: true,
+};
+
+/** Installs `source` into a new project, and reports what that project gets by using it. */
+async function installAndUse(source: string, env: NodeJS.ProcessEnv) {
+  const project = { cwd: emptyFolder(), env };
+  writeFileSync(join(project.cwd, 'package.json'), '{}');
+  await run(project, 'npm', 'install', '--no-audit', source);
+  return JSON.parse(await run(project, 'node', '--input-type=module', '--eval', INSPECT));
+}
+
+async function machineWithOnlyNode() {
+  const bin = emptyFolder();
+  for (const program of ['node', 'npm']) {
+    const path = await run({ cwd: bin, env: user }, 'sh', '-c', `command -v ${program}`);
+    symlinkSync(path, join(bin, program));
+  }
+  return { PATH: bin };
+}
+
+test('the tarball installs alone, and runs without Rust', async () => {
+  expect(await installAndUse(tarball, await machineWithOnlyNode())).toEqual(WORKING);
+});
+
+test('the last commit installs from git, and runs', async () => {
+  test.setTimeout(1_200_000);
+  const commit = await run({ cwd: checkout }, 'git', 'rev-parse', 'HEAD');
+  const source = `git+${pathToFileURL(checkout)}#${commit}`;
+  // npm builds in a new clone each time; this spares it compiling the dependencies again.
+  const env = { ...user, CARGO_TARGET_DIR: process.env.REPLYKEEP_INSTALL_TARGET_DIR };
+
+  expect(await installAndUse(source, env)).toEqual(WORKING);
+});
+
+test('the WASM names no folder of the machine that built it', () => {
+  const wasm = readFileSync(join(checkout, 'dist/wasm/replykeep_bg.wasm'));
+
+  expect([homedir(), checkout].filter((folder) => wasm.includes(`${folder}/`))).toEqual([]);
+});

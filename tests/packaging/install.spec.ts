@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from '@playwright/test';
 import { run } from './support/programs.ts';
-import { checkout, emptyFolder, tarball } from './support/project.ts';
+import { checkout, emptyFolder, manifest, tarball } from './support/project.ts';
 
 // PATH as it was before scripts/test set anything up.
 const user = { PATH: process.env.REPLYKEEP_USER_PATH };
@@ -33,6 +33,7 @@ const WORKING = {
   texts: ['Tea?', 'Yes.'],
   rescued: [],
   wasmIsValid: true,
+  version: manifest.version,
 };
 
 /** Installs `source` into a new project, and reports what that project gets by using it. */
@@ -40,7 +41,10 @@ async function installAndUse(source: string, env: NodeJS.ProcessEnv) {
   const project = { cwd: emptyFolder(), env };
   writeFileSync(join(project.cwd, 'package.json'), '{}');
   await run(project, 'npm', 'install', '--no-audit', source);
-  return JSON.parse(await run(project, 'node', '--input-type=module', '--eval', INSPECT));
+  return {
+    ...JSON.parse(await run(project, 'node', '--input-type=module', '--eval', INSPECT)),
+    version: await run(project, 'node_modules/.bin/replykeep', '--version'),
+  };
 }
 
 async function machineWithOnlyNode() {

@@ -39,7 +39,8 @@ test('the core imports no other entry point and no other package', async () => {
   // An entry point is one file beside the core's, or a whole folder.
   const others = entryPoints
     .filter((name) => name !== 'replykeep')
-    .map((name) => pathOf(name.replace('replykeep', '.')).replace(/index\.js$/, ''));
+    .map((name) => pathOf(name.replace('replykeep', '.')).replace(/index\.js$/, ''))
+    .concat(`${root}/dist/bindings/`, `${root}/dist/cli/`);
 
   // These are all the files that were read, so this holds with no tree shaking too.
   const files = Object.keys(metafile.inputs);

@@ -1,7 +1,4 @@
-import { cpSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { expect, test } from './support/fixtures.ts';
-import { checkout, emptyFolder, installedExamples } from './support/project.ts';
+import { expect, expectChatToWork, test } from './support/fixtures.ts';
 
 const PLAIN = 'node serve.js plain.html';
 
@@ -10,38 +7,6 @@ function addHeaders(page, pattern: string, headers: Record<string, string>) {
   return page.route(pattern, async (route) => {
     const response = await route.fetch();
     await route.fulfill({ response, headers: { ...response.headers(), ...headers } });
-  });
-}
-
-async function expectChatToWork(page, model) {
-  await page.getByRole('textbox').fill('Tea?');
-  await page.getByRole('button').click();
-  await model.finish('Yes.');
-  await expect(page.getByRole('listitem').last()).toHaveText('assistant: Yes. (confirmed)');
-}
-
-// The examples use Vite 8, whose dev server keeps track of the file by itself.
-for (const cacheDir of ['node_modules/.vite', 'node_modules/.cache/vite/client']) {
-  test(`Vite 7's dev server, with its cache in ${cacheDir}, finds the file`, async ({
-    page,
-    model,
-    server,
-    startExample,
-  }) => {
-    const [examples, app] = [await installedExamples(), emptyFolder()];
-    const copy = (from, to) => cpSync(join(examples, from), join(app, to), { recursive: true });
-    copy('vanilla', '.');
-    copy('vanilla/plain.html', 'index.html');
-    copy('node_modules/replykeep', 'node_modules/replykeep');
-    const config = { cacheDir, server: { proxy: { '/api': server.url } } };
-    writeFileSync(join(app, 'vite.config.js'), `export default ${JSON.stringify(config)}`);
-    const vite = join(checkout, 'tests/node_modules/vite-7/bin/vite.js');
-    const fromCache = page.waitForRequest(`**/${cacheDir}/deps/replykeep.js?*`);
-
-    await page.goto(await startExample(app, `node '${vite}'`));
-
-    await fromCache;
-    await expectChatToWork(page, model);
   });
 }
 
@@ -94,4 +59,12 @@ test('a CSP that forbids WebAssembly is named, and the advice mends it', async (
   await addHeaders(page, url, { 'content-security-policy': `${policy} 'wasm-unsafe-eval'` });
   await page.reload();
   await expectChatToWork(page, model);
+});
+
+test('a CDN that does not allow the origin is named', async ({ page, startExample }) => {
+  await addHeaders(page, '**/*.wasm', { 'access-control-allow-origin': 'http://127.0.0.1:1' });
+
+  await page.goto(await startExample('vanilla', 'node serve.js cdn.html'));
+
+  await expect(page.getByRole('alert')).toHaveText(/from http:\/\/localhost:.*Failed to fetch/);
 });

@@ -55,3 +55,10 @@ export const test = base.extend({
     }
   },
 });
+
+export async function expectChatToWork(page, model) {
+  await page.getByRole('textbox').fill('Tea?');
+  await page.getByRole('button').click();
+  await model.finish('Yes.');
+  await expect(page.getByRole('listitem').last()).toHaveText('assistant: Yes. (confirmed)');
+}

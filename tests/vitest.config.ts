@@ -1,9 +1,10 @@
 import { fileURLToPath } from 'node:url';
+import { compile } from 'svelte/compiler';
 import { defineConfig } from 'vitest/config';
 
 const checkout = fileURLToPath(new URL('..', import.meta.url));
 
-/** The frameworks are installed here, where the bindings in js/ would not look. */
+/** Finds the frameworks here, where the bindings in js/ would not look, and compiles Svelte. */
 const frameworks = {
   name: 'frameworks',
   enforce: 'pre',
@@ -12,10 +13,15 @@ const frameworks = {
     if (!isFramework || !importer?.startsWith(`${checkout}js/`)) return null;
     return this.resolve(source, `${checkout}tests/package.json`);
   },
+  transform(source, filename, { ssr }) {
+    if (!filename.endsWith('.svelte')) return null;
+    return compile(source, { filename, generate: ssr ? 'server' : 'client' }).js;
+  },
 };
 
 export default defineConfig({
   plugins: [frameworks],
+  environments: { client: { resolve: { conditions: ['browser'] } } },
   // The checkout, not this folder: coverage only sees files under the root.
   root: checkout,
   cacheDir: 'tests/node_modules/.vite',

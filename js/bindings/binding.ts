@@ -1,6 +1,5 @@
 import type { Row } from '../backend.js';
 import { checkId } from '../check.js';
-import type { ChatClient } from '../client-api.js';
 import { bigIntsAsText } from '../host.js';
 import { randomUuid } from '../prompt.js';
 import { EMPTY_SNAPSHOT, type Snapshot, seeded } from '../snapshot.js';
@@ -20,17 +19,24 @@ export class Binding implements Member {
   readonly initial: Snapshot;
   readonly methods: ChatMethods = forwardMethods((name, args) => this.call(name, args));
   options: ChatOptions;
-  readonly #client: ChatClient;
+  readonly #givenRows: ChatOptions['messages'];
   readonly #rows: Row[] | undefined;
   #opened: { thread: ChatThread; audience: Audience } | undefined;
 
-  constructor(options: ChatOptions) {
+  constructor(options: ChatOptions, previous?: Binding) {
     this.id = checkId('A thread id', options.id ?? randomUuid());
     this.options = options;
-    this.#client = options.client;
+    this.#givenRows = options.messages;
+    // Rows that stayed while the id changed are the last thread's, and must not be copied into this.
+    const rows =
+      previous && previous.#givenRows === options.messages ? undefined : options.messages;
     // As the runtime will give them back, so that a Date does not turn into a string later on.
-    this.#rows = options.messages && JSON.parse(JSON.stringify(options.messages, bigIntsAsText));
+    this.#rows = rows && JSON.parse(JSON.stringify(rows, bigIntsAsText));
     this.initial = { ...EMPTY_SNAPSHOT, messages: seeded(this.#rows ?? []) };
+  }
+
+  isFor({ client, id }: ChatOptions): boolean {
+    return client === this.options.client && id === this.options.id;
   }
 
   update(options: ChatOptions): void {
@@ -68,11 +74,17 @@ export class Binding implements Member {
     return Reflect.apply(thread[name], thread, args);
   }
 
+  awaitsTool(id: unknown): boolean {
+    const messages = this.#opened?.thread.getSnapshot().messages;
+    const parts = messages?.findLast(({ role }) => role === 'assistant')?.parts ?? [];
+    return parts.some((part) => part.toolCallId === id && part.state === 'input-available');
+  }
+
   #open(): { thread: ChatThread; audience: Audience } {
     if (this.#opened) return this.#opened;
-    const { temporary } = this.options;
-    const thread = this.#client.thread(this.id, { messages: this.#rows, temporary });
-    this.#opened = { thread, audience: Audience.of(this.#client, thread) };
+    const { client, temporary } = this.options;
+    const thread = client.thread(this.id, { messages: this.#rows, temporary });
+    this.#opened = { thread, audience: Audience.of(client, thread) };
     return this.#opened;
   }
 }

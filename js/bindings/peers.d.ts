@@ -13,3 +13,24 @@ declare module 'react' {
     readOnServer: () => T,
   ): T;
 }
+
+declare module 'vue' {
+  export type ShallowRef<T> = { value: T };
+  export type ComputedRef<T> = { readonly value: T };
+  export type MaybeRefOrGetter<T> = T | ShallowRef<T> | (() => T);
+  export function shallowRef<T>(value: T): ShallowRef<T>;
+  export function computed<T>(read: () => T): ComputedRef<T>;
+  export function isRef(value: unknown): boolean;
+  export function toValue<T>(source: MaybeRefOrGetter<T>): T;
+  export function watch<T>(
+    read: () => T,
+    react: (value: T, last: unknown, onCleanup: (cleanup: () => void) => void) => void,
+    options: { immediate: true },
+  ): void;
+  export function onMounted(hook: () => void): void;
+  export function getCurrentInstance(): { isMounted: boolean; vnode: { el: unknown } } | null;
+}
+
+declare module 'svelte/reactivity' {
+  export function createSubscriber(start: (update: () => void) => unknown): () => void;
+}

@@ -1,12 +1,11 @@
 import { useEffect, useInsertionEffect, useMemo, useState, useSyncExternalStore } from 'react';
 import { Binding } from '../bindings/binding.js';
+import type { ChatFields } from '../bindings/fields.js';
 import type { ChatMethods } from '../bindings/methods.js';
 import { type ChatOptions, checkChatOptions } from '../bindings/options.js';
-import type { Message, Snapshot } from '../snapshot.js';
 
 export type UseChatOptions = ChatOptions;
-export type UseChatHelpers = Omit<Snapshot, 'messages'> &
-  ChatMethods & { readonly id: string; readonly messages: Message[] };
+export type UseChatHelpers = ChatFields & ChatMethods;
 
 const neverChanges = () => () => {};
 
@@ -20,16 +19,15 @@ const useIsLive = (): boolean =>
 
 export function useChat(options: UseChatOptions): UseChatHelpers {
   checkChatOptions('useChat', options);
-  const { client, id } = options;
   const isLive = useIsLive();
-  const open = () => {
-    const binding = new Binding(options);
-    return { client, id, binding, snapshot: isLive ? binding.read() : binding.initial };
+  const open = (previous?: Binding) => {
+    const binding = new Binding(options, previous);
+    return { binding, snapshot: isLive ? binding.read() : binding.initial };
   };
   // State, not useSyncExternalStore: each delta would then restart a navigation's render.
   let [state, setState] = useState(open);
-  if (state.client !== client || state.id !== id) {
-    state = open();
+  if (!state.binding.isFor(options)) {
+    state = open(state.binding);
     setState(state);
   }
   const { binding, snapshot } = state;

@@ -69,10 +69,10 @@ export function bindingContract(driver) {
       .poll(() => page.chat.messages.map(({ save }) => save.onDevice))
       .toEqual([true, true, true, true]);
     await expect.poll(() => page.chat.messages[2].save.state).toBe('confirmed');
-    page.renders.length = 0;
+    page.probe.renders.length = 0;
     reply.say(' two');
     await page.shows('Hi', 'Hello', 'Go', 'One two');
-    expect(new Set(page.renders)).toEqual(new Set(['One two']));
+    expect(new Set(page.probe.renders)).toEqual(new Set(['One two']));
   });
 
   test.each(['throttle', 'experimental_throttle'])(
@@ -206,6 +206,14 @@ export function bindingContract(driver) {
     reply.end();
     await expect.poll(() => bodies(server)[1]?.id).toBe('t1');
     expect(page.chat.error).toBeUndefined();
+  });
+
+  test('initial messages that outlast their id are not copied into the next thread', async () => {
+    const { client } = newClient();
+    const page = mount(driver, { client, id: 't1', messages: HISTORY });
+    await page.update({ id: 't2' });
+    await page.chat.sendMessage('Go');
+    expect(texts(client.thread('t2'))).toEqual(['Go', 'Reply 1']);
   });
 
   test('a new client shows its own copy of the thread', async () => {

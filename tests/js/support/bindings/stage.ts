@@ -1,11 +1,12 @@
-import { beforeEach, expect, onTestFinished, vi } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import { createChatClient, httpBackend } from '../../../../js/index.ts';
 import { row } from '../client.ts';
 import { fakeServer } from '../server.ts';
 
 // For a page, Vite would turn the default into an address that nothing here serves.
 const wasm = import.meta.url.replace(/tests\/js\/support\/.*/, 'js/wasm/replykeep_bg.wasm');
-beforeEach(() => void vi.stubGlobal('fetch', () => expect.unreachable('A real request was made.')));
+// For the whole file, since a client is disposed of only after a test's stubs are gone.
+globalThis.fetch = (url) => expect.unreachable(`A real request was made, to ${url}.`);
 
 export const HISTORY = [row('u0', 'user', 'Hi'), row('a0', 'assistant', 'Hello')];
 
@@ -63,7 +64,7 @@ export function mount(driver, options, html) {
     served,
     lines,
     unmount,
-    renders: probe.renders,
+    probe,
     get chat() {
       return probe.read();
     },

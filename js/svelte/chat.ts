@@ -1,0 +1,23 @@
+import { ChatObject } from '../bindings/chat-object.js';
+import { Follower } from '../bindings/follower.js';
+import type { ChatOptions } from '../bindings/options.js';
+import { createIsLive } from './live.js';
+import { ReactiveSnapshot } from './reactive-snapshot.js';
+
+export type ChatInit = ChatOptions;
+
+/** Its fields are reactive. So are its options, if they are getters or come from a function. */
+export class Chat extends ChatObject {
+  constructor(init: ChatInit | (() => ChatInit)) {
+    const follower = new Follower('Chat', typeof init === 'function' ? init : () => init);
+    const isLive = createIsLive();
+    let snapshot: ReactiveSnapshot | undefined;
+    super(follower.methods, (name) => {
+      const binding = follower.current();
+      if (name === 'id') return binding.id;
+      if (!isLive()) return binding.initial[name];
+      if (snapshot?.binding !== binding) snapshot = new ReactiveSnapshot(binding);
+      return snapshot.get(name);
+    });
+  }
+}

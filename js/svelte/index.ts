@@ -1,0 +1,2 @@
+export { Chat, type ChatInit } from './chat.js';
+export { Threads } from './threads.js';

@@ -1,0 +1,3 @@
+export { Chat } from './chat.js';
+export { type UseChatHelpers, type UseChatOptions, useChat } from './use-chat.js';
+export { useThreads } from './use-threads.js';

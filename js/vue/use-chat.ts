@@ -1,0 +1,70 @@
+import {
+  type ComputedRef,
+  computed,
+  isRef,
+  type MaybeRefOrGetter,
+  shallowRef,
+  toValue,
+  watch,
+} from 'vue';
+import type { Body } from '../backend.js';
+import type { Binding } from '../bindings/binding.js';
+import { type ChatFields, FIELDS } from '../bindings/fields.js';
+import { Follower } from '../bindings/follower.js';
+import type { ChatMethods } from '../bindings/methods.js';
+import type { ChatOptions } from '../bindings/options.js';
+import { isObject } from '../check.js';
+import type { Snapshot } from '../snapshot.js';
+import { useIsLive } from './live.js';
+
+export interface UseChatOptions extends Omit<ChatOptions, 'id' | 'messages' | 'body'> {
+  id?: MaybeRefOrGetter<ChatOptions['id']>;
+  messages?: MaybeRefOrGetter<ChatOptions['messages']>;
+  body?: MaybeRefOrGetter<Body>;
+}
+
+type Refs<Fields> = { readonly [Name in keyof Required<Fields>]: ComputedRef<Fields[Name]> };
+
+export type UseChatHelpers = Refs<ChatFields> & ChatMethods;
+
+function unwrap(source: MaybeRefOrGetter<UseChatOptions>): ChatOptions {
+  const options = toValue(source);
+  if (!isObject(options as unknown)) return options as ChatOptions;
+  const { id, messages, body } = options;
+  return {
+    ...options,
+    id: toValue(id),
+    messages: toValue(messages),
+    body: isRef(body) ? () => toValue(body) : body,
+  } as ChatOptions;
+}
+
+export function useChat(options: MaybeRefOrGetter<UseChatOptions>): UseChatHelpers {
+  const follower = new Follower('useChat', () => unwrap(options));
+  const binding = computed(() => follower.current());
+  const isLive = useIsLive();
+  const shown = shallowRef<{ binding: Binding; snapshot: Snapshot } | undefined>(undefined);
+  watch(
+    () => isLive.value && binding.value,
+    (binding, _, onCleanup) => {
+      if (!binding) return;
+      onCleanup(
+        binding.mount((snapshot) => {
+          shown.value = { binding, snapshot };
+        }),
+      );
+    },
+    { immediate: true },
+  );
+
+  const snapshot = computed(() => {
+    if (shown.value?.binding === binding.value) return shown.value.snapshot;
+    return isLive.value ? binding.value.read() : binding.value.initial;
+  });
+  const fields = FIELDS.map((name) => [name, computed(() => snapshot.value[name])]);
+  return {
+    ...Object.fromEntries(fields),
+    ...follower.methods,
+    id: computed(() => binding.value.id),
+  };
+}

@@ -13,6 +13,7 @@ import { ChatError } from './errors.js';
 import type { ThreadExport } from './generated/types.js';
 import { Listeners } from './listeners.js';
 import { isLoggingOut, logOut, logoutsEnded } from './logout.js';
+import { MemoryJournal } from './memory-journal.js';
 import { randomUuid } from './prompt.js';
 import { Thread } from './thread.js';
 import { Catalog } from './thread-list.js';
@@ -39,6 +40,7 @@ export function createChatClient(options: ChatClientOptions): ChatClient {
     config: { ...describeBackend(backend, renewAuth !== undefined), settings },
     account: String(account),
     wasm,
+    memory: new MemoryJournal(),
     after: logoutsEnded(),
     renewAuth,
     viewOf: (id) => threadOf(id),

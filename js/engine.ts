@@ -11,6 +11,7 @@ import type {
 } from './generated/types.js';
 import { type CallContext, callBackend, type Host, pushSink } from './host.js';
 import { loadWasm } from './load.js';
+import { type MemoryJournal, needsMemoryJournal } from './memory-journal.js';
 import { TurnHeaders } from './turn-headers.js';
 import { Runtime } from './wasm/replykeep.js';
 
@@ -34,6 +35,7 @@ export interface EngineOptions {
   config: Config;
   account: string;
   wasm: string | URL | undefined;
+  memory: MemoryJournal;
   /** What has to end before it starts. */
   after: Promise<unknown>;
   renewAuth: (() => unknown) | undefined;
@@ -175,6 +177,7 @@ export class Engine implements CallContext {
 
   #host(): Host {
     return {
+      memory: needsMemoryJournal() ? this.#options.memory : undefined,
       call: (threadId, request, signal) => callBackend(this, threadId, request, signal),
       changed: () => {
         this.#hasPatches = true;

@@ -2,10 +2,13 @@ import type { Backend, PushSink, Reply, TurnOptions } from './backend.js';
 import { isObject } from './check.js';
 import { ChatError, type ErrorLedger, toChatError } from './errors.js';
 import type { BackendCall, UIMessage } from './generated/types.js';
+import type { MemoryJournal } from './memory-journal.js';
 import type { TurnHeaders } from './turn-headers.js';
 
 /** What `src/browser/host.rs` imports. None of it may throw or reject. */
 export interface Host {
+  /** Takes the place of IndexedDB. */
+  memory: MemoryJournal | undefined;
   call(threadId: string, request: string, signal: AbortSignal): Promise<Answer>;
   changed(): void;
   notify(notice: string): void;

@@ -27,6 +27,8 @@ export default defineConfig({
   cacheDir: 'tests/node_modules/.vite',
   test: {
     include: ['tests/js/**/*.test.ts'],
+    // As it is for users, who have it in node_modules.
+    server: { deps: { external: [/\/dist\//] } },
     // Tests wait on conditions, so long limits cost nothing until one fails.
     testTimeout: 30_000,
     expect: { poll: { interval: 5, timeout: 10_000 } },

@@ -68,6 +68,8 @@ suite_firefox() {
 }
 
 suite_js() {
+  # For the tests that start a process, since the user's Node may be older than Vitest's.
+  export REPLYKEEP_USER_PATH=$PATH
   scripts/build
   need_test_tools
   need_demo_packages

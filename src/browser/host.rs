@@ -1,13 +1,17 @@
 //! The JavaScript side. None of its methods throws or rejects.
 
-use js_sys::Promise;
+use js_sys::{Array, Promise};
 use wasm_bindgen::prelude::*;
-use web_sys::{AbortSignal, ReadableStream};
+use web_sys::{AbortSignal, IdbObjectStore, ReadableStream};
 
 #[wasm_bindgen]
 extern "C" {
     #[derive(Clone)]
     pub type Host;
+
+    /// Where the journal is kept, if not in IndexedDB.
+    #[wasm_bindgen(method, getter)]
+    pub fn memory(this: &Host) -> Option<Memory>;
 
     /// Calls the backend, and resolves to a [`HostAnswer`].
     #[wasm_bindgen(method)]
@@ -42,6 +46,13 @@ extern "C" {
     /// The module is about to trap.
     #[wasm_bindgen(method)]
     pub fn trapped(this: &Host, message: &str);
+
+    /// Of an object store it has `put`, and a `delete` that takes the start of a key.
+    #[wasm_bindgen(extends = IdbObjectStore)]
+    pub type Memory;
+
+    #[wasm_bindgen(method)]
+    pub fn read(this: &Memory, thread_id: Option<&str>) -> Array;
 
     pub type HostAnswer;
 

@@ -1,21 +1,23 @@
-//! One account's records in IndexedDB.
+//! One account's records in IndexedDB, or in the host's memory.
 
 use js_sys::{Array, Object, Reflect};
 use wasm_bindgen::prelude::*;
 use web_sys::{IdbKeyRange, IdbObjectStore, IdbTransactionMode};
 
 use super::database::{Connection, KEY, LISTED, POSITION, array, outcome, result_of};
+use super::host::Memory;
 use super::page::property;
 use crate::machine::{Failure, Record, RecordKey, Write, Written, stable_hash};
 
 pub struct Journal {
     account: String,
     connection: Connection,
+    memory: Option<Memory>,
 }
 
 impl Journal {
-    pub fn new(account: &str) -> Self {
-        Self { account: account.to_owned(), connection: Connection::default() }
+    pub fn new(account: &str, memory: Option<Memory>) -> Self {
+        Self { account: account.to_owned(), connection: Connection::default(), memory }
     }
 
     pub async fn load(&self, thread: &str) -> Result<Vec<Record>, Failure> {
@@ -56,6 +58,9 @@ impl Journal {
 
     /// One thread's records, or else each thread's listed one. The account's own come with both.
     async fn read(&self, thread: Option<&str>) -> Result<Array, Failure> {
+        if let Some(memory) = &self.memory {
+            return Ok(memory.read(thread));
+        }
         let values = async {
             let store = self.connection.store(IdbTransactionMode::Readonly).await?;
             let of_threads = match thread {
@@ -72,6 +77,10 @@ impl Journal {
 
     /// False if the journal is not as expected. With no thread, the whole account is cleared.
     async fn commit(&self, thread: Option<&str>, write: &Write) -> Result<bool, JsValue> {
+        // Nobody else writes to it, so it is always as expected.
+        if let Some(memory) = &self.memory {
+            return self.request_all(memory, thread, write).map(|()| true);
+        }
         let store = self.connection.store(IdbTransactionMode::Readwrite).await?;
         for (key, json) in &write.expects {
             let key = range(self.key_of(thread.unwrap_or_default(), key))?;
@@ -93,12 +102,16 @@ impl Journal {
         thread: Option<&str>,
         write: &Write,
     ) -> Result<(), JsValue> {
+        let delete = |prefix: Array| match self.memory {
+            Some(_) => store.delete(&prefix),
+            None => store.delete(&range(prefix)?),
+        };
         if thread.is_none() {
-            store.delete(&range(array(&[&self.account]))?)?;
+            delete(array(&[&self.account]))?;
         }
         let thread = thread.unwrap_or_default();
         for key in &write.clear {
-            store.delete(&range(self.key_of(thread, key))?)?;
+            delete(self.key_of(thread, key))?;
         }
         for record in &write.put {
             store.put(&self.stored(thread, record))?;

@@ -43,12 +43,13 @@ impl Runner {
             }
         }));
         let machine = Machine::new(config, page::seed());
+        let memory = host.memory();
         let runner = Rc::new(Self {
             host,
             calls: OpenCalls::default(),
-            tabs: Tabs::new(account, machine.tab()),
+            tabs: Tabs::new(account, machine.tab(), memory.is_none()),
             machine: RefCell::new(machine),
-            journal: Journal::new(account),
+            journal: Journal::new(account, memory),
             handover: Handover::new(),
             effects: RefCell::default(),
             timer: Cell::default(),

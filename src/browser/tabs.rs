@@ -27,16 +27,17 @@ pub struct Tabs {
     channel: RefCell<Option<BroadcastChannel>>,
     /// Releases this tab's lock.
     release: Cell<Option<Function>>,
+    /// Ends the waits for locks. Without it, none is asked for.
     waits: Option<AbortController>,
 }
 
 impl Tabs {
-    pub fn new(account: &str, this_tab: TabId) -> Self {
-        // A server's clients share no journal, and an open channel would keep Node from exiting.
-        let has_journal = Reflect::has(&global(), &"indexedDB".into()) == Ok(true);
+    /// A client that shares no journal has no other tabs, and a channel would keep Node running.
+    pub fn new(account: &str, this_tab: TabId, shares_journal: bool) -> Self {
         let open = || BroadcastChannel::new(&["replykeep ", account].concat()).ok();
-        let channel = RefCell::new(has_journal.then(open).flatten());
-        Self { this_tab, channel, release: Cell::new(None), waits: AbortController::new().ok() }
+        let channel = RefCell::new(shares_journal.then(open).flatten());
+        let waits = AbortController::new().ok().filter(|_| shares_journal);
+        Self { this_tab, channel, release: Cell::new(None), waits }
     }
 
     pub fn listen(&self, hear: impl Fn(&str) + 'static) -> Option<EventListener> {

@@ -43,6 +43,23 @@ async function leaveUnsaved(server, open) {
   server.faults.set({ saveFails: false });
 }
 
+test('missing: nothing is said to be kept, even where a bundler imitates Node', async ({
+  context,
+  server,
+  open,
+}) => {
+  await context.addInitScript(() => {
+    delete window.indexedDB;
+    window.process = { env: {}, versions: { node: '22.0.0' } };
+  });
+  server.say(REPLY);
+  const tab = await open({ savedBy: 'device' });
+  await tab.send('Tea?');
+
+  await tab.shows(...['Tea?', REPLY].map((text) => ({ text, state: 'unsaved', onDevice: false })));
+  await errorOf(tab).toMatchObject(storageError(/no IndexedDB/));
+});
+
 test('denied: the chat is saved to the server, and says that the device has no copy', async ({
   server,
   open,

@@ -78,18 +78,6 @@ describe('the device', () => {
 
     await expect.poll(() => backend.rows('elsewhere').map(textOf)).toEqual(['Hi', 'Hello']);
   });
-
-  test('is missing in plain Node, and the snapshot says so', async () => {
-    vi.stubGlobal('indexedDB', undefined);
-    const [stored, unstored] = [openHttp({ savedBy: 'both' }).chat, openHttp().chat];
-
-    await Promise.all([stored.sendMessage('Hi'), unstored.sendMessage('Hi')]);
-
-    await saved(stored);
-    expect(stored.getSnapshot().messages[1].save.onDevice).toBe(false);
-    expect(states(unstored)).toEqual(['unsaved', 'unsaved']);
-    expect(unstored.getSnapshot().error).toBeUndefined();
-  });
 });
 
 describe('events', () => {

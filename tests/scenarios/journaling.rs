@@ -92,13 +92,14 @@ fn a_page_that_was_frozen_gives_the_device_a_moment_before_calling_it_hung() {
 }
 
 #[test]
-fn a_platform_with_no_storage_is_not_an_error() {
+fn a_browser_with_no_storage_says_so_once() {
     let mut world = waiting_for_the_device();
     let missing = Failure::new(Code::Unsupported, "There is no IndexedDB.");
     world.input(Input::Thread(THREAD, ThreadInput::JournalLoaded(Err(missing))));
     world.send_and_settle();
     world.assert_stored(&["Hi", &reply(1)]);
-    assert!(world.notices.is_empty() && !world.screen().last().save.on_device);
+    assert_eq!(world.screen().error().unwrap().code, Code::Storage);
+    assert!(world.notices.len() == 1 && !world.screen().last().save.on_device);
 }
 
 #[test]

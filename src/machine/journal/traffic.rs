@@ -106,7 +106,6 @@ impl Thread {
         if self.journal.is_of_later_release("") {
             let problem = "A later version of replykeep has used this thread. Reload the page.";
             self.journal_failed(env, Failure::new(Code::Unsupported, problem));
-            self.report(env, Source::Journal, Failure::new(Code::Storage, problem));
         }
     }
 
@@ -184,9 +183,8 @@ impl Thread {
         journal.failures = if is_missing { u32::MAX } else { journal.failures.saturating_add(1) };
         journal.retry_at = env.backoff(journal.failures, None).min(journal.failure_expires);
         journal.failure = Some(failure.clone());
-        // Where there never was any storage, as in Node, `onDevice` says all that there is to say.
-        if !is_missing && self.is_open {
-            self.report(env, Source::Journal, failure);
+        if self.is_open || journal.is_of_later_release("") {
+            self.report(env, Source::Journal, Failure { code: Code::Storage, ..failure });
         }
     }
 }

@@ -27,6 +27,7 @@ export default defineConfig({
   cacheDir: 'tests/node_modules/.vite',
   test: {
     include: ['tests/js/**/*.test.ts'],
+    setupFiles: ['tests/js/support/own-servers-only.ts'],
     // As it is for users, who have it in node_modules.
     server: { deps: { external: [/\/dist\//] } },
     // Tests wait on conditions, so long limits cost nothing until one fails.

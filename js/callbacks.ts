@@ -4,41 +4,53 @@ import type { Callback, Outcome, UIMessage } from './generated/types.js';
 import type { MessagePart } from './parts.js';
 import { type Message, provisional } from './snapshot.js';
 import type { Thread } from './thread.js';
+import type { AnyMessage, IfTyped, PartOf, ToolsIn } from './typed-message.js';
 
 interface InThread {
   threadId: string;
 }
 
-export interface ToolCall {
+interface Call<Name, Input, Dynamic> {
   toolCallId: string;
-  toolName: string;
-  input: unknown;
-  dynamic: boolean;
+  toolName: Name;
+  input: Input;
+  dynamic: Dynamic;
 }
 
-export interface Finish extends InThread {
-  message: Message;
-  messages: readonly Message[];
+type CallOf<Tool> = Tool extends { name: infer Name; input: infer Input }
+  ? Call<Name, Input, false>
+  : never;
+
+export type ToolCall<M extends AnyMessage = UIMessage> = IfTyped<
+  M,
+  CallOf<ToolsIn<PartOf<M>>> | Call<string, unknown, true>,
+  Call<string, unknown, boolean>
+>;
+
+type DataChunk<Part> = Part extends { type: `data-${string}`; data: unknown }
+  ? { type: Part['type']; id?: string; data: Part['data']; transient?: boolean }
+  : never;
+
+export interface Finish<M extends AnyMessage = UIMessage> extends InThread {
+  message: Message<M>;
+  messages: IfTyped<M, Message<M>[], readonly Message<M>[]>;
   isAbort: boolean;
   isDisconnect: boolean;
   isError: boolean;
   finishReason: Message['finishReason'];
 }
 
-export interface ChatCallbacks {
+export interface ChatCallbacks<M extends AnyMessage = UIMessage> {
   /** Called at most once for each call that the server has left unanswered. */
-  onToolCall?(options: InThread & { toolCall: ToolCall }): unknown;
+  onToolCall?(options: InThread & { toolCall: ToolCall<M> }): unknown;
   /** Asked when a reply with calls ends, and after each answer: should the reply go on? */
   sendAutomaticallyWhen?(
-    options: InThread & { messages: Message[] },
+    options: InThread & { messages: Message<M>[] },
   ): boolean | PromiseLike<boolean>;
-  onFinish?(finish: Finish): void;
+  onFinish?(finish: Finish<M>): void;
   onError?(error: ChatError, context: InThread): void;
   /** Called once for each data chunk, transient or not, however often the stream is replayed. */
-  onData?(
-    part: { type: `data-${string}`; id?: string; data: unknown; transient?: boolean },
-    context: InThread,
-  ): void;
+  onData?(part: DataChunk<PartOf<M>>, context: InThread): void;
 }
 
 export const CALLBACK_RULES: Record<keyof ChatCallbacks, Rule> = {

@@ -14,13 +14,20 @@ import {
   rule,
 } from './check.js';
 import type { ChatError } from './errors.js';
-import type { NoticeKind, Settings, ThreadExport, UnsavedMessage } from './generated/types.js';
+import type {
+  NoticeKind,
+  Settings,
+  ThreadExport,
+  UIMessage,
+  UnsavedMessage,
+} from './generated/types.js';
 import type { LogoutReport } from './logout.js';
 import type { ChatThread, ThreadOptions } from './thread-api.js';
 import type { ThreadList } from './thread-list.js';
+import type { AnyMessage } from './typed-message.js';
 
 /** Its callbacks serve every thread that has none of its own by that name. */
-export interface ChatClientOptions extends ChatCallbacks {
+export interface ChatClientOptions<M extends AnyMessage = UIMessage> extends ChatCallbacks<M> {
   backend: Backend;
   /** Scopes everything that is stored on the device. */
   account?: string | number;
@@ -41,11 +48,11 @@ export interface ChatEvent {
   error?: ChatError;
 }
 
-export interface ChatClient {
+export interface ChatClient<M extends AnyMessage = UIMessage> {
   /** Resolves once the WebAssembly has loaded. Calls made before that are queued. */
   readonly ready: Promise<void>;
   /** Gives the same object for the same id. A `body` or callback replaces the earlier one. */
-  thread(id: string | number, options?: ThreadOptions): ChatThread;
+  thread(id: string | number, options?: ThreadOptions<M>): ChatThread<M>;
   /** The threads on this device. */
   readonly threads: ThreadList;
   /** Reads the whole thread, and gives it as JSON with every version of every message. */

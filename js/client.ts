@@ -10,13 +10,14 @@ import {
 } from './client-api.js';
 import { Engine, type EngineOptions } from './engine.js';
 import { ChatError } from './errors.js';
-import type { ThreadExport } from './generated/types.js';
+import type { ThreadExport, UIMessage } from './generated/types.js';
 import { Listeners } from './listeners.js';
 import { isLoggingOut, logOut, logoutsEnded } from './logout.js';
 import { MemoryJournal } from './memory-journal.js';
 import { randomUuid } from './prompt.js';
 import { Thread } from './thread.js';
 import { Catalog } from './thread-list.js';
+import type { AnyMessage } from './typed-message.js';
 
 const EVENT_TYPES = ['error', 'interrupted', 'retrying', 'unsaved', 'repaired', 'logout', '*'];
 
@@ -24,6 +25,12 @@ const isKept = (thread: Thread): boolean =>
   thread.isTemporary ||
   thread.getSnapshot().messages.every(({ save }) => save.onDevice || save.state === 'confirmed');
 
+/** `M` is the host's word for what its messages hold. Nothing checks it at run time. */
+export function createChatClient<M extends AnyMessage = UIMessage>(
+  options: ChatClientOptions<NoInfer<M>>,
+): ChatClient<M>;
+// Last, so that `ReturnType` and `Parameters` see the default.
+export function createChatClient(options: ChatClientOptions): ChatClient;
 export function createChatClient(options: ChatClientOptions): ChatClient {
   checkOptions('createChatClient', options, OPTION_RULES, ['backend']);
   const { backend, account = '', wasm, renewAuth } = options;

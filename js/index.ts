@@ -21,3 +21,4 @@ export {
   lastAssistantMessageIsCompleteWithApprovalResponses,
   lastAssistantMessageIsCompleteWithToolCalls,
 } from './tools.js';
+export type { TypedMessage } from './typed-message.js';

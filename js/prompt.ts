@@ -3,12 +3,17 @@ import { checkId, describe, isObject } from './check.js';
 import { ChatError } from './errors.js';
 import type { Role, UIMessage } from './generated/types.js';
 import type { MessagePart } from './parts.js';
+import type { AnyMessage } from './typed-message.js';
 
 /** With `messageId`, it is a new version of that prompt. */
-export type Prompt = { id?: string; messageId?: string; metadata?: unknown } & (
+export type Prompt<M extends AnyMessage = UIMessage> = {
+  id?: string;
+  messageId?: string;
+  metadata?: M['metadata'];
+} & (
   | { text: string; files?: Attachments }
   | { files: Attachments }
-  | { role?: Exclude<Role, 'assistant'>; parts: MessagePart[] }
+  | { role?: Exclude<Role, 'assistant'>; parts: M['parts'] }
 );
 
 /** What a snapshot adds to a message that is sent again. It is not for the server. */

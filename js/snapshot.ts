@@ -11,6 +11,7 @@ import type {
   VersionMark,
 } from './generated/types.js';
 import type { MessagePart } from './parts.js';
+import type { AnyMessage } from './typed-message.js';
 
 /** How a reply's generation ended, in the AI SDK's terms. Each is there if the stream gave it. */
 interface Summary {
@@ -32,7 +33,7 @@ interface Summary {
   };
 }
 
-export type Message = UIMessage &
+export type Message<M extends AnyMessage = UIMessage> = M &
   Omit<Standing, 'summary' | 'version'> &
   Summary & { version: VersionMark };
 
@@ -60,8 +61,9 @@ function fromRow(row: Row): Message {
 const summaries = new WeakMap<Message, Summary>();
 
 /** Immutable, and the same object until something changes. So is each message. */
-export interface Snapshot extends Readonly<Omit<ThreadState, 'error'>> {
-  readonly messages: readonly Message[];
+export interface Snapshot<M extends AnyMessage = UIMessage>
+  extends Readonly<Omit<ThreadState, 'error'>> {
+  readonly messages: readonly Message<M>[];
   readonly error?: ChatError | undefined;
 }
 

@@ -4,24 +4,25 @@ import type { Body, Row, TurnOptions } from './backend.js';
 import type { ChatCallbacks } from './callbacks.js';
 import type { OnProgress } from './engine.js';
 import type { ChatError } from './errors.js';
-import type { BackfillProgress, BackfillTurn } from './generated/types.js';
+import type { BackfillProgress, BackfillTurn, UIMessage } from './generated/types.js';
 import type { Prompt } from './prompt.js';
 import type { Snapshot } from './snapshot.js';
 import type { ToolApproval, ToolOutput } from './tools.js';
+import type { AnyMessage } from './typed-message.js';
 
 /** Methods need no `this`. Their promises never reject: failures are in the snapshot. */
-export interface ChatThread {
+export interface ChatThread<M extends AnyMessage = UIMessage> {
   readonly id: string;
-  getSnapshot(): Snapshot;
+  getSnapshot(): Snapshot<M>;
   /** Returns what unsubscribes. Work on the thread goes on with no subscriber. */
   subscribe(listener: () => void): () => void;
   /**
    * Resolves when generation ends, which may be before the reply is confirmed.
    * With no prompt, it sends the answers to the last reply's tool calls.
    */
-  sendMessage(prompt?: Prompt | string | null, options?: TurnOptions): Promise<void>;
+  sendMessage(prompt?: Prompt<M> | string | null, options?: TurnOptions): Promise<void>;
   /** Resolves once the result is on the device. */
-  addToolOutput(output: ToolOutput): Promise<void>;
+  addToolOutput(output: ToolOutput<M>): Promise<void>;
   addToolApprovalResponse(response: ToolApproval): Promise<void>;
   /** Shows another version of a message, counted from 0, with all that followed that version. */
   switchVersion(messageId: string, index: number): Promise<void>;
@@ -51,7 +52,7 @@ export interface BackfillReport extends BackfillProgress {
   error?: ChatError | undefined;
 }
 
-export interface ThreadOptions extends ChatCallbacks {
+export interface ThreadOptions<M extends AnyMessage = UIMessage> extends ChatCallbacks<M> {
   /** Rows that the host has already read, to show at once. Taken only the first time. */
   messages?: readonly Row[];
   /** Extra fields for each of this thread's turns, read when the user sends. */

@@ -2,17 +2,28 @@ import type { TurnOptions } from './backend.js';
 import { aBoolean, anything, checkId, checkOptions, oneOf, rule } from './check.js';
 import type { UIMessage } from './generated/types.js';
 import type { MessagePart } from './parts.js';
+import type { AnyMessage, IfTyped, PartOf, ToolsIn } from './typed-message.js';
 
 type Answering = {
   /** For the turn that carries the answer, in place of those of the reply's last turn. */
   options?: TurnOptions;
 };
 
-/** `tool` is accepted for the AI SDK's sake. The call's id is enough. */
-export type ToolOutput = Answering & { tool?: string; toolCallId: string } & (
-    | { state?: 'output-available'; output: unknown; errorText?: undefined }
+type Result<Name, Output> = Answering & { tool?: Name; toolCallId: string } & (
+    | { state?: 'output-available'; output: Output; errorText?: undefined }
     | { state: 'output-error'; output?: undefined; errorText: string }
   );
+
+type ResultOf<Tool> = Tool extends { name: infer Name; output: infer Output }
+  ? { tool: Name } & Result<Name, Output>
+  : never;
+
+/** The call's id is enough. `tool` only has the output checked against that tool's type. */
+export type ToolOutput<M extends AnyMessage = UIMessage> = IfTyped<
+  M,
+  ResultOf<ToolsIn<PartOf<M>>> | Result<undefined, unknown>,
+  Result<string, unknown>
+>;
 
 export interface ToolApproval extends Answering {
   /** The `approval.id` of the call's part. */

@@ -1,11 +1,12 @@
 import type { Message } from '../snapshot.js';
+import type { AnyMessage } from '../typed-message.js';
 import { type ChatFields, FIELDS } from './fields.js';
 import type { ChatMethods } from './methods.js';
 
 type ReadField = (name: keyof ChatFields) => unknown;
 
-export interface ChatObject extends ChatFields, ChatMethods {
-  readonly lastMessage: Message | undefined;
+export interface ChatObject<M extends AnyMessage> extends ChatFields<M>, ChatMethods<M> {
+  readonly lastMessage: Message<M> | undefined;
 }
 
 /** The base of each framework's `Chat`. It has no private field, which a proxy could not reach. */
@@ -20,7 +21,7 @@ export const ChatObject = class {
   get lastMessage(): Message | undefined {
     return (this as unknown as ChatFields).messages.at(-1);
   }
-} as new (
+} as new <M extends AnyMessage>(
   methods: ChatMethods,
   read: ReadField,
-) => ChatObject;
+) => ChatObject<M>;

@@ -1,9 +1,11 @@
+import type { UIMessage } from '../generated/types.js';
 import type { Message, Snapshot } from '../snapshot.js';
+import type { AnyMessage } from '../typed-message.js';
 
 /** A snapshot and its thread's id. The AI SDK's functions refuse a read-only list of messages. */
-export interface ChatFields extends Omit<Snapshot, 'messages'> {
+export interface ChatFields<M extends AnyMessage = UIMessage> extends Omit<Snapshot, 'messages'> {
   readonly id: string;
-  readonly messages: Message[];
+  readonly messages: Message<M>[];
 }
 
 /** For frameworks that make each field reactive on its own. A snapshot leaves some of them out. */

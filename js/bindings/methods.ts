@@ -1,11 +1,16 @@
+import type { UIMessage } from '../generated/types.js';
 import type { ChatThread } from '../thread-api.js';
+import type { AnyMessage } from '../typed-message.js';
 
-type ThreadMethods = Omit<ChatThread, 'id' | 'getSnapshot' | 'subscribe'>;
+type ThreadMethods<M extends AnyMessage = UIMessage> = Omit<
+  ChatThread<M>,
+  'id' | 'getSnapshot' | 'subscribe'
+>;
 
 /** A thread's methods, and three more that the AI SDK has. */
-export interface ChatMethods extends ThreadMethods {
+export interface ChatMethods<M extends AnyMessage = UIMessage> extends ThreadMethods<M> {
   /** The AI SDK's older name for `addToolOutput`. */
-  addToolResult: ThreadMethods['addToolOutput'];
+  addToolResult: ChatThread<M>['addToolOutput'];
   /** The same as `refetch`, which finds a running turn. */
   resumeStream(): Promise<void>;
   /** Hides the error that is showing, and turns the status `'error'` into `'ready'`. */

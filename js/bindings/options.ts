@@ -1,10 +1,15 @@
 import { aBoolean, anything, checkOptions, isObject, rule } from '../check.js';
 import { type ChatClient, THREAD_RULES } from '../client-api.js';
 import { ChatError } from '../errors.js';
+import type { UIMessage } from '../generated/types.js';
 import type { ThreadOptions } from '../thread-api.js';
+import type { AnyMessage } from '../typed-message.js';
 
-export interface ChatOptions extends ThreadOptions {
-  client: ChatClient;
+// biome-ignore lint/suspicious/noExplicitAny: a component says for itself what its messages hold.
+export type AnyClient = ChatClient<any>;
+
+export interface ChatOptions<M extends AnyMessage = UIMessage> extends ThreadOptions<M> {
+  client: AnyClient;
   /** The thread. Without one, the component gets a new thread, which a reload does not reopen. */
   id?: string | number | undefined;
   /** The least time between two renders of a growing reply, in milliseconds. */
@@ -45,6 +50,6 @@ export function checkChatOptions(owner: string, options: ChatOptions): void {
   checkOptions(owner, options, RULES, ['client']);
 }
 
-export function checkClient(owner: string, options: { client: ChatClient }): void {
+export function checkClient(owner: string, options: { client: AnyClient }): void {
   checkOptions(owner, options, { client: aClient }, ['client']);
 }

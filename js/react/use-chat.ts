@@ -3,9 +3,10 @@ import { Binding } from '../bindings/binding.js';
 import type { ChatFields } from '../bindings/fields.js';
 import type { ChatMethods } from '../bindings/methods.js';
 import { type ChatOptions, checkChatOptions } from '../bindings/options.js';
+import type { AnyMessage, TypedMessage } from '../typed-message.js';
 
-export type UseChatOptions = ChatOptions;
-export type UseChatHelpers = ChatFields & ChatMethods;
+export type UseChatOptions<M extends AnyMessage = TypedMessage> = ChatOptions<M>;
+export type UseChatHelpers<M extends AnyMessage = TypedMessage> = ChatFields<M> & ChatMethods<M>;
 
 const neverChanges = () => () => {};
 
@@ -17,7 +18,10 @@ const useIsLive = (): boolean =>
     () => false,
   );
 
-export function useChat(options: UseChatOptions): UseChatHelpers {
+export function useChat<M extends AnyMessage = TypedMessage>(
+  options: UseChatOptions<NoInfer<M>>,
+): UseChatHelpers<M>;
+export function useChat(options: ChatOptions): ChatFields & ChatMethods {
   checkChatOptions('useChat', options);
   const isLive = useIsLive();
   const open = (previous?: Binding) => {
@@ -43,7 +47,7 @@ export function useChat(options: UseChatOptions): UseChatHelpers {
   }, [binding]);
 
   return useMemo(
-    () => ({ ...snapshot, ...binding.methods, id: binding.id }) as UseChatHelpers,
+    () => ({ ...snapshot, ...binding.methods, id: binding.id }) as ChatFields & ChatMethods,
     [binding, snapshot],
   );
 }

@@ -1,11 +1,10 @@
 import { createSubscriber } from 'svelte/reactivity';
-import { checkClient } from '../bindings/options.js';
+import { type AnyClient, checkClient } from '../bindings/options.js';
 import { NO_THREADS, type ThreadsSnapshot } from '../bindings/threads.js';
-import type { ChatClient } from '../client-api.js';
 import type { ThreadList } from '../thread-list.js';
 import { createIsLive } from './live.js';
 
-type ThreadsInit = { client: ChatClient };
+type ThreadsInit = { client: AnyClient };
 
 /** The threads on this device, most recently updated first. Its fields are reactive. */
 export class Threads {

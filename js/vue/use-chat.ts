@@ -14,10 +14,13 @@ import { Follower } from '../bindings/follower.js';
 import type { ChatMethods } from '../bindings/methods.js';
 import type { ChatOptions } from '../bindings/options.js';
 import { isObject } from '../check.js';
+import type { UIMessage } from '../generated/types.js';
 import type { Snapshot } from '../snapshot.js';
+import type { AnyMessage, TypedMessage } from '../typed-message.js';
 import { useIsLive } from './live.js';
 
-export interface UseChatOptions extends Omit<ChatOptions, 'id' | 'messages' | 'body'> {
+export interface UseChatOptions<M extends AnyMessage = TypedMessage>
+  extends Omit<ChatOptions<M>, 'id' | 'messages' | 'body'> {
   id?: MaybeRefOrGetter<ChatOptions['id']>;
   messages?: MaybeRefOrGetter<ChatOptions['messages']>;
   body?: MaybeRefOrGetter<Body>;
@@ -25,9 +28,10 @@ export interface UseChatOptions extends Omit<ChatOptions, 'id' | 'messages' | 'b
 
 type Refs<Fields> = { readonly [Name in keyof Required<Fields>]: ComputedRef<Fields[Name]> };
 
-export type UseChatHelpers = Refs<ChatFields> & ChatMethods;
+export type UseChatHelpers<M extends AnyMessage = TypedMessage> = Refs<ChatFields<M>> &
+  ChatMethods<M>;
 
-function unwrap(source: MaybeRefOrGetter<UseChatOptions>): ChatOptions {
+function unwrap(source: MaybeRefOrGetter<UseChatOptions<UIMessage>>): ChatOptions {
   const options = toValue(source);
   if (!isObject(options as unknown)) return options as ChatOptions;
   const { id, messages, body } = options;
@@ -39,7 +43,12 @@ function unwrap(source: MaybeRefOrGetter<UseChatOptions>): ChatOptions {
   } as ChatOptions;
 }
 
-export function useChat(options: MaybeRefOrGetter<UseChatOptions>): UseChatHelpers {
+export function useChat<M extends AnyMessage = TypedMessage>(
+  options: MaybeRefOrGetter<UseChatOptions<NoInfer<M>>>,
+): UseChatHelpers<M>;
+export function useChat(
+  options: MaybeRefOrGetter<UseChatOptions<UIMessage>>,
+): UseChatHelpers<UIMessage> {
   const follower = new Follower('useChat', () => unwrap(options));
   const binding = computed(() => follower.current());
   const isLive = useIsLive();

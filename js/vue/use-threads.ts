@@ -1,11 +1,10 @@
 import { type ComputedRef, computed, type MaybeRefOrGetter, shallowRef, toValue, watch } from 'vue';
-import { checkClient } from '../bindings/options.js';
+import { type AnyClient, checkClient } from '../bindings/options.js';
 import { NO_THREADS, type ThreadsSnapshot } from '../bindings/threads.js';
-import type { ChatClient } from '../client-api.js';
 import { useIsLive } from './live.js';
 
 /** The threads on this device, most recently updated first. */
-export function useThreads(options: MaybeRefOrGetter<{ client: ChatClient }>): {
+export function useThreads(options: MaybeRefOrGetter<{ client: AnyClient }>): {
   [Name in keyof ThreadsSnapshot]: ComputedRef<ThreadsSnapshot[Name]>;
 } {
   checkClient('useThreads', toValue(options));

@@ -1,7 +1,7 @@
 # The suites of scripts/test, in the order that they run. To add one, name it here and write its
 # `suite_` function, which sets up what it needs and hands its arguments to its runner.
 
-suites=(lint rust sim model wasm firefox js server checker backends e2e hostile kill webkit size packaging)
+suites=(lint rust sim model wasm firefox js types server checker backends e2e hostile kill webkit size packaging)
 
 suite_lint() {
   need_rust_linters
@@ -75,6 +75,12 @@ suite_js() {
   need_demo_packages
   (($#)) || set -- --coverage
   vitest run --config tests/vitest.config.ts "$@"
+}
+
+suite_types() {
+  scripts/build
+  need_test_tools
+  node_modules/.bin/tsc --project tests/types "$@"
 }
 
 suite_server() {

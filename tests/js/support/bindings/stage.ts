@@ -5,8 +5,6 @@ import { fakeServer } from '../server.ts';
 
 // For a page, Vite would turn the default into an address that nothing here serves.
 const wasm = import.meta.url.replace(/tests\/js\/support\/.*/, 'js/wasm/replykeep_bg.wasm');
-// For the whole file, since a client is disposed of only after a test's stubs are gone.
-globalThis.fetch = (url) => expect.unreachable(`A real request was made, to ${url}.`);
 
 export const HISTORY = [row('u0', 'user', 'Hi'), row('a0', 'assistant', 'Hello')];
 

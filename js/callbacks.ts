@@ -4,6 +4,7 @@ import type { Callback, Outcome, UIMessage } from './generated/types.js';
 import type { MessagePart } from './parts.js';
 import { type Message, provisional } from './snapshot.js';
 import type { Thread } from './thread.js';
+import { toolNameOf } from './tools.js';
 import type { AnyMessage, IfTyped, PartOf, ToolsIn } from './typed-message.js';
 
 interface InThread {
@@ -65,12 +66,15 @@ const NAMES = Object.keys(CALLBACK_RULES) as (keyof ChatCallbacks)[];
 
 /** Runs the host's callbacks when the machine says so, and tells it when they have ended. */
 export class Callbacks {
+  /** The client's. */
+  readonly defaults: ChatCallbacks;
   readonly #thread: Thread;
   readonly #given: ChatCallbacks = {};
   #announced = '{}';
 
   constructor(thread: Thread, defaults: ChatCallbacks) {
     this.#thread = thread;
+    this.defaults = defaults;
     this.#take(defaults);
   }
 
@@ -116,7 +120,7 @@ export class Callbacks {
   async #runTool(part: MessagePart): Promise<void> {
     const thread = this.#thread;
     const dynamic = part.type === 'dynamic-tool';
-    const toolName = dynamic ? String(part.toolName) : part.type.slice('tool-'.length);
+    const toolName = toolNameOf(part);
     const toolCallId = String(part.toolCallId);
     try {
       const toolCall = { toolCallId, toolName, input: part.input, dynamic };

@@ -67,8 +67,11 @@ export function toApproval(given: ToolApproval): Answer {
   return { id, fields: { state: 'approval-responded', approval } };
 }
 
-const isCall = ({ type }: MessagePart): boolean =>
+export const isCall = ({ type }: MessagePart): boolean =>
   type.startsWith('tool-') || type === 'dynamic-tool';
+
+export const toolNameOf = ({ type, toolName }: MessagePart): string =>
+  type === 'dynamic-tool' ? String(toolName) : type.slice('tool-'.length);
 
 const hasResult = ({ state, preliminary }: MessagePart): boolean =>
   state === 'output-error' || (state === 'output-available' && !preliminary);

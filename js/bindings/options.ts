@@ -42,12 +42,12 @@ const MOVED = {
   chat: 'Components that give the same `client` and `id` share a thread',
 };
 
-export function checkChatOptions(owner: string, options: ChatOptions): void {
+export function checkChatOptions(owner: string, options: ChatOptions, ownRules = {}): void {
   for (const [name, advice] of Object.entries(MOVED)) {
     if (!isObject(options) || !(name in options)) continue;
     throw new ChatError('invalid-option', `${owner}: there is no option '${name}'. ${advice}.`);
   }
-  checkOptions(owner, options, RULES, ['client']);
+  checkOptions(owner, options, { ...RULES, ...ownRules }, ['client']);
 }
 
 export function checkClient(owner: string, options: { client: AnyClient }): void {

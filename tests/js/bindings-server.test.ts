@@ -1,6 +1,7 @@
 // Server rendering, in Node with no document. Each framework's own tests hydrate this same HTML.
 
 import { describe, expect, test, vi } from 'vitest';
+import { assistantUi } from './support/bindings/assistant-ui.ts';
 import { react } from './support/bindings/react.ts';
 import { HISTORY, newClient } from './support/bindings/stage.ts';
 import { svelte } from './support/bindings/svelte.ts';
@@ -53,4 +54,15 @@ describe.each(Object.entries({ react, vue, svelte }))('%s', (_, driver) => {
       chatError('invalid-option', words),
     );
   });
+});
+
+test("assistant-ui renders each request's own messages, and leaves the client untouched", () => {
+  const { client } = newClient({ savedBy: 'server' });
+  const entries = [vi.spyOn(client, 'thread'), vi.spyOn(client.threads, 'subscribe')];
+  const probe = { renders: [] };
+  const render = (messages) => assistantUi.renderOnServer({ client, id: 'home', messages }, probe);
+  expect(render([row('m', 'user', 'A secret')])).toContain('A secret');
+  expect(probe.read().thread.getState().isRunning).toBe(false);
+  expect(render(undefined)).not.toContain('secret');
+  for (const entry of entries) expect(entry).not.toHaveBeenCalled();
 });

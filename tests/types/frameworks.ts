@@ -1,9 +1,11 @@
+import { type AssistantRuntime, SimpleImageAttachmentAdapter } from '@assistant-ui/react';
 import {
   convertToModelMessages,
   lastAssistantMessageIsCompleteWithToolCalls,
   type UIMessage,
 } from 'ai';
 import type { Message } from 'replykeep';
+import { useChatRuntime } from 'replykeep/assistant-ui';
 import * as react from 'replykeep/react';
 import * as svelte from 'replykeep/svelte';
 import * as vue from 'replykeep/vue';
@@ -63,4 +65,12 @@ export function useRefsInVue() {
   expectTypeOf(chat.title.value).toEqualTypeOf<string | undefined>();
   // @ts-expect-error: there is no setMessages, under any name.
   chat.messages.value = [];
+}
+
+export function useAssistantUi(): AssistantRuntime {
+  return useChatRuntime<AppMessage>({
+    ...options,
+    adapters: { attachments: new SimpleImageAttachmentAdapter() },
+    onFinish: ({ message }) => message satisfies AppMessage,
+  });
 }

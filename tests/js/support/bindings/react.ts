@@ -19,8 +19,8 @@ function Chat({ options, probe }) {
   return h('div', null, h('output', null, chat.status), lines, h('nav', null, titles));
 }
 
-function driver(wrap) {
-  const app = (options, probe) => wrap(h(Chat, { options, probe }));
+export function reactDriver(Component, wrap) {
+  const app = (options, probe) => wrap(h(Component, { options, probe }));
   return {
     serverHtml: '<div><output>ready</output><p>Hi</p><p>Hello</p><nav></nav></div>',
     renderOnServer: (options, probe) => renderToString(app(options, probe)),
@@ -35,5 +35,5 @@ function driver(wrap) {
   };
 }
 
-export const react = driver((app) => app);
-export const strictReact = driver((app) => h(StrictMode, null, app));
+export const react = reactDriver(Chat, (app) => app);
+export const strictReact = reactDriver(Chat, (app) => h(StrictMode, null, app));

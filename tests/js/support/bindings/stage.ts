@@ -1,10 +1,14 @@
-import { expect, onTestFinished } from 'vitest';
+import { beforeEach, expect, onTestFinished } from 'vitest';
 import { createChatClient, httpBackend } from '../../../../js/index.ts';
 import { row } from '../client.ts';
 import { fakeServer } from '../server.ts';
 
 // For a page, Vite would turn the default into an address that nothing here serves.
 const wasm = import.meta.url.replace(/tests\/js\/support\/.*/, 'js/wasm/replykeep_bg.wasm');
+
+// Or the last broadcast of one test's client could reach the next test's.
+let account = 0;
+beforeEach(() => void account++);
 
 export const HISTORY = [row('u0', 'user', 'Hi'), row('a0', 'assistant', 'Hello')];
 
@@ -13,7 +17,7 @@ export function newClient(backendOptions = {}, clientOptions = {}) {
   const server = fakeServer({ stores: backendOptions.savedBy === 'server' });
   const backend = httpBackend({ fetch: server.fetch, ...backendOptions });
   const settings = { backoffMinMs: 2, backoffMaxMs: 20, journalIntervalMs: 1 };
-  const client = createChatClient({ backend, wasm, settings, ...clientOptions });
+  const client = createChatClient({ account, backend, wasm, settings, ...clientOptions });
   onTestFinished(() => client.dispose());
   return { client, server };
 }

@@ -1,0 +1,2 @@
+export { type UseChatRuntimeOptions, useChatRuntime } from './use-chat-runtime.js';
+export { useSaveState } from './use-save-state.js';

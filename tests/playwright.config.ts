@@ -1,23 +1,5 @@
 import { defineConfig } from '@playwright/test';
-
-const DISABLED_FEATURES = [
-  // Chromium loads these hidden pages for every window, which costs more than most tests do.
-  'WebUIOmniboxAimPopup',
-  'WebUIOmniboxPopup',
-  // This list replaces Playwright's, so it repeats what keeps the browser steady and off the network.
-  'AimEnabled',
-  'AvoidCorsURLLoaderRestartOnRedirect',
-  'AvoidUnnecessaryBeforeUnloadCheckSync',
-  'DestroyProfileOnBrowserClose',
-  'HttpsFirstBalancedModeAutoEnable',
-  'HttpsUpgrades',
-  'LensOverlay',
-  'MediaRouter',
-  'NetworkTimeServiceQuerying',
-  'OptimizationHints',
-  'PaintHolding',
-  'PreconnectToSearch',
-];
+import { launchOptions } from './chromium.ts';
 
 export default defineConfig({
   fullyParallel: true,
@@ -26,14 +8,7 @@ export default defineConfig({
   expect: { timeout: 15_000 },
   reporter: 'list',
   use: {
-    launchOptions: {
-      executablePath: process.env.CHROMIUM,
-      args: [
-        '--disable-background-networking',
-        '--disable-component-update',
-        `--disable-features=${DISABLED_FEATURES}`,
-      ],
-    },
+    launchOptions,
   },
   projects: [
     { name: 'e2e', testDir: 'e2e' },

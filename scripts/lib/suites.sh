@@ -8,6 +8,7 @@ suite_lint() {
   need_test_tools
   need_shellcheck
   need_demo_packages
+  need_packages bench
   cargo fmt --check
   cargo clippy --locked --all-targets -- -D warnings
   cargo clippy --locked --all-targets --target "$wasm_target" -- -D warnings
@@ -16,10 +17,11 @@ suite_lint() {
   CUSTOM_LIBFUZZER_PATH=$PWD/libnone.a cargo clippy --manifest-path fuzz/Cargo.toml -- -D warnings
   biome check --error-on-warnings "$@"
   shellcheck --external-sources --check-sourced --source-path=SCRIPTDIR \
-    scripts/api-report scripts/build scripts/demo scripts/fuzz scripts/test .ci/run
-  # The build type-checks js/, and makes the declarations that www/ is checked against.
+    scripts/api-report scripts/bench scripts/build scripts/demo scripts/fuzz scripts/test .ci/run
+  # The build type-checks js/, and makes the declarations that the rest is checked against.
   scripts/build
   node_modules/.bin/tsc --project www --noEmit
+  node_modules/.bin/tsc --project bench --noEmit
 }
 
 # Here and in `js`, arguments usually pick a few tests, so coverage is judged only without any.

@@ -1,0 +1,41 @@
+import { type ChatClient, createChatClient, httpBackend, type Message } from 'replykeep';
+import { API, type Client, toRow, until } from '../client.ts';
+
+let chats: ChatClient;
+
+const isSettled = (message?: Message): boolean =>
+  message?.save.state === 'confirmed' && message.save.onDevice;
+
+/** With all its safety on: each message is journaled, and read back from the server's store. */
+export const client: Client = {
+  dialect: 'ai-sdk',
+  start(fetch) {
+    const backend = httpBackend({ api: API, savedBy: 'both', history: 'last', fetch });
+    // On a busy machine the default could give up on the journal, which would flatter the figures.
+    const settings = { journalTimeoutMs: 60_000 };
+    chats = createChatClient({ backend, settings, wasm: '/replykeep.wasm' });
+    chats.on('error', ({ error }) => reportError(error));
+    return chats.ready;
+  },
+  async open({ id, history, show }) {
+    const chat = chats.thread(id, { messages: history.map(toRow) });
+    const messages = (): readonly Message[] => chat.getSnapshot().messages;
+    const unsubscribe = chat.subscribe(() => {
+      show(String(messages().at(-1)?.parts.at(-1)?.text ?? ''));
+    });
+    await until(chat, () => !chat.getSnapshot().loading && messages().every(isSettled));
+    return {
+      async send(text) {
+        await chat.sendMessage(text);
+        await until(chat, () => messages().slice(-2).every(isSettled));
+      },
+      count: () => messages().length,
+      release: unsubscribe,
+    };
+  },
+  async reopen(id) {
+    const chat = chats.thread(id);
+    await until(chat, () => chat.getSnapshot().messages.length > 0);
+    return chat.getSnapshot().messages.length;
+  },
+};

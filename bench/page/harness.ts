@@ -1,0 +1,79 @@
+import type { Chat, Client, Line } from './client.ts';
+import { Reply, type ReplyShape } from './reply.ts';
+import { Server } from './server.ts';
+
+const MESSAGE_LENGTH = 500;
+
+function historyOf(length: number): Line[] {
+  return Array.from({ length }, (_, n) => ({
+    id: `old-${n}`,
+    role: n % 2 === 0 ? 'user' : 'assistant',
+    text: `Message ${n}.`.padEnd(MESSAGE_LENGTH, ' So and so, and so on.'),
+  }));
+}
+
+/** The page's side of the benchmark. The steps are apart, so that one can be measured alone. */
+export class Harness {
+  readonly server = new Server();
+  readonly #client: Client;
+  #chat: Chat | undefined;
+  #shown = '';
+  #expected = { text: '', count: 0 };
+  #replies = 0;
+
+  constructor(client: Client) {
+    this.#client = client;
+  }
+
+  async start(): Promise<void> {
+    await this.#client.start?.(this.server.fetch);
+  }
+
+  /** Releases the open thread, and opens another with this many messages. */
+  async open(id: string, length: number): Promise<void> {
+    this.#chat?.release();
+    const history = historyOf(length);
+    this.server.load(history);
+    const show = (text: string): void => {
+      this.#shown = text;
+    };
+    this.#chat = await this.#client.open({ id, history, fetch: this.server.fetch, show });
+    this.#expected.count = length;
+  }
+
+  async reopen(id: string): Promise<void> {
+    if (!(await this.#client.reopen?.(id))) throw new Error('The device had no messages.');
+  }
+
+  prepare(shape: ReplyShape): void {
+    const reply = new Reply(`reply-${++this.#replies}`, this.#client.dialect, shape);
+    this.server.reply = reply;
+    this.#expected = { text: reply.text, count: this.#expected.count + 2 };
+  }
+
+  async send(): Promise<void> {
+    await this.#chat?.send('Go on.');
+  }
+
+  verify(): void {
+    const { text, count } = this.#expected;
+    if (this.#shown !== text) {
+      throw new Error(
+        `The reply differs, and has ${this.#shown.length} of ${text.length} letters.`,
+      );
+    }
+    if (this.#chat?.count() !== count) {
+      throw new Error(`The thread has ${this.#chat?.count()} of ${count} messages.`);
+    }
+  }
+
+  async turn(shape: ReplyShape): Promise<void> {
+    this.prepare(shape);
+    await this.send();
+    this.verify();
+  }
+}
+
+declare global {
+  var harness: Harness;
+}

@@ -1,0 +1,89 @@
+import { type ClientName, LABELS, PEERS } from './clients.ts';
+import { times } from './format.ts';
+import type { Results } from './results.ts';
+
+interface Finding {
+  measured: string;
+  isMet: boolean;
+}
+
+export interface Target {
+  title: string;
+  goal: string;
+  /** Gives nothing if the run lacks a figure that it needs. */
+  judge(results: Results): Finding | undefined;
+}
+
+const ours = (results: Results, row: string) => results.median(row, 'replykeep')?.value;
+
+function ratioAtMost(limit: number, value?: number, base?: number): Finding | undefined {
+  if (value === undefined || base === undefined) return undefined;
+  return { measured: times(value / base), isMet: value / base <= limit };
+}
+
+function againstFloor(title: string, row: string, limit: number): Target {
+  return {
+    title,
+    goal: `${limit}× the floor`,
+    judge: (it) => ratioAtMost(limit, ours(it, row), it.median(row, 'floor')?.value),
+  };
+}
+
+function againstItself(
+  title: string,
+  row: string,
+  base: string,
+  limit: number,
+  of: string,
+): Target {
+  return {
+    title,
+    goal: `${limit}× ${of}`,
+    judge: (it) => ratioAtMost(limit, ours(it, row), ours(it, base)),
+  };
+}
+
+/** Our share of a peer's CPU time, where that share is greatest. */
+function againstPeers(results: Results, rows: string[]): Finding | undefined {
+  const shares = rows.flatMap((row) =>
+    PEERS.flatMap((peer: ClientName) => {
+      const [own, other] = [ours(results, row), results.median(row, peer)];
+      return own && other ? [{ row, peer, share: own / other.value }] : [];
+    }),
+  );
+  const [worst] = shares.sort((a, b) => b.share - a.share);
+  if (!worst) return undefined;
+  const where = rows.length > 1 ? `, in \`${worst.row}\`` : '';
+  return {
+    measured: `${times(worst.share)} ${LABELS[worst.peer]}${where}`,
+    isMet: worst.share < 1,
+  };
+}
+
+export const TARGETS: Target[] = [
+  againstFloor('20,000 deltas, one to a chunk', 'deltas', 1.5),
+  againstFloor('One to a chunk, after 10,000 messages', 'deltas-10k', 1.5),
+  againstFloor('20,000 deltas, in bursts of 200', 'bursts', 2),
+  againstFloor('In bursts, after 10,000 messages', 'bursts-10k', 2),
+  {
+    title: 'Against each peer, in the closest case',
+    goal: 'Faster',
+    judge: (it) => againstPeers(it, ['deltas', 'deltas-10k', 'bursts', 'bursts-10k', 'deltas-1k']),
+  },
+  {
+    title: 'Against TanStack + IndexedDB, after 1,000 messages',
+    goal: '30× faster',
+    judge(results) {
+      const [own, peer] = [ours(results, 'deltas-1k'), results.median('deltas-1k', 'tanstack-idb')];
+      if (!own || !peer) return undefined;
+      const measured = `${peer.isCutShort ? 'Over ' : ''}${times(peer.value / own)} faster`;
+      return { measured, isMet: peer.value / own >= 30 };
+    },
+  },
+  {
+    title: 'At 100 deltas a second, against the cheapest peer',
+    goal: 'No more CPU',
+    judge: (it) => againstPeers(it, ['paced']),
+  },
+  againstItself('A reply ten times as long', 'bursts-long', 'bursts', 12, 'the CPU'),
+];

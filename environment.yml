@@ -12,3 +12,5 @@ dependencies:
   - geckodriver
   - cargo-llvm-cov
   - shellcheck
+  - postgresql
+  - redis-server

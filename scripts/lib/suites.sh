@@ -87,6 +87,8 @@ suite_types() {
 
 suite_server() {
   need_demo_packages
+  need_postgres
+  need_redis
   npm --prefix www test -- "$@"
 }
 

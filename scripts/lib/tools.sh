@@ -74,6 +74,28 @@ need_shellcheck() {
     fail "ShellCheck is needed. Run: brew install shellcheck, or: sudo apt-get install shellcheck"
 }
 
+has_postgres() {
+  has initdb && has postgres
+}
+
+need_postgres() {
+  # Under root the tests run PostgreSQL as nobody, who cannot enter root's home.
+  local cache=$cache
+  ((EUID)) || cache=/var/cache/replykeep
+  has_postgres ||
+    from_cache postgresql has_postgres ||
+    from_conda postgresql postgresql ||
+    fail "PostgreSQL's initdb and postgres are needed on PATH. Run: brew install postgresql, or:" \
+      "sudo apt-get install postgresql, and add /usr/lib/postgresql/*/bin to PATH"
+}
+
+need_redis() {
+  has redis-server ||
+    from_cache redis has redis-server ||
+    from_conda redis redis-server ||
+    fail "Redis is needed. Run: brew install redis, or: sudo apt-get install redis-server"
+}
+
 # need_node MINIMUM
 need_node() {
   at_least "$1" node ||

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { Hono } from 'hono';
 import { z } from 'zod';
 import { valid } from './chat/requests.ts';
+import { textOf } from './chat/rows.ts';
 import type { Store } from './chat/store.ts';
 import { FAULT_NAMES, type Switchboard } from './faults/switchboard.ts';
 import type { Model } from './models/text-model.ts';
@@ -30,7 +31,7 @@ export interface Controls {
   info: SystemInfo;
   faultNames: readonly string[];
   createThread(): string;
-  inspect(thread: string): Inspection;
+  inspect(thread: string): Inspection | Promise<Inspection>;
   /** Each fault is on, off, or on for so many strikes. */
   setFaults(settings: Record<string, boolean | number | undefined>): void;
 }
@@ -42,7 +43,7 @@ export function controlRoutes(controls: Controls): Hono {
   return new Hono()
     .get('/', (c) => c.json(controls.info))
     .post('/threads', (c) => c.json({ id: controls.createThread() }))
-    .get('/threads/:thread', (c) => c.json(controls.inspect(c.req.param('thread'))))
+    .get('/threads/:thread', async (c) => c.json(await controls.inspect(c.req.param('thread'))))
     .patch('/faults', valid('json', settings), (c) => {
       controls.setFaults(c.req.valid('json'));
       return c.body(null, 204);
@@ -54,13 +55,13 @@ export function exampleControls(store: Store, faults: Switchboard, model: Model)
     info: model.provider === 'replykeep-demo' ? {} : { model: model.modelId },
     faultNames: FAULT_NAMES,
     createThread: randomUUID,
-    inspect: (thread) => ({
-      rows: store.rows(thread).map(({ id, role, parts }) => {
-        const text = parts.map((part) => (part.type === 'text' ? part.text : '')).join('');
-        return { id, role, text };
-      }),
-      faults: faults.active(),
-    }),
+    async inspect(thread) {
+      const rows = await store.read(thread).rows();
+      return {
+        rows: rows.map((row) => ({ id: row.id, role: row.role, text: textOf(row) })),
+        faults: faults.active(),
+      };
+    },
     setFaults: (settings) => faults.set(settings),
   };
 }

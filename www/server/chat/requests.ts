@@ -2,13 +2,36 @@ import { zValidator } from '@hono/zod-validator';
 import { safeValidateUIMessages } from 'ai';
 import type { ValidationTargets } from 'hono';
 import { z } from 'zod';
-import { answeredCalls } from './calls.ts';
-import type { Row } from './store.ts';
+import { answeredCalls, type Row } from './rows.ts';
 
-const id = z.string().min(1);
+export const MAX_BODY_BYTES = 32 * 2 ** 20;
+const MAX_PAGE_ROWS = 1000;
+/** Two ids must fit in one entry of a PostgreSQL index. */
+const MAX_ID_LENGTH = 400;
+/** The runtime's default. One row that is deeper would make its whole thread unreadable. */
+const MAX_DEPTH = 128;
+
+const id = z
+  .string()
+  .min(1)
+  .max(MAX_ID_LENGTH)
+  .refine((text) => text.isWellFormed() && !text.includes('\0'), {
+    error: 'Expected an id without NUL or half a surrogate pair',
+  });
+
+const nestsWithin = (depth: number, value: unknown): boolean =>
+  typeof value !== 'object' ||
+  value === null ||
+  (depth > 0 && Object.values(value).every((inner) => nestsWithin(depth - 1, inner)));
+
+const shallow = z.unknown().refine((value) => nestsWithin(MAX_DEPTH, value), {
+  error: `Expected no more than ${MAX_DEPTH} levels of nesting`,
+  abort: true,
+});
 
 export const row = z
-  .looseObject({ id, role: z.enum(['system', 'user', 'assistant']), parts: z.array(z.unknown()) })
+  .object({ id, role: z.enum(['system', 'user', 'assistant']), parts: z.array(shallow) })
+  .catchall(shallow)
   .refine(async (message) => (await safeValidateUIMessages({ messages: [message] })).success, {
     error: 'Expected a UIMessage, but its parts have the wrong shape',
   })
@@ -27,16 +50,26 @@ export const turnBody = z.object({
   messageId: id.optional(),
   trigger: z.enum(['submit-message', 'regenerate-message']).default('submit-message'),
   turnId: id.optional(),
-  /** Not in the contract. It lets one server show every value of `savedBy`. */
+  /** Not in the contract. It lets one server stand in for every value of `savedBy`. */
   store: z.boolean().default(true),
 });
 
 export const stopBody = z.object({ messageId: id.optional(), turnId: id.optional() });
 
+export const threadPath = z.object({ thread: id });
+export const rowPath = z.object({ thread: id, id });
+
 export const pageQuery = z.object({
-  limit: z.coerce.number().int().positive().default(100),
+  limit: z.coerce
+    .number()
+    .int()
+    .positive()
+    .default(100)
+    .transform((limit) => Math.min(limit, MAX_PAGE_ROWS)),
   before: id.optional(),
 });
+
+export const saveQuery = z.object({ after: id.or(z.literal('')).optional() });
 
 /** Checks one part of a request, and answers 400 with what is wrong. */
 export function valid<Target extends keyof ValidationTargets, Schema extends z.ZodType>(
@@ -44,6 +77,8 @@ export function valid<Target extends keyof ValidationTargets, Schema extends z.Z
   schema: Schema,
 ) {
   return zValidator(target, schema, (result, c) => {
-    if (!result.success) return c.json({ error: z.prettifyError(result.error) }, 400);
+    if (result.success) return;
+    const issues = result.error.issues.slice(0, 10);
+    return c.json({ error: z.prettifyError({ issues }) }, 400);
   });
 }

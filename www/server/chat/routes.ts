@@ -1,50 +1,65 @@
+import { randomUUID } from 'node:crypto';
 import { convertToModelMessages, createUIMessageStreamResponse } from 'ai';
 import { Hono } from 'hono';
-import { pageQuery, row, stopBody, turnBody, valid } from './requests.ts';
-import type { Row, Store } from './store.ts';
+import { HTTPException } from 'hono/http-exception';
+import { type Authorise, authorise } from './authorise.ts';
+import {
+  pageQuery,
+  row,
+  rowPath,
+  saveQuery,
+  stopBody,
+  threadPath,
+  turnBody,
+  valid,
+} from './requests.ts';
+import type { Row } from './rows.ts';
+import { Gone, type Store } from './store.ts';
 import type { Turns } from './turns.ts';
 
-const GONE = { error: 'This has been deleted.' };
+const FORBIDDEN = { error: 'You may not use this thread.' };
 
 /** The whole HTTP contract, as `docs/http.md` describes it. */
-export function chatRoutes(store: Store, turns: Turns): Hono {
+export function chatRoutes(store: Store, turns: Turns, mayUse: Authorise = authorise): Hono {
   const app = new Hono();
 
   app.post('/', valid('json', turnBody), async (c) => {
-    const { id: thread, store: shouldSave, ...body } = c.req.valid('json');
-    const { messages, trigger, messageId, turnId } = body;
-    const history = await convertToModelMessages(messages);
-    if (store.isDeleted(thread)) return c.json(GONE, 410);
-    // A repeat must change nothing: cutting the thread again would delete the edit's own reply.
-    const repeated = turns.replay(thread, turnId);
-    if (repeated) return createUIMessageStreamResponse({ stream: repeated });
-
-    // A reply in last place is continued, and stored again when it ends.
+    const { id: thread, messages, trigger, messageId, turnId, ...body } = c.req.valid('json');
+    if (!(await mayUse(c.req.raw, thread))) return c.json(FORBIDDEN, 403);
+    const history = await convertToModelMessages(messages).catch(({ message }) => {
+      throw new HTTPException(400, { message });
+    });
     const last = messages.at(-1) as Row;
     const isPrompt = last.role === 'user';
     const isRegeneration = trigger === 'regenerate-message';
-    if (shouldSave && isPrompt && !store.save(thread, last)) return c.json(GONE, 410);
-    if (isPrompt && !isRegeneration && messageId === last.id) {
-      turns.abandon(thread);
-      if (shouldSave) store.deleteAfter(thread, last.id);
-    }
-    const promptId = messages.findLast(({ role }) => role === 'user')?.id;
-    const request = { thread, turnId, promptId, messages, isRegeneration, shouldSave };
-    return createUIMessageStreamResponse({ stream: turns.start(request, history) });
+    const plan = {
+      promptId: messages.findLast(({ role }) => role === 'user')?.id,
+      continued: isPrompt ? undefined : last,
+      isRegeneration,
+      shouldSave: body.store,
+    };
+    const isEdit = !isRegeneration && messageId === last.id;
+    const prompt = isPrompt ? { row: last, isEdit } : undefined;
+    const stream = await turns.start({ thread, id: turnId ?? randomUUID(), plan }, history, prompt);
+    return createUIMessageStreamResponse({ stream });
   });
 
-  app.delete('/:thread', (c) => {
-    turns.forget(c.req.param('thread'));
-    store.deleteThread(c.req.param('thread'));
+  app.all('/:thread/*', valid('param', threadPath), async (c, next) =>
+    (await mayUse(c.req.raw, c.req.valid('param').thread)) ? next() : c.json(FORBIDDEN, 403),
+  );
+
+  app.delete('/:thread', async (c) => {
+    await turns.deleteThread(c.req.param('thread'));
     return c.body(null, 204);
   });
 
-  app.use('/:thread/*', async (c, next) =>
-    store.isDeleted(c.req.param('thread')) ? c.json(GONE, 410) : next(),
-  );
+  app.use('/:thread/*', async (c, next) => {
+    if (await store.isDeleted(c.req.param('thread'))) throw new Gone();
+    await next();
+  });
 
-  app.get('/:thread/stream', (c) => {
-    const stream = turns.resume(c.req.param('thread'));
+  app.get('/:thread/stream', async (c) => {
+    const stream = await turns.resume(c.req.param('thread'));
     return stream ? createUIMessageStreamResponse({ stream }) : c.body(null, 204);
   });
 
@@ -54,22 +69,24 @@ export function chatRoutes(store: Store, turns: Turns): Hono {
     return c.body(null, 204);
   });
 
-  app.get('/:thread/messages', valid('query', pageQuery), (c) => {
+  app.get('/:thread/messages', valid('query', pageQuery), async (c) => {
     const { limit, before } = c.req.valid('query');
-    const page = store.page(c.req.param('thread'), limit, before);
+    const page = await store.read(c.req.param('thread')).page(limit, before);
     return page ? c.json(page) : c.json({ error: '`before` names no row of this thread.' }, 400);
   });
 
-  app.put('/:thread/messages/:id', valid('json', row), (c) => {
+  app.put('/:thread/messages/:id', valid('query', saveQuery), valid('json', row), async (c) => {
     const { thread, id } = c.req.param();
     const message = c.req.valid('json');
     if (message.id !== id) return c.json({ error: 'The ids in the URL and the row differ.' }, 400);
-    const isAllowed = store.save(thread, message, c.req.query('after'));
-    return isAllowed ? c.body(null, 204) : c.json(GONE, 410);
+    const { after } = c.req.valid('query');
+    if (!(await store.write(thread, (rows) => rows.save(message, after)))) throw new Gone();
+    return c.body(null, 204);
   });
 
-  app.delete('/:thread/messages/:id', (c) => {
-    store.deleteRow(c.req.param('thread'), c.req.param('id'));
+  app.delete('/:thread/messages/:id', valid('param', rowPath), async (c) => {
+    const { thread, id } = c.req.valid('param');
+    await store.write(thread, (rows) => rows.deleteRow(id));
     return c.body(null, 204);
   });
 

@@ -1,145 +1,115 @@
 import { randomUUID } from 'node:crypto';
-import {
-  type LanguageModel,
-  type ModelMessage,
-  streamText,
-  toUIMessageStream,
-  type UIMessageChunk,
-} from 'ai';
-import { AGENT } from './agent.ts';
-import { answeredCalls } from './calls.ts';
-import { Recording } from './recording.ts';
-import type { Row } from './store.ts';
+import type { LanguageModel, ModelMessage, UIMessageChunk } from 'ai';
+import { generate } from './agent.ts';
+import { follow } from './follow.ts';
+import { Ledger, type Prompt, type Turn } from './ledger.ts';
+import { pause } from './pause.ts';
+import { NO_RELAY, type Relay } from './relay.ts';
+import { Run, type Surroundings, type Timing } from './run.ts';
+import { Gone, type Store } from './store.ts';
 
-export type SaveReply = (thread: string, reply: Row, promptId?: string) => void;
-
-export interface TurnRequest {
-  thread: string;
-  turnId: string | undefined;
-  promptId: string | undefined;
-  messages: Row[];
-  isRegeneration: boolean;
-  shouldSave: boolean;
+export interface TurnsOptions extends Partial<Timing> {
+  model: LanguageModel;
+  store: Store;
+  relay?: Relay;
 }
 
-interface Turn {
-  request: TurnRequest;
-  recording: Recording<UIMessageChunk>;
-  abort: AbortController;
-  isRunning: boolean;
-  isAbandoned?: boolean;
-}
+/** How long the stream of a finished turn can be replayed. */
+const REPLAY_MS = 10 * 60_000;
 
-/** How long a finished turn is remembered, so that a repeat of its `turnId` starts nothing. */
-const MEMORY_MS = 10 * 60_000;
-
-/** The turns of this process. A turn outlives the request that started it. */
+/** Starts, resumes and stops turns, on whichever instance they run. */
 export class Turns {
-  readonly #turns = new Set<Turn>();
+  readonly #runs = new Map<string, Run>();
   readonly #model: LanguageModel;
-  readonly #saveReply: SaveReply;
+  readonly #around: Surroundings;
+  readonly #closing = new AbortController();
+  readonly #chores: Promise<void>[];
 
-  constructor(model: LanguageModel, saveReply: SaveReply) {
+  constructor(options: TurnsOptions) {
+    const { model, store, relay = NO_RELAY, checkpointMs = 1000, leaseMs = 10_000 } = options;
+    const ledger = new Ledger(store);
     this.#model = model;
-    this.#saveReply = saveReply;
+    this.#around = { ledger, relay, checkpointMs, leaseMs, closing: this.#closing.signal };
+    relay.onStopRequest((key) => this.#runs.get(key)?.abort('stopped'));
+    this.#chores = [
+      this.#every(checkpointMs, () => this.#closeOrphans()),
+      this.#every(REPLAY_MS / 10, () => ledger.prune(Date.now() - REPLAY_MS)),
+    ];
   }
 
-  start(request: TurnRequest, history: ModelMessage[]): ReadableStream<UIMessageChunk> {
-    return this.#begin(request, history).recording.replay();
+  /** A turn whose id is known starts nothing, and is replayed. */
+  async start(
+    request: Omit<Turn, 'key'>,
+    history: ModelMessage[],
+    prompt?: Prompt,
+  ): Promise<ReadableStream<UIMessageChunk>> {
+    const turn = { ...request, key: randomUUID() };
+    const { key, discarded } = await this.#around.ledger.begin(turn, prompt);
+    this.#abort(discarded);
+    if (key === turn.key) {
+      const source = (signal: AbortSignal) =>
+        generate(this.#model, history, turn.plan.continued, signal);
+      const run = new Run(turn, source, this.#around);
+      this.#runs.set(key, run);
+      run.ended.then(() => this.#runs.delete(key));
+    }
+    return this.#stream(key);
   }
 
-  /** The stream of a turn that has already been started, from its beginning. */
-  replay(thread: string, turnId?: string): ReadableStream<UIMessageChunk> | undefined {
-    return this.#of(thread)
-      .find(({ request }) => turnId && request.turnId === turnId)
-      ?.recording.replay();
+  async resume(thread: string): Promise<ReadableStream<UIMessageChunk> | undefined> {
+    const key = await this.#around.ledger.running(thread);
+    return key ? this.#stream(key) : undefined;
   }
 
-  resume(thread: string): ReadableStream<UIMessageChunk> | undefined {
-    return this.#of(thread)
-      .findLast((turn) => turn.isRunning)
-      ?.recording.replay();
-  }
-
-  /** Resolves once the partial reply is stored. A late stop cannot hit the next turn. */
+  /** Resolves once the partial reply is stored. */
   async stop(thread: string, promptId?: string, turnId?: string): Promise<void> {
-    const isNamed = ({ request }: Turn) =>
-      turnId ? request.turnId === turnId : request.promptId === promptId;
-    for (const turn of this.#of(thread).filter(isNamed)) {
-      turn.abort.abort();
-      await turn.recording.ended;
+    const keys = await this.#around.ledger.requestStop(thread, promptId, turnId);
+    this.#abort(keys);
+    for (const key of keys) await this.#stream(key).pipeTo(new WritableStream());
+  }
+
+  async deleteThread(thread: string): Promise<void> {
+    try {
+      this.#abort(await this.#around.ledger.deleteThread(thread));
+    } catch (error) {
+      if (!(error instanceof Gone)) throw error;
     }
   }
 
-  /** Ends a thread's turns, or all turns, and stores nothing of them. */
-  abandon(thread?: string): void {
-    for (const turn of this.#of(thread)) {
-      turn.isAbandoned = true;
-      turn.abort.abort();
+  /** Stores this instance's running replies as interrupted. */
+  async close(): Promise<void> {
+    this.#closing.abort();
+    const runs = [...this.#runs.values()];
+    for (const run of runs) run.abort('interrupted');
+    await Promise.all([...this.#chores, ...runs.map((run) => run.ended)]);
+    this.#around.relay.close();
+  }
+
+  #stream(key: string): ReadableStream<UIMessageChunk> {
+    return this.#runs.get(key)?.recording.replay() ?? follow(key, this.#around);
+  }
+
+  /** The database has been told first, so a request that the relay loses is only late. */
+  #abort(keys: string[]): void {
+    for (const key of keys) {
+      const run = this.#runs.get(key);
+      if (run) run.abort('stopped');
+      else this.#around.relay.requestStop(key);
     }
   }
 
-  /** The same, and their ids are no longer known. */
-  forget(thread?: string): void {
-    this.abandon(thread);
-    for (const turn of this.#of(thread)) this.#turns.delete(turn);
+  /** Ends the turns of instances that have died. With no last chunk, they are interrupted. */
+  async #closeOrphans(): Promise<void> {
+    const { ledger, leaseMs } = this.#around;
+    for (const turn of await ledger.silentSince(Date.now() - leaseMs)) {
+      if (this.#runs.has(turn.key)) continue;
+      await ledger.end(turn, (await ledger.read(turn.key, 0)).chunks).catch(report);
+    }
   }
 
-  #of(thread?: string): Turn[] {
-    return [...this.#turns].filter(
-      (turn) => thread === undefined || turn.request.thread === thread,
-    );
-  }
-
-  #begin(request: TurnRequest, messages: ModelMessage[]): Turn {
-    const abort = new AbortController();
-    let hasFailed = false;
-    const result = streamText({
-      ...AGENT,
-      model: this.#model,
-      messages,
-      abortSignal: abort.signal,
-      onError: () => {
-        hasFailed = true;
-      },
-    });
-    const chunks = toUIMessageStream<typeof AGENT.tools, Row>({
-      stream: result.stream,
-      sendSources: true,
-      // If the last of these is a reply, the turn adds to it under the same id.
-      originalMessages: request.messages,
-      // The stream and the store must call the reply by the same id.
-      generateMessageId: randomUUID,
-      onError: (error) => (error instanceof Error ? error.message : 'The model failed.'),
-      onEnd: ({ responseMessage, isAborted, outcome }) => {
-        if (turn.isAbandoned) return;
-        const isWhole = outcome.status === 'completed' && !hasFailed;
-        if (isWhole) this.#keep(request, responseMessage);
-        else this.#keepPartial(request, responseMessage, isAborted ? 'stopped' : 'failed');
-      },
-    });
-    const turn: Turn = { request, recording: new Recording(chunks), abort, isRunning: true };
-    this.#turns.add(turn);
-    turn.recording.ended.then(() => {
-      turn.isRunning = false;
-      setTimeout(() => this.#turns.delete(turn), MEMORY_MS).unref();
-    });
-    return turn;
-  }
-
-  #keep({ thread, promptId, shouldSave }: TurnRequest, reply: Row): void {
-    if (shouldSave) this.#saveReply(thread, reply, promptId);
-  }
-
-  /** Half a reply is marked as such. Half a regeneration leaves the thread as it was. */
-  #keepPartial(request: TurnRequest, reply: Row, outcome: 'stopped' | 'failed'): void {
-    const hasText = reply.parts.some((part) => 'text' in part && part.text.trim());
-    if (request.isRegeneration || !(hasText || answeredCalls(reply) > 0)) return;
-    const parts = reply.parts.map((part) =>
-      part.type === 'text' || part.type === 'reasoning'
-        ? { ...part, state: 'done' as const }
-        : part,
-    );
-    this.#keep(request, { ...reply, parts, metadata: { replykeep: { outcome } } });
+  async #every(ms: number, chore: () => Promise<void>): Promise<void> {
+    while (await pause(ms, this.#closing.signal)) await chore().catch(report);
   }
 }
+
+const report = (error: unknown): void => console.error('Turns could not be tidied:', error);

@@ -1,15 +1,15 @@
 import type { HttpBindings } from '@hono/node-server';
 import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
 import { type Context, Hono } from 'hono';
-import type { Row } from '../chat/store.ts';
-import type { Turns } from '../chat/turns.ts';
+import type { Row } from '../chat/rows.ts';
+import type { Store } from '../chat/store.ts';
 import { DELTAS_BEFORE_FAULT, type Switchboard } from './switchboard.ts';
 
 type Env = { Bindings: HttpBindings };
 type Cut = (controller: TransformStreamDefaultController) => void;
 
 /** Goes in front of the chat routes, and mistreats their connections. */
-export function networkFaults(faults: Switchboard, turns: Turns): Hono<Env> {
+export function networkFaults(faults: Switchboard, store: Store): Hono<Env> {
   const app = new Hono<Env>();
 
   app.use(async (c, next) => {
@@ -43,8 +43,8 @@ export function networkFaults(faults: Switchboard, turns: Turns): Hono<Env> {
     if (faults.strikes('bodyEndsEarly')) return (controller) => controller.terminate();
     if (faults.strikes('silence')) return () => {};
     if (!faults.strikes('turnLost')) return undefined;
-    return () => {
-      turns.forget(thread);
+    return async () => {
+      await store.db.deleteFrom('turns').where('thread', '=', thread).execute();
       hangUp(c);
     };
   }

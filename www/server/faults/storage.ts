@@ -1,40 +1,50 @@
+import { randomUUID } from 'node:crypto';
 import { Hono } from 'hono';
-import { row, turnBody, valid } from '../chat/requests.ts';
-import type { Page, Store } from '../chat/store.ts';
-import type { SaveReply } from '../chat/turns.ts';
+import { row, rowPath, turnBody, valid } from '../chat/requests.ts';
+import type { Store } from '../chat/store.ts';
+import type { Page } from '../chat/thread.ts';
 import type { Switchboard } from './switchboard.ts';
-
-const LATE_MS = 8000;
-
-/** Spoils the server's own save of a reply. The stream has said `finish` by then. */
-export function withSaveFaults(faults: Switchboard, save: SaveReply): SaveReply {
-  return (...reply) => {
-    if (faults.strikes('replyNotStored')) return;
-    if (faults.strikes('saveFails') || faults.strikes('saveIgnored')) return;
-    if (!faults.strikes('saveLate')) return save(...reply);
-    faults.switched('saveLate', 'off', AbortSignal.timeout(LATE_MS)).then(() => save(...reply));
-  };
-}
 
 /** Goes in front of the chat routes, and mistreats the store. */
 export function storageFaults(faults: Switchboard, store: Store): Hono {
   const app = new Hono();
 
-  app.post('/', valid('json', turnBody), (c, next) => {
-    const { id: thread, messages, trigger } = c.req.valid('json');
+  app.post('/', valid('json', turnBody), async (c, next) => {
+    const { id, messages, trigger } = c.req.valid('json');
     if (trigger === 'regenerate-message' && faults.strikes('deleteFirst')) {
-      const rows = store.rows(thread);
-      const prompt = rows.findIndex(({ id }) => id === messages.at(-1)?.id);
-      for (const { id } of prompt < 0 ? [] : rows.slice(prompt + 1)) store.deleteRow(thread, id);
+      await store.write(id, async (thread) => {
+        const rows = await thread.rows();
+        const prompt = rows.findIndex(({ id }) => id === messages.at(-1)?.id);
+        for (const { id } of prompt < 0 ? [] : rows.slice(prompt + 1)) await thread.deleteRow(id);
+      });
     }
-    if (faults.strikes('wholesale')) store.overwrite(thread, messages);
-    return next();
+    if (faults.strikes('wholesale')) {
+      await store.write(id, async (thread) => {
+        await thread.db.deleteFrom('messages').where('thread', '=', id).execute();
+        for (const message of messages) await thread.save(message);
+      });
+    }
+    await next();
   });
 
-  app.put('/:thread/messages/:id', valid('json', row), async (c, next) => {
-    if (c.req.valid('json').role !== 'assistant') return next();
-    if (faults.strikes('saveFails')) return c.json({ error: 'The database is locked.' }, 503);
-    return faults.strikes('saveIgnored') ? c.body(null, 204) : next();
+  app.put('/:thread/messages/:id', valid('param', rowPath), valid('json', row), async (c, next) => {
+    const { thread, id } = c.req.valid('param');
+    const message = c.req.valid('json');
+    if (message.role === 'assistant') {
+      if (faults.strikes('saveFails')) return c.json({ error: 'The database is locked.' }, 503);
+      if (faults.strikes('saveIgnored') || faults.strikes('appendIgnored')) {
+        return c.body(null, 204);
+      }
+    }
+    if (faults.strikes('noTombstones')) {
+      const tombstones = store.db.deleteFrom('messages').where('json', 'is', null);
+      await tombstones.where('thread', '=', thread).execute();
+    }
+    if (!faults.active().includes('appendDoubles')) return next();
+    const isRepeat = (await store.read(thread).rows()).some((stored) => stored.id === id);
+    if (!isRepeat || !faults.strikes('appendDoubles')) return next();
+    await store.write(thread, (rows) => rows.save({ ...message, id: randomUUID() }, id));
+    return c.body(null, 204);
   });
 
   app.get('/:thread/messages', async (c, next) => {

@@ -17,6 +17,13 @@ export const FAULT_NAMES = [
   'deleteFirst',
   'wholesale',
   'stockRoute',
+  'dropOnDisconnect',
+  'resumeBroken',
+  'appendIgnored',
+  'appendDoubles',
+  'partsFlattened',
+  'noTombstones',
+  'turnIdIgnored',
 ] as const;
 
 export type FaultName = (typeof FAULT_NAMES)[number];
@@ -29,6 +36,8 @@ export const DELTAS_BEFORE_FAULT = 12;
 
 /** Which faults are on. */
 export class Switchboard {
+  /** How long after `finish` the row is written under `saveLate`. */
+  lateMs = 8000;
   readonly #strikesLeft = new Map<FaultName, number>();
   readonly #changes = new EventEmitter().setMaxListeners(0);
 

@@ -7,7 +7,6 @@ const NAMED = join(import.meta.dirname, 'out/named');
 
 interface Options {
   keepsNames?: boolean;
-  external?: string[];
 }
 
 const namedGlue: Plugin = {
@@ -22,7 +21,7 @@ export function wasmPath(keepsNames = false): string {
 
 /** Bundles a module as an app would for production. Its imports start from this folder. */
 export async function bundle(contents: string, options: Options = {}): Promise<string> {
-  const { keepsNames, external } = options;
+  const { keepsNames } = options;
   const { outputFiles } = await build({
     stdin: { contents, resolveDir: import.meta.dirname },
     bundle: true,
@@ -30,7 +29,6 @@ export async function bundle(contents: string, options: Options = {}): Promise<s
     format: 'esm',
     minify: !keepsNames,
     define: { 'process.env.NODE_ENV': '"production"' },
-    external,
     tsconfigRaw: {},
     alias: { replykeep: join(DIST, 'index.js') },
     plugins: keepsNames ? [namedGlue] : [],

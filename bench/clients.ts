@@ -10,4 +10,6 @@ export const LABELS = {
 export type ClientName = keyof typeof LABELS;
 
 export const CLIENTS = Object.keys(LABELS) as ClientName[];
-export const PEERS = CLIENTS.filter((name) => name !== 'floor' && name !== 'replykeep');
+export const PEERS: ClientName[] = CLIENTS.filter(
+  (name) => name !== 'floor' && name !== 'replykeep',
+);

@@ -1,9 +1,16 @@
 import { mkdtempDisposable } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { type BrowserContext, type CDPSession, chromium, type Page } from 'playwright-core';
+import {
+  type Browser,
+  type BrowserContext,
+  type CDPSession,
+  chromium,
+  type Page,
+} from 'playwright-core';
 import { launchOptions } from '../tests/chromium.ts';
 import type { ClientName } from './clients.ts';
+import { installMeters } from './page/meters.ts';
 import { serve } from './site.ts';
 
 export interface Tab extends AsyncDisposable {
@@ -16,12 +23,12 @@ export interface Tab extends AsyncDisposable {
 interface TabOptions {
   /** Whether to keep what the last tab stored. */
   keepsStorage?: boolean;
-  /** Runs before the page loads. */
-  prepare?(tab: Tab): Promise<unknown>;
+  /** Whether the page has `meters`, which cost time. */
+  hasMeters?: boolean;
 }
 
 export interface Lab extends AsyncDisposable {
-  version: string;
+  browser: Browser;
   isProfiling: boolean;
   /** Opens a new page, whose client has started. Closing it throws any error that it reported. */
   open(client: ClientName, options?: TabOptions): Promise<Tab>;
@@ -67,14 +74,14 @@ export async function openLab(clients: ClientName[], isProfiling: boolean): Prom
   const context = stack.use(await chromium.launchPersistentContext(profile.path, launchOptions));
   const resources = stack.move();
   return {
-    version: context.browser()?.version() ?? '',
+    browser: context.browser() as Browser,
     isProfiling,
-    async open(client, { keepsStorage, prepare } = {}) {
+    async open(client, { keepsStorage, hasMeters } = {}) {
       const tab = await newTab(context);
       if (!keepsStorage) {
         await tab.cdp.send('Storage.clearDataForOrigin', { origin, storageTypes: 'all' });
       }
-      await prepare?.(tab);
+      if (hasMeters) await tab.page.addInitScript(installMeters);
       await tab.page.goto(`${origin}/${client}`);
       await tab.page.evaluate(() => started);
       return tab;

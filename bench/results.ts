@@ -1,5 +1,5 @@
 import type { Case, Figure } from './cases/case.ts';
-import type { ClientName } from './clients.ts';
+import { type ClientName, PEERS } from './clients.ts';
 import type { Lab } from './lab.ts';
 
 /** Every round's figures, by row and client. */
@@ -36,7 +36,8 @@ export async function measure(lab: Lab, { cases, clients, rounds }: Plan): Promi
       const order = round % 2 === 0 ? clients.toReversed() : clients;
       for (const client of order.filter((client) => it.clients.includes(client))) {
         const run = `${name} ${client}`;
-        if (finished.has(run)) continue;
+        // The peers take most of the time, so they sit out every other round.
+        if (finished.has(run) || (PEERS.includes(client) && round % 2 === 0)) continue;
         const figures = Object.entries(await it.measure(lab, client));
         for (const [row, figure] of figures) results.add(row, client, figure);
         if (it.isCount || figures.some(([, { isCutShort }]) => isCutShort)) finished.add(run);

@@ -1,5 +1,6 @@
-import { type ClientName, LABELS, PEERS } from './clients.ts';
-import { times } from './format.ts';
+import { REPLY_KB } from './cases/journal.ts';
+import { LABELS, PEERS } from './clients.ts';
+import { amount, times } from './format.ts';
 import type { Results } from './results.ts';
 
 interface Finding {
@@ -46,7 +47,7 @@ function againstItself(
 /** Our share of a peer's CPU time, where that share is greatest. */
 function againstPeers(results: Results, rows: string[]): Finding | undefined {
   const shares = rows.flatMap((row) =>
-    PEERS.flatMap((peer: ClientName) => {
+    PEERS.flatMap((peer) => {
       const [own, other] = [ours(results, row), results.median(row, peer)];
       return own && other ? [{ row, peer, share: own / other.value }] : [];
     }),
@@ -58,6 +59,10 @@ function againstPeers(results: Results, rows: string[]): Finding | undefined {
     measured: `${times(worst.share)} ${LABELS[worst.peer]}${where}`,
     isMet: worst.share < 1,
   };
+}
+
+function journalShare(title: string, row: string): Target {
+  return { title, goal: '4× the reply', judge: (it) => ratioAtMost(4, ours(it, row), REPLY_KB) };
 }
 
 export const TARGETS: Target[] = [
@@ -85,5 +90,35 @@ export const TARGETS: Target[] = [
     goal: 'No more CPU',
     judge: (it) => againstPeers(it, ['paced']),
   },
+  journalShare('Bytes journaled for a 100 kB reply', 'journal'),
+  journalShare('Bytes journaled, at 20 deltas to a write', 'journal-paced'),
   againstItself('A reply ten times as long', 'bursts-long', 'bursts', 12, 'the CPU'),
+  againstItself(
+    'Opening 10,000 messages from the device',
+    'reopen-10000',
+    'reopen-100',
+    2,
+    '100 messages',
+  ),
+  againstItself('Memory at turn 1,000', 'memory-1000', 'memory-100', 1.1, 'turn 100'),
+  {
+    title: 'An idle, settled client',
+    goal: 'No timers or requests',
+    judge(results) {
+      const [timers, requests] = [ours(results, 'timers'), ours(results, 'requests')];
+      if (timers === undefined || requests === undefined) return undefined;
+      return {
+        measured: `Timers: ${timers}, requests: ${requests}`,
+        isMet: timers + requests === 0,
+      };
+    },
+  },
+  {
+    title: 'WASM and core JS, gzipped',
+    goal: '150 kB',
+    judge(results) {
+      const size = ours(results, 'size');
+      return size ? { measured: `${amount(size)} kB`, isMet: size <= 150 } : undefined;
+    },
+  },
 ];

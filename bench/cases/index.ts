@@ -1,17 +1,24 @@
 import type { Case } from './case.ts';
+import { idle } from './idle.ts';
+import { journal } from './journal.ts';
+import { memory } from './memory.ts';
+import { reopen } from './reopen.ts';
+import { size } from './size.ts';
+import { start } from './start.ts';
 import { streaming } from './streaming.ts';
+import { tasks } from './tasks.ts';
 
 const DELTAS = { deltas: 20_000, history: 0 };
 const BURSTS = { ...DELTAS, perChunk: 200 };
 
 export const CASES: Record<string, Case> = {
   deltas: streaming('deltas', '20,000 deltas, one to a chunk', DELTAS),
-  'deltas-10k': streaming('deltas-10k', 'The same, after 10,000 messages', {
+  'deltas-10k': streaming('deltas-10k', '20,000 deltas, one to a chunk, after 10,000 messages', {
     ...DELTAS,
     history: 10_000,
   }),
   bursts: streaming('bursts', '20,000 deltas, in bursts of 200', BURSTS),
-  'bursts-10k': streaming('bursts-10k', 'The same, after 10,000 messages', {
+  'bursts-10k': streaming('bursts-10k', '20,000 deltas, in bursts of 200, after 10,000 messages', {
     ...BURSTS,
     history: 10_000,
   }),
@@ -27,5 +34,12 @@ export const CASES: Record<string, Case> = {
     { deltas: 2_000, history: 1_000 },
     { peerLimitMs: 30_000 },
   ),
-  paced: streaming('paced', '300 deltas, at 100 a second', { deltas: 300, gapMs: 10, history: 0 }),
+  paced: streaming('paced', '300 deltas, at 100 a second', { deltas: 300, gap: 10, history: 0 }),
+  journal,
+  reopen,
+  memory,
+  idle,
+  size,
+  start,
+  tasks,
 };

@@ -6,7 +6,7 @@ import { profile } from '../profile.ts';
 import type { Case, Figure } from './case.ts';
 
 /** Some peers would take minutes over a case. */
-const PEER_LIMIT_MS = 6_000;
+const PEER_LIMIT_MS = 5_000;
 
 interface Turn extends ReplyShape {
   history: number;
@@ -16,9 +16,11 @@ interface Turn extends ReplyShape {
 export async function readyToSend(lab: Lab, client: ClientName, turn: Turn): Promise<Tab> {
   const tab = await lab.open(client);
   await tab.page.evaluate(async (turn) => {
-    await harness.open('warm-up', 0);
+    harness.stock(0);
+    await harness.open('warm-up');
     await harness.turn({ deltas: 2_000 });
-    await harness.open('measured', turn.history);
+    harness.stock(turn.history);
+    await harness.open('measured');
     harness.prepare(turn);
   }, turn);
   await tab.cdp.send('HeapProfiler.collectGarbage');
@@ -29,7 +31,7 @@ async function send(tab: Tab, limitMs: number): Promise<Figure> {
   const start = await tab.cpuMs();
   const sent = tab.page.evaluate(() => harness.send()).then(() => true);
   for (;;) {
-    const isDone = await Promise.race([sent, sleep(2_000, false, { ref: false })]);
+    const isDone = await Promise.race([sent, sleep(1_000, false, { ref: false })]);
     const value = (await tab.cpuMs()) - start;
     if (isDone) return { value };
     if (value > limitMs) return { value, isCutShort: true };
@@ -49,7 +51,7 @@ export function streaming(name: string, title: string, turn: Turn, options: Opti
     clients,
     async measure(lab, client) {
       await using tab = await readyToSend(lab, client, turn);
-      const work = () => send(tab, PEERS.some((it) => it === client) ? peerLimitMs : Infinity);
+      const work = () => send(tab, PEERS.includes(client) ? peerLimitMs : Infinity);
       const figure = await (lab.isProfiling ? profile(tab, `${name}-${client}`, work) : work());
       if (!figure.isCutShort) await tab.page.evaluate(() => harness.verify());
       return { [name]: figure };

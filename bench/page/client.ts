@@ -6,6 +6,10 @@ export interface Line {
 
 export type Dialect = 'ai-sdk' | 'ag-ui';
 
+export interface Settings {
+  journalIntervalMs?: number;
+}
+
 export interface Opening {
   id: string;
   history: Line[];
@@ -26,7 +30,7 @@ export interface Chat {
 export interface Client {
   dialect: Dialect;
   /** Resolves once the client has loaded all its code. */
-  start?(fetch: Opening['fetch']): Promise<void>;
+  start?(fetch: Opening['fetch'], settings?: Settings): Promise<void>;
   /** Resolves once the history is loaded, and stored if the client stores it. */
   open(opening: Opening): Promise<Chat>;
   /** Opens a thread from the device, and gives the length of its first snapshot with messages. */

@@ -1,4 +1,4 @@
-import type { Chat, Client, Line } from './client.ts';
+import type { Chat, Client, Line, Settings } from './client.ts';
 import { Reply, type ReplyShape } from './reply.ts';
 import { Server } from './server.ts';
 
@@ -17,6 +17,7 @@ export class Harness {
   readonly server = new Server();
   readonly #client: Client;
   #chat: Chat | undefined;
+  #history: Line[] = [];
   #shown = '';
   #expected = { text: '', count: 0 };
   #replies = 0;
@@ -25,20 +26,25 @@ export class Harness {
     this.#client = client;
   }
 
-  async start(): Promise<void> {
-    await this.#client.start?.(this.server.fetch);
+  async start(settings?: Settings): Promise<void> {
+    await this.#client.start?.(this.server.fetch, settings);
   }
 
-  /** Releases the open thread, and opens another with this many messages. */
-  async open(id: string, length: number): Promise<void> {
+  /** Gives the server a thread with this many messages. */
+  stock(length: number): void {
+    this.#history = historyOf(length);
+    this.server.load(this.#history);
+  }
+
+  /** Releases the open thread, and opens the one that the server has. */
+  async open(id: string): Promise<void> {
     this.#chat?.release();
-    const history = historyOf(length);
-    this.server.load(history);
+    const history = this.#history;
     const show = (text: string): void => {
       this.#shown = text;
     };
     this.#chat = await this.#client.open({ id, history, fetch: this.server.fetch, show });
-    this.#expected.count = length;
+    this.#expected.count = history.length;
   }
 
   async reopen(id: string): Promise<void> {

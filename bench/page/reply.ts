@@ -5,8 +5,11 @@ export interface ReplyShape {
   deltas: number;
   /** How many of them arrive together. */
   perChunk?: number;
-  /** The time between chunks. Without it, each comes in the task after the last was read. */
-  gapMs?: number;
+  /**
+   * What comes between chunks: a time in ms, or a write to the journal. Without it, each comes in
+   * the task after the last was read.
+   */
+  gap?: number | 'write';
 }
 
 interface Events {
@@ -51,10 +54,10 @@ export class Reply {
   readonly id: string;
   readonly text: string;
   readonly #dialect: Dialect;
-  readonly #gapMs: number | undefined;
+  readonly #gap: ReplyShape['gap'];
   readonly #chunks: Uint8Array[] = [];
 
-  constructor(id: string, dialect: Dialect, { deltas, perChunk = 1, gapMs }: ReplyShape) {
+  constructor(id: string, dialect: Dialect, { deltas, perChunk = 1, gap }: ReplyShape) {
     const words = Array.from({ length: deltas }, (_, n) => WORDS[n % WORDS.length] as string);
     const { delta } = eventsOf(dialect, id, {});
     for (let n = 0; n < deltas; n += perChunk) {
@@ -63,7 +66,7 @@ export class Reply {
     this.id = id;
     this.text = words.join('');
     this.#dialect = dialect;
-    this.#gapMs = gapMs;
+    this.#gap = gap;
   }
 
   /** Each chunk has a task of its own, as from a network. Otherwise no timer would ever fire. */
@@ -72,7 +75,7 @@ export class Reply {
     const ending = this.#dialect === 'ai-sdk' ? 'data: [DONE]\n\n' : '';
     const chunks = [encode(first), ...this.#chunks, encode(last, ending)];
     const { port1, port2 } = new MessageChannel();
-    const gapMs = this.#gapMs;
+    const gap = this.#gap;
     let next = 0;
     let deliver: () => void;
     return new ReadableStream({
@@ -85,7 +88,12 @@ export class Reply {
         };
         port1.onmessage = deliver;
       },
-      pull: () => (gapMs ? void setTimeout(deliver, gapMs) : port2.postMessage(0)),
+      pull() {
+        const hasDeltas = next > 1 && next < chunks.length - 1;
+        if (typeof gap === 'number') setTimeout(deliver, gap);
+        else if (gap && hasDeltas) meters.afterWrite = deliver;
+        else port2.postMessage(0);
+      },
       cancel: () => port1.close(),
     });
   }

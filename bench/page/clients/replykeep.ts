@@ -1,5 +1,6 @@
 import { type ChatClient, createChatClient, httpBackend, type Message } from 'replykeep';
 import { API, type Client, toRow, until } from '../client.ts';
+import { storageIdle } from '../storage.ts';
 
 let chats: ChatClient;
 
@@ -9,10 +10,11 @@ const isSettled = (message?: Message): boolean =>
 /** With all its safety on: each message is journaled, and read back from the server's store. */
 export const client: Client = {
   dialect: 'ai-sdk',
-  start(fetch) {
+  start(fetch, given) {
+    chats?.dispose();
     const backend = httpBackend({ api: API, savedBy: 'both', history: 'last', fetch });
     // On a busy machine the default could give up on the journal, which would flatter the figures.
-    const settings = { journalTimeoutMs: 60_000 };
+    const settings = { journalTimeoutMs: 60_000, ...given };
     chats = createChatClient({ backend, settings, wasm: '/replykeep.wasm' });
     chats.on('error', ({ error }) => reportError(error));
     return chats.ready;
@@ -24,10 +26,12 @@ export const client: Client = {
       show(String(messages().at(-1)?.parts.at(-1)?.text ?? ''));
     });
     await until(chat, () => !chat.getSnapshot().loading && messages().every(isSettled));
+    await storageIdle();
     return {
       async send(text) {
         await chat.sendMessage(text);
         await until(chat, () => messages().slice(-2).every(isSettled));
+        await storageIdle();
       },
       count: () => messages().length,
       release: unsubscribe,

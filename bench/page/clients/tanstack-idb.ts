@@ -1,5 +1,6 @@
 import { ChatClient, fetchServerSentEvents, indexedDBPersistence } from '@tanstack/ai-client';
 import { API, type Client, until } from '../client.ts';
+import { storageIdle } from '../storage.ts';
 import { openChat } from './tanstack.ts';
 
 const database = indexedDBPersistence();
@@ -7,22 +8,11 @@ const database = indexedDBPersistence();
 export const client: Client = {
   dialect: 'ag-ui',
   async open(opening) {
-    let last: unknown;
-    const chat = openChat(opening, {
-      ...database,
-      getItem: (id) => (last = database.getItem(id)),
-      setItem: (id, state) => (last = database.setItem(id, state)),
-    });
-    // The client does not say when its queue of writes is empty. Each starts as the last one ends.
-    const stored = async (): Promise<void> => {
-      for (let awaited: unknown; awaited !== last; ) {
-        awaited = last;
-        await awaited;
-        await scheduler.yield();
-      }
-    };
-    await stored();
-    return { ...chat, send: (text) => chat.send(text).then(stored) };
+    const chat = openChat(opening, database);
+    // Its first transaction may still be waiting for the database to open.
+    await database.getItem('none');
+    await storageIdle();
+    return { ...chat, send: (text) => chat.send(text).then(storageIdle) };
   },
   async reopen(threadId) {
     const connection = fetchServerSentEvents(API);

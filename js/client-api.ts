@@ -13,14 +13,8 @@ import {
   type Rule,
   rule,
 } from './check.js';
-import type { ChatError } from './errors.js';
-import type {
-  NoticeKind,
-  Settings,
-  ThreadExport,
-  UIMessage,
-  UnsavedMessage,
-} from './generated/types.js';
+import type { ChatEventMap } from './events.js';
+import type { Settings, ThreadExport, UIMessage, UnsavedMessage } from './generated/types.js';
 import type { LogoutReport } from './logout.js';
 import type { ChatThread, ThreadOptions } from './thread-api.js';
 import type { ThreadList } from './thread-list.js';
@@ -38,14 +32,6 @@ export interface ChatClientOptions<M extends AnyMessage = UIMessage> extends Cha
   /** Called when credentials are refused. Requests wait for it, and go on unless it fails. */
   renewAuth?: () => unknown;
   settings?: Partial<Settings>;
-}
-
-export interface ChatEvent {
-  type: NoticeKind | 'logout';
-  /** Absent on a logout, and if the runtime itself has failed. */
-  threadId?: string;
-  messageId?: string;
-  error?: ChatError;
 }
 
 export interface ChatClient<M extends AnyMessage = UIMessage> {
@@ -72,7 +58,10 @@ export interface ChatClient<M extends AnyMessage = UIMessage> {
   /** Asks the browser never to evict the site's data, and says whether it has agreed. */
   persist(): Promise<boolean>;
   /** Returns what unsubscribes. */
-  on(type: ChatEvent['type'] | '*', listener: (event: ChatEvent) => void): () => void;
+  on<Type extends keyof ChatEventMap>(
+    type: Type,
+    listener: (event: ChatEventMap[Type]) => void,
+  ): () => void;
   /** Ends all requests and timers. Unfinished work stays on the device for the next client. */
   dispose(): void;
 }

@@ -3,14 +3,15 @@ import { checkId, checkListener, checkOptions } from './check.js';
 import {
   type ChatClient,
   type ChatClientOptions,
-  type ChatEvent,
   OPTION_RULES,
   SETTING_RULES,
   THREAD_RULES,
 } from './client-api.js';
 import { Engine, type EngineOptions } from './engine.js';
 import { ChatError } from './errors.js';
+import { type ChatEvent, EVENT_TYPES, toEvent } from './events.js';
 import type { ThreadExport, UIMessage } from './generated/types.js';
+import { INTERNALS, type Internals } from './inspection.js';
 import { Listeners } from './listeners.js';
 import { isLoggingOut, logOut, logoutsEnded } from './logout.js';
 import { MemoryJournal } from './memory-journal.js';
@@ -18,8 +19,6 @@ import { randomUuid } from './prompt.js';
 import { Thread } from './thread.js';
 import { Catalog } from './thread-list.js';
 import type { AnyMessage } from './typed-message.js';
-
-const EVENT_TYPES = ['error', 'interrupted', 'retrying', 'unsaved', 'repaired', 'logout', '*'];
 
 const isKept = (thread: Thread): boolean =>
   thread.isTemporary ||
@@ -51,10 +50,11 @@ export function createChatClient(options: ChatClientOptions): ChatClient {
     after: logoutsEnded(),
     renewAuth,
     viewOf: (id) => threadOf(id),
-    onNotice: ({ type, threadId, messageId, error: failure }) => {
-      const error = failure && engine.errors.toError(failure);
-      emit({ type, threadId, ...(messageId !== null && { messageId }), ...(error && { error }) });
-      if (type === 'error' && error) threadOf(threadId).callbacks.fail(error);
+    onNotice: (notice) => {
+      const event = toEvent(notice, engine.errors);
+      const { type, error } = event;
+      emit(event);
+      if (type === 'error' && error) threadOf(notice.threadId).callbacks.fail(error);
     },
     onCallback: (threadId, callback) => {
       if (isPurged) return;
@@ -106,7 +106,8 @@ export function createChatClient(options: ChatClientOptions): ChatClient {
   }
 
   if (typeof document !== 'undefined') engine.start();
-  return {
+  const internals: Internals = { engine, config: engineOptions.config, threads };
+  const client: ChatClient = {
     get ready() {
       return engine.start();
     },
@@ -155,7 +156,7 @@ export function createChatClient(options: ChatClientOptions): ChatClient {
       }
       checkListener(listener);
       const remove = listeners.add((event) => {
-        if (type === event.type || type === '*') listener(event);
+        if (type === event.type || type === '*') listener(event as never);
       });
       return () => void remove();
     },
@@ -165,6 +166,7 @@ export function createChatClient(options: ChatClientOptions): ChatClient {
       for (const thread of threads.values()) if (thread.hasQueuedPrompts) engine.touch(thread);
     },
   };
+  return Object.assign(client, { [INTERNALS]: internals });
 }
 
 /** Quietly keeping a thread that the host believes to be temporary would be the worse failure. */

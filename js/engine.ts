@@ -5,11 +5,13 @@ import type {
   BackfillProgress,
   Callback,
   Config,
+  Job,
   Notice,
   Patch,
   ThreadExport,
 } from './generated/types.js';
 import { type CallContext, callBackend, type Host, pushSink } from './host.js';
+import { Listeners } from './listeners.js';
 import { loadWasm } from './load.js';
 import { type MemoryJournal, needsMemoryJournal } from './memory-journal.js';
 import { TurnHeaders } from './turn-headers.js';
@@ -51,6 +53,8 @@ export class Engine implements CallContext {
   readonly backend: Backend;
   readonly errors = new ErrorLedger();
   readonly headers = new TurnHeaders();
+  /** Hear of every change in the machine, even one that no snapshot shows. */
+  readonly watchers = new Listeners();
   readonly #options: EngineOptions;
   readonly #tickets = new Map<number, { resolve(): void } & Receiver>();
   /** These outlive a logout or `dispose`, so that a purge is finished and reported. */
@@ -115,6 +119,11 @@ export class Engine implements CallContext {
   /** Gives nothing unless the engine is running. */
   isSafeToLeave(): boolean | undefined {
     return this.#runtime?.isSafeToLeave();
+  }
+
+  /** Gives nothing unless the engine is running. */
+  inspect(): Job[] | undefined {
+    return this.#runtime && JSON.parse(this.#runtime.inspect());
   }
 
   command(threadId: string, command: string, receiver?: Receiver): Promise<void> {
@@ -196,14 +205,7 @@ export class Engine implements CallContext {
         this.#reports.delete(ticket);
         this.#closeWhenReported();
       },
-      renewAuth: async () => {
-        try {
-          return (await this.#options.renewAuth?.()) !== false;
-        } catch {
-          // The request that was denied fails with its own error.
-          return false;
-        }
-      },
+      renewAuth: () => this.#renewAuth(),
       loggedOut: () => {
         this.#retire(new ChatError('auth', 'This account has been logged out.'));
         this.headers.clear();
@@ -215,6 +217,24 @@ export class Engine implements CallContext {
       },
       trapped: (message) => this.#trapped(message),
     };
+  }
+
+  async #renewAuth(): Promise<boolean> {
+    try {
+      return (await this.#options.renewAuth?.()) !== false;
+    } catch (cause) {
+      // The request that was denied fails with its own error, so only this event tells the cause.
+      const problem = new ChatError('auth', `renewAuth failed: ${messageOf(cause)}`, { cause });
+      const error = this.errors.toFailure(problem);
+      this.#options.onNotice({
+        type: 'setback',
+        subject: 'auth',
+        threadId: '',
+        messageId: null,
+        error,
+      });
+      return false;
+    }
   }
 
   #use(action: (runtime: Runtime) => void): void {
@@ -238,6 +258,7 @@ export class Engine implements CallContext {
       const views = [...this.#touched];
       this.#touched.clear();
       for (const view of views) view.notify();
+      if (this.watchers.size > 0) this.watchers.notify();
     });
   }
 

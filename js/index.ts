@@ -1,8 +1,9 @@
 export type { Backend, BackendFacts, BackendRequest, PushSink, Reply } from './backend.js';
 export type { ChatCallbacks } from './callbacks.js';
 export { createChatClient } from './client.js';
-export type { ChatClient, ChatClientOptions, ChatEvent } from './client-api.js';
+export type { ChatClient, ChatClientOptions } from './client-api.js';
 export { ChatError } from './errors.js';
+export type { ChatEvent, ChatEventMap } from './events.js';
 export type {
   ReplyEvent,
   SavedBy,

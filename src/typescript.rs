@@ -29,7 +29,7 @@ fn generated_types_are_current() {
         Role, UiMessage, Edit, Outcome, Marks, SegmentMark,
         Format, ReplyEvent, Ending, Push,
         Config, Facts, Keeping, SavedBy, History, Regenerate, Abilities, Settings,
-        Command, Request, Trigger, Code, Failure, Notice, NoticeKind,
+        Command, Request, Trigger, Code, Failure, Notice, NoticeKind, Subject, Job, Step, Wait,
         Wanted, Callback, Listing, ThreadExport, ExportedMessage, VersionMark,
         Report, Unsaved, BackfillTurn, BackfillProgress, Unplaced, Obstacle,
         Patch, Splice, MessagePatch, ThreadState, Status, Connection, Standing, Save, SaveState,

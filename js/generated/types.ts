@@ -270,9 +270,32 @@ export type Failure = { code: ErrorCode, message: string, retryAfterMs?: number 
  */
 origin?: number | null, };
 
-export type Notice = { type: NoticeKind, threadId: string, messageId: string | null, error: Failure | null, };
+export type Notice = { type: NoticeKind, 
+/**
+ * Of a setback or a recovery.
+ */
+subject: Subject | null, 
+/**
+ * Empty if it concerns all threads.
+ */
+threadId: string, messageId: string | null, error: Failure | null, };
 
-export type NoticeKind = "error" | "interrupted" | "retrying" | "unsaved" | "repaired";
+export type NoticeKind = "error" | "interrupted" | "retrying" | "unsaved" | "repaired" | "setback" | "recovered" | "vanished" | "withheld";
+
+/**
+ * What has had a setback, or has recovered.
+ */
+export type Subject = "reply" | "save" | "read" | "stop" | "delete" | "storage" | "auth" | "connection";
+
+export type Job = { threadId: string, messageId: string | null, step: Step, failures: number, 
+/**
+ * The next attempt, on the clock of `performance.now()`, if it is waiting for that.
+ */
+due: number | null, waitsFor: Wait | null, };
+
+export type Step = "queued" | "starting" | "streaming" | "probing" | "preview" | "due" | "writing" | "looking" | "unsaved" | "confirmed" | "read" | "stop" | "delete" | "storage";
+
+export type Wait = "network" | "auth" | "tab" | "wake" | "user";
 
 /**
  * Which callbacks the host has for a thread.

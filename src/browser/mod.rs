@@ -79,6 +79,10 @@ impl Runtime {
         Json::of(&self.0.take_patches()).text().to_owned()
     }
 
+    pub fn inspect(&self) -> String {
+        Json::of(&self.0.inspect()).text().to_owned()
+    }
+
     pub fn dispose(&self) {
         self.0.dispose();
     }

@@ -14,7 +14,7 @@ use super::journal::Journal;
 use super::tabs::Tabs;
 use super::{Host, page};
 use crate::content::Json;
-use crate::machine::{Config, Effect, Input, Machine, Millis, Patch, Signal, ThreadInput};
+use crate::machine::{Config, Effect, Input, Job, Machine, Millis, Patch, Signal, ThreadInput};
 
 thread_local! {
     /// Whose code is running, so that a panic can be reported to its host.
@@ -94,6 +94,10 @@ impl Runner {
     pub fn take_patches(&self) -> Vec<Patch> {
         self.has_announced_change.set(false);
         self.machine.borrow_mut().take_patches()
+    }
+
+    pub fn inspect(&self) -> Vec<Job> {
+        self.machine.borrow().inspect()
     }
 
     pub fn is_safe_to_leave(&self) -> bool {

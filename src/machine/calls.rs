@@ -4,7 +4,7 @@ use super::custody::Stage;
 use super::env::Env;
 use super::message::Message;
 use super::thread::Thread;
-use super::{Answer, CallId, Code, Effect, Failure, Millis, Request};
+use super::{Answer, CallId, Code, Effect, Failure, Millis, Request, Subject};
 
 /// Some servers never acknowledge a join, and reads are waiting.
 const WATCH_TIMEOUT_MS: Millis = 2_000;
@@ -166,7 +166,14 @@ impl Thread {
                 self.write_answered(env, &id, segment, answer.map(|it| it.value));
             }
             Purpose::Errand => self.errand_answered(env, id, answer.err()),
-            Purpose::Watch => self.may_be_unjoined = answer.is_err(),
+            Purpose::Watch => {
+                self.may_be_unjoined = answer.is_err();
+                if let Err(failure) = answer
+                    && failure.code != Code::Unknown
+                {
+                    env.setback(Subject::Connection, &self.id, None, &failure);
+                }
+            }
         }
     }
 }

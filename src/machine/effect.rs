@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{BackfillProgress, Callback, Failure, Record, Report, TabId, Write};
+use super::{BackfillProgress, Callback, Notice, Record, Report, TabId, Write};
 use crate::content::{Json, UiMessage};
 
 pub type CallId = u32;
@@ -111,26 +111,4 @@ pub enum Request {
 pub enum Trigger {
     SubmitMessage,
     RegenerateMessage,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
-#[cfg_attr(test, derive(ts_rs::TS))]
-pub struct Notice {
-    #[serde(rename = "type")]
-    pub kind: NoticeKind,
-    pub thread_id: String,
-    pub message_id: Option<String>,
-    pub error: Option<Failure>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[serde(rename_all = "lowercase")]
-#[cfg_attr(test, derive(ts_rs::TS))]
-pub enum NoticeKind {
-    Error,
-    Interrupted,
-    Retrying,
-    Unsaved,
-    Repaired,
 }

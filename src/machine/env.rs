@@ -2,7 +2,7 @@
 
 use super::renewal::Renewal;
 use super::tabs::News;
-use super::{CallId, Config, Effect, Failure, Millis, Moment, Notice, NoticeKind, TabId};
+use super::{CallId, Config, Effect, Failure, Millis, Moment, TabId};
 use crate::content::Json;
 
 /// A server cannot make us wait longer than this.
@@ -22,6 +22,8 @@ pub struct Env {
     pub now: Moment,
     pub has_network: bool,
     pub link: Link,
+    /// Whether the host was last told that the network or the link is lost.
+    pub is_cut: bool,
     pub is_closing: bool,
     pub tab: TabId,
     pub renewal: Renewal,
@@ -42,6 +44,7 @@ impl Env {
         let mut rng = fastrand::Rng::with_seed(seed);
         Self {
             link: if config.can.connect { Link::Down } else { Link::Unused },
+            is_cut: false,
             is_closing: false,
             tab: rng.u32(1..),
             renewal: Renewal::default(),
@@ -113,21 +116,6 @@ impl Env {
 
     pub fn broadcast(&mut self, news: &News) {
         self.effects.push(Effect::Broadcast(Json::of(news).text().to_owned()));
-    }
-
-    pub fn notify(
-        &mut self,
-        kind: NoticeKind,
-        thread_id: &str,
-        message_id: Option<&str>,
-        error: Option<&Failure>,
-    ) {
-        self.effects.push(Effect::Notify(Notice {
-            kind,
-            thread_id: thread_id.to_owned(),
-            message_id: message_id.map(str::to_owned),
-            error: error.cloned(),
-        }));
     }
 }
 

@@ -4,8 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::calls::Purpose;
 use super::env::Env;
+use super::inspection::{Inspection, Next, Step, Wait};
 use super::thread::Thread;
-use super::{CallId, Code, Failure, Millis, Moment, NoticeKind, Request};
+use super::{CallId, Code, Failure, Millis, Moment, NoticeKind, Request, Subject};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
@@ -31,6 +32,9 @@ pub struct Errand {
     failures: u32,
     #[serde(skip)]
     due: Millis,
+    /// Unlike the count of failures, this outlasts a wake-up.
+    #[serde(skip)]
+    has_failed: bool,
 }
 
 impl Errand {
@@ -41,6 +45,14 @@ impl Errand {
     /// Whether it is deleting a row, and has not been given up.
     pub fn is_deleting(&self) -> bool {
         matches!(self.task, Task::DeleteRow(_)) && self.failures != u32::MAX
+    }
+
+    pub(super) fn inspect(&self, inspection: &mut Inspection) {
+        let step = if self.is_cancel() { Step::Stop } else { Step::Delete };
+        match self.failures {
+            u32::MAX => inspection.add(step, None, 0, Next::After(Wait::Wake)),
+            failures => inspection.add(step, None, failures, Next::At(self.due)),
+        }
     }
 
     fn request(&self) -> Request {
@@ -57,7 +69,15 @@ impl Errand {
 impl Thread {
     pub(super) fn add_errand(&mut self, env: &Env, task: Task) {
         if !self.errands.iter().any(|errand| errand.task == task) {
-            self.errands.push(Errand { task, since: env.now, call: None, failures: 0, due: 0 });
+            let (failures, due, has_failed) = Default::default();
+            self.errands.push(Errand {
+                task,
+                since: env.now,
+                call: None,
+                failures,
+                due,
+                has_failed,
+            });
         }
     }
 
@@ -97,8 +117,12 @@ impl Thread {
         let Some(index) = self.errands.iter().position(|it| it.call == Some(call)) else { return };
         let errand = &mut self.errands[index];
         errand.call = None;
+        let subject = if errand.is_cancel() { Subject::Stop } else { Subject::Delete };
         match failure {
             None => {
+                if errand.has_failed {
+                    env.recovered(subject, &self.id, None);
+                }
                 if let Task::Cancel { prompt, reply, .. } = errand.task.clone() {
                     self.end_patience(prompt.iter().chain([&reply]));
                 }
@@ -106,9 +130,10 @@ impl Thread {
             Some(failure) if failure.code == Code::Gone => {}
             Some(failure) if failure.code == Code::Unsupported && errand.is_cancel() => {}
             Some(failure) => {
+                errand.has_failed = true;
                 if env.spend_attempt(&mut errand.failures) && failure.may_pass() {
                     errand.due = env.backoff(errand.failures, Some(&failure));
-                    return;
+                    return env.setback(subject, &self.id, None, &failure);
                 }
                 env.notify(NoticeKind::Error, &self.id, None, Some(&failure));
                 // The next turn waits for a cancel, so only a deletion can rest until a wake-up.

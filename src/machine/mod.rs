@@ -18,10 +18,12 @@ mod errands;
 mod failure;
 mod hooks;
 mod input;
+mod inspection;
 mod journal;
 mod list;
 mod listing;
 mod message;
+mod notice;
 mod reading;
 mod reconcile;
 mod removal;
@@ -42,14 +44,16 @@ mod view;
 pub use account::{AccountCommand, Report, Unsaved};
 pub use backfill::{BackfillProgress, BackfillTurn, Obstacle, Unplaced};
 pub use config::{Abilities, Config, Facts, History, Keeping, Regenerate, SavedBy, Settings};
-pub use effect::{CallId, Effect, Notice, NoticeKind, Request, Trigger};
+pub use effect::{CallId, Effect, Request, Trigger};
 pub use env::stable_hash;
 pub use failure::{Code, Failure};
 pub use hooks::{Callback, Wanted};
 pub use input::{Answer, Command, Input, Push, Signal, ThreadInput};
+pub use inspection::{Job, Step, Wait};
 pub use journal::{FORMAT_VERSION, Record, RecordKey, Write, Written};
 pub use listing::Listing;
 pub use message::Outcome;
+pub use notice::{Notice, NoticeKind, Subject};
 pub use rows::{Marks, SegmentMark};
 pub use tabs::TabId;
 pub use time::{Millis, Moment};
@@ -143,6 +147,9 @@ impl Machine {
             Input::Heard(json) => self.hear(json),
             Input::Renewed(is_renewed) => {
                 self.env.renewal.end(is_renewed);
+                if is_renewed {
+                    self.env.recovered(Subject::Auth, "", None);
+                }
                 self.visit_all(&|_| true, &|thread, env| thread.renewal_ended(env, is_renewed));
             }
             Input::Signal(signal) => self.signal(signal),
@@ -240,6 +247,7 @@ impl Machine {
             }
             Signal::Visible | Signal::Hidden => {}
         }
+        env.notify_of_connection(signal);
         let wake = match signal {
             Signal::Connected => Wake::Connected,
             Signal::Online if !was_online => Wake::Online,

@@ -5,11 +5,12 @@
 
 use super::calls::Purpose;
 use super::env::Env;
+use super::inspection::{Inspection, Next, Step, Wait};
 use super::message::{Message, Origin};
 use super::reconcile::Window;
 use super::rows::{Page, Row, fold_segments, is_torn, lacks_fellows};
 use super::thread::{Source, Thread};
-use super::{Code, Failure, Millis, Request};
+use super::{Code, Failure, Millis, Request, Subject};
 use crate::content::Json;
 
 /// How far back a read goes.
@@ -32,7 +33,9 @@ pub struct Reading {
     reach: Reach,
     flight: Option<Flight>,
     failures: u32,
-    due: Millis,
+    pub due: Millis,
+    /// Whether the last read failed, however often one has been asked for since.
+    has_failed: bool,
     /// Why reading was given up, until somebody asks again.
     pub given_up: Option<Failure>,
     pub wants_older: bool,
@@ -100,6 +103,14 @@ impl Reading {
 
     pub fn is_retrying(&self) -> bool {
         self.failures > 0 && self.given_up.is_none()
+    }
+
+    pub(super) fn inspect(&self, inspection: &mut Inspection) {
+        if self.given_up.is_some() {
+            inspection.add(Step::Read, None, self.failures, Next::After(Wait::Wake));
+        } else if self.failures > 0 {
+            inspection.add(Step::Read, None, self.failures, Next::At(self.due));
+        }
     }
 }
 
@@ -222,6 +233,9 @@ impl Thread {
             Some(number) => (reading.ended, reading.succeeded) = (number, number),
             None => reading.wants_older = false,
         }
+        if std::mem::take(&mut reading.has_failed) {
+            env.recovered(Subject::Read, &self.id, None);
+        }
         self.clear_error(Source::Read);
         if !self.is_deleted {
             let window = Window { number: flight.number, began: flight.began, has_older };
@@ -231,6 +245,7 @@ impl Thread {
 
     fn read_failed(&mut self, env: &mut Env, flight: &Flight, failure: Failure) {
         let reading = &mut self.reading;
+        reading.has_failed = true;
         match flight.number {
             None => reading.wants_older = false,
             Some(number) => {

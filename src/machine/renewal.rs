@@ -6,7 +6,7 @@ use super::calls::{Progress, Purpose};
 use super::custody::Stage;
 use super::env::Env;
 use super::thread::Thread;
-use super::{Code, Effect, Failure};
+use super::{Code, Effect, Failure, Subject};
 
 #[derive(Clone, Debug, Default)]
 pub struct Renewal {
@@ -69,6 +69,7 @@ impl Thread {
         // If it went out before the last renewal, the present credentials have not been tried.
         if renewals == env.renewal.count && !env.renewal.is_running() {
             env.renewal.state = State::Running;
+            env.setback(Subject::Auth, "", None, failure);
             env.effects.push(Effect::RenewAuth);
         }
         self.calls[index].progress = self.wait_for_journal(&call.purpose.clone());

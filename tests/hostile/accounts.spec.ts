@@ -214,7 +214,7 @@ test('a token that expires in mid-reply is renewed once, and is never stored', a
   await tab.shows(saved('Tea?'), saved(REPLY));
   expect(server.texts()).toEqual(['Tea?', REPLY]);
   expect([login.renewals.length, login.refusals]).toEqual([1, refusals]);
-  expect(await tab.events()).toEqual([]);
+  expect(await tab.events()).toEqual([{ type: 'setback', code: 'auth' }, { type: 'recovered' }]);
   expect(JSON.stringify(await context.storageState({ indexedDB: true }))).not.toContain('secret');
 });
 

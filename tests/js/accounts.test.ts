@@ -135,7 +135,8 @@ describe('renewAuth', () => {
     await chat.sendMessage('Hi');
 
     await saved(chat);
-    expect([renewAuth.mock.calls.length, events]).toEqual([1, []]);
+    expect(renewAuth).toHaveBeenCalledOnce();
+    expect(events.map(({ type }) => type)).toEqual(['setback', 'recovered']);
   });
 
   test('may throw, and then the denial is reported', async () => {

@@ -99,7 +99,8 @@ fn an_expired_token_pauses_everything_is_renewed_once_and_spends_no_attempts() {
     world.input(Input::Renewed(true));
     world.settle();
     world.assert_stored(&["Hi", &reply(1)]);
-    assert_eq!((world.renewals, &world.notices), (1, &Vec::new()));
+    assert_eq!(world.renewals, 1);
+    assert_eq!(world.told(), ["setback auth auth", "recovered auth"]);
 }
 
 #[test]
@@ -219,7 +220,8 @@ fn a_request_that_is_denied_for_the_old_token_does_not_renew_the_new_one() {
     world.wait(10);
     world.input(Input::Renewed(true));
     world.settle();
-    assert_eq!((world.renewals, &world.notices), (1, &Vec::new()));
+    assert_eq!(world.renewals, 1);
+    assert_eq!(world.told(), ["setback auth auth", "recovered auth"]);
 }
 
 #[test]

@@ -35,7 +35,8 @@ fn a_resume_is_repeated_with_backoff_only_if_its_failure_may_pass() {
         let times = times_of(&world, Route::Resume);
         assert_eq!(times.len(), attempts, "{code:?}");
         assert!(times.windows(2).all(|pair| pair[1] - pair[0] >= 500), "{times:?}");
-        let cause = world.notices[0].error.as_ref().map(|error| error.code);
+        let notice = world.notices.iter().find(|it| it.kind == NoticeKind::Interrupted);
+        let cause = notice.unwrap().error.as_ref().map(|error| error.code);
         assert_eq!(cause, Some(code).filter(|code| *code != Code::Unsupported));
     }
 }

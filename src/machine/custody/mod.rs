@@ -12,9 +12,10 @@ use serde::{Deserialize, Serialize};
 use super::branches::Choice;
 use super::calls::Purpose;
 use super::env::Env;
+use super::inspection::{Inspection, Next, Step, Wait};
 use super::message::{Message, Origin};
 use super::thread::Thread;
-use super::{Failure, Millis, Moment, NoticeKind, SavedBy};
+use super::{Failure, Millis, Moment, NoticeKind, SaveState, SavedBy};
 pub use search::{Search, Shortfall};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -293,6 +294,33 @@ impl Thread {
                 message.effort.search = None;
             }
         }
+    }
+
+    pub(super) fn inspect_custody(&self, inspection: &mut Inspection, message: &Message) {
+        let (custody, effort) = (&message.header.custody, &message.effort);
+        let after_read = |time: Millis| Next::At(time.max(self.reading.due));
+        let (step, next) = match custody.stage {
+            _ if message.header.unsent.is_some() => (Step::Unsaved, Next::After(Wait::User)),
+            Stage::OnDevice => match self.journal.save_state(message, inspection.env).0 {
+                SaveState::Confirmed => (Step::Confirmed, Next::Unscheduled),
+                _ => (Step::Preview, Next::Unscheduled),
+            },
+            Stage::Waiting => (Step::Preview, Next::Unscheduled),
+            Stage::Confirmed | Stage::Released => (Step::Confirmed, Next::Unscheduled),
+            Stage::Writing => (Step::Writing, Next::Unscheduled),
+            Stage::WriteDue if self.reading.has_ended(effort.write_after_read) => {
+                (Step::Due, Next::At(effort.write_at))
+            }
+            Stage::WriteDue => (Step::Due, after_read(effort.write_at)),
+            Stage::Looking => {
+                (Step::Looking, after_read(effort.search.as_ref().map_or(0, |it| it.next)))
+            }
+            Stage::Resting if custody.hold == Some(Hold::UntilWake) => {
+                (Step::Unsaved, Next::After(Wait::Wake))
+            }
+            Stage::Resting => (Step::Unsaved, Next::After(Wait::User)),
+        };
+        inspection.add(step, Some(message.id()), custody.failures, next);
     }
 
     fn prompt_of(&self, index: usize) -> Option<usize> {

@@ -8,7 +8,7 @@ use crate::machine::errands::Errand;
 use crate::machine::message::{Header, Message, Place};
 use crate::machine::reading::Reach;
 use crate::machine::thread::Thread;
-use crate::machine::{Code, Failure, NoticeKind, Request, SavedBy};
+use crate::machine::{Code, Failure, NoticeKind, Request, SavedBy, Subject};
 
 impl Message {
     /// Later messages wait for this one, so that a store which appends keeps them in order.
@@ -173,6 +173,7 @@ impl Thread {
         if is_refusal && std::mem::take(&mut custody.may_rename) {
             // The server deleted this id when it began to regenerate, and will not have it back.
             message.header.server_id = Some(env.new_id());
+            env.setback(Subject::Save, &self.id, Some(message.id()), failure);
             return message.enter(Stage::WriteDue);
         }
         self.count_failed_write(env, index, failure);

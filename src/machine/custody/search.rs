@@ -5,13 +5,13 @@ use crate::machine::branches::Choice;
 use crate::machine::env::Env;
 use crate::machine::message::{Message, Origin, Place};
 use crate::machine::thread::Thread;
-use crate::machine::{Code, Failure, Millis, NoticeKind};
+use crate::machine::{Code, Failure, Millis, NoticeKind, Subject};
 
 #[derive(Clone, Debug)]
 pub struct Search {
     /// The first read that can still tell us anything new.
     read: u32,
-    next: Millis,
+    pub(super) next: Millis,
     began: Millis,
     misses: u32,
     /// What the last read showed of it, which was not enough.
@@ -80,11 +80,13 @@ impl Thread {
         let message = &mut self.tree[index];
         let custody = &message.header.custody;
         let server_writes = env.config.facts.keeping(message.body.role).server_writes();
-        let was_at_risk =
-            custody.failures > 0 || custody.is_unsaved || custody.forced || server_writes;
+        let had_failed = custody.failures > 0 || custody.is_unsaved;
+        let was_at_risk = had_failed || custody.forced || server_writes;
         let has_written = std::mem::take(&mut message.effort.has_written);
         if has_written && (was_at_risk || custody.guarded) {
             env.notify(NoticeKind::Repaired, &self.id, Some(message.id()), None);
+        } else if had_failed && message.is_visible() {
+            env.recovered(Subject::Save, &self.id, Some(message.id()));
         }
         let Custody { since, offered, written, guarded, may_rename, .. } = *custody;
         let may_be_overwritten = self.abandoned_at.is_some_and(|at| {
@@ -151,6 +153,9 @@ impl Thread {
         if message.is_confirmed() {
             if !message.header.custody.guarded {
                 message.effort.search = None;
+                if message.is_visible() {
+                    env.notify(NoticeKind::Vanished, &self.id, Some(message.id()), None);
+                }
                 message.header.place = Place::Hidden;
                 return;
             }
@@ -186,11 +191,22 @@ impl Thread {
             && !message.is_confirmed()
             && !message.is_edit();
         let is_short = shortfall == Some(Shortfall::ShortRow);
+        let reason = match shortfall {
+            Some(Shortfall::NoRow) => "The server has not stored this message.",
+            _ => "The server has stored only a part of this message.",
+        };
+        let failure = Failure::new(Code::NotStored, reason);
         if message.may_write(env) && (can_replace || !is_short) {
             if message.header.custody.patient && may_yet_come {
                 let reason = "The server may still be working on this turn.";
                 message.header.custody.reason = Some(reason.to_owned());
                 return;
+            }
+            // A write of ours that failed has been reported, and under 'client' no other was due.
+            let custody = &message.header.custody;
+            let server_writes = env.config.facts.keeping(message.body.role).server_writes();
+            if custody.failures == 0 && (server_writes || custody.guarded) {
+                env.setback(Subject::Save, &self.id, Some(message.id()), &failure);
             }
             message.effort.placed_segments = match shortfall {
                 Some(Shortfall::Segments(stored)) => stored,
@@ -202,11 +218,7 @@ impl Thread {
             message.rest();
         }
         if message.header.custody.hold.is_none() {
-            let reason = match shortfall {
-                Some(Shortfall::NoRow) => "The server has not stored this message.",
-                _ => "The server has stored only a part of this message.",
-            };
-            self.flag_unsaved(env, index, &Failure::new(Code::NotStored, reason));
+            self.flag_unsaved(env, index, &failure);
         }
     }
 

@@ -17,6 +17,7 @@ mod trim;
 mod write;
 
 use super::env::Env;
+use super::inspection::{Inspection, Next, Step, Wait};
 use super::message::Message;
 use super::tabs::{Change, Lease};
 
@@ -161,6 +162,14 @@ impl Journal {
     /// The ids of records that could not be read, which only deleting the thread removes.
     pub fn take_unreadable(&mut self) -> impl Iterator<Item = String> {
         self.unreadable.drain(..).map(|(id, _)| id)
+    }
+
+    pub(super) fn inspect(&self, inspection: &mut Inspection) {
+        if self.has_failed() && !self.is_disabled() {
+            let is_retrying = self.is_retrying(inspection.env);
+            let next = if is_retrying { Next::At(self.retry_at) } else { Next::After(Wait::Wake) };
+            inspection.add(Step::Storage, None, self.failures, next);
+        }
     }
 
     fn is_of_later_release(&self, id: &str) -> bool {

@@ -8,7 +8,7 @@ use crate::machine::reading::Reach;
 use crate::machine::tabs::Change;
 use crate::machine::thread::{Source, Thread};
 use crate::machine::time::Millis;
-use crate::machine::{Code, Effect, Failure};
+use crate::machine::{Code, Effect, Failure, Subject};
 
 impl Thread {
     /// Brings this tab up to date with the journal: from what it has heard, or else by a load.
@@ -101,7 +101,7 @@ impl Thread {
             }
         }
         (self.journal.is_loaded, self.journal.is_stale) = (true, false);
-        self.journal_worked();
+        self.journal_worked(env);
         // Writing could undo work that we cannot read.
         if self.journal.is_of_later_release("") {
             let problem = "A later version of replykeep has used this thread. Reload the page.";
@@ -116,7 +116,7 @@ impl Thread {
         if !journal.is_loaded || journal.is_stale || !journal.may_start(env) {
             return;
         }
-        let Some((write, work)) = self.gather_write(env) else { return self.journal_worked() };
+        let Some((write, work)) = self.gather_write(env) else { return self.journal_worked(env) };
         let change = Change::of(&write, self.turn_error());
         let journal = &mut self.journal;
         journal.issued += 1;
@@ -139,7 +139,7 @@ impl Thread {
             Written::Refused => {
                 self.tree.iter_mut().for_each(|message| message.write_lost(false));
                 self.journal.is_stale = true;
-                self.journal_worked();
+                self.journal_worked(env);
             }
             Written::NoRoom(failure) | Written::Failed(failure) => {
                 self.journal_failed(env, failure)
@@ -157,11 +157,14 @@ impl Thread {
         }
         self.tree.dropped.drain(..dropped.min(self.tree.dropped.len()));
         self.tree.iter_mut().for_each(|message| message.write_committed());
-        self.journal_worked();
+        self.journal_worked(env);
         self.announce(env, change);
     }
 
-    fn journal_worked(&mut self) {
+    fn journal_worked(&mut self, env: &mut Env) {
+        if self.journal.has_failed() && self.is_open {
+            env.recovered(Subject::Storage, &self.id, None);
+        }
         let journal = &mut self.journal;
         (journal.deadline, journal.flight) = (None, None);
         (journal.failure, journal.failures, journal.retry_at) = (None, 0, 0);

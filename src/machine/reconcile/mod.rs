@@ -12,7 +12,7 @@ use super::message::{Origin, Place};
 use super::reading::Reach;
 use super::rows::Row;
 use super::thread::{Source, Thread};
-use super::{Millis, Outcome};
+use super::{Millis, Outcome, Subject};
 use crate::content::is_within;
 
 /// Which rows of the store a read covered.
@@ -132,6 +132,10 @@ impl Thread {
             message.header.place = Place::Line;
         }
         let is_mended = was_interrupted && message.header.outcome == Outcome::Complete;
+        // A row that we only watched being written had never failed.
+        if is_mended && message.header.origin != Origin::Store {
+            env.recovered(Subject::Reply, &self.id, Some(message.id()));
+        }
         if is_mended && !message.is_on_line() && !message.effort.is_swept {
             self.promote_if_still_wanted(index);
         }

@@ -8,7 +8,7 @@ use crate::machine::env::Env;
 use crate::machine::errands::Task;
 use crate::machine::thread::{Source, Thread};
 use crate::machine::tools::TurnEnd;
-use crate::machine::{Answer, CallId, Code, Failure, History, NoticeKind, Outcome};
+use crate::machine::{Answer, CallId, Code, Failure, History, NoticeKind, Outcome, Subject};
 use crate::stream::Ending;
 
 impl Thread {
@@ -114,6 +114,9 @@ impl Thread {
             }
         }
         if is_complete && !is_blank {
+            if std::mem::take(&mut self.turns[t].live.was_broken) {
+                env.recovered(Subject::Reply, &self.id, Some(reply.id()));
+            }
             self.supersede(index);
         } else {
             self.reinstate_replaced(env, index);
@@ -146,6 +149,9 @@ impl Thread {
         }
         let reply = &mut self.tree[index];
         let our_row = reply.header.custody.written.then(|| reply.store_id().to_owned());
+        if reply.header.outcome != Outcome::Withheld {
+            env.notify(NoticeKind::Withheld, &self.id, Some(reply.id()), None);
+        }
         reply.erase();
         reply.header.outcome = Outcome::Withheld;
         self.delete_rows(env, our_row.into_iter().collect());

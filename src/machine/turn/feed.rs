@@ -135,7 +135,11 @@ impl Thread {
                 let problem = format!("The response is not an event stream. It begins: {opening}");
                 self.refuse(env, t, Failure::new(Code::InvalidResponse, problem));
             }
-            (None, Phase::Listening(_)) => self.set_back(env, t, None),
+            (None, Phase::Listening(_)) => {
+                let cut = Failure::new(Code::Interrupted, "The stream ended before the reply did.");
+                self.notify_of_break(env, t, &cut);
+                self.set_back(env, t, None);
+            }
             (None, _) => {}
         }
     }

@@ -95,7 +95,7 @@ impl Thread {
         let has_begun = turn.delivery == Delivery::Accepted
             || (turn.delivery == Delivery::Uncertain && !may_resend);
         if has_begun && turn.waits_to_start() {
-            turn.live.phase = Phase::ProbeDue(0);
+            (turn.live.phase, turn.live.was_broken) = (Phase::ProbeDue(0), true);
             turn.live.heard = env.now.steady;
             turn.live.has_gap |= turn.live.next_seq == 0;
         }

@@ -18,8 +18,9 @@ mod start;
 use serde::{Deserialize, Serialize};
 
 use super::env::Env;
+use super::inspection::{Inspection, Next, Step};
 use super::thread::Thread;
-use super::{Answer, CallId, Failure, Millis, Moment, Outcome, SavedBy};
+use super::{Answer, CallId, Code, Failure, Millis, Moment, Outcome, SavedBy, Subject};
 use crate::content::Json;
 use draft::Draft;
 use feed::Feed;
@@ -103,6 +104,8 @@ struct Live {
     heard: Millis,
     /// Failures since the reply last grew.
     setbacks: u32,
+    /// Whether it broke off, here or in a page before this one, so that ending whole is a recovery.
+    was_broken: bool,
     /// The failure that the turn may be given up for.
     cause: Option<Failure>,
     resend_at: Millis,
@@ -258,10 +261,44 @@ impl Thread {
         else {
             return self.stopped_start_answered(call, answer);
         };
-        match std::mem::take(&mut self.turns[t].live.phase) {
+        let phase = std::mem::take(&mut self.turns[t].live.phase);
+        // A start that is refused is an error, and a server need not offer a probe.
+        let is_setback = |failure: &Failure| match phase {
+            Phase::Starting(_) => failure.code == Code::Unknown,
+            _ => failure.code != Code::Unsupported,
+        };
+        if let Err(failure) = &answer
+            && is_setback(failure)
+        {
+            self.notify_of_break(env, t, failure);
+        }
+        match phase {
             Phase::Starting(_) => self.start_answered(env, t, call, answer),
             Phase::Resuming(_) => self.resume_answered(env, t, call, answer),
             _ => self.recovery_answered(env, t, answer),
+        }
+    }
+
+    fn notify_of_break(&mut self, env: &mut Env, t: usize, failure: &Failure) {
+        self.turns[t].live.was_broken = true;
+        env.setback(Subject::Reply, &self.id, self.visible_reply(t), failure);
+    }
+
+    /// Until a reply is shown, its id may change.
+    fn visible_reply(&self, t: usize) -> Option<&str> {
+        self.tree.find(&self.turns[t].reply).filter(|it| it.is_visible()).map(|it| it.id())
+    }
+
+    pub(super) fn inspect_turns(&self, inspection: &mut Inspection) {
+        for (t, turn) in self.turns.iter().enumerate().filter(|(_, turn)| turn.is_running()) {
+            let (step, next) = match &turn.live.phase {
+                Phase::ProbeDue(due) => (Step::Probing, Next::At(*due)),
+                phase if phase.is_probing() => (Step::Probing, Next::Unscheduled),
+                Phase::Starting(_) => (Step::Starting, Next::Unscheduled),
+                _ if turn.delivery == Delivery::Accepted => (Step::Streaming, Next::Unscheduled),
+                _ => (Step::Queued, Next::At(turn.live.resend_at)),
+            };
+            inspection.add(step, self.visible_reply(t), turn.live.setbacks, next);
         }
     }
 

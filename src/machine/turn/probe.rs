@@ -31,6 +31,10 @@ impl Thread {
         let patience = poll.unwrap_or(env.config.settings.silence_ms);
         match live.phase.clone() {
             Phase::Listening(since) if env.reached(since.max(live.heard) + patience) => {
+                if poll.is_none() {
+                    let silence = Failure::new(Code::Unknown, "The stream has gone silent.");
+                    self.notify_of_break(env, t, &silence);
+                }
                 self.probe(env, t);
                 // The room may be silent because joining it failed.
                 self.wants_watch |= poll.is_none();
@@ -225,6 +229,7 @@ impl Thread {
             || (env.config.facts.prompts.server_writes()
                 && self.prompt_index(t).is_some_and(|prompt| self.tree[prompt].is_confirmed()));
         self.conclude(env, t, Outcome::Interrupted);
+        self.turns[t].live.was_broken = true;
         self.be_patient(env, t);
         if self.turns[t].live.feed.is_some() {
             self.turns[t].live.phase = Phase::Lingering(Outcome::Interrupted);

@@ -9,7 +9,7 @@ use crate::machine::errands::Errand;
 use crate::machine::message::{Message, Origin};
 use crate::machine::reading::Reach;
 use crate::machine::thread::Thread;
-use crate::machine::{Answer, CallId, Failure, Outcome, Request};
+use crate::machine::{Answer, CallId, Code, Failure, Outcome, Request, Subject};
 
 impl Thread {
     /// Whether the thread ends in a reply that the server might still be generating.
@@ -38,7 +38,11 @@ impl Thread {
         call: CallId,
         answer: Result<Answer, Failure>,
     ) {
-        let Ok(answer) = answer else { return };
+        let answer = match answer {
+            Ok(answer) => answer,
+            Err(failure) if failure.code == Code::Unsupported => return,
+            Err(failure) => return env.setback(Subject::Reply, &self.id, None, &failure),
+        };
         let Some(opening) = Opening::read(&answer, call) else {
             // The turn may have ended, and been stored, since the thread was read.
             if self.tree.last_visible().is_some_and(|last| !last.is_reply() && last.is_confirmed())

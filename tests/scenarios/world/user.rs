@@ -190,6 +190,16 @@ impl World {
         self.notices.iter().filter(|notice| notice.kind == kind).count()
     }
 
+    /// Each notice as its type, its subject and its error's code.
+    pub fn told(&self) -> Vec<String> {
+        let line = |notice| {
+            let notice = super::value(notice);
+            let words = [&notice["type"], &notice["subject"], &notice["error"]["code"]];
+            words.iter().filter_map(|word| word.as_str()).collect::<Vec<_>>().join(" ")
+        };
+        self.notices.iter().map(line).collect()
+    }
+
     /// The screen and the store both hold exactly these texts, and the screen knows it.
     #[track_caller]
     pub fn assert_stored(&self, texts: &[&str]) {

@@ -22,9 +22,10 @@ export function clearActivity(): void {
   byId('activity').replaceChildren();
 }
 
-export function logEvent({ type, error }: ChatEvent): void {
-  const subject = error ? `${type}: ${shortenIds(error.message)}` : type;
-  addLine('event', subject)('', type === 'repaired' ? 'good' : 'warning');
+export function logEvent({ type, subject, error }: ChatEvent): void {
+  const detail = error ? shortenIds(error.message) : subject;
+  const tone = type === 'repaired' || type === 'recovered' ? 'good' : 'warning';
+  addLine('event', detail ? `${type}: ${detail}` : type)('', tone);
 }
 
 /** A `fetch` for the backend that shows each request and its status. */

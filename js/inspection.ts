@@ -1,0 +1,14 @@
+// The way into a client for `replykeep/devtools`. It is not public.
+
+import type { Engine } from './engine.js';
+import type { Config } from './generated/types.js';
+import type { Thread } from './thread.js';
+
+/** In the global registry, since a CDN may give each entry point its own copy of this file. */
+export const INTERNALS = Symbol.for('replykeep.internals');
+
+export interface Internals {
+  engine: Engine;
+  config: Config;
+  threads: ReadonlyMap<string, Thread>;
+}

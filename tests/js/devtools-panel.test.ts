@@ -1,0 +1,21 @@
+// @vitest-environment jsdom
+// An app that mounts the inspector can still be tested with no browser. tests/e2e has the rest.
+
+import { expect, test } from 'vitest';
+import { mountDevtools } from '../../dist/devtools/index.js';
+import { createChatClient } from '../../dist/index.js';
+import { memoryBackend } from '../../dist/testing/index.js';
+
+test('the panel shows a message, forgets it at a logout, and can be removed', async () => {
+  const client = createChatClient({ backend: memoryBackend() });
+  const { unmount } = mountDevtools(client, { open: true });
+  const { shadowRoot } = document.querySelector('replykeep-devtools');
+
+  await client.thread('t1').sendMessage('Tea?');
+  await expect.poll(() => shadowRoot.textContent).toMatch(/user: Tea\?.*Confirmed/);
+  await client.logout();
+  await expect.poll(() => shadowRoot.textContent).not.toContain('Tea?');
+
+  unmount();
+  expect(document.body.children).toHaveLength(0);
+});

@@ -1,0 +1,233 @@
+// Runs the chats of examples/migration, before and after their move, on one build of their server.
+// The model is a double.
+
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { connect, createServer } from 'node:net';
+import { join } from 'node:path';
+import { test as base, expect } from '@playwright/test';
+import { startModel } from './support/model.ts';
+import { serve } from './support/programs.ts';
+import { installedExamples } from './support/project.ts';
+
+const [HEAD, TAIL] = ['Warm the pot', ' and wait.'];
+const BEGUN = ['user: Tea?', `assistant: ${HEAD}`];
+const WHOLE = ['user: Tea?', `assistant: ${HEAD}${TAIL}`];
+
+/** A way to the server that can break open connections, which Chromium's offline mode spares. */
+async function startLine(target: string) {
+  const sockets = new Set();
+  const server = createServer((near) => {
+    const far = connect(Number(new URL(target).port), '127.0.0.1');
+    near.pipe(far).pipe(near);
+    for (const socket of [near, far]) sockets.add(socket.on('error', () => {}));
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  return {
+    url: `http://127.0.0.1:${server.address().port}`,
+    cut() {
+      for (const socket of sockets) socket.destroy();
+    },
+    close: () => server.close(),
+  };
+}
+
+const test = base.extend({
+  app: [
+    // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from here.
+    async ({}, use) => {
+      const model = await startModel();
+      const cwd = join(await installedExamples(), 'migration');
+      const env = { PORT: '0', MODEL_URL: model.url };
+      const { url, stop } = await serve({ cwd, env }, 'npm run build && npm start');
+      await use({ url, model });
+      await stop();
+      model.close();
+    },
+    { scope: 'worker', timeout: 300_000 },
+  ],
+
+  /** A new chat in a page. It fails the test if the page throws. */
+  chat: async ({ app, page, context }, use) => {
+    const id = randomUUID();
+    const line = await startLine(app.url);
+    const [posted, thrown] = [[], []];
+    page.on('pageerror', (error) => thrown.push(error.message));
+    page.on('request', (request) => {
+      if (request.url().endsWith('/api/chat')) posted.push(request.postDataJSON());
+    });
+    await use({
+      id,
+      posted,
+      notice: page.locator('output'),
+      open: (path, tab = page) => tab.goto(`${line.url}/${path}/${id}`),
+      shows: (texts, tab = page) => expect(tab.locator('article p')).toHaveText(texts),
+      async send(text, { model = 'quick', button = 'Send' } = {}) {
+        const submit = page.getByRole('button', { name: button });
+        // A page that was rendered on a server takes no input until it has come alive.
+        await expect(async () => {
+          await page.getByRole('textbox').clear();
+          await page.getByRole('textbox').fill(text);
+          await expect(submit).toBeEnabled({ timeout: 500 });
+        }).toPass();
+        await page.getByRole('combobox').selectOption(model);
+        await submit.click();
+      },
+      async stored() {
+        const { data } = await (await fetch(`${app.url}/api/history?chatId=${id}`)).json();
+        return data.rows;
+      },
+      async goOffline() {
+        await context.setOffline(true);
+        line.cut();
+      },
+    });
+    line.cut();
+    line.close();
+    expect(thrown).toEqual([]);
+  },
+});
+
+const textsOf = (rows) =>
+  rows.map(({ role, parts }) => `${role}: ${parts.map(({ text }) => text ?? '').join('')}`);
+
+for (const path of ['action/before', 'action/after', 'endpoint/before', 'endpoint/after']) {
+  test(`${path}: the app's habits hold`, async ({ app: { model }, chat, page, browser }) => {
+    await chat.open(path);
+    await chat.send('Tea?');
+    await model.finish(HEAD + TAIL);
+    await chat.shows(WHOLE);
+    await chat.send('Milk?', { model: 'careful' });
+    await model.finish('After.');
+    const texts = [...WHOLE, 'user: Milk?', 'assistant: After.'];
+    await chat.shows(texts);
+    await expect.poll(async () => textsOf(await chat.stored())).toEqual(texts);
+    const rows = await chat.stored();
+
+    await test.step('each request has one message, with a UUID, and the model picked', () => {
+      const asPosted = ({ id, role, parts }) => ({ id, role, parts });
+      expect(chat.posted).toEqual([
+        { id: chat.id, message: asPosted(rows[0]), model: 'quick' },
+        { id: chat.id, message: asPosted(rows[2]), model: 'careful' },
+      ]);
+      expect(rows[2].id).toMatch(/^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/);
+      expect(rows[3].metadata.model).toBe('careful');
+    });
+
+    await test.step('a vote names a row', async () => {
+      const vote = page.waitForRequest('**/api/vote');
+      await page.getByRole('button', { name: 'Like' }).last().click();
+      expect((await vote).postDataJSON()).toEqual({ messageId: rows[3].id });
+      await expect(page.getByRole('button', { name: 'Liked' })).toBeVisible();
+    });
+
+    await test.step('another device gets the history, with its dates', async () => {
+      const other = await browser.newPage();
+      await expect(async () => {
+        await chat.open(path, other); // again, if the server's cache was stale
+        await expect(other.locator('article p')).toHaveText(texts, { timeout: 2000 });
+      }).toPass();
+      const dates = await other.locator('time').evaluateAll((all) => all.map((it) => it.dateTime));
+      expect(dates).toEqual(rows.map(({ metadata }) => metadata.createdAt));
+      await other.close();
+    });
+
+    await test.step("the app's own error reaches its handler", async () => {
+      await expect(chat.notice).toBeEmpty();
+      await chat.send('Sugar?', { model: 'premium' });
+      await expect(chat.notice).toHaveText('That model is not in your plan.');
+    });
+  });
+}
+
+for (const path of ['endpoint/before', 'endpoint/after']) {
+  test(`${path}: an edit replaces a turn`, async ({ app: { model }, chat, page }) => {
+    await chat.open(path);
+    await chat.send('Tea?');
+    await model.finish(HEAD + TAIL);
+    await chat.shows(WHOLE);
+    for (const drink of ['Coffee', 'Cocoa']) {
+      await chat.send(`${drink}?`, { button: 'Replace' });
+      await model.finish(`${drink} it is.`);
+      const texts = [`user: ${drink}?`, `assistant: ${drink} it is.`];
+      await chat.shows(texts);
+      await expect.poll(async () => textsOf(await chat.stored())).toEqual(texts);
+    }
+    await page.reload();
+    await chat.shows(textsOf(await chat.stored()));
+  });
+}
+
+test('before the move, a reload loses the reply so far', async ({ app: { model }, chat, page }) => {
+  await chat.open('endpoint/before');
+  await chat.send('Tea?');
+  await model.say(HEAD);
+  await chat.shows(BEGUN);
+  await page.reload();
+  await chat.shows(['user: Tea?']);
+  await model.finish(TAIL);
+});
+
+/** Text reaches the device a moment after the screen. */
+async function expectOnDevice(page, text) {
+  const readJournal = async () => {
+    const done = (request) => new Promise((ok) => (request.onsuccess = () => ok(request.result)));
+    const database = await done(indexedDB.open('replykeep'));
+    const records = await done(database.transaction('records').objectStore('records').getAll());
+    database.close();
+    return JSON.stringify(records);
+  };
+  await expect.poll(() => page.evaluate(readJournal)).toContain(text);
+}
+
+for (const path of ['action/after', 'endpoint/after']) {
+  test(`${path}: a reply survives a reload and a dead network`, async ({
+    app: { model },
+    chat,
+    page,
+    context,
+  }) => {
+    await chat.open(path);
+    await chat.send('Tea?');
+    await model.say(HEAD);
+    await expectOnDevice(page, HEAD);
+    await page.reload();
+    await chat.shows(BEGUN);
+    await model.finish(TAIL);
+    await chat.shows(WHOLE);
+
+    await chat.send('Milk?');
+    await model.say('Only');
+    await chat.shows([...WHOLE, 'user: Milk?', 'assistant: Only']);
+    await chat.goOffline();
+    await model.finish(' after.');
+    await expect.poll(chat.stored).toHaveLength(4);
+    await chat.shows([...WHOLE, 'user: Milk?', 'assistant: Only']);
+    await context.setOffline(false);
+    const texts = [...WHOLE, 'user: Milk?', 'assistant: Only after.'];
+    await chat.shows(texts);
+
+    await chat.goOffline();
+    await chat.send('Sugar?');
+    await chat.shows([...texts, 'user: Sugar?']);
+    await context.setOffline(false);
+    await model.finish('No.');
+    await chat.shows([...texts, 'user: Sugar?', 'assistant: No.']);
+    await expect.poll(chat.stored).toHaveLength(6);
+    expect(chat.posted).toHaveLength(3);
+    await expect(page.locator('mark')).toHaveCount(0);
+    await expect(chat.notice).toBeEmpty();
+  });
+}
+
+test('a reply that the server fails to save stays, marked', async ({ app, chat, page }) => {
+  const tooLong = 'tea'.repeat(1000);
+  await chat.open('action/after');
+  await chat.send('Tea?');
+  await app.model.finish(tooLong);
+  await expect(page.locator('article').last()).toContainText('Not saved');
+  await page.reload();
+  await chat.shows(['user: Tea?', `assistant: ${tooLong}`]);
+  await expect(page.locator('article').last()).toContainText('Not saved');
+  expect(textsOf(await chat.stored())).toEqual(['user: Tea?']);
+});

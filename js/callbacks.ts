@@ -98,6 +98,10 @@ export class Callbacks {
     this.#thread.tell({ hooks });
   }
 
+  forgetAnnounced(): void {
+    this.#announced = '{}';
+  }
+
   fail(error: ChatError): void {
     callListener(() => this.#given.onError?.(error, { threadId: this.#thread.id }), undefined);
   }

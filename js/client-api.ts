@@ -39,6 +39,8 @@ export interface ChatClient<M extends AnyMessage = UIMessage> {
   readonly ready: Promise<void>;
   /** Gives the same object for the same id. A `body` or callback replaces the earlier one. */
   thread(id: string | number, options?: ThreadOptions<M>): ChatThread<M>;
+  /** Frees a thread's memory, once its work is done and nobody is subscribed. It stays stored. */
+  release(id: string | number): void;
   /** The threads on this device. */
   readonly threads: ThreadList;
   /** Reads the whole thread, and gives it as JSON with every version of every message. */

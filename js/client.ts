@@ -18,6 +18,7 @@ import { MemoryJournal } from './memory-journal.js';
 import { randomUuid } from './prompt.js';
 import { Thread } from './thread.js';
 import { Catalog } from './thread-list.js';
+import { ThreadRegistry } from './thread-registry.js';
 import type { AnyMessage } from './typed-message.js';
 
 const isKept = (thread: Thread): boolean =>
@@ -36,7 +37,7 @@ export function createChatClient(options: ChatClientOptions): ChatClient {
   const { generateId = randomUuid, settings = {} } = options;
   checkOptions('settings', settings, SETTING_RULES);
 
-  const threads = new Map<string, Thread>();
+  const threads = new ThreadRegistry();
   const catalog = new Catalog(() => engine.start());
   const listeners = new Listeners<ChatEvent>();
   const emit = (event: ChatEvent): void => listeners.notify(event);
@@ -84,14 +85,16 @@ export function createChatClient(options: ChatClientOptions): ChatClient {
       generateId: newId,
       body: backend.body,
       callbacks: options,
+      onReleased: () => threads.letGo(thread),
     });
-    threads.set(id, thread);
+    threads.keep(thread);
     return thread;
   }
 
   /** The machine may be at work on a thread that the host has not opened. */
   function threadOf(id: string): Thread {
     const thread = threads.get(id) ?? addThread(id);
+    threads.keep(thread);
     thread.callbacks.announce();
     return thread;
   }
@@ -102,6 +105,7 @@ export function createChatClient(options: ChatClientOptions): ChatClient {
     if (isTemporary) checkTemporary(known, backend);
     const thread = known ?? addThread(id, isTemporary);
     if (!known) engine.open(id, thread, isTemporary);
+    thread.setReleased(false);
     return threadOf(id);
   }
 
@@ -119,6 +123,7 @@ export function createChatClient(options: ChatClientOptions): ChatClient {
       thread.body = threadOptions?.body ?? thread.body;
       return thread;
     },
+    release: (id) => threads.get(checkId('A thread id', id))?.setReleased(true),
     threads: catalog,
     async exportThread(id) {
       let exported: ThreadExport | undefined;

@@ -188,9 +188,9 @@ export class Engine implements CallContext {
     return {
       memory: needsMemoryJournal() ? this.#options.memory : undefined,
       call: (threadId, request, signal) => callBackend(this, threadId, request, signal),
-      changed: () => {
+      changed: (isDue) => {
         this.#hasPatches = true;
-        this.#scheduleFlush();
+        if (isDue) this.#scheduleFlush();
       },
       notify: (notice) => queueMicrotask(() => this.#options.onNotice(JSON.parse(notice))),
       callBack: (threadId, json) => {

@@ -10,7 +10,7 @@ export interface Host {
   /** Takes the place of IndexedDB. */
   memory: MemoryJournal | undefined;
   call(threadId: string, request: string, signal: AbortSignal): Promise<Answer>;
-  changed(): void;
+  changed(isDue: boolean): void;
   notify(notice: string): void;
   callBack(threadId: string, callback: string): void;
   progress(ticket: number, progress: string): void;

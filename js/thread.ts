@@ -33,6 +33,7 @@ export interface ThreadContext {
   generateId(): string;
   body: ThreadOptions['body'];
   callbacks: ChatCallbacks;
+  onReleased(): void;
 }
 
 const TURN_RULES = { body: anObject, headers: anything, metadata: anything };
@@ -63,6 +64,7 @@ export class Thread implements ChatThread, View {
   #patched: readonly Message[] = [];
   #failure: string | undefined;
   #isSeeded = false;
+  #isReleased = false;
   /** Commands keep their order while a prompt's files are being read. */
   #reading: Promise<unknown> | undefined;
 
@@ -189,6 +191,12 @@ export class Thread implements ChatThread, View {
     this.#context.engine.tell(this.id, JSON.stringify(command, bigIntsAsText));
   }
 
+  setReleased(isReleased: boolean): void {
+    if (!isReleased && !this.#isReleased) return;
+    this.#isReleased = isReleased;
+    this.tell({ release: isReleased });
+  }
+
   seed(rows: readonly Row[]): void {
     if (this.#isSeeded) return;
     this.#isSeeded = true;
@@ -203,6 +211,10 @@ export class Thread implements ChatThread, View {
   }
 
   apply(patch: Patch): void {
+    if (patch.released) {
+      this.#letGo();
+      return;
+    }
     const messages = patchMessages(this.#patched, patch);
     this.#patched = messages;
     if (!patch.state) {
@@ -237,6 +249,14 @@ export class Thread implements ChatThread, View {
 
   notify(): void {
     this.#listeners.notify();
+  }
+
+  #letGo(): void {
+    this.clear();
+    this.#failure = undefined;
+    this.#isSeeded = false;
+    this.callbacks.forgetAnnounced();
+    this.#context.onReleased();
   }
 
   #showEarly(early: Message[], status: Snapshot['status']): void {

@@ -213,7 +213,7 @@ maxSegments: number,
  */
 maxHeldEvents: number, };
 
-export type Command = { "attend": boolean } | { "hooks": Wanted } | { "send": { message: UIMessage, 
+export type Command = { "attend": boolean } | { "release": boolean } | { "hooks": Wanted } | { "send": { message: UIMessage, 
 /**
  * The prompt of which this is a new version.
  */
@@ -384,7 +384,11 @@ export type Patch = { threadId: string, state: ThreadState | null,
 /**
  * Applied first: the indexes in `messages` are of the list that it leaves.
  */
-splice: Splice | null, messages: Array<MessagePatch>, };
+splice: Splice | null, messages: Array<MessagePatch>, 
+/**
+ * The machine has let go of the thread. Its next patch is against an empty one.
+ */
+released?: boolean, };
 
 /**
  * Replaces `remove` messages at `start` with those of `ids`, which may have been among them.

@@ -17,9 +17,9 @@ extern "C" {
     #[wasm_bindgen(method)]
     pub fn call(this: &Host, thread_id: &str, request: &str, signal: &AbortSignal) -> Promise;
 
-    /// There are patches to take. It is not said again until they have been taken.
+    /// There are patches to take. If listeners are not due to hear yet, it is said again when they are.
     #[wasm_bindgen(method)]
-    pub fn changed(this: &Host);
+    pub fn changed(this: &Host, is_due: bool);
 
     #[wasm_bindgen(method)]
     pub fn notify(this: &Host, notice: &str);

@@ -31,7 +31,8 @@ pub struct Runner {
     effects: RefCell<VecDeque<Effect>>,
     timer: Cell<Option<(Millis, Timeout)>>,
     listeners: Cell<Vec<EventListener>>,
-    has_announced_change: Cell<bool>,
+    /// What the host was last told of patches that it has not taken: whether they are due.
+    announced: Cell<Option<bool>>,
     is_disposed: Cell<bool>,
 }
 
@@ -54,7 +55,7 @@ impl Runner {
             effects: RefCell::default(),
             timer: Cell::default(),
             listeners: Cell::default(),
-            has_announced_change: Cell::default(),
+            announced: Cell::default(),
             is_disposed: Cell::default(),
         });
         let listener = Rc::clone(&runner);
@@ -83,16 +84,24 @@ impl Runner {
         // Before the effects, so that the lock is asked for before any write names this tab.
         let is_working = self.machine.borrow().is_working();
         self.tabs.show_presence(is_working);
-        if self.machine.borrow().has_patches() && !self.has_announced_change.replace(true) {
-            self.host.changed();
-        }
+        self.announce_patches();
         while let Some(effect) = self.next_effect() {
             self.run(effect);
         }
     }
 
+    fn announce_patches(&self) {
+        let machine = self.machine.borrow();
+        let news = machine.has_patches().then(|| machine.patches_held_until().is_none());
+        drop(machine);
+        if news > self.announced.get() {
+            self.announced.set(news);
+            self.host.changed(news == Some(true));
+        }
+    }
+
     pub fn take_patches(&self) -> Vec<Patch> {
-        self.has_announced_change.set(false);
+        self.announced.set(None);
         self.machine.borrow_mut().take_patches()
     }
 

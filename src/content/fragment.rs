@@ -45,7 +45,7 @@ impl Fragment {
     }
 
     /// Decodes what is between a JSON string's quotes.
-    pub(super) fn unescape(mut escaped: &str) -> Option<Self> {
+    pub(crate) fn unescape(mut escaped: &str) -> Option<Self> {
         let mut fragment = Self::default();
         while let Some((plain, rest)) = escaped.split_once('\\') {
             fragment.push(plain);

@@ -75,6 +75,8 @@ pub struct Answer {
 pub enum Command {
     /// Opens the thread, and says whether anyone is subscribed to it.
     Attend(bool),
+    /// Says whether the thread may leave memory once its work is done.
+    Release(bool),
     /// Says which callbacks the host has.
     Hooks(Wanted),
     Send {

@@ -74,7 +74,8 @@ impl Thread {
         };
         // The first prompt may have been trimmed, or be on an older page.
         let has_beginning = self.reading.is_whole || !env.config.facts.has_store();
-        let is_out_of_sight = |it: &Opening| !has_beginning && self.tree.find(&it.id).is_none();
+        let is_out_of_sight =
+            |it: &Opening| !has_beginning && !self.tree.iter().any(|other| other.is_called(&it.id));
         let opening = known.opening.clone().filter(is_out_of_sight).or_else(opening);
         let has_content =
             opening.is_some() || self.title.is_some() || self.tree.last_visible().is_some();
@@ -82,7 +83,7 @@ impl Thread {
         Summary {
             backend: env.config.backend.clone(),
             unsettled: self.is_unsettled(),
-            unsaved: self.tree.iter().any(Message::is_unsaved),
+            unsaved: self.tree.awake().iter().any(Message::is_unsaved),
             spare: self.journal.spare,
             used: self.last_used(),
             updated: if updated == 0 { self.last_used() } else { updated },
@@ -98,7 +99,11 @@ impl Thread {
         let mut summary = self.summary(env);
         // Where the device is the store, it cannot record that it has failed.
         summary.unsaved |= self.journal.has_failed()
-            && self.tree.iter().any(|it| it.stage() == Stage::OnDevice && !it.is_journaled());
+            && self
+                .tree
+                .awake()
+                .iter()
+                .any(|it| it.stage() == Stage::OnDevice && !it.is_journaled());
         let listing = Listing::of(&summary, self.title.as_ref());
         if self.listed.as_ref() != Some(&listing) {
             self.listed = Some(listing.clone());

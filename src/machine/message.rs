@@ -185,6 +185,18 @@ impl Message {
         self.is_visible() && !self.is_borrowed() && !is_kept
     }
 
+    /// Whether no step of [`super::thread::Thread::advance`] has anything to do for it.
+    pub fn may_sleep(&self) -> bool {
+        let Self { header, effort, .. } = self;
+        let is_kept = matches!(self.stage(), Stage::Confirmed | Stage::OnDevice | Stage::Released);
+        let may_be_swept = !self.is_on_line() && !effort.rows.is_empty() && !effort.is_swept;
+        let is_sought = effort.search.is_some() || header.trace.is_some();
+        is_kept
+            && self.is_at_rest_on_device()
+            && !(self.is_streaming() || may_be_swept || is_sought)
+            && !(header.choice.is_under_way() || header.tools.is_running())
+    }
+
     pub fn needs_row(&self, row: &str) -> bool {
         // The row of that id may hold another version, which we have no way to overwrite.
         let is_given_up = self.effort.was_absent && self.header.custody.is_unsaved;

@@ -24,8 +24,10 @@ mod list;
 mod listing;
 mod message;
 mod notice;
+mod pace;
 mod reading;
 mod reconcile;
+mod release;
 mod removal;
 mod renewal;
 mod rows;
@@ -66,6 +68,7 @@ pub use view::{
 use crate::content::Json;
 use account::Account;
 use env::{Env, Link};
+use pace::Pace;
 use shelf::Shelf;
 use tabs::News;
 use thread::{Thread, Wake};
@@ -76,13 +79,14 @@ pub struct Machine {
     threads: Vec<Thread>,
     account: Account,
     shelf: Shelf,
+    pace: Pace,
 }
 
 impl Machine {
     /// `seed` drives the jitter and the few ids that the machine makes itself.
     pub fn new(config: Config, seed: u64) -> Self {
-        let (threads, account, shelf) = Default::default();
-        Self { env: Env::new(config, seed), threads, account, shelf }
+        let (threads, account, shelf, pace) = Default::default();
+        Self { env: Env::new(config, seed), threads, account, shelf, pace }
     }
 
     pub fn handle(&mut self, now: Moment, input: Input) -> Vec<Effect> {
@@ -93,30 +97,39 @@ impl Machine {
             self.keep_budget();
         }
         self.advance_account();
-        if !self.account.is_taking_stock() {
-            self.threads.retain(|thread| !thread.is_dispensable());
-        }
+        self.drop_dispensable();
         std::mem::take(&mut self.env.effects)
     }
 
     /// When, on the steady clock, to send [`Input::Tick`]. Sending it late or early is harmless.
     pub fn deadline(&self) -> Option<Millis> {
-        self.threads.iter().filter_map(|thread| thread.deadline).chain(self.account.deadline).min()
+        let of_threads = self.threads.iter().filter_map(|thread| thread.deadline);
+        of_threads.chain(self.account.deadline).chain(self.patches_held_until()).min()
     }
 
     pub fn has_patches(&self) -> bool {
         self.threads.iter().any(|thread| thread.is_open && thread.view.is_stale())
     }
 
+    /// Until when listeners need not hear of the patches, as those are only part of a flood of deltas.
+    pub fn patches_held_until(&self) -> Option<Millis> {
+        let until = self.pace.held_until(self.env.now.steady).filter(|_| self.has_patches());
+        until.filter(|_| self.threads.iter().all(|it| !it.is_open || it.view.can_wait()))
+    }
+
     /// All that has changed on screen since the last call, however many inputs that took.
     pub fn take_patches(&mut self) -> Vec<Patch> {
+        self.pace.count(self.env.now.steady);
         let open = self.threads.iter_mut().filter(|thread| thread.is_open);
         let patches = open.filter_map(|thread| {
             self.env.set_temporary(thread.is_temporary);
-            thread.take_patch(&self.env)
+            let may_close = !self.account.is_taking_stock();
+            let closing = may_close.then(|| thread.close_if_released(&self.env)).flatten();
+            closing.or_else(|| thread.take_patch(&self.env))
         });
         let patches = patches.collect();
         self.env.set_temporary(false);
+        self.drop_dispensable();
         patches
     }
 
@@ -133,6 +146,12 @@ impl Machine {
     /// Whether closing the page now would lose nothing.
     pub fn is_safe_to_leave(&self) -> bool {
         self.threads.iter().all(Thread::is_safe_to_leave)
+    }
+
+    fn drop_dispensable(&mut self) {
+        if !self.account.is_taking_stock() {
+            self.threads.retain(|thread| !thread.is_dispensable());
+        }
     }
 
     fn route(&mut self, input: Input) {

@@ -203,7 +203,7 @@ impl Thread {
         let rows = || page.iter().chain(&flight.rows);
         let torn = rows().filter(|row| lacks_fellows(row, &mut rows()));
         let torn = torn.filter_map(|row| self.tree.index_of(row.message_id()));
-        let sought = self.tree.iter().position(may_be_found);
+        let sought = self.tree.awake_range().find(|it| may_be_found(&self.tree[*it]));
         let sought = torn.chain(sought).min();
         let range = match (flight.number, flight.reach) {
             (None, _) => return true,
@@ -215,7 +215,8 @@ impl Thread {
         let end = range.into_iter().chain(sought).min().unwrap_or(0);
         let mut anchors = self.tree[..end].iter().rev().filter(|message| is_anchor(message));
         // Our order may not be the store's, so a row that is missing is also sought a page further.
-        let rows = if self.tree.iter().any(Message::is_missed) { &flight.rows } else { page };
+        let rows =
+            if self.tree.awake().iter().any(Message::is_missed) { &flight.rows } else { page };
         anchors.any(|anchor| rows.iter().any(|row| anchor.is_called(row.message_id())))
     }
 

@@ -124,7 +124,7 @@ impl Thread {
         self.recall_calls(env);
         self.retire_turns(env, &|_| true);
         self.call_off_scout(env);
-        let messages = std::mem::take(&mut self.tree.messages);
+        let messages = self.tree.split_off(0);
         self.tree.dropped.extend(messages.iter().map(|message| message.id().to_owned()));
         self.tree.dropped.extend(self.journal.take_unreadable());
         (self.error, self.title) = (None, None);

@@ -47,6 +47,7 @@ pub struct Thread {
     pub is_open: bool,
     pub is_temporary: bool,
     pub is_attended: bool,
+    pub is_released: bool,
     /// When this page last had a command for it, on the wall clock.
     pub used: Millis,
     /// When this page last added to it, likewise.
@@ -273,7 +274,7 @@ impl Thread {
     pub(super) fn is_unsettled(&self) -> bool {
         self.is_running()
             || !self.errands.is_empty()
-            || self.tree.iter().any(|message| message.has_work())
+            || self.tree.awake().iter().any(Message::has_work)
     }
 
     pub(super) fn report(&mut self, env: &mut Env, source: Source, failure: Failure) {

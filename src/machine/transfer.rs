@@ -113,7 +113,7 @@ impl Thread {
                 if message.header.choice.is_under_way() && message.is_on_line() {
                     message.store_again(env, &mut self.reading);
                 }
-                self.tree.messages.push(message);
+                self.tree.push(message);
             }
         }
         self.updated = env.now.wall;

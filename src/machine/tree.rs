@@ -1,6 +1,10 @@
 //! A thread's messages. Parents make them a tree; one list keeps them in the order shown.
+//!
+//! Most of a long thread is dormant, and routine work looks only at the rest. Borrowing a message
+//! mutably wakes it and all that follow, so no change can go unnoticed.
 
-use std::ops::{Deref, DerefMut};
+use std::ops::{Deref, DerefMut, Index, IndexMut, Range};
+use std::slice::SliceIndex;
 
 use super::list::List;
 use super::message::{Message, Place};
@@ -10,12 +14,53 @@ const SPACING: i64 = 1 << 16;
 
 #[derive(Clone, Debug, Default)]
 pub struct Tree {
-    pub messages: List<Message>,
+    messages: List<Message>,
+    /// How many of the first messages are dormant.
+    dormant: usize,
     /// Ids whose records are still to be removed from the journal.
     pub dropped: Vec<String>,
 }
 
 impl Tree {
+    /// The indexes of the messages that may need work.
+    pub fn awake_range(&self) -> Range<usize> {
+        self.dormant..self.len()
+    }
+
+    pub fn awake(&self) -> &[Message] {
+        &self[self.dormant..]
+    }
+
+    pub fn awake_mut(&mut self) -> &mut [Message] {
+        self.wake_from(self.dormant)
+    }
+
+    pub fn wake_from(&mut self, index: usize) -> &mut [Message] {
+        self.dormant = self.dormant.min(index);
+        &mut self.messages[index..]
+    }
+
+    /// Only for when the screen is up to date.
+    pub fn let_sleep(&mut self) {
+        let is_in_order = |tree: &Self, it: &Message| tree.last_position() < it.header.position;
+        while self.awake().first().is_some_and(|it| it.may_sleep() && is_in_order(self, it)) {
+            self.dormant += 1;
+        }
+    }
+
+    fn last_position(&self) -> Option<i64> {
+        self[..self.dormant].last()?.header.position
+    }
+
+    pub fn push(&mut self, message: Message) {
+        self.messages.push(message);
+    }
+
+    pub fn split_off(&mut self, index: usize) -> Vec<Message> {
+        self.wake_from(index);
+        self.messages.drain(index..).collect()
+    }
+
     /// Finds a message by either of its ids. The search starts at the end, where the action is.
     pub fn index_of(&self, id: &str) -> Option<usize> {
         let by_id = self.iter().rposition(|message| message.id() == id);
@@ -28,7 +73,7 @@ impl Tree {
 
     pub fn find_mut(&mut self, id: &str) -> Option<&mut Message> {
         let index = self.index_of(id)?;
-        self.get_mut(index)
+        Some(&mut self[index])
     }
 
     pub fn last_visible(&self) -> Option<&Message> {
@@ -37,7 +82,7 @@ impl Tree {
 
     pub fn remove(&mut self, id: &str) {
         if let Some(index) = self.index_of(id) {
-            let message = self.messages.remove(index);
+            let message = Vec::remove(self, index);
             self.dropped.push(message.id().to_owned());
             self.redirect(message.id(), message.header.parent.as_deref());
         }
@@ -55,36 +100,35 @@ impl Tree {
     pub fn move_to_end(&mut self, id: &str) {
         if let Some(index) = self.index_of(id) {
             self[index].header.position = None;
-            self[index..].rotate_left(1);
+            self.wake_from(index).rotate_left(1);
         }
     }
 
     pub fn redirect(&mut self, from: &str, to: Option<&str>) {
-        for Message { header, body, .. } in self.iter_mut() {
-            if header.parent.as_deref() == Some(from) {
-                header.parent = to.map(str::to_owned);
+        for index in 0..self.len() {
+            if self[index].header.parent.as_deref() == Some(from) {
+                self[index].header.parent = to.map(str::to_owned);
             }
-            if let (Place::Aside(winner), Some(to)) = (&mut header.place, to)
+            if let (Place::Aside(winner), Some(to)) = (&self[index].header.place, to)
                 && winner == from
             {
-                to.clone_into(winner);
-                // What it gave way to has turned out to be itself.
-                if body.id == to {
-                    header.place = Place::Line;
-                }
+                // What it gave way to may have turned out to be itself.
+                let is_itself = self[index].id() == to;
+                self[index].header.place =
+                    if is_itself { Place::Line } else { Place::Aside(to.to_owned()) };
             }
         }
     }
 
     /// Makes positions ascend, changing as few as it conveniently can.
     pub fn number(&mut self) {
-        let (mut low, mut run_start) = (None, 0);
-        for index in 0..=self.len() {
+        let (mut low, mut run_start) = (self.last_position(), self.dormant);
+        for index in self.dormant..=self.len() {
             let high = self.get(index).and_then(|message| message.header.position);
             if index < self.len() && (high.is_none() || high <= low) {
                 continue;
             }
-            if !spread(&mut self[run_start..index], low, high) {
+            if !spread(&mut self.messages[run_start..index], low, high) {
                 spread(self, None, None);
                 return;
             }
@@ -118,7 +162,26 @@ impl Deref for Tree {
 
 impl DerefMut for Tree {
     fn deref_mut(&mut self) -> &mut List<Message> {
+        self.dormant = 0;
         &mut self.messages
+    }
+}
+
+impl<I: SliceIndex<[Message]>> Index<I> for Tree {
+    type Output = I::Output;
+
+    #[inline(always)]
+    fn index(&self, index: I) -> &I::Output {
+        &self.messages[index]
+    }
+}
+
+impl IndexMut<usize> for Tree {
+    #[cfg_attr(debug_assertions, track_caller)]
+    #[inline(never)]
+    fn index_mut(&mut self, index: usize) -> &mut Message {
+        self.dormant = self.dormant.min(index);
+        &mut self.messages[index]
     }
 }
 
@@ -132,7 +195,7 @@ mod tests {
         for position in positions {
             let mut message = Message::placeholder(String::new(), None, Origin::Own);
             message.header.position = *position;
-            tree.messages.push(message);
+            tree.push(message);
         }
         tree.number();
         tree.iter().map(|message| message.header.position.unwrap()).collect()

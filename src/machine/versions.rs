@@ -121,13 +121,14 @@ impl Thread {
 
     /// The messages that a regeneration under way is about to replace.
     pub(super) fn held_versions(&self) -> Vec<String> {
-        let streaming = self.tree.iter().filter(|it| it.header.outcome == Outcome::Streaming);
+        let streaming =
+            self.tree.awake().iter().filter(|it| it.header.outcome == Outcome::Streaming);
         streaming.flat_map(|message| message.header.replaces.clone()).collect()
     }
 
     /// Deletes the rows of discarded messages, and of versions whose successor is confirmed.
     pub(super) fn sweep_rows(&mut self, env: &Env) {
-        for index in 0..self.tree.len() {
+        for index in self.tree.awake_range() {
             let message = &self.tree[index];
             let is_unwanted = match &message.header.place {
                 _ if message.effort.rows.is_empty() || message.effort.is_swept => false,

@@ -113,6 +113,17 @@ pub struct Patch {
     /// Applied first: the indexes in `messages` are of the list that it leaves.
     pub splice: Option<Splice>,
     pub messages: Vec<MessagePatch>,
+    /// The machine has let go of the thread. Its next patch is against an empty one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub released: Option<bool>,
+}
+
+impl Patch {
+    pub(super) fn empty(thread_id: &str) -> Self {
+        let thread_id = thread_id.to_owned();
+        Self { thread_id, state: None, splice: None, messages: Vec::new(), released: None }
+    }
 }
 
 /// Replaces `remove` messages at `start` with those of `ids`, which may have been among them.
@@ -157,10 +168,16 @@ impl View {
         self.stale.is_some()
     }
 
-    fn splice(&mut self, ids: &[&str]) -> Option<Splice> {
+    pub fn can_wait(&self) -> bool {
+        self.stale != Some(Touched::Anything)
+    }
+
+    /// `ids` are those from index `first` on.
+    fn splice(&mut self, first: usize, ids: &[&str]) -> Option<Splice> {
         let is_same = |(old, new): &(&String, &&str)| old == *new;
-        let start = self.ids.iter().zip(ids).take_while(is_same).count();
-        let (old, new) = (&self.ids[start..], &ids[start..]);
+        let same = self.ids[first..].iter().zip(ids).take_while(is_same).count();
+        let start = first + same;
+        let (old, new) = (&self.ids[start..], &ids[same..]);
         let kept = old.iter().rev().zip(new.iter().rev()).take_while(is_same).count();
         let remove = old.len() - kept;
         let ids: Vec<String> = new[..new.len() - kept].iter().map(|id| (*id).to_owned()).collect();
@@ -172,8 +189,7 @@ impl View {
 impl Thread {
     pub(super) fn take_patch(&mut self, env: &Env) -> Option<Patch> {
         let touched = self.view.stale.take()?;
-        let thread_id = self.id.clone();
-        let mut patch = Patch { thread_id, state: None, splice: None, messages: Vec::new() };
+        let mut patch = Patch::empty(&self.id);
         if let Touched::Reply(index) = touched {
             let message = &mut self.tree[index];
             patch.messages.extend(
@@ -191,10 +207,18 @@ impl Thread {
     }
 
     fn compare_everything(&mut self, env: &Env, patch: &mut Patch) {
-        let visible = self.tree.iter().filter(|message| message.is_visible());
-        patch.splice = self.view.splice(&visible.map(Message::id).collect::<Vec<_>>());
-        let (mut index, queued) = (0, self.queued_prompts(env));
-        for place in 0..self.tree.len() {
+        // A change to one version of a message changes how the others are counted.
+        let has_versions = self.tree.awake().iter().any(|it| it.header.version.is_some());
+        let is_version = |it: &Message| it.header.version.is_some() && it.is_visible();
+        if let Some(first) = has_versions.then(|| self.tree.iter().position(is_version)).flatten() {
+            self.tree.wake_from(first);
+        }
+        let (awake, queued) = (self.tree.awake_range(), self.queued_prompts(env));
+        let last_dormant = self.tree[..awake.start].iter().rev().find_map(|it| it.shown.as_ref());
+        let mut index = last_dormant.map_or(0, |shown| shown.index + 1);
+        let visible = self.tree.awake().iter().filter(|message| message.is_visible());
+        patch.splice = self.view.splice(index, &visible.map(Message::id).collect::<Vec<_>>());
+        for place in awake {
             if !self.tree[place].is_visible() {
                 self.tree[place].shown = None;
                 continue;
@@ -208,6 +232,7 @@ impl Thread {
             message.shown = Some(Shown { index, standing });
             index += 1;
         }
+        self.tree.let_sleep();
         let state = Some(self.state(env));
         if state != self.view.state {
             patch.state.clone_from(&state);

@@ -5,6 +5,7 @@ mod ai_sdk;
 mod anthropic;
 mod event;
 mod format;
+mod mould;
 mod node;
 mod openai_chat;
 mod openai_responses;
@@ -19,6 +20,7 @@ use sse_core::{SseDecoder, SseEvent};
 use crate::content::Json;
 pub use event::{Ending, ReplyEvent, Revision};
 pub use format::Format;
+use mould::Mould;
 use node::Node;
 use scribe::Scribe;
 
@@ -31,6 +33,9 @@ pub struct Decoder {
     /// How the body begins, until its first event shows that it is a stream.
     opening: Option<Vec<u8>>,
     translator: Box<Translator>,
+    mould: Option<Mould>,
+    is_between_events: bool,
+    max_event_bytes: usize,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -48,24 +53,40 @@ impl Decoder {
         let limit = NonZeroUsize::new(max_event_bytes).unwrap_or(NonZeroUsize::MIN);
         let mut translator = Box::<Translator>::default();
         (translator.format, translator.scribe.pen.provider) = (format, format.provider());
-        Self { sse: SseDecoder::with_limit(limit), opening: Some(Vec::new()), translator }
+        let (sse, opening) = (SseDecoder::with_limit(limit), Some(Vec::new()));
+        Self { sse, opening, translator, mould: None, is_between_events: false, max_event_bytes }
     }
 
-    pub fn decode(&mut self, mut bytes: &[u8]) -> Vec<ReplyEvent> {
+    /// With `may_join`, deltas that follow each other may come as one.
+    pub fn decode(&mut self, mut bytes: &[u8], may_join: bool) -> Vec<ReplyEvent> {
         if let Some(opening) = &mut self.opening {
             opening.extend(bytes.iter().take(EXCERPT_BYTES - opening.len()));
         }
-        while let Some(event) = self.sse.next(&mut bytes) {
-            match event {
-                Ok(SseEvent::Retry(_)) => continue,
-                Ok(SseEvent::Message(message)) => {
-                    self.translator.take(&message.event, &message.data)
-                }
-                Err(_) => _ = self.translator.scribe.pen.emit(ReplyEvent::Oversized),
+        let may_join = may_join && self.translator.format == Format::AiSdk;
+        while !bytes.is_empty() {
+            let mould = self.mould.as_ref().filter(|_| may_join && self.is_between_events);
+            match mould.and_then(|mould| mould.take_run(&mut bytes, self.max_event_bytes)) {
+                Some(run) => _ = self.translator.scribe.pen.emit(run),
+                None => self.decode_next(&mut bytes, may_join),
             }
-            self.opening = None;
         }
         std::mem::take(&mut self.translator.scribe.pen.events)
+    }
+
+    fn decode_next(&mut self, bytes: &mut &[u8], may_join: bool) {
+        self.is_between_events = false;
+        match self.sse.next(bytes) {
+            None | Some(Ok(SseEvent::Retry(_))) => return,
+            Some(Err(_)) => _ = self.translator.scribe.pen.emit(ReplyEvent::Oversized),
+            Some(Ok(SseEvent::Message(message))) => {
+                let earlier = self.translator.scribe.pen.events.len();
+                self.translator.take(&message.event, &message.data);
+                let meaning = self.translator.scribe.pen.events.get(earlier..).filter(|_| may_join);
+                self.mould = meaning.and_then(|meaning| Mould::of(&message.data, meaning));
+                self.is_between_events = true;
+            }
+        }
+        self.opening = None;
     }
 
     /// At the end of a body: how it began, if it was something other than an event stream.

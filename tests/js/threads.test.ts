@@ -123,3 +123,30 @@ test('a disposed client cannot export', async () => {
     chatError('invalid-argument', 'disposed'),
   );
 });
+
+test('a released thread leaves memory after its reply, and the same object opens it again', async () => {
+  const onFinish = vi.fn();
+  const { client, chat } = openHttp({ savedBy: 'both' });
+  client.thread('t1', { onFinish });
+  chat.sendMessage('One');
+  client.release('t1');
+  await expect.poll(() => onFinish.mock.calls.length).toBe(1);
+  await expect.poll(() => chat.getSnapshot()).toMatchObject({ messages: [], loading: true });
+
+  await chat.sendMessage('Two');
+  await saved(chat);
+  expect(chat.getSnapshot().messages.map(({ role }) => role[0])).toEqual(['u', 'a', 'u', 'a']);
+  expect(onFinish).toHaveBeenCalledTimes(2);
+  expect(client.thread('t1')).toBe(chat);
+});
+
+test('opening a thread again calls off its release', async () => {
+  const { client, chat } = openHttp();
+  const sent = chat.sendMessage('One');
+  client.release('t1');
+  client.thread('t1');
+  await sent;
+  await saved(chat);
+  await chat.setTitle('Still here');
+  expect(chat.getSnapshot().messages).toHaveLength(2);
+});

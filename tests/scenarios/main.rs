@@ -42,6 +42,7 @@ mod real_servers;
 mod reception;
 mod recordings;
 mod regenerating;
+mod releasing;
 mod repairing;
 mod reporting;
 mod saving;

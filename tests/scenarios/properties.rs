@@ -43,3 +43,8 @@ fn any_commands_leave_a_thread_that_comes_to_rest() {
 fn any_damage_to_the_journal_leaves_a_thread_that_comes_to_rest() {
     check(500, inputs::journal);
 }
+
+#[test]
+fn joined_deltas_say_what_they_would_have_said_apart() {
+    check(3_000, parsers::runs);
+}

@@ -217,7 +217,7 @@ impl Thread {
             let index = self.tree.index_of(&slot.prompt).map_or(0, |prompt| prompt + 1);
             let content = UiMessage::new(env.new_id(), Role::Assistant, Vec::new());
             let header = Header { parent: Some(slot.prompt.clone()), ..Header::default() };
-            self.tree.messages.insert(index, Message::new(content, header));
+            self.tree.insert(index, Message::new(content, header));
             index
         });
         let reply = &mut self.tree[index];

@@ -97,12 +97,16 @@ impl Thread {
     pub(in crate::machine) fn advance_choices(&mut self, env: &Env) {
         let is_chosen = |it: &&mut Message| it.is_on_line() && it.header.choice.is_under_way();
         let is_asked = self.has_waiting_turn()
-            || self.tree.iter().any(|it| it.is_on_line() && it.header.choice == Choice::Storing);
+            || self
+                .tree
+                .awake()
+                .iter()
+                .any(|it| it.is_on_line() && it.header.choice == Choice::Storing);
         if !is_asked {
             return;
         }
         let mut is_done = true;
-        for message in self.tree.iter_mut().filter(is_chosen) {
+        for message in self.tree.awake_mut().iter_mut().filter(is_chosen) {
             if std::mem::replace(&mut message.header.choice, Choice::Storing) == Choice::Deferred {
                 message.store_again(env, &mut self.reading);
             }
@@ -112,7 +116,11 @@ impl Thread {
             self.is_changing_line = true;
         }
         if is_done {
-            self.tree.iter_mut().filter(is_chosen).for_each(|it| it.header.choice = Choice::Stored);
+            self.tree
+                .awake_mut()
+                .iter_mut()
+                .filter(is_chosen)
+                .for_each(|it| it.header.choice = Choice::Stored);
             self.sweep_rows(env);
             self.is_changing_line &= self.errands.iter().any(Errand::is_deleting);
         }

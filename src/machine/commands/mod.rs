@@ -37,11 +37,17 @@ pub fn invalid(message: impl Into<String>) -> Failure {
     Failure::new(Code::InvalidArgument, message)
 }
 
+impl Commands {
+    pub fn is_empty(&self) -> bool {
+        self.waiting.is_empty() && self.running.is_empty()
+    }
+}
+
 impl Command {
     /// Whether it comes from the host's wiring, and not from anything that the user did.
     fn is_routine(&self) -> bool {
         use Command::*;
-        matches!(self, Attend(_) | Hooks(_) | Seed(_) | Returned(_) | Decided { .. })
+        matches!(self, Attend(_) | Release(_) | Hooks(_) | Seed(_) | Returned(_) | Decided { .. })
     }
 }
 
@@ -117,6 +123,7 @@ impl Thread {
         let is_kept = !command.is_routine() && !matches!(command, Command::Stop);
         match command {
             Command::Attend(is_attended) => self.is_attended = is_attended,
+            Command::Release(is_released) => self.is_released = is_released,
             Command::Hooks(wanted) => self.hooks.wanted = wanted,
             Command::Send { message, edits, turn_id, reply_id, options } => {
                 let turn = Turn::new(env, turn_id, Cause::Prompt, reply_id, options);

@@ -53,7 +53,7 @@ impl Thread {
         }
         let parent = self.tree.iter().rfind(|it| it.is_on_line()).map(|it| it.id().to_owned());
         let prompt_id = prompt.id.clone();
-        self.tree.messages.push(Message::new(prompt, Header { parent, ..Header::default() }));
+        self.tree.push(Message::new(prompt, Header { parent, ..Header::default() }));
         edited.inspect(|old| self.begin_edit(env, *old));
         Ok(self.enqueue(env, turn, prompt_id))
     }
@@ -64,7 +64,7 @@ impl Thread {
             turn.reply = env.new_id();
         }
         let reply = Message::placeholder(turn.reply.clone(), Some(prompt_id.clone()), Origin::Own);
-        self.tree.messages.push(reply);
+        self.tree.push(reply);
         turn.prompt = Some(prompt_id);
         let until = Until::TurnEnds(turn.id.clone());
         self.turns.push(turn);

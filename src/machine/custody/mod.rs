@@ -218,7 +218,7 @@ impl Message {
 
 impl Thread {
     pub(super) fn advance_custody(&mut self, env: &mut Env) {
-        for index in 0..self.tree.len() {
+        for index in self.tree.awake_range() {
             if self.tree[index].is_overlooked() {
                 self.tree[index].enter(Stage::Waiting);
             }
@@ -238,7 +238,7 @@ impl Thread {
             it.stage() == Stage::Resting && it.is_placeholder() && !self.is_being_fed(it.id())
         };
         let spent: Vec<String> =
-            self.tree.iter().filter(is_spent).map(|it| it.id().into()).collect();
+            self.tree.awake().iter().filter(is_spent).map(|it| it.id().into()).collect();
         for id in spent {
             self.tree.remove(&id);
         }

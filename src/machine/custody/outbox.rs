@@ -34,7 +34,7 @@ impl Thread {
         if is_writing || !env.is_online() || !self.reading.has_ended_once() {
             return;
         }
-        for index in 0..self.tree.len() {
+        for index in self.tree.awake_range() {
             let message = &self.tree[index];
             if !message.is_on_line() {
                 continue;

@@ -56,7 +56,7 @@ impl Message {
 impl Thread {
     /// Any tab may notice that a confirmed row has gone, and only it knows that it has.
     pub(in crate::machine) fn advance_searches(&mut self, env: &mut Env) {
-        for index in 0..self.tree.len() {
+        for index in self.tree.awake_range() {
             if self.tabs.is_working || self.tree[index].is_confirmed() {
                 self.advance_search(env, index);
             }
@@ -230,7 +230,7 @@ impl Thread {
         failure: &Failure,
         may_pass: bool,
     ) {
-        for index in 0..self.tree.len() {
+        for index in self.tree.awake_range() {
             let message = &mut self.tree[index];
             // A search that began after this read, as on a retry, gets a read of its own.
             let Some(search) = message.effort.search.as_mut().filter(|it| it.read <= number) else {

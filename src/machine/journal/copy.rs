@@ -45,6 +45,11 @@ impl Message {
         self.device.exists() && !is_on_its_way && self.body.unjournaled.is_empty()
     }
 
+    pub(in crate::machine) fn is_at_rest_on_device(&self) -> bool {
+        let is_moving = self.device.flight.is_some() || self.device.is_trimmed;
+        self.is_journaled() && !is_moving && !self.has_new_header()
+    }
+
     /// Whether the journal has it whole, and knows that it is finished.
     pub(super) fn is_kept(&self) -> bool {
         let is_finished = |header: &Header| header.custody.stage != Stage::Waiting;

@@ -71,7 +71,7 @@ impl Thread {
     /// `is_unbroken` says that the journal has not been emptied since this tab last saw it.
     fn forget_missing(&mut self, findings: &Findings, is_unbroken: bool) {
         let is_emptied = self.journal.generation.is_none();
-        self.tree.messages.retain_mut(|message| {
+        self.tree.retain_mut(|message| {
             if !message.device.exists() || !findings.lacks(message.id()) {
                 return true;
             }
@@ -109,7 +109,7 @@ impl Thread {
                         self.resynchronise(env, &id);
                     }
                     let rival = ours.and_then(|ours| self.tree[index].rival(env, ours));
-                    self.tree.messages.extend(rival);
+                    self.tree.extend(rival);
                     let merged = &self.tree[index].header;
                     if is_mended && merged.is_aside() && merged.outcome == Outcome::Complete {
                         mended.push(id);
@@ -124,7 +124,7 @@ impl Thread {
                     if self.tabs.is_working {
                         message.restore_custody(env);
                     }
-                    self.tree.messages.push(message);
+                    self.tree.push(message);
                 }
             }
         }
@@ -190,7 +190,7 @@ impl Thread {
         }
         if twins.contains(&true) {
             let mut twins = twins.into_iter();
-            self.tree.messages.retain(|_| twins.next() != Some(true));
+            self.tree.retain(|_| twins.next() != Some(true));
             self.reading.request(env, Reach::Recent);
         }
     }
@@ -239,9 +239,10 @@ impl Thread {
             floor = if message.is_confirmed() && is_row { place } else { floor };
             order.push((place, index));
         }
-        let mut slots: Vec<Option<Message>> = self.tree.messages.drain(..).map(Some).collect();
+        let mut slots: Vec<Option<Message>> =
+            self.tree.split_off(0).into_iter().map(Some).collect();
         let order = order.into_sorted_vec().into_iter();
-        self.tree.messages.extend(order.filter_map(|(_, index)| slots[index].take()));
+        self.tree.extend(order.filter_map(|(_, index)| slots[index].take()));
     }
 
     fn note_unreadable(&mut self, env: &mut Env, unreadable: Vec<(String, bool)>) {

@@ -137,7 +137,7 @@ impl Thread {
         match result {
             Written::Committed => self.write_committed(env),
             Written::Refused => {
-                self.tree.iter_mut().for_each(|message| message.write_lost(false));
+                self.tree.awake_mut().iter_mut().for_each(|message| message.write_lost(false));
                 self.journal.is_stale = true;
                 self.journal_worked(env);
             }
@@ -156,7 +156,7 @@ impl Thread {
             self.journal.committed = self.journal.issued;
         }
         self.tree.dropped.drain(..dropped.min(self.tree.dropped.len()));
-        self.tree.iter_mut().for_each(|message| message.write_committed());
+        self.tree.awake_mut().iter_mut().for_each(|message| message.write_committed());
         self.journal_worked(env);
         self.announce(env, change);
     }
@@ -172,7 +172,7 @@ impl Thread {
     }
 
     fn journal_failed(&mut self, env: &mut Env, failure: Failure) {
-        self.tree.iter_mut().for_each(|message| message.write_lost(true));
+        self.tree.awake_mut().iter_mut().for_each(|message| message.write_lost(true));
         let journal = &mut self.journal;
         // Only a write can show whether this one was committed.
         if journal.flight.take().is_some() {

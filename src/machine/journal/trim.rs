@@ -57,11 +57,12 @@ impl Thread {
     /// Trims down to the allowance, if one has been set, and keeps trimmed messages unwritten.
     pub(super) fn pass_over_trimmed(&mut self, env: &Env) {
         let allowance = self.journal.allowance.take();
-        if allowance.is_none() && !self.tree.iter().any(|message| message.device.is_trimmed) {
+        if allowance.is_none() && !self.tree.awake().iter().any(|it| it.device.is_trimmed) {
             return;
         }
         let (count, mut room) = (self.spare_count(env), allowance.unwrap_or(i64::MAX));
-        let (spare, needed) = self.tree.messages.split_at_mut(count);
+        let mut dropped = Vec::new();
+        let (spare, needed) = self.tree.split_at_mut(count);
         needed.iter_mut().for_each(|message| message.device.is_trimmed = false);
         for message in spare.iter_mut().rev() {
             room = if message.device.is_trimmed { -1 } else { room - message.device_bytes() };
@@ -76,12 +77,13 @@ impl Thread {
                 let may_exist = message.device.exists() || message.device.is_in_doubt;
                 let is_copy = message.is_copy() && (is_agreed || !may_exist);
                 if is_copy && message.device.exists() {
-                    self.tree.dropped.push(message.id().to_owned());
+                    dropped.push(message.id().to_owned());
                     message.journal_anew();
                 }
                 message.device.is_trimmed = is_copy;
             }
         }
+        self.tree.dropped.append(&mut dropped);
         self.journal.spare = self.spare_bytes(env);
     }
 }

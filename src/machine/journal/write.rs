@@ -22,7 +22,7 @@ impl Thread {
             (message.is_ahead() || (with_deltas && !message.body.unjournaled.is_empty()))
                 && self.journal.accepts(message)
         };
-        let has_changes = !self.tree.dropped.is_empty() || self.tree.iter().any(has_news);
+        let has_changes = !self.tree.dropped.is_empty() || self.tree.awake().iter().any(has_news);
         let work = self.work(env, has_changes);
         let is_required = self.journal.required > self.journal.committed;
         if !has_changes && !is_required && !self.journal.is_behind(&work) {
@@ -35,7 +35,8 @@ impl Thread {
         for id in &self.tree.dropped {
             write.clear.extend([RecordKey::new(HEADER, id), RecordKey::new(CONTENT, id)]);
         }
-        for message in self.tree.iter_mut().rev().filter(|it| self.journal.accepts(it)) {
+        for message in self.tree.awake_mut().iter_mut().rev().filter(|it| self.journal.accepts(it))
+        {
             if write.put.len() < MAX_RECORDS_PER_WRITE || !message.is_confirmed() {
                 message.add_to(&mut write);
             }

@@ -30,18 +30,33 @@ pub fn match_rows(tree: &Tree, rows: &[Row], window: Window, facts: &Facts) -> M
     let mut matches =
         Matches { row_of: vec![None; tree.len()], message_of: vec![None; rows.len()] };
     match_by_id(tree, rows, &mut matches);
-    match_by_turn_key(tree, rows, &mut matches);
-    place::match_by_place(tree, rows, window, facts, &mut matches);
+    if matches.unclaimed(0).next().is_some() {
+        match_by_turn_key(tree, rows, &mut matches);
+        place::match_by_place(tree, rows, window, facts, &mut matches);
+    }
     matches
 }
 
-fn match_by_id(tree: &Tree, rows: &[Row], matches: &mut Matches) {
-    let mut by_id = Places::default();
-    for (index, message) in tree.iter().enumerate() {
+/// For each row's id, the last message that has it. Rows are mostly recent, so the search is short.
+fn latest_by_id(tree: &Tree, rows: &[Row]) -> Places {
+    let wanted: Places = rows.iter().map(|row| row.content.id.as_str()).collect();
+    let (mut found, mut missing) = (Places::default(), wanted.names().count());
+    for (index, message) in tree.iter().enumerate().rev() {
+        if missing == 0 {
+            break;
+        }
         for id in [message.id(), message.store_id()] {
-            by_id.set(id, index);
+            if wanted.get(id).is_some() && found.get(id).is_none() {
+                found.set(id, index);
+                missing -= 1;
+            }
         }
     }
+    found
+}
+
+fn match_by_id(tree: &Tree, rows: &[Row], matches: &mut Matches) {
+    let by_id = latest_by_id(tree, rows);
     for (row_index, row) in rows.iter().enumerate() {
         let Some(latest) = by_id.get(&row.content.id) else { continue };
         let index = version_in(tree, latest, row);

@@ -21,11 +21,10 @@ pub fn merge(tree: &mut Tree, rows: Vec<Row>, matches: &Matches, window: Window,
     let floating = (after_matched.max(older)..count).find(|index| floats(&tree[*index]));
     let floating = floating.unwrap_or(count);
 
-    let mut old: Vec<Option<Message>> = tree.messages.drain(..).map(Some).collect();
+    let mut old: Vec<Option<Message>> = tree.split_off(older).into_iter().map(Some).collect();
     let mut carry_over = |tree: &mut Tree, range: std::ops::Range<usize>| {
-        tree.messages.extend(range.filter_map(|index| old[index].take()));
+        range.filter_map(|index| old[index - older].take()).for_each(|it| tree.push(it));
     };
-    carry_over(tree, 0..older);
     let last_row = rows.len().saturating_sub(1);
     for (index, mut row) in rows.into_iter().enumerate() {
         match matches.message_of[index] {
@@ -42,11 +41,11 @@ pub fn merge(tree: &mut Tree, rows: Vec<Row>, matches: &Matches, window: Window,
                 if !row.has_id {
                     row.content.id = env.new_id();
                 }
-                tree.messages.push(from_row(row, parent, may_grow.then_some(env.now)));
+                tree.push(from_row(row, parent, may_grow.then_some(env.now)));
             }
         }
     }
-    carry_over(tree, 0..count);
+    carry_over(tree, older..count);
 }
 
 /// Whether a message has no place in the store's order yet, and so belongs after all its rows.

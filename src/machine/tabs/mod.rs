@@ -113,8 +113,9 @@ impl Thread {
             Stage::WriteDue | Stage::Writing => self.journal.has_failed() && it.is_on_line(),
             stage => stage == Stage::Looking,
         };
-        let has_work =
-            self.is_running() || self.has_tool_work(env) || self.tree.iter().any(is_pressing);
+        let has_work = self.is_running()
+            || self.has_tool_work(env)
+            || self.tree.awake().iter().any(is_pressing);
         if has_work && env.is_online() && !self.is_served() {
             self.tabs.wish(Activity::Idle);
         }

@@ -68,6 +68,10 @@ impl Tools {
         *self == Self::default()
     }
 
+    pub fn is_running(&self) -> bool {
+        self.runs.iter().any(|run| run.is_running)
+    }
+
     fn position_of(&self, id: &str, nth: usize) -> Option<usize> {
         self.runs.iter().position(|run| run.id == id && run.nth == nth)
     }
@@ -148,6 +152,10 @@ impl Message {
                 self.body.edit_part(part, |part| part.answer(answer));
             }
         }
+    }
+
+    pub(super) fn has_open_calls(&self) -> bool {
+        self.header.tools.is_due || self.body.parts.iter().any(Part::is_unanswered)
     }
 
     /// Model APIs refuse a history with a call that has no result.
@@ -244,7 +252,7 @@ impl Thread {
     }
 
     pub(super) fn advance_answers(&mut self) {
-        self.tree.iter_mut().for_each(Message::apply_answers);
+        self.tree.awake_mut().iter_mut().for_each(Message::apply_answers);
         self.drop_spent_claims();
     }
 

@@ -49,7 +49,7 @@ impl Thread {
 
     /// A call that a page was running when it ended may or may not have done its work.
     fn close_orphans(&mut self) {
-        for reply in self.tree.iter_mut() {
+        for reply in self.tree.awake_mut() {
             let is_ours = |id: &str| self.hooks.claims.iter().any(|claim| claim.call == id);
             while let Some(run) =
                 reply.header.tools.runs.iter_mut().find(|run| run.is_running && !is_ours(&run.id))
@@ -77,7 +77,7 @@ impl Thread {
     pub(in crate::machine) fn recall_claims(&mut self) {
         while let Some(index) = self.hooks.claims.iter().position(|claim| claim.part.is_some()) {
             let call = self.hooks.claims.remove(index).call;
-            for reply in self.tree.iter_mut() {
+            for reply in self.tree.awake_mut() {
                 reply.header.tools.runs.retain(|run| run.id != call || !run.is_running);
             }
         }
@@ -111,7 +111,7 @@ impl Thread {
     /// The host may have returned without an answer, to give one later.
     pub(in crate::machine) fn call_returned(&mut self, call: &str) {
         self.hooks.claims.retain(|claim| claim.call != call);
-        let runs = self.tree.iter_mut().flat_map(|reply| &mut reply.header.tools.runs);
+        let runs = self.tree.awake_mut().iter_mut().flat_map(|reply| &mut reply.header.tools.runs);
         runs.filter(|run| run.id == call).for_each(|run| run.is_running = false);
     }
 }

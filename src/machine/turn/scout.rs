@@ -80,7 +80,7 @@ impl Thread {
             _ => self.tree.index_of(&turn.reply),
         });
         let index = place.unwrap_or(self.tree.len());
-        self.tree.messages.insert(index, reply);
+        self.tree.insert(index, reply);
         // Its prompt, if it has one, is only in the store.
         self.reading.request(env, Default::default());
         self.follow(env, index)

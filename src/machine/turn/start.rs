@@ -71,7 +71,7 @@ impl Thread {
             };
         }
         // A row that has gone missing must not be sent back, or restored, if it was deleted on purpose.
-        let is_sure = !self.tree.iter().any(Message::is_in_doubt);
+        let is_sure = !self.tree.awake().iter().any(Message::is_in_doubt);
         if self.turns[t].cause == Cause::Regenerate && !is_sure {
             return Ok(false);
         }
@@ -167,12 +167,12 @@ impl Thread {
     fn history(&mut self, env: &Env, last: usize) -> Vec<UiMessage> {
         let mut messages = Vec::new();
         for index in 0..=last {
-            let message = &mut self.tree[index];
+            let message = &self.tree[index];
             if !message.is_in_history() || message.stage() == Stage::Released {
                 continue;
             }
-            if index < last {
-                message.abandon_calls();
+            if index < last && message.has_open_calls() {
+                self.tree[index].abandon_calls();
             }
             if index == last || env.config.facts.history == History::All {
                 self.carry(index);

@@ -1,7 +1,7 @@
 //! What holds of the parsers, whatever they are given.
 
 use replykeep::content::{Fragment, Json};
-use replykeep::stream::Decoder;
+use replykeep::stream::{Decoder, Format, ReplyEvent};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
@@ -124,13 +124,65 @@ pub fn stream(data: &[u8]) {
             for length in cuts.iter().cycle().take(body.len()) {
                 let chunk;
                 (chunk, rest) = rest.split_at(rest.len().min(usize::from(length % 32)));
-                events.extend(decoder.decode(chunk));
+                events.extend(decoder.decode(chunk, false));
             }
-            events.extend(decoder.decode(rest));
+            events.extend(decoder.decode(rest, false));
             (events, decoder.foreign_opening())
         };
         let whole = decode(&[]);
         assert_eq!(decode(&[1]), whole, "{:?}", String::from_utf8_lossy(body));
         assert_eq!(decode(cuts), whole, "{:?}", String::from_utf8_lossy(body));
     }
+}
+
+/// Deltas that are joined say what they would have said one by one.
+pub fn runs(data: &[u8]) {
+    const EVENTS: [&str; 9] = [
+        r#"{"type":"text-delta","id":"0","delta":"@"}"#,
+        r#"{"type":"text-delta","id":"1","delta":"@"}"#,
+        r#"{"type": "reasoning-delta", "id": "0", "delta": "@"}"#,
+        r#"{"type":"text-delta","delta":"0","id":"@"}"#,
+        r#"{"type":"text-delta","id":"0","\u0064elta":"a","\"delta":"@"}"#,
+        r#"{"type":"text-delta","id":"0","messageMetadata":1,"delta":"@"}"#,
+        r#"{"type":"text-delta","id":"0","providerMetadata":{},"delta":"@"}"#,
+        r#"{"type":"data-note","delta":"@"}"#,
+        "{\"type\":\"text-delta\",\ndata: \"id\":\"0\",\"delta\":\"@\"}",
+    ];
+    const TEXTS: [&str; 12] =
+        ["a", "", "é ", r"\n", r#"\""#, r"\\", r"\ud83c", r"\udf4b", r"\u00", r"\x", "\t", "\""];
+    let mut dice = Dice(data);
+    let (max_event_bytes, chunk) = (dice.pick(&[1 << 20, 50]), dice.pick(&[1 << 20, 130, 53]));
+    let (mut body, mut event) = (Vec::new(), EVENTS[0]);
+    while !dice.is_spent() {
+        event = if dice.one_in(4) { dice.pick(&EVENTS) } else { event };
+        let text = [dice.pick(&TEXTS[..8]), dice.pick(&TEXTS)].concat();
+        let ending = dice.pick(&["\n\n", "\n\n", "\n\n", "\n\n", "\r\n\r\n", "\n"]);
+        body.extend(["data: ", &event.replace('@', &text), ending].concat().bytes());
+        if dice.one_in(32) {
+            dice.damage(&mut body);
+        }
+    }
+    let [joined, apart] = [true, false].map(|may_join| {
+        let mut decoder = Decoder::new(Format::AiSdk, max_event_bytes);
+        spell_out(body.chunks(chunk).flat_map(|it| decoder.decode(it, may_join)))
+    });
+    assert_eq!(joined, apart, "{:?}", String::from_utf8_lossy(&body));
+}
+
+/// Each run of deltas to one part with its text, and every other event as it is.
+fn spell_out(events: impl Iterator<Item = ReplyEvent>) -> Vec<(String, String, Option<u16>)> {
+    let mut runs: Vec<(String, String, Option<u16>)> = Vec::new();
+    for event in events {
+        let (name, delta) = match event {
+            ReplyEvent::TextDelta { id, delta } => (format!("text {id:?}"), Some(delta)),
+            ReplyEvent::ReasoningDelta { id, delta } => (format!("reasoning {id:?}"), Some(delta)),
+            other => (format!("{other:?}"), None),
+        };
+        if delta.is_none() || runs.last().is_none_or(|run| run.0 != name) {
+            runs.push((name, String::new(), None));
+        }
+        let (_, text, carry) = runs.last_mut().unwrap();
+        text.extend(delta.map(|delta| delta.join(carry)));
+    }
+    runs
 }

@@ -108,6 +108,10 @@ impl World {
         self.in_page(ms, id, Box::new(action));
     }
 
+    pub fn has_in_memory(&self, thread: &str) -> bool {
+        self.pages[&self.page].screens.contains_key(thread)
+    }
+
     pub fn page_ids(&self) -> Vec<PageId> {
         self.pages.keys().copied().collect()
     }
@@ -128,6 +132,10 @@ impl World {
         let patches = page.machine.take_patches();
         assert!((has_patches || patches.is_empty()) && !page.machine.has_patches());
         for patch in patches {
+            if patch.released.is_some() {
+                page.screens.remove(&patch.thread_id);
+                continue;
+            }
             let screen = page.screens.entry(patch.thread_id.clone()).or_default();
             let has_store = self.config.facts.has_store();
             screen.apply(patch, has_store.then_some(&self.server.ever_stored));

@@ -1,0 +1,50 @@
+//! Threads that the host no longer needs in memory.
+
+use replykeep::machine::*;
+use serde_json::json;
+
+use crate::world::*;
+
+fn release(world: &mut World) {
+    world.command(&json!({ "attend": false }));
+    world.command(&json!({ "release": true }));
+}
+
+#[test]
+fn a_thread_released_during_a_reply_goes_only_once_that_is_stored() {
+    for saved_by in EVERY_SAVER {
+        let mut world = World::new(http(saved_by));
+        world.send_and_watch();
+        release(&mut world);
+        assert!(world.has_in_memory(THREAD));
+        world.wait(HOUR_MS);
+        assert!(!world.has_in_memory(THREAD));
+        assert_eq!(world.machine().deadline(), None);
+
+        world.open(THREAD);
+        world.send_and_settle();
+        assert_eq!(world.screen().texts(), ["Hi", &reply(1), "Hi", &reply(2)]);
+        assert!(world.screen().is_all(SaveState::Confirmed));
+    }
+}
+
+#[test]
+fn a_released_thread_stays_while_it_has_a_subscriber() {
+    let mut world = World::new(http(SavedBy::Both));
+    world.send_and_settle();
+    world.command(&json!({ "release": true }));
+    world.settle();
+    assert!(world.has_in_memory(THREAD));
+    world.command(&json!({ "attend": false }));
+    assert!(!world.has_in_memory(THREAD));
+}
+
+#[test]
+fn text_that_is_only_in_memory_is_never_released() {
+    let mut world = World::new(http(SavedBy::Device));
+    world.device.is_failing = true;
+    world.send_and_settle();
+    release(&mut world);
+    world.wait(HOUR_MS);
+    assert_eq!(world.screen().texts(), ["Hi", &reply(1)]);
+}

@@ -2,12 +2,15 @@
 
 use js_sys::{Array, Object, Reflect};
 use wasm_bindgen::prelude::*;
-use web_sys::{IdbKeyRange, IdbObjectStore, IdbTransactionMode};
+use web_sys::IdbCursorDirection::Prev;
+use web_sys::{IdbCursor, IdbKeyRange, IdbObjectStore, IdbRequest, IdbTransactionMode};
 
 use super::database::{Connection, KEY, LISTED, POSITION, array, outcome, result_of};
 use super::host::Memory;
 use super::page::property;
-use crate::machine::{Failure, Record, RecordKey, Write, Written, stable_hash};
+use crate::machine::{
+    Failure, GLIMPSE_LENGTH, LONGEST_UNGLIMPSED, Record, RecordKey, Write, Written, stable_hash,
+};
 
 pub struct Journal {
     account: String,
@@ -21,8 +24,34 @@ impl Journal {
     }
 
     pub async fn load(&self, thread: &str) -> Result<Vec<Record>, Failure> {
-        let values = self.read(Some(thread)).await?;
-        Ok(values.iter().map(|value| record_of(&value)).collect())
+        self.read(Some(thread)).await.map(|values| records_of(&values))
+    }
+
+    /// Fails if the thread is short. If anything else is wrong, the load will say so.
+    pub async fn glimpse(&self, thread: &str) -> Result<Vec<Record>, JsValue> {
+        if self.memory.is_some() {
+            return Err(JsValue::NULL);
+        }
+        let store = self.connection.store(IdbTransactionMode::Readonly).await?;
+        let (index, prefix) = (store.index(POSITION)?, array(&[&self.account, thread]));
+        let walk = index.open_key_cursor_with_range_and_direction(&range(&prefix)?, Prev)?;
+        let cursor = cursor_of(&walk).await?;
+        cursor.advance(GLIMPSE_LENGTH - 1)?;
+        let first = cursor_of(&walk).await?.key()?;
+        cursor.advance(LONGEST_UNGLIMPSED - GLIMPSE_LENGTH + 1)?;
+        cursor_of(&walk).await?;
+        let last = IdbKeyRange::bound(&first, &end_of(&prefix))?;
+        let mut records = records_of(&result_of(&index.get_all_with_key(&last)?).await?);
+        let mut contents = Vec::new();
+        for header in &records {
+            let key = self.key_of(thread, &header.key.content());
+            contents.push(store.get_all_with_key(&range(&key)?)?);
+        }
+        outcome(&store.transaction(), "complete", "abort").await?;
+        for request in contents {
+            records.append(&mut records_of(&request.result()?));
+        }
+        Ok(records)
     }
 
     pub async fn list(&self) -> Result<Vec<(String, Record)>, Failure> {
@@ -64,10 +93,10 @@ impl Journal {
         let values = async {
             let store = self.connection.store(IdbTransactionMode::Readonly).await?;
             let of_threads = match thread {
-                Some(thread) => store.get_all_with_key(&range(array(&[&self.account, thread]))?),
-                None => store.index(LISTED)?.get_all_with_key(&range(array(&[&self.account]))?),
+                Some(thread) => store.get_all_with_key(&range(&array(&[&self.account, thread]))?),
+                None => store.index(LISTED)?.get_all_with_key(&range(&array(&[&self.account]))?),
             }?;
-            let of_account = store.get_all_with_key(&range(Array::of1(&self.pseudonym()))?)?;
+            let of_account = store.get_all_with_key(&range(&Array::of1(&self.pseudonym()))?)?;
             // Requests end in the order made.
             let of_account: Array = result_of(&of_account).await?.unchecked_into();
             Ok(of_account.concat(&of_threads.result()?.unchecked_into::<Array>()))
@@ -83,7 +112,7 @@ impl Journal {
         }
         let store = self.connection.store(IdbTransactionMode::Readwrite).await?;
         for (key, json) in &write.expects {
-            let key = range(self.key_of(thread.unwrap_or_default(), key))?;
+            let key = range(&self.key_of(thread.unwrap_or_default(), key))?;
             let stored = result_of(&store.get(&key)?).await?;
             if stored.is_object().then(|| text(&stored, "json")) != *json {
                 return Ok(false);
@@ -104,7 +133,7 @@ impl Journal {
     ) -> Result<(), JsValue> {
         let delete = |prefix: Array| match self.memory {
             Some(_) => store.delete(&prefix),
-            None => store.delete(&range(prefix)?),
+            None => store.delete(&range(&prefix)?),
         };
         if thread.is_none() {
             delete(array(&[&self.account]))?;
@@ -152,6 +181,10 @@ impl Journal {
     }
 }
 
+fn records_of(values: &JsValue) -> Vec<Record> {
+    values.unchecked_ref::<Array>().iter().map(|value| record_of(&value)).collect()
+}
+
 /// A field of the wrong type is left empty, and the machine then reports the record as damaged.
 fn record_of(value: &JsValue) -> Record {
     let number = |name| property(value, name).as_f64().unwrap_or_default() as u32;
@@ -172,8 +205,18 @@ fn text(object: &JsValue, name: &str) -> String {
     property(object, name).as_string().unwrap_or_default()
 }
 
-/// All keys that begin with these parts. In IndexedDB an array sorts after any string or number.
-fn range(prefix: Array) -> Result<JsValue, JsValue> {
-    let upper = prefix.concat(&Array::of1(&Array::new()));
-    IdbKeyRange::bound(&prefix, &upper).map(JsValue::from)
+/// Fails once the cursor has run off its range.
+async fn cursor_of(request: &IdbRequest) -> Result<IdbCursor, JsValue> {
+    let cursor = result_of(request).await?;
+    if cursor.is_object() { Ok(cursor.unchecked_into()) } else { Err(cursor) }
+}
+
+/// All keys that begin with these parts.
+fn range(prefix: &Array) -> Result<JsValue, JsValue> {
+    IdbKeyRange::bound(prefix, &end_of(prefix)).map(JsValue::from)
+}
+
+/// In IndexedDB an array sorts after any string or number.
+fn end_of(prefix: &Array) -> Array {
+    prefix.concat(&Array::of1(&Array::new()))
 }

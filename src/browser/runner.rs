@@ -175,7 +175,11 @@ impl Runner {
                     let result = self.journal.write(thread_id, write).await;
                     Input::Thread(thread_id, ThreadInput::JournalWritten(*number, result))
                 }
-                Effect::LoadJournal { thread_id } => {
+                Effect::LoadJournal { thread_id, glimpses } => {
+                    if *glimpses && let Ok(records) = self.journal.glimpse(thread_id).await {
+                        let glimpsed = ThreadInput::JournalGlimpsed(records);
+                        self.dispatch(Input::Thread(thread_id, glimpsed));
+                    }
                     let records = self.journal.load(thread_id).await;
                     Input::Thread(thread_id, ThreadInput::JournalLoaded(records))
                 }

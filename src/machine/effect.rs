@@ -20,6 +20,8 @@ pub enum Effect {
     /// Reads the thread's records in key order, and the account's own.
     LoadJournal {
         thread_id: String,
+        /// Whether to hand in a long thread's last messages first.
+        glimpses: bool,
     },
     WriteJournal {
         thread_id: String,

@@ -49,6 +49,8 @@ pub enum ThreadInput<'a> {
     Push(Push),
     /// The backend has heard that the store's rows changed.
     Changed,
+    /// The records of the thread's last messages, whose headers come first and in order.
+    JournalGlimpsed(Vec<Record>),
     JournalLoaded(Result<Vec<Record>, Failure>),
     JournalWritten(u32, Written),
     /// The tab that held the lease at this generation has closed, or has no more work.

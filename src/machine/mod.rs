@@ -52,7 +52,9 @@ pub use failure::{Code, Failure};
 pub use hooks::{Callback, Wanted};
 pub use input::{Answer, Command, Input, Push, Signal, ThreadInput};
 pub use inspection::{Job, Step, Wait};
-pub use journal::{FORMAT_VERSION, Record, RecordKey, Write, Written};
+pub use journal::{
+    FORMAT_VERSION, GLIMPSE_LENGTH, LONGEST_UNGLIMPSED, Record, RecordKey, Write, Written,
+};
 pub use listing::Listing;
 pub use message::Outcome;
 pub use notice::{Notice, NoticeKind, Subject};

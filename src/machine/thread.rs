@@ -174,6 +174,7 @@ impl Thread {
             ThreadInput::Answer(call, answer) => self.answered(env, call, answer),
             ThreadInput::StreamEnded(call) => self.stream_ended(env, call),
             ThreadInput::Changed => _ = self.refresh(env, Reach::Recent),
+            ThreadInput::JournalGlimpsed(records) => self.journal_glimpsed(env, &records),
             ThreadInput::JournalLoaded(records) => self.journal_loaded(env, records),
             ThreadInput::JournalWritten(number, result) => {
                 self.journal_written(env, number, result);

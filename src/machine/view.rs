@@ -156,6 +156,8 @@ pub struct View {
     ids: Vec<String>,
     state: Option<ThreadState>,
     stale: Option<Touched>,
+    /// Shown before the thread's own messages, until those have loaded.
+    pub glimpse: Vec<Message>,
 }
 
 impl View {
@@ -216,20 +218,24 @@ impl Thread {
         let (awake, queued) = (self.tree.awake_range(), self.queued_prompts(env));
         let last_dormant = self.tree[..awake.start].iter().rev().find_map(|it| it.shown.as_ref());
         let mut index = last_dormant.map_or(0, |shown| shown.index + 1);
-        let visible = self.tree.awake().iter().filter(|message| message.is_visible());
+        let is_glimpsing = !self.has_outgrown_glimpse();
+        let mut glimpse = std::mem::take(&mut self.view.glimpse);
+        glimpse.retain(|_| is_glimpsing);
+        let visible = glimpse.iter().chain(self.tree.awake()).filter(|it| it.is_visible());
         patch.splice = self.view.splice(index, &visible.map(Message::id).collect::<Vec<_>>());
+        for message in &mut glimpse {
+            let standing = self.standing_alone(env, message);
+            patch.messages.extend(show(message, index, standing));
+            index += 1;
+        }
+        self.view.glimpse = glimpse;
         for place in awake {
             if !self.tree[place].is_visible() {
                 self.tree[place].shown = None;
                 continue;
             }
             let standing = self.standing(env, place, &queued);
-            let message = &mut self.tree[place];
-            message.body.unseen.whole |= message.shown.is_none();
-            let is_news = message.shown.as_ref().is_none_or(|shown| shown.standing != standing);
-            let news = is_news.then(|| standing.clone());
-            patch.messages.extend(message_patch(message, index, news));
-            message.shown = Some(Shown { index, standing });
+            patch.messages.extend(show(&mut self.tree[place], index, standing));
             index += 1;
         }
         self.tree.let_sleep();
@@ -242,14 +248,23 @@ impl Thread {
 
     fn standing(&self, env: &Env, place: usize, queued: &[String]) -> Standing {
         let (message, versions) = (&self.tree[place], self.tree.versions_of(place));
-        let (header, count) = (&message.header, versions.len());
+        let count = versions.len();
         let index = versions.iter().position(|it| *it == place).filter(|_| count > 1);
+        let mut standing = self.standing_alone(env, message);
+        standing.version = index.map(|index| VersionMark { index, count });
+        standing.queued = queued.iter().any(|id| id == message.id()).then_some(true);
+        standing
+    }
+
+    /// What can be said of a message without looking at the others.
+    fn standing_alone(&self, env: &Env, message: &Message) -> Standing {
+        let header = &message.header;
         Standing {
             server_id: header.server_id.clone(),
             outcome: if header.unsent.is_some() { Outcome::Failed } else { header.outcome },
             save: self.save_of(message, env),
-            version: index.map(|index| VersionMark { index, count }),
-            queued: queued.iter().any(|id| id == message.id()).then_some(true),
+            version: None,
+            queued: None,
             summary: header.summary.clone().filter(|_| !message.is_streaming()),
         }
     }
@@ -290,6 +305,14 @@ impl Thread {
         };
         if running.any(has_content) { Status::Streaming } else { Status::Submitted }
     }
+}
+
+fn show(message: &mut Message, index: usize, standing: Standing) -> Option<MessagePatch> {
+    message.body.unseen.whole |= message.shown.is_none();
+    let is_news = message.shown.as_ref().is_none_or(|shown| shown.standing != standing);
+    let news = is_news.then(|| standing.clone());
+    message.shown = Some(Shown { index, standing });
+    message_patch(message, index, news)
 }
 
 fn message_patch(

@@ -25,6 +25,7 @@ mod findings_rows;
 mod findings_tabs;
 mod findings_turns;
 mod formats;
+mod glimpsing;
 mod inspecting;
 mod journaling;
 mod late_pushes;

@@ -217,7 +217,9 @@ impl World {
 
     fn carry_out(&mut self, tab: usize, effect: Effect) {
         match effect {
-            Effect::LoadJournal { thread_id } => self.load_journal(tab, thread_named(&thread_id)),
+            Effect::LoadJournal { thread_id, .. } => {
+                self.load_journal(tab, thread_named(&thread_id))
+            }
             Effect::WriteJournal { thread_id, number, write } => {
                 self.tabs[tab].is_writing = true;
                 self.write_journal(tab, thread_named(&thread_id), number, write);

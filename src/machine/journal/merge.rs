@@ -364,7 +364,7 @@ impl Entry {
     }
 
     /// Text whose header is damaged is still shown, as unsaved.
-    fn into_message(self, env: &Env) -> Option<Message> {
+    pub(super) fn into_message(self, env: &Env) -> Option<Message> {
         let mut message = Message::new(self.content?, Header::default());
         self.edits.into_iter().for_each(|edit| message.body.redo(edit));
         message.body.unjournaled = Default::default();

@@ -8,6 +8,7 @@
 
 mod blend;
 mod copy;
+mod glimpse;
 mod merge;
 mod pieces;
 mod read;
@@ -24,6 +25,7 @@ use super::tabs::{Change, Lease};
 use super::{Code, Effect, Failure, Millis, SaveState};
 use crate::content::Json;
 pub use copy::DeviceCopy;
+pub use glimpse::{GLIMPSE_LENGTH, LONGEST_UNGLIMPSED};
 pub use pieces::Piece;
 use records::Generation;
 pub use records::{FORMAT_VERSION, Record, RecordKey, Summary, Work, Write, Written};

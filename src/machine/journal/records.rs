@@ -119,6 +119,11 @@ impl RecordKey {
         Self::new(LOGOUT, "")
     }
 
+    /// Of the same message.
+    pub fn content(&self) -> Self {
+        Self::new(CONTENT, &self.id)
+    }
+
     /// Whether it belongs to the account, and not to one thread.
     pub fn is_of_account(&self) -> bool {
         self.kind == LOGOUT

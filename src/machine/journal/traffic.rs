@@ -29,7 +29,8 @@ impl Thread {
             }
         }
         if (!self.journal.is_loaded || self.journal.is_stale) && self.journal.may_start(env) {
-            self.journal.start(env, Effect::LoadJournal { thread_id: self.id.clone() });
+            let (thread_id, glimpses) = (self.id.clone(), self.is_open && !self.journal.is_loaded);
+            self.journal.start(env, Effect::LoadJournal { thread_id, glimpses });
         }
     }
 

@@ -35,6 +35,16 @@ impl Device {
         self.check().map(|()| records.chain(&self.logout).cloned().collect())
     }
 
+    pub(super) fn glimpse(&self, thread: &str) -> Option<Vec<Record>> {
+        let records = self.load(thread).ok()?;
+        let mut headers: Vec<&Record> = records.iter().filter(|it| it.position.is_some()).collect();
+        headers.sort_by_key(|it| it.position);
+        headers.get(LONGEST_UNGLIMPSED as usize)?;
+        let last = headers.split_off(headers.len() - GLIMPSE_LENGTH as usize);
+        let contents = records.iter().filter(|it| last.iter().any(|of| of.key.content() == it.key));
+        Some(last.iter().copied().chain(contents).cloned().collect())
+    }
+
     pub(super) fn write(&mut self, thread: &str, write: Write) -> Written {
         if let Err(failure) = self.check() {
             return Written::Failed(failure);

@@ -200,7 +200,10 @@ impl World {
                 let result = self.device.purge(mark);
                 self.input_later(DISK_MS, id, Input::Purged(result));
             }
-            Effect::LoadJournal { thread_id } => {
+            Effect::LoadJournal { thread_id, glimpses } => {
+                if let Some(records) = self.device.glimpse(&thread_id).filter(|_| glimpses) {
+                    self.send_later(0, id, &thread_id, ThreadInput::JournalGlimpsed(records));
+                }
                 let loaded = ThreadInput::JournalLoaded(self.device.load(&thread_id));
                 self.send_later(DISK_MS, id, &thread_id, loaded);
             }

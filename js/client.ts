@@ -78,7 +78,7 @@ export function createChatClient(options: ChatClientOptions): ChatClient {
   };
   const engine = new Engine(engineOptions);
 
-  function addThread(id: string, isTemporary = false): Thread {
+  function makeThread(id: string, isTemporary = false): Thread {
     const newId = (): string => checkId('The result of generateId', generateId());
     const thread = new Thread(id, isTemporary, {
       engine,
@@ -87,15 +87,16 @@ export function createChatClient(options: ChatClientOptions): ChatClient {
       callbacks: options,
       onReleased: () => threads.letGo(thread),
     });
-    threads.keep(thread);
     return thread;
   }
 
   /** The machine may be at work on a thread that the host has not opened. */
   function threadOf(id: string): Thread {
-    const thread = threads.get(id) ?? addThread(id);
-    threads.keep(thread);
-    thread.callbacks.announce();
+    return keep(threads.get(id) ?? makeThread(id));
+  }
+
+  function keep(thread: Thread): Thread {
+    if (threads.keep(thread)) thread.callbacks.announce();
     return thread;
   }
 
@@ -103,10 +104,10 @@ export function createChatClient(options: ChatClientOptions): ChatClient {
     const id = checkId('A thread id', givenId);
     const known = threads.get(id);
     if (isTemporary) checkTemporary(known, backend);
-    const thread = known ?? addThread(id, isTemporary);
+    const thread = known ?? makeThread(id, isTemporary);
     if (!known) engine.open(id, thread, isTemporary);
     thread.setReleased(false);
-    return threadOf(id);
+    return keep(thread);
   }
 
   if (typeof document !== 'undefined') engine.start();

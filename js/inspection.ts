@@ -2,7 +2,7 @@
 
 import type { Engine } from './engine.js';
 import type { Config } from './generated/types.js';
-import type { Thread } from './thread.js';
+import type { ThreadRegistry } from './thread-registry.js';
 
 /** In the global registry, since a CDN may give each entry point its own copy of this file. */
 export const INTERNALS = Symbol.for('replykeep.internals');
@@ -10,5 +10,5 @@ export const INTERNALS = Symbol.for('replykeep.internals');
 export interface Internals {
   engine: Engine;
   config: Config;
-  threads: ReadonlyMap<string, Thread>;
+  threads: ThreadRegistry;
 }

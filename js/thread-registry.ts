@@ -12,8 +12,11 @@ export class ThreadRegistry {
     return this.#open.get(id) ?? this.#released.get(id)?.deref();
   }
 
-  keep(thread: Thread): void {
+  /** False if it was kept already. */
+  keep(thread: Thread): boolean {
+    if (this.#open.has(thread.id)) return false;
     this.#open.set(thread.id, thread);
+    return true;
   }
 
   letGo(thread: Thread): void {

@@ -52,7 +52,7 @@ export class Recorder {
   }
 
   get snapshots(): [threadId: string, snapshot: Snapshot][] {
-    return [...this.#internals.threads].map(([id, thread]) => [id, thread.getSnapshot()]);
+    return [...this.#internals.threads.values()].map((it) => [it.id, it.getSnapshot()]);
   }
 
   messageOf({ threadId, messageId }: Job): Message | undefined {

@@ -134,7 +134,7 @@ test('a released thread leaves memory after its reply, and the same object opens
   await expect.poll(() => chat.getSnapshot()).toMatchObject({ messages: [], loading: true });
 
   await chat.sendMessage('Two');
-  await saved(chat);
+  await saved(chat, 4);
   expect(chat.getSnapshot().messages.map(({ role }) => role[0])).toEqual(['u', 'a', 'u', 'a']);
   expect(onFinish).toHaveBeenCalledTimes(2);
   expect(client.thread('t1')).toBe(chat);

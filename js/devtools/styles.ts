@@ -3,6 +3,7 @@ export const STYLES = `
   all: initial;
   position: fixed;
   inset: auto 12px 12px auto;
+  max-width: calc(100vw - 24px);
   z-index: 2147483647;
 }
 * { box-sizing: border-box; margin: 0; padding: 0; }
@@ -22,7 +23,7 @@ details {
     color-scheme: dark;
   }
 }
-details[open] { width: min(440px, 100vw - 24px); box-shadow: 0 6px 24px #0003; }
+details[open] { width: 440px; max-width: 100%; box-shadow: 0 6px 24px #0003; }
 summary { padding: 5px 10px; font-weight: 600; cursor: pointer; }
 .count { color: var(--warning); white-space: pre; }
 section { max-height: 56vh; padding: 10px; overflow-y: auto; border-top: 1px solid var(--line); }

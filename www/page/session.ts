@@ -7,6 +7,7 @@ import {
   type SavedBy,
   type Snapshot,
 } from 'replykeep';
+import { type Devtools, mountDevtools } from 'replykeep/devtools';
 import type { SystemInfo } from '../server/controls.ts';
 import { logEvent, loggingFetch } from './lab/activity.ts';
 import type { ChatSystem } from './systems/system.ts';
@@ -24,6 +25,7 @@ export class Session {
   readonly client: ChatClient;
   readonly facts: BackendFacts;
   readonly savedBy: SavedBy;
+  readonly #devtools: Devtools;
   #unsubscribe = (): void => {};
 
   static async start(system: ChatSystem, info: SystemInfo, savedBy: SavedBy): Promise<Session> {
@@ -41,6 +43,7 @@ export class Session {
     this.client = client;
     this.savedBy = savedBy;
     this.facts = facts;
+    this.#devtools = mountDevtools(client);
   }
 
   /** Renders this thread from now on, in place of the last one. */
@@ -54,6 +57,7 @@ export class Session {
 
   end(): void {
     this.#unsubscribe();
+    this.#devtools.unmount();
     this.client.dispose();
   }
 }

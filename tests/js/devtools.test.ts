@@ -69,13 +69,21 @@ test('no secret reaches the report, wherever it was planted', async () => {
   );
   const { read, report } = mount(client);
   const chat = client.thread(secret('thread'));
-  const data = { type: `data-${secret('type')}`, data: secret('data') };
+  const tool = { toolCallId: secret('call'), toolName: secret('tool') };
+  const parts = [
+    { type: `data-${secret('type')}`, data: secret('data') },
+    { type: 'tool-input-available', ...tool, input: { [secret('key')]: secret('input') } },
+    { type: 'tool-output-available', ...tool, output: secret('output') },
+    { type: 'source-url', sourceId: secret('source'), url: `/${secret('link')}` },
+  ];
+  const file = { filename: secret('filename'), url: `data:,${secret('file')}` };
+  const files = [{ type: 'file', mediaType: `text/${secret('media')}`, ...file }];
   const [start, ...rest] = wholeReply(secret('reply-id'), secret('reply'));
   const answer = (status) => () =>
     new Response(secret('answer'), { status, statusText: secret('status') });
-  server.once('start', () => eventStream([start, data, ...rest]));
+  server.once('start', () => eventStream([start, ...parts, ...rest]));
   server.answers.save = answer(503);
-  const prompt = { id: secret('id'), text: secret('text'), metadata: secret('metadata') };
+  const prompt = { id: secret('id'), text: secret('text'), metadata: secret('metadata'), files };
   await chat.sendMessage(prompt, { headers: { cookie: secret('cookie') } });
   await chat.setTitle(secret('title'));
   await expect.poll(() => states(chat)).toEqual(['unsaved', 'unsaved']);
@@ -92,6 +100,10 @@ test('no secret reaches the report, wherever it was planted', async () => {
   const heard = events.map(({ error }) => error?.message).join();
   for (const place of ['path', 'answer', 'generation', 'renewal', 'own', 'argument']) {
     expect(heard).toContain(secret(place));
+  }
+  const shown = JSON.stringify(await client.exportThread(secret('thread')));
+  for (const place of ['text', 'reply', 'input', 'output', 'filename', 'file', 'link', 'title']) {
+    expect(shown).toContain(`${secret(place)}"`);
   }
   expect(read().events).toHaveLength(events.length);
   expect(read().events).toContainEqual(

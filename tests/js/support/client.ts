@@ -6,8 +6,18 @@ import { fakeServer } from './server.ts';
 
 const QUICK = { backoffMinMs: 2, backoffMaxMs: 20, absentSpanMs: 30, journalIntervalMs: 1 };
 
-// Each test has a device of its own, with fake-indexeddb as its storage.
-beforeEach(() => void vi.stubGlobal('indexedDB', new IDBFactory()));
+// Each test has a device of its own: fake-indexeddb as its storage, and channels that no client of
+// an earlier test can still be posting to.
+beforeEach(() => {
+  const device = crypto.randomUUID();
+  class DeviceChannel extends BroadcastChannel {
+    constructor(name) {
+      super(`${device} ${name}`);
+    }
+  }
+  vi.stubGlobal('indexedDB', new IDBFactory());
+  vi.stubGlobal('BroadcastChannel', DeviceChannel);
+});
 afterEach(() => void vi.unstubAllGlobals());
 
 /** A client with short waits and the thread 't1' open, which is disposed of after the test. */

@@ -38,11 +38,13 @@ export async function measure(lab: Lab, { cases, clients, rounds }: Plan): Promi
         const run = `${name} ${client}`;
         // The peers take most of the time, so they sit out every other round.
         if (finished.has(run) || (PEERS.includes(client) && round % 2 === 0)) continue;
+        const start = performance.now();
         const figures = Object.entries(await it.measure(lab, client));
         for (const [row, figure] of figures) results.add(row, client, figure);
         if (it.isCount || figures.some(([, { isCutShort }]) => isCutShort)) finished.add(run);
         const values = figures.map(([, { value }]) => Math.round(value));
-        console.error(`Round ${round} of ${rounds}: ${run} ${values.join(' ')}`);
+        const seconds = Math.round((performance.now() - start) / 1000);
+        console.error(`Round ${round} of ${rounds}: ${run} ${values.join(' ')} (in ${seconds} s)`);
       }
     }
   }

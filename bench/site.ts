@@ -22,7 +22,10 @@ export async function serve({ scripts, keepsNames, api }: SiteOptions): Promise<
   files.set('/replykeep.wasm', ['application/wasm', await readFile(wasmPath(keepsNames))]);
   for (const [name, source] of Object.entries(scripts)) {
     const script = `<script type="module" src="/${name}.js"></script>`;
-    files.set(`/${name}`, ['text/html', `<!doctype html><link rel="icon" href="data:,">${script}`]);
+    files.set(`/${name}`, [
+      'text/html',
+      `<!doctype html><link rel="icon" href="data:,"><body>${script}`,
+    ]);
     files.set(`/${name}.js`, ['text/javascript', await bundle(source, { keepsNames })]);
   }
   const server = createServer((request, response) => {

@@ -1,14 +1,16 @@
 // Runs the chats of examples/migration, before and after their move, on one build of their server.
 // The model is a double.
 
+import { spawnSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import { test as base, expect } from '@playwright/test';
 import { startModel } from './support/model.ts';
 import { serve } from './support/programs.ts';
-import { installedExamples } from './support/project.ts';
+import { checkout, installedExamples } from './support/project.ts';
 
 const [HEAD, TAIL] = ['Warm the pot', ' and wait.'];
 const BEGUN = ['user: Tea?', `assistant: ${HEAD}`];
@@ -87,6 +89,22 @@ const test = base.extend({
     expect(thrown).toEqual([]);
   },
 });
+
+for (const name of ['action', 'endpoint']) {
+  test(`${name}: the guide has the real diff, and its size`, () => {
+    const guide = readFileSync(join(checkout, 'docs/migration.md'), 'utf8');
+    const { stdout } = spawnSync('git', ['diff', '--no-index', '-U1', 'before.tsx', 'after.tsx'], {
+      cwd: join(checkout, 'examples/migration/chats', name),
+      env: { ...process.env, GIT_CONFIG_GLOBAL: '/dev/null' },
+      encoding: 'utf8',
+    });
+    const hunks = stdout.slice(stdout.indexOf('@@'));
+    const diff = hunks.replace(/^@@.*/gm, '@@').replace(/ +$/gm, '');
+    expect(guide).toContain(`\`\`\`diff\n${diff}\`\`\``);
+    const [added, removed] = [/^\+/gm, /^-/gm].map((sign) => diff.match(sign).length);
+    expect(guide).toContain(`${name}) | ${added} | ${removed} |`);
+  });
+}
 
 const textsOf = (rows) =>
   rows.map(({ role, parts }) => `${role}: ${parts.map(({ text }) => text ?? '').join('')}`);

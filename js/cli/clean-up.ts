@@ -3,8 +3,8 @@ import { Server } from './server.js';
 import { Thread } from './thread.js';
 import { Trouble } from './trouble.js';
 
-/** Shorter than a check's, so that a server which hangs does not hold up Ctrl-C for long. */
-const TIMEOUT_MS = 5000;
+/** For a run that was cut short, so that a server which hangs does not hold up Ctrl-C for long. */
+const HURRIED_TIMEOUT_MS = 5000;
 /** How long a turn that has just ended is given to write what it has. */
 const LAST_WRITE_MS = 1000;
 
@@ -14,7 +14,7 @@ const LAST_WRITE_MS = 1000;
  */
 export async function cleanUp(used: Server, threads: Thread[], busy?: Thread): Promise<string[]> {
   used.close();
-  const timeoutMs = Math.min(used.settings.timeoutMs, TIMEOUT_MS);
+  const timeoutMs = Math.min(used.settings.timeoutMs, busy ? HURRIED_TIMEOUT_MS : Infinity);
   const server = new Server({ ...used.settings, timeoutMs }, used.routes);
   const left = await Promise.all(
     threads

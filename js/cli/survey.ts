@@ -22,6 +22,8 @@ export class Survey {
   row: Message | undefined;
   /** How long after done that row was seen. */
   lagMs = 0;
+  /** How long after done it was last seen to be missing. */
+  missingMs = 0;
 
   private constructor(
     readonly thread: Thread,
@@ -33,7 +35,7 @@ export class Survey {
   static async take(thread: Thread): Promise<Survey> {
     const { savedBy } = thread.server.settings;
     // As a client does. A route that is slow the first time would also hide a late row.
-    if (savedBy !== 'device') await thread.read().catch(rethrowSilence);
+    if (savedBy !== 'device') requireFresh(await thread.read().catch(rethrowSilence));
     const turn = thread.newTurn();
     const start = performance.now();
     const reply = await (await thread.start(turn)).finished();
@@ -79,18 +81,29 @@ export class Survey {
   }
 
   async #findRow(ms: number): Promise<void> {
-    const afterMs = await poll(ms, async () => {
+    const afterMs = await poll(ms, async (sinceDoneMs) => {
       // A thread that is not stored yet can also be a 500, so an error does not end the search.
       const read = await this.thread.read().catch(rethrowSilence);
       if (read instanceof Trouble && read.kind === 'denied') throw read;
       this.readTrouble = read instanceof Trouble ? read : undefined;
-      if (read instanceof Trouble) return read.kind === 'absent';
-      this.history = read;
-      this.row = read.whole(this.reply.text);
-      return this.row;
+      if (!(read instanceof Trouble)) {
+        this.history = read;
+        this.row = read.whole(this.reply.text);
+      }
+      if (!this.row) this.missingMs = sinceDoneMs;
+      return this.row ?? this.readTrouble?.kind === 'absent';
     });
     if (this.row) this.lagMs = afterMs;
   }
+}
+
+/** The checks regenerate and delete, which must never reach somebody's own conversation. */
+function requireFresh(read: History | Trouble): void {
+  if (read instanceof Trouble || read.prompts.length === 0) return;
+  throw new Error(
+    'A new thread already has prompts in it, so the server does not seem to keep threads apart. ' +
+      'The checker has written nothing. With --saved-by device it checks only the streams.',
+  );
 }
 
 function rethrowSilence(error: unknown): Trouble {

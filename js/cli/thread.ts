@@ -14,6 +14,8 @@ export interface Turn {
   turnId: string;
   trigger: Trigger;
   prompt: UIMessage;
+  /** The reply that a regeneration names. */
+  messageId?: string;
 }
 
 export interface Sighting {
@@ -46,8 +48,8 @@ export class Thread {
 
   async start(turn = this.newTurn()): Promise<LiveReply> {
     const { server, id: threadId, isUsed: wasUsed } = this;
-    const { turnId, trigger, prompt } = turn;
-    const request = { threadId, turnId, trigger, messages: [prompt], body: server.settings.body };
+    const { prompt, ...fields } = turn;
+    const request = { ...fields, threadId, messages: [prompt], body: server.settings.body };
     const connection = new AbortController();
     this.isUsed = true;
     this.unfinished.add(turn);
@@ -105,10 +107,13 @@ export class Thread {
 }
 
 /** Calls `look` until it is satisfied, or for `ms`. Gives how long after the first the last began. */
-export async function poll(ms: number, look: () => Promise<unknown>): Promise<number> {
+export async function poll(
+  ms: number,
+  look: (afterMs: number) => Promise<unknown>,
+): Promise<number> {
   const start = performance.now();
   let afterMs = 0;
-  for (let pause = FIRST_PAUSE_MS; !(await look()) && afterMs < ms; pause *= 2) {
+  for (let pause = FIRST_PAUSE_MS; !(await look(afterMs)) && afterMs < ms; pause *= 2) {
     await sleep(Math.min(pause, LONGEST_PAUSE_MS));
     afterMs = performance.now() - start;
   }

@@ -37,6 +37,14 @@ describe('a sound server', SIDE_BY_SIDE, () => {
     }
   });
 
+  test('is left empty although its deletions are slow', async (t) => {
+    const server = await soundServer(t, { words: 0, chunk: 'Hello' });
+    server.routes.deleteThread = (call) => setTimeout(server.usual.deleteThread, 6000, call);
+    const report = await check(server.api);
+
+    assert.deepEqual([server.allRows(), report.leftoverThreads], [[], []]);
+  });
+
   test('passes with a trailing slash that it does not know', async (t) => {
     const { api } = await soundServer(t);
     const report = await check(`${api}/`);
@@ -224,6 +232,29 @@ describe('a turn', SIDE_BY_SIDE, () => {
       assertStatuses(await check(server.api), { disconnect: expected });
     });
   }
+
+  test('that ends with its first connection fails to resume, with no store to show it', async (t) => {
+    const server = await soundServer(t);
+    server.hooks.onDisconnect = (turn) => Object.assign(turn, { isStopped: true });
+    const report = await check(server.api, '--saved-by', 'device');
+
+    assertStatuses(report, { resume: 'failed', 'turn-id': 'passed' }, 'not-applicable');
+    assert.match(report.of.resume.fix, /abortSignal/);
+  });
+
+  test('that deletes the reply that a regeneration names fails', async (t) => {
+    const server = await soundServer(t);
+    server.routes.start = (call) => {
+      const kept = server.rows(call.thread).filter(({ id }) => id !== call.body.messageId);
+      server.threads.set(call.thread, kept);
+      server.usual.start(call);
+    };
+
+    assertStatuses(await check(server.api), {
+      regenerate: 'failed',
+      ...skipped('regenerate-stop'),
+    });
+  });
 
   test('that replaces the old reply when it is stopped fails', async (t) => {
     const server = await soundServer(t);

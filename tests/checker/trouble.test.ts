@@ -5,7 +5,15 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { describe, test } from 'node:test';
 import { stripVTControlCharacters } from 'node:util';
-import { assertStatuses, check, replykeep, SIDE_BY_SIDE, skipped, start } from './command.ts';
+import {
+  assertStatuses,
+  CHECK_IDS,
+  check,
+  replykeep,
+  SIDE_BY_SIDE,
+  skipped,
+  start,
+} from './command.ts';
 import { frame, hang, openStream, page, serve, soundServer, status } from './small-server.ts';
 
 const OPENING = [{ type: 'start' }, { type: 'text-start', id: '0' }];
@@ -57,6 +65,18 @@ describe('the first turn ends the run', SIDE_BY_SIDE, () => {
     assert.deepEqual(server.allRows(), []);
   });
 
+  test("when every thread is somebody's conversation, which is left as it was", async (t) => {
+    const own = [{ id: 'own', role: 'user', parts: [{ type: 'text', text: 'Keep this' }] }];
+    const { usual } = await soundServer(t, { words: 1 });
+    const server = await serve(t, { ...usual, load: status(200, own) });
+
+    assertCannotRun(await check(server.api), /does not seem to keep threads apart/);
+    assert.deepEqual(
+      server.requests.map(({ method }) => method),
+      ['GET'],
+    );
+  });
+
   test('when the connection is dropped, with no thread to report', async (t) => {
     const server = createServer((socket) => socket.once('data', () => socket.destroy()));
     await once(server.listen(0, '127.0.0.1'), 'listening');
@@ -75,6 +95,17 @@ describe('the first turn ends the run', SIDE_BY_SIDE, () => {
     assertCannotRun(report, new RegExp(`redirects to ${elsewhere.api}`));
     assert.deepEqual(elsewhere.requests, []);
   });
+});
+
+test("a model that fails in the last check is not blamed on the server's turnIds", async (t) => {
+  const server = await soundServer(t, { words: 0, chunk: 'Hello' });
+  const failure = { type: 'error', errorText: 'Out of credit' };
+  server.routes.start = (call) =>
+    server.turns.length > 0 ? openStream(call.response, failure).end() : server.usual.start(call);
+  const report = await check(server.api, '--saved-by', 'device');
+
+  assertCannotRun(report, /Out of credit/);
+  assert.deepEqual(Object.keys(report.of), CHECK_IDS.slice(0, -1));
 });
 
 describe('a server that hangs', SIDE_BY_SIDE, () => {

@@ -51,6 +51,10 @@ export const failed = (seen: string, harm: Harm): Finding => ({ status: 'failed'
 export const CLIENT_SAVES = 'The server leaves saving to the client.';
 export const TOO_SHORT = 'The reply was too short to interrupt. Ask for more with --prompt.';
 
+export const KEEP_GENERATING =
+  "Read the model's stream to its end and keep it, whoever is listening. With the ai package, " +
+  "call consumeStream(), and do not pass the request's signal as abortSignal.";
+
 export const noRoute = (route: Route): string => `The server has no ${ROUTES[route]}.`;
 
 export function tooShort({ survey }: Context): string | undefined {

@@ -7,6 +7,7 @@ import {
   type Check,
   failed,
   type Harm,
+  KEEP_GENERATING,
   noStoredReplies,
   notApplicable,
   passed,
@@ -18,18 +19,14 @@ import {
 /** How many times as long as the first turn this one may take. */
 const SLOWEST = 3;
 
-const FIX =
-  "Read the model's stream to its end and store it, whoever is listening. With the ai package, " +
-  "call consumeStream(), and do not pass the request's signal as abortSignal.";
-
 const LOST: Harm = {
   risk: 'A user who closes the tab, reloads or loses the network mid-reply loses the reply.',
-  fix: FIX,
+  fix: KEEP_GENERATING,
 };
 
 const CUT: Harm = {
   risk: 'A user who closes the tab, reloads or loses the network mid-reply gets half an answer.',
-  fix: FIX,
+  fix: KEEP_GENERATING,
 };
 
 export const disconnect: Check = {

@@ -46,7 +46,7 @@ export const readBack: Check = {
     return isOwed || context.survey.readTrouble?.kind === 'bad' ? undefined : noStore(context);
   },
   async run({ server, survey }) {
-    const { row, lagMs, history, readTrouble } = survey;
+    const { row, lagMs, missingMs, history, readTrouble } = survey;
     if (readTrouble) return failed(readTrouble.message, UNREADABLE);
     if (server.lacks('loadMessages')) {
       return failed(`${ROUTES.loadMessages} answered 404 for a thread with a reply.`, UNREADABLE);
@@ -63,7 +63,7 @@ export const readBack: Check = {
     if (!row) return failed(`${seconds(PATIENCE_MS)} after done, ${shortfallOf(survey)}.`, LOST);
     if (lagMs > 0) {
       const seen = `The whole reply was not there at done, but was within ${seconds(lagMs)}.`;
-      return (lagMs > USUAL_LAG_MS ? failed : warning)(seen, LATE);
+      return (missingMs > USUAL_LAG_MS ? failed : warning)(seen, LATE);
     }
     if (history.prompts.length === 0) {
       return warning('The reply was stored, but its prompt was not.', NO_PROMPT);

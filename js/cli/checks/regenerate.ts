@@ -78,7 +78,8 @@ export const regenerate: Check = {
       return failed(seen, DELETED_EARLY);
     };
 
-    const reply = await attempt(thread.start(regeneration));
+    // Some servers delete only a reply that is named. The next check tries without the name.
+    const reply = await attempt(thread.start({ ...regeneration, messageId: old.serverId }));
     if (reply instanceof Trouble) {
       if (reply.isUnanswered) throw reply;
       const refused = `The server refused to regenerate: ${reply.message}`;

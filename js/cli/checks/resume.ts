@@ -1,16 +1,18 @@
 import { squeeze } from '../../testing/text.js';
-import type { LiveReply } from '../reply.js';
+import { LiveReply } from '../reply.js';
 import { ROUTES } from '../server.js';
 import { SHORTEST_STREAM_MS } from '../survey.js';
 import { poll, type Thread } from '../thread.js';
-import { attempt, seconds, Trouble } from '../trouble.js';
+import { attempt, seconds, type Trouble } from '../trouble.js';
 import {
   type Check,
   type Finding,
   failed,
   type Harm,
+  KEEP_GENERATING,
   noIds,
   noRoute,
+  noStoredReplies,
   notApplicable,
   passed,
   TOO_SHORT,
@@ -25,6 +27,11 @@ const HARM: Harm = {
   fix: `Keep a running turn's events, and have ${ROUTES.resumeTurn} send them all, from the first.`,
 };
 
+const ABORTED: Harm = {
+  risk: HARM.risk,
+  fix: KEEP_GENERATING,
+};
+
 export const resume: Check = {
   id: 'resume',
   title: 'A running turn can be resumed',
@@ -35,46 +42,66 @@ export const resume: Check = {
     const isAbsent = context.server.lacks('resumeTurn');
     return noIds(settings) ?? (tooShort(context) && (isAbsent ? noRoute('resumeTurn') : TOO_SHORT));
   },
-  async run({ newThread, learned }) {
-    const thread = newThread();
-    // This connection stays open, so that what a disconnect does is left to its own check.
+  async run(context) {
+    const thread = context.newThread();
     const reply = await thread.start();
-    const isRunning = await reply.isCaughtMidStream();
-    const finding = isRunning ? await resumeBeside(thread, reply) : notApplicable(TOO_SHORT);
-    learned.resumesWrongly = finding.status === 'failed';
+    if (!(await reply.isCaughtMidStream())) return notApplicable(TOO_SHORT);
+    const resumed = await resumeBeside(thread, reply);
+    // What a disconnect does to a turn is left to its own check, if that can see it in the store.
+    const judge = noStoredReplies(context) ? judgeAlone : judgeBeside;
+    const finding = resumed instanceof LiveReply ? await judge(resumed, reply) : resumed;
+    context.learned.resumesWrongly = finding.status === 'failed' && finding.fix === HARM.fix;
     return finding;
   },
 };
 
-async function resumeBeside(thread: Thread, reply: LiveReply): Promise<Finding> {
+/** Opens a second connection to the turn. If there is none to be had, gives what that means. */
+async function resumeBeside(thread: Thread, reply: LiveReply): Promise<LiveReply | Finding> {
   let resumed = null as LiveReply | Trouble | null;
   let denial: { at: number; text: string } | undefined;
-  let wasRunning = true;
   await poll(REGISTRATION_MS, async () => {
     if (!reply.isRunning) return true;
     resumed = await attempt(thread.resume(reply));
-    wasRunning = reply.isRunning;
     if (!resumed) denial ??= { at: performance.now(), text: reply.text };
     return resumed;
   });
-  await reply.finished();
+  if (resumed instanceof LiveReply) return resumed;
 
-  if (resumed instanceof Trouble) {
+  await reply.finished();
+  if (resumed) {
     const isAbsent = resumed.kind === 'absent';
     return isAbsent ? notApplicable(noRoute('resumeTurn')) : failed(resumed.message, HARM);
   }
-  if (!resumed) {
-    const wentOnMs = denial && reply.text !== denial.text ? Number(reply.endedAt) - denial.at : 0;
-    if (wentOnMs < SHORTEST_STREAM_MS) return notApplicable(TOO_SHORT);
-    const seen = `The server said that no turn was running, yet streamed for ${seconds(wentOnMs)} more.`;
-    return failed(seen, HARM);
-  }
-  await resumed.ended;
+  const wentOnMs = denial && reply.text !== denial.text ? Number(reply.endedAt) - denial.at : 0;
+  if (wentOnMs < SHORTEST_STREAM_MS) return notApplicable(TOO_SHORT);
+  const seen = `The server said that no turn was running, yet streamed for ${seconds(wentOnMs)} more.`;
+  return failed(seen, HARM);
+}
+
+/** With the first connection open to the end, the two must get the same text. */
+async function judgeBeside(resumed: LiveReply, first: LiveReply): Promise<Finding> {
+  const wasRunning = first.isRunning;
+  await Promise.all([first.finished(), resumed.ended]);
   if (resumed.trouble) return failed(`On the resumed stream: ${resumed.trouble.message}`, HARM);
-  if (squeeze(resumed.text) !== squeeze(reply.text)) {
-    const lengths = `${resumed.text.length} characters, where the turn had ${reply.text.length}`;
-    return failed(`The resumed stream had other text: ${lengths}.`, HARM);
-  }
+  if (squeeze(resumed.text) !== squeeze(first.text)) return otherText(resumed, first);
   if (!wasRunning) return notApplicable(TOO_SHORT);
   return passed('A second connection, opened mid-reply, got all of it from the start.');
+}
+
+/** Closes the first connection, as a reload does. The second must go on to the end. */
+async function judgeAlone(resumed: LiveReply, first: LiveReply): Promise<Finding> {
+  await resumed.begun;
+  if (!first.isRunning || resumed.trouble) return judgeBeside(resumed, first);
+  first.disconnect();
+  await resumed.ended;
+  const { trouble, text } = resumed as LiveReply;
+  if (trouble) return failed(`Once the first connection was closed: ${trouble.message}`, ABORTED);
+  if (!squeeze(text).startsWith(squeeze(first.text))) return otherText(resumed, first);
+  if (squeeze(text) === squeeze(first.text)) return notApplicable(TOO_SHORT);
+  return passed('A second connection got the reply from its start, and outlived the first.');
+}
+
+function otherText(resumed: LiveReply, first: LiveReply): Finding {
+  const lengths = `${resumed.text.length} characters, where the turn had ${first.text.length}`;
+  return failed(`The resumed stream had other text: ${lengths}.`, HARM);
 }

@@ -28,7 +28,8 @@ export const turnId: Check = {
     await first.begun;
     const repeats = [await repeat(thread, turn)];
     await first.ended;
-    // The first turn may have broken off because the repeat took its place.
+    // If only the first turn broke off, the repeat may have taken its place.
+    if (first.trouble && repeats.every(troubleOf)) throw first.trouble;
     if (!objectionTo(repeats, first)) repeats.push(await repeat(thread, turn));
     // Read in any case, since a late write would undo the clean-up.
     const rowProblem = survey.row && (await extraRows(thread, first, survey));
@@ -47,9 +48,13 @@ async function repeat(thread: Thread, turn: Turn): Promise<LiveReply | Trouble> 
   return reply;
 }
 
+function troubleOf(reply: LiveReply | Trouble): Trouble | undefined {
+  return reply instanceof Trouble ? reply : reply.trouble;
+}
+
 function objectionTo(repeats: (LiveReply | Trouble)[], first: LiveReply): string | undefined {
   for (const again of repeats) {
-    const trouble = again instanceof Trouble ? again : again.trouble;
+    const trouble = troubleOf(again);
     if (trouble) return `The repeat did not replay the turn: ${trouble.message}`;
     const { id, text } = again as LiveReply;
     if (id !== first.id || text !== first.text) return 'The repeat started a second reply.';

@@ -96,6 +96,8 @@ suite_checker() {
   scripts/build
   need_test_tools
   need_demo_packages
+  need_postgres
+  need_redis
   node --test --test-concurrency=2 "$@" 'tests/checker/*.test.ts'
 }
 

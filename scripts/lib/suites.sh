@@ -1,7 +1,7 @@
 # The suites of scripts/test, in the order that they run. To add one, name it here and write its
 # `suite_` function, which sets up what it needs and hands its arguments to its runner.
 
-suites=(lint rust sim model wasm firefox js types server checker backends e2e hostile kill webkit size packaging)
+suites=(lint rust sim model wasm firefox js types server checker scale backends e2e hostile kill webkit size packaging)
 
 suite_lint() {
   need_rust_linters
@@ -99,6 +99,14 @@ suite_checker() {
   need_postgres
   need_redis
   node --test --test-concurrency=2 "$@" 'tests/checker/*.test.ts'
+}
+
+suite_scale() {
+  scripts/build
+  need_demo_packages
+  need_postgres
+  need_redis
+  node --test "$@" 'tests/scale/*.test.ts'
 }
 
 suite_backends() {

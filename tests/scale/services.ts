@@ -11,7 +11,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 
-const pg = createRequire(new URL('../../www/package.json', import.meta.url))('pg');
+const fromServer = createRequire(new URL('../../www/package.json', import.meta.url));
+const [pg, redis] = [fromServer('pg'), fromServer('redis')];
 
 /** Starts a program, and resolves once its output matches `ready`. It ends with this process. */
 export async function startProcess(program, args, ready, { lastSignal = 'SIGKILL', ...options }) {
@@ -108,9 +109,14 @@ export async function startPostgres() {
   };
 }
 
-export async function query(url, sql) {
+export async function connect(url) {
   const client = new pg.Client(url);
   await client.connect();
+  return client;
+}
+
+export async function query(url, sql) {
+  const client = await connect(url);
   try {
     return (await client.query(sql)).rows;
   } finally {
@@ -135,5 +141,10 @@ export async function startRedis() {
   const service = await startService(folder, () =>
     startProcess('redis-server', args, /Ready to accept/, { cwd: folder }),
   );
-  return { ...service, url: `redis://:${password}@127.0.0.1:${port}` };
+  const url = `redis://:${password}@127.0.0.1:${port}`;
+  async function keys() {
+    const client = await redis.createClient({ url }).connect();
+    return client.keys('*').finally(() => client.destroy());
+  }
+  return { ...service, url, keys };
 }

@@ -3,14 +3,12 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use js_sys::{ArrayBuffer, JSON, Uint8Array};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::{JsFuture, spawn_local};
-use web_sys::{
-    AbortController, ReadableStream, ReadableStreamDefaultReader, ReadableStreamReadResult,
-};
+use web_sys::{AbortController, ReadableStream, ReadableStreamDefaultReader};
 
 use super::host::HostAnswer;
+use super::pump::pump;
 use super::runner::Runner;
 use crate::content::{Json, Misfit};
 use crate::machine::{Answer, CallId, Code, Failure, Input, Request, ThreadInput};
@@ -100,22 +98,4 @@ fn read_answer(answer: &HostAnswer, has_stream: bool) -> Result<Answer, Failure>
         return Err(value.parse().unwrap_or_else(unreadable));
     }
     Ok(Answer { value, has_stream })
-}
-
-/// Reads until the stream ends. Whether it closed or broke makes no difference to the machine.
-async fn pump(reader: &ReadableStreamDefaultReader, id: CallId, deliver: impl Fn(ThreadInput)) {
-    while let Ok(result) = JsFuture::from(reader.read()).await {
-        let result = ReadableStreamReadResult::unchecked_from_js(result);
-        if result.get_done() == Some(true) {
-            return;
-        }
-        let chunk = result.get_value();
-        if ArrayBuffer::is_view(&chunk) {
-            deliver(ThreadInput::Bytes(id, &Uint8Array::unchecked_from_js(chunk).to_vec()));
-        } else {
-            let text = JSON::stringify(&chunk).ok().and_then(|text| text.as_string());
-            let event = text.and_then(|text| Json::new(&text).ok());
-            deliver(ThreadInput::Event(id, event.unwrap_or_default()));
-        }
-    }
 }

@@ -6,6 +6,7 @@ mod handover;
 mod host;
 mod journal;
 mod page;
+mod pump;
 mod runner;
 mod tabs;
 

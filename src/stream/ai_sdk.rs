@@ -73,6 +73,8 @@ fn finish(pen: &mut Pen, reason: &Node) {
     pen.finish(match reason.word().as_str() {
         "error" => Outcome::Failed,
         "interrupted" => Outcome::Interrupted,
+        // This is how the SDK's server passes on a provider's stream that has broken off.
+        "other" | "unknown" if pen.unended > 0 => Outcome::Interrupted,
         _ => Outcome::Complete,
     });
     if !reason.is_empty() {
@@ -85,6 +87,7 @@ fn take_prose(pen: &mut Pen, kind: Kind, verb: &str, chunk: &Node) -> Option<()>
     match verb {
         "start" => {
             let id = id?;
+            pen.unended = pen.unended.saturating_add(1);
             let names = if kind == Kind::Text { "providerMetadata" } else { "id providerMetadata" };
             copy_some(pen, chunk, names).open(kind, &id);
             return Some(());
@@ -93,7 +96,10 @@ fn take_prose(pen: &mut Pen, kind: Kind, verb: &str, chunk: &Node) -> Option<()>
             return pen.extend(kind, id, chunk.at("delta"));
         }
         "delta" => pen.extend(kind, id.clone(), chunk.at("delta"))?,
-        "end" => _ = pen.put("state", "done"),
+        "end" => {
+            pen.unended = pen.unended.saturating_sub(1);
+            pen.put("state", "done");
+        }
         _ => return Some(()),
     }
     copy_some(pen, chunk, "providerMetadata citations").about(kind, "").update(id);

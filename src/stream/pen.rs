@@ -19,6 +19,8 @@ pub struct Pen {
     pub events: Vec<ReplyEvent>,
     /// The key in `providerMetadata` for what has to go back to the server with a part.
     pub provider: &'static str,
+    /// How many text and reasoning parts have been begun, and not ended.
+    pub unended: u32,
     part: Object,
     /// What the last part was, which is the one that notes are taken on.
     kind: Option<Kind>,

@@ -98,6 +98,25 @@ fn a_damaged_event_or_a_missing_end_leaves_the_text_but_not_complete() {
 }
 
 #[test]
+fn a_finish_in_mid_text_for_no_known_reason_is_a_provider_that_broke_off() {
+    let start = r#"{"type":"text-start","id":"0"}"#;
+    let delta = r#"{"type":"text-delta","id":"0","delta":"Half"}"#;
+    let (end, nothing) = (r#"{"type":"text-end","id":"0"}"#, r#"{"type":"novelty"}"#);
+    for (last, reason, outcome) in [
+        (nothing, "other", "interrupted"),
+        (nothing, "unknown", "interrupted"),
+        (nothing, "stop", "complete"),
+        (end, "other", "complete"),
+    ] {
+        let finish = format!(r#"{{"type":"finish","finishReason":"{reason}"}}"#);
+        let body = [start, delta, last, &finish].map(|it| format!("data: {it}\n\n")).concat();
+        let reception = Reception::of(Format::AiSdk, &body);
+        assert_eq!(reception.text(), "Half");
+        assert_eq!(reception.reply()["outcome"], outcome, "{body}");
+    }
+}
+
+#[test]
 fn a_proxys_error_is_reported_in_any_format() {
     for format in FORMATS {
         for body in ["data: {\"error\":{\"message\":\"Busy\"}}\n\n", "event: error\ndata: Busy\n\n"]

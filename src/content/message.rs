@@ -46,6 +46,12 @@ impl UiMessage {
         squeeze(&self.text())
     }
 
+    /// Both texts, for comparing with each other alone. Equal ones are not worth squeezing.
+    pub fn texts_beside(&self, other: &Self) -> (String, String) {
+        let (ours, theirs) = (self.text(), other.text());
+        if ours == theirs { (ours, theirs) } else { (squeeze(&ours), squeeze(&theirs)) }
+    }
+
     pub fn merged_metadata(&self, newer: &Json) -> Json {
         self.metadata.as_ref().map_or_else(|| newer.clone(), |older| older.merged(newer))
     }

@@ -194,6 +194,7 @@ impl Message {
         is_kept
             && self.is_at_rest_on_device()
             && !(self.is_streaming() || may_be_swept || is_sought)
+            && !(self.is_in_history() && self.has_open_calls())
             && !(header.choice.is_under_way() || header.tools.is_running())
     }
 

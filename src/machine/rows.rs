@@ -89,6 +89,9 @@ impl Row {
 
     /// Whether each of the message's texts is in this row, in order. There may be more between.
     pub fn covers(&self, message: &UiMessage) -> bool {
+        if self.content.text() == message.text() {
+            return true;
+        }
         let text = self.content.squeezed();
         let mut texts = message.parts.iter().filter(|part| part.is_text());
         let rest =

@@ -17,6 +17,8 @@ pub struct Tree {
     messages: List<Message>,
     /// How many of the first messages are dormant.
     dormant: usize,
+    /// For each of the first dormant messages, how many bytes could be trimmed up to its end.
+    pub spare_sums: Vec<i64>,
     /// Ids whose records are still to be removed from the journal.
     pub dropped: Vec<String>,
 }
@@ -36,8 +38,13 @@ impl Tree {
     }
 
     pub fn wake_from(&mut self, index: usize) -> &mut [Message] {
-        self.dormant = self.dormant.min(index);
+        self.wake(index);
         &mut self.messages[index..]
+    }
+
+    fn wake(&mut self, first: usize) {
+        self.dormant = self.dormant.min(first);
+        self.spare_sums.truncate(first);
     }
 
     /// Only for when the screen is up to date.
@@ -162,7 +169,7 @@ impl Deref for Tree {
 
 impl DerefMut for Tree {
     fn deref_mut(&mut self) -> &mut List<Message> {
-        self.dormant = 0;
+        self.wake(0);
         &mut self.messages
     }
 }
@@ -180,7 +187,7 @@ impl IndexMut<usize> for Tree {
     #[cfg_attr(debug_assertions, track_caller)]
     #[inline(never)]
     fn index_mut(&mut self, index: usize) -> &mut Message {
-        self.dormant = self.dormant.min(index);
+        self.wake(index);
         &mut self.messages[index]
     }
 }

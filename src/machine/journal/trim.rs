@@ -26,6 +26,15 @@ impl Message {
             0
         }
     }
+
+    /// Whether it must stay on the device, whatever the rest of the thread does.
+    fn is_needed(&self, env: &Env) -> bool {
+        let header = &self.header;
+        let is_guarded = header.custody.guarded && !env.outlasts_turn(header.custody.since);
+        // Its row says nothing of its other versions, nor of answers that are still to be sent.
+        let has_more = header.version.is_some() || self.has_unsent_result();
+        self.is_on_line() && (self.is_unsaved() || is_guarded || has_more)
+    }
 }
 
 impl Thread {
@@ -34,24 +43,33 @@ impl Thread {
         if !env.config.facts.has_store() {
             return 0;
         }
-        let last = self.tree.last_visible().map(Message::id);
-        let is_needed = |message: &Message| {
-            let header = &message.header;
-            let is_guarded = header.custody.guarded && !env.outlasts_turn(header.custody.since);
-            // Its row says nothing of its other versions, nor of answers that are still to be sent.
-            let has_more = header.version.is_some()
-                || message.has_unsent_result()
-                || (!header.tools.is_unused() && last == Some(message.id()));
-            let has_turn = self.turns.iter().any(|it| it.prompt.as_deref() == Some(message.id()));
-            message.is_on_line() && (message.is_unsaved() || is_guarded || has_turn || has_more)
-        };
-        let Some(first) = self.tree.iter().position(is_needed) else { return self.tree.len() };
+        let summed = self.tree.spare_sums.len();
+        let needed = (summed..self.tree.len()).find(|it| self.tree[*it].is_needed(env));
+        let last = self.tree.last_visible().filter(|it| !it.header.tools.is_unused());
+        let prompts = self.turns.iter().filter_map(|turn| turn.prompt.as_deref());
+        let in_use = prompts.chain(last.map(Message::id)).filter_map(|id| {
+            let index = self.tree.iter().rposition(|it| it.id() == id)?;
+            self.tree[index].is_on_line().then_some(index)
+        });
+        let Some(first) = in_use.chain(needed).min() else { return self.tree.len() };
         let mut copies = (0..first).rev().filter(|index| self.tree[*index].is_copy());
         copies.nth(LANDMARKS - 1).unwrap_or(0)
     }
 
-    pub(super) fn spare_bytes(&self, env: &Env) -> i64 {
-        self.tree[..self.spare_count(env)].iter().map(Message::device_bytes).sum()
+    /// Each write asks, so the sums of the dormant messages are kept.
+    pub(super) fn spare_bytes(&mut self, env: &Env) -> i64 {
+        let tree = &mut self.tree;
+        for index in tree.spare_sums.len()..tree.awake_range().start {
+            if tree[index].is_needed(env) {
+                break;
+            }
+            let sum = tree.spare_sums.last().unwrap_or(&0) + tree[index].device_bytes();
+            tree.spare_sums.push(sum);
+        }
+        let count = self.spare_count(env);
+        let summed = count.min(self.tree.spare_sums.len());
+        let rest: i64 = self.tree[summed..count].iter().map(Message::device_bytes).sum();
+        self.tree.spare_sums[..summed].last().unwrap_or(&0) + rest
     }
 
     /// Trims down to the allowance, if one has been set, and keeps trimmed messages unwritten.

@@ -253,7 +253,7 @@ impl Placing<'_> {
 
 impl Row {
     fn is_still(&self, message: &Message) -> bool {
-        let (ours, theirs) = (message.body.squeezed(), self.content.squeezed());
+        let (ours, theirs) = message.body.texts_beside(&self.content);
         let has_grown =
             message.is_borrowed() && !message.is_confirmed() && theirs.starts_with(&ours);
         self.content.role == message.body.role && (theirs == ours || has_grown)

@@ -8,7 +8,7 @@ use crate::machine::rows::Row;
 
 /// Why the row does not confirm the message, if it does not. Any other difference is an edit.
 pub fn shortfall(message: &Message, row: &Row) -> Option<Shortfall> {
-    let (ours, theirs) = (message.body.squeezed(), row.content.squeezed());
+    let (ours, theirs) = message.body.texts_beside(&row.content);
     if row.is_partial() && (message.is_placeholder() || !row.covers(&message.body)) {
         return Some(Shortfall::NoRow);
     }
@@ -47,7 +47,7 @@ pub fn shortfall(message: &Message, row: &Row) -> Option<Shortfall> {
 impl Message {
     /// Shows more of an interrupted reply, when an unfinished row has more.
     pub(super) fn grow_with(&mut self, row: &Row) {
-        let (ours, theirs) = (self.body.squeezed(), row.content.squeezed());
+        let (ours, theirs) = self.body.texts_beside(&row.content);
         let has_more = theirs.len() > ours.len() && theirs.starts_with(&ours);
         if has_more && self.header.outcome == Outcome::Interrupted {
             let content = UiMessage { parts: self.parts_grown_to(row), ..row.content.clone() };
@@ -67,7 +67,7 @@ impl Message {
 
     /// Takes what a second store has of this reply, unless that is less. Returns its outcome.
     pub(in crate::machine) fn take_copy(&mut self, copy: &Row) -> Outcome {
-        let (ours, theirs) = (self.body.squeezed(), copy.content.squeezed());
+        let (ours, theirs) = self.body.texts_beside(&copy.content);
         let is_cut = theirs.len() < ours.len() && ours.starts_with(&theirs);
         if is_cut || (copy.outcome() != Outcome::Complete && !copy.covers(&self.body)) {
             return Outcome::Interrupted;
@@ -86,7 +86,7 @@ impl Message {
     }
 
     pub(super) fn adopt(&mut self, row: &Row) {
-        let (ours, theirs) = (self.body.squeezed(), row.content.squeezed());
+        let (ours, theirs) = self.body.texts_beside(&row.content);
         let is_streamed = self.header.origin != Origin::Store;
         let is_abridged = (row.marks.abridged == Some(true) && theirs.len() < ours.len())
             || (is_streamed && row.is_last_step_of(&self.body));

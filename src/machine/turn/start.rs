@@ -166,7 +166,9 @@ impl Thread {
 
     fn history(&mut self, env: &Env, last: usize) -> Vec<UiMessage> {
         let mut messages = Vec::new();
-        for index in 0..=last {
+        let sends_all = env.config.facts.history == History::All;
+        let first = if sends_all { 0 } else { self.tree.awake_range().start.min(last) };
+        for index in first..=last {
             let message = &self.tree[index];
             if !message.is_in_history() || message.stage() == Stage::Released {
                 continue;
@@ -174,7 +176,7 @@ impl Thread {
             if index < last && message.has_open_calls() {
                 self.tree[index].abandon_calls();
             }
-            if index == last || env.config.facts.history == History::All {
+            if index == last || sends_all {
                 self.carry(index);
                 messages.push(self.tree[index].to_row());
             }

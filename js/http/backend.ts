@@ -16,6 +16,7 @@ import {
   resolveAccess,
   route,
   send,
+  statusOf,
   toHeaders,
 } from './request.js';
 import { isHtml, misfit, readJson, refusal } from './response.js';
@@ -54,10 +55,13 @@ export function httpBackend(options: HttpBackendOptions = {}): Backend {
   ): ((request: Request) => Promise<T>) | undefined {
     const custom = options[name] as ((request: Request) => Awaitable<unknown>) | false | undefined;
     if (custom === false || !(custom || isOn)) return undefined;
+    const classifyError = (error: unknown) =>
+      options.classifyError?.(error) ?? (saysNoRoute(name, error) ? 'unsupported' : undefined);
+    const own = { ...options, classifyError };
     return async (request) => {
-      if (custom) return read({ what: name, value: await attempt(options, () => custom(request)) });
+      if (custom) return read({ what: name, value: await attempt(own, () => custom(request)) });
       const outgoing = toOutgoing(request, route(api, [request.threadId]));
-      const value = await exchange(options, { ...outgoing, signal: request.signal });
+      const value = await exchange(own, { ...outgoing, signal: request.signal });
       return read({ what: label(outgoing), value });
     };
   }
@@ -212,6 +216,14 @@ function requireRoute(result: Result): Result {
     throw new ChatError('unsupported', `${what} is not a route.`, { status: value.status });
   }
   return result;
+}
+
+/** The same, as it reaches us through a `fetch` that throws on a refusal. */
+function saysNoRoute(name: keyof HttpBackendOptions, error: unknown): boolean {
+  const isNotFound = statusOf(error) === 404;
+  // It read an error page as JSON. That may be a gateway's page, so a stop is tried again.
+  if (name === 'resumeStream') return isNotFound || (error as Error | null)?.name === 'SyntaxError';
+  return name === 'stopTurn' && isNotFound;
 }
 
 async function readResumed(result: Result): Promise<Reply | null> {

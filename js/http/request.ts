@@ -141,6 +141,14 @@ export function label({ method, url }: Pick<Outgoing, 'method' | 'url'>): string
   return `${method} ${url.replace(/[?#].*/s, '')}`;
 }
 
+/** The status of the refusal that the host's code threw, if it was one. */
+export function statusOf(error: unknown): number | undefined {
+  const thrown: Thrown = error ?? {};
+  return [thrown.status, thrown.statusCode, thrown.response?.status]
+    .map(Number)
+    .find((each) => each >= 400 && each < 600);
+}
+
 /** Gives meaning to an error that the host's code threw. */
 export function classify(
   options: ConnectionOptions,
@@ -152,9 +160,7 @@ export function classify(
   const isChosen = chosen !== undefined && CODES.includes(chosen);
   if (!isChosen && error instanceof ChatError) return error;
   const thrown: Thrown = error ?? {};
-  const status = [thrown.status, thrown.statusCode, thrown.response?.status]
-    .map(Number)
-    .find((each) => each >= 400 && each < 600);
+  const status = statusOf(error);
   const code = isChosen ? chosen : status ? codeOfStatus(status) : fallback;
   const message = status && !thrown.message ? `The server answered ${status}.` : messageOf(error);
   return new ChatError(code, prefix + message, { cause: error, status });

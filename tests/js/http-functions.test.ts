@@ -1,4 +1,5 @@
 import { describe, expect, test, vi } from 'vitest';
+import { httpBackend } from '../../js/index.ts';
 import {
   chatError,
   loaded,
@@ -62,6 +63,31 @@ describe('loadMessages', () => {
     expect(chat.getSnapshot().error).toEqual(chatError('unsupported', 'cannot delete a thread'));
 
     expect(server.requests.filter(({ method }) => /PUT|DELETE/.test(method))).toEqual([]);
+  });
+});
+
+describe('a fetch that throws on a refusal', () => {
+  const notFound = () => Promise.reject(Object.assign(new Error('No.'), { statusCode: 404 }));
+  const readsAPageAsJson = () => new Response('<html>', { status: 404 }).json();
+  const offline = () => Promise.reject(new TypeError('Failed to fetch'));
+
+  test.for([
+    ['resumeTurn', 'a 404', 'unsupported', notFound],
+    ['resumeTurn', 'an error page', 'unsupported', readsAPageAsJson],
+    ['resumeTurn', 'no answer', 'unknown', offline],
+    ['stopTurn', 'a 404', 'unsupported', notFound],
+    ['stopTurn', 'an error page', 'unknown', readsAPageAsJson],
+    ['loadMessages', 'a 404', 'permanent', notFound],
+  ])('%s takes %s as %s', async ([method, , code, fetch]) => {
+    const request = httpBackend({ fetch, savedBy: 'server' })[method]({ threadId: 't1' });
+    await expect(request).rejects.toMatchObject({ code, cause: expect.anything() });
+  });
+
+  test('classifyError has the last word on a missing route', async () => {
+    const backend = httpBackend({ fetch: notFound, classifyError: () => 'transient' });
+    await expect(backend.resumeTurn({ threadId: 't1' })).rejects.toMatchObject({
+      code: 'transient',
+    });
   });
 });
 

@@ -18,7 +18,8 @@ export type Body = Record<string, unknown>;
 
 /** What the user chose for one turn. All but `headers` is fixed and journaled when they send. */
 export interface TurnOptions {
-  body?: Body;
+  // biome-ignore lint/suspicious/noExplicitAny: with `unknown`, an interface or `object` would not fit.
+  body?: Record<string, any>;
   metadata?: unknown;
   headers?: HeadersInit;
 }
@@ -29,7 +30,7 @@ export type BackendRequest<Method extends BackendCall['method']> = {
   /** Aborted after a timeout, or when the answer is no longer wanted. */
   signal: AbortSignal;
 } & Omit<Extract<BackendCall, { method: Method }>, 'method' | 'options'> &
-  (Method extends 'startTurn' ? TurnOptions : unknown);
+  (Method extends 'startTurn' ? Omit<TurnOptions, 'body'> & { body?: Body } : unknown);
 
 /** A running turn. With neither `stream` nor `events`, its events are pushed or polled for. */
 export interface Reply {

@@ -13,7 +13,8 @@ export type Prompt<M extends AnyMessage = UIMessage> = {
 } & (
   | { text: string; files?: Attachments }
   | { files: Attachments }
-  | { role?: Exclude<Role, 'assistant'>; parts: M['parts'] }
+  // Any role, so that a whole message fits. A reply's is refused when it is sent.
+  | { role?: Role; parts: M['parts'] }
 );
 
 /** What a snapshot adds to a message that is sent again. It is not for the server. */

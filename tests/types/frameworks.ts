@@ -1,5 +1,6 @@
 import { type AssistantRuntime, SimpleImageAttachmentAdapter } from '@assistant-ui/react';
 import {
+  type AbstractChat,
   convertToModelMessages,
   lastAssistantMessageIsCompleteWithToolCalls,
   type UIMessage,
@@ -18,6 +19,13 @@ const options = {
   messages: history,
   sendAutomaticallyWhen: lastAssistantMessageIsCompleteWithToolCalls,
 };
+
+export function useMethodsAsPropsTypedByTheAiSdk() {
+  type Method = 'sendMessage' | 'regenerate' | 'stop' | 'resumeStream' | 'addToolApprovalResponse';
+  const chat = react.useChat<AppMessage>(options);
+  chat satisfies Pick<AbstractChat<AppMessage>, Method | 'status'>;
+  chat.sendMessage(history[0]);
+}
 
 export function useMessagesWithNoTypeArgument() {
   const lists = [

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
+import { expect } from '@playwright/test';
 
 /** A double of an OpenAI-compatible server, whose replies a test writes piece by piece. */
 export async function startModel() {
@@ -13,7 +14,7 @@ export async function startModel() {
   let answered = 0;
 
   async function say(content: string) {
-    if (calls.length === answered) await once(server, 'request');
+    await expect.poll(() => calls.length, 'the model is asked').toBeGreaterThan(answered);
     calls[answered].write(event({ delta: { content } }));
   }
 

@@ -1,5 +1,3 @@
-// @vitest-environment jsdom
-
 import { fireEvent, render, screen } from '@testing-library/react';
 import { type ChatClient, createChatClient } from 'replykeep';
 import { useChat } from 'replykeep/react';

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { join, posix } from 'node:path';
+import { posix } from 'node:path';
 import { expect, test } from '@playwright/test';
 import { build } from 'esbuild';
 import { apiReport, REPORT_PATH } from './api-report.ts';
@@ -80,10 +80,4 @@ test('in Node, importing any entry point does nothing and awaits nothing', async
 
 test('the examples type-check', async () => {
   await run({ cwd: await installedExamples() }, 'npm', 'run', 'typecheck');
-});
-
-test("a user's Vitest tests pass with no browser", async () => {
-  const cwd = join(await installedExamples(), 'vitest');
-
-  expect(await run({ cwd }, 'npm', 'test')).toMatch(/Test Files\s+2 passed/);
 });

@@ -29,8 +29,9 @@ export async function installedExamples(): Promise<string> {
   const mark = join(cwd, 'node_modules/.installed');
   if (existsSync(mark)) return cwd;
   for (const file of await filesIn('examples')) cpSync(join(checkout, file), `${scratch}/${file}`);
-  const options = ['--no-save', '--ignore-scripts', '--prefer-offline', '--no-audit'];
-  await run({ cwd }, 'npm', 'install', ...options, tarball);
+  const options = ['--ignore-scripts', '--prefer-offline', '--no-audit'];
+  // Into each app's package.json, since some plugins treat an app's own dependencies differently.
+  await run({ cwd }, 'npm', 'install', '--workspaces', '--include-workspace-root', ...options, tarball);
   writeFileSync(mark, '');
   return cwd;
 }

@@ -5,13 +5,19 @@ type Bytes = Uint8Array<ArrayBuffer>;
 
 interface NodeProcess {
   versions?: { node?: string };
-  getBuiltinModule?(name: 'fs'): { readFileSync(url: URL): Bytes };
+  getBuiltinModule?(name: 'fs'): {
+    readFileSync(url: URL): Bytes;
+    existsSync(path: string): boolean;
+  };
+  getBuiltinModule?(name: 'url'): { pathToFileURL(path: string): URL };
 }
 
 const SERVE =
   "Serve the file 'replykeep/replykeep.wasm', and give its URL to createChatClient as `wasm`.";
 
 const VITE_CACHE = /\/node_modules\/\..+\/deps\/wasm\//;
+
+const nodeProcess = () => (globalThis as { process?: NodeProcess }).process;
 
 let loading: Promise<void> | undefined;
 
@@ -27,7 +33,7 @@ export function loadWasm(source: string | URL | undefined): Promise<void> {
 async function load(url: string | URL | undefined): Promise<void> {
   let bytes: Bytes;
   try {
-    url ??= ownUrl();
+    url ??= ownFile() ?? ownUrl();
     bytes = await download(url);
   } catch (cause) {
     throw failure(url ? `loaded from ${url}` : 'found', cause, SERVE);
@@ -39,6 +45,16 @@ async function load(url: string | URL | undefined): Promise<void> {
   }
 }
 
+/** Under jsdom or happy-dom, Vitest may rewrite `ownUrl` to name a server that does not exist. */
+function ownFile(): URL | undefined {
+  const process = nodeProcess();
+  if (!process?.getBuiltinModule) return undefined;
+  // Not `import.meta.url`, for which webpack would put the builder's own path into the bundle.
+  const path = `${(import.meta as { dirname?: string }).dirname}/wasm/replykeep_bg.wasm`;
+  if (!process.getBuiltinModule('fs').existsSync(path)) return undefined;
+  return process.getBuiltinModule('url').pathToFileURL(path);
+}
+
 function ownUrl(): string {
   // Bundlers look for this very expression, and emit the file that it names.
   const url = new URL('./wasm/replykeep_bg.wasm', import.meta.url);
@@ -47,7 +63,7 @@ function ownUrl(): string {
 }
 
 async function download(url: string | URL): Promise<Bytes> {
-  const { process } = globalThis as { process?: NodeProcess };
+  const process = nodeProcess();
   // Node's fetch refuses file URLs, and an import of `fs` would trouble every bundler.
   if (process?.versions?.node && String(url).startsWith('file:')) {
     if (!process.getBuiltinModule) throw new Error('reading it takes Node 20.16 or later');

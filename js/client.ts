@@ -19,7 +19,7 @@ import { randomUuid } from './prompt.js';
 import { Thread } from './thread.js';
 import { Catalog } from './thread-list.js';
 import { ThreadRegistry } from './thread-registry.js';
-import type { AnyMessage } from './typed-message.js';
+import type { AnyMessage, NotInferred } from './typed-message.js';
 
 const isKept = (thread: Thread): boolean =>
   thread.isTemporary ||
@@ -27,7 +27,7 @@ const isKept = (thread: Thread): boolean =>
 
 /** `M` is the host's word for what its messages hold. Nothing checks it at run time. */
 export function createChatClient<M extends AnyMessage = UIMessage>(
-  options: ChatClientOptions<NoInfer<M>>,
+  options: ChatClientOptions<NotInferred<M>>,
 ): ChatClient<M>;
 // Last, so that `ReturnType` and `Parameters` see the default.
 export function createChatClient(options: ChatClientOptions): ChatClient;

@@ -102,6 +102,9 @@ export interface AnyMessage {
   metadata?: unknown;
 }
 
+/** `NoInfer`, for hosts whose TypeScript is older than 5.4. */
+export type NotInferred<T> = [T][T extends unknown ? 0 : never];
+
 export type PartOf<M extends AnyMessage> = M['parts'][number];
 
 /**

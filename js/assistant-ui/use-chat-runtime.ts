@@ -10,7 +10,7 @@ import { aBoolean, aFunction, anObject, rule } from '../check.js';
 import type { UIMessage } from '../generated/types.js';
 import { useChat } from '../react/use-chat.js';
 import type { Thread } from '../thread.js';
-import type { AnyMessage, TypedMessage } from '../typed-message.js';
+import type { AnyMessage, NotInferred, TypedMessage } from '../typed-message.js';
 import { actionsOf } from './actions.js';
 import { isRunning, toRepository } from './repository.js';
 import { useThreadList } from './thread-list.js';
@@ -34,7 +34,7 @@ const OWN_RULES = {
 };
 
 export function useChatRuntime<M extends AnyMessage = TypedMessage>(
-  options: UseChatRuntimeOptions<NoInfer<M>>,
+  options: UseChatRuntimeOptions<NotInferred<M>>,
 ): AssistantRuntime;
 export function useChatRuntime(options: UseChatRuntimeOptions<UIMessage>): AssistantRuntime {
   checkChatOptions('useChatRuntime', options, OWN_RULES);

@@ -30,7 +30,7 @@ export class Chat {
     this.#signal = request.signal;
   }
 
-  async stream(json: Fields, headers?: HeadersInit) {
+  async stream(json: Fields, headers?: HeadersInit): Promise<ReadableStream<Uint8Array>> {
     const url = this.#url(['chats', this.#id, 'message']);
     const outgoing: Outgoing = { method: 'POST', url, json, headers };
     const response = await this.#send(outgoing);

@@ -3,7 +3,7 @@ import { Binding } from '../bindings/binding.js';
 import type { ChatFields } from '../bindings/fields.js';
 import type { ChatMethods } from '../bindings/methods.js';
 import { type ChatOptions, checkChatOptions } from '../bindings/options.js';
-import type { AnyMessage, TypedMessage } from '../typed-message.js';
+import type { AnyMessage, NotInferred, TypedMessage } from '../typed-message.js';
 
 export type UseChatOptions<M extends AnyMessage = TypedMessage> = ChatOptions<M>;
 export type UseChatHelpers<M extends AnyMessage = TypedMessage> = ChatFields<M> & ChatMethods<M>;
@@ -19,7 +19,7 @@ const useIsLive = (): boolean =>
   );
 
 export function useChat<M extends AnyMessage = TypedMessage>(
-  options: UseChatOptions<NoInfer<M>>,
+  options: UseChatOptions<NotInferred<M>>,
 ): UseChatHelpers<M>;
 export function useChat(options: ChatOptions): ChatFields & ChatMethods {
   checkChatOptions('useChat', options);

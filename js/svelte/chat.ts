@@ -1,7 +1,7 @@
 import { ChatObject } from '../bindings/chat-object.js';
 import { Follower } from '../bindings/follower.js';
 import type { ChatOptions } from '../bindings/options.js';
-import type { AnyMessage, TypedMessage } from '../typed-message.js';
+import type { AnyMessage, NotInferred, TypedMessage } from '../typed-message.js';
 import { createIsLive } from './live.js';
 import { ReactiveSnapshot } from './reactive-snapshot.js';
 
@@ -9,7 +9,7 @@ export type ChatInit<M extends AnyMessage = TypedMessage> = ChatOptions<M>;
 
 /** Its fields are reactive. So are its options, if they are getters or come from a function. */
 export class Chat<M extends AnyMessage = TypedMessage> extends ChatObject<M> {
-  constructor(init: ChatInit<NoInfer<M>> | (() => ChatInit<NoInfer<M>>)) {
+  constructor(init: ChatInit<NotInferred<M>> | (() => ChatInit<NotInferred<M>>)) {
     const readOptions = typeof init === 'function' ? init : () => init;
     const follower = new Follower('Chat', readOptions as unknown as () => ChatOptions);
     const isLive = createIsLive();

@@ -3,12 +3,12 @@
 import type { MaybeRefOrGetter } from 'vue';
 import { ChatObject } from '../bindings/chat-object.js';
 import { forwardMethods } from '../bindings/methods.js';
-import type { AnyMessage, TypedMessage } from '../typed-message.js';
+import type { AnyMessage, NotInferred, TypedMessage } from '../typed-message.js';
 import { type UseChatOptions, useChat } from './use-chat.js';
 
 /** `useChat` as an object with reactive fields, for apps that use the AI SDK's older class. */
 export class Chat<M extends AnyMessage = TypedMessage> extends ChatObject<M> {
-  constructor(init: MaybeRefOrGetter<UseChatOptions<NoInfer<M>>>) {
+  constructor(init: MaybeRefOrGetter<UseChatOptions<NotInferred<M>>>) {
     const chat = useChat<M>(init);
     const methods = forwardMethods((name, args) => Reflect.apply(chat[name], undefined, args));
     super(methods, (name) => chat[name].value);

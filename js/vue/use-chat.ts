@@ -16,7 +16,7 @@ import type { ChatOptions } from '../bindings/options.js';
 import { isObject } from '../check.js';
 import type { UIMessage } from '../generated/types.js';
 import type { Snapshot } from '../snapshot.js';
-import type { AnyMessage, TypedMessage } from '../typed-message.js';
+import type { AnyMessage, NotInferred, TypedMessage } from '../typed-message.js';
 import { useIsLive } from './live.js';
 
 export interface UseChatOptions<M extends AnyMessage = TypedMessage>
@@ -44,7 +44,7 @@ function unwrap(source: MaybeRefOrGetter<UseChatOptions<UIMessage>>): ChatOption
 }
 
 export function useChat<M extends AnyMessage = TypedMessage>(
-  options: MaybeRefOrGetter<UseChatOptions<NoInfer<M>>>,
+  options: MaybeRefOrGetter<UseChatOptions<NotInferred<M>>>,
 ): UseChatHelpers<M>;
 export function useChat(
   options: MaybeRefOrGetter<UseChatOptions<UIMessage>>,

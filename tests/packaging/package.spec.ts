@@ -11,7 +11,9 @@ test('publint finds nothing', async () => {
 });
 
 test('every entry point has the right types for Node and for bundlers', async () => {
-  const options = ['--profile', 'esm-only', '--exclude-entrypoints', 'replykeep.wasm'];
+  // The package is ES modules only.
+  const allowed = ['--ignore-rules', 'cjs-resolves-to-esm'];
+  const options = [...allowed, '--exclude-entrypoints', 'replykeep.wasm'];
 
   const report = await run({ cwd: checkout }, 'attw', tarball, '--format', 'ascii', ...options);
 

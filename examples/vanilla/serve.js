@@ -3,7 +3,6 @@
 
 import { createServer, request } from 'node:http';
 import { dirname } from 'node:path';
-import { pipeline } from 'node:stream';
 import { fileURLToPath } from 'node:url';
 import sirv from 'sirv';
 
@@ -14,8 +13,9 @@ const library = sirv(dirname(fileURLToPath(import.meta.resolve('replykeep'))), {
 function forward(req, res) {
   const { method, headers } = req;
   const upstream = request(CHAT_SERVER + req.url, { method, headers }, (answer) => {
-    pipeline(answer, res.writeHead(answer.statusCode, answer.headers), () => {});
+    answer.on('error', () => res.destroy()).pipe(res.writeHead(answer.statusCode, answer.headers));
   });
+  res.on('close', () => upstream.destroy());
   req.pipe(upstream).on('error', () => res.destroy());
 }
 

@@ -165,7 +165,7 @@ suite_packaging() {
   export REPLYKEEP_SCRATCH
   trap 'rm -rf "$REPLYKEEP_SCRATCH"' EXIT
   npm pack --loglevel warn --pack-destination "$REPLYKEEP_SCRATCH"
-  build_demo
+  need_demo_packages
   need_test_tools
   need_chromium
   playwright test --config tests/playwright.config.ts --project=packaging "$@"

@@ -27,6 +27,9 @@ const APPS = [
 const PROMPT = 'user: Tea? (confirmed)';
 const REPLY = 'Warm the pot and wait four minutes.';
 
+// A slow machine may use up the attempts, and some apps then show a button after the state.
+const replyThatIs = (states: string) => new RegExp(`^assistant: ${REPLY} \\((${states})\\)`);
+
 /** Collects what a developer would find in the console, and requests that leave this machine. */
 function watch(page): string[] {
   const problems = [];
@@ -57,25 +60,63 @@ for (const [name, folder, command] of APPS) {
     // A page that was rendered on a server takes no input until it has come alive.
     await Promise.all([page.waitForResponse(/\/example\/messages/), page.goto(url)]);
 
-    await server.setFaults({ saveFails: true });
+    server.faults.set({ saveFails: true });
     await page.getByRole('textbox').fill('Tea?');
     await page.getByRole('button', { name: 'Send' }).click();
     await model.say('Warm the pot');
     await expect(messages).toHaveText([/^user: Tea\?/, 'assistant: Warm the pot (pending)']);
     await model.finish(' and wait four minutes.');
-    await expect(messages).toHaveText([PROMPT, `assistant: ${REPLY} (retrying)`]);
+    await expect(messages).toHaveText([PROMPT, replyThatIs('retrying|unsaved')]);
 
     await page.reload();
-    const unconfirmed = new RegExp(`^assistant: ${REPLY} \\((pending|retrying|unsaved)\\)$`);
-    await expect(messages).toHaveText([PROMPT, unconfirmed]);
-    expect(await server.texts('example')).toEqual(['Tea?']);
+    await expect(messages).toHaveText([PROMPT, replyThatIs('pending|retrying|unsaved')]);
+    expect(server.texts('example')).toEqual(['Tea?']);
 
-    // A reload earns one more attempt, should a slow machine have used them all by now.
-    await server.setFaults({ saveFails: false });
+    // A reload earns one more attempt, even if they are used up.
+    server.faults.set({ saveFails: false });
     await page.reload();
-    await expect(messages).toHaveText([PROMPT, `assistant: ${REPLY} (confirmed)`]);
-    expect(await server.texts('example')).toEqual(['Tea?', REPLY]);
+    await expect(messages).toHaveText([PROMPT, replyThatIs('confirmed')]);
+    expect(server.texts('example')).toEqual(['Tea?', REPLY]);
     expect(model.calls).toHaveLength(1);
     expect(problems).toEqual([]);
   });
 }
+
+test('assistant-ui: edits and regenerations are branches, which outlive a reload', async ({
+  page,
+  model,
+  server,
+  startExample,
+}) => {
+  const problems = watch(page);
+  const press = (name: string) => page.getByRole('button', { name }).first().click();
+  const shows = (prompt: string, reply: string) =>
+    expect(page.getByRole('listitem')).toHaveText([
+      `user: ${prompt} (confirmed)`,
+      new RegExp(`^assistant: ${reply} \\(`),
+    ]);
+  await page.goto(await startExample('assistant-ui', 'npm run dev'));
+  await page.getByRole('textbox').pressSequentially('Tea?\n');
+  await model.finish('Green.');
+  await shows('Tea?', 'Green.');
+
+  await press('Regenerate');
+  await model.finish('Black.');
+  await shows('Tea?', 'Black.');
+  await expect(page.getByText('2 of 2')).toBeVisible();
+
+  await press('Edit');
+  await page.locator('textarea', { hasText: 'Tea?' }).fill('Coffee?');
+  await press('Update');
+  await model.finish('Strong.');
+  await shows('Coffee?', 'Strong.');
+  await expect.poll(() => server.texts('example')).toEqual(['Coffee?', 'Strong.']);
+
+  await page.reload();
+  await shows('Coffee?', 'Strong.');
+  await press('Previous');
+  await expect(page.getByRole('listitem')).toHaveText([/Tea\?/, /Black\./]);
+  await page.getByRole('button', { name: 'Previous' }).nth(1).click();
+  await expect(page.getByRole('listitem')).toHaveText([/Tea\?/, /Green\./]);
+  expect(problems).toEqual([]);
+});

@@ -1,8 +1,11 @@
 import { resolve } from 'node:path';
 import { test as base, expect } from '@playwright/test';
+import { textOf } from '../../../www/server/chat/rows.ts';
+import { chooseModel } from '../../../www/server/models/choose.ts';
+import { startServer } from '../../../www/server/server.ts';
 import { startModel } from './model.ts';
 import { serve } from './programs.ts';
-import { checkout, installedExamples } from './project.ts';
+import { installedExamples } from './project.ts';
 
 export { expect };
 
@@ -14,27 +17,12 @@ export const test = base.extend({
     model.close();
   },
 
-  /** The example server, started as scripts/demo starts it. */
+  /** The example server, which asks that model. */
   server: async ({ model }, use) => {
-    const { url, stop } = await serve(
-      { cwd: checkout, env: { MODEL_URL: model.url, MODEL_NAME: 'double' } },
-      'node www/server/main.ts --port 0 --database :memory:',
-    );
-    const controls = `${url}/demo/example`;
-    await use({
-      url,
-      async setFaults(faults) {
-        const headers = { 'content-type': 'application/json' };
-        const body = JSON.stringify(faults);
-        const answer = await fetch(`${controls}/faults`, { method: 'PATCH', headers, body });
-        expect(answer.status).toBe(204);
-      },
-      async texts(thread) {
-        const { rows } = await (await fetch(`${controls}/threads/${thread}`)).json();
-        return rows.map(({ text }) => text);
-      },
-    });
-    await stop();
+    const env = { MODEL_URL: model.url, MODEL_NAME: 'double' };
+    const server = await startServer({ model: chooseModel(env) });
+    await use({ ...server, texts: (thread) => server.store.rows(thread).map(textOf) });
+    await server.close();
   },
 
   /** Runs a shell command in a folder of examples/, and gives the URL that it prints. */

@@ -1,5 +1,6 @@
 import { cpSync, existsSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { test } from '@playwright/test';
 import { run } from './programs.ts';
 
 export const checkout = resolve(import.meta.dirname, '../../..');
@@ -28,10 +29,20 @@ export async function installedExamples(): Promise<string> {
   const cwd = `${scratch}/examples`;
   const mark = join(cwd, 'node_modules/.installed');
   if (existsSync(mark)) return cwd;
+  // The registry's pace must not count against the test that comes first.
+  test.setTimeout(test.info().timeout + 600_000);
   for (const file of await filesIn('examples')) cpSync(join(checkout, file), `${scratch}/${file}`);
   const options = ['--ignore-scripts', '--prefer-offline', '--no-audit'];
   // Into each app's package.json, since some plugins treat an app's own dependencies differently.
-  await run({ cwd }, 'npm', 'install', '--workspaces', '--include-workspace-root', ...options, tarball);
+  await run(
+    { cwd },
+    'npm',
+    'install',
+    '--workspaces',
+    '--include-workspace-root',
+    ...options,
+    tarball,
+  );
   writeFileSync(mark, '');
   return cwd;
 }

@@ -16,7 +16,7 @@ export interface Case {
   /** The figures that it gives, by their names. */
   rows: Record<string, Row>;
   clients: ClientName[];
-  /** Whether its figures are counts, which one round settles. */
-  isCount?: boolean;
+  /** For counts, which one round settles, and for cases that are slow to set up. */
+  maxRounds?: number;
   measure(lab: Lab, client: ClientName): Promise<Record<string, Figure>>;
 }

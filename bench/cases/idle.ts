@@ -11,7 +11,7 @@ export const idle: Case = {
     requests: { title: 'Requests in that time', unit: '' },
   },
   clients: CLIENTS,
-  isCount: true,
+  maxRounds: 1,
   async measure(lab, client) {
     await using tab = await lab.open(client, { hasMeters: true });
     await tab.page.evaluate(async () => {

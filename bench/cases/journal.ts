@@ -29,7 +29,7 @@ export const journal: Case = {
     'journal-paced': { title: 'The same, at 20 deltas to a write', unit: 'kB' },
   },
   clients: ['replykeep'],
-  isCount: true,
+  maxRounds: 1,
   async measure(lab) {
     // These are the writes of 100 deltas a second at the default interval, without the four minutes.
     const paced: ReplyShape = { deltas: DELTAS, perChunk: 20, gap: 'write' };

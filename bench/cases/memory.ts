@@ -27,7 +27,7 @@ export const memory: Case = {
   },
   // With IndexedDB, TanStack would write a thread 100,000 times.
   clients: CLIENTS.filter((client) => client !== 'tanstack-idb'),
-  isCount: true,
+  maxRounds: 1,
   async measure(lab, client) {
     await using tab = await lab.open(client, { hasMeters: true });
     return {

@@ -33,6 +33,7 @@ export const reopen: Case = {
     'reopen-10000': { title: 'The same, with 10,000 messages', unit: 'ms' },
   },
   clients: ['replykeep', 'tanstack-idb'],
+  maxRounds: 3,
   measure: async (lab, client) => ({
     'reopen-100': await timeToShow(lab, client, 100),
     'reopen-10000': await timeToShow(lab, client, 10_000),

@@ -18,7 +18,7 @@ const IMPORTS: Record<ClientName, string> = {
 export const size: Case = {
   rows: { size: { title: 'Download, minified and gzipped', unit: 'kB' } },
   clients: CLIENTS,
-  isCount: true,
+  maxRounds: 1,
   async measure(_, client) {
     const files: (string | Buffer)[] = [await bundle(IMPORTS[client])];
     if (client === 'replykeep') files.push(await readFile(wasmPath()));

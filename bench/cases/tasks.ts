@@ -38,6 +38,7 @@ export const tasks: Case = {
     'task-turn': { title: 'Longest task in the next turn, of 50 deltas', unit: 'ms' },
   },
   clients: CLIENTS,
+  maxRounds: 3,
   async measure(lab, client) {
     await using tab = await lab.open(client);
     await tab.page.evaluate(() => harness.stock(10_000));

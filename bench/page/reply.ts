@@ -77,10 +77,13 @@ export class Reply {
     const { port1, port2 } = new MessageChannel();
     const gap = this.#gap;
     let next = 0;
+    let isDue = false;
     let deliver: () => void;
     return new ReadableStream({
       start(controller) {
         deliver = () => {
+          if (next === chunks.length) return;
+          isDue = false;
           controller.enqueue(chunks[next++] as Uint8Array);
           if (next < chunks.length) return;
           controller.close();
@@ -89,12 +92,18 @@ export class Reply {
         port1.onmessage = deliver;
       },
       pull() {
+        // Both a delivery and the read that follows it pull.
+        if (isDue) return;
+        isDue = true;
         const hasDeltas = next > 1 && next < chunks.length - 1;
         if (typeof gap === 'number') setTimeout(deliver, gap);
         else if (gap && hasDeltas) meters.afterWrite = deliver;
         else port2.postMessage(0);
       },
-      cancel: () => port1.close(),
+      cancel() {
+        next = chunks.length;
+        port1.close();
+      },
     });
   }
 }

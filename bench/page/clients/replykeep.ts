@@ -34,7 +34,10 @@ export const client: Client = {
         await storageIdle();
       },
       count: () => messages().length,
-      release: unsubscribe,
+      release() {
+        unsubscribe();
+        chats.release(id);
+      },
     };
   },
   async reopen(id) {

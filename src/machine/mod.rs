@@ -121,7 +121,6 @@ impl Machine {
 
     /// All that has changed on screen since the last call, however many inputs that took.
     pub fn take_patches(&mut self) -> Vec<Patch> {
-        self.pace.count(self.env.now.steady);
         let open = self.threads.iter_mut().filter(|thread| thread.is_open);
         let patches = open.filter_map(|thread| {
             self.env.set_temporary(thread.is_temporary);
@@ -188,8 +187,15 @@ impl Machine {
         {
             return;
         }
-        let opens = input.opens_thread();
-        if opens || self.index_of(id).is_some() {
+        let (opens, index) = (input.opens_thread(), self.index_of(id));
+        if let (
+            ThreadInput::Bytes(..) | ThreadInput::Event(..) | ThreadInput::Push(_),
+            Some(index),
+        ) = (&input, index)
+        {
+            self.pace.count(self.env.now.steady, self.threads[index].tree.len());
+        }
+        if opens || index.is_some() {
             self.visit(id, input, |thread, env| {
                 if opens {
                     thread.activate(env);

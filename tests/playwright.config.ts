@@ -15,8 +15,16 @@ export default defineConfig({
     { name: 'backends', testDir: 'backends' },
     { name: 'hostile', testDir: 'hostile', testIgnore: 'kill.spec.ts' },
     { name: 'kill', testDir: 'hostile', testMatch: 'kill.spec.ts' },
+    // Part of `packaging`, whose other tests run while this one compiles.
+    { name: 'install', testDir: 'packaging', testMatch: 'install.spec.ts', workers: 1 },
     // Its tests share one install, and their time includes a build.
-    { name: 'packaging', testDir: 'packaging', workers: 1, timeout: 300_000 },
+    {
+      name: 'packaging',
+      testDir: 'packaging',
+      testIgnore: 'install.spec.ts',
+      workers: 1,
+      timeout: 300_000,
+    },
     { name: 'webkit', testDir: 'webkit' },
   ],
 });

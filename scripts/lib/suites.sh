@@ -160,7 +160,6 @@ suite_packaging() {
   need_node 20
   # Users install with their own Node, which may be older than the one that runs the tests.
   export REPLYKEEP_USER_PATH=$PATH
-  export REPLYKEEP_INSTALL_TARGET_DIR=$cache/git-install-target
   REPLYKEEP_SCRATCH=$(mktemp -d)
   export REPLYKEEP_SCRATCH
   trap 'rm -rf "$REPLYKEEP_SCRATCH"' EXIT
@@ -168,7 +167,7 @@ suite_packaging() {
   need_demo_packages
   need_test_tools
   need_chromium
-  playwright test --config tests/playwright.config.ts --project=packaging "$@"
+  playwright test --config tests/playwright.config.ts --project=install --project=packaging "$@"
 }
 
 suite_package() {

@@ -1,6 +1,6 @@
-import { readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from '@playwright/test';
 import { run } from './support/programs.ts';
@@ -56,6 +56,19 @@ async function machineWithOnlyNode() {
   return { PATH: bin };
 }
 
+/**
+ * Spares npm's clone compiling the dependencies again. If it built in our own folder, Cargo would
+ * later take its output for that of the checkout.
+ */
+function copyOfTheBuild(): string {
+  const [ours, copy] = [resolve(checkout, process.env.CARGO_TARGET_DIR ?? 'target'), emptyFolder()];
+  for (const folder of ['release', 'wasm32-unknown-unknown/release']) {
+    if (!existsSync(join(ours, folder))) continue;
+    cpSync(join(ours, folder), join(copy, folder), { recursive: true, preserveTimestamps: true });
+  }
+  return copy;
+}
+
 test('the tarball installs alone, and runs without Rust', async () => {
   expect(await installAndUse(tarball, await machineWithOnlyNode())).toEqual(WORKING);
 });
@@ -64,8 +77,7 @@ test('the last commit installs from git, and runs', async () => {
   test.setTimeout(1_200_000);
   const commit = await run({ cwd: checkout }, 'git', 'rev-parse', 'HEAD');
   const source = `git+${pathToFileURL(checkout)}#${commit}`;
-  // npm builds in a new clone each time; this spares it compiling the dependencies again.
-  const env = { ...user, CARGO_TARGET_DIR: process.env.REPLYKEEP_INSTALL_TARGET_DIR };
+  const env = { ...user, CARGO_TARGET_DIR: copyOfTheBuild() };
 
   expect(await installAndUse(source, env)).toEqual(WORKING);
 });

@@ -1,0 +1,98 @@
+// What a user can do while only the end of a long thread is shown. The server is a double, and
+// IndexedDB is fake-indexeddb.
+
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { loaded, openHttp, row, saved, textOf, texts } from './support/client.ts';
+
+const GLIMPSED = 30;
+const HISTORY = Array.from({ length: 202 }, (_, n) =>
+  row(`m${n}`, n % 2 ? 'assistant' : 'user', `Line ${n}`),
+);
+const LINES = HISTORY.map(textOf);
+const PATIENT = { settings: { journalTimeoutMs: 60_000 } };
+
+/** Keeps the database busy from the next glimpse on, so that the load waits for `finish`. */
+function holdLoad() {
+  let isHeld = true;
+  const finish = () => {
+    isHeld = false;
+  };
+  const { openKeyCursor } = IDBIndex.prototype;
+  const spy = vi.spyOn(IDBIndex.prototype, 'openKeyCursor').mockImplementation(function (...given) {
+    spy.mockRestore();
+    const { name, transaction } = this.objectStore;
+    const store = transaction.db.transaction(name, 'readwrite').objectStore(name);
+    const keepBusy = () => isHeld && store.get('').addEventListener('success', keepBusy);
+    keepBusy();
+    return openKeyCursor.apply(this, given);
+  });
+  onTestFinished(finish);
+  return finish;
+}
+
+/** The first tab has stored the thread, and the second shows a glimpse of it. */
+async function glimpsing() {
+  const first = openHttp({}, PATIENT);
+  await first.client.importThread('t1', HISTORY);
+  await saved(first.chat, HISTORY.length);
+  const finish = holdLoad();
+  const second = openHttp({}, PATIENT);
+  const lengths = [];
+  second.chat.subscribe(() => lengths.push(texts(second.chat).length));
+  await expect.poll(() => texts(second.chat)).toEqual(LINES.slice(-GLIMPSED));
+  expect(second.chat.getSnapshot().loading).toBe(true);
+  return { ...second, first, finish, lengths };
+}
+
+test('a prompt is shown at once, and sent with the whole thread', async () => {
+  const { chat, server, finish, lengths } = await glimpsing();
+  const sent = chat.sendMessage('Hi');
+  expect(texts(chat)).toEqual([...LINES.slice(-GLIMPSED), 'Hi']);
+  finish();
+  await sent;
+
+  expect(texts(chat)).toEqual([...LINES, 'Hi', 'Reply 1']);
+  expect(server.got('start')[0].body.messages.map(textOf)).toEqual([...LINES, 'Hi']);
+  expect(lengths).toEqual(lengths.toSorted((a, b) => a - b));
+});
+
+test('an edit waits for the load, and keeps the line that it replaces', async () => {
+  const { chat, finish } = await glimpsing();
+  const sent = chat.sendMessage({ text: 'Edited', messageId: 'm200' });
+  finish();
+  await sent;
+
+  expect(texts(chat)).toEqual([...LINES.slice(0, 200), 'Edited', 'Reply 1']);
+  await chat.switchVersion(chat.getSnapshot().messages[200].id, 0);
+  expect(texts(chat)).toEqual(LINES);
+});
+
+test('an export has the whole thread', async () => {
+  const { client, finish } = await glimpsing();
+  const exported = client.exportThread('t1');
+  finish();
+  expect((await exported).messages.map(({ message }) => textOf(message))).toEqual(LINES);
+});
+
+test.for([
+  ['deleting the thread', (client) => client.deleteThread('t1')],
+  ['logging out', (client) => client.logout()],
+])('%s leaves nothing, in this tab or the next', async ([, remove]) => {
+  const { client, chat, finish } = await glimpsing();
+  const removed = remove(client);
+  finish();
+  await removed;
+
+  expect(texts(chat)).toEqual([]);
+  const next = openHttp({}, PATIENT);
+  await loaded(next.chat);
+  expect(texts(next.chat)).toEqual([]);
+});
+
+test("another tab's turn is shown once", async () => {
+  const { chat, first, finish } = await glimpsing();
+  const sent = first.chat.sendMessage('Hi');
+  finish();
+  await sent;
+  await expect.poll(() => texts(chat)).toEqual([...LINES, 'Hi', 'Reply 1']);
+});

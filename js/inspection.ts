@@ -1,4 +1,4 @@
-// The way into a client for `replykeep/devtools`. It is not public.
+// The way into a client for the inspector and the bindings. It is not public.
 
 import type { Engine } from './engine.js';
 import type { Config } from './generated/types.js';
@@ -11,4 +11,9 @@ export interface Internals {
   engine: Engine;
   config: Config;
   threads: ThreadRegistry;
+}
+
+/** Reads past a proxy, such as Vue's, through which private fields cannot be reached. */
+export function internalsOf(client: unknown): Internals | undefined {
+  return Object.getOwnPropertyDescriptor(Object(client), INTERNALS)?.value;
 }

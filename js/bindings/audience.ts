@@ -1,7 +1,9 @@
 import type { ChatClient } from '../client-api.js';
 import { callListener } from '../errors.js';
+import { internalsOf } from '../inspection.js';
 import { Listeners } from '../listeners.js';
 import type { Snapshot } from '../snapshot.js';
+import type { Thread } from '../thread.js';
 import type { ChatThread, ThreadOptions } from '../thread-api.js';
 
 /** A component, with the options of its latest render for this thread. */
@@ -27,6 +29,7 @@ export class Audience {
   /** The one that last acted or mounted is first. Some stay after unmounting, to see a reply out. */
   #members: Member[] = [];
   #cleared: { error: Snapshot['error']; from?: Snapshot; shown?: Snapshot } | undefined;
+  #hasToldOfWasm = false;
 
   static of(client: ChatClient, thread: ChatThread): Audience {
     const audience = audiences.get(thread) ?? new Audience(client, thread);
@@ -43,7 +46,14 @@ export class Audience {
   mount(member: Member, listener: () => void): () => void {
     this.#mounted.add(member);
     this.promote(member);
-    const removals = [this.#thread.subscribe(listener), this.#listeners.add(listener)];
+    const hear = (): void => {
+      listener();
+      this.#tellOfWasm();
+    };
+    const removals = [this.#thread.subscribe(hear), this.#listeners.add(listener)];
+    // A client that has stopped has no more news, so the component would never learn why.
+    const engine = internalsOf(this.#client)?.engine;
+    if (engine?.failure) engine.touch(this.#thread as Thread);
     return () => {
       for (const remove of removals) remove();
       this.#mounted.delete(member);
@@ -85,6 +95,14 @@ export class Audience {
     if (!error) return;
     this.#cleared = { error };
     this.#listeners.notify();
+  }
+
+  /** It is no thread's event, but many apps show errors from `onError` alone. */
+  #tellOfWasm(): void {
+    const { error } = this.#thread.getSnapshot();
+    if (error?.code !== 'wasm' || this.#hasToldOfWasm) return;
+    this.#hasToldOfWasm = true;
+    (this.#thread as Thread).callbacks.fail(error);
   }
 
   /** The mounted members that have this option, or else the last to have had it. */

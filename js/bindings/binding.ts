@@ -1,5 +1,5 @@
 import type { Row } from '../backend.js';
-import { checkId } from '../check.js';
+import { checkId, isObject } from '../check.js';
 import { bigIntsAsText } from '../host.js';
 import { randomUuid } from '../prompt.js';
 import { EMPTY_SNAPSHOT, type Snapshot, seeded } from '../snapshot.js';
@@ -19,17 +19,14 @@ export class Binding implements Member {
   readonly initial: Snapshot;
   readonly methods: ChatMethods = forwardMethods((name, args) => this.call(name, args));
   options: ChatOptions;
-  readonly #givenRows: ChatOptions['messages'];
   readonly #rows: Row[] | undefined;
   #opened: { thread: ChatThread; audience: Audience } | undefined;
 
   constructor(options: ChatOptions, previous?: Binding) {
     this.id = checkId('A thread id', options.id ?? randomUuid());
     this.options = options;
-    this.#givenRows = options.messages;
     // Rows that stayed while the id changed are the last thread's, and must not be copied into this.
-    const rows =
-      previous && previous.#givenRows === options.messages ? undefined : options.messages;
+    const rows = previous?.options.messages === options.messages ? undefined : options.messages;
     // As the runtime will give them back, so that a Date does not turn into a string later on.
     this.#rows = rows && JSON.parse(JSON.stringify(rows, bigIntsAsText));
     this.initial = { ...EMPTY_SNAPSHOT, messages: seeded(this.#rows ?? []) };
@@ -71,7 +68,9 @@ export class Binding implements Member {
     const { thread, audience } = this.#open();
     if (name === 'clearError') return audience.clearError();
     audience.promote(this);
-    return Reflect.apply(thread[name], thread, args);
+    // `onClick={regenerate}` works in the AI SDK, which ignores options that it does not know.
+    const isClick = name === 'regenerate' && isObject(args[0]) && 'preventDefault' in args[0];
+    return Reflect.apply(thread[name], thread, isClick ? [] : args);
   }
 
   awaitsTool(id: unknown): boolean {

@@ -1,7 +1,7 @@
 import { isObject } from '../check.js';
 import { Binding } from './binding.js';
 import { type ChatMethods, forwardMethods } from './methods.js';
-import { type ChatOptions, checkChatOptions } from './options.js';
+import { type ChatOptions, checkChatOptions, checkSteady } from './options.js';
 
 /** For frameworks that set a component up once: one set of methods, for whichever thread it names. */
 export class Follower {
@@ -30,6 +30,7 @@ export class Follower {
     const options = { ...given };
     if (this.#binding?.isFor(options)) this.#binding.update(options);
     else {
+      checkSteady(this.#owner, options, this.#readOptions());
       if (this.#binding?.options.client !== options.client) this.#visited.clear();
       this.#binding = new Binding(options, this.#binding);
       this.#visited.delete(this.#binding.id);

@@ -50,6 +50,20 @@ export function checkChatOptions(owner: string, options: ChatOptions, ownRules =
   checkOptions(owner, options, { ...RULES, ...ownRules }, ['client']);
 }
 
+const KEEP = {
+  client: 'Call createChatClient once, outside the component',
+  id: "Keep it in the component's state, or in the URL",
+};
+
+/** For options that were made twice from the same state. */
+export function checkSteady(owner: string, first: ChatOptions, second: ChatOptions): void {
+  for (const name of ['client', 'id'] as const) {
+    if (first[name] === second[name]) continue;
+    const problem = `'${name}' is a new one each time that the options are made`;
+    throw new ChatError('invalid-option', `${owner}: ${problem}. ${KEEP[name]}.`);
+  }
+}
+
 export function checkClient(owner: string, options: { client: AnyClient }): void {
   checkOptions(owner, options, { client: aClient }, ['client']);
 }

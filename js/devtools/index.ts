@@ -1,7 +1,7 @@
 import { aBoolean, checkOptions, describe } from '../check.js';
 import type { ChatClient } from '../client-api.js';
 import { ChatError } from '../errors.js';
-import { INTERNALS, type Internals } from '../inspection.js';
+import { internalsOf } from '../inspection.js';
 import { Panel } from './panel.js';
 import { Recorder } from './recorder.js';
 import { diagnosticReport } from './report.js';
@@ -15,7 +15,7 @@ export interface Devtools {
 
 /** Adds the inspector to the page. Where there is no page it only records, for `report`. */
 export function mountDevtools(client: ChatClient, options: { open?: boolean } = {}): Devtools {
-  const internals = (client as { [INTERNALS]?: Internals } | null)?.[INTERNALS];
+  const internals = internalsOf(client);
   if (!internals) {
     const problem = `mountDevtools takes a client from createChatClient, but got ${describe(client)}.`;
     throw new ChatError('invalid-argument', problem);

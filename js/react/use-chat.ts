@@ -2,11 +2,16 @@ import { useEffect, useInsertionEffect, useMemo, useState, useSyncExternalStore 
 import { Binding } from '../bindings/binding.js';
 import type { ChatFields } from '../bindings/fields.js';
 import type { ChatMethods } from '../bindings/methods.js';
-import { type ChatOptions, checkChatOptions } from '../bindings/options.js';
+import { type ChatOptions, checkChatOptions, checkSteady } from '../bindings/options.js';
 import type { AnyMessage, NotInferred, TypedMessage } from '../typed-message.js';
 
 export type UseChatOptions<M extends AnyMessage = TypedMessage> = ChatOptions<M>;
 export type UseChatHelpers<M extends AnyMessage = TypedMessage> = ChatFields<M> & ChatMethods<M>;
+
+/** How often one render may switch thread. React gives up at 25, and does not say why. */
+const MAX_SWITCHES = 10;
+
+const committed = new WeakSet<Binding>();
 
 const neverChanges = () => () => {};
 
@@ -24,20 +29,25 @@ export function useChat<M extends AnyMessage = TypedMessage>(
 export function useChat(options: ChatOptions): ChatFields & ChatMethods {
   checkChatOptions('useChat', options);
   const isLive = useIsLive();
-  const open = (previous?: Binding) => {
+  const open = (previous?: Binding, switches = 0) => {
     const binding = new Binding(options, previous);
-    return { binding, snapshot: isLive ? binding.read() : binding.initial };
+    return { binding, switches, snapshot: isLive ? binding.read() : binding.initial };
   };
   // State, not useSyncExternalStore: each delta would then restart a navigation's render.
   let [state, setState] = useState(open);
   if (!state.binding.isFor(options)) {
-    state = open(state.binding);
+    const switches = committed.has(state.binding) ? 1 : state.switches + 1;
+    if (switches > MAX_SWITCHES) checkSteady('useChat', state.binding.options, options);
+    state = open(state.binding, switches);
     setState(state);
   }
   const { binding, snapshot } = state;
 
   // Ahead of all other effects, since a child's may send a message.
-  useInsertionEffect(() => binding.update(options));
+  useInsertionEffect(() => {
+    committed.add(binding);
+    binding.update(options);
+  });
   useEffect(() => {
     return binding.mount((snapshot) =>
       setState((last) =>

@@ -2,6 +2,7 @@
 
 import { expect, onTestFinished, test } from 'vitest';
 import { computed, effectScope, reactive, ref } from 'vue';
+import { mountDevtools } from '../../js/devtools/index.ts';
 import { Chat, useChat } from '../../js/vue/index.ts';
 import { bindingContract } from './support/bindings/contract.ts';
 import { HISTORY, newClient } from './support/bindings/stage.ts';
@@ -46,4 +47,12 @@ test('the fields of a Chat are reactive, also when it is kept in a ref', async (
   expect([chat.value.id, last.value]).toEqual(['t1', 'Hello']);
   await chat.value.sendMessage('Go');
   await expect.poll(() => last.value).toBe('Reply 1');
+});
+
+test('the inspector takes a client that a store has made reactive', async () => {
+  const { client } = reactive(newClient());
+  const { report, unmount } = mountDevtools(client);
+  onTestFinished(unmount);
+  await client.thread('t1').sendMessage('Go');
+  expect(JSON.parse(report()).threads).toMatchObject([{ messages: 2 }]);
 });

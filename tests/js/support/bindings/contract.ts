@@ -216,6 +216,49 @@ export function bindingContract(driver) {
     expect(texts(client.thread('t2'))).toEqual(['Go', 'Reply 1']);
   });
 
+  test('nor are those that came after the thread was opened', async () => {
+    const { client } = newClient();
+    const page = mount(driver, { client, id: 't1', messages: [] });
+    await page.update({ messages: HISTORY });
+    await page.update({ id: 't2', messages: HISTORY });
+    await page.chat.sendMessage('Go');
+    expect(texts(client.thread('t2'))).toEqual(['Go', 'Reply 1']);
+  });
+
+  test("`regenerate` can be a button's handler, as the AI SDK's can", async () => {
+    const page = mount(driver, { client: newClient().client, id: 't1' });
+    await page.chat.sendMessage('Go');
+    await page.chat.regenerate(new MouseEvent('click'));
+    await page.shows('Go', 'Reply 2');
+    expect(page.chat.error).toBeUndefined();
+  });
+
+  test.each([
+    ['client', () => newClient().client],
+    ['id', () => crypto.randomUUID()],
+  ])('making a new `%s` in each render is refused, with the cure', async (name, make) => {
+    for (const level of ['error', 'warn']) vi.spyOn(console, level).mockImplementation(() => {});
+    onTestFinished(() => vi.restoreAllMocks());
+    const options = { client: newClient().client, id: 't1' };
+    Object.defineProperty(options, name, { get: make });
+    expect(() => mount(driver, options)).toThrow(`'${name}' is a new one each time`);
+  });
+
+  test('an id that changes many times is not taken for that', async () => {
+    const page = mount(driver, { client: newClient().client, id: 0 });
+    for (let id = 1; id <= 30; id++) await page.update({ id });
+    expect(page.chat.id).toBe('30');
+  });
+
+  test('a client that was disposed before mounting says so, instead of loading for ever', async () => {
+    const { client } = newClient();
+    client.thread('t1');
+    client.dispose();
+    const page = mount(driver, { client, id: 't1' });
+    await expect.poll(() => page.chat.error?.message).toBe('This client has been disposed.');
+    expect(page.chat.loading).toBe(false);
+  });
+
   test('a new client shows its own copy of the thread', async () => {
     const { page } = await midReply();
     await page.update({ client: newClient({}, { account: 'other' }).client });

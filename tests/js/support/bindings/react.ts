@@ -25,10 +25,14 @@ export function reactDriver(Component, wrap) {
     serverHtml: '<div><output>ready</output><p>Hi</p><p>Hello</p><nav></nav></div>',
     renderOnServer: (options, probe) => renderToString(app(options, probe)),
     mount(element, options, probe, hydrates) {
+      const thrown = [];
       const root = hydrates
         ? hydrateRoot(element, app(options, probe), { onRecoverableError: console.error })
-        : createRoot(element);
-      const update = (next) => flushSync(() => root.render(app(next, probe)));
+        : createRoot(element, { onUncaughtError: (error) => thrown.push(error) });
+      function update(next) {
+        flushSync(() => root.render(app(next, probe)));
+        if (thrown.length > 0) throw thrown[0];
+      }
       if (!hydrates) update(options);
       return { update, unmount: () => root.unmount() };
     },

@@ -31,8 +31,11 @@ async function* chunksOf(
   for (let next = chunks.length; !hasEnded; next += chunks.length) {
     chunks = await readFrom(next, checkpointMs);
     if (signal.aborted) return;
-    if (chunks.length === 0) ({ chunks, hasEnded } = await ledger.read(key, next));
-    else hasEnded = chunks.some(({ type }) => type === 'finish' || type === 'abort');
+    hasEnded = chunks.some(({ type }) => type === 'finish' || type === 'abort');
+    if (chunks.length === 0) {
+      // While the database is away, the relay may still bring more.
+      ({ chunks, hasEnded } = await ledger.read(key, next).catch(() => ({ chunks, hasEnded })));
+    }
     yield* chunks;
   }
 }

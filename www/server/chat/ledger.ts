@@ -1,8 +1,11 @@
+import { randomUUID } from 'node:crypto';
 import type { UIMessageChunk } from 'ai';
+import type { Insertable } from 'kysely';
 import { type Plan, replyToStore } from './reply.ts';
 import type { Row } from './rows.ts';
-import type { Database, TurnState } from './schema.ts';
+import type { Database, Tables, TurnState } from './schema.ts';
 import { Gone, type Store } from './store.ts';
+import type { Thread } from './thread.ts';
 
 export interface Turn {
   key: string;
@@ -35,20 +38,25 @@ export class Ledger {
     return this.#store.write(turn.thread, async (thread) => {
       const { db } = thread;
       const first = await keysIn(db, thread.id).where('id', '=', id).executeTakeFirst();
-      if (first) return { key: first.key, discarded: [] };
+      if (first && first.state !== 'forestalled') return { key: first.key, discarded: [] };
 
       if (prompt && plan.shouldSave) {
         if (!(await thread.save(prompt.row))) throw new Gone();
         if (prompt.isEdit) await thread.deleteAfter(prompt.row.id);
       }
       const discarded = prompt?.isEdit ? await mark(db, thread.id, 'discarding').execute() : [];
-      const now = Date.now();
-      const row = { key, thread: thread.id, id, prompt_id: plan.promptId, started_at: now };
-      await db
-        .insertInto('turns')
-        .values({ ...row, plan: JSON.stringify(plan), state: 'running', alive_at: now })
-        .execute();
-      return { key, discarded: keysOf(discarded) };
+      if (first) {
+        await append(db, first.key, [{ type: 'abort' }]);
+        await db
+          .updateTable('turns')
+          .set({ state: 'ended' })
+          .where('key', '=', first.key)
+          .execute();
+      } else {
+        const row = { key, id, prompt_id: plan.promptId, plan: JSON.stringify(plan) };
+        await insert(thread, { ...row, state: 'running' }).execute();
+      }
+      return { key: first?.key ?? key, discarded: keysOf(discarded) };
     });
   }
 
@@ -62,33 +70,24 @@ export class Ledger {
   }
 
   /** Stores the reply and ends the turn, as one. False if it had been ended already. */
-  async end({ key, thread, plan }: Turn, chunks: UIMessageChunk[]): Promise<boolean> {
-    const reply = await replyToStore(plan, chunks);
-    return this.#store.write(thread, async (thread) => {
-      const { db } = thread;
-      const turn = await touch(db, key).returning('state').executeTakeFirst();
-      if (!turn) return false;
-      if (reply && turn.state !== 'discarding') {
-        await thread.saveReply(reply, plan.promptId, plan.isRegeneration);
-      }
-      await append(db, key, chunks);
-      await touch(db, key).set({ state: 'ended', plan: null }).execute();
-      return true;
+  async end(turn: Turn, chunks: UIMessageChunk[]): Promise<boolean> {
+    const reply = await replyToStore(turn.plan, chunks);
+    return this.#store.write(turn.thread, (thread) => end(thread, turn, chunks, reply));
+  }
+
+  /** Ends a turn from its checkpoints, unless it has shown life since then after all. */
+  endIfSilentSince(time: number, turn: Turn): Promise<void> {
+    return this.#store.write(turn.thread, async (thread) => {
+      const silent = touch(thread.db, turn.key).where('alive_at', '<', time).returning('key');
+      if (!(await silent.executeTakeFirst())) return;
+      const { chunks } = await read(thread.db, turn.key, 0);
+      await end(thread, turn, chunks, await replyToStore(turn.plan, chunks));
     });
   }
 
   /** A turn's checkpointed chunks, from an index on. */
-  async read(key: string, from: number): Promise<{ chunks: UIMessageChunk[]; hasEnded: boolean }> {
-    const rows = await this.#db
-      .selectFrom('turns')
-      .leftJoin('checkpoints', (join) => join.onRef('turn', '=', 'key').on('end', '>', from))
-      .select(['state', 'start', 'json'])
-      .where('key', '=', key)
-      .orderBy('end')
-      .execute();
-    const chunks = rows.flatMap(({ json }) => JSON.parse(json ?? '[]'));
-    const { state = 'ended', start } = rows[0] ?? {};
-    return { chunks: chunks.slice(from - (start ?? from)), hasEnded: state === 'ended' };
+  read(key: string, from: number): Promise<{ chunks: UIMessageChunk[]; hasEnded: boolean }> {
+    return read(this.#db, key, from);
   }
 
   async running(thread: string): Promise<string | undefined> {
@@ -97,10 +96,16 @@ export class Ledger {
   }
 
   /** Marks only the turn that is named, so that a late stop cannot hit the next one. */
-  async requestStop(thread: string, promptId = '', turnId?: string): Promise<string[]> {
-    const turns = mark(this.#db, thread, 'stopping');
-    const named = turnId ? turns.where('id', '=', turnId) : turns.where('prompt_id', '=', promptId);
-    return keysOf(await named.execute());
+  requestStop(threadId: string, promptId = '', id?: string): Promise<string[]> {
+    return this.#store.write(threadId, async (thread) => {
+      const turns = mark(thread.db, threadId, 'stopping');
+      if (!id) return keysOf(await turns.where('prompt_id', '=', promptId).execute());
+      // The request that starts it may still be on its way.
+      await insert(thread, { key: randomUUID(), id, state: 'forestalled' })
+        .onConflict((conflict) => conflict.doNothing())
+        .execute();
+      return keysOf(await turns.where('id', '=', id).execute());
+    });
   }
 
   /** Deletes a thread with its turns, and gives the keys of those that were running. */
@@ -139,7 +144,14 @@ export class Ledger {
 const keysOf = (turns: { key: string }[]): string[] => turns.map(({ key }) => key);
 
 const keysIn = (db: Database, thread: string) =>
-  db.selectFrom('turns').select('key').where('thread', '=', thread);
+  db.selectFrom('turns').select(['key', 'state']).where('thread', '=', thread);
+
+type NewTurn = Omit<Insertable<Tables['turns']>, 'thread' | 'started_at' | 'alive_at'>;
+
+const insert = ({ db, id }: Thread, turn: NewTurn) =>
+  db
+    .insertInto('turns')
+    .values({ ...turn, thread: id, started_at: Date.now(), alive_at: Date.now() });
 
 /** Locks a turn. It finds none that has ended, which fences off an instance thought to be dead. */
 const touch = (db: Database, key: string) =>
@@ -163,4 +175,29 @@ async function append(db: Database, turn: string, chunks: UIMessageChunk[]): Pro
   if (chunks.length <= start) return;
   const json = JSON.stringify(chunks.slice(start));
   await db.insertInto('checkpoints').values({ turn, start, end: chunks.length, json }).execute();
+}
+
+async function read(db: Database, key: string, from: number) {
+  const rows = await db
+    .selectFrom('turns')
+    .leftJoin('checkpoints', (join) => join.onRef('turn', '=', 'key').on('end', '>', from))
+    .select(['state', 'start', 'json'])
+    .where('key', '=', key)
+    .orderBy('end')
+    .execute();
+  const chunks: UIMessageChunk[] = rows.flatMap(({ json }) => JSON.parse(json ?? '[]'));
+  const { state = 'ended', start } = rows[0] ?? {};
+  return { chunks: chunks.slice(from - (start ?? from)), hasEnded: state === 'ended' };
+}
+
+async function end(thread: Thread, { key, plan }: Turn, chunks: UIMessageChunk[], reply?: Row) {
+  const { db } = thread;
+  const turn = await touch(db, key).returning('state').executeTakeFirst();
+  if (!turn) return false;
+  if (reply && turn.state !== 'discarding') {
+    await thread.saveReply(reply, plan.promptId, plan.isRegeneration);
+  }
+  await append(db, key, chunks);
+  await touch(db, key).set({ state: 'ended', plan: null }).execute();
+  return true;
 }

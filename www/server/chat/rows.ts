@@ -8,6 +8,9 @@ export const outcomeOf = (row: Row): string => row.metadata?.replykeep?.outcome 
 export const textOf = ({ parts }: Row): string =>
   parts.map((part) => (part.type === 'text' ? part.text : '')).join('');
 
+const proseOf = ({ parts }: Row): string =>
+  parts.map((part) => ('text' in part ? part.text : '')).join('');
+
 /** How many of a reply's tool calls have a result, or an answer to their request for approval. */
 export function answeredCalls({ parts }: Row): number {
   return parts
@@ -21,6 +24,8 @@ export function mayReplace(stored: Row, row: Row): boolean {
   if (answeredCalls(row) > answeredCalls(stored) && row.parts.length >= stored.parts.length) {
     return true;
   }
-  const isCutShort = textOf(stored) !== textOf(row) && textOf(stored).startsWith(textOf(row));
+  const isCutShort = [textOf, proseOf].some(
+    (of) => of(stored) !== of(row) && of(stored).startsWith(of(row)),
+  );
   return outcomeOf(stored) !== 'complete' && (!isCutShort || outcomeOf(row) === 'withheld');
 }

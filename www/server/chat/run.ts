@@ -22,6 +22,9 @@ export interface Surroundings extends Timing {
   closing: AbortSignal;
 }
 
+/** For how many leases a finished reply waits for a database that is away. */
+const LEASES_TO_STORE = 12;
+
 type Source = (signal: AbortSignal) => ReadableStream<UIMessageChunk>;
 
 /** A turn that this instance generates. It goes on whether or not anyone listens. */
@@ -90,10 +93,10 @@ export class Run {
     }
   }
 
-  /** Tries for as long as the lease lasts. After that, the turn is closed from its checkpoints. */
+  /** Once this gives up, the turn is closed from its checkpoints. A shutdown waits one lease. */
   async #store(chunks: UIMessageChunk[]): Promise<boolean> {
-    const { ledger, checkpointMs, leaseMs } = this.#around;
-    const deadline = Date.now() + leaseMs;
+    const { ledger, checkpointMs, leaseMs, closing } = this.#around;
+    const start = Date.now();
     do {
       try {
         return await ledger.end(this.#turn, chunks);
@@ -102,7 +105,7 @@ export class Run {
         console.error('A reply could not be stored:', error);
         await sleep(checkpointMs);
       }
-    } while (Date.now() < deadline);
+    } while (Date.now() < start + leaseMs * (closing.aborted ? 1 : LEASES_TO_STORE));
     return false;
   }
 }

@@ -1,8 +1,11 @@
 import type { Kysely } from 'kysely';
 import { type Migration, Migrator } from 'kysely/migration';
 
-/** `stopping` keeps what the turn has said so far, and `discarding` does not. */
-export type TurnState = 'running' | 'stopping' | 'discarding' | 'ended';
+/**
+ * `stopping` keeps what the turn has said so far, and `discarding` does not. A `forestalled` turn
+ * was stopped before its own request had arrived.
+ */
+export type TurnState = 'forestalled' | 'running' | 'stopping' | 'discarding' | 'ended';
 
 // Content is JSON in `text` columns. `JSON.stringify` escapes NUL and lone surrogates, which
 // PostgreSQL refuses or replaces in plain text, and refuses in `jsonb` even when escaped.

@@ -3,6 +3,7 @@ import type { LanguageModel, ModelMessage, UIMessageChunk } from 'ai';
 import { generate } from './agent.ts';
 import { follow } from './follow.ts';
 import { Ledger, type Prompt, type Turn } from './ledger.ts';
+import { Orphans } from './orphans.ts';
 import { pause } from './pause.ts';
 import { NO_RELAY, type Relay } from './relay.ts';
 import { Run, type Surroundings, type Timing } from './run.ts';
@@ -31,13 +32,14 @@ export class Turns {
     this.#model = model;
     this.#around = { ledger, relay, checkpointMs, leaseMs, closing: this.#closing.signal };
     relay.onStopRequest((key) => this.#runs.get(key)?.abort('stopped'));
+    const orphans = new Orphans(this.#around);
     this.#chores = [
-      this.#every(checkpointMs, () => this.#closeOrphans()),
+      this.#every(checkpointMs, () => orphans.close((key) => this.#runs.has(key))),
       this.#every(REPLAY_MS / 10, () => ledger.prune(Date.now() - REPLAY_MS)),
     ];
   }
 
-  /** A turn whose id is known starts nothing, and is replayed. */
+  /** A turn whose id is known, if only from a stop, starts nothing and is replayed. */
   async start(
     request: Omit<Turn, 'key'>,
     history: ModelMessage[],
@@ -95,15 +97,6 @@ export class Turns {
       const run = this.#runs.get(key);
       if (run) run.abort('stopped');
       else this.#around.relay.requestStop(key);
-    }
-  }
-
-  /** Ends the turns of instances that have died. With no last chunk, they are interrupted. */
-  async #closeOrphans(): Promise<void> {
-    const { ledger, leaseMs } = this.#around;
-    for (const turn of await ledger.silentSince(Date.now() - leaseMs)) {
-      if (this.#runs.has(turn.key)) continue;
-      await ledger.end(turn, (await ledger.read(turn.key, 0)).chunks).catch(report);
     }
   }
 

@@ -162,6 +162,16 @@ onBothDatabases((test) => {
     assert.deepEqual(await texts(), ['One two']);
   });
 
+  test('half a reply that is still all reasoning does not shrink either', async (start) => {
+    const { put, texts } = await start();
+    for (const text of ['One', 'One two', 'One']) {
+      await put(
+        row('a', 'assistant', '', { parts: [{ type: 'reasoning', text }], ...marked('stopped') }),
+      );
+    }
+    assert.deepEqual(await texts(), ['One two']);
+  });
+
   test('writes that arrive together get a place each', async (start) => {
     const { request, put } = await start();
     const ids = Array.from({ length: 20 }, (_, index) => `u${index}`);

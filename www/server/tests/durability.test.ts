@@ -1,8 +1,10 @@
 import assert from 'node:assert/strict';
+import { wrapLanguageModel } from 'ai';
 import { sql } from 'kysely';
 import { openDatabase } from '../chat/database.ts';
 import { Ledger } from '../chat/ledger.ts';
 import { Store } from '../chat/store.ts';
+import { GatedModel } from '../models/gated.ts';
 import { sourceOf } from '../settings.ts';
 import {
   deltasOf,
@@ -37,6 +39,30 @@ async function refuse(db, database, write, condition) {
              ${trigger} EXECUTE FUNCTION refuse()`);
   return () => run('DROP TRIGGER refusal ON messages');
 }
+
+/** A model that says "Half" each time. `change` gives what it sends in place of each part. */
+function halfModel(change) {
+  const gate = new GatedModel();
+  const transform = (part, controller) => {
+    for (const changed of change(part)) controller.enqueue(changed);
+  };
+  async function wrapStream({ doStream }) {
+    gate.say('Half');
+    return { stream: (await doStream()).stream.pipeThrough(new TransformStream({ transform })) };
+  }
+  return wrapLanguageModel({ model: gate.model, middleware: { wrapStream } });
+}
+
+const finishFor = (unified) => (part) => [
+  part.type === 'finish' ? { ...part, finishReason: { unified } } : part,
+];
+
+/** Streams that end in a `finish` with no `error` before it, and what the runtime calls each. */
+const QUIET_ENDINGS = [
+  ['breaks off', (part) => (/end|finish/.test(part.type) ? [] : [part]), 'interrupted'],
+  ['finishes for an error', finishFor('error'), 'failed'],
+  ['ends its text for an unknown reason', finishFor('other'), undefined],
+];
 
 onBothDatabases((test) => {
   test('a reply is finished and stored after its client has left', async (start) => {
@@ -96,6 +122,40 @@ onBothDatabases((test) => {
     await turn({ ...REGENERATION, turnId: 'r4' });
     assert.deepEqual(await texts(), ['Hi', 'New']);
     assert.equal((await put(old)).status, 410);
+  });
+
+  test('a regeneration that says nothing leaves the old reply', async (start) => {
+    const { gate, turn, texts } = await start();
+    gate.say('Old');
+    await turn();
+    gate.say();
+    await turn(REGENERATION);
+    assert.deepEqual(await texts(), ['Hi', 'Old']);
+  });
+
+  for (const [how, change, outcome] of QUIET_ENDINGS) {
+    test(`a reply whose model ${how} is ${outcome ?? 'complete'}`, async (start) => {
+      const { turn, rows } = await start({ model: halfModel(change) });
+      await turn();
+      const [, first] = await rows();
+      assert.deepEqual([textOf(first), outcomeOf(first)], ['Half', outcome]);
+      await turn(REGENERATION);
+      assert.equal((await rows())[1].id === first.id, outcome !== undefined);
+    });
+  }
+
+  test('a stop that overtakes its turn keeps the prompt, and starts nothing', async (start) => {
+    const { gate, request, turn, texts } = await start();
+    gate.say('Old');
+    await turn();
+    const next = { ...TURN, turnId: 'r3', messages: [row('u2', 'user', 'And?')] };
+    for (const body of [REGENERATION, next]) {
+      gate.say('Unwanted');
+      await request('POST', '/t/stop', { turnId: body.turnId });
+      assert.equal((await request('GET', '/t/stream')).status, 204);
+      for (const _ of ['first', 'repeated']) assert.match(await turn(body), /"abort"/);
+    }
+    assert.deepEqual([await texts(), gate.calls.length], [['Hi', 'Old', 'And?'], 1]);
   });
 
   test('a reply whose model fails is stored as failed', async (start) => {

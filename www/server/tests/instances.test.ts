@@ -2,7 +2,7 @@
 
 import assert from 'node:assert/strict';
 import { after, before, test } from 'node:test';
-import { query, startPostgres, startRedis } from '../../../tests/scale/services.ts';
+import { connect, query, startPostgres, startRedis } from '../../../tests/scale/services.ts';
 import { deltasOf, eventually, outcomeOf, reading, row, serve, TURN, textOf } from './support.ts';
 
 /** No checkpoint comes in the time of a test, so whatever arrives has come through Redis. */
@@ -126,6 +126,40 @@ test('a reply outlives a restart of PostgreSQL', async (t) => {
   await stream.until('"finish"');
   await eventually(() => lastOf(other), ['One two three four', undefined]);
   assert.deepEqual(await query(database, 'SELECT state FROM turns'), [{ state: 'ended' }]);
+});
+
+test('a reply and its followers outlive an outage of PostgreSQL that outlasts the lease', async (t) => {
+  t.mock.method(console, 'error', () => {});
+  const leaseMs = 5000;
+  // The other instance is the first to reach the database again.
+  const timings = [1500, 20].map((checkpointMs) => ({ checkpointMs, leaseMs }));
+  const { other, release, stream } = await midReply(t, ...timings);
+  const resumed = reading(await other.request('GET', '/t/stream'));
+  await resumed.until('One');
+  await postgres.halt();
+  release();
+  await stream.until('four');
+  const longEnough = Date.now() + 1.5 * leaseMs;
+  await eventually(() => Date.now() > longEnough, true).finally(postgres.start);
+  await stream.until('"finish"');
+  assert.equal(await resumed.toEnd(), await stream.toEnd());
+  assert.deepEqual(await lastOf(other), ['One two three four', undefined]);
+});
+
+test('a turn that shows life just as it is taken for dead goes on', async (t) => {
+  const { database, owner, release, stream } = await midReply(t, NO_CHECKPOINTS);
+  const db = await connect(database);
+  t.after(() => db.end());
+  await db.query('BEGIN; SELECT FROM threads FOR UPDATE');
+  await serve(t, { database, ...QUICK, leaseMs: 200 });
+  const waiting = "SELECT FROM pg_stat_activity WHERE wait_event_type = 'Lock'";
+  await eventually(async () => (await query(database, waiting)).length, 1);
+  await db.query('UPDATE turns SET alive_at = alive_at + 3600000; COMMIT');
+  // This write takes its turn after the one that was waiting.
+  await owner.put(TURN.messages[0]);
+  release();
+  await stream.until('"finish"');
+  assert.deepEqual(await lastOf(owner), ['One two three four', undefined]);
 });
 
 test('an instance does not start without its database or its Redis, and says which', async (t) => {

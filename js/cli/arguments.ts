@@ -50,6 +50,8 @@ const FLAGS = {
   header: { type: 'string', short: 'H', multiple: true },
   format: { type: 'string' },
   'saved-by': { type: 'string' },
+  // As the report and the docs spell the option of `httpBackend`.
+  savedBy: { type: 'string' },
   body: { type: 'string' },
   prompt: { type: 'string' },
   timeout: { type: 'string' },
@@ -69,14 +71,20 @@ export function parseCommand(args: string[]): Settings | 'help' | 'version' {
   if (values.version) return 'version';
   if (command !== 'check') refuse(`The command is: ${USAGE}.`);
   if (!url) refuse('Give the URL of the chat route, such as http://localhost:3000/api/chat.');
+  // Left in, they would become part of a host's name, or of a header.
+  if ([url, ...(values.header ?? []), values.body ?? ''].some((it) => /^\s*['"‘“]/.test(it))) {
+    refuse(
+      "Quotes reached the command. Type straight ones, and in Windows' cmd use double quotes.",
+    );
+  }
   // The stray word is not quoted back: it is often the token of a header without quotes.
   if (extra.length > 0) refuse('Give one URL, and put quotes around a value that has spaces.');
   if (values.prompt?.trim() === '') refuse('--prompt is empty.');
   return {
     api: parseUrl(url.trim()),
-    headers: toHeaders((values.header ?? []).map(parseHeader)),
+    headers: parseHeaders(values.header ?? []),
     format: parseChoice<StreamFormat>('--format', values.format, aFormat) ?? 'ai-sdk',
-    savedBy: parseChoice<SavedBy>('--saved-by', values['saved-by'], aSavedBy),
+    savedBy: parseChoice<SavedBy>('--saved-by', values['saved-by'] ?? values.savedBy, aSavedBy),
     body: parseBody(values.body ?? '{}'),
     prompt: values.prompt ?? PROMPT,
     timeoutMs: parseSeconds(values.timeout ?? '30') * 1000,
@@ -105,6 +113,13 @@ function parseUrl(given: string): string {
     refuse("The URL cannot hold a password. Use --header 'Authorization: Basic …'.");
   }
   return url.origin + url.pathname + url.search;
+}
+
+function parseHeaders(given: string[]): Headers {
+  const headers = toHeaders(given.map(parseHeader));
+  // Copied from a browser, it is that of another request, and would make each of these hang.
+  headers.delete('content-length');
+  return headers;
 }
 
 function parseHeader(header: string): [string, string] {

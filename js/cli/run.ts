@@ -12,6 +12,7 @@ import { regenerate, regenerateStop } from './checks/regenerate.js';
 import { resume } from './checks/resume.js';
 import { turnId } from './checks/turn-id.js';
 import { cleanUp } from './clean-up.js';
+import { hintFor } from './hints.js';
 import { loadRuntime } from './runtime.js';
 import { Server } from './server.js';
 import { Survey } from './survey.js';
@@ -141,16 +142,4 @@ class Run {
     const hint = error instanceof Trouble ? hintFor(error, this.#results.length === 0) : '';
     return `${messageOf(error)} ${hint}`.trim();
   }
-}
-
-function hintFor({ kind, status, message }: Trouble, isFirstTurn: boolean): string {
-  if (kind === 'denied') {
-    return "Pass credentials with --header, such as --header 'Authorization: Bearer TOKEN'.";
-  }
-  if (kind === 'late') return 'If the server is only slow, raise --timeout.';
-  if (status === 429) return 'Try again once the rate limit allows.';
-  if (!isFirstTurn || /--\w/.test(message)) return '';
-  if (kind === 'unreachable') return 'Is the server running, at this scheme, host and port?';
-  if (kind === 'absent') return 'Give the URL that your app posts its prompts to.';
-  return 'If the route speaks another format or needs more fields, pass --format or --body.';
 }

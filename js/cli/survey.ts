@@ -35,7 +35,7 @@ export class Survey {
   static async take(thread: Thread): Promise<Survey> {
     const { savedBy } = thread.server.settings;
     // As a client does. A route that is slow the first time would also hide a late row.
-    if (savedBy !== 'device') requireFresh(await thread.read().catch(rethrowSilence));
+    if (savedBy !== 'device') requireFresh(await thread.read().catch(asAnswer));
     const turn = thread.newTurn();
     const start = performance.now();
     const reply = await (await thread.start(turn)).finished();
@@ -83,7 +83,7 @@ export class Survey {
   async #findRow(ms: number): Promise<void> {
     const afterMs = await poll(ms, async (sinceDoneMs) => {
       // A thread that is not stored yet can also be a 500, so an error does not end the search.
-      const read = await this.thread.read().catch(rethrowSilence);
+      const read = await this.thread.read().catch(asAnswer);
       if (read instanceof Trouble && read.kind === 'denied') throw read;
       this.readTrouble = read instanceof Trouble ? read : undefined;
       if (!(read instanceof Trouble)) {
@@ -106,7 +106,8 @@ function requireFresh(read: History | Trouble): void {
   );
 }
 
-function rethrowSilence(error: unknown): Trouble {
-  if (error instanceof Trouble && !error.isUnanswered) return error;
+/** Silence and a rate limit say nothing of the store, so they end the run. */
+function asAnswer(error: unknown): Trouble {
+  if (error instanceof Trouble && !error.isUnanswered && !error.isRateLimit) return error;
   throw error;
 }

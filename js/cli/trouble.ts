@@ -27,6 +27,10 @@ export class Trouble extends Error {
     return this.kind === 'unreachable' || this.kind === 'late';
   }
 
+  get isRateLimit(): boolean {
+    return this.status === 429;
+  }
+
   static from(error: unknown): Trouble {
     if (error instanceof Trouble) return error;
     if (!(error instanceof ChatError)) return new Trouble('unreachable', messageOf(error));
@@ -39,14 +43,14 @@ export class Trouble extends Error {
 }
 
 /**
- * Gives the trouble as a value, for a route that is itself on trial. A 401 still ends the run. A
- * 403 does not: the same credentials have started a turn, so it is this route that is closed.
+ * Gives the trouble as a value, for a route that is itself on trial. A 401 or a rate limit still ends
+ * the run. A 403 does not: the same credentials have started a turn, so this route is closed.
  */
 export async function attempt<T>(action: Promise<T>): Promise<T | Trouble> {
   try {
     return await action;
   } catch (error) {
-    if (!(error instanceof Trouble) || error.status === 401) throw error;
+    if (!(error instanceof Trouble) || error.status === 401 || error.isRateLimit) throw error;
     return error.kind === 'denied' ? new Trouble('absent', error.message, error.status) : error;
   }
 }

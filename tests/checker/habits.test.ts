@@ -3,6 +3,7 @@
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
 import { describe, test } from 'node:test';
+import { createGzip } from 'node:zlib';
 import { assertStatuses, check, SERVER_SAVES, SIDE_BY_SIDE, skipped } from './command.ts';
 import { frame, hang, openStream, page, serve, soundServer, status } from './small-server.ts';
 
@@ -66,6 +67,28 @@ describe('a sound server', SIDE_BY_SIDE, () => {
 
     assertStatuses(report, skipped('resume', ...SERVER_SAVES));
     assert.match(report.of.disconnect.seen, /too short to interrupt/);
+  });
+
+  test('is told when compression may be what holds its stream back', async (t) => {
+    const server = await soundServer(t);
+    server.routes.start = ({ response, ...call }) => {
+      const gzip = createGzip();
+      gzip.pipe(response.setHeader('content-encoding', 'gzip'));
+      gzip.writeHead = response.writeHead.bind(response);
+      server.usual.start({ ...call, response: gzip });
+    };
+    const report = await check(server.api, '--savedBy', 'device');
+
+    assertStatuses(report, { 'turn-id': 'passed' }, 'not-applicable');
+    assert.match(report.of.resume.seen, /all at once.*compression/);
+  });
+
+  test('passes with headers that were copied from one request of the browser', async (t) => {
+    const { api, host } = await soundServer(t, { words: 0, chunk: 'Hello' });
+    const headers = [`Host: ${host}`, 'Content-Length: 12', 'Connection: keep-alive'];
+    const report = await check(api, ...headers.flatMap((header) => ['-H', header]));
+
+    assertStatuses(report, skipped('resume', ...SERVER_SAVES));
   });
 
   test('is not asked about its store under --saved-by device', async (t) => {
@@ -175,6 +198,32 @@ describe('a store', SIDE_BY_SIDE, () => {
     };
 
     assertStatuses(await check(server.api), { 'read-back': 'warning' });
+  });
+
+  test('that acknowledges an append before it writes gets a warning', async (t) => {
+    const server = await soundServer(t, { words: 0, chunk: 'Hello' });
+    const due = [];
+    server.routes.save = (call) => {
+      due.push({ ...call, answer() {} });
+      call.answer(202);
+    };
+    server.routes.load = (call) => {
+      server.usual.load(call);
+      due.splice(0).forEach(server.usual.save);
+    };
+    const report = await check(server.api);
+
+    assertStatuses(report, { append: 'warning', ...skipped('resume', ...SERVER_SAVES) });
+    assert.equal(report.options.savedBy, 'both');
+  });
+
+  test('that gives its newest row first fails', async (t) => {
+    const server = await soundServer(t, { words: 0, chunk: 'Hello' });
+    server.routes.load = ({ thread, answer }) => answer(200, server.rows(thread).toReversed());
+    const report = await check(server.api);
+
+    assertStatuses(report, { 'read-back': 'failed', ...skipped('resume', ...SERVER_SAVES) });
+    assert.match(report.of['read-back'].seen, /before its prompt/);
   });
 
   test('that cuts a reply short fails', async (t) => {
@@ -301,15 +350,20 @@ describe('a turn', SIDE_BY_SIDE, () => {
     });
   }
 
-  test('whose repeat is refused gets a warning', async (t) => {
-    const server = await soundServer(t);
-    server.routes.start = (call) =>
-      server.turns.some(({ turnId }) => turnId === call.body.turnId)
-        ? call.answer(409)
-        : server.usual.start(call);
-    const report = await check(server.api);
+  for (const [code, expected] of [
+    [409, 'warning'],
+    [429, 'not-applicable'],
+  ]) {
+    test(`whose repeat is refused with ${code}: ${expected}`, async (t) => {
+      const server = await soundServer(t);
+      server.routes.start = (call) =>
+        server.turns.some(({ turnId }) => turnId === call.body.turnId)
+          ? call.answer(code)
+          : server.usual.start(call);
+      const report = await check(server.api);
 
-    assertStatuses(report, { 'turn-id': 'warning' });
-    assert.deepEqual(report.options, { savedBy: 'both' });
-  });
+      assertStatuses(report, { 'turn-id': expected });
+      assert.deepEqual(report.options, { savedBy: 'both' });
+    });
+  }
 });

@@ -35,7 +35,12 @@ describe('the first turn ends the run', SIDE_BY_SIDE, () => {
     (...chunks) =>
     ({ response }) =>
       openStream(response, ...chunks).end();
+  const mislabelled = ({ response }) =>
+    response.writeHead(200, { 'content-type': 'text/html' }).end(OPENING.map(frame).join(''));
+  const toLogin = ({ response }) => response.writeHead(307, { location: '/login' }).end();
   const cases = [
+    ['a stream that is called HTML', mislabelled, /Content-Type: text\/event-stream/],
+    ['a redirect to a login', toLogin, /redirects to .*login.*--header/],
     ['401', status(401, { error: 'Log in.' }), /401: Log in\. .*--header/],
     ['403', status(403), /403\. .*--header/],
     ['404', page(404), /404: My app\. Give the URL/],
@@ -106,6 +111,19 @@ test("a model that fails in the last check is not blamed on the server's turnIds
 
   assertCannotRun(report, /Out of credit/);
   assert.deepEqual(Object.keys(report.of), CHECK_IDS.slice(0, -1));
+});
+
+describe('a rate limit ends the run, and is not taken for a fault', SIDE_BY_SIDE, () => {
+  for (const route of ['load', 'save', 'deleteRow']) {
+    test(`on ${route}`, async (t) => {
+      const server = await soundServer(t, { words: 0, chunk: 'Hello' });
+      server.routes[route] = status(429);
+      const report = await check(server.api);
+
+      assertCannotRun(report, /429.*rate limit/);
+      assert.deepEqual([report.checks.filter(({ fix }) => fix), server.allRows()], [[], []]);
+    });
+  }
 });
 
 describe('a server that hangs', SIDE_BY_SIDE, () => {
@@ -261,6 +279,8 @@ describe('the command', SIDE_BY_SIDE, () => {
     [({ api }) => ['check', api, '-H', 'Bearer hush'], /a name and a value/],
     [({ api }) => ['check', api, '-H', 'Authorization:', 'Bearer', 'hush'], /put quotes/],
     [({ api }) => ['check', api, '-H', 'A: hush\nB: c'], /HTTP forbids/],
+    [({ api }) => ['check', api, '-H', "'X-Key:hush'"], /use double quotes/],
+    [({ api }) => ['check', api, '--header=“X-Key:hush”'], /Quotes reached/],
     [({ api }) => ['check', api, '--body', '{model:1}'], /JSON object/],
     [({ api }) => ['check', api, '--timeout', '30000'], /in seconds/],
   ];

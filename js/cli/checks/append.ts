@@ -21,6 +21,11 @@ const LOST: Harm = {
   fix: `Have ${ROUTES.saveMessage} commit the row before it answers 2xx, and answer 5xx if it cannot.`,
 };
 
+const LATE: Harm = {
+  risk: 'A save that was acknowledged is lost if the server ends before it has written the row.',
+  fix: LOST.fix,
+};
+
 const UPSERT = 'Make (thread, id) unique, and have the PUT replace the row that has its id.';
 
 const DOUBLED: Harm = {
@@ -56,6 +61,11 @@ export const append: Check = {
     context.learned.appends = most > 1 ? 'each-time' : 'once';
     if (most > 1) return failed(`The same append, made twice, left ${most} rows.`, DOUBLED);
     if (refusal) return warning(`A repeat added no row, but failed: ${refusal.message}`, REFUSED);
+    const lagMs = Math.max(prompt.lagMs, reply.lagMs);
+    if (lagMs > 0) {
+      const seen = `A row was not there at its acknowledgement, but was within ${seconds(lagMs)}.`;
+      return warning(seen, LATE);
+    }
     return passed('A prompt and a reply were each appended twice, and each stored once.');
   },
 };

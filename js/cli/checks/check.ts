@@ -2,6 +2,10 @@ import type { Settings } from '../arguments.js';
 import { ROUTES, type Route, type Server } from '../server.js';
 import { SHORTEST_STREAM_MS, type Survey } from '../survey.js';
 import type { Thread } from '../thread.js';
+import { seconds } from '../trouble.js';
+
+/** A reply that takes this long, and then comes in one piece, may have been buffered. */
+const HELD_BACK_MS = 1000;
 
 export interface Finding {
   status: 'passed' | 'warning' | 'failed' | 'not-applicable';
@@ -58,7 +62,10 @@ export const KEEP_GENERATING =
 export const noRoute = (route: Route): string => `The server has no ${ROUTES[route]}.`;
 
 export function tooShort({ survey }: Context): string | undefined {
-  return survey.reply.streamedMs < SHORTEST_STREAM_MS ? TOO_SHORT : undefined;
+  if (survey.reply.streamedMs >= SHORTEST_STREAM_MS) return undefined;
+  if (survey.turnMs < HELD_BACK_MS) return TOO_SHORT;
+  const doubt = 'If the route streams, compression or a proxy may be holding its text back.';
+  return `${TOO_SHORT} It came all at once, after ${seconds(survey.turnMs)}. ${doubt}`;
 }
 
 export function noIds({ format }: Settings): string | undefined {

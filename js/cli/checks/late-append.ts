@@ -51,7 +51,7 @@ export const lateAppend: Check = {
     if (row.findIn(history)) return failed('A row was deleted, appended again, and back.', RETURNS);
     if (!(answer instanceof Trouble)) return passed('The late append was taken, and ignored.');
     const { status = 500, message } = answer;
-    const mayPass = status >= 500 || status === 408 || status === 429;
+    const mayPass = status >= 500 || status === 408;
     if (mayPass)
       return notApplicable(`The late append failed, and might work if retried: ${message}`);
     return passed(`The late append was refused with ${status}, and the row stayed deleted.`);

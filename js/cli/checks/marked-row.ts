@@ -9,6 +9,8 @@ import { newRow, type Sighting, type Thread } from '../thread.js';
 /** A row for the checker to append. A mark in its text finds it again, whatever id it is given. */
 export class MarkedRow {
   readonly mark = randomUuid();
+  /** How long `awaitStored` had to wait after its first read. */
+  lagMs = 0;
   readonly #message: UIMessage;
   #after: string | undefined;
 
@@ -35,7 +37,9 @@ export class MarkedRow {
     return history.messages.find(({ parts }) => JSON.stringify(parts).includes(this.mark));
   }
 
-  awaitStored(): Promise<Sighting> {
-    return this.thread.readUntil((history) => this.findIn(history), PATIENCE_MS);
+  async awaitStored(): Promise<Sighting> {
+    const sighting = await this.thread.readUntil((history) => this.findIn(history), PATIENCE_MS);
+    this.lagMs = sighting.afterMs;
+    return sighting;
   }
 }

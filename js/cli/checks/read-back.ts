@@ -32,6 +32,11 @@ const UNREADABLE: Harm = {
   fix: `Have ${ROUTES.loadMessages} answer { messages }, each with id, role and parts, oldest first.`,
 };
 
+const BACKWARDS: Harm = {
+  risk: 'After a reload, or on another device, answers stand above their questions.',
+  fix: `Have ${ROUTES.loadMessages} give the oldest row first. Order by a counter, since times can tie.`,
+};
+
 const NO_PROMPT: Harm = {
   risk: 'After a reload, a thread has answers without their questions.',
   fix: 'Store the prompt, under its own id, before calling the model.',
@@ -61,6 +66,9 @@ export const readBack: Check = {
       return notApplicable(`${seen}, so saving seems to be left to the client. ${doubt}`);
     }
     if (!row) return failed(`${seconds(PATIENCE_MS)} after done, ${shortfallOf(survey)}.`, LOST);
+    if (history.messages.indexOf(row) < history.messages.findIndex(({ role }) => role === 'user')) {
+      return failed('The history has the reply before its prompt.', BACKWARDS);
+    }
     if (lagMs > 0) {
       const seen = `The whole reply was not there at done, but was within ${seconds(lagMs)}.`;
       return (missingMs > USUAL_LAG_MS ? failed : warning)(seen, LATE);

@@ -39,8 +39,9 @@ export const resume: Check = {
     const { settings } = context.server;
     const isInBackground = settings.format === 'openai-responses' && settings.body.background;
     if (isInBackground) return tooShort(context);
-    const isAbsent = context.server.lacks('resumeTurn');
-    return noIds(settings) ?? (tooShort(context) && (isAbsent ? noRoute('resumeTurn') : TOO_SHORT));
+    const absence = context.server.lacks('resumeTurn') && noRoute('resumeTurn');
+    const shortness = tooShort(context);
+    return noIds(settings) ?? (shortness && (absence || shortness));
   },
   async run(context) {
     const thread = context.newThread();

@@ -34,6 +34,8 @@ export const turnId: Check = {
     // Read in any case, since a late write would undo the clean-up.
     const rowProblem = survey.row && (await extraRows(thread, first, survey));
 
+    const limit = repeats.map(troubleOf).find((trouble) => trouble?.isRateLimit);
+    if (limit) return notApplicable(`The repeat met a rate limit: ${limit.message}`);
     const objection = objectionTo(repeats, first) ?? rowProblem;
     if (objection) return warning(objection, HARM);
     const doubt = doubtAbout(repeats.at(-1) as LiveReply, first, survey);
@@ -43,7 +45,11 @@ export const turnId: Check = {
 };
 
 async function repeat(thread: Thread, turn: Turn): Promise<LiveReply | Trouble> {
-  const reply = await attempt(thread.start(turn));
+  const reply = await attempt(thread.start(turn)).catch((error: unknown) => {
+    // A server that allows one reply at a time says this on every run.
+    if (error instanceof Trouble && error.isRateLimit) return error;
+    throw error;
+  });
   if (!(reply instanceof Trouble)) await reply.ended;
   return reply;
 }

@@ -252,7 +252,8 @@ export class Engine implements CallContext {
   #scheduleFlush(): void {
     if (this.#isFlushDue) return;
     this.#isFlushDue = true;
-    queueMicrotask(() => {
+    // Unlike `queueMicrotask`, this stays within the JavaScript engine.
+    Promise.resolve().then(() => {
       this.pull();
       this.#isFlushDue = false;
       const views = [...this.#touched];

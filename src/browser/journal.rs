@@ -111,9 +111,16 @@ impl Journal {
             return self.request_all(memory, thread, write).map(|()| true);
         }
         let store = self.connection.store(IdbTransactionMode::Readwrite).await?;
-        for (key, json) in &write.expects {
-            let key = range(&self.key_of(thread.unwrap_or_default(), key))?;
-            let stored = result_of(&store.get(&key)?).await?;
+        let mut reads = Vec::new();
+        for (key, _) in &write.expects {
+            reads.push(store.get(&range(&self.key_of(thread.unwrap_or_default(), key))?)?);
+        }
+        // Requests end in the order made.
+        if let Some(last) = reads.last() {
+            result_of(last).await?;
+        }
+        for ((_, json), read) in write.expects.iter().zip(reads) {
+            let stored = read.result()?;
             if stored.is_object().then(|| text(&stored, "json")) != *json {
                 return Ok(false);
             }
@@ -121,6 +128,9 @@ impl Journal {
         let transaction = store.transaction();
         // A transaction commits as soon as it is idle, so all its changes are made in one go.
         self.request_all(&store, thread, write).inspect_err(|_| _ = transaction.abort())?;
+        // Left to itself it would first wait for this page to hear of each change.
+        #[expect(deprecated, reason = "web-sys mistakes it for Firefox's old method")]
+        transaction.commit()?;
         // Each request may succeed and the commit still fail, on a full disk for one.
         outcome(&transaction, "complete", "abort").await.map(|()| true)
     }

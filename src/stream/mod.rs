@@ -34,7 +34,8 @@ pub struct Decoder {
     opening: Option<Vec<u8>>,
     translator: Box<Translator>,
     mould: Option<Mould>,
-    is_between_events: bool,
+    /// How many bytes have been read since the last whole event.
+    unfinished: usize,
     max_event_bytes: usize,
 }
 
@@ -54,17 +55,18 @@ impl Decoder {
         let mut translator = Box::<Translator>::default();
         (translator.format, translator.scribe.pen.provider) = (format, format.provider());
         let (sse, opening) = (SseDecoder::with_limit(limit), Some(Vec::new()));
-        Self { sse, opening, translator, mould: None, is_between_events: false, max_event_bytes }
+        Self { sse, opening, translator, mould: None, unfinished: 0, max_event_bytes }
     }
 
-    /// With `may_join`, deltas that follow each other may come as one.
-    pub fn decode(&mut self, mut bytes: &[u8], may_join: bool) -> Vec<ReplyEvent> {
+    /// Deltas that follow each other may come as one, if all of them are sure to fit in `room`.
+    pub fn decode(&mut self, mut bytes: &[u8], room: usize) -> Vec<ReplyEvent> {
         if let Some(opening) = &mut self.opening {
             opening.extend(bytes.iter().take(EXCERPT_BYTES - opening.len()));
         }
-        let may_join = may_join && self.translator.format == Format::AiSdk;
+        let may_join = self.translator.format == Format::AiSdk
+            && self.unfinished.saturating_add(bytes.len()) <= room;
         while !bytes.is_empty() {
-            let mould = self.mould.as_ref().filter(|_| may_join && self.is_between_events);
+            let mould = self.mould.as_ref().filter(|_| may_join && self.unfinished == 0);
             match mould.and_then(|mould| mould.take_run(&mut bytes, self.max_event_bytes)) {
                 Some(run) => _ = self.translator.scribe.pen.emit(run),
                 None => self.decode_next(&mut bytes, may_join),
@@ -74,8 +76,10 @@ impl Decoder {
     }
 
     fn decode_next(&mut self, bytes: &mut &[u8], may_join: bool) {
-        self.is_between_events = false;
-        match self.sse.next(bytes) {
+        let length = bytes.len();
+        let event = self.sse.next(bytes);
+        self.unfinished = self.unfinished.saturating_add(length - bytes.len());
+        match event {
             None | Some(Ok(SseEvent::Retry(_))) => return,
             Some(Err(_)) => _ = self.translator.scribe.pen.emit(ReplyEvent::Oversized),
             Some(Ok(SseEvent::Message(message))) => {
@@ -83,7 +87,7 @@ impl Decoder {
                 self.translator.take(&message.event, &message.data);
                 let meaning = self.translator.scribe.pen.events.get(earlier..).filter(|_| may_join);
                 self.mould = meaning.and_then(|meaning| Mould::of(&message.data, meaning));
-                self.is_between_events = true;
+                self.unfinished = 0;
             }
         }
         self.opening = None;

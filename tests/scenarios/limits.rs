@@ -113,6 +113,19 @@ fn a_reply_that_grows_by_any_kind_of_event() {
 }
 
 #[test]
+fn every_delta_that_fits_is_kept_after_one_that_came_in_two_chunks() {
+    let mut world = limited(http(SavedBy::Client), |it| it.max_reply_bytes = 2_000);
+    world.send_and_watch();
+    world.pause_model(true);
+    let event = |text: &str| format!(r#"data: {{"type":"text-delta","id":"0","delta":"{text}"}}"#);
+    let (long, short) = ("a".repeat(1_500), "b".repeat(100));
+    world.emit_bytes(0, event(&long).as_bytes());
+    world.emit_bytes(0, ["\n\n", &(event(&short) + "\n\n").repeat(8)].concat().as_bytes());
+    world.until(|screen| screen.error().is_some());
+    assert_eq!(world.screen().last().text(), [SO_FAR, &long, &short.repeat(4)].concat());
+}
+
+#[test]
 fn a_part_that_is_replaced_counts_once() {
     let mut world = limited(http(SavedBy::Client), |it| it.max_reply_bytes = 1_000);
     world.send_and_watch();

@@ -106,7 +106,7 @@ fn each_gives_the_same_events_wherever_it_is_split() {
     for Recording { name, format, body, .. } in recordings() {
         let events = |at: usize| {
             let mut decoder = Decoder::new(format, 1 << 24);
-            [decoder.decode(&body[..at], false), decoder.decode(&body[at..], false)].concat()
+            [decoder.decode(&body[..at], 0), decoder.decode(&body[at..], 0)].concat()
         };
         let mut rng = fastrand::Rng::with_seed(0);
         let points: Vec<usize> = match body.len() {

@@ -107,10 +107,9 @@ impl Thread {
     ) -> Touched {
         let Some((t, _)) = self.fed_by(call) else { return Touched::Nothing };
         let used = self.reply_index(t).map_or(0, |reply| self.tree[reply].body.running_bytes());
-        // Near the limit, each delta that still fits is kept.
-        let may_join = used + bytes.len() <= env.config.settings.max_reply_bytes;
+        let room = env.config.settings.max_reply_bytes.saturating_sub(used);
         let feed = self.turns[t].live.feed.as_mut();
-        let events = feed.map_or(Vec::new(), |feed| feed.decoder.decode(bytes, may_join));
+        let events = feed.map_or(Vec::new(), |feed| feed.decoder.decode(bytes, room));
         self.feed(env, t, events)
     }
 

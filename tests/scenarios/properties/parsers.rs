@@ -124,9 +124,9 @@ pub fn stream(data: &[u8]) {
             for length in cuts.iter().cycle().take(body.len()) {
                 let chunk;
                 (chunk, rest) = rest.split_at(rest.len().min(usize::from(length % 32)));
-                events.extend(decoder.decode(chunk, false));
+                events.extend(decoder.decode(chunk, 0));
             }
-            events.extend(decoder.decode(rest, false));
+            events.extend(decoder.decode(rest, 0));
             (events, decoder.foreign_opening())
         };
         let whole = decode(&[]);
@@ -162,9 +162,9 @@ pub fn runs(data: &[u8]) {
             dice.damage(&mut body);
         }
     }
-    let [joined, apart] = [true, false].map(|may_join| {
+    let [joined, apart] = [usize::MAX, 0].map(|room| {
         let mut decoder = Decoder::new(Format::AiSdk, max_event_bytes);
-        spell_out(body.chunks(chunk).flat_map(|it| decoder.decode(it, may_join)))
+        spell_out(body.chunks(chunk).flat_map(|it| decoder.decode(it, room)))
     });
     assert_eq!(joined, apart, "{:?}", String::from_utf8_lossy(&body));
 }

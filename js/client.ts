@@ -85,6 +85,7 @@ export function createChatClient(options: ChatClientOptions): ChatClient {
       generateId: newId,
       body: backend.body,
       callbacks: options,
+      onUsed: () => keep(thread),
       onReleased: () => threads.letGo(thread),
     });
     return thread;
@@ -124,7 +125,7 @@ export function createChatClient(options: ChatClientOptions): ChatClient {
       thread.body = threadOptions?.body ?? thread.body;
       return thread;
     },
-    release: (id) => threads.get(checkId('A thread id', id))?.setReleased(true),
+    release: (id) => threads.getOpen(checkId('A thread id', id))?.setReleased(true),
     threads: catalog,
     async exportThread(id) {
       let exported: ThreadExport | undefined;

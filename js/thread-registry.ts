@@ -12,6 +12,10 @@ export class ThreadRegistry {
     return this.#open.get(id) ?? this.#released.get(id)?.deref();
   }
 
+  getOpen(id: string): Thread | undefined {
+    return this.#open.get(id);
+  }
+
   /** False if it was kept already. */
   keep(thread: Thread): boolean {
     if (this.#open.has(thread.id)) return false;

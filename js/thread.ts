@@ -33,6 +33,7 @@ export interface ThreadContext {
   generateId(): string;
   body: ThreadOptions['body'];
   callbacks: ChatCallbacks;
+  onUsed(): void;
   onReleased(): void;
 }
 
@@ -167,6 +168,7 @@ export class Thread implements ChatThread, View {
       const failure = engine.errors.toFailure(toChatError(error, 'invalid-argument'));
       return JSON.stringify({ reject: failure } satisfies Command);
     };
+    this.#context.onUsed();
     let json: string | Promise<string>;
     try {
       const command = makeCommand();
@@ -194,7 +196,8 @@ export class Thread implements ChatThread, View {
   setReleased(isReleased: boolean): void {
     if (!isReleased && !this.#isReleased) return;
     this.#isReleased = isReleased;
-    this.tell({ release: isReleased });
+    if (this.#reading) this.run(() => ({ release: isReleased }));
+    else this.tell({ release: isReleased });
   }
 
   seed(rows: readonly Row[]): void {
@@ -257,6 +260,7 @@ export class Thread implements ChatThread, View {
     this.#isSeeded = false;
     this.callbacks.forgetAnnounced();
     this.#context.onReleased();
+    if (this.#reading) this.#context.onUsed();
   }
 
   #showEarly(early: Message[], status: Snapshot['status']): void {

@@ -179,19 +179,22 @@ impl Message {
         self.is_in_history() && !is_empty_row
     }
 
-    /// Whether it is on screen, and no store is known to hold it.
+    /// Whether it is on screen, and no store is known to hold it or its turn never began.
     pub fn is_unsaved(&self) -> bool {
-        let is_kept = matches!(self.stage(), Stage::Confirmed | Stage::OnDevice | Stage::Released);
-        self.is_visible() && !self.is_borrowed() && !is_kept
+        self.is_visible() && !self.is_borrowed() && !self.is_in_good_hands()
+    }
+
+    fn is_in_good_hands(&self) -> bool {
+        matches!(self.stage(), Stage::Confirmed | Stage::OnDevice | Stage::Released)
+            && self.header.unsent.is_none()
     }
 
     /// Whether no step of [`super::thread::Thread::advance`] has anything to do for it.
     pub fn may_sleep(&self) -> bool {
         let Self { header, effort, .. } = self;
-        let is_kept = matches!(self.stage(), Stage::Confirmed | Stage::OnDevice | Stage::Released);
         let may_be_swept = !self.is_on_line() && !effort.rows.is_empty() && !effort.is_swept;
         let is_sought = effort.search.is_some() || header.trace.is_some();
-        is_kept
+        self.is_in_good_hands()
             && self.is_at_rest_on_device()
             && !(self.is_streaming() || may_be_swept || is_sought)
             && !(self.is_in_history() && self.has_open_calls())

@@ -129,8 +129,9 @@ impl Thread {
         };
         let has_stream = self.tabs.is_working && self.has_started_turn();
         let work = self.journal.work();
+        let may_be_stored = self.journal.generation() != 0 || self.journal.is_unread();
         let would_forget = self.errands.len() > work.errands.len()
-            || (self.is_deleted && !work.deleted && self.journal.generation() != 0);
+            || (self.is_deleted && !work.deleted && may_be_stored);
         self.is_temporary
             || !(has_stream
                 || !self.hooks.claims.is_empty()

@@ -77,7 +77,8 @@ impl Thread {
         ThreadExport {
             replykeep: EXPORT_FORMAT,
             title: self.title.clone(),
-            whole: !env.config.facts.has_store() || self.reading.has_succeeded(read),
+            whole: !self.journal.is_unread()
+                && (!env.config.facts.has_store() || self.reading.has_succeeded(read)),
             messages: self.tree.iter().filter(is_kept).map(export).collect(),
         }
     }

@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::custody::Stage;
 use super::env::{Env, Link};
 use super::journal::Journal;
+use super::list::List;
 use super::message::{Header, Message};
 use super::thread::{Thread, Touched};
 use super::turn::Turn;
@@ -156,8 +157,15 @@ pub struct View {
     ids: Vec<String>,
     state: Option<ThreadState>,
     stale: Option<Touched>,
-    /// Shown before the thread's own messages, until those have loaded.
-    pub glimpse: Vec<Message>,
+    /// Shown among the thread's own messages, until those have loaded.
+    pub glimpse: List<Message>,
+}
+
+/// Where a message that may be on screen is kept.
+#[derive(Clone, Copy, Debug)]
+pub enum Seat {
+    Own(usize),
+    Glimpsed(usize),
 }
 
 impl View {
@@ -175,14 +183,15 @@ impl View {
     }
 
     /// `ids` are those from index `first` on.
-    fn splice(&mut self, first: usize, ids: &[&str]) -> Option<Splice> {
-        let is_same = |(old, new): &(&String, &&str)| old == *new;
-        let same = self.ids[first..].iter().zip(ids).take_while(is_same).count();
+    fn splice(&mut self, first: usize, mut ids: Vec<String>) -> Option<Splice> {
+        let is_same = |(old, new): &(&String, &String)| old == new;
+        let same = self.ids[first..].iter().zip(&ids).take_while(is_same).count();
         let start = first + same;
         let (old, new) = (&self.ids[start..], &ids[same..]);
         let kept = old.iter().rev().zip(new.iter().rev()).take_while(is_same).count();
         let remove = old.len() - kept;
-        let ids: Vec<String> = new[..new.len() - kept].iter().map(|id| (*id).to_owned()).collect();
+        ids.truncate(ids.len() - kept);
+        ids.drain(..same);
         self.ids.splice(start..start + remove, ids.iter().cloned());
         (remove > 0 || !ids.is_empty()).then_some(Splice { start, remove, ids })
     }
@@ -217,27 +226,26 @@ impl Thread {
         }
         let (awake, queued) = (self.tree.awake_range(), self.queued_prompts(env));
         let last_dormant = self.tree[..awake.start].iter().rev().find_map(|it| it.shown.as_ref());
-        let mut index = last_dormant.map_or(0, |shown| shown.index + 1);
-        let is_glimpsing = !self.has_outgrown_glimpse();
-        let mut glimpse = std::mem::take(&mut self.view.glimpse);
-        glimpse.retain(|_| is_glimpsing);
-        let visible = glimpse.iter().chain(self.tree.awake()).filter(|it| it.is_visible());
-        patch.splice = self.view.splice(index, &visible.map(Message::id).collect::<Vec<_>>());
-        for message in &mut glimpse {
-            let standing = self.standing_alone(env, message);
-            patch.messages.extend(show(message, index, standing));
-            index += 1;
+        let first = last_dormant.map_or(0, |shown| shown.index + 1);
+        let mut seats = awake.map(Seat::Own).collect();
+        self.seat_glimpse(&mut seats);
+        let mut ids = Vec::new();
+        for seat in seats {
+            let (standing, message) = match seat {
+                Seat::Own(place) if !self.tree[place].is_visible() => {
+                    self.tree[place].shown = None;
+                    continue;
+                }
+                Seat::Own(place) => (self.standing(env, place, &queued), &mut self.tree[place]),
+                Seat::Glimpsed(place) => {
+                    let standing = self.standing_alone(env, &self.view.glimpse[place]);
+                    (standing, &mut self.view.glimpse[place])
+                }
+            };
+            patch.messages.extend(show(message, first + ids.len(), standing));
+            ids.push(message.id().to_owned());
         }
-        self.view.glimpse = glimpse;
-        for place in awake {
-            if !self.tree[place].is_visible() {
-                self.tree[place].shown = None;
-                continue;
-            }
-            let standing = self.standing(env, place, &queued);
-            patch.messages.extend(show(&mut self.tree[place], index, standing));
-            index += 1;
-        }
+        patch.splice = self.view.splice(first, ids);
         self.tree.let_sleep();
         let state = Some(self.state(env));
         if state != self.view.state {

@@ -68,3 +68,40 @@ test('it waits while the text is only in memory', async () => {
   await loaded(chat);
   expect(texts(chat)).toEqual(['Hi', 'Reply 1']);
 });
+
+test('it waits for a prompt whose file is still being read', async () => {
+  const { client, chat, server } = openHttp();
+  await chat.sendMessage('Hi');
+  await saved(chat);
+  const bytes = Promise.withResolvers();
+  const file = Object.assign(new File([], 'a.txt'), { arrayBuffer: () => bytes.promise });
+  chat.sendMessage({ text: 'Look', files: [file] });
+  client.release('t1');
+  expect([texts(chat), client.isSafeToLeave()]).toEqual([['Hi', 'Reply 1'], false]);
+
+  bytes.resolve(new ArrayBuffer(1));
+  await released(chat);
+  expect(server.got('start')).toHaveLength(2);
+});
+
+test('a file that is sent on a released thread makes it unsafe to leave', async () => {
+  const { client, chat } = openHttp();
+  await chat.sendMessage('Hi');
+  client.release('t1');
+  await released(chat);
+  const file = Object.assign(new File([], 'a.txt'), { arrayBuffer: () => new Promise(() => {}) });
+  chat.sendMessage({ files: [file] });
+  expect(client.isSafeToLeave()).toBe(false);
+});
+
+test('releasing a thread again does not open it', async () => {
+  const { client, chat } = openHttp();
+  await chat.sendMessage('Hi');
+  client.release('t1');
+  await released(chat);
+  const getAll = vi.spyOn(IDBObjectStore.prototype, 'getAll');
+  onTestFinished(() => getAll.mockRestore());
+  client.release('t1');
+  await loaded(client.thread('t2'));
+  expect(getAll.mock.calls.filter(([range]) => range.lower.includes('t1'))).toEqual([]);
+});

@@ -48,3 +48,31 @@ fn text_that_is_only_in_memory_is_never_released() {
     world.wait(HOUR_MS);
     assert_eq!(world.screen().texts(), ["Hi", &reply(1)]);
 }
+
+#[test]
+fn a_title_or_an_old_version_that_is_only_in_memory_is_never_released() {
+    let changes: [fn(&mut World); 2] =
+        [|world| _ = world.command(&json!({ "setTitle": "Mine" })), |world| world.edit(0, "Hello")];
+    for change in changes {
+        let mut world = World::new(http(SavedBy::Both));
+        world.send_and_settle();
+        world.device.is_failing = true;
+        change(&mut world);
+        world.settle();
+        release(&mut world);
+        world.wait(HOUR_MS);
+        assert!(world.has_in_memory(THREAD));
+    }
+}
+
+#[test]
+fn nor_is_the_deletion_of_a_thread_that_could_not_be_loaded() {
+    let mut world = World::new(http(SavedBy::Device));
+    world.send_and_settle();
+    world.device.is_failing = true;
+    world.reload();
+    world.command(&json!("deleteThread"));
+    release(&mut world);
+    world.wait(HOUR_MS);
+    assert!(world.has_in_memory(THREAD) && !world.machine().is_safe_to_leave());
+}

@@ -57,6 +57,28 @@ fn an_export_loses_no_version_outcome_or_title() {
 }
 
 #[test]
+fn a_seeded_row_is_our_unsaved_reply_even_if_its_stream_gave_another_id() {
+    let mut world = World::with(http(SavedBy::Server), |_, server| server.saves_replies = false);
+    world.send_and_settle();
+    world.edit_store(THREAD, |rows| rows.push(row("late", "assistant", &reply(1))));
+    world.reload();
+    // The row is on screen under its own id until the device's copy has loaded.
+    world.expect_removal();
+    world.command(&json!({ "seed": world.server.rows() }));
+    world.settle();
+    world.assert_stored(&["Hi", &reply(1)]);
+}
+
+#[test]
+fn an_export_is_not_whole_without_the_copy_on_the_device() {
+    let mut world = World::new(http(SavedBy::Device));
+    world.send_and_settle();
+    world.device.is_failing = true;
+    world.reload();
+    assert_eq!(export(&mut world)["whole"], false);
+}
+
+#[test]
 fn an_export_reads_every_page_or_says_that_it_could_not() {
     let mut world = World::with(http(SavedBy::Both), |config, _| config.settings.page_size = 2);
     world.seed_turns(3);

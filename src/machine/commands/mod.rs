@@ -177,7 +177,10 @@ impl Thread {
 
     fn visible_index(&self, id: &str) -> Result<usize, Failure> {
         let index = self.tree.iter().rposition(|it| it.is_visible() && it.is_called(id));
-        index.ok_or_else(|| invalid(format!("This thread has no message with the id '{id}'.")))
+        index.ok_or_else(|| match self.journal.is_unread() {
+            true => Failure::new(Code::Storage, "This thread has not been read from the device."),
+            false => invalid(format!("This thread has no message with the id '{id}'.")),
+        })
     }
 
     pub(super) fn check_not_deleted(&self) -> Result<(), Failure> {

@@ -5,9 +5,11 @@
 
 use super::Record;
 use super::read::Findings;
+use crate::content::is_within;
 use crate::machine::env::Env;
-use crate::machine::message::{Message, Origin};
+use crate::machine::message::Message;
 use crate::machine::thread::Thread;
+use crate::machine::view::Seat;
 
 /// How many messages a glimpse has, which is more than a screen holds.
 pub const GLIMPSE_LENGTH: u32 = 30;
@@ -23,10 +25,41 @@ impl Thread {
         }
     }
 
-    /// A new prompt goes after the glimpse. Anything else may be among its messages.
-    pub(in crate::machine) fn has_outgrown_glimpse(&self) -> bool {
-        let is_glimpsed = |id: &str| self.view.glimpse.iter().any(|it| it.id() == id);
-        let is_new = |it: &Message| it.header.origin == Origin::Own && !is_glimpsed(it.id());
-        self.journal.is_loaded || self.is_deleted || !self.tree.iter().all(is_new)
+    /// Puts the glimpsed messages that the thread lacks among its own, each after the one before it.
+    pub(in crate::machine) fn seat_glimpse(&mut self, seats: &mut Vec<Seat>) {
+        if self.journal.is_loaded || self.is_deleted {
+            self.view.glimpse.clear();
+        }
+        let mut next = 0;
+        for (index, message) in self.view.glimpse.iter_mut().enumerate() {
+            let holder = seats.iter().enumerate().find_map(|(at, seat)| {
+                let Seat::Own(own) = *seat else { return None };
+                message.is_held_by(&self.tree[own], at == next).then_some((at, &self.tree[own]))
+            });
+            match holder {
+                Some((at, own)) if message.stands_in_for(own) => {
+                    (seats[at], next) = (Seat::Glimpsed(index), at);
+                }
+                Some((at, _)) => (message.shown, next) = (None, at),
+                None => seats.insert(next, Seat::Glimpsed(index)),
+            }
+            next += 1;
+        }
+    }
+}
+
+impl Message {
+    /// A reply that was not seen in the store may have got there since, under another id.
+    fn is_held_by(&self, own: &Self, is_in_its_place: bool) -> bool {
+        let may_be_its_row = is_in_its_place && self.is_reply() && self.is_unsaved();
+        own.is_called(self.id())
+            || own.is_called(self.store_id())
+            || (may_be_its_row && own.is_reply() && is_within(&self.body.text(), &own.body.text()))
+    }
+
+    /// A row that says nothing new must not change the id on screen.
+    fn stands_in_for(&self, own: &Self) -> bool {
+        let is_unseen_row = own.shown.is_none() && own.is_confirmed() && own.is_visible();
+        is_unseen_row && own.id() != self.id() && own.body.text() == self.body.text()
     }
 }

@@ -344,7 +344,9 @@ impl Message {
             ours.turn_key == theirs.turn_key
                 && (!is_nameless || self.stage() == Stage::Released || is_part_of(self, other))
         } else if ours.origin == Origin::Store {
-            let is_unplaced = theirs.server_id.is_none() && !other.is_confirmed();
+            // A server may stream one id and store another.
+            let is_in_place = other.is_reply() && theirs.parent == ours.parent;
+            let is_unplaced = (theirs.server_id.is_none() || is_in_place) && !other.is_confirmed();
             is_unplaced && !self.device.is_trimmed && is_part_of(other, self)
         } else {
             // Another tab gave its turn up, and then read its row.

@@ -79,6 +79,11 @@ impl Journal {
         self.is_loaded || self.has_failed()
     }
 
+    /// Whether it may hold messages that this tab has never seen.
+    pub fn is_unread(&self) -> bool {
+        !self.is_loaded && !self.is_disabled()
+    }
+
     pub fn has_failed(&self) -> bool {
         self.failure.is_some()
     }

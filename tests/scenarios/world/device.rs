@@ -9,6 +9,8 @@ pub struct Device {
     pub records: BTreeMap<(String, RecordKey, u32), Record>,
     pub is_failing: bool,
     pub is_hanging: bool,
+    /// Answers a glimpse, but never the load that follows.
+    pub is_stuck_loading: bool,
     /// How many bytes it has room for.
     pub quota: Option<usize>,
     pub bytes_written: usize,

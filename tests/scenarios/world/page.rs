@@ -204,8 +204,10 @@ impl World {
                 if let Some(records) = self.device.glimpse(&thread_id).filter(|_| glimpses) {
                     self.send_later(0, id, &thread_id, ThreadInput::JournalGlimpsed(records));
                 }
-                let loaded = ThreadInput::JournalLoaded(self.device.load(&thread_id));
-                self.send_later(DISK_MS, id, &thread_id, loaded);
+                if !self.device.is_stuck_loading {
+                    let loaded = ThreadInput::JournalLoaded(self.device.load(&thread_id));
+                    self.send_later(DISK_MS, id, &thread_id, loaded);
+                }
             }
             Effect::WriteJournal { thread_id, number, write } => {
                 let result = self.device.write(&thread_id, write);

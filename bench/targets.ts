@@ -73,7 +73,8 @@ export const TARGETS: Target[] = [
   {
     title: 'Against each peer, in the closest case',
     goal: 'Faster',
-    judge: (it) => againstPeers(it, ['deltas', 'deltas-10k', 'bursts', 'bursts-10k', 'deltas-1k']),
+    judge: (it) =>
+      againstPeers(it, ['deltas', 'deltas-10k', 'bursts', 'bursts-10k', 'deltas-1k', 'paced']),
   },
   {
     title: 'Against TanStack + IndexedDB, after 1,000 messages',

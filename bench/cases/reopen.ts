@@ -13,17 +13,16 @@ async function store(lab: Lab, client: ClientName, length: number): Promise<void
 }
 
 /** A new page opens the thread. Its server never answers, so all comes from the device. */
-async function timeToShow(lab: Lab, client: ClientName, length: number): Promise<Figure> {
-  await store(lab, client, length);
+async function timeToShow(lab: Lab, client: ClientName, name: string, length = 1): Promise<Figure> {
   await using tab = await lab.open(client, { keepsStorage: true });
   const work = () =>
-    tab.page.evaluate(async () => {
+    tab.page.evaluate(async (length) => {
       const start = performance.now();
-      await harness.reopen('measured');
+      await harness.reopen('measured', length);
       return performance.now() - start;
-    });
+    }, length);
   return {
-    value: await (lab.isProfiling ? profile(tab, `reopen-${length}-${client}`, work) : work()),
+    value: await (lab.isProfiling ? profile(tab, `reopen-${name}-${client}`, work) : work()),
   };
 }
 
@@ -31,11 +30,18 @@ export const reopen: Case = {
   rows: {
     'reopen-100': { title: 'Opening 100 messages from the device, elapsed', unit: 'ms' },
     'reopen-10000': { title: 'The same, with 10,000 messages', unit: 'ms' },
+    'reopen-whole': { title: 'The same, until all 10,000 are in the snapshot', unit: 'ms' },
   },
   clients: ['replykeep', 'tanstack-idb'],
   maxRounds: 3,
-  measure: async (lab, client) => ({
-    'reopen-100': await timeToShow(lab, client, 100),
-    'reopen-10000': await timeToShow(lab, client, 10_000),
-  }),
+  async measure(lab, client) {
+    await store(lab, client, 100);
+    const short = await timeToShow(lab, client, '100');
+    await store(lab, client, 10_000);
+    return {
+      'reopen-100': short,
+      'reopen-10000': await timeToShow(lab, client, '10000'),
+      'reopen-whole': await timeToShow(lab, client, 'whole', 10_000),
+    };
+  },
 };

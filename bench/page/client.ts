@@ -33,8 +33,8 @@ export interface Client {
   start?(fetch: Opening['fetch'], settings?: Settings): Promise<void>;
   /** Resolves once the history is loaded, and stored if the client stores it. */
   open(opening: Opening): Promise<Chat>;
-  /** Opens a thread from the device, and gives the length of its first snapshot with messages. */
-  reopen?(id: string): Promise<number>;
+  /** Opens a thread from the device, and resolves once a snapshot has `length` messages or more. */
+  reopen?(id: string, length: number): Promise<void>;
 }
 
 export const API = '/api/chat';

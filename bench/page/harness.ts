@@ -47,8 +47,9 @@ export class Harness {
     this.#expected.count = history.length;
   }
 
-  async reopen(id: string): Promise<void> {
-    if (!(await this.#client.reopen?.(id))) throw new Error('The device had no messages.');
+  async reopen(id: string, length: number): Promise<void> {
+    if (!this.#client.reopen) throw new Error('This client keeps nothing on the device.');
+    await this.#client.reopen(id, length);
   }
 
   prepare(shape: ReplyShape): void {

@@ -40,9 +40,8 @@ export const client: Client = {
       },
     };
   },
-  async reopen(id) {
+  async reopen(id, length) {
     const chat = chats.thread(id);
-    await until(chat, () => chat.getSnapshot().messages.length > 0);
-    return chat.getSnapshot().messages.length;
+    await until(chat, () => chat.getSnapshot().messages.length >= length);
   },
 };

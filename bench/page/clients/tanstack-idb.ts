@@ -14,12 +14,11 @@ export const client: Client = {
     await storageIdle();
     return { ...chat, send: (text) => chat.send(text).then(storageIdle) };
   },
-  async reopen(threadId) {
+  async reopen(threadId, length) {
     const connection = fetchServerSentEvents(API);
     const chat = new ChatClient({ threadId, connection, persistence: database });
     chat.attach();
     const count = (): number => chat.getSnapshot().messages.length;
-    await until({ subscribe: chat.subscribeSnapshot }, () => count() > 0);
-    return count();
+    await until({ subscribe: chat.subscribeSnapshot }, () => count() >= length);
   },
 };

@@ -128,4 +128,5 @@ pinned! {
     tabs_do_not_drop_and_read_a_trimmed_row_for_ever: 90_418,
     a_stale_partial_row_does_not_replace_a_whole_reply: 23_964,
     a_withheld_reply_takes_no_text_from_the_journal: 44_481,
+    a_reply_that_goes_on_knows_the_row_of_its_earlier_turn: 1_007_190,
 }

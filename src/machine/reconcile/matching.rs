@@ -116,13 +116,15 @@ fn match_by_turn_key(tree: &Tree, rows: &[Row], matches: &mut Matches) {
         if matches.row_of[index].is_some() || message.is_confirmed() {
             continue;
         }
-        let is_its_row = |row: &usize| {
-            let is_same_turn = rows[*row].marks.turn_key == message.header.turn_key;
-            is_same_turn && rows[*row].content.role == message.body.role
+        let row_of_turn = |key: &String| {
+            matches.unclaimed(0).find(|row| {
+                let Row { marks, content, .. } = &rows[*row];
+                marks.turn_key.as_ref() == Some(key) && content.role == message.body.role
+            })
         };
-        let row =
-            message.header.turn_key.as_ref().and_then(|_| matches.unclaimed(0).find(is_its_row));
-        if let Some(row) = row {
+        // A reply may go on before the row of its earlier turn has been seen.
+        let keys = message.header.tools.ended.iter().chain(&message.header.turn_key);
+        if let Some(row) = keys.rev().find_map(row_of_turn) {
             matches.claim(index, row);
         }
     }

@@ -131,7 +131,7 @@ impl Machine {
 
     fn unsaved(&self) -> Vec<Unsaved> {
         let is_unsaved = |it: &&Message| {
-            it.is_unsaved()
+            it.is_unstored()
                 || (it.is_visible() && it.stage() == Stage::OnDevice && !it.is_journaled())
         };
         let mut unsaved = Vec::new();

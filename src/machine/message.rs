@@ -179,14 +179,18 @@ impl Message {
         self.is_in_history() && !is_empty_row
     }
 
-    /// Whether it is on screen, and no store is known to hold it or its turn never began.
-    pub fn is_unsaved(&self) -> bool {
+    /// Whether it is on screen, and no store is known to hold it.
+    pub fn is_unstored(&self) -> bool {
         self.is_visible() && !self.is_borrowed() && !self.is_in_good_hands()
+    }
+
+    /// A prompt whose turn never began shows as unsaved even if it is stored.
+    pub fn is_unsaved(&self) -> bool {
+        self.is_unstored() || (self.is_visible() && self.header.unsent.is_some())
     }
 
     fn is_in_good_hands(&self) -> bool {
         matches!(self.stage(), Stage::Confirmed | Stage::OnDevice | Stage::Released)
-            && self.header.unsent.is_none()
     }
 
     /// Whether no step of [`super::thread::Thread::advance`] has anything to do for it.
@@ -195,6 +199,7 @@ impl Message {
         let may_be_swept = !self.is_on_line() && !effort.rows.is_empty() && !effort.is_swept;
         let is_sought = effort.search.is_some() || header.trace.is_some();
         self.is_in_good_hands()
+            && header.unsent.is_none()
             && self.is_at_rest_on_device()
             && !(self.is_streaming() || may_be_swept || is_sought)
             && !(self.is_in_history() && self.has_open_calls())

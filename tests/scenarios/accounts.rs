@@ -194,17 +194,6 @@ fn with_the_device_as_the_store_only_what_it_could_not_keep_is_unsaved() {
 }
 
 #[test]
-fn a_prompt_whose_turn_was_refused_is_listed_wherever_it_is_kept() {
-    for saved_by in EVERY_SAVER {
-        let mut world = World::new(http(saved_by));
-        world.server.fail(Route::Start, Fault::Refuse(Code::Permanent), 1);
-        world.send_and_settle();
-        world.restart();
-        assert_eq!(texts(&take_stock(&mut world, AccountCommand::ListUnsaved)), ["Hi"]);
-    }
-}
-
-#[test]
 fn after_a_failed_renewal_the_host_is_asked_again_only_when_the_user_acts() {
     let mut world = renewing();
     world.server.fail(Route::SavePrompt, Fault::Refuse(Code::Auth), usize::MAX);

@@ -79,6 +79,18 @@ fn unsaved_work_shows_without_opening_the_thread() {
 }
 
 #[test]
+fn a_prompt_whose_turn_was_refused_marks_its_thread_wherever_it_is_kept() {
+    for saved_by in EVERY_SAVER {
+        let mut world = World::new(http(saved_by));
+        world.server.fail(Route::Start, Fault::Refuse(Code::Permanent), 1);
+        world.send_and_settle();
+        world.restart();
+        world.settle();
+        assert_eq!(flags(&world), (false, true), "{saved_by:?}");
+    }
+}
+
+#[test]
 fn what_the_device_could_not_keep_is_listed_as_unsaved() {
     let mut world = World::new(http(SavedBy::Device));
     world.device.is_failing = true;

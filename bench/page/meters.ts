@@ -16,15 +16,17 @@ declare global {
 export function installMeters(): void {
   globalThis.meters = { storedBytes: 0, timersSet: 0, pendingTimers: new Set(), memories: [] };
 
+  // One function, so that a transaction with several values calls it once.
+  const onCommitted = (): void => {
+    const { afterWrite } = meters;
+    meters.afterWrite = undefined;
+    afterWrite?.();
+  };
   for (const method of ['put', 'add'] as const) {
     const write = IDBObjectStore.prototype[method];
     IDBObjectStore.prototype[method] = function (...given) {
       meters.storedBytes += new TextEncoder().encode(JSON.stringify(given)).length;
-      this.transaction.addEventListener('complete', () => {
-        const { afterWrite } = meters;
-        meters.afterWrite = undefined;
-        afterWrite?.();
-      });
+      this.transaction.addEventListener('complete', onCommitted);
       return write.apply(this, given);
     };
   }

@@ -44,6 +44,21 @@ fn a_finished_reply_reaches_the_device_at_once_and_as_one_record() {
 }
 
 #[test]
+fn a_reply_is_journaled_once_as_it_streams_and_once_whole() {
+    let text = "word ".repeat(20_000);
+    for saved_by in EVERY_SAVER {
+        // The end of the text and that of the turn fall in one interval, as they mostly do.
+        let mut world =
+            World::with(http(saved_by), |config, _| config.settings.journal_interval_ms = 1_000);
+        world.script(&[step(&text)]);
+        world.send_and_settle();
+        world.assert_kept(&["Hi", &text]);
+        let copies = world.device.bytes_written / text.len();
+        assert_eq!(copies, 2, "{saved_by:?}");
+    }
+}
+
+#[test]
 fn returning_to_the_tab_reads_only_the_threads_that_are_watched() {
     for (is_attended, reads) in [(true, 1), (false, 0)] {
         let mut world = World::new(http(SavedBy::Both));

@@ -77,8 +77,9 @@ impl Message {
             write.put.push(Record { position: self.header.position, ..record });
         }
         // A finished message is one record, however many edits it took.
+        let is_finished = self.is_final() || !self.is_streaming();
         self.body.unjournaled.whole |=
-            self.is_final() && (self.device.edits > 0 || !self.body.unjournaled.is_empty());
+            is_finished && (self.device.edits > 0 || !self.body.unjournaled.is_empty());
         let has_content = !self.body.unjournaled.is_empty();
         if has_content {
             let record = self.content_record();

@@ -46,8 +46,12 @@ export const append: Check = {
     const { thread } = context.survey;
     const prompt = new MarkedRow(thread, 'user');
     const reply = new MarkedRow(thread, 'assistant');
-    const problem = (await store(prompt, context)) ?? (await store(reply, context));
-    if (problem) return problem;
+    let lagMs = 0;
+    for (const row of [prompt, reply]) {
+      const result = await store(row, context);
+      if (typeof result !== 'number') return result;
+      lagMs = Math.max(lagMs, result);
+    }
 
     const answers = [await attempt(prompt.save()), await attempt(reply.save())];
     const refusal = answers.find((answer) => answer instanceof Trouble);
@@ -61,7 +65,6 @@ export const append: Check = {
     context.learned.appends = most > 1 ? 'each-time' : 'once';
     if (most > 1) return failed(`The same append, made twice, left ${most} rows.`, DOUBLED);
     if (refusal) return warning(`A repeat added no row, but failed: ${refusal.message}`, REFUSED);
-    const lagMs = Math.max(prompt.lagMs, reply.lagMs);
     if (lagMs > 0) {
       const seen = `A row was not there at its acknowledgement, but was within ${seconds(lagMs)}.`;
       return warning(seen, LATE);
@@ -70,8 +73,8 @@ export const append: Check = {
   },
 };
 
-/** Gives nothing if the row is appended and read back. */
-async function store(row: MarkedRow, { server }: Context): Promise<Finding | undefined> {
+/** If the row is appended and read back, gives how many ms it lagged behind the first read. */
+async function store(row: MarkedRow, { server }: Context): Promise<Finding | number> {
   const answer = await attempt(row.save(await row.thread.read()));
   if (answer instanceof Trouble) {
     const isOwed = server.settings.savedBy === 'client' || server.settings.savedBy === 'both';
@@ -79,6 +82,6 @@ async function store(row: MarkedRow, { server }: Context): Promise<Finding | und
     return notApplicable(answer.status === 403 ? answer.message : noRoute('saveMessage'));
   }
   const { history, afterMs } = await row.awaitStored();
-  if (row.findIn(history)) return undefined;
+  if (row.findIn(history)) return afterMs;
   return failed(`An append was acknowledged, but ${seconds(afterMs)} later had no row.`, LOST);
 }

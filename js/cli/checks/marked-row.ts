@@ -9,8 +9,6 @@ import { newRow, type Sighting, type Thread } from '../thread.js';
 /** A row for the checker to append. A mark in its text finds it again, whatever id it is given. */
 export class MarkedRow {
   readonly mark = randomUuid();
-  /** How long `awaitStored` had to wait after its first read. */
-  lagMs = 0;
   readonly #message: UIMessage;
   #after: string | undefined;
 
@@ -37,9 +35,7 @@ export class MarkedRow {
     return history.messages.find(({ parts }) => JSON.stringify(parts).includes(this.mark));
   }
 
-  async awaitStored(): Promise<Sighting> {
-    const sighting = await this.thread.readUntil((history) => this.findIn(history), PATIENCE_MS);
-    this.lagMs = sighting.afterMs;
-    return sighting;
+  awaitStored(): Promise<Sighting> {
+    return this.thread.readUntil((history) => this.findIn(history), PATIENCE_MS);
   }
 }

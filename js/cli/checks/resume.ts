@@ -39,9 +39,9 @@ export const resume: Check = {
     const { settings } = context.server;
     const isInBackground = settings.format === 'openai-responses' && settings.body.background;
     if (isInBackground) return tooShort(context);
-    const absence = context.server.lacks('resumeTurn') && noRoute('resumeTurn');
     const shortness = tooShort(context);
-    return noIds(settings) ?? (shortness && (absence || shortness));
+    const isAbsent = shortness && context.server.lacks('resumeTurn');
+    return noIds(settings) ?? (isAbsent ? noRoute('resumeTurn') : shortness);
   },
   async run(context) {
     const thread = context.newThread();

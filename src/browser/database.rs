@@ -17,7 +17,7 @@ use crate::machine::{Code, Failure};
 const NAME: &str = "replykeep";
 const SCHEMA_VERSION: u32 = 1;
 const STORE: &str = "records";
-pub const KEY: [&str; 5] = ["account", "thread", "kind", "id", "sequence"];
+const KEY: [&str; 5] = ["account", "thread", "kind", "id", "sequence"];
 /// Each of these is a field that some records have, and the index of those records.
 pub const POSITION: &str = "position";
 pub const LISTED: &str = "listed";
@@ -81,7 +81,7 @@ fn create_schema(database: &IdbDatabase) -> Result<(), JsValue> {
     Ok(())
 }
 
-pub fn array(items: &[&str]) -> Array {
+fn array(items: &[&str]) -> Array {
     items.iter().copied().map(JsValue::from_str).collect()
 }
 

@@ -1,26 +1,31 @@
 //! One account's records in IndexedDB, or in the host's memory.
 
-use js_sys::{Array, Object, Reflect};
+use js_sys::Array;
 use wasm_bindgen::prelude::*;
 use web_sys::IdbCursorDirection::Prev;
 use web_sys::{IdbCursor, IdbKeyRange, IdbObjectStore, IdbRequest, IdbTransactionMode};
 
-use super::database::{Connection, KEY, LISTED, POSITION, array, outcome, result_of};
+use super::database::{Connection, LISTED, POSITION, outcome, result_of};
 use super::host::Memory;
 use super::page::property;
+use super::stored::Stored;
 use crate::machine::{
     Failure, GLIMPSE_LENGTH, LONGEST_UNGLIMPSED, Record, RecordKey, Write, Written, stable_hash,
 };
 
 pub struct Journal {
-    account: String,
+    account: JsValue,
+    /// Stands for the account in the record that outlives a logout, which must not say who it was.
+    pseudonym: JsValue,
     connection: Connection,
     memory: Option<Memory>,
 }
 
 impl Journal {
     pub fn new(account: &str, memory: Option<Memory>) -> Self {
-        Self { account: account.to_owned(), connection: Connection::default(), memory }
+        // A JavaScript number holds 53 bits.
+        let pseudonym = ((stable_hash(account) >> 11) as f64).into();
+        Self { account: account.into(), pseudonym, connection: Connection::default(), memory }
     }
 
     pub async fn load(&self, thread: &str) -> Result<Vec<Record>, Failure> {
@@ -33,7 +38,7 @@ impl Journal {
             return Err(JsValue::NULL);
         }
         let store = self.connection.store(IdbTransactionMode::Readonly).await?;
-        let (index, prefix) = (store.index(POSITION)?, array(&[&self.account, thread]));
+        let (index, prefix) = (store.index(POSITION)?, self.prefix_of(thread));
         let walk = index.open_key_cursor_with_range_and_direction(&range(&prefix)?, Prev)?;
         let cursor = cursor_of(&walk).await?;
         cursor.advance(GLIMPSE_LENGTH - 1)?;
@@ -56,7 +61,7 @@ impl Journal {
 
     pub async fn list(&self) -> Result<Vec<(String, Record)>, Failure> {
         let values = self.read(None).await?;
-        Ok(values.iter().map(|value| (text(&value, "thread"), record_of(&value))).collect())
+        Ok(values.iter().map(Stored::from).map(|it| (it.thread_id(), it.record())).collect())
     }
 
     pub async fn write(&self, thread: &str, write: &Write) -> Written {
@@ -93,10 +98,10 @@ impl Journal {
         let values = async {
             let store = self.connection.store(IdbTransactionMode::Readonly).await?;
             let of_threads = match thread {
-                Some(thread) => store.get_all_with_key(&range(&array(&[&self.account, thread]))?),
-                None => store.index(LISTED)?.get_all_with_key(&range(&array(&[&self.account]))?),
+                Some(thread) => store.get_all_with_key(&range(&self.prefix_of(thread))?),
+                None => store.index(LISTED)?.get_all_with_key(&range(&Array::of1(&self.account))?),
             }?;
-            let of_account = store.get_all_with_key(&range(&Array::of1(&self.pseudonym()))?)?;
+            let of_account = store.get_all_with_key(&range(&Array::of1(&self.pseudonym))?)?;
             // Requests end in the order made.
             let of_account: Array = result_of(&of_account).await?.unchecked_into();
             Ok(of_account.concat(&of_threads.result()?.unchecked_into::<Array>()))
@@ -121,7 +126,7 @@ impl Journal {
         }
         for ((_, json), read) in write.expects.iter().zip(reads) {
             let stored = read.result()?;
-            if stored.is_object().then(|| text(&stored, "json")) != *json {
+            if stored.is_object().then(|| Stored::from(stored).text()) != *json {
                 return Ok(false);
             }
         }
@@ -146,73 +151,41 @@ impl Journal {
             None => store.delete(&range(&prefix)?),
         };
         if thread.is_none() {
-            delete(array(&[&self.account]))?;
+            delete(Array::of1(&self.account))?;
         }
         let thread = thread.unwrap_or_default();
         for key in &write.clear {
             delete(self.key_of(thread, key))?;
         }
         for record in &write.put {
-            store.put(&self.stored(thread, record))?;
+            let (account, thread) = self.owner_of(thread, &record.key);
+            store.put(&Stored::new(account, thread, record))?;
         }
         Ok(())
     }
 
-    fn stored(&self, thread: &str, record: &Record) -> Object {
-        let (stored, key) = (Object::new(), self.key_of(thread, &record.key));
-        let set = |name: &str, value: JsValue| _ = Reflect::set(&stored, &name.into(), &value);
-        key.push(&record.sequence.into());
-        KEY.iter().zip(0..).for_each(|(name, index)| set(name, key.get(index)));
-        set("version", record.version.into());
-        set("json", record.json.as_str().into());
-        if let Some(position) = record.position {
-            set(POSITION, (position as f64).into());
-        }
-        if record.key.is_listed() {
-            set(LISTED, 1.into());
-        }
-        stored
-    }
-
     /// All of a record's key but its sequence.
     fn key_of(&self, thread: &str, key: &RecordKey) -> Array {
-        let parts = array(&[&self.account, thread, &key.kind, &key.id]);
-        if key.is_of_account() {
-            parts.set(0, self.pseudonym());
-            parts.set(1, "".into());
-        }
-        parts
+        let (account, thread) = self.owner_of(thread, key);
+        Array::of4(account, &thread.into(), &key.kind.as_str().into(), &key.id.as_str().into())
     }
 
-    /// Stands for the account in the record that outlives a logout, which must not say who it was.
-    fn pseudonym(&self) -> JsValue {
-        // A JavaScript number holds 53 bits.
-        ((stable_hash(&self.account) >> 11) as f64).into()
+    fn prefix_of(&self, thread: &str) -> Array {
+        Array::of2(&self.account, &thread.into())
+    }
+
+    /// The account and the thread under which a record is kept.
+    fn owner_of<'a>(&self, thread: &'a str, key: &RecordKey) -> (&JsValue, &'a str) {
+        if key.is_of_account() { (&self.pseudonym, "") } else { (&self.account, thread) }
     }
 }
 
 fn records_of(values: &JsValue) -> Vec<Record> {
-    values.unchecked_ref::<Array>().iter().map(|value| record_of(&value)).collect()
-}
-
-/// A field of the wrong type is left empty, and the machine then reports the record as damaged.
-fn record_of(value: &JsValue) -> Record {
-    let number = |name| property(value, name).as_f64().unwrap_or_default() as u32;
-    Record {
-        key: RecordKey { kind: text(value, "kind"), id: text(value, "id") },
-        sequence: number("sequence"),
-        version: number("version"),
-        json: text(value, "json"),
-        position: None,
-    }
+    values.unchecked_ref::<Array>().iter().map(|value| Stored::from(value).record()).collect()
 }
 
 fn is_full(error: &JsValue) -> bool {
-    text(error, "name") == "QuotaExceededError"
-}
-
-fn text(object: &JsValue, name: &str) -> String {
-    property(object, name).as_string().unwrap_or_default()
+    property(error, "name") == "QuotaExceededError"
 }
 
 /// Fails once the cursor has run off its range.

@@ -8,6 +8,7 @@ mod journal;
 mod page;
 mod pump;
 mod runner;
+mod stored;
 mod tabs;
 
 use std::rc::Rc;

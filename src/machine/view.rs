@@ -247,6 +247,8 @@ impl Thread {
         }
         patch.splice = self.view.splice(first, ids);
         self.tree.let_sleep();
+        // Now, and not while the next prompt waits for its write.
+        self.sum_dormant(env);
         let state = Some(self.state(env));
         if state != self.view.state {
             patch.state.clone_from(&state);

@@ -56,8 +56,8 @@ impl Thread {
         copies.nth(LANDMARKS - 1).unwrap_or(0)
     }
 
-    /// Each write asks, so the sums of the dormant messages are kept.
-    pub(super) fn spare_bytes(&mut self, env: &Env) -> i64 {
+    /// Each write asks for the spare bytes, so those of the dormant messages are summed once.
+    pub(in crate::machine) fn sum_dormant(&mut self, env: &Env) {
         let tree = &mut self.tree;
         for index in tree.spare_sums.len()..tree.awake_range().start {
             if tree[index].is_needed(env) {
@@ -66,6 +66,10 @@ impl Thread {
             let sum = tree.spare_sums.last().unwrap_or(&0) + tree[index].device_bytes();
             tree.spare_sums.push(sum);
         }
+    }
+
+    pub(super) fn spare_bytes(&mut self, env: &Env) -> i64 {
+        self.sum_dormant(env);
         let count = self.spare_count(env);
         let summed = count.min(self.tree.spare_sums.len());
         let rest: i64 = self.tree[summed..count].iter().map(Message::device_bytes).sum();

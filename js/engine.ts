@@ -20,6 +20,7 @@ import { Runtime } from './wasm/replykeep.js';
 /** A thread's side of the engine. */
 export interface View {
   apply(patch: Patch): void;
+  append(message: number, part: number, field: string, text: string): void;
   fail(error: ChatError): void;
   notify(): void;
 }
@@ -59,7 +60,7 @@ export class Engine implements CallContext {
   readonly #tickets = new Map<number, { resolve(): void } & Receiver>();
   /** These outlive a logout or `dispose`, so that a purge is finished and reported. */
   readonly #reports = new Map<number, (report?: AccountReport) => void>();
-  readonly #touched = new Set<View>();
+  #touched: View[] = [];
   #queue: ((runtime: Runtime) => void)[] = [];
   #runtime: Runtime | undefined;
   #retired: Runtime | undefined;
@@ -140,18 +141,12 @@ export class Engine implements CallContext {
   pull(): void {
     if (!this.#hasPatches) return;
     this.#hasPatches = false;
-    this.#use((runtime) => {
-      for (const patch of JSON.parse(runtime.takePatches()) as Patch[]) {
-        const view = this.#options.viewOf(patch.threadId);
-        view.apply(patch);
-        this.touch(view);
-      }
-    });
+    this.#use((runtime) => runtime.showPatches());
   }
 
   touch(view: View): void {
     if (this.#failure) view.fail(this.#failure);
-    this.#touched.add(view);
+    if (!this.#touched.includes(view)) this.#touched.push(view);
     this.#scheduleFlush();
   }
 
@@ -191,6 +186,17 @@ export class Engine implements CallContext {
       changed: (isDue) => {
         this.#hasPatches = true;
         if (isDue) this.#scheduleFlush();
+      },
+      patch: (json) => {
+        const patch = JSON.parse(json) as Patch;
+        const view = this.#options.viewOf(patch.threadId);
+        view.apply(patch);
+        this.touch(view);
+      },
+      append: (threadId, message, part, field, text) => {
+        const view = this.#options.viewOf(threadId);
+        view.append(message, part, field, text);
+        this.touch(view);
       },
       notify: (notice) => queueMicrotask(() => this.#options.onNotice(JSON.parse(notice))),
       callBack: (threadId, json) => {
@@ -256,8 +262,8 @@ export class Engine implements CallContext {
     Promise.resolve().then(() => {
       this.pull();
       this.#isFlushDue = false;
-      const views = [...this.#touched];
-      this.#touched.clear();
+      const views = this.#touched;
+      this.#touched = [];
       for (const view of views) view.notify();
       if (this.watchers.size > 0) this.watchers.notify();
     });

@@ -11,6 +11,9 @@ export interface Host {
   memory: MemoryJournal | undefined;
   call(threadId: string, request: string, signal: AbortSignal): Promise<Answer>;
   changed(isDue: boolean): void;
+  patch(patch: string): void;
+  /** A patch that only adds text to one part of one message. */
+  append(threadId: string, message: number, part: number, field: string, text: string): void;
   notify(notice: string): void;
   callBack(threadId: string, callback: string): void;
   progress(ticket: number, progress: string): void;

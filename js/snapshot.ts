@@ -84,6 +84,23 @@ export function patchMessages(before: readonly Message[], patch: Patch): readonl
   return messages;
 }
 
+/** What a patch with just this edit would give, for less work. */
+export function appended(
+  before: readonly Message[],
+  index: number,
+  part: number,
+  field: string,
+  text: string,
+): readonly Message[] {
+  const [old, messages] = [before[index] as Message, before.slice()];
+  const message = { ...old, parts: old.parts.slice() };
+  const summary = summaries.get(old);
+  if (summary) summaries.set(message, summary);
+  extend(message, part, field, text);
+  messages[index] = message;
+  return messages;
+}
+
 /** A new message leaves a hole here, which its own patch fills. */
 function spliced(before: readonly Message[], splice: NonNullable<Patch['splice']>): Message[] {
   const end = splice.start + splice.remove;
@@ -112,12 +129,16 @@ function patched(before: Message, { content, edits, standing }: MessagePatch): M
 /** `message` and its list of parts are fresh copies. The parts themselves are shared. */
 function applyEdit(message: Message, edit: Edit): void {
   if ('append' in edit) {
-    const { index, field, text } = edit.append;
-    const part = message.parts[index] as MessagePart;
-    message.parts[index] = { ...part, [field]: `${part[field] ?? ''}${text}` };
+    extend(message, edit.append.index, edit.append.field, edit.append.text);
   } else if ('put' in edit) {
     message.parts[edit.put.index] = edit.put.part;
   } else {
     message.metadata = edit.metadata;
   }
+}
+
+function extend({ parts }: Message, index: number, field: string, text: string): void {
+  const part = { ...parts[index] } as MessagePart;
+  part[field] = `${part[field] ?? ''}${text}`;
+  parts[index] = part;
 }

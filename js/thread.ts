@@ -18,6 +18,7 @@ import { bigIntsAsText } from './host.js';
 import { Listeners } from './listeners.js';
 import { type Prompt, toMessage } from './prompt.js';
 import {
+  appended,
   EMPTY_SNAPSHOT,
   type Message,
   patchMessages,
@@ -230,6 +231,11 @@ export class Thread implements ChatThread, View {
     const { errors } = this.#context.engine;
     const error = isSame ? this.#snapshot.error : failure && errors.toError(failure);
     this.#snapshot = { messages, ...state, ...(error && { error }) };
+  }
+
+  append(message: number, part: number, field: string, text: string): void {
+    this.#patched = appended(this.#patched, message, part, field, text);
+    this.#snapshot = { ...this.#snapshot, messages: this.#patched };
   }
 
   /** The machine is gone for good. What is on screen stays, and says that it is not safe. */

@@ -4,6 +4,21 @@ use js_sys::{Array, Promise};
 use wasm_bindgen::prelude::*;
 use web_sys::{AbortSignal, IdbObjectStore, ReadableStream};
 
+use crate::content::{Edit, Json};
+use crate::machine::Patch;
+
+impl Host {
+    /// Most patches are one delta, whose JSON would cost more than all the machine's work on it.
+    pub(super) fn show(&self, patch: &Patch) {
+        match patch.only_edit() {
+            Some((message, Edit::Append { index, field, text, .. })) => {
+                self.append(&patch.thread_id, message, *index, field, text);
+            }
+            _ => self.patch(Json::of(patch).text()),
+        }
+    }
+}
+
 #[wasm_bindgen]
 extern "C" {
     #[derive(Clone)]
@@ -20,6 +35,12 @@ extern "C" {
     /// There are patches to take. If listeners are not due to hear yet, it is said again when they are.
     #[wasm_bindgen(method)]
     pub fn changed(this: &Host, is_due: bool);
+
+    #[wasm_bindgen(method)]
+    fn patch(this: &Host, patch: &str);
+
+    #[wasm_bindgen(method)]
+    fn append(this: &Host, thread_id: &str, message: usize, part: usize, field: &str, text: &str);
 
     #[wasm_bindgen(method)]
     pub fn notify(this: &Host, notice: &str);

@@ -76,9 +76,10 @@ impl Runtime {
         }));
     }
 
-    #[wasm_bindgen(js_name = takePatches)]
-    pub fn take_patches(&self) -> String {
-        Json::of(&self.0.take_patches()).text().to_owned()
+    /// Hands the host all that has changed on screen.
+    #[wasm_bindgen(js_name = showPatches)]
+    pub fn show_patches(&self) {
+        self.0.take_patches().iter().for_each(|patch| self.0.host.show(patch));
     }
 
     pub fn inspect(&self) -> String {

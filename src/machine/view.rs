@@ -125,6 +125,20 @@ impl Patch {
         let thread_id = thread_id.to_owned();
         Self { thread_id, state: None, splice: None, messages: Vec::new(), released: None }
     }
+
+    /// Its edit and the index of that message, if it changes nothing else.
+    pub fn only_edit(&self) -> Option<(usize, &Edit)> {
+        let Self { thread_id: _, state: None, splice: None, messages, released: None } = self
+        else {
+            return None;
+        };
+        match &messages[..] {
+            [MessagePatch { index, content: None, edits, standing: None }] if edits.len() == 1 => {
+                Some((*index, edits.first()?))
+            }
+            _ => None,
+        }
+    }
 }
 
 /// Replaces `remove` messages at `start` with those of `ids`, which may have been among them.

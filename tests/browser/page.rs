@@ -39,8 +39,20 @@ impl ScriptedHost {
     }
 
     pub fn changed(&self) {
-        self.0.take_patches();
+        if let Some(runtime) = self.0.runtime.get().and_then(Weak::upgrade) {
+            runtime.show_patches();
+        }
         self.0.wake();
+    }
+
+    pub fn patch(&self, patch: &str) {
+        self.0.apply(&serde_json::from_str(patch).unwrap());
+    }
+
+    pub fn append(&self, thread: &str, message: usize, part: usize, field: &str, text: &str) {
+        let edit = json!({ "append": { "index": part, "field": field, "text": text } });
+        let change = json!({ "index": message, "edits": [edit] });
+        self.0.apply(&json!({ "threadId": thread, "messages": [change] }));
     }
 
     pub fn notify(&self) {}
@@ -61,10 +73,8 @@ impl Shared {
         self.waiter.take().map(|resolve| resolve.call0(&JsValue::NULL));
     }
 
-    fn take_patches(&self) {
-        let Some(runtime) = self.runtime.get().and_then(Weak::upgrade) else { return };
-        let patches: Vec<Value> = serde_json::from_str(&runtime.take_patches()).unwrap();
-        for patch in patches.iter().filter(|patch| patch["threadId"] == "t") {
+    fn apply(&self, patch: &Value) {
+        if patch["threadId"] == "t" {
             let before = self.messages.take();
             let after = patched(&before, patch);
             self.check(&before, &after);

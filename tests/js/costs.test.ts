@@ -1,7 +1,7 @@
 // What a delta and an idle client cost, in counts. The server and IndexedDB are doubles.
 
-import { expect, test, vi } from 'vitest';
-import { loaded, openHttp, row, saved, textOf } from './support/client.ts';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { loaded, openHttp, row, saved, textOf, texts } from './support/client.ts';
 import { opening } from './support/server.ts';
 import { traffic } from './support/traffic.ts';
 
@@ -73,6 +73,24 @@ test.for([
     expect(short[kind], `The count of '${kind}' misses the delta`).toBeGreaterThan(DELTA.length);
     expect(long[kind], kind).toBeLessThan(short[kind] + SLACK_BYTES);
   }
+});
+
+test('a lone delta reaches the snapshot without JSON, and leaves the last one as it was', async () => {
+  const { chat, server } = openHttp();
+  await loaded(chat);
+  const reply = liveReply('One');
+  server.once('start', () => reply.response);
+  chat.sendMessage('Hi');
+  await expect.poll(() => texts(chat)).toEqual(['Hi', 'One']);
+  const before = chat.getSnapshot();
+  const parse = vi.spyOn(JSON, 'parse');
+  onTestFinished(() => parse.mockRestore());
+
+  reply.add(' "two"\n');
+
+  await expect.poll(() => texts(chat)).toEqual(['Hi', 'One "two"\n']);
+  expect(parse.mock.calls.filter(([json]) => json.includes('two'))).toEqual([]);
+  expect(before.messages.map(textOf)).toEqual(['Hi', 'One']);
 });
 
 /** Timers never fire, so one that is not cleared stays in the set. */

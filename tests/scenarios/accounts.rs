@@ -70,6 +70,28 @@ fn a_late_delta_in_another_tab_cannot_refill_the_device_after_a_logout() {
 }
 
 #[test]
+fn a_tab_that_missed_a_logout_writes_nothing_though_the_account_is_in_use_again() {
+    // It has written to the first thread before, and never to the second.
+    for thread in [THREAD, "other"] {
+        let mut world = World::new(http(SavedBy::Device));
+        world.has_channel = false;
+        let stale = world.page;
+        world.send_and_settle();
+        world.open("other");
+        world.settle();
+        let leaving = world.open_tab();
+        take_stock(&mut world, AccountCommand::Logout);
+        world.open_tab();
+        world.send_and_settle();
+        world.page = stale;
+        world.send_in(thread, "Late");
+        world.settle();
+        assert_eq!(world.logged_out, [leaving, stale]);
+        assert!(!world.device.mentions("Late"));
+    }
+}
+
+#[test]
 fn the_account_works_again_in_a_client_made_after_its_logout() {
     let mut world = with_unsaved_reply();
     take_stock(&mut world, AccountCommand::Logout);

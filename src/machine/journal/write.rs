@@ -74,9 +74,10 @@ impl Thread {
         let founded = last.map_or(number, |(it, _)| it.founded);
         let next = Generation { number, by: env.tab, founded };
         write.put.push(Record::new(key.clone(), 0, &Json::of(&next)));
-        write.expects = vec![
-            (key, last.map(|(_, json)| json.clone())),
-            (RecordKey::logout(), env.logout.clone()),
-        ];
+        write.expects.push((key, last.map(|(_, json)| json.clone())));
+        // A logout removes every generation, so only a first write could miss one.
+        if last.is_none() {
+            write.expects.push((RecordKey::logout(), env.logout.clone()));
+        }
     }
 }

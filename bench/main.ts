@@ -19,7 +19,7 @@ Cases       ${Object.keys(CASES).join(' ')}
 Scenarios   ${Object.keys(SCENARIOS).join(' ')}
             'failures' names them all.
 --clients   Those to measure in the cases, of ${CLIENTS.join(',')}.
---rounds    How many to take the median of. The default is 5.
+--rounds    How many to take the median of. The default is 9.
 --profile   Writes a CPU profile of one round of replykeep to bench/out, and prints its top.`;
 
 function checkNames(kind: string, given: string[], known: string[]): void {
@@ -37,7 +37,7 @@ function readArguments() {
       help: { type: 'boolean', short: 'h' },
     },
   });
-  const rounds = Number(values.rounds ?? (values.profile ? 1 : 5));
+  const rounds = Number(values.rounds ?? (values.profile ? 1 : 9));
   if (!Number.isInteger(rounds) || rounds < 1) throw new Error('--rounds takes a number from 1.');
   const groups = ['figures', 'failures'];
   const names = positionals.length > 0 ? positionals : groups;

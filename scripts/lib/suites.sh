@@ -148,7 +148,7 @@ suite_webkit() {
 suite_size() {
   scripts/build
   need_test_tools
-  local limit=197000 wasm js
+  local limit=196000 wasm js
   wasm=$(gzip -9 <dist/wasm/replykeep_bg.wasm | wc -c)
   js=$(esbuild dist/index.js --bundle --minify --format=esm "$@" | gzip -9 | wc -c)
   printf 'Gzipped bytes: %d of WASM + %d of JS = %d (limit %d)\n' \

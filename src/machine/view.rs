@@ -261,7 +261,7 @@ impl Thread {
         }
         patch.splice = self.view.splice(first, ids);
         self.tree.let_sleep();
-        // Now, and not while the next prompt waits for its write.
+        // Summed here, so that the next prompt's write does not wait for it.
         self.sum_dormant(env);
         let state = Some(self.state(env));
         if state != self.view.state {

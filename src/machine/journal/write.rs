@@ -75,7 +75,7 @@ impl Thread {
         let next = Generation { number, by: env.tab, founded };
         write.put.push(Record::new(key.clone(), 0, &Json::of(&next)));
         write.expects.push((key, last.map(|(_, json)| json.clone())));
-        // A logout removes every generation, so only a first write could miss one.
+        // A logout removes every generation, so only a write that expects none needs the mark.
         if last.is_none() {
             write.expects.push((RecordKey::logout(), env.logout.clone()));
         }

@@ -29,7 +29,8 @@ export const journal: Case = {
     'journal-paced': { title: 'The same, at 20 deltas to a write', unit: 'kB' },
   },
   clients: ['replykeep'],
-  maxRounds: 1,
+  // Now and then the read-back comes so soon that two copies of the text are written as one.
+  maxRounds: 5,
   async measure(lab) {
     // These are the writes of 100 deltas a second at the default interval, without the four minutes.
     const paced: ReplyShape = { deltas: DELTAS, perChunk: 20, gap: 'write' };

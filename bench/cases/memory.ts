@@ -27,7 +27,8 @@ export const memory: Case = {
   },
   // With IndexedDB, TanStack would write a thread 100,000 times.
   clients: CLIENTS.filter((client) => client !== 'tanstack-idb'),
-  maxRounds: 1,
+  // WASM memory grows by pages of 64 kB, and not always at the same turn.
+  maxRounds: 5,
   async measure(lab, client) {
     await using tab = await lab.open(client, { hasMeters: true });
     return {

@@ -8,11 +8,14 @@ import {
   aFunction,
   anId,
   anObject,
+  anything,
   aUrl,
+  describe,
   either,
   type Rule,
   rule,
 } from './check.js';
+import { ChatError } from './errors.js';
 import type { ChatEventMap } from './events.js';
 import type { Settings, ThreadExport, UIMessage, UnsavedMessage } from './generated/types.js';
 import type { LogoutReport } from './logout.js';
@@ -23,8 +26,11 @@ import type { AnyMessage } from './typed-message.js';
 /** Its callbacks serve every thread that has none of its own by that name. */
 export interface ChatClientOptions<M extends AnyMessage = UIMessage> extends ChatCallbacks<M> {
   backend: Backend;
-  /** Scopes everything that is stored on the device. */
-  account?: string | number;
+  /**
+   * The id of the logged-in user, which scopes everything that is stored on the device.
+   * `false` says that the app has no logins.
+   */
+  account: string | number | false;
   /** Where the host serves `replykeep/replykeep.wasm`, if its bundler does not find it. */
   wasm?: string | URL;
   /** Makes the ids of messages and turns. UUID v4 by default. */
@@ -70,13 +76,25 @@ export interface ChatClient<M extends AnyMessage = UIMessage> {
 
 export const OPTION_RULES: Record<keyof ChatClientOptions, Rule> = {
   backend: anObject,
-  account: either(anId, rule('a whole number', Number.isSafeInteger)),
+  account: anything, // `accountKey` checks it, and says more than a rule can.
   wasm: either(anId, aUrl),
   generateId: aFunction,
   renewAuth: aFunction,
   settings: anObject,
   ...CALLBACK_RULES,
 };
+
+/** What the device files an account's records under. No id is empty, so `false` meets no user. */
+export function accountKey(account: unknown): string {
+  if (account === false) return '';
+  if (Number.isSafeInteger(account) || !anId(account)) return String(account);
+  throw new ChatError(
+    'invalid-option',
+    "createChatClient: 'account' must be the id of the logged-in user (a string or a whole " +
+      `number), or false if the app has no logins, but is ${describe(account)}. It keeps one ` +
+      "user's chats from the next user of this browser, so create the client once the id is known.",
+  );
+}
 
 export const SETTING_RULES: Record<keyof Settings, Rule> = {
   backoffMinMs: aCount,

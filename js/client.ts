@@ -1,6 +1,7 @@
 import { type Backend, describeBackend } from './backend.js';
 import { checkId, checkListener, checkOptions } from './check.js';
 import {
+  accountKey,
   type ChatClient,
   type ChatClientOptions,
   OPTION_RULES,
@@ -33,7 +34,8 @@ export function createChatClient<M extends AnyMessage = UIMessage>(
 export function createChatClient(options: ChatClientOptions): ChatClient;
 export function createChatClient(options: ChatClientOptions): ChatClient {
   checkOptions('createChatClient', options, OPTION_RULES, ['backend']);
-  const { backend, account = '', wasm, renewAuth } = options;
+  const account = accountKey(options.account);
+  const { backend, wasm, renewAuth } = options;
   const { generateId = randomUuid, settings = {} } = options;
   checkOptions('settings', settings, SETTING_RULES);
 
@@ -45,7 +47,7 @@ export function createChatClient(options: ChatClientOptions): ChatClient {
   const engineOptions: EngineOptions = {
     backend,
     config: { ...describeBackend(backend, renewAuth !== undefined), settings },
-    account: String(account),
+    account,
     wasm,
     memory: new MemoryJournal(),
     after: logoutsEnded(),

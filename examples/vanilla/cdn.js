@@ -5,6 +5,7 @@ const cdn = `http://localhost:${location.port}/replykeep`;
 const { createChatClient, httpBackend } = await import(`${cdn}/index.js`);
 
 const client = createChatClient({
+  account: false, // in an app with logins, the user's id
   backend: httpBackend({ api: '/api/chat', savedBy: 'both' }),
   wasm: `${cdn}/wasm/replykeep_bg.wasm`,
 });

@@ -1,6 +1,9 @@
 import { createChatClient, httpBackend } from 'replykeep';
 import { showChat } from './view.js';
 
-const client = createChatClient({ backend: httpBackend({ api: '/api/chat', savedBy: 'both' }) });
+const client = createChatClient({
+  account: false,
+  backend: httpBackend({ api: '/api/chat', savedBy: 'both' }),
+});
 
 showChat(client.thread('example'));

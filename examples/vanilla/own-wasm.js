@@ -2,6 +2,7 @@ import { createChatClient, httpBackend } from 'replykeep';
 import { showChat } from './view.js';
 
 const client = createChatClient({
+  account: false, // in an app with logins, the user's id
   backend: httpBackend({ api: '/api/chat', savedBy: 'both' }),
   wasm: '/dist/replykeep.wasm', // put there by copy-wasm.js
 });

@@ -21,7 +21,10 @@ function Planner({ client }: { client: ChatClient }) {
 }
 
 test('a component shows the reply, and that it is saved', async () => {
-  const client = createChatClient({ backend: memoryBackend({ replies: ['Start with email.'] }) });
+  const client = createChatClient({
+    account: false,
+    backend: memoryBackend({ replies: ['Start with email.'] }),
+  });
   onTestFinished(() => client.dispose());
   await client.ready;
   render(<Planner client={client} />);

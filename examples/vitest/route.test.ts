@@ -15,7 +15,7 @@ async function chatRoute() {
 }
 
 test('a function can stand in for the chat route', async () => {
-  const client = createChatClient({ backend: httpBackend({ fetch: chatRoute }) });
+  const client = createChatClient({ account: false, backend: httpBackend({ fetch: chatRoute }) });
   onTestFinished(() => client.dispose());
   const chat = client.thread('t1');
 

@@ -4,7 +4,7 @@ import { expect, onTestFinished, test } from 'vitest';
 
 test('a reply that could not be saved is kept, and saved on retry', async () => {
   const backend = memoryBackend({ replies: ['Start with email.'] });
-  const client = createChatClient({ backend, settings: { maxAttempts: 1 } });
+  const client = createChatClient({ account: false, backend, settings: { maxAttempts: 1 } });
   onTestFinished(() => client.dispose());
   const chat = client.thread('t1');
   const reply = () => chat.getSnapshot().messages[1];

@@ -17,5 +17,9 @@ export function loadRuntime(): Promise<void> {
  * retry, resume and repair, and so hide the faults that the checker looks for.
  */
 export function readerOf(backend: Backend): ChatClient {
-  return createChatClient({ backend, settings: { silenceMs: NEVER_MS, maxAttempts: 1 } });
+  return createChatClient({
+    account: false,
+    backend,
+    settings: { silenceMs: NEVER_MS, maxAttempts: 1 },
+  });
 }

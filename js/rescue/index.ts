@@ -6,7 +6,7 @@ import { gather, isUnsaved, toMessage } from './messages.js';
 
 export interface RescueOptions {
   /** The same as the client's. */
-  account?: string | number;
+  account: string | number | false;
 }
 
 export interface UnsavedMessage {
@@ -15,7 +15,7 @@ export interface UnsavedMessage {
 }
 
 /** What the device holds that no store is known to hold, thread by thread, oldest first. */
-export async function readUnsaved(options: RescueOptions = {}): Promise<UnsavedMessage[]> {
+export async function readUnsaved(options: RescueOptions): Promise<UnsavedMessage[]> {
   const threads = gather(await readRecords(accountOf(options)));
   return [...threads].flatMap(([threadId, copies]) =>
     [...copies.values()]
@@ -25,15 +25,18 @@ export async function readUnsaved(options: RescueOptions = {}): Promise<UnsavedM
   );
 }
 
-/** A mistake here would otherwise read as "nothing is unsaved". */
+/** A mistake here would otherwise read as "nothing is unsaved", or give another user's text. */
 function accountOf(options: RescueOptions): string {
   const isObject = typeof options === 'object' && options !== null;
   if (!isObject || Object.keys(options).some((name) => name !== 'account')) {
     throw new TypeError("readUnsaved: expected an object whose only option is 'account'.");
   }
-  const { account = '' } = options;
-  if (typeof account !== 'string' && !Number.isSafeInteger(account)) {
-    throw new TypeError("readUnsaved: 'account' must be a string or a whole number.");
-  }
-  return String(account);
+  const { account } = options;
+  if (account === false) return '';
+  const isId = typeof account === 'string' ? account.trim() !== '' : Number.isSafeInteger(account);
+  if (isId) return String(account);
+  throw new TypeError(
+    "readUnsaved: 'account' must be what the client was given: the id of the logged-in user " +
+      '(a string or a whole number), or false if the app has no logins.',
+  );
 }

@@ -35,7 +35,11 @@ async function startClient({ module, factory, options, clientOptions }) {
   const plainError = (error) => error && { ...error, message: error.message, cause: undefined };
   const textOf = ({ parts }) => parts.map((it) => (it.type === 'text' ? it.text : '')).join('');
   window.client?.dispose();
-  window.client = createChatClient({ backend, ...clientOptions });
+  window.client = createChatClient({
+    ...clientOptions,
+    account: clientOptions?.account ?? false,
+    backend,
+  });
   window.life = crypto.randomUUID();
   window.subscriptions = new Map();
   window.snapshotOf = (threadId) => {

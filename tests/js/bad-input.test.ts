@@ -23,17 +23,25 @@ describe('setting up throws', () => {
     [{ backend: httpBackend }, 'but is a function'],
     [{ backend: { api: '/api/chat' } }, 'Did you mean to pass httpBackend'],
     [{ backend, acount: 'a' }, "no option 'acount'"],
-    [{ backend, account: null }, "'account' must be"],
-    [{ backend, account: '' }, "'account' must be"],
     [{ backend, settings: { maxRetries: 3 } }, "no option 'maxRetries'"],
     [{ backend, settings: { silenceMs: '45000' } }, "but is '45000'"],
     [{ backend, settings: { maxAttempts: Infinity } }, 'but is Infinity'],
     [{ backend: { startTurn: none, facts: { savedBy: { prompts: 'client' } } } }, "'replies'"],
   ])('createChatClient(%o)', ([options, words]) => {
-    const error = thrownBy(() => createChatClient(options));
+    const error = thrownBy(() => createChatClient(options && { account: false, ...options }));
 
     expect(error).toBeInstanceOf(ChatError);
     expect(error).toEqual(chatError('invalid-option', words));
+  });
+
+  test.for([
+    {},
+    ...[undefined, null, '', ' ', true, Number.NaN, {}].map((account) => ({ account })),
+  ])('a client that names no account: %o', (options) => {
+    const error = thrownBy(() => createChatClient({ backend, ...options }));
+
+    expect(error).toEqual(chatError('invalid-option', "'account' must be"));
+    expect(error.message).toMatch(/logged-in user.*false if the app has no logins.*next user/);
   });
 
   test.for([
@@ -51,7 +59,9 @@ describe('setting up throws', () => {
     [{ saveMessage: none }, 'saveMessage needs a savedBy'],
     [{ deleteThread: none }, 'deleteThread needs a savedBy'],
   ])('httpBackend(%o)', ([options, words]) => {
-    const error = thrownBy(() => createChatClient({ backend: httpBackend(options) }));
+    const error = thrownBy(() =>
+      createChatClient({ account: false, backend: httpBackend(options) }),
+    );
 
     expect(error).toEqual(chatError('invalid-option', words));
   });

@@ -55,7 +55,7 @@ describe('the device', () => {
     await saved(first.chat);
     first.client.dispose();
 
-    const chats = ['42', 'other', undefined].map((account) => openHttp({}, { account }).chat);
+    const chats = ['42', 'other', false].map((account) => openHttp({}, { account }).chat);
     await Promise.all(chats.map(loaded));
 
     expect(chats.map(texts)).toEqual([['Private', 'Reply 1'], [], []]);

@@ -7,7 +7,7 @@ import { createChatClient } from '../../dist/index.js';
 import { memoryBackend } from '../../dist/testing/index.js';
 
 test('the panel shows a message, forgets it at a logout, and can be removed', async () => {
-  const client = createChatClient({ backend: memoryBackend() });
+  const client = createChatClient({ account: false, backend: memoryBackend() });
   const { unmount } = mountDevtools(client, { open: true });
   const { shadowRoot } = document.querySelector('replykeep-devtools');
 

@@ -118,6 +118,7 @@ test('a client that fails to start is reported, with no code but our own', async
     throw new ChatError('SECRET-code', 'SECRET-message');
   };
   const client = createChatClient({
+    account: false,
     backend: { ...memoryBackend(), name: 'SECRET-name', connect },
   });
   const { read, report } = mount(client);

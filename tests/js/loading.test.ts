@@ -21,7 +21,7 @@ async function openFresh(download = async () => new Response(bytes)) {
   vi.stubGlobal('fetch', fetch);
   const { createChatClient } = await import('../../js/index.ts');
   const backend = memoryBackend({ replies: ['A', 'B'] });
-  const client = createChatClient({ backend, wasm });
+  const client = createChatClient({ account: false, backend, wasm });
   onTestFinished(() => client.dispose());
   return { client, backend, fetch, chat: client.thread('t1') };
 }

@@ -5,7 +5,7 @@ import * as rescue from '../../js/rescue/index.ts';
 import { openHttp, row, saved, states, textOf } from './support/client.ts';
 import { eventStream, opening } from './support/server.ts';
 
-const { readUnsaved } = rescue;
+const readUnsaved = (options = { account: false }) => rescue.readUnsaved(options);
 const rescued = async (options?) => (await readUnsaved(options)).map((it) => textOf(it.message));
 
 const resultOf = (request) =>
@@ -78,15 +78,16 @@ describe('on what the runtime wrote', () => {
   });
 
   test('an account gets its own messages only', async () => {
-    for (const account of [4, 42, undefined]) {
+    for (const account of [4, 42, false, 'false']) {
       const { chat } = openHttp({}, { account });
-      await chat.sendMessage(`From ${account}`);
+      await chat.sendMessage(`From ${JSON.stringify(account)}`);
       await saved(chat);
     }
 
     expect(await rescued({ account: 4 })).toEqual(['From 4', 'Reply 1']);
     expect(await rescued({ account: '42' })).toEqual(['From 42', 'Reply 1']);
-    expect(await rescued()).toEqual(['From undefined', 'Reply 1']);
+    expect(await rescued({ account: false })).toEqual(['From false', 'Reply 1']);
+    expect(await rescued({ account: 'false' })).toEqual(['From "false"', 'Reply 1']);
     expect(await rescued({ account: 'nobody' })).toEqual([]);
   });
 
@@ -197,9 +198,15 @@ test('storage that fails is an error, not an empty list', async () => {
   await expect(readUnsaved()).rejects.toThrow('Access is denied.');
 });
 
-test.for([['user-42'], [null], [{ acount: 'a' }], [{ account: null }], [{ account: 1.5 }]])(
-  '%j is refused as options',
-  ([options]) => expect(readUnsaved(options)).rejects.toThrow(/readUnsaved: .*'account'/),
+test.for([
+  [undefined],
+  ['user-42'],
+  [null],
+  [{}],
+  [{ acount: 'a' }],
+  ...[undefined, null, '', ' ', true, 1.5].map((account) => [{ account }]),
+])('%o is refused as options', ([options]) =>
+  expect(rescue.readUnsaved(options)).rejects.toThrow(/readUnsaved: .*'account'/),
 );
 
 test('it exports one function, and brings in nothing of the core', async () => {

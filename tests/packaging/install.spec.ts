@@ -15,8 +15,8 @@ const INSPECT = `
   import { readUnsaved } from 'replykeep/rescue';
   import { memoryBackend } from 'replykeep/testing';
 
-  const rescued = await readUnsaved();
-  const client = createChatClient({ backend: memoryBackend({ replies: ['Yes.'] }) });
+  const rescued = await readUnsaved({ account: false });
+  const client = createChatClient({ account: false, backend: memoryBackend({ replies: ['Yes.'] }) });
   const chat = client.thread('t1');
   await chat.sendMessage('Tea?');
   const wasm = readFileSync(new URL(import.meta.resolve('replykeep/replykeep.wasm')));

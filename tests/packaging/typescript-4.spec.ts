@@ -14,10 +14,11 @@ const APP = `
   import { createChatClient, httpBackend, type TypedMessage } from 'replykeep';
 
   const backend = httpBackend();
-  const loose = createChatClient({ backend, onFinish: ({ message }) => message.id });
+  const loose = createChatClient({ account: false, backend, onFinish: ({ message }) => message.id });
   loose.thread('t1').sendMessage({ parts: [{ type: 'text', text: 'Hi', ownField: 1 }] });
 
   createChatClient<TypedMessage<{ model: string }>>({
+    account: false,
     backend,
     onFinish({ message }) {
       message.metadata?.model.length;

@@ -48,7 +48,7 @@ test('in a monorepo the error asks for `wasm`, and a `?url` import gives it', as
     `import { createChatClient, httpBackend } from 'replykeep';
     import wasm from 'replykeep/replykeep.wasm?url';
     import { showChat } from './view.js';
-    showChat(createChatClient({ backend: httpBackend(), wasm }).thread('example'));`,
+    showChat(createChatClient({ account: false, backend: httpBackend(), wasm }).thread('example'));`,
   );
   await page.goto(await startExample(mended, VITE));
   await expectChatToWork(page, model);

@@ -10,6 +10,7 @@ export class User {
     this.name = name;
     this.savedBy = savedBy;
     this.client = createChatClient({
+      account: false,
       backend: httpBackend({
         api: `${url}/api/chat`,
         savedBy,

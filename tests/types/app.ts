@@ -12,6 +12,6 @@ export type Tools = {
 export type AppMessage = UIMessage<Metadata, Data, Tools>;
 
 export const backend = httpBackend({ api: '/api/chat' });
-export const client = createChatClient({ backend });
-export const typedClient = createChatClient<AppMessage>({ backend });
+export const client = createChatClient({ account: false, backend });
+export const typedClient = createChatClient<AppMessage>({ account: false, backend });
 export declare const history: AppMessage[];

@@ -62,6 +62,7 @@ export function callbacksAreTyped() {
   typedClient.thread('t1', { sendAutomaticallyWhen: theirCondition });
   typedClient.thread('t1', { sendAutomaticallyWhen: ourCondition });
   createChatClient<OwnMessage>({
+    account: false,
     backend,
     onToolCall({ toolCall }) {
       if (toolCall.dynamic) return expectTypeOf(toolCall.input).toBeUnknown();

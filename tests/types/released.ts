@@ -38,7 +38,7 @@ const callbacks: ChatCallbacks = {
 
 const backend = httpBackend({ api: '/api/chat' });
 const onFinish = ({ message }: { message: { id: string } }) => message.id;
-const client = createChatClient({ backend, ...callbacks, onFinish });
+const client = createChatClient({ account: false, backend, ...callbacks, onFinish });
 const chat = client.thread('t1', { messages: [row] });
 chat.sendMessage({ parts, metadata: 1 });
 

@@ -62,7 +62,7 @@ test('a reply streams, fails its save, outlives a reload and is saved', async ({
   await webkit.reload();
   await hasLoaded();
   const rescued = await webkit.evaluate(async () =>
-    (await import('/dist/rescue/index.js')).readUnsaved(),
+    (await import('/dist/rescue/index.js')).readUnsaved({ account: false }),
   );
   expect(rescued.map(({ message }) => textOf(message))).toEqual([REPLY]);
   witness.expectReload();

@@ -31,6 +31,7 @@ export class Session {
   static async start(system: ChatSystem, info: SystemInfo, savedBy: SavedBy): Promise<Session> {
     const backend = await system.createBackend({ ...info, savedBy, fetch: loggingFetch });
     const client = createChatClient({
+      account: false,
       backend,
       settings: SETTINGS,
       sendAutomaticallyWhen: lastAssistantMessageIsCompleteWithApprovalResponses,

@@ -12,7 +12,7 @@ export function start(savedBy: 'server' | 'both'): void {
     history: 'last',
     prepareSendMessagesRequest: ({ id, messages }) => ({ body: { id, message: messages.at(-1) } }),
   });
-  const client = createChatClient({ backend, wasm: '/replykeep.wasm' });
+  const client = createChatClient({ account: false, backend, wasm: '/replykeep.wasm' });
   mount(() => {
     const chat = useChat({ client, id: THREAD, onError: tell });
     const parts = chat.messages.flatMap((it) => it.parts).filter((it) => it.type === 'text');

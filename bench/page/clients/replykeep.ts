@@ -15,7 +15,7 @@ export const client: Client = {
     const backend = httpBackend({ api: API, savedBy: 'both', history: 'last', fetch });
     // On a busy machine the default could give up on the journal, which would flatter the figures.
     const settings = { journalTimeoutMs: 60_000, ...given };
-    chats = createChatClient({ backend, settings, wasm: '/replykeep.wasm' });
+    chats = createChatClient({ account: false, backend, settings, wasm: '/replykeep.wasm' });
     chats.on('error', ({ error }) => reportError(error));
     return chats.ready;
   },

@@ -28,7 +28,7 @@ export async function recordsOf(page) {
 }
 
 /** What `replykeep/rescue` gives. */
-export function readUnsaved(page, options?) {
+export function readUnsaved(page, options = { account: false }) {
   const read = async (options) => (await import('/dist/rescue/index.js')).readUnsaved(options);
   return page.evaluate(read, options);
 }

@@ -14,7 +14,7 @@ async function fetch() {
 }
 
 export async function chat() {
-  const client = createChatClient({ backend: httpBackend({ fetch }) });
+  const client = createChatClient({ account: false, backend: httpBackend({ fetch }) });
   const events = [];
   client.on('*', ({ type, error }) => events.push(`${type}: ${error?.message}`));
   const thread = client.thread('t1');

@@ -22,7 +22,8 @@ afterEach(() => void vi.unstubAllGlobals());
 
 /** A client with short waits and the thread 't1' open, which is disposed of after the test. */
 export function open(backend, { settings, ...options } = {}) {
-  const client = createChatClient({ backend, settings: { ...QUICK, ...settings }, ...options });
+  const given = { account: false, backend, settings: { ...QUICK, ...settings }, ...options };
+  const client = createChatClient(given);
   const events = [];
   client.on('*', (event) => events.push(event));
   onTestFinished(() => client.dispose());

@@ -22,6 +22,7 @@ The cure is to keep the text until a read of the store shows it.`,
 
 \`\`\`ts
 const client = createChatClient({
+  account: false,
   backend: httpBackend({ api: '/api/chat', savedBy: 'both' }),
 });
 const chat = client.thread('t1');

@@ -17,7 +17,7 @@ const backend = httpBackend({
     body: { id, message: messages.at(-1), ...body },
   }),
 });
-const client = createChatClient({ backend });
+const client = createChatClient({ account: false, backend });
 
 export function Chat({ id, history }: { id: string; history?: ChatMessage[] }) {
   const [model, setModel] = useState('quick');

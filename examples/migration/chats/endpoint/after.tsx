@@ -18,7 +18,7 @@ const backend = httpBackend({
     body: { id, message: messages.at(-1), ...body },
   }),
 });
-const client = createChatClient({ backend });
+const client = createChatClient({ account: false, backend });
 
 export function Chat({ id }: { id: string }) {
   const [model, setModel] = useState('quick');

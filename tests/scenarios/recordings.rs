@@ -20,10 +20,7 @@ struct Recording {
 }
 
 fn recordings() -> Vec<Recording> {
-    let Ok(folder) = std::env::var("REPLYKEEP_RECORDINGS") else {
-        eprintln!("Skipped: set REPLYKEEP_RECORDINGS to a folder of recorded streams.");
-        return Vec::new();
-    };
+    let folder = std::env::var("REPLYKEEP_RECORDINGS").expect("a folder of recorded streams");
     let mut recordings = Vec::new();
     for format in FORMATS {
         let before = recordings.len();
@@ -89,6 +86,7 @@ fn check(Recording { name, expected, .. }: &Recording, reception: &Reception) {
 }
 
 #[test]
+#[cfg_attr(not(recordings), ignore = "needs REPLYKEEP_RECORDINGS")]
 fn each_gives_its_expected_results_whole_byte_by_byte_and_after_a_reload() {
     for recording in recordings() {
         let whole = Reception::of(recording.format, &recording.body);
@@ -102,6 +100,7 @@ fn each_gives_its_expected_results_whole_byte_by_byte_and_after_a_reload() {
 
 /// The machine sees only events, and the test above gives it those both together and apart.
 #[test]
+#[cfg_attr(not(recordings), ignore = "needs REPLYKEEP_RECORDINGS")]
 fn each_gives_the_same_events_wherever_it_is_split() {
     for Recording { name, format, body, .. } in recordings() {
         let events = |at: usize| {
@@ -149,6 +148,7 @@ fn text_delta(event: &Value) -> &str {
 
 /// The bytes of an unfinished event give no events, so each is cut just short of its end.
 #[test]
+#[cfg_attr(not(recordings), ignore = "needs REPLYKEEP_RECORDINGS")]
 fn cut_before_its_end_marker_none_is_complete_and_the_text_so_far_is_kept() {
     for Recording { name, format, body, .. } in recordings() {
         let (mut reception, mut start, mut text) = (Reception::start(format), 0, String::new());
@@ -179,6 +179,7 @@ fn cut_before_its_end_marker_none_is_complete_and_the_text_so_far_is_kept() {
 }
 
 #[test]
+#[cfg_attr(not(recordings), ignore = "needs REPLYKEEP_RECORDINGS")]
 fn read_in_any_other_format_each_names_its_own() {
     for Recording { name, format, body, .. } in recordings() {
         for other in FORMATS.into_iter().filter(|other| *other != format) {

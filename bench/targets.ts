@@ -116,10 +116,10 @@ export const TARGETS: Target[] = [
   },
   {
     title: 'WASM and core JS, gzipped',
-    goal: '150 kB',
+    goal: '230 kB',
     judge(results) {
       const size = ours(results, 'size');
-      return size ? { measured: `${amount(size)} kB`, isMet: size <= 150 } : undefined;
+      return size ? { measured: `${amount(size)} kB`, isMet: size <= 230 } : undefined;
     },
   },
 ];

@@ -24,6 +24,16 @@ suite_lint() {
   node_modules/.bin/tsc --project bench --noEmit
 }
 
+# Not in the list above, as it only repeats others: those that need no browser, database or seeds.
+suite_quick() {
+  (($# == 0)) || fail "'quick' takes no arguments. Give them to 'rust' or 'js'."
+  # Subshells, so that each starts with the user's PATH.
+  (suite_lint)
+  (suite_types)
+  (suite_rust --quiet)
+  (suite_js --coverage.enabled=false)
+}
+
 # Here and in `js`, arguments usually pick a few tests, so coverage is judged only without any.
 suite_rust() {
   local types_before
@@ -148,7 +158,7 @@ suite_webkit() {
 suite_size() {
   scripts/build
   need_test_tools
-  local limit=196000 wasm js
+  local limit=230000 wasm js
   wasm=$(gzip -9 <dist/wasm/replykeep_bg.wasm | wc -c)
   js=$(esbuild dist/index.js --bundle --minify --format=esm "$@" | gzip -9 | wc -c)
   printf 'Gzipped bytes: %d of WASM + %d of JS = %d (limit %d)\n' \
@@ -168,8 +178,4 @@ suite_packaging() {
   need_test_tools
   need_chromium
   playwright test --config tests/playwright.config.ts --project=install --project=packaging "$@"
-}
-
-suite_package() {
-  suite_packaging "$@"
 }

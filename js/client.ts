@@ -22,10 +22,6 @@ import { Catalog } from './thread-list.js';
 import { ThreadRegistry } from './thread-registry.js';
 import type { AnyMessage, NotInferred } from './typed-message.js';
 
-const isKept = (thread: Thread): boolean =>
-  thread.isTemporary ||
-  thread.getSnapshot().messages.every(({ save }) => save.onDevice || save.state === 'confirmed');
-
 /** `M` is the host's word for what its messages hold. Nothing checks it at run time. */
 export function createChatClient<M extends AnyMessage = UIMessage>(
   options: ChatClientOptions<NotInferred<M>>,
@@ -111,6 +107,15 @@ export function createChatClient(options: ChatClientOptions): ChatClient {
     if (!known) engine.open(id, thread, isTemporary);
     thread.setReleased(false);
     return keep(thread);
+  }
+
+  /** Asked only while the machine is not there to say. */
+  function isKept(thread: Thread): boolean {
+    if (thread.isTemporary) return true;
+    if (engine.hasWaitingChange(thread.id)) return false;
+    return thread
+      .getSnapshot()
+      .messages.every(({ save }) => save.onDevice || save.state === 'confirmed');
   }
 
   if (typeof document !== 'undefined') engine.start();

@@ -4,6 +4,7 @@ import type {
   AccountReport,
   BackfillProgress,
   Callback,
+  Command,
   Config,
   Job,
   Notice,
@@ -49,6 +50,14 @@ export interface EngineOptions {
   onLogout(): void;
 }
 
+/** The commands that carry text or a deletion, which leaving the page would lose. */
+const CHANGES = ['send', 'answer', 'import', 'discard', 'deleteThread', 'forget'];
+
+function isChange(json: string): boolean {
+  const command = JSON.parse(json) as Command;
+  return CHANGES.some((name) => (typeof command === 'string' ? command === name : name in command));
+}
+
 /** Owns the WebAssembly runtime: loads it, queues commands until then, and hands out patches. */
 export class Engine implements CallContext {
   readonly backend: Backend;
@@ -60,6 +69,8 @@ export class Engine implements CallContext {
   readonly #tickets = new Map<number, { resolve(): void } & Receiver>();
   /** These outlive a logout or `dispose`, so that a purge is finished and reported. */
   readonly #reports = new Map<number, (report?: AccountReport) => void>();
+  /** The threads with a change that the runtime has not been given, as it has not loaded. */
+  readonly #waiting = new Set<string>();
   #touched: View[] = [];
   #queue: ((runtime: Runtime) => void)[] = [];
   #runtime: Runtime | undefined;
@@ -122,6 +133,10 @@ export class Engine implements CallContext {
     return this.#runtime?.isSafeToLeave();
   }
 
+  hasWaitingChange(threadId: string): boolean {
+    return this.#waiting.has(threadId);
+  }
+
   /** Gives nothing unless the engine is running. */
   inspect(): Job[] | undefined {
     return this.#runtime && JSON.parse(this.#runtime.inspect());
@@ -130,6 +145,7 @@ export class Engine implements CallContext {
   command(threadId: string, command: string, receiver?: Receiver): Promise<void> {
     if (this.#failure) return Promise.resolve();
     this.start();
+    if (!this.#runtime && isChange(command)) this.#waiting.add(threadId);
     return new Promise((resolve) => {
       const ticket = ++this.#lastTicket;
       this.#tickets.set(ticket, { resolve, ...receiver });
@@ -164,6 +180,7 @@ export class Engine implements CallContext {
       this.#runtime = new Runtime(JSON.stringify(config), account, this.#host());
       this.#connect();
       for (const action of this.#queue.splice(0)) this.#use(action);
+      this.#waiting.clear();
     } catch (error) {
       this.#runtime?.dispose();
       throw this.#fail(toChatError(error, 'invalid-option'));

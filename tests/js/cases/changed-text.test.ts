@@ -1,0 +1,223 @@
+// The stored row's text is not the text that was sent or streamed.
+
+import { describe, expect, test } from 'vitest';
+import { settle } from './support/clock.ts';
+import { changing, confirmed, textOf } from './support/messages.ts';
+import { fakeServer, STORES } from './support/server.ts';
+import { openTab, rescuedTexts } from './support/tab.ts';
+import { serverTool } from './support/turn.ts';
+
+const ROLES = ['user', 'assistant'];
+
+/** One turn in which the message of `role` says `text`, and the store changes it. */
+async function turnWith(role, text, change, habits = {}, options = {}) {
+  const [prompt, reply] = role === 'user' ? [text, 'Noted.'] : ['Tell me.', text];
+  const server = fakeServer({ keep: changing(role, change), replies: [[reply]], ...habits });
+  const tab = await openTab(server.backend(options));
+  await tab.send(prompt);
+  return { server, tab, index: ROLES.indexOf(role) };
+}
+
+describe('a row that is cut short', () => {
+  // The first letter puts byte 65,535 in the middle of a character.
+  const LONG = `A${Array.from({ length: 40_000 }, (_, n) => String.fromCharCode(0x4e00 + (n % 9973))).join('')}`;
+  const inMidCharacter = (text) => Buffer.from(text).subarray(0, 65_535).toString();
+  const STORY = 'The ferry leaves at nine 🙂 and the last one comes back at six, so pack a lunch.';
+
+  describe.each(STORES)('under %s', (savedBy) => {
+    test.each(ROLES)('in mid-character leaves the whole %s message, unsaved', async (role) => {
+      const { server, tab, index } = await turnWith(role, LONG, inMidCharacter, { savedBy });
+      expect(tab.texts()[index].length).toBe(LONG.length);
+      expect(tab.states()).toEqual(confirmed(2).with(index, 'unsaved'));
+      expect(server.got('save')).toHaveLength(savedBy === 'client' ? 2 : 0);
+
+      const later = await tab.reload();
+      await settle();
+      expect(later.texts()[index] === LONG).toBe(true);
+      expect(later.states()).toEqual(confirmed(2).with(index, 'unsaved'));
+      expect((await rescuedTexts()).includes(LONG)).toBe(true);
+      expect(server.got('save')).toHaveLength(savedBy === 'client' ? 2 : 0);
+    });
+
+    test('at an emoji, on every write, is given up on', async () => {
+      const atEmoji = (text) => text.split('🙂')[0];
+      const { server, tab } = await turnWith('assistant', STORY, atEmoji, { savedBy });
+      const saves = server.got('save').length;
+      await settle();
+      expect(tab.texts()).toEqual(['Tell me.', STORY]);
+      expect(tab.states()).toEqual(['confirmed', 'unsaved']);
+      expect(server.got('save')).toHaveLength(saves);
+      expect(saves).toBeLessThan(10);
+    });
+  });
+
+  describe.each([
+    ['with an ellipsis', (text) => `${text.slice(0, 40)}…`],
+    ['with three dots', (text) => `${text.slice(0, 40)}...`],
+    ['with a notice', (text) => `${text.slice(0, 40)}\n\n[Message truncated]`],
+    [
+      'with a long notice',
+      (text) => `${text.slice(0, 60)} [The rest of this message was cut off.]`,
+    ],
+    ['with a question mark for half an emoji', (text) => `${text.split('🙂')[0]}?`],
+    ['by its last few words', (text) => `${text.slice(0, -14)}\uFFFD`],
+    ['at its start', (text) => text.slice(-30)],
+    ['in its middle', (text) => `${text.slice(0, 16)} … ${text.slice(-16)}`],
+  ])('%s', (_, cut) => {
+    test.each(ROLES)('leaves the whole %s message, and is not written over', async (role) => {
+      const { server, tab, index } = await turnWith(role, STORY, cut, { savedBy: 'both' });
+      expect(tab.texts()[index]).toBe(STORY);
+      expect(tab.states()).toEqual(confirmed(2).with(index, 'unsaved'));
+      expect(await tab.unsavedTexts()).toEqual([STORY]);
+      expect(server.got('save')).toEqual([]);
+    });
+
+    test('leaves the whole reply, once, where the store makes the ids', async () => {
+      const { tab } = await turnWith('assistant', STORY, cut, { ownIds: true });
+      expect(tab.texts()).toEqual(['Tell me.', STORY]);
+      expect(tab.states()).toEqual(['confirmed', 'unsaved']);
+    });
+  });
+
+  test('cleanly is repaired, if the store takes the whole text from us', async () => {
+    let writes = 0;
+    const cutOnce = (text) => (writes++ ? text : text.slice(0, 30));
+    const { server, tab } = await turnWith('assistant', STORY, cutOnce, { savedBy: 'both' });
+    expect(server.texts()).toEqual(['Tell me.', STORY]);
+    expect(tab.states()).toEqual(confirmed(2));
+  });
+
+  test('takes the place of our text once the user accepts it', async () => {
+    const { server, tab } = await turnWith('assistant', STORY, (text) => `${text.slice(0, 20)}…`);
+    expect(tab.texts()[1]).toBe(STORY);
+    await tab.act('accept', tab.last().id);
+    expect(tab.texts()).toEqual(server.texts());
+    expect(tab.states()).toEqual(confirmed(2));
+    expect((await tab.reload()).texts()).toEqual(server.texts());
+  });
+});
+
+describe('a row that is unrecognisable', () => {
+  const REPLY = 'Чайник закипел. Pour it over the leaves, and wait for three minutes.';
+
+  describe.each([
+    ['[object Object]', () => '[object Object]'],
+    ['undefined', () => 'undefined'],
+    ['nothing', () => ''],
+    ['question marks', (text) => text.replace(/\S/g, '?')],
+    ['base64', (text) => Buffer.from(text).toString('base64')],
+    ['another sentence', () => 'An error occurred while this message was being processed by us.'],
+  ])('as %s', (_, mangle) => {
+    test.each(STORES)('leaves our reply, unsaved, under %s', async (savedBy) => {
+      const { tab } = await turnWith('assistant', REPLY, mangle, { savedBy });
+      expect(tab.texts()).toEqual(['Tell me.', REPLY]);
+      expect(tab.states()).toEqual(['confirmed', 'unsaved']);
+      expect((await tab.reload()).texts()).toEqual(['Tell me.', REPLY]);
+    });
+  });
+
+  test('leaves our prompt, which the next turn carries', async () => {
+    const { server, tab } = await turnWith('user', REPLY, () => '[object Object]');
+    expect(tab.texts()).toEqual([REPLY, 'Noted.']);
+    expect(tab.states()).toEqual(['unsaved', 'confirmed']);
+    await tab.send('Go on.');
+    expect(server.posted().at(-1)).toEqual([REPLY, 'Noted.', 'Go on.']);
+  });
+
+  test('wins if the backend says that its server rewrites text', async () => {
+    const translate = () => 'Das Wasser kocht.';
+    const { tab } = await turnWith('assistant', REPLY, translate, {}, { rewritesText: true });
+    expect(tab.texts()).toEqual(['Tell me.', 'Das Wasser kocht.']);
+    expect(tab.states()).toEqual(confirmed(2));
+  });
+
+  test("wins if it was changed after it was confirmed, as the server's edit", async () => {
+    const { server, tab } = await turnWith('assistant', REPLY, (text) => text);
+    server.rows()[1].parts = [{ type: 'text', text: 'Removed by a moderator.' }];
+    await tab.act('refetch');
+    expect(tab.texts()).toEqual(['Tell me.', 'Removed by a moderator.']);
+    expect(tab.states()).toEqual(confirmed(2));
+  });
+});
+
+describe.each([
+  ['ids of its own', true],
+  ['our ids', false],
+])('a store with %s', (_, ownIds) => {
+  const escapeHtml = (text) =>
+    text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
+
+  test.each([
+    [
+      'strips inline reasoning',
+      'assistant',
+      '<think>They want tea. Green tea needs cooler water than black.</think>Use 80 degrees.',
+      (text) => text.replace(/<think>.*<\/think>/s, ''),
+    ],
+    ['escapes HTML in a reply', 'assistant', 'Write <b>salt & pepper</b> in bold.', escapeHtml],
+    ['escapes HTML in a prompt', 'user', 'Is a < b && b > c valid here?', escapeHtml],
+    [
+      'masks an address',
+      'user',
+      'Please send the invoice to ada@example.com before Friday.',
+      (text) => text.replace(/\S+@\S+/, '[EMAIL]'),
+    ],
+    [
+      'masks a number',
+      'assistant',
+      'Call the front desk on 555-0142 and ask for a late checkout.',
+      (text) => text.replace(/\d/g, '*'),
+    ],
+    [
+      'curls quotes',
+      'assistant',
+      `She said "it's ready" and left.`,
+      (text) => text.replace(/"(.*)"/, '“$1”').replace("'", '’'),
+    ],
+    ['decomposes accents', 'user', 'Un café crème, à côté.', (text) => text.normalize('NFD')],
+  ])('that %s has the message once, with ours beside it', async (_, role, text, rewrite) => {
+    const { server, tab, index } = await turnWith(role, text, rewrite, { ownIds });
+    expect(tab.texts()).toEqual(server.texts());
+    expect(tab.states()).toEqual(confirmed(2));
+    expect(tab.messages()[index].received).toBe(text);
+    expect(tab.events('rewritten')).toMatchObject([{ messageId: tab.messages()[index].id }]);
+
+    const later = await tab.reload();
+    expect(later.messages()[index].received).toBe(text);
+    await later.send('Thanks.');
+    expect(server.posted().at(-1)).toHaveLength(3);
+    expect(later.states()).toEqual(confirmed(4));
+  });
+
+  test.each([
+    ['puts the time before a prompt', 'user', (text) => `[2026-03-02 09:00] ${text}`],
+    ['signs a reply', 'assistant', (text) => `${text}\n\nSent by the help desk.`],
+    ['changes line ends', 'assistant', (text) => text.replaceAll('\n', '\r\n')],
+    ['trims and joins lines', 'user', (text) => text.trim().replace(/\s+/g, ' ')],
+  ])('that %s has the message once', async (_, role, rewrite) => {
+    const { server, tab } = await turnWith(role, ' Tea first.\nThen toast.\n', rewrite, { ownIds });
+    expect(tab.texts()).toEqual(server.texts());
+    expect(tab.states()).toEqual(confirmed(2));
+    await tab.send('Thanks.');
+    expect(server.posted().at(-1)).toHaveLength(3);
+  });
+
+  test.each([
+    ['one call', ['Let me check. ', serverTool(), 'It is noon.']],
+    ['two calls', ['Let me check. ', serverTool(), 'Once more. ', serverTool(), 'It is noon.']],
+  ])("that keeps only the text after %s leaves all of the reply's", async (_, script) => {
+    const keep = (message) => ({ ...message, parts: message.parts.slice(-1) });
+    const whole = script.filter((step) => typeof step === 'string').join('');
+    const tab = await openTab(fakeServer({ ownIds, keep, replies: [script] }).backend());
+    await tab.send('What time is it?');
+    expect(tab.texts()).toEqual(['What time is it?', whole]);
+    expect(tab.last().save.state).toBe('confirmed');
+    expect(tab.last().save.localOnly).toContain('text');
+    expect(await tab.unsavedTexts()).toEqual([whole]);
+
+    const later = await tab.reload();
+    await settle();
+    expect(textOf(later.last())).toBe(whole);
+    expect(later.last().save.localOnly).toContain('text');
+  });
+});

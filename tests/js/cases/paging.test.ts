@@ -1,0 +1,106 @@
+// A read gives a window on the thread, and may not say so.
+
+import { describe, expect, test } from 'vitest';
+import { settle } from './support/clock.ts';
+import { confirmed, conversation, textsOf } from './support/messages.ts';
+import { fakeServer, pageOf, STORES } from './support/server.ts';
+import { openTab } from './support/tab.ts';
+
+const SPELLINGS = {
+  hasOlder: ({ messages, hasOlder }) => ({ messages, hasOlder }),
+  hasMore: ({ messages, hasOlder }) => ({ messages, hasMore: hasOlder }),
+  has_more: ({ messages, hasOlder }) => ({ messages, has_more: hasOlder }),
+  nextCursor: ({ messages, hasOlder }) => ({ messages, nextCursor: hasOlder ? 'abc' : null }),
+  'no mark': ({ messages }) => ({ messages }),
+  'a bare array': ({ messages }) => messages,
+  'a hasOlder that is always false': ({ messages }) => ({ messages, hasOlder: false }),
+};
+
+/** Sends one prompt to a wholesale server with `count` rows. */
+async function sendOnTopOf(count, page, { isRoute = false } = {}) {
+  const server = fakeServer({ wholesale: true, rows: conversation(count), page });
+  const tab = await openTab(server.backend(isRoute ? {} : { loadMessages: server.loadMessages }));
+  await tab.send('One more.');
+  return { server, tab, all: [...textsOf(conversation(count)), 'One more.', 'Reply 1'] };
+}
+
+describe('a send to a wholesale server keeps every row', () => {
+  describe.each(Object.entries(SPELLINGS))('if pages come with %s', (_, spell) => {
+    test.each([
+      ['obeys', (query) => query],
+      ['ignores', ({ limit }) => ({ limit })],
+    ])('and the loader %s `before`', async (_, heed) => {
+      const page = (rows, query) => spell(pageOf(rows, heed(query)));
+      const { server, tab, all } = await sendOnTopOf(500, page);
+      expect(server.rows().length).toBe(502);
+      expect(server.texts()).toEqual(all);
+      expect(tab.last().save.state).toBe('confirmed');
+    });
+  });
+
+  test.each([98, 100, 102, 200])('of %i, from a route that gives bare arrays', async (count) => {
+    const page = (rows, query) => pageOf(rows, query).messages;
+    const { server, all } = await sendOnTopOf(count, page, { isRoute: true });
+    expect(server.rows().length).toBe(count + 2);
+    expect(server.texts()).toEqual(all);
+  });
+
+  test('if the loader ignores paging, and gives the whole thread', async () => {
+    const { server, tab, all } = await sendOnTopOf(300, (rows) => rows);
+    expect(server.texts()).toEqual(all);
+    expect(tab.texts()).toEqual(all);
+  });
+
+  describe.each(['hasOlder', 'hasMore', 'has_more', 'nextCursor'])('if %s marks', (mark) => {
+    test("pages of the server's own size", async () => {
+      const page = (rows, { before }) => SPELLINGS[mark](pageOf(rows, { limit: 20, before }));
+      const { server, all } = await sendOnTopOf(70, page);
+      expect(server.rows().length).toBe(72);
+      expect(server.texts()).toEqual(all);
+    });
+
+    test('rows that cannot be reached, by refusing the send', async () => {
+      const page = (rows) => SPELLINGS[mark](pageOf(rows, { limit: 20 }));
+      const { server, tab } = await sendOnTopOf(70, page);
+      expect(server.rows().length).toBe(70);
+      expect(tab.message('One more.').save.state).toBe('unsaved');
+      expect(tab.snapshot().error).toBeDefined();
+    });
+  });
+});
+
+test('older pages can be loaded though no page says that there are any', async () => {
+  const page = (rows, query) => pageOf(rows, query).messages;
+  const server = fakeServer({ rows: conversation(250), page });
+  const tab = await openTab(server.backend());
+  for (let pages = 0; pages < 5 && tab.snapshot().hasOlder; pages++) await tab.act('loadOlder');
+  expect(tab.texts()).toEqual(server.texts());
+  expect(tab.snapshot().hasOlder).toBe(false);
+  expect(await tab.exportedTexts()).toEqual(server.texts());
+});
+
+describe('a route that gives only the newest rows', () => {
+  const PROMPTS = Array.from({ length: 8 }, (_, n) => `Prompt ${n + 1}`);
+  const ALL = PROMPTS.flatMap((prompt, n) => [prompt, `Reply ${n + 1}`]);
+
+  test.each([
+    ...STORES.map((savedBy) => [`10, under ${savedBy}`, 10, { savedBy }]),
+    ['10, on a wholesale server', 10, { wholesale: true }],
+    ['10, under ids of its own', 10, { ownIds: true }],
+    ['5, so that a window begins with a reply', 5, {}],
+    ['3', 3, { savedBy: 'both' }],
+  ])('leaves the older ones confirmed: %s', async (_, size, habits) => {
+    const server = fakeServer({ ...habits, page: (rows) => rows.slice(-size) });
+    const tab = await openTab(server.backend());
+    await tab.send(...PROMPTS);
+    await tab.act('refetch');
+    expect(tab.texts()).toEqual(ALL);
+    expect(tab.states()).toEqual(confirmed(16));
+    expect(server.texts()).toEqual(ALL);
+
+    const later = await tab.reload();
+    await settle();
+    expect(later.texts()).toEqual(ALL);
+    expect(later.states()).toEqual(confirmed(16));
+  });
+});

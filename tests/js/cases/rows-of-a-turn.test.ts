@@ -1,0 +1,108 @@
+// The store has other rows for a turn than one prompt and one reply under the ids that we know.
+
+import { describe, expect, test } from 'vitest';
+import { RUN_FINISHED, RUN_STARTED, textEvents } from './support/ag-ui.ts';
+import { testFault } from './support/known-faults.ts';
+import { confirmed, row, textOf, timesIn } from './support/messages.ts';
+import { fakeServer } from './support/server.ts';
+import { openTab } from './support/tab.ts';
+import { serverTool, startTurn } from './support/turn.ts';
+import { play } from './support/wire.ts';
+
+function rowPerStep(message) {
+  if (message.role === 'user') return message;
+  const steps = [];
+  for (const part of message.parts) {
+    if (part.type === 'step-start') steps.push([]);
+    else steps.at(-1).push(part);
+  }
+  return steps.map((parts, n) => ({
+    ...message,
+    id: n ? `${message.id}-${n}` : message.id,
+    parts,
+  }));
+}
+
+describe.each([
+  ['text before its call', ['Let me check. ', serverTool(), 'It is noon.']],
+  ['no text before its call', [serverTool(), 'It is noon.']],
+])('a reply with %s, stored as a row for each step,', (_, script) => {
+  const whole = script.filter((step) => typeof step === 'string').join('');
+
+  for (const [ids, ownIds] of [
+    ["the first row's id", false],
+    ['no id', true],
+  ]) {
+    testFault('row-per-step', `is one reply everywhere, if its stream has ${ids}`, async () => {
+      const server = fakeServer({ ownIds, keep: rowPerStep, replies: [script] });
+      const tab = await openTab(server.backend());
+      await tab.send('What time is it?');
+      expect(tab.texts()).toEqual(['What time is it?', whole]);
+      expect(tab.states()).toEqual(confirmed(2));
+      await tab.send('Thanks.');
+      expect(server.posted().at(-1).join('')).toBe(`What time is it?${whole}Thanks.`);
+
+      const elsewhere = await tab.moveToNewDevice();
+      expect(elsewhere.texts()).toEqual(['What time is it?', whole, 'Thanks.', 'Reply 2']);
+      expect(elsewhere.states()).toEqual(confirmed(4));
+    });
+  }
+});
+
+testFault('merged-by-id', "an AG-UI request names a reply by its row's id", async () => {
+  const server = fakeServer();
+  server.on.start = (request) => {
+    for (const { id, role, content } of request.body.messages) {
+      server.put('t1', row(id, role, content));
+    }
+    const turn = server.got('start').length;
+    server.put('t1', row(`stored-${turn}`, 'assistant', `Reply ${turn}`));
+    const reply = textEvents(`streamed-${turn}`, `Reply ${turn}`);
+    return play(request, [RUN_STARTED, ...reply, RUN_FINISHED]);
+  };
+  const tab = await openTab(server.backend({ format: 'ag-ui' }));
+  await tab.send('One', 'Two');
+  expect(server.texts()).toEqual(['One', 'Reply 1', 'Two', 'Reply 2']);
+  expect(tab.texts()).toEqual(server.texts());
+});
+
+describe('a regeneration', () => {
+  const [PROMPT, OLD, NEW] = ['How do I get there?', 'Take the bus.', 'Walk along the river.'];
+
+  /** The server streams the new reply as `id`, and `store` is all that it does with it. */
+  async function regenerate(habits, id, store) {
+    const server = fakeServer({ ...habits, replies: [[OLD]] });
+    const tab = await openTab(server.backend({ loadMessages: server.loadMessages }));
+    await tab.send(PROMPT);
+    server.on.start = (request) => startTurn(id, [NEW], () => store(server.rows())).join(request);
+    await tab.act('regenerate');
+    return tab;
+  }
+
+  for (const [ids, habits, id] of [
+    ['no id', { ownIds: true }, undefined],
+    ['a new id', {}, 'r2'],
+    ['the old id', {}, 'r1'],
+  ]) {
+    testFault('joined-regeneration', `with ${ids}, stored as a new turn, shows once`, async () => {
+      const tab = await regenerate(habits, id, (rows) =>
+        rows.push(row('again', 'user', PROMPT), row('new', 'assistant', NEW)),
+      );
+      expect(timesIn(tab.texts().join(), NEW)).toBe(1);
+    });
+  }
+
+  async function expectNoJoin(habits, id) {
+    const addToOldRow = (rows) => rows[1].parts.push({ type: 'text', text: NEW });
+    const tab = await regenerate(habits, id, addToOldRow);
+    const whole = tab.messages().filter(({ save }) => save.state === 'confirmed');
+    expect(whole.map(textOf)).not.toContain(OLD + NEW);
+    expect(timesIn(tab.texts().join(), NEW)).toBe(1);
+  }
+
+  describe('that is added to the old row is not confirmed as one reply with it', () => {
+    test('if it has no id', () => expectNoJoin({ ownIds: true }, undefined));
+    test('if it has a new id', () => expectNoJoin({}, 'r2'));
+    testFault('joined-regeneration', 'if it has the old id', () => expectNoJoin({}, 'r1'));
+  });
+});

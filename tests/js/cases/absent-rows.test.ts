@@ -206,3 +206,34 @@ describe('a 404 for a thread with no rows yet is an empty thread', () => {
     expect(tab.events('error')).toEqual([]);
   });
 });
+
+test('a 403 in one tab clears a second one too, and neither writes the rows back', async () => {
+  const server = fakeServer({ savedBy: 'both', rows: conversation(4) });
+  const [first, second] = [await openTab(server.backend()), await openTab(server.backend())];
+  server.page = () => status(403);
+  await first.act('refetch');
+  expect(second.texts()).toEqual([]);
+  expect(await storedText()).not.toMatch(/Question|Answer/);
+  expect(server.got('save')).toEqual([]);
+});
+
+test('a 403 that renewed credentials mend erases nothing', async () => {
+  const server = fakeServer({ rows: conversation(4) });
+  const renewAuth = () => Object.assign(server, { page: pageOf });
+  const tab = await openTab(server.backend(), { renewAuth });
+  const painted = tab.snapshots.length;
+  server.page = () => status(403);
+  await tab.act('refetch');
+  expect(tab.states()).toEqual(confirmed(4));
+  expect(tab.snapshots.slice(painted).filter(({ messages }) => messages.length < 4)).toEqual([]);
+});
+
+test('a thread that another device emptied can go on', async () => {
+  const server = fakeServer({ rows: conversation(4) });
+  const tab = await openTab(server.backend());
+  server.rows().length = 0;
+  await tab.act('refetch');
+  await tab.send('One');
+  expect(server.texts()).toEqual(['One', 'Reply 1']);
+  expect(await tab.exportedTexts()).toEqual(expect.arrayContaining(textsOf(conversation(4))));
+});

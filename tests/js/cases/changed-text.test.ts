@@ -1,11 +1,12 @@
 // The stored row's text is not the text that was sent or streamed.
 
 import { describe, expect, test } from 'vitest';
-import { settle } from './support/clock.ts';
+import { done, settle } from './support/clock.ts';
 import { changing, confirmed, textOf } from './support/messages.ts';
 import { fakeServer, STORES } from './support/server.ts';
 import { openTab, rescuedTexts } from './support/tab.ts';
 import { serverTool } from './support/turn.ts';
+import { status } from './support/wire.ts';
 
 const ROLES = ['user', 'assistant'];
 
@@ -220,4 +221,72 @@ describe.each([
     expect(textOf(later.last())).toBe(whole);
     expect(later.last().save.localOnly).toContain('text');
   });
+});
+
+describe('a reply that the store has cut', () => {
+  const REPLY = 'The ferry leaves at nine, and the last one comes back at six.';
+  const cut = (text) => (text.length > 30 ? `${text.slice(0, 30)}…` : text);
+
+  test.each([
+    ['adds rows', {}],
+    ['saves wholesale', { wholesale: true }],
+    ['makes the ids', { ownIds: true }],
+  ])('stays whole through later turns, on a server that %s', async (_, habits) => {
+    const { server, tab } = await turnWith('assistant', REPLY, cut, habits);
+    await tab.send('Thanks.', 'Bye.');
+    const all = ['Tell me.', REPLY, 'Thanks.', 'Reply 2', 'Bye.', 'Reply 3'];
+    expect(tab.texts()).toEqual(all);
+    expect(server.posted().at(-1)).toEqual(all.slice(0, -1));
+    expect((await tab.reload()).texts()).toEqual(all);
+  });
+
+  test('stays whole in a second tab, also once the first has closed', async () => {
+    const server = fakeServer({ keep: changing('assistant', cut), replies: [[REPLY]] });
+    const [first, second] = [await openTab(server.backend()), await openTab(server.backend())];
+    await first.send('Tell me.');
+    await first.close();
+    await second.act('refetch');
+    expect(second.texts()).toEqual(['Tell me.', REPLY]);
+    expect(second.states()).toEqual(['confirmed', 'unsaved']);
+  });
+
+  test('stays whole if the page is reloaded before it was read back', async () => {
+    const server = fakeServer({ keep: changing('assistant', cut), replies: [[REPLY]] });
+    const first = await openTab(server.backend());
+    server.on.load = (request) => (server.rows()[1] ? status(503) : server.usual.load(request));
+    await done(first.chat.sendMessage('Tell me.'));
+    await first.close();
+    server.on.load = server.usual.load;
+    const tab = await openTab(server.backend());
+    await settle();
+    expect(tab.texts()).toEqual(['Tell me.', REPLY]);
+    expect(tab.states()).toEqual(['confirmed', 'unsaved']);
+  });
+
+  test('is stored whole by retry, once the column is wider', async () => {
+    const { server, tab } = await turnWith('assistant', REPLY, cut, { savedBy: 'both' });
+    server.keep = (message) => message;
+    await tab.act('retry', tab.last().id);
+    expect(server.texts()).toEqual(['Tell me.', REPLY]);
+    expect(tab.states()).toEqual(confirmed(2));
+  });
+
+  test('goes from the store too when it is discarded', async () => {
+    const { server, tab } = await turnWith('assistant', REPLY, cut, { ownIds: true });
+    await tab.act('discard', tab.message(REPLY).id);
+    expect(server.texts()).toEqual(['Tell me.']);
+    expect(tab.texts()).toEqual(['Tell me.']);
+  });
+});
+
+test('a reply that the store never had is kept, and no longer flagged, once accepted', async () => {
+  const keep = (message) => (message.role === 'user' ? message : []);
+  const tab = await openTab(fakeServer({ keep }).backend());
+  await tab.send('One');
+  await tab.act('accept', tab.last().id);
+  const later = await tab.reload();
+  await later.act('refetch');
+  expect(later.texts()).toEqual(['One', 'Reply 1']);
+  expect(later.states()).toEqual(['confirmed', 'accepted']);
+  expect(await later.unsavedTexts()).toEqual(['Reply 1']);
 });

@@ -58,3 +58,17 @@ test.each(EVERY_SAVED_BY)(
     expect(copy.map(({ outcome }) => outcome)).toEqual(['complete', 'complete']);
   },
 );
+
+test('a copy has every version, and they can be switched between', async () => {
+  const server = fakeServer({ savedBy: 'both', keyedByIdAlone: true });
+  const tab = await openTab(server.backend());
+  await tab.send('One');
+  await tab.act('regenerate');
+  const copy = await importAs('t2', tab, await done(tab.client.exportThread('t1')));
+  const chat = tab.client.thread('t2');
+  await done(chat.switchVersion(copy[1].id, 0));
+  chat.sendMessage('Two');
+  await settle();
+  expect(server.texts('t2')).toEqual(['One', 'Reply 1', 'Two', 'Reply 3']);
+  expect(server.texts('t1')).toEqual(['One', 'Reply 2']);
+});

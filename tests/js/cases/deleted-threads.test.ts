@@ -1,7 +1,7 @@
 // A deletion ends a thread's pending work, and nothing that comes after it.
 
 import { describe, expect, test } from 'vitest';
-import { done, pass, SECOND, settle } from './support/clock.ts';
+import { done, pass, SECOND, settle, sleep } from './support/clock.ts';
 import { confirmed, conversation } from './support/messages.ts';
 import { EVERY_SAVED_BY, fakeServer } from './support/server.ts';
 import { openTab } from './support/tab.ts';
@@ -93,4 +93,26 @@ describe.each(['deleteThread', 'forget'])('%s of a thread that has not loaded', 
       expect(client.isSafeToLeave()).toBe(true);
     },
   );
+});
+
+test('a prompt right after a deletion is not lost to it', async () => {
+  const server = fakeServer({ savedBy: 'both', rows: conversation(2) });
+  server.on.deleteThread = (request) =>
+    sleep(5 * SECOND).then(() => server.usual.deleteThread(request));
+  const tab = await openTab(server.backend());
+  tab.client.deleteThread('t1');
+  await tab.send('Again');
+  if (!tab.message('Reply 1')) await tab.act('retry', tab.message('Again')?.id);
+  expect(tab.texts()).toEqual(['Again', 'Reply 1']);
+  expect(server.texts()).toEqual(['Again', 'Reply 1']);
+});
+
+test('a prompt in a second tab, after the first deleted the thread, begins it anew', async () => {
+  const server = fakeServer({ savedBy: 'both', rows: conversation(2) });
+  const [first, second] = [await openTab(server.backend()), await openTab(server.backend())];
+  await done(first.client.deleteThread('t1'));
+  await settle();
+  await second.send('Again');
+  expect(server.texts()).toEqual(['Again', 'Reply 1']);
+  expect([first.texts(), second.texts()]).toEqual([server.texts(), server.texts()]);
 });

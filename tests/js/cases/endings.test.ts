@@ -178,3 +178,15 @@ testFault('failing-stop-route', 'a stop route that answers 500 delays no prompt'
   await pass(SECOND);
   expect(tab.texts()).toEqual(['One', 'Half a ', 'Two', 'Reply 2']);
 });
+
+test('a regeneration that is filtered says why, and leaves the old reply', async () => {
+  const server = fakeServer({ savedBy: 'both' });
+  const tab = await openTab(server.backend());
+  await tab.send('One');
+  const filtered = [{ type: 'start' }, { type: 'finish', finishReason: 'content-filter' }];
+  server.once('start', (request) => play(request, filtered));
+  await tab.act('regenerate');
+  expect(tab.texts()).toEqual(['One', 'Reply 1']);
+  expect(server.texts()).toEqual(['One', 'Reply 1']);
+  expect(tab.snapshot().error?.message).toMatch(/filter|refus/i);
+});

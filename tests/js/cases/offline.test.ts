@@ -54,3 +54,45 @@ describe.each(EVERY_SAVED_BY)('under %s, while the browser says that it is offli
     expect(tab.states()).toEqual(confirmed(4));
   });
 });
+
+describe.each([
+  ['only the chat route', { savedBy: 'device', resumeStream: false, stopTurn: false }],
+  ['only the last message posted', { history: 'last' }],
+])('with %s, while the browser says that it is offline,', (_, options) => {
+  test('a prompt is sent to a server on this machine', async () => {
+    setOnLine(false);
+    const server = fakeServer();
+    const tab = await openTab(server.backend({ api: 'http://localhost/api/chat', ...options }));
+    await tab.send('One');
+    expect(tab.texts()).toEqual(['One', 'Reply 1']);
+  });
+
+  test('a prompt waits for a server out of reach, and goes once', async () => {
+    setOnLine(false);
+    const server = fakeServer();
+    const fetch = (...request) =>
+      navigator.onLine
+        ? server.fetch(...request)
+        : Promise.reject(new TypeError('Failed to fetch'));
+    const tab = await openTab(server.backend({ fetch, ...options }));
+    await tab.send('One');
+    setOnLine(true);
+    await settle();
+    expect(server.posted()).toEqual([['One']]);
+    expect(tab.texts()).toEqual(['One', 'Reply 1']);
+  });
+
+  test('a prompt that arrived, and whose answer was lost, is not sent again', async () => {
+    setOnLine(false);
+    const server = fakeServer();
+    server.once('start', ({ body }) => {
+      server.usual.start({ body });
+      throw new TypeError('Failed to fetch');
+    });
+    const tab = await openTab(server.backend(options));
+    await tab.send('One');
+    setOnLine(true);
+    await settle();
+    expect(server.posted()).toEqual([['One']]);
+  });
+});

@@ -5,6 +5,7 @@ import { settle } from './support/clock.ts';
 import { confirmed, conversation, textsOf } from './support/messages.ts';
 import { fakeServer, pageOf, STORES } from './support/server.ts';
 import { openTab } from './support/tab.ts';
+import { status } from './support/wire.ts';
 
 const SPELLINGS = {
   hasOlder: ({ messages, hasOlder }) => ({ messages, hasOlder }),
@@ -103,4 +104,37 @@ describe('a route that gives only the newest rows', () => {
     expect(later.texts()).toEqual(ALL);
     expect(later.states()).toEqual(confirmed(16));
   });
+});
+
+test('a row that is deleted inside a window leaves the screen, and no older one does', async () => {
+  const server = fakeServer({ page: (rows) => rows.slice(-4) });
+  const tab = await openTab(server.backend());
+  await tab.send('One', 'Two', 'Three', 'Four');
+  server.rows().splice(6, 1);
+  await tab.act('refetch');
+  expect(tab.texts()).toEqual(server.texts());
+  expect(textsOf(tab.snapshot().missing)).toEqual(['Four']);
+});
+
+test('a send costs no row that another device added, however many', async () => {
+  const page = (rows, query) => pageOf(rows, query).messages;
+  const server = fakeServer({ wholesale: true, rows: conversation(10), page });
+  const tab = await openTab(server.backend());
+  server.rows().push(...conversation(260).slice(10));
+  await tab.send('One more.');
+  expect(server.texts()).toEqual([...textsOf(conversation(260)), 'One more.', 'Reply 1']);
+});
+
+test('a send costs no row while the older pages cannot be read', async () => {
+  const page = (rows, query) => (query.before ? status(500) : pageOf(rows, query).messages);
+  const { server, tab } = await sendOnTopOf(150, page);
+  expect(server.rows().length).toBeGreaterThanOrEqual(150);
+  expect(tab.texts()).toContain('One more.');
+});
+
+test('a send costs no row if a page repeats the row that `before` names', async () => {
+  const page = (rows, { limit, before }) =>
+    rows.slice(0, rows.findIndex(({ id }) => id === before) + 1 || undefined).slice(-limit);
+  const { server, all } = await sendOnTopOf(250, page);
+  expect(server.texts()).toEqual(all);
 });

@@ -70,3 +70,13 @@ test('a refused prompt is sent again if the user asks', async () => {
   expect(server.texts()).toEqual([BLOCKED, 'Reply 1']);
   expect(tab.states()).toEqual(['confirmed', 'confirmed']);
 });
+
+test.each(EVERY_SAVED_BY)('a refused prompt can be reworded, under %s', async (savedBy) => {
+  const server = moderated(400, { savedBy });
+  const tab = await openTab(server.backend());
+  await tab.send('One', BLOCKED);
+  await tab.send({ messageId: tab.last().id, text: 'Harmless' });
+  expect(tab.texts()).toEqual(['One', 'Reply 1', 'Harmless', 'Reply 2']);
+  expect(tab.states()).toEqual(Array(4).fill('confirmed'));
+  expect(server.texts()).not.toContain(BLOCKED);
+});

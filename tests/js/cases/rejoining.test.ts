@@ -161,3 +161,14 @@ describe("an AG-UI snapshot of the whole thread, in the run after a page's tool,
     expect(server.got('start')).toHaveLength(2);
   });
 });
+
+test.each(EVERY_SAVED_BY)(
+  'a replay from the start completes a reply, under %s',
+  async (savedBy) => {
+    const replies = [['Half, ', CUT, 'more, ', pause(5 * SECOND), 'and whole.']];
+    const tab = await openTab(fakeServer({ savedBy, replies }).backend());
+    await tab.send('One');
+    expect(tab.texts()).toEqual(['One', 'Half, more, and whole.']);
+    expect(tab.last()).toMatchObject({ outcome: 'complete', save: { state: 'confirmed' } });
+  },
+);

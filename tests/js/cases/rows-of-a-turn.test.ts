@@ -106,3 +106,13 @@ describe('a regeneration', () => {
     testFault('joined-regeneration', 'if it has the old id', () => expectNoJoin({}, 'r1'));
   });
 });
+
+test("a job's notice after a reply stays a message of its own", async () => {
+  const server = fakeServer({ ownIds: true });
+  const tab = await openTab(server.backend());
+  await tab.send('One');
+  server.put('t1', row('notice', 'assistant', 'Your export is ready.'));
+  await tab.act('refetch');
+  expect(tab.texts()).toEqual(['One', 'Reply 1', 'Your export is ready.']);
+  expect((await tab.moveToNewDevice()).texts()).toEqual(server.texts());
+});

@@ -6,7 +6,7 @@ import { confirmed, conversation, textsOf } from './support/messages.ts';
 import { EVERY_SAVED_BY, fakeServer } from './support/server.ts';
 import { openTab } from './support/tab.ts';
 import { serverTool } from './support/turn.ts';
-import { pause, play, status } from './support/wire.ts';
+import { HANG, pause, play, status } from './support/wire.ts';
 
 const aborted = (server, route) => server.got(route).filter(({ wasAborted }) => wasAborted).length;
 
@@ -189,4 +189,55 @@ describe('a request that takes long is not aborted', () => {
       };
     }
   }
+});
+
+describe('patience with a connection that is really dead blocks nothing', () => {
+  test('a stream gives way to its finished row', async () => {
+    const server = fakeServer();
+    const tab = await openTab(server.backend({ resumeStream: false }));
+    server.once('start', (request) => {
+      server.usual.start({ body: request.body });
+      const opening = [
+        { type: 'start', messageId: 'r1' },
+        { type: 'text-start', id: 'text' },
+        { type: 'text-delta', id: 'text', delta: 'Rep' },
+      ];
+      return play(request, [...opening, HANG]);
+    });
+    tab.chat.sendMessage('One');
+    tab.chat.sendMessage('Two');
+    await pass(2 * MINUTE);
+    expect(tab.texts()).toEqual(['One', 'Reply 1', 'Two', 'Reply 2']);
+    expect(tab.states()).toEqual(confirmed(4));
+  });
+
+  test.each(EVERY_SAVED_BY)('a stream can be stopped, under %s', async (savedBy) => {
+    const server = fakeServer({ savedBy, replies: [['Half, ', HANG]] });
+    const tab = await openTab(server.backend({ resumeStream: false }));
+    await tab.send('One');
+    await tab.act('stop');
+    await tab.send('Two');
+    expect(tab.texts()).toEqual(['One', 'Half, ', 'Two', 'Reply 2']);
+  });
+
+  test('a start that is never answered is reported, and not sent again', async () => {
+    const server = fakeServer();
+    const tab = await openTab(server.backend());
+    server.once('start', () => sleep(Number.POSITIVE_INFINITY));
+    await tab.send('One');
+    expect(tab.snapshot().error).toBeDefined();
+    expect(tab.texts()).toEqual(['One']);
+    expect(server.got('start')).toHaveLength(1);
+  });
+
+  test.each([
+    ['is never answered', () => sleep(Number.POSITIVE_INFINITY)],
+    ['stalls in its body', (request) => play(request, ['[', HANG], 'application/json')],
+  ])('a read that %s is made again', async (_, answer) => {
+    const server = fakeServer({ rows: conversation(2) });
+    server.once('load', answer);
+    const tab = await openTab(server.backend());
+    await settle();
+    expect(tab.texts()).toEqual(server.texts());
+  });
 });

@@ -148,3 +148,26 @@ describe.each(['server', 'both'])(
     });
   },
 );
+
+describe.each([
+  ['saves wholesale', { wholesale: true }, () => ({})],
+  ['makes the ids', { ownIds: true }, () => ({})],
+  ['we cannot delete from', {}, (server) => ({ loadMessages: server.loadMessages })],
+])('on a server that %s, discarding', (_, habits, options) => {
+  test.each([
+    ['an old reply', 1, (tab) => tab.act('regenerate')],
+    ['an old prompt', 0, (tab) => tab.send({ messageId: tab.messages()[0].id, text: 'New' })],
+  ])('%s costs the new line nothing', async (_, at, replace) => {
+    const server = fakeServer(habits);
+    const tab = await openTab(server.backend(options(server)));
+    await tab.send('Old');
+    await replace(tab);
+    await tab.send('Two');
+    const line = tab.texts();
+    await tab.act('switchVersion', tab.messages()[at].id, 0);
+    await tab.act('discard', tab.messages()[at].id);
+    expect(tab.texts()).toEqual(line);
+    expect(server.texts()).toEqual(line);
+    expect(tab.states()).toEqual(confirmed(4));
+  });
+});

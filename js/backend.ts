@@ -51,7 +51,7 @@ export interface Row {
 
 export type Rows =
   | readonly Row[]
-  | { messages: readonly Row[]; hasOlder?: boolean; metadata?: unknown }
+  | { messages: readonly Row[]; hasOlder?: boolean; hasMore?: boolean; metadata?: unknown }
   | null
   | undefined;
 
@@ -69,6 +69,10 @@ export interface BackendFacts {
   savedBy?: PerRole<SavedBy>;
   /** Whether saving the same id twice leaves one row. Default false. */
   idempotentSaves?: PerRole<boolean>;
+  /** Whether a read shows every write that came before it, so a repair need not wait. Default false. */
+  freshReads?: boolean;
+  /** Whether the server changes stored text on purpose, so that its row always wins. Default false. */
+  rewritesText?: boolean;
   /** Whether a save puts its row right after `after`, and not always last. Default false. */
   savesInPlace?: boolean;
   /** Whether starting the same `turnId` twice generates once. Default false. */
@@ -94,7 +98,7 @@ export interface BackendFacts {
  * A method that fails throws a `ChatError`, whose code says what may be done about it.
  */
 export interface Backend {
-  /** Tells a site's backends apart: a client takes up another's thread only if it opens it. */
+  /** Tells a site's backends apart: a thread that the device holds for another is refused. */
   name?: string;
   facts?: BackendFacts;
   /** Extra fields for every turn, read when the user sends. */
@@ -124,6 +128,8 @@ export const aFormat = oneOf('ai-sdk', 'ag-ui', 'openai-chat', 'openai-responses
 const FACT_RULES: Record<keyof BackendFacts, Rule> = {
   savedBy: either(aSavedBy, anObject),
   idempotentSaves: either(aBoolean, anObject),
+  freshReads: aBoolean,
+  rewritesText: aBoolean,
   savesInPlace: aBoolean,
   idempotentTurns: aBoolean,
   history: aHistory,
@@ -181,6 +187,8 @@ export function describeBackend(backend: Backend, renewAuth: boolean): Omit<Conf
       idempotentTurns: facts.idempotentTurns ?? false,
       turnNeedsSavedPrompt: facts.turnNeedsSavedPrompt ?? false,
       deleteReplaced: facts.deleteReplaced ?? true,
+      freshReads: facts.freshReads ?? false,
+      rewritesText: facts.rewritesText ?? false,
       savesInPlace: facts.savesInPlace ?? false,
       pollEveryMs: facts.pollEveryMs,
     },

@@ -13,6 +13,7 @@ export function isObject(value: unknown): value is Record<string, unknown> {
 
 export const aFunction = rule('a function', (value) => typeof value === 'function');
 export const aBoolean = rule('true or false', (value) => typeof value === 'boolean');
+export const aString = rule('a string', (value) => typeof value === 'string');
 export const anObject = rule('an object', isObject);
 export const anything: Rule = () => undefined;
 export const aUrl = rule('a URL', (value) => value instanceof URL);

@@ -102,6 +102,7 @@ export const SETTING_RULES: Record<keyof Settings, Rule> = {
   maxAttempts: aCount,
   absentReads: aCount,
   absentSpanMs: aCount,
+  staleReadMs: aCount,
   longestTurnMs: aCount,
   requestTimeoutMs: aCount,
   silenceMs: aCount,

@@ -45,6 +45,9 @@ export function toChatError(error: unknown, code: ErrorCode): ChatError {
     : new ChatError(code, messageOf(error), { cause: error });
 }
 
+/** The errors of edits whose `truncate` had worked, and must not be run again. */
+export const afterTruncating = new WeakSet<ChatError>();
+
 const REMEMBERED_ERRORS = 64;
 
 /** Keeps the parts of recent errors that cannot cross into WebAssembly and back. */
@@ -57,7 +60,10 @@ export class ErrorLedger {
     this.#errors.set(origin, error);
     this.#errors.delete(origin - REMEMBERED_ERRORS);
     const retryAfterMs = Math.round(Math.min(error.retryAfterMs ?? 0, 2 ** 31)) || null;
-    return { code: error.code, message: wellFormed(error.message), retryAfterMs, origin };
+    const status = Number.isInteger(error.status) ? Math.abs(error.status as number) % 1000 : null;
+    const { code, message } = error;
+    const hasTruncated = afterTruncating.has(error);
+    return { code, message: wellFormed(message), retryAfterMs, origin, status, hasTruncated };
   }
 
   toError({ code, message, origin }: Failure): ChatError {

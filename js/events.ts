@@ -25,6 +25,7 @@ interface EventsByType {
   unsaved: EventWith<'unsaved', 'threadId' | 'messageId' | 'error'>;
   repaired: EventWith<'repaired', 'threadId' | 'messageId'>;
   vanished: EventWith<'vanished', 'threadId' | 'messageId'>;
+  rewritten: EventWith<'rewritten', 'threadId' | 'messageId'>;
   withheld: EventWith<'withheld', 'threadId' | 'messageId'>;
   logout: EventWith<'logout'>;
 }
@@ -44,6 +45,7 @@ export const EVENT_TYPES: readonly (keyof ChatEventMap)[] = [
   'setback',
   'recovered',
   'vanished',
+  'rewritten',
   'withheld',
   '*',
 ];

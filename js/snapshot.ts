@@ -3,6 +3,7 @@ import type { ChatError } from './errors.js';
 import type {
   Edit,
   MessagePatch,
+  MissingMessage,
   Patch,
   RowMarks,
   Standing,
@@ -64,11 +65,14 @@ const summaries = new WeakMap<Message, Summary>();
 export interface Snapshot<M extends AnyMessage = UIMessage>
   extends Readonly<Omit<ThreadState, 'error'>> {
   readonly messages: readonly Message<M>[];
+  /** Messages that the store once had and has no more. `retry` restores one, `discard` erases it. */
+  readonly missing: readonly Message<M>[];
   readonly error?: ChatError | undefined;
 }
 
 export const EMPTY_SNAPSHOT: Snapshot = {
   messages: [],
+  missing: [],
   status: 'ready',
   connection: 'online',
   loading: true,
@@ -82,6 +86,10 @@ export function patchMessages(before: readonly Message[], patch: Patch): readonl
     messages[change.index] = patched(messages[change.index] as Message, change);
   }
   return messages;
+}
+
+export function toMissing({ content, standing }: MissingMessage): Message {
+  return patched(provisional(content), { index: 0, content, edits: [], standing });
 }
 
 /** What a patch with just this edit would give, for less work. */
@@ -110,9 +118,10 @@ function spliced(before: readonly Message[], splice: NonNullable<Patch['splice']
 }
 
 function patched(before: Message, { content, edits, standing }: MessagePatch): Message {
-  const { serverId, outcome, save, queued, version = ONLY_VERSION } = standing ?? before;
+  const { serverId, outcome, save, queued, received, version = ONLY_VERSION } = standing ?? before;
   const summary = standing ? (standing.summary as Summary | undefined) : summaries.get(before);
   const message: Message = { ...(content ?? before), outcome, save, version };
+  if (received !== undefined) message.received = received;
   if (queued) message.queued = queued;
   else delete message.queued;
   // A reply that has been taken up again no longer has an end.

@@ -31,10 +31,12 @@ export interface ChatThread<M extends AnyMessage = UIMessage> {
   /** Takes a reply's id, its prompt's, or none for the last reply. */
   regenerate(options?: TurnOptions & { messageId?: string }): Promise<void>;
   stop(): Promise<void>;
-  /** Sends an unsent prompt again, or saves an unsaved message again. */
+  /** Sends an unsent prompt again, saves an unsaved message again, or restores a missing one. */
   retry(messageId: string): Promise<void>;
   /** Removes a message for good: from the screen, the device and, if it can, the store. */
   discard(messageId: string): Promise<void>;
+  /** Stops flagging an unsaved message, and takes the store's copy of it if there is one. */
+  accept(messageId: string): Promise<void>;
   refetch(): Promise<void>;
   loadOlder(): Promise<void>;
   /** Puts the replies that a second store holds after the prompts that have none. */

@@ -25,6 +25,7 @@ import {
   provisional,
   type Snapshot,
   seeded,
+  toMissing,
 } from './snapshot.js';
 import type { BackfillOptions, BackfillReport, ChatThread, ThreadOptions } from './thread-api.js';
 import { type Answer, type ToolApproval, type ToolOutput, toApproval, toOutput } from './tools.js';
@@ -139,6 +140,7 @@ export class Thread implements ChatThread, View {
   stop = (): Promise<void> => this.run(() => 'stop');
   retry = (id: string): Promise<void> => this.run(() => ({ retry: checkId('messageId', id) }));
   discard = (id: string): Promise<void> => this.run(() => ({ discard: checkId('messageId', id) }));
+  accept = (id: string): Promise<void> => this.run(() => ({ accept: checkId('messageId', id) }));
   refetch = (): Promise<void> => this.run(() => 'refetch');
   loadOlder = (): Promise<void> => this.run(() => 'loadOlder');
 
@@ -221,8 +223,9 @@ export class Thread implements ChatThread, View {
     }
     const messages = patchMessages(this.#patched, patch);
     this.#patched = messages;
+    const missing = patch.missing?.map(toMissing) ?? this.#snapshot.missing;
     if (!patch.state) {
-      this.#snapshot = { ...this.#snapshot, messages };
+      this.#snapshot = { ...this.#snapshot, messages, missing };
       return;
     }
     const { error: failure, ...state } = patch.state;
@@ -230,7 +233,7 @@ export class Thread implements ChatThread, View {
     this.#failure = JSON.stringify(failure);
     const { errors } = this.#context.engine;
     const error = isSame ? this.#snapshot.error : failure && errors.toError(failure);
-    this.#snapshot = { messages, ...state, ...(error && { error }) };
+    this.#snapshot = { messages, missing, ...state, ...(error && { error }) };
   }
 
   append(message: number, part: number, field: string, text: string): void {
@@ -241,7 +244,7 @@ export class Thread implements ChatThread, View {
   /** The machine is gone for good. What is on screen stays, and says that it is not safe. */
   fail(error: ChatError): void {
     const strand = (message: Message): Message => {
-      if (message.save.state === 'confirmed') return message;
+      if (['confirmed', 'accepted'].includes(message.save.state)) return message;
       const outcome = message.outcome === 'streaming' ? 'interrupted' : message.outcome;
       const save = { ...message.save, state: 'unsaved', reason: error.message } as const;
       return { ...message, outcome, save };

@@ -32,7 +32,7 @@ fn generated_types_are_current() {
         Command, Request, Trigger, Code, Failure, Notice, NoticeKind, Subject, Job, Step, Wait,
         Wanted, Callback, Listing, ThreadExport, ExportedMessage, VersionMark,
         Report, Unsaved, BackfillTurn, BackfillProgress, Unplaced, Obstacle,
-        Patch, Splice, MessagePatch, ThreadState, Status, Connection, Standing, Save, SaveState,
+        Patch, Splice, MessagePatch, MissingMessage, ThreadState, Status, Connection, Standing, Save, SaveState,
     ];
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/js/generated/types.ts");
     let current = PREAMBLE.to_owned() + &declarations.concat();

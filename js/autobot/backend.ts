@@ -12,10 +12,11 @@ import { toReplyEvents } from './stream.js';
 export function autoBotBackend(options: AutoBotBackendOptions): Backend {
   checkAutoBotOptions(options);
   return {
-    name: `autobot ${String(options.baseUrl).replace(/\/*([?#].*)?$/s, '')}`,
+    name: options.name ?? `autobot ${String(options.baseUrl).replace(/\/*([?#].*)?$/s, '')}`,
     facts: {
       savedBy: { prompts: 'server', replies: options.repair ? 'both' : 'server' },
       savesInPlace: true,
+      freshReads: true,
       history: 'last',
       regenerate: 'never',
     },

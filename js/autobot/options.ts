@@ -4,6 +4,7 @@ import {
   aFunction,
   anId,
   anObject,
+  aString,
   aUrl,
   checkOptions,
   either,
@@ -13,6 +14,8 @@ import { CONNECTION_RULES } from '../http/request.js';
 import type { Connection } from './api.js';
 
 export interface AutoBotBackendOptions extends Connection {
+  /** What the device knows this backend by. Give the old one if the server's address changes. */
+  name?: string;
   /** Whether to write the replies that the server has not stored. See `docs/autobot.md` first. */
   repair?: boolean;
   /** Extra fields for every turn, such as `model` or `context`, read when the user sends. */
@@ -20,6 +23,7 @@ export interface AutoBotBackendOptions extends Connection {
 }
 
 const RULES: Record<keyof AutoBotBackendOptions, Rule> = {
+  name: aString,
   baseUrl: either(anId, aUrl),
   repair: aBoolean,
   body: either(anObject, aFunction),

@@ -11,6 +11,7 @@ export interface ChatFields<M extends AnyMessage = UIMessage> extends Omit<Snaps
 /** For frameworks that make each field reactive on its own. A snapshot leaves some of them out. */
 export const FIELDS = Object.keys({
   messages: true,
+  missing: true,
   status: true,
   error: true,
   connection: true,

@@ -25,6 +25,7 @@ const TARGETS: Record<keyof ChatMethods, keyof Target> = {
   stop: 'stop',
   retry: 'retry',
   discard: 'discard',
+  accept: 'accept',
   refetch: 'refetch',
   resumeStream: 'refetch',
   loadOlder: 'loadOlder',

@@ -99,7 +99,7 @@ export type Config = {
  */
 backend: string, facts: Facts, can: Abilities, settings: Partial<Settings>, };
 
-export type Facts = { prompts: Keeping, replies: Keeping, format: StreamFormat, history: History, regenerate: Regenerate, edits: boolean, idempotentTurns: boolean, turnNeedsSavedPrompt: boolean, deleteReplaced: boolean, savesInPlace: boolean, pollEveryMs?: number, };
+export type Facts = { prompts: Keeping, replies: Keeping, format: StreamFormat, history: History, regenerate: Regenerate, edits: boolean, idempotentTurns: boolean, turnNeedsSavedPrompt: boolean, deleteReplaced: boolean, savesInPlace: boolean, freshReads: boolean, rewritesText: boolean, pollEveryMs?: number, };
 
 export type Keeping = { savedBy: SavedBy, 
 /**
@@ -152,6 +152,10 @@ absentReads: number,
  * How long those reads must span. Default 5,000.
  */
 absentSpanMs: number, 
+/**
+ * How far a read may lag behind a write, as a cache or a replica does. Default 90,000.
+ */
+staleReadMs: number, 
 /**
  * How long the server may still be generating or saving a reply. Default 300,000.
  */
@@ -225,7 +229,7 @@ usual?: Json, } } | { "answer": { id: string, fields: object,
 /**
  * For the turn that carries the answer.
  */
-options?: Json, } } | { "returned": string } | { "decided": { turnId?: string, usual?: Json, } } | { "switchVersion": { messageId: string, index: number, } } | { "setTitle": string } | { "seed": Json } | { "import": Json } | "export" | "stop" | { "retry": string } | { "discard": string } | "refetch" | "loadOlder" | { "backfill": { turns: Array<BackfillTurn>, dryRun: boolean, } } | "deleteThread" | "forget" | { "reject": Failure };
+options?: Json, } } | { "returned": string } | { "decided": { turnId?: string, usual?: Json, } } | { "switchVersion": { messageId: string, index: number, } } | { "setTitle": string } | { "seed": Json } | { "import": Json } | "export" | "stop" | { "retry": string } | { "discard": string } | { "accept": string } | "refetch" | "loadOlder" | { "backfill": { turns: Array<BackfillTurn>, dryRun: boolean, } } | "deleteThread" | "forget" | { "reject": Failure };
 
 /**
  * A call to the backend's method of this name.
@@ -268,7 +272,15 @@ export type Failure = { code: ErrorCode, message: string, retryAfterMs?: number 
 /**
  * Names the JavaScript error that this came from, which keeps its `status`, `body` and `cause`.
  */
-origin?: number | null, };
+origin?: number | null, 
+/**
+ * The HTTP status, if a server answered.
+ */
+status?: number | null, 
+/**
+ * True if an edit's `truncate` had worked by the time that its turn failed.
+ */
+hasTruncated?: boolean | null, };
 
 export type Notice = { type: NoticeKind, 
 /**
@@ -280,7 +292,7 @@ subject: Subject | null,
  */
 threadId: string, messageId: string | null, error: Failure | null, };
 
-export type NoticeKind = "error" | "interrupted" | "retrying" | "unsaved" | "repaired" | "setback" | "recovered" | "vanished" | "withheld";
+export type NoticeKind = "error" | "interrupted" | "retrying" | "unsaved" | "repaired" | "setback" | "recovered" | "vanished" | "rewritten" | "withheld";
 
 /**
  * What has had a setback, or has recovered.
@@ -329,7 +341,11 @@ export type ThreadExport = {
 /**
  * The version of this format.
  */
-replykeep: number, title?: string, 
+replykeep: number, 
+/**
+ * The thread that it was made from.
+ */
+threadId?: string, title?: string, 
 /**
  * False if the store could not be read, and may have messages that the device lacks.
  */
@@ -353,7 +369,7 @@ export type AccountReport = { unsaved: Array<UnsavedMessage>,
 error: Failure | null, };
 
 /**
- * A message that no store is known to hold.
+ * A message of which only this device has all.
  */
 export type UnsavedMessage = { threadId: string, message: UIMessage, };
 
@@ -386,6 +402,10 @@ export type Patch = { threadId: string, state: ThreadState | null,
  */
 splice: Splice | null, messages: Array<MessagePatch>, 
 /**
+ * All the messages that the store no longer has, if that has changed.
+ */
+missing?: Array<MissingMessage>, 
+/**
  * The machine has let go of the thread. Its next patch is against an empty one.
  */
 released?: boolean, };
@@ -396,6 +416,8 @@ released?: boolean, };
 export type Splice = { start: number, remove: number, ids: Array<string>, };
 
 export type MessagePatch = { index: number, content: UIMessage | null, edits: Array<Edit>, standing: Standing | null, };
+
+export type MissingMessage = { content: UIMessage, standing: Standing, };
 
 export type ThreadState = { 
 /**
@@ -436,6 +458,10 @@ serverId?: string, outcome: Outcome, save: Save, version?: VersionMark,
  */
 queued?: boolean, 
 /**
+ * The text as this device received it, if the store has rewritten that.
+ */
+received?: string, 
+/**
  * The finish reason and the usage. A snapshot has its fields in its place.
  */
 summary?: Json, };
@@ -454,4 +480,4 @@ reason?: string,
  */
 localOnly?: Array<string>, };
 
-export type SaveState = "pending" | "retrying" | "confirmed" | "unsaved";
+export type SaveState = "pending" | "retrying" | "confirmed" | "unsaved" | "accepted";

@@ -1,5 +1,5 @@
 import type { Backend, BackendRequest, Reply, Rows } from '../backend.js';
-import { ChatError } from '../errors.js';
+import { afterTruncating, ChatError } from '../errors.js';
 import type { StreamFormat } from '../generated/types.js';
 import { agUi } from './ag-ui.js';
 import { anthropic } from './anthropic.js';
@@ -67,14 +67,16 @@ export function httpBackend(options: HttpBackendOptions = {}): Backend {
   }
 
   return {
-    name: api.replace(/\/*([?#].*)?$/s, ''),
+    name: options.name ?? api.replace(/\/*([?#].*)?$/s, ''),
     facts: {
       savedBy,
       format: options.format,
       history: options.history,
       edits: true,
       idempotentTurns: options.idempotentTurns,
-      idempotentSaves: options.idempotentSaves ?? true,
+      idempotentSaves: options.idempotentSaves ?? !options.saveMessage,
+      freshReads: options.freshReads,
+      rewritesText: options.rewritesText,
       savesInPlace: options.savesInPlace ?? !options.saveMessage,
       deleteReplaced: savedBy !== 'server' || Boolean(options.deleteMessage),
     },
@@ -166,12 +168,16 @@ async function startTurn(
     return { ...checked, body: checked?.body ?? built ?? { ...body, ...turn } };
   };
   const prepared = await attempt(options, prepare, 'permanent');
-  if (request.truncate && messageId) await truncate(options, { threadId: id, messageId, signal });
+  const truncates = request.truncate && messageId !== undefined;
+  if (truncates) await truncate(options, { threadId: id, messageId, signal });
   const json = prepared.body;
   const outgoing: Outgoing = { method: 'POST', url: prepared.api ?? api, json, signal };
   const response = await send(options, outgoing, {
     headers: prepared.headers ? toHeaders(prepared.headers) : headers,
     credentials: prepared.credentials ?? credentials,
+  }).catch((error: ChatError) => {
+    if (truncates) afterTruncating.add(error);
+    throw error;
   });
   if (response.body && !isHtml(response)) return { stream: response.body };
   throw misfit(label(outgoing), 'an event stream', response, await response.text());

@@ -11,6 +11,7 @@ import {
   aFunction,
   anId,
   anObject,
+  aString,
   aUrl,
   checkOptions,
   either,
@@ -47,6 +48,8 @@ export interface RequestToPrepare {
 export interface HttpBackendOptions extends ConnectionOptions {
   /** Default `'/api/chat'`. */
   api?: string | URL;
+  /** What the device knows this backend by. Default: `api`. Give the old one if the route moves. */
+  name?: string;
   /** Default `'device'`, or `'server'` if `loadMessages` is given. */
   savedBy?: SavedBy;
   /** Of both the request and the stream. Default `'ai-sdk'`. */
@@ -57,8 +60,12 @@ export interface HttpBackendOptions extends ConnectionOptions {
   history?: History;
   /** True if a repeated `turnId` starts nothing, and replays that turn. */
   idempotentTurns?: boolean;
-  /** False if `saveMessage` adds a row each time, instead of replacing by id. */
+  /** True if a save replaces the row with its id. Default false for a `saveMessage` function. */
   idempotentSaves?: boolean;
+  /** True if a read shows every write that came before it: there is no cache and no replica. */
+  freshReads?: boolean;
+  /** True if the server changes the text that it stores on purpose, so that its row always wins. */
+  rewritesText?: boolean;
   /** True if a `saveMessage` function puts its row right after `after`. Backfill needs that. */
   savesInPlace?: boolean;
   prepareSendMessagesRequest?: (request: RequestToPrepare) => Awaitable<PreparedRequest>;
@@ -76,12 +83,15 @@ const aRoute = either(aFunction, oneOf(false));
 
 const RULES: Record<keyof HttpBackendOptions, Rule> = {
   api: either(anId, aUrl),
+  name: aString,
   savedBy: aSavedBy,
   format: aFormat,
   body: either(anObject, aFunction),
   history: aHistory,
   idempotentTurns: aBoolean,
   idempotentSaves: aBoolean,
+  freshReads: aBoolean,
+  rewritesText: aBoolean,
   savesInPlace: aBoolean,
   ...CONNECTION_RULES,
   prepareSendMessagesRequest: aFunction,

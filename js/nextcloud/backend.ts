@@ -13,10 +13,11 @@ export function nextcloudBackend(options: NextcloudBackendOptions): Backend {
     new Session(options, threadId, signal);
 
   return {
-    name: `nextcloud ${String(options.baseUrl).replace(/\/*([?#].*)?$/s, '')}`,
+    name: options.name ?? `nextcloud ${String(options.baseUrl).replace(/\/*([?#].*)?$/s, '')}`,
     facts: {
       savedBy: { prompts: 'client', replies: 'both' },
       turnNeedsSavedPrompt: true,
+      freshReads: true,
       history: 'last',
       regenerate: 'last',
       pollEveryMs: options.pollEveryMs ?? 1000,

@@ -15,12 +15,13 @@ export function openHumanBackend(options: OpenHumanBackendOptions): Backend {
   const call = createCall(options, () => channel.reopen());
 
   return {
-    name: `openhuman ${String(options.baseUrl).replace(/\/*([?#].*)?$/s, '')}`,
+    name: options.name ?? `openhuman ${String(options.baseUrl).replace(/\/*([?#].*)?$/s, '')}`,
     facts: {
       // Where the core stores a reply too, our append has the same id and changes nothing.
       savedBy: 'client',
       // No core deduplicates prompts, early ones nothing, and none ever replaces a row.
       idempotentSaves: false,
+      freshReads: true,
       history: 'last',
       turnNeedsSavedPrompt: true,
       regenerate: 'last',

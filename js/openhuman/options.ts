@@ -1,9 +1,20 @@
 import type { ManagerOptions } from 'socket.io-client';
 import type { Body } from '../backend.js';
-import { aFunction, anId, anObject, aUrl, checkOptions, either, type Rule } from '../check.js';
+import {
+  aFunction,
+  anId,
+  anObject,
+  aString,
+  aUrl,
+  checkOptions,
+  either,
+  type Rule,
+} from '../check.js';
 import { type Awaitable, CONNECTION_RULES, type ConnectionOptions } from '../http/request.js';
 
 export interface OpenHumanBackendOptions extends ConnectionOptions {
+  /** What the device knows this backend by. Give the old one if the server's address changes. */
+  name?: string;
   /** Where the core listens, without `/rpc`. */
   baseUrl: string | URL;
   /** The core's bearer token. A function is called for each request and each connect. */
@@ -15,6 +26,7 @@ export interface OpenHumanBackendOptions extends ConnectionOptions {
 }
 
 const RULES: Record<keyof OpenHumanBackendOptions, Rule> = {
+  name: aString,
   baseUrl: either(anId, aUrl),
   token: either(anId, aFunction),
   body: either(anObject, aFunction),

@@ -107,7 +107,7 @@ export function memoryBackend(options: MemoryBackendOptions = {}): MemoryBackend
 
   return {
     // Unique, so that what one test leaves on the device is not found by the next.
-    name: `memory ${randomUuid()}`,
+    name: 'memory',
     facts: {
       savedBy: 'client',
       idempotentSaves: true,

@@ -2,10 +2,9 @@
 
 use serde::Serialize;
 
-use super::custody::Stage;
 use super::journal::Work;
-use super::message::Message;
 use super::tabs::{Activity, News};
+use super::thread::Thread;
 use super::{Callback, Code, Effect, Failure, Machine, Millis, Record, RecordKey, ThreadInput};
 use crate::content::{Json, UiMessage};
 
@@ -15,7 +14,10 @@ pub enum AccountCommand {
     Logout,
 }
 
-/// A message that no store is known to hold.
+/// More loads than this at once could outlast their timeout, and be taken for failed.
+const LOADS_AT_ONCE: usize = 8;
+
+/// A message of which only this device has all.
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "UnsavedMessage"))]
@@ -39,6 +41,8 @@ pub struct Account {
     knows_logout: bool,
     /// The commands that wait for the threads with unsaved messages to load, and then for a purge.
     commands: Vec<(AccountCommand, u32)>,
+    /// The threads that they still have to look into.
+    unloaded: Vec<String>,
     report: Report,
     /// When to stop waiting for the list of threads, or for the purge.
     pub deadline: Option<Millis>,
@@ -82,6 +86,10 @@ impl Machine {
             if self.index_of(id).is_none() {
                 self.env.list(id, &work);
             }
+            match work.is_foreign(&self.env.config.backend) {
+                true => self.foreign.insert(id.clone()),
+                false => self.foreign.remove(id),
+            };
             let summary = work.summary;
             if summary.backend == self.env.config.backend {
                 self.shelf.note(id, summary.spare, summary.used);
@@ -89,8 +97,8 @@ impl Machine {
                     self.visit(id, ThreadInput::Tick, |thread, _| thread.tabs.wish(Activity::Idle));
                 }
             }
-            if summary.unsaved && self.account.is_taking_stock() {
-                self.visit(id, ThreadInput::Tick, |_, _| {});
+            if summary.only_here != Some(false) && self.account.is_taking_stock() {
+                self.account.unloaded.push(id.clone());
             }
         }
     }
@@ -113,6 +121,13 @@ impl Machine {
                 false => self.account.deadline = None,
             }
         }
+        let is_loading = |thread: &&Thread| !thread.journal.is_out_of_the_way();
+        while !self.account.unloaded.is_empty()
+            && self.threads.iter().filter(is_loading).count() < LOADS_AT_ONCE
+            && let Some(id) = self.account.unloaded.pop()
+        {
+            self.visit(&id, ThreadInput::Tick, |_, _| {});
+        }
         let is_ready = self.account.is_taking_stock()
             && self.account.deadline.is_none()
             && self.threads.iter().all(|thread| thread.journal.is_out_of_the_way());
@@ -130,13 +145,9 @@ impl Machine {
     }
 
     fn unsaved(&self) -> Vec<Unsaved> {
-        let is_unsaved = |it: &&Message| {
-            it.is_unstored()
-                || (it.is_visible() && it.stage() == Stage::OnDevice && !it.is_journaled())
-        };
         let mut unsaved = Vec::new();
         for thread in self.threads.iter().filter(|thread| !thread.is_temporary) {
-            for message in thread.tree.iter().filter(is_unsaved) {
+            for message in thread.tree.iter().filter(|it| it.is_only_here()) {
                 let mut row = message.to_row();
                 message.id().clone_into(&mut row.id);
                 unsaved.push(Unsaved { thread_id: thread.id.clone(), message: row });
@@ -166,6 +177,7 @@ impl Machine {
             thread.shut_down(&mut self.env);
         }
         self.account.deadline = None;
+        self.account.unloaded.clear();
         if !std::mem::replace(&mut self.account.is_logged_out, true) {
             self.env.effects.push(Effect::LoggedOut);
         }

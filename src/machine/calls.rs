@@ -105,7 +105,7 @@ impl Thread {
             let Call { id, purpose, .. } = self.calls.remove(index);
             let is_its_message =
                 |it: &&mut Message| purpose.saves(it.id()) && it.stage() == Stage::Writing;
-            self.tree.iter_mut().filter(is_its_message).for_each(|it| it.enter(Stage::WriteDue));
+            self.tree.iter_mut().filter(is_its_message).for_each(Message::recall_write);
             self.errands.iter_mut().for_each(|errand| _ = errand.call.take_if(|call| *call == id));
         }
     }

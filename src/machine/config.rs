@@ -73,6 +73,8 @@ pub struct Facts {
     pub turn_needs_saved_prompt: bool,
     pub delete_replaced: bool,
     pub saves_in_place: bool,
+    pub fresh_reads: bool,
+    pub rewrites_text: bool,
     pub poll_every_ms: Option<Millis>,
 }
 
@@ -107,6 +109,8 @@ pub struct Settings {
     pub absent_reads: u32,
     /// How long those reads must span. Default 5,000.
     pub absent_span_ms: Millis,
+    /// How far a read may lag behind a write, as a cache or a replica does. Default 90,000.
+    pub stale_read_ms: Millis,
     /// How long the server may still be generating or saving a reply. Default 300,000.
     pub longest_turn_ms: Millis,
     /// How long a request may go unanswered. Default 30,000.
@@ -147,6 +151,7 @@ impl Default for Settings {
             max_attempts: 5,
             absent_reads: 3,
             absent_span_ms: 5_000,
+            stale_read_ms: 90_000,
             longest_turn_ms: 300_000,
             request_timeout_ms: 30_000,
             silence_ms: 45_000,
@@ -167,6 +172,12 @@ impl Default for Settings {
 }
 
 impl Config {
+    /// How long a row must be absent before that can be acted on in a way that cannot be undone.
+    pub(super) fn sure_absence_ms(&self) -> Millis {
+        let Settings { absent_span_ms, stale_read_ms, .. } = self.settings;
+        if self.facts.fresh_reads { absent_span_ms } else { stale_read_ms.max(absent_span_ms) }
+    }
+
     /// The same server, for a thread that is to be neither saved nor read back.
     pub(super) fn without_store(&self) -> Self {
         let mut config = self.clone();

@@ -44,7 +44,12 @@ impl Errand {
 
     /// Whether it is deleting a row, and has not been given up.
     pub fn is_deleting(&self) -> bool {
-        matches!(self.task, Task::DeleteRow(_)) && self.failures != u32::MAX
+        matches!(self.task, Task::DeleteRow(_)) && !self.is_resting()
+    }
+
+    /// Whether it has been given up until the next wake-up.
+    pub fn is_resting(&self) -> bool {
+        self.failures == u32::MAX
     }
 
     pub(super) fn inspect(&self, inspection: &mut Inspection) {

@@ -34,15 +34,25 @@ pub struct Failure {
     pub retry_after_ms: Option<Millis>,
     /// Names the JavaScript error that this came from, which keeps its `status`, `body` and `cause`.
     pub origin: Option<u32>,
+    /// The HTTP status, if a server answered.
+    pub status: Option<u32>,
+    /// True if an edit's `truncate` had worked by the time that its turn failed.
+    pub has_truncated: Option<bool>,
 }
 
 impl Failure {
     pub fn new(code: Code, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), retry_after_ms: None, origin: None }
+        let (retry_after_ms, origin, status, has_truncated) = Default::default();
+        Self { code, message: message.into(), retry_after_ms, origin, status, has_truncated }
     }
 
     pub(super) fn storage_hangs() -> Self {
         Self::new(Code::Storage, "The device's storage does not answer.")
+    }
+
+    /// Whether the server has said that this is not, or no longer, ours to have.
+    pub(super) fn is_denial(&self) -> bool {
+        self.code == Code::Gone || (self.code == Code::Auth && self.status == Some(403))
     }
 
     /// Whether the same request could go better soon, with nobody's help.

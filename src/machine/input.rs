@@ -128,6 +128,7 @@ pub enum Command {
     Stop,
     Retry(String),
     Discard(String),
+    Accept(String),
     Refetch,
     LoadOlder,
     Backfill {

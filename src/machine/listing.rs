@@ -73,7 +73,8 @@ impl Thread {
             Some(Opening { id: first.id().to_owned(), text })
         };
         // The first prompt may have been trimmed, or be on an older page.
-        let has_beginning = self.reading.is_whole || !env.config.facts.has_store();
+        let has_beginning =
+            self.reading.is_whole || self.is_revoked || !env.config.facts.has_store();
         let is_out_of_sight =
             |it: &Opening| !has_beginning && !self.tree.iter().any(|other| other.is_called(&it.id));
         let opening = known.opening.clone().filter(is_out_of_sight).or_else(opening);
@@ -81,9 +82,12 @@ impl Thread {
             opening.is_some() || self.title.is_some() || self.tree.last_visible().is_some();
         let updated = self.updated.max(known.updated);
         Summary {
-            backend: env.config.backend.clone(),
+            backend: if self.is_foreign(env) { &known.backend } else { &env.config.backend }
+                .clone(),
             unsettled: self.is_unsettled(),
             unsaved: self.tree.awake().iter().any(Message::is_unsaved),
+            only_here: Some(self.has_any_only_here()),
+            lacks_start: self.is_trimmed() || self.lacks_start(),
             spare: self.journal.spare,
             used: self.last_used(),
             updated: if updated == 0 { self.last_used() } else { updated },
@@ -93,7 +97,11 @@ impl Thread {
     }
 
     pub(super) fn advance_listing(&mut self, env: &mut Env) {
-        if self.is_temporary || !self.journal.is_out_of_the_way() || !self.is_ours_to_work(env) {
+        if self.is_temporary
+            || self.refusal.is_some()
+            || !self.journal.is_out_of_the_way()
+            || !self.is_ours_to_work(env)
+        {
             return;
         }
         let mut summary = self.summary(env);

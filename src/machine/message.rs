@@ -2,13 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Marks;
 use super::branches::{Choice, Version};
 use super::custody::{Custody, Effort, Stage};
 use super::journal::{DeviceCopy, Piece};
 use super::segments::Segments;
 use super::tools::Tools;
 use super::view::Shown;
+use super::{Marks, Millis};
 use crate::content::{Body, Json, Part, Role, UiMessage};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -45,7 +45,8 @@ pub enum Place {
     /// A version that gave way to the message with this id.
     Aside(String),
     /// Once confirmed, now absent from the store. It returns if its row does.
-    Hidden,
+    #[serde(rename = "hidden")]
+    Missing,
     /// A tombstone, with no content left.
     Deleted,
 }
@@ -70,6 +71,18 @@ pub struct Header {
     pub outcome: Outcome,
     /// Why this prompt's turn is not known to have started.
     pub unsent: Option<String>,
+    /// The server has refused this prompt for good, so no later request or save may carry it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_refused: bool,
+    /// Of an edit: the server has already cut the thread at the old prompt.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_truncated: bool,
+    /// When it was found missing, on the wall clock.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub missing_since: Option<Millis>,
+    /// The text as this device received it, if the store has rewritten that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub received: Option<String>,
     /// Whether the server has been asked for this reply, so that a row of it could exist.
     pub is_requested: bool,
     /// How many numbered pushes its text accounts for, whichever tab or turn took them.
@@ -186,7 +199,18 @@ impl Message {
 
     /// A prompt whose turn never began shows as unsaved even if it is stored.
     pub fn is_unsaved(&self) -> bool {
-        self.is_unstored() || (self.is_visible() && self.header.unsent.is_some())
+        let is_unsent = self.is_visible() && self.header.unsent.is_some();
+        (self.is_unstored() || is_unsent) && !self.header.custody.is_accepted
+    }
+
+    /// Whether it says something that would be gone if this device forgot it.
+    pub fn is_only_here(&self) -> bool {
+        let has_local_text = self.header.local_only.iter().any(|kind| kind == "text");
+        let is_held_elsewhere = self.is_on_line()
+            && !has_local_text
+            && (self.is_borrowed() || self.is_confirmed())
+            && self.stage() != Stage::OnDevice;
+        !is_held_elsewhere && self.stage() != Stage::Released && !self.body.is_blank()
     }
 
     fn is_in_good_hands(&self) -> bool {
@@ -254,6 +278,7 @@ impl Message {
         self.clear_content();
         self.header.segments = None;
         self.header.local_only.clear();
+        self.header.received = None;
         self.header.tools = Tools::default();
         self.header.unsent = None;
         self.header.custody = Custody { stage: Stage::Released, ..Custody::default() };

@@ -12,10 +12,12 @@ mod calls;
 mod commands;
 mod config;
 mod custody;
+mod deletion;
 mod effect;
 mod env;
 mod errands;
 mod failure;
+mod foreign;
 mod hooks;
 mod input;
 mod inspection;
@@ -63,9 +65,11 @@ pub use tabs::TabId;
 pub use time::{Millis, Moment};
 pub use transfer::{ExportedMessage, ThreadExport};
 pub use view::{
-    Connection, MessagePatch, Patch, Save, SaveState, Splice, Standing, Status, ThreadState,
-    VersionMark,
+    Connection, MessagePatch, MissingMessage, Patch, Save, SaveState, Splice, Standing, Status,
+    ThreadState, VersionMark,
 };
+
+use std::collections::HashSet;
 
 use crate::content::Json;
 use account::Account;
@@ -82,13 +86,15 @@ pub struct Machine {
     account: Account,
     shelf: Shelf,
     pace: Pace,
+    /// The ids that the device was last seen to hold for other backends.
+    foreign: HashSet<String>,
 }
 
 impl Machine {
     /// `seed` drives the jitter and the few ids that the machine makes itself.
     pub fn new(config: Config, seed: u64) -> Self {
-        let (threads, account, shelf, pace) = Default::default();
-        Self { env: Env::new(config, seed), threads, account, shelf, pace }
+        let (threads, account, shelf, pace, foreign) = Default::default();
+        Self { env: Env::new(config, seed), threads, account, shelf, pace, foreign }
     }
 
     pub fn handle(&mut self, now: Moment, input: Input) -> Vec<Effect> {
@@ -187,7 +193,16 @@ impl Machine {
         {
             return;
         }
-        let (opens, index) = (input.opens_thread(), self.index_of(id));
+        let opens = input.opens_thread();
+        let index = match input {
+            ThreadInput::JournalGlimpsed(_) if self.foreign.contains(id) => return,
+            ThreadInput::JournalGlimpsed(_)
+            | ThreadInput::JournalLoaded(_)
+            | ThreadInput::JournalWritten(..)
+            | ThreadInput::HolderGone(_) => self.index_of(id),
+            _ if opens => Some(self.open_for_host(id)),
+            _ => self.stand_in_for(id).or(self.index_of(id)),
+        };
         if let (
             ThreadInput::Bytes(..) | ThreadInput::Event(..) | ThreadInput::Push(_),
             Some(index),
@@ -195,8 +210,8 @@ impl Machine {
         {
             self.pace.count(self.env.now.steady, self.threads[index].tree.len());
         }
-        if opens || index.is_some() {
-            self.visit(id, input, |thread, env| {
+        if let Some(index) = index {
+            self.visit_at(index, input, |thread, env| {
                 if opens {
                     thread.activate(env);
                 }
@@ -230,15 +245,45 @@ impl Machine {
     }
 
     fn index_of(&self, id: &str) -> Option<usize> {
-        self.threads.iter().position(|thread| thread.id == id)
+        self.threads.iter().position(|thread| thread.id == id && thread.refusal.is_none())
+    }
+
+    fn stand_in_for(&self, id: &str) -> Option<usize> {
+        self.threads.iter().position(|thread| thread.id == id && thread.refusal.is_some())
+    }
+
+    /// The thread that the host gets for this id.
+    fn open_for_host(&mut self, id: &str) -> usize {
+        let index = self.stand_in_for(id).unwrap_or_else(|| self.load(id));
+        if !self.threads[index].is_foreign(&self.env) {
+            return index;
+        }
+        let mut stand_in = Thread::new(id);
+        stand_in
+            .refuse_as_foreign(&mut self.env, &self.threads[index].journal.work().summary.backend);
+        self.threads.push(stand_in);
+        self.threads.len() - 1
+    }
+
+    fn load(&mut self, id: &str) -> usize {
+        self.index_of(id).unwrap_or_else(|| {
+            self.threads.push(Thread::new(id));
+            self.threads.len() - 1
+        })
     }
 
     /// Gives a thread an input, after preparing it. One that is not in memory is loaded.
     fn visit(&mut self, id: &str, input: ThreadInput, prepare: impl FnOnce(&mut Thread, &mut Env)) {
-        let index = self.index_of(id).unwrap_or_else(|| {
-            self.threads.push(Thread::new(id));
-            self.threads.len() - 1
-        });
+        let index = self.load(id);
+        self.visit_at(index, input, prepare);
+    }
+
+    fn visit_at(
+        &mut self,
+        index: usize,
+        input: ThreadInput,
+        prepare: impl FnOnce(&mut Thread, &mut Env),
+    ) {
         let thread = &mut self.threads[index];
         let spare = thread.journal.spare;
         self.env.set_temporary(thread.is_temporary);
@@ -246,7 +291,7 @@ impl Machine {
         thread.handle(&mut self.env, input);
         self.env.set_temporary(false);
         if thread.journal.spare != spare && thread.is_ours_to_work(&self.env) {
-            self.shelf.note(id, thread.journal.spare, thread.last_used());
+            self.shelf.note(&thread.id, thread.journal.spare, thread.last_used());
         }
     }
 
@@ -257,7 +302,7 @@ impl Machine {
     ) {
         for index in 0..self.threads.len() {
             if which(&self.threads[index]) {
-                self.visit(&self.threads[index].id.clone(), ThreadInput::Tick, prepare);
+                self.visit_at(index, ThreadInput::Tick, prepare);
             }
         }
     }

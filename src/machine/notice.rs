@@ -31,6 +31,7 @@ pub enum NoticeKind {
     Setback,
     Recovered,
     Vanished,
+    Rewritten,
     Withheld,
 }
 

@@ -1,9 +1,7 @@
-//! Removing messages and threads on purpose. Deletion beats every pending write.
+//! Removing messages on purpose. Deletion beats every pending write.
 
-use super::calls::Purpose;
 use super::custody::{Custody, Stage};
 use super::env::{Env, stable_hash};
-use super::errands::Task;
 use super::message::{Message, Place};
 use super::thread::{Source, Thread};
 use super::turn::Turn;
@@ -36,40 +34,64 @@ impl Message {
     }
 }
 
+pub fn cannot_delete() -> Failure {
+    let refusal = "This message is in the store, and the backend cannot delete one.";
+    Failure::new(Code::Unsupported, refusal)
+}
+
 impl Thread {
     pub(super) fn discard(&mut self, env: &mut Env, index: usize) -> Result<(), Failure> {
-        let message = &self.tree[index];
-        if message.is_confirmed() && !env.config.can.delete_message {
-            let refusal = "This message is in the store, and the backend cannot delete one.";
-            return Err(Failure::new(Code::Unsupported, refusal));
+        self.check_discardable(env, &self.tree[index])?;
+        let ids = [self.tree[index].id().to_owned()];
+        self.stop_turns_of(env, &ids);
+        self.bury(env, &ids[0]);
+        Ok(())
+    }
+
+    /// Hiding a row that stays in the store would leave the model with more than the user sees.
+    pub(super) fn check_discardable(&self, env: &Env, message: &Message) -> Result<(), Failure> {
+        let is_stored = message.is_confirmed() || !message.effort.rows.is_empty();
+        match is_stored && env.config.facts.has_store() && !env.config.can.delete_message {
+            true => Err(cannot_delete()),
+            false => Ok(()),
         }
-        let id = message.id().to_owned();
-        if message.header.unsent.is_some() {
+    }
+
+    /// Ends the turns of messages that are being discarded, and discards what those were making.
+    pub(super) fn stop_turns_of(&mut self, env: &mut Env, ids: &[String]) {
+        if ids.iter().filter_map(|id| self.tree.find(id)).any(|it| it.header.unsent.is_some()) {
             self.clear_error(Source::Turn);
         }
         self.recall_calls(env);
         // A reply that has ended stays, even if its stream has yet to close.
         let is_covered = |turn: &Turn| {
             let is_open = turn.is_running() || turn.is_parked();
-            turn.reply == id || (is_open && turn.prompt.as_ref() == Some(&id))
+            ids.contains(&turn.reply)
+                || (is_open && turn.prompt.as_ref().is_some_and(|id| ids.contains(id)))
         };
         let replies: Vec<String> =
             self.turns.iter().filter(|it| is_covered(it)).map(|it| it.reply.clone()).collect();
         self.stop_turns(env, &is_covered);
         self.retire_turns(env, &is_covered);
-        for id in replies.iter().chain([&id]) {
+        for id in replies.iter().filter(|id| !ids.contains(id)) {
             self.bury(env, id);
         }
-        Ok(())
     }
 
     /// Leaves a tombstone, so that neither a late write nor a read brings the message back.
-    fn bury(&mut self, env: &mut Env, id: &str) {
+    pub(super) fn bury(&mut self, env: &mut Env, id: &str) {
         let Some(index) = self.tree.index_of(id) else { return };
         let message = &self.tree[index];
         if message.is_on_line() && !matches!(message.stage(), Stage::Confirmed | Stage::OnDevice) {
             self.reinstate_replaced(env, index);
         }
+        let message = &self.tree[index];
+        // Versions may share an id, and a missing message has no row.
+        let shares_id = |it: &Message| {
+            it.id() != id && it.store_id() == message.store_id() && it.stage() != Stage::Released
+        };
+        let may_have_row =
+            message.header.place != Place::Missing && !self.tree.iter().any(shares_id);
         let message = &mut self.tree[index];
         let mut rows = std::mem::take(&mut message.effort.rows);
         // With little or no text to verify it, the row in its place may be another message's.
@@ -80,7 +102,10 @@ impl Thread {
             rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(':'))
         };
         rows.retain(|row| !is_unverified || is_its_own(row));
-        if rows.is_empty() && (message.is_confirmed() || message.header.custody.offered) {
+        if rows.is_empty()
+            && may_have_row
+            && (message.is_confirmed() || message.header.custody.offered)
+        {
             rows.push(message.store_id().to_owned());
         }
         let has_our_id = !message.is_reply() && env.config.facts.prompts.idempotent;
@@ -97,38 +122,5 @@ impl Thread {
         (custody.offered, custody.blind, custody.since) = (offered, blind, env.now);
         message.header.place = Place::Deleted;
         self.delete_rows(env, rows);
-    }
-
-    pub(super) fn delete(&mut self, env: &mut Env) -> Result<(), Failure> {
-        let has_store = env.config.facts.has_store();
-        if has_store && !env.config.can.delete_thread {
-            return Err(Failure::new(Code::Unsupported, "The backend cannot delete a thread."));
-        }
-        self.recall_calls(env);
-        self.stop_turns(env, &|_| true);
-        self.empty(env);
-        if has_store {
-            self.add_errand(env, Task::DeleteThread);
-        }
-        Ok(())
-    }
-
-    /// The host has deleted the thread by its own means, so nothing more is asked of the server.
-    pub(super) fn forget(&mut self, env: &mut Env) {
-        self.empty(env);
-        self.errands.retain(|errand| errand.task == Task::DeleteThread);
-        self.hang_up_on(env, |purpose| matches!(purpose, Purpose::Save { .. } | Purpose::Start));
-    }
-
-    pub(super) fn empty(&mut self, env: &mut Env) {
-        self.recall_calls(env);
-        self.retire_turns(env, &|_| true);
-        self.call_off_scout(env);
-        let messages = self.tree.split_off(0);
-        self.tree.dropped.extend(messages.iter().map(|message| message.id().to_owned()));
-        self.tree.dropped.extend(self.journal.take_unreadable());
-        (self.error, self.title) = (None, None);
-        self.reading.has_older = false;
-        self.is_deleted = true;
     }
 }

@@ -4,6 +4,7 @@ use super::backfill::Backfill;
 use super::calls::{Call, Purpose};
 use super::commands::Commands;
 use super::custody::Stage;
+use super::deletion::Deletions;
 use super::env::{Env, Link};
 use super::errands::Errand;
 use super::hooks::Hooks;
@@ -58,6 +59,11 @@ pub struct Thread {
     /// Whether turns wait for the store to hold the line that the user has switched to.
     pub is_changing_line: bool,
     pub is_deleted: bool,
+    pub deletions: Deletions,
+    /// Whether the server has denied a read, and none has succeeded since.
+    pub is_revoked: bool,
+    /// Why this only stands in for the thread, which the device holds for another backend.
+    pub refusal: Option<Failure>,
     pub deadline: Option<Millis>,
 }
 
@@ -136,6 +142,7 @@ impl Thread {
             || !(has_stream
                 || !self.hooks.claims.is_empty()
                 || would_forget
+                || self.commands.would_forget_removal()
                 || self.tree.iter().any(is_exposed))
     }
 
@@ -194,12 +201,14 @@ impl Thread {
         if self.journal.is_out_of_the_way() {
             self.run_waiting_commands(env);
             self.advance_answers();
+            self.expire_missing(env);
             self.advance_lease(env);
             self.advance_watch(env);
             if self.tabs.is_working {
                 self.advance_work(env);
             }
             self.retire_ended_turns(env);
+            self.advance_deletion(env);
             self.advance_searches(env);
             self.advance_reading(env);
         }

@@ -4,6 +4,8 @@ use serde::{Deserialize, Serialize};
 
 pub type Millis = i64;
 
+pub const DAY_MS: Millis = 86_400_000;
+
 /// An instant on two clocks. Deadlines use the steady one; only the wall clock outlives a page.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 #[serde(transparent)]

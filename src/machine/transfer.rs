@@ -4,22 +4,26 @@ use serde::{Deserialize, Serialize};
 
 use super::commands::invalid;
 use super::custody::{Custody, Stage};
-use super::env::Env;
+use super::env::{Env, id_for};
 use super::message::{Header, Message, Origin, Place};
 use super::reconcile::Window;
-use super::rows::{Page, Row, fold_segments};
+use super::rows::{Page, Row, fold_segments, is_newest_first};
 use super::thread::Thread;
 use super::{Failure, Outcome};
-use crate::content::{Json, Places, UiMessage};
+use crate::content::{Json, Places, Role, UiMessage};
 
 const EXPORT_FORMAT: usize = 1;
 
 /// Every message that the device or the store has of a thread, with all its versions.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct ThreadExport {
     /// The version of this format.
     pub replykeep: usize,
+    /// The thread that it was made from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub thread_id: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub title: Option<String>,
     /// False if the store could not be read, and may have messages that the device lacks.
@@ -43,8 +47,12 @@ impl From<Row> for ExportedMessage {
 }
 
 fn read_rows(env: &Env, rows: &Json) -> Result<Vec<Row>, Failure> {
-    let page = Page::parse(rows, &[]).map_err(|failure| invalid(failure.message))?;
-    Ok(fold_segments(env.config.settings.check_page(page)?.rows))
+    let page = Page::parse(rows).map_err(|failure| invalid(failure.message))?;
+    let mut rows = env.config.settings.check_page(page)?.rows;
+    if is_newest_first(&rows, &[]).map_err(|failure| invalid(failure.message))? == Some(true) {
+        rows.reverse();
+    }
+    Ok(fold_segments(rows))
 }
 
 impl Thread {
@@ -60,7 +68,12 @@ impl Thread {
         self.reconcile(
             env,
             rows,
-            Window { number: Some(0), began: env.now.steady, has_older: true },
+            Window {
+                number: Some(0),
+                began: env.now.steady,
+                has_older: true,
+                is_from_start: false,
+            },
         );
         if !has_store {
             self.tree.iter_mut().for_each(|message| message.restore_custody(env));
@@ -69,13 +82,14 @@ impl Thread {
     }
 
     pub(super) fn export(&self, env: &Env, read: u32) -> ThreadExport {
-        let is_kept = |it: &&Message| !it.is_placeholder() && it.header.place != Place::Hidden;
+        let is_kept = |it: &&Message| !it.is_placeholder();
         let export = |it: &Message| ExportedMessage {
             message: (*it.body).clone(),
             state: it.header.clone(),
         };
         ThreadExport {
             replykeep: EXPORT_FORMAT,
+            thread_id: Some(self.id.clone()),
             title: self.title.clone(),
             whole: !self.journal.is_unread()
                 && (!env.config.facts.has_store() || self.reading.has_succeeded(read)),
@@ -85,30 +99,40 @@ impl Thread {
 
     /// Takes an export or a list of messages. Those that the thread has are left as they are.
     pub(super) fn import(&mut self, env: &mut Env, data: &Json) -> Result<(), Failure> {
-        self.check_not_deleted()?;
         self.check_idle()?;
         let format = data.object().and_then(|it| it.get("replykeep")?.parse::<usize>().ok());
-        let entries = match format {
+        let mut is_from_here = false;
+        let entries: Vec<ExportedMessage> = match format {
             None => read_rows(env, data)?.into_iter().map(ExportedMessage::from).collect(),
             Some(EXPORT_FORMAT) => {
                 let export: ThreadExport = data
                     .parse()
                     .map_err(|cause| invalid(format!("The export is not valid: {cause}.")))?;
                 self.title = self.title.take().or(export.title);
+                is_from_here = export.thread_id.as_ref() == Some(&self.id);
                 export.messages
             }
             Some(_) => return Err(invalid("The export is from a later version of replykeep.")),
         };
+        self.begin_again(env);
         let mut known: Places = self.tree.iter().map(Message::id).collect();
         let stored: Places = self.tree.iter().map(Message::store_id).collect();
-        for ExportedMessage { mut message, state } in entries {
+        for ExportedMessage { mut message, mut state } in entries {
             if message.id.is_empty() {
                 message.id = env.new_id();
             }
-            let row = state.server_id.as_ref().filter(|_| state.place == Place::Line);
+            let old_row = state.server_id.clone().unwrap_or_else(|| message.id.clone());
+            // Many stores are keyed by the message's id alone, so a save under the old one would
+            // move the row out of its thread. Every device derives the same new one.
+            let row = match is_from_here || !env.config.facts.has_store() {
+                true => old_row.clone(),
+                false => id_for(&[&self.id, " imports ", &old_row].concat()),
+            };
+            let has_row = [&row, &old_row].iter().any(|id| stored.get(id).is_some());
             let is_known =
-                known.get(&message.id).or(stored.get(row.unwrap_or(&message.id))).is_some();
+                known.get(&message.id).is_some() || (has_row && state.place == Place::Line);
             if !is_known {
+                state.server_id = (row != old_row).then_some(row).or(state.server_id);
                 known.set(&message.id, 0);
                 let mut message = imported(env, message, state);
                 if message.header.choice.is_under_way() && message.is_on_line() {
@@ -125,7 +149,10 @@ impl Thread {
 /// Nothing is generated, sent or run for what is imported.
 fn imported(env: &Env, content: UiMessage, mut header: Header) -> Message {
     let Custody { stage, offered, .. } = header.custody;
-    let is_queued = stage == Stage::Waiting && !offered && header.position.take().is_some();
+    let is_queued = content.role != Role::Assistant
+        && stage == Stage::Waiting
+        && !offered
+        && header.position.is_some();
     if header.outcome == Outcome::Streaming {
         header.outcome = Outcome::Interrupted;
     } else if is_queued {
@@ -140,9 +167,10 @@ fn imported(env: &Env, content: UiMessage, mut header: Header) -> Message {
     } else if stage != Stage::Released {
         message.header.origin = Origin::Store;
         message.header.server_id = Some(message.store_id().to_owned());
-        match message.is_on_line() {
-            true => message.choose(env),
-            false => message.enter(Stage::Resting),
+        match message.header.place {
+            Place::Line => message.choose(env),
+            Place::Missing => message.header.missing_since = Some(env.now.wall),
+            _ => message.enter(Stage::Resting),
         }
     }
     message

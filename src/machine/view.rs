@@ -12,6 +12,8 @@ use super::turn::Turn;
 use super::{Failure, Outcome};
 use crate::content::{Edit, Json, UiMessage, Update};
 
+const MISSING: &str = "The store no longer has this message.";
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -60,6 +62,7 @@ pub enum SaveState {
     Retrying,
     Confirmed,
     Unsaved,
+    Accepted,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -100,6 +103,9 @@ pub struct Standing {
     /// True of a prompt that waits for its turn. `discard` cancels it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub queued: Option<bool>,
+    /// The text as this device received it, if the store has rewritten that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub received: Option<String>,
     /// The finish reason and the usage. A snapshot has its fields in its place.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub summary: Option<Json>,
@@ -114,6 +120,10 @@ pub struct Patch {
     /// Applied first: the indexes in `messages` are of the list that it leaves.
     pub splice: Option<Splice>,
     pub messages: Vec<MessagePatch>,
+    /// All the messages that the store no longer has, if that has changed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub missing: Option<Vec<MissingMessage>>,
     /// The machine has let go of the thread. Its next patch is against an empty one.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(test, ts(optional))]
@@ -123,12 +133,26 @@ pub struct Patch {
 impl Patch {
     pub(super) fn empty(thread_id: &str) -> Self {
         let thread_id = thread_id.to_owned();
-        Self { thread_id, state: None, splice: None, messages: Vec::new(), released: None }
+        Self {
+            thread_id,
+            state: None,
+            splice: None,
+            messages: Vec::new(),
+            missing: None,
+            released: None,
+        }
     }
 
     /// Its edit and the index of that message, if it changes nothing else.
     pub fn only_edit(&self) -> Option<(usize, &Edit)> {
-        let Self { thread_id: _, state: None, splice: None, messages, released: None } = self
+        let Self {
+            thread_id: _,
+            state: None,
+            splice: None,
+            messages,
+            missing: None,
+            released: None,
+        } = self
         else {
             return None;
         };
@@ -159,6 +183,13 @@ pub struct MessagePatch {
     pub standing: Option<Standing>,
 }
 
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct MissingMessage {
+    pub content: UiMessage,
+    pub standing: Standing,
+}
+
 /// How a message was last handed out.
 #[derive(Clone, Debug)]
 pub struct Shown {
@@ -169,6 +200,8 @@ pub struct Shown {
 #[derive(Clone, Debug, Default)]
 pub struct View {
     ids: Vec<String>,
+    /// The missing messages as last handed out: where each is in the tree, and its id.
+    missing: Vec<(usize, String)>,
     state: Option<ThreadState>,
     stale: Option<Touched>,
     /// Shown among the thread's own messages, until those have loaded.
@@ -227,7 +260,10 @@ impl Thread {
         } else {
             self.compare_everything(env, &mut patch);
         }
-        let is_empty = patch.state.is_none() && patch.splice.is_none() && patch.messages.is_empty();
+        let is_empty = patch.state.is_none()
+            && patch.splice.is_none()
+            && patch.messages.is_empty()
+            && patch.missing.is_none();
         (!is_empty).then_some(patch)
     }
 
@@ -260,6 +296,7 @@ impl Thread {
             ids.push(message.id().to_owned());
         }
         patch.splice = self.view.splice(first, ids);
+        patch.missing = self.compare_missing(env);
         self.tree.let_sleep();
         // Summed here, so that the next prompt's write does not wait for it.
         self.sum_dormant(env);
@@ -268,6 +305,19 @@ impl Thread {
             patch.state.clone_from(&state);
             self.view.state = state;
         }
+    }
+
+    fn compare_missing(&mut self, env: &Env) -> Option<Vec<MissingMessage>> {
+        let (before, awake) = (std::mem::take(&mut self.view.missing), self.tree.awake_range());
+        let dormant = before.iter().map(|(index, _)| *index).take_while(|it| *it < awake.start);
+        let missing = dormant.chain(awake.clone()).filter(|index| self.tree[*index].is_missing());
+        self.view.missing = missing.map(|it| (it, self.tree[it].id().to_owned())).collect();
+        let is_same = before.iter().map(|it| &it.1).eq(self.view.missing.iter().map(|it| &it.1));
+        let describe = |(index, _): &(usize, String)| MissingMessage {
+            content: (*self.tree[*index].body).clone(),
+            standing: self.standing_alone(env, &self.tree[*index]),
+        };
+        (!is_same).then(|| self.view.missing.iter().map(describe).collect())
     }
 
     fn standing(&self, env: &Env, place: usize, queued: &[String]) -> Standing {
@@ -289,6 +339,7 @@ impl Thread {
             save: self.save_of(message, env),
             version: None,
             queued: None,
+            received: header.received.clone(),
             summary: header.summary.clone().filter(|_| !message.is_streaming()),
         }
     }
@@ -313,7 +364,12 @@ impl Thread {
             has_older: self.reading.has_older,
             title: self.title.clone(),
             metadata: self.reading.metadata.clone(),
-            error: self.error.as_ref().map(|(_, failure)| failure.clone()),
+            error: self
+                .error
+                .as_ref()
+                .map(|(_, failure)| failure)
+                .or(self.refusal.as_ref())
+                .cloned(),
         }
     }
 
@@ -355,6 +411,8 @@ fn message_patch(
 fn save(message: &Message, journal: &Journal, env: &Env) -> Save {
     let Header { custody, unsent, local_only, .. } = &message.header;
     let (state, reason) = match custody.stage {
+        _ if custody.is_accepted => (SaveState::Accepted, None),
+        _ if message.is_missing() => (SaveState::Unsaved, Some(MISSING.to_owned())),
         _ if unsent.is_some() => (SaveState::Unsaved, unsent.clone()),
         Stage::OnDevice if !env.config.facts.has_store() => journal.save_state(message, env),
         Stage::Confirmed | Stage::Released => (SaveState::Confirmed, None),

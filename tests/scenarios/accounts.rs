@@ -165,16 +165,19 @@ fn a_temporary_thread_leaves_nothing_on_the_device_or_in_the_store() {
 }
 
 #[test]
-fn a_forgotten_thread_is_erased_with_no_request_and_stays_so() {
+fn a_forgotten_thread_is_erased_with_no_write_and_stays_so() {
     let mut world = World::new(http(SavedBy::Client));
     world.send_and_watch();
     world.expect_removal();
     world.server.requests.clear();
     world.command(&json!("forget"));
+    world.wait(1_000);
+    assert!(world.screen().bubbles.is_empty() && !world.device.mentions("Hi"));
+    world.edit_store(THREAD, Vec::clear);
     world.settle();
     world.assert_survives_reload();
     assert!(world.screen().bubbles.is_empty() && !world.device.mentions("Hi"));
-    assert_eq!(world.server.requests, []);
+    assert!(world.server.requests.iter().all(|(_, route)| *route == Route::Read));
 }
 
 #[test]
@@ -206,13 +209,16 @@ fn a_tab_with_nothing_to_write_hears_of_a_logout_but_one_opened_after_it_goes_on
 }
 
 #[test]
-fn with_the_device_as_the_store_only_what_it_could_not_keep_is_unsaved() {
+fn with_the_device_as_the_store_everything_is_only_there() {
     let mut world = World::new(http(SavedBy::Device));
     world.send_and_settle();
     world.send_and_watch();
     world.device.is_failing = true;
     world.settle();
-    assert_eq!(texts(&take_stock(&mut world, AccountCommand::ListUnsaved)), [reply(2)]);
+    assert_eq!(
+        texts(&take_stock(&mut world, AccountCommand::ListUnsaved)),
+        ["Hi", &reply(1), "Hi", &reply(2)]
+    );
 }
 
 #[test]

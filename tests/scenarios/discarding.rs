@@ -125,6 +125,9 @@ fn a_stream_that_is_found_late_does_not_refill_a_forgotten_thread() {
     world.refetch();
     world.wait(100);
     world.command(&json!("forget"));
+    world.wait(2_000);
+    assert!(world.screen().bubbles.is_empty() && !world.device.mentions("Reply1"));
+    world.edit_store(THREAD, Vec::clear);
     world.settle();
     assert!(world.screen().bubbles.is_empty() && !world.device.mentions("Reply1"));
 }

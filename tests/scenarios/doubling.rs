@@ -80,7 +80,7 @@ fn a_prompt_that_was_out_when_the_page_died_is_resent_only_to_a_server_that_dedu
 #[test]
 fn retrying_a_refused_turn_does_not_store_its_prompt_again() {
     let mut world = World::new(http(SavedBy::Client));
-    world.server.fail(Route::Start, Fault::Refuse(Code::Permanent), 1);
+    world.server.fail(Route::Start, Fault::Refuse(Code::Transient), 1);
     world.send_and_settle();
     world.store(&[row("other", "user", "Later")]);
     world.refetch();

@@ -75,11 +75,11 @@ fn then_stored(is_stopped: bool, stored: impl FnOnce(String) -> Value) -> (Strin
 }
 
 #[test]
-fn a_row_with_just_the_stopped_text_does_not_make_it_complete_but_a_longer_one_does() {
+fn a_row_never_makes_a_stopped_reply_complete() {
     let (half, world) = then_stored(true, |half| row("reply0", "assistant", &half));
     assert_eq!(ending(&world), (half, Stopped));
     let (_, world) = then_stored(true, |_| row("reply0", "assistant", &reply(1)));
-    assert_eq!(ending(&world), (reply(1), Complete));
+    assert_eq!(ending(&world), (reply(1), Stopped));
 }
 
 #[test]

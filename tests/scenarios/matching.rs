@@ -156,7 +156,10 @@ fn a_turn_that_has_not_started_claims_no_row() {
     world.store(&[row("other", "assistant", "Reminder")]);
     world.refetch();
     world.wait(1_000);
-    assert_eq!(world.screen().texts(), ["Hi", "Reminder"]);
+    assert_eq!(world.screen().texts(), ["Reminder", "Hi"]);
+    world.set_linked(true);
+    world.settle();
+    world.assert_stored(&["Reminder", "Hi", &reply(1)]);
 }
 
 #[test]

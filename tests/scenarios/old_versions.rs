@@ -97,7 +97,7 @@ fn the_old_reply_stays_on_screen_while_a_slow_model_has_said_nothing() {
 }
 
 #[test]
-fn discarding_a_stored_regeneration_does_not_bring_back_the_old_reply() {
+fn discarding_a_stored_regeneration_brings_back_the_old_reply() {
     for saved_by in [SavedBy::Device, SavedBy::Client] {
         let mut world = World::new(http(saved_by));
         world.send_and_settle();
@@ -105,7 +105,7 @@ fn discarding_a_stored_regeneration_does_not_bring_back_the_old_reply() {
         world.settle();
         world.discard(1);
         world.settle();
-        assert_eq!(world.screen().texts(), ["Hi"]);
+        world.assert_kept(&["Hi", &reply(1)]);
     }
 }
 
@@ -129,7 +129,13 @@ fn under_a_reused_id_the_servers_edit_belongs_to_the_new_reply() {
     world.until(|screen| screen.shows("Reply2"));
     world.edit_store(THREAD, |rows| rows[1] = row("reply0", "assistant", "Edited"));
     world.settle();
+    assert_eq!(world.screen().texts(), ["Hi", &reply(2)]);
+    assert_eq!(world.screen().last().save.state, SaveState::Unsaved);
+    world.accept(1);
+    world.settle();
     world.assert_stored(&["Hi", "Edited"]);
+    world.switch(1, 0);
+    assert_eq!(world.screen().texts(), ["Hi", &reply(1)]);
 }
 
 #[test]

@@ -31,8 +31,9 @@ fn state(world: &World) -> &ThreadState {
 #[test]
 fn each_older_page_costs_one_read_and_so_does_returning_to_the_tab() {
     let mut world = paged(3);
-    for count in [4, 6] {
-        assert_eq!(reads_for(&mut world, load_older), 1);
+    // The last page is full, so one more read checks that it is the last.
+    for (count, reads) in [(4, 1), (6, 2)] {
+        assert_eq!(reads_for(&mut world, load_older), reads);
         assert_eq!(world.screen().bubbles.len(), count);
     }
     assert_eq!(reads_for(&mut world, |it| it.input(Input::Signal(Signal::Visible))), 1);
@@ -87,7 +88,7 @@ fn older_pages_are_found_though_the_oldest_message_was_discarded() {
     let mut world = paged(2);
     world.discard(0);
     world.settle();
-    assert_eq!(reads_for(&mut world, load_older), 1);
+    assert_eq!(reads_for(&mut world, load_older), 2);
     assert_eq!(world.screen().texts(), ["Question 0", "Answer 0", "Answer 1"]);
 }
 
@@ -96,5 +97,7 @@ fn a_server_that_ignores_before_is_not_asked_for_ever() {
     let mut world = paged(2);
     let newest = json!({ "messages": world.server.rows()[2..], "hasOlder": true });
     world.server.fail(Route::Read, Fault::Lie(newest), 20);
-    assert_eq!(reads_for(&mut world, load_older), 1);
+    // The second asks for a larger page.
+    assert_eq!(reads_for(&mut world, load_older), 2);
+    assert_eq!(world.screen().error().unwrap().code, Code::InvalidResponse);
 }

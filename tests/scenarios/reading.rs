@@ -62,14 +62,15 @@ fn a_reconnect_finds_edits_and_deletions_on_every_loaded_page() {
 }
 
 #[test]
-fn a_hidden_row_returns_if_the_store_shows_it_again() {
+fn a_missing_row_returns_if_the_store_shows_it_again() {
     let mut world = World::new(http(SavedBy::Both));
     world.send_and_settle();
     world.expect_removal();
-    world.server.fail(Route::Read, Fault::Lie(json!([])), 3);
+    world.server.fail(Route::Read, Fault::Lie(json!(world.server.rows()[..1])), 3);
     world.refetch();
     world.settle();
-    assert!(world.screen().bubbles.is_empty());
+    assert_eq!(world.screen().texts(), ["Hi"]);
+    assert_eq!(world.screen().missing, [reply(1)]);
     world.refetch();
     world.settle();
     world.assert_stored(&["Hi", &reply(1)]);
@@ -109,8 +110,15 @@ fn an_abridged_row_proves_existence_and_not_content() {
 }
 
 #[test]
-fn any_other_difference_is_the_servers_edit_and_wins() {
+fn other_text_in_a_first_read_back_wins_only_if_the_server_rewrites_on_purpose() {
     let mut world = storing(SavedBy::Both, row("reply0", "assistant", "[redacted]"));
+    world.settle();
+    assert_eq!(world.screen().texts(), ["Hi", &reply(1)]);
+    assert_eq!(world.screen().last().save.state, SaveState::Unsaved);
+    assert_eq!(world.server.texts(), ["Hi", "[redacted]"]);
+    world.config.facts.rewrites_text = true;
+    world.reload();
+    world.wait(5);
     world.expect_removal();
     world.settle();
     world.assert_stored(&["Hi", "[redacted]"]);

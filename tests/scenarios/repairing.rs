@@ -21,6 +21,7 @@ fn a_save_that_is_waiting_to_be_retried_is_finished_with_its_thread_closed() {
 fn a_reply_that_the_server_lost_is_repaired_in_seconds_whoever_began_it() {
     let mut world = World::with(http(SavedBy::Both), |config, server| {
         (config.facts.replies.idempotent, server.saves_replies) = (false, false);
+        config.facts.fresh_reads = true;
     });
     world.send("Hi");
     world.wait(10_000);

@@ -252,7 +252,8 @@ fn deleting_a_thread_beats_the_save_of_its_reply() {
     assert!(!world.device.mentions("Reply1"));
     world.assert_survives_reload();
     world.send("Anyone?");
-    assert_eq!(world.screen().error().unwrap().code, Code::Gone);
+    world.settle();
+    world.assert_stored(&["Anyone?", &reply(2)]);
 }
 
 #[test]
@@ -303,6 +304,7 @@ fn a_reply_that_the_server_stores_under_a_name_of_its_own_is_not_stored_again() 
 fn a_thread_that_another_device_has_deleted_ends_the_retries() {
     let mut world = World::new(http(SavedBy::Client));
     world.send_and_watch();
+    world.expect_removal();
     for route in [Route::SaveReply, Route::Read] {
         world.server.fail(route, Fault::Refuse(Code::Gone), usize::MAX);
     }

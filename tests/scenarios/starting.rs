@@ -32,6 +32,7 @@ fn a_prompt_that_was_given_up_is_no_error_once_the_store_has_its_reply() {
     world.server.fail(Route::Start, Fault::Refuse(Code::Unknown), 1);
     world.send("Hi");
     world.until(|screen| screen.status() == Status::Error);
+    world.wait(100);
     world.store(&[row("a", "assistant", "One")]);
     world.refetch();
     world.settle();

@@ -254,7 +254,11 @@ fn a_stop_during_a_call_keeps_its_late_result_and_sends_nothing() {
         world.settle();
         assert_eq!(world.call_states(1), ["output-available"]);
         assert_eq!(world.server.starts.len(), 1);
-        world.assert_kept(&["Hi", "Wait."]);
+        match saved_by {
+            // Its row has the call open still.
+            SavedBy::Server => assert_eq!(world.screen().last().save.state, SaveState::Unsaved),
+            _ => world.assert_kept(&["Hi", "Wait."]),
+        }
     }
 }
 

@@ -1,10 +1,8 @@
 //! An edit: a new message on the device, under the old prompt's id on the wire.
 
-use super::Choice;
 use crate::machine::env::Env;
 use crate::machine::message::{Message, Origin};
 use crate::machine::thread::Thread;
-use crate::machine::{Failure, Outcome};
 
 impl Thread {
     /// Makes the prompt at the end of the tree a new version of the one at `old`.
@@ -53,31 +51,18 @@ impl Thread {
         }
     }
 
-    /// Discards a message. If it is an edit that came to nothing, the old line returns at once.
-    pub(in crate::machine) fn withdraw(
-        &mut self,
-        env: &mut Env,
-        index: usize,
-    ) -> Result<(), Failure> {
-        let is_failed_reply =
-            |it: &Message| it.is_reply() && it.header.outcome != Outcome::Complete;
-        let has_failed = self.tree[index].is_edit()
-            && self.tree[index + 1..].iter().all(|it| !it.is_visible() || is_failed_reply(it));
-        let (leaving, versions) = (self.tree.line_from(index), self.tree.versions_of(index));
-        let edited = self.tree[index].header.replaces.first().and_then(|id| self.tree.index_of(id));
-        let is_stored = self.tree[index].is_confirmed();
-        self.discard(env, index)?;
-        if let Some(old) = edited.filter(|old| has_failed && versions.contains(old)) {
-            let old_id = self.tree[old].id().to_owned();
-            self.change_line(env, &leaving, old);
-            for message in self.tree.iter_mut().filter(|it| it.is_on_line()) {
-                if message.header.choice == Choice::Deferred {
-                    message.store_again(env, &mut self.reading);
-                }
-                // Its row holds the edit, and has to go unless it can be overwritten.
-                message.effort.was_absent |= is_stored && message.id() == old_id;
-            }
+    /// Whether the server may still have the prompt that this edit replaces.
+    pub(in crate::machine) fn has_rows_to_cut(&self, env: &Env, edit: &Message) -> bool {
+        let mut versions = self.tree.iter().filter(|it| it.store_id() == edit.store_id());
+        if env.config.facts.has_store() {
+            return versions.any(|it| !(it.effort.is_rowless || it.id() == edit.id()))
+                || !edit.effort.rows.is_empty();
         }
-        Ok(())
+        // With no store to read, only the last version that the server took or cut for can tell.
+        let has_left_a_trace = |it: &&Message| {
+            it.header.has_truncated || (it.id() != edit.id() && it.header.unsent.is_none())
+        };
+        let is_cut = |it: &Message| it.id() == edit.id() || it.header.unsent.is_some();
+        versions.rfind(has_left_a_trace).is_some_and(|it| !is_cut(it))
     }
 }

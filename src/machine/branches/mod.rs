@@ -3,6 +3,7 @@
 //! The store holds one line of the tree. A switch changes only what is shown. The next turn first
 //! writes the chosen line to the store, and then deletes what that replaces.
 
+mod discarding;
 mod editing;
 mod storing;
 

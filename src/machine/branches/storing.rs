@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::machine::custody::{Custody, Effort, Hold, Stage};
+use crate::machine::custody::{Custody, Effort, Hold, Insert, Stage};
 use crate::machine::env::Env;
 use crate::machine::errands::Errand;
 use crate::machine::message::{Message, Place};
@@ -61,6 +61,7 @@ impl Message {
             written: true,
             guarded: true,
             may_rename: true,
+            insert: Insert::Allowed,
             ..Custody::default()
         };
     }

@@ -41,9 +41,18 @@ impl Commands {
     pub fn is_empty(&self) -> bool {
         self.waiting.is_empty() && self.running.is_empty()
     }
+
+    /// Whether a removal still waits for the journal to load.
+    pub fn would_forget_removal(&self) -> bool {
+        self.waiting.iter().any(|(command, _)| command.is_removal())
+    }
 }
 
 impl Command {
+    fn is_removal(&self) -> bool {
+        matches!(self, Self::Discard(_) | Self::DeleteThread | Self::Forget)
+    }
+
     /// Whether it comes from the host's wiring, and not from anything that the user did.
     fn is_routine(&self) -> bool {
         use Command::*;
@@ -107,7 +116,7 @@ impl Thread {
             env.renewal.allow();
         }
         // Nothing may happen to the thread after a removal, to bring about another write.
-        if matches!(command, Command::Discard(_) | Command::DeleteThread | Command::Forget) {
+        if command.is_removal() {
             self.journal.insist();
         }
         self.used = env.now.wall;
@@ -120,6 +129,14 @@ impl Thread {
 
     fn carry_out(&mut self, env: &mut Env, command: Command, ticket: u32) -> Outcome {
         env.config.settings.check_command(&command)?;
+        // A prompt is refused by its turn, which keeps it on screen.
+        let needs_thread =
+            !matches!(command, Command::Send { .. } | Command::Stop | Command::Export);
+        if let Some(refusal) =
+            self.refusal.as_ref().filter(|_| needs_thread && !command.is_routine())
+        {
+            return Err(refusal.clone());
+        }
         let is_kept = !command.is_routine() && !matches!(command, Command::Stop);
         match command {
             Command::Attend(is_attended) => self.is_attended = is_attended,
@@ -157,9 +174,21 @@ impl Thread {
                 self.stop_turns(env, &|_| true);
                 self.stop_tools(env);
             }
-            Command::Retry(id) => return self.retry(env, &id),
-            Command::Discard(id) => self.withdraw(env, self.visible_index(&id)?)?,
-            Command::Refetch => return Ok(Until::ReadEnds(self.refresh(env, Reach::Loaded))),
+            Command::Retry(id) => match self.missing_index(&id) {
+                Some(index) => self.restore(env, index),
+                None => return self.retry(env, &id),
+            },
+            Command::Discard(id) => match self.missing_index(&id) {
+                Some(_) => self.bury(env, &id),
+                None => self.withdraw(env, self.visible_index(&id)?)?,
+            },
+            Command::Accept(id) => {
+                return self.accept(env, self.visible_index(&id)?).map(Until::ReadEnds);
+            }
+            Command::Refetch => {
+                self.end_settling(env);
+                return Ok(Until::ReadEnds(self.refresh(env, Reach::Loaded)));
+            }
             Command::LoadOlder => {
                 self.reading.request_older();
                 return Ok(Until::OlderPageEnds);

@@ -39,7 +39,6 @@ impl Thread {
         edits: Option<String>,
         turn: Turn,
     ) -> Outcome {
-        self.check_not_deleted()?;
         self.check_unused(&prompt.id)?;
         if prompt.parts.iter().all(|part| part.is_text() && part.text().trim().is_empty()) {
             return Err(invalid("The message is empty."));
@@ -51,6 +50,7 @@ impl Thread {
         if edited.is_some() && !env.config.facts.edits {
             return Err(Failure::new(Code::Unsupported, "This server cannot edit a message."));
         }
+        self.begin_again(env);
         let parent = self.tree.iter().rfind(|it| it.is_on_line()).map(|it| it.id().to_owned());
         let prompt_id = prompt.id.clone();
         self.tree.push(Message::new(prompt, Header { parent, ..Header::default() }));

@@ -4,6 +4,7 @@
 //! have stored it. Every write is followed by a search, and only a search confirms. When a search
 //! finds the row absent, the message is written again, or shown as unsaved if we may not write.
 
+mod missing;
 mod outbox;
 mod search;
 
@@ -11,9 +12,11 @@ use serde::{Deserialize, Serialize};
 
 use super::branches::Choice;
 use super::calls::Purpose;
+use super::commands::invalid;
 use super::env::Env;
 use super::inspection::{Inspection, Next, Step, Wait};
 use super::message::{Message, Origin};
+use super::reading::Reach;
 use super::thread::Thread;
 use super::{Failure, Millis, Moment, NoticeKind, SaveState, SavedBy};
 pub use search::{Search, Shortfall};
@@ -44,6 +47,24 @@ pub enum Hold {
     UntilRetry,
 }
 
+/// What is known of a save that may insert, which decides whether another may follow.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Insert {
+    /// A row may be there that reads do not show yet.
+    #[default]
+    InDoubt,
+    /// The last one failed for certain, or the user has asked for another.
+    Allowed,
+    Acknowledged,
+}
+
+impl Insert {
+    fn is_in_doubt(&self) -> bool {
+        *self == Self::InDoubt
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Custody {
@@ -66,6 +87,17 @@ pub struct Custody {
     pub may_rename: bool,
     /// The user asked for a write, which overrules `savedBy`.
     pub forced: bool,
+    #[serde(skip_serializing_if = "Insert::is_in_doubt")]
+    pub insert: Insert,
+    /// When its row was first missed since its last save, on the wall clock, which all tabs share.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub absent_since: Option<Millis>,
+    /// A read once held it, and later ones do not.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub was_confirmed: bool,
+    /// The user has settled for whatever the store has of it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_accepted: bool,
 }
 
 /// The part of custody that is rebuilt by reading, and so is not journaled.
@@ -78,6 +110,8 @@ pub struct Effort {
     pub placed_segments: Vec<usize>,
     pub is_partial: bool,
     pub was_absent: bool,
+    /// Of a version that is not shown: the last read to reach its place had no row of it.
+    pub is_rowless: bool,
     pub is_acknowledged: bool,
     pub is_swept: bool,
     /// Why it was last flagged as unsaved.
@@ -145,6 +179,7 @@ impl Message {
         (is_ours_to_write || header.custody.forced)
             && env.config.can.save_message
             && header.custody.hold.is_none()
+            && !header.is_refused
             && self.is_visible()
     }
 
@@ -163,8 +198,8 @@ impl Message {
 
     /// Forgets how far it had come, because its content is about to change or be sent anew.
     pub(super) fn restart_custody(&mut self) {
-        let Custody { offered, blind, written, .. } = self.header.custody;
-        self.header.custody = Custody { offered, blind, written, ..Custody::default() };
+        let Custody { offered, blind, written, insert, .. } = self.header.custody;
+        self.header.custody = Custody { offered, blind, written, insert, ..Custody::default() };
         self.effort = Effort::default();
     }
 
@@ -268,11 +303,18 @@ impl Thread {
             if message.header.choice == Choice::Deferred {
                 message.header.choice = Choice::Storing;
             }
-            let Custody { offered, blind, written, guarded, may_rename, .. } =
-                message.header.custody;
-            let history =
-                Custody { offered, blind, written, guarded, may_rename, ..Custody::default() };
-            message.header.custody = Custody { since: env.now, forced: true, ..history };
+            message.header.custody = Custody {
+                since: env.now,
+                forced: true,
+                insert: Insert::Allowed,
+                failures: 0,
+                hold: None,
+                reason: None,
+                is_unsaved: false,
+                is_accepted: false,
+                patient: false,
+                ..message.header.custody
+            };
             message.effort.is_acknowledged = false;
             message.effort.write_at = 0;
             message.effort.write_after_read = self.reading.request(env, Default::default());
@@ -283,6 +325,25 @@ impl Thread {
             let can_write = message.may_write_unchecked(env) && !may_be_there;
             message.enter(if can_write { Stage::WriteDue } else { Stage::Looking });
         }
+    }
+
+    /// The user settles for what the store has of a message. Returns the read that fetches that.
+    pub(super) fn accept(&mut self, env: &Env, index: usize) -> Result<u32, Failure> {
+        let message = &mut self.tree[index];
+        if message.stage() == Stage::Waiting && message.header.unsent.is_none() {
+            return Err(invalid("This message cannot be accepted until its turn has ended."));
+        }
+        if message.is_confirmed() && message.header.unsent.is_none() {
+            return Ok(0);
+        }
+        if matches!(message.stage(), Stage::Looking | Stage::WriteDue | Stage::Writing) {
+            message.enter(Stage::Resting);
+        }
+        let custody = &mut message.header.custody;
+        (custody.is_accepted, custody.is_unsaved) = (true, true);
+        custody.hold = Some(Hold::UntilRetry);
+        self.reading.retry_now();
+        Ok(self.reading.request(env, Reach::Loaded))
     }
 
     /// The server has acknowledged a stop, so it will store nothing later than it has by now.
@@ -300,6 +361,7 @@ impl Thread {
         let (custody, effort) = (&message.header.custody, &message.effort);
         let after_read = |time: Millis| Next::At(time.max(self.reading.due));
         let (step, next) = match custody.stage {
+            _ if custody.is_accepted => return,
             _ if message.header.unsent.is_some() => (Step::Unsaved, Next::After(Wait::User)),
             Stage::OnDevice => match self.journal.save_state(message, inspection.env).0 {
                 SaveState::Confirmed => (Step::Confirmed, Next::Unscheduled),

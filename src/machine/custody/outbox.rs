@@ -1,6 +1,6 @@
 //! Writing to the store: one message at a time, in the order shown.
 
-use super::{Effort, Hold, Stage};
+use super::{Effort, Hold, Insert, Stage};
 use crate::content::Json;
 use crate::machine::calls::Purpose;
 use crate::machine::env::Env;
@@ -11,6 +11,12 @@ use crate::machine::thread::Thread;
 use crate::machine::{Code, Failure, NoticeKind, Request, SavedBy, Subject};
 
 impl Message {
+    /// Its save never left the page, and so casts no doubt on the next.
+    pub(in crate::machine) fn recall_write(&mut self) {
+        self.header.custody.insert = Insert::Allowed;
+        self.enter(Stage::WriteDue);
+    }
+
     /// Later messages wait for this one, so that a store which appends keeps them in order.
     fn holds_up_the_queue(&self, env: &Env) -> bool {
         let custody = &self.header.custody;
@@ -31,7 +37,11 @@ impl Thread {
     pub(in crate::machine) fn advance_outbox(&mut self, env: &mut Env) {
         let is_writing = self.is_calling(|purpose| matches!(purpose, Purpose::Save { .. }));
         let is_stopping = self.errands.iter().any(Errand::is_cancel);
-        if is_writing || !env.is_online() || !self.reading.has_ended_once() {
+        if is_writing
+            || self.is_closed_to_writes()
+            || !env.is_online()
+            || !self.reading.has_ended_once()
+        {
             return;
         }
         for index in self.tree.awake_range() {
@@ -119,6 +129,8 @@ impl Thread {
             after = Some(message.segment_id(segment - 1));
         }
         (message.header.custody.written, message.effort.has_written) = (true, true);
+        let custody = &mut message.header.custody;
+        (custody.insert, custody.absent_since) = (Insert::InDoubt, None);
         message.enter(Stage::Writing);
         let purpose = Purpose::Save { id: message.id().to_owned(), segment };
         let request =
@@ -153,6 +165,13 @@ impl Thread {
         }
         if message.stage() != Stage::Writing {
             return;
+        }
+        if !env.config.facts.keeping(message.body.role).idempotent {
+            message.header.custody.insert = match &answer {
+                Ok(_) => Insert::Acknowledged,
+                Err(failure) if failure.code == Code::Unknown => Insert::InDoubt,
+                Err(_) => Insert::Allowed,
+            };
         }
         if let Err(failure) = answer {
             return self.write_failed(env, index, &failure);

@@ -1,10 +1,11 @@
 //! Looking for a message in the store, and what follows from finding it or not.
 
-use super::{Custody, Hold, Stage};
+use super::{Custody, Hold, Insert, Stage};
 use crate::machine::branches::Choice;
 use crate::machine::env::Env;
-use crate::machine::message::{Message, Origin, Place};
+use crate::machine::message::{Message, Origin};
 use crate::machine::thread::Thread;
+use crate::machine::time::DAY_MS;
 use crate::machine::{Code, Failure, Millis, NoticeKind, Subject};
 
 #[derive(Clone, Debug)]
@@ -23,6 +24,8 @@ pub enum Shortfall {
     #[default]
     NoRow,
     ShortRow,
+    /// The row is no beginning of it: it was cut and marked, mangled, or is somebody else's.
+    OtherText,
     /// Only these segments are stored.
     Segments(Vec<usize>),
 }
@@ -36,7 +39,8 @@ impl Search {
 impl Message {
     /// An unfinished row that we only read. It is watched for a while, in case it grows.
     pub(in crate::machine) fn is_borrowed(&self) -> bool {
-        self.header.origin == Origin::Store && !self.header.custody.guarded
+        let Custody { guarded, was_confirmed, .. } = self.header.custody;
+        self.header.origin == Origin::Store && !guarded && !was_confirmed
     }
 
     /// It was confirmed, but has been missed since, and is not yet known to be absent.
@@ -48,7 +52,15 @@ impl Message {
         self.effort.search.as_ref().is_some_and(|search| search.misses > 0)
     }
 
-    fn rest(&mut self) {
+    /// Whether its absence would be answered with a save that could add a second row.
+    fn may_insert_twice(&self, env: &Env) -> bool {
+        !self.is_confirmed()
+            && self.may_write(env)
+            && !env.config.facts.keeping(self.body.role).idempotent
+            && self.header.custody.insert != Insert::Allowed
+    }
+
+    pub(super) fn rest(&mut self) {
         self.enter(if self.is_borrowed() { Stage::Confirmed } else { Stage::Resting });
     }
 }
@@ -127,6 +139,8 @@ impl Thread {
         if message.is_confirmed() && message.is_on_line() {
             message.effort.search.get_or_insert_with(|| Search::new(number, began));
         }
+        let has_row = matches!(shortfall, Shortfall::ShortRow | Shortfall::OtherText);
+        let must_be_sure = !has_row && message.may_insert_twice(env);
         let Some(search) = message.effort.search.as_mut().filter(|it| it.read <= number) else {
             return false;
         };
@@ -134,11 +148,17 @@ impl Thread {
         search.misses += 1;
         search.shortfall = shortfall;
         let needed = env.config.settings.absent_reads;
-        let span_ends = search.began + env.config.settings.absent_span_ms;
+        let soon = search.began + env.config.settings.absent_span_ms;
+        let mut span_ends = soon;
+        if must_be_sure {
+            let since = *message.header.custody.absent_since.get_or_insert(env.now.wall);
+            let since = env.now.steady - env.now.wall.saturating_sub(since).clamp(0, DAY_MS);
+            span_ends = soon.max(since.min(search.began) + env.config.sure_absence_ms());
+        }
         let is_absent = search.misses >= needed && began >= span_ends;
         search.next = match search.misses + 1 {
             _ if is_absent => env.backoff(search.misses, None),
-            next if next >= needed => span_ends,
+            next if next >= needed && began < soon => soon,
             _ => env.backoff(search.misses, None).min(span_ends),
         };
         is_absent
@@ -152,16 +172,18 @@ impl Thread {
         }
         if message.is_confirmed() {
             if !message.header.custody.guarded {
-                message.effort.search = None;
-                if message.is_visible() {
-                    env.notify(NoticeKind::Vanished, &self.id, Some(message.id()), None);
-                }
-                message.header.place = Place::Hidden;
-                return;
+                return self.lose_row(env, index);
             }
             message.header.custody.stage = Stage::Looking;
         }
         message.effort.was_absent = true;
+        let custody = &message.header.custody;
+        if custody.was_confirmed && custody.hold.is_some() {
+            if env.outlasts_turn(custody.since) {
+                message.rest();
+            }
+            return;
+        }
         // An unfinished row is guarded like any other, once a failed regeneration has erased it.
         let is_gone =
             message.effort.search.as_ref().is_some_and(|it| it.shortfall == Shortfall::NoRow);
@@ -176,9 +198,24 @@ impl Thread {
             }
             return;
         }
-        if std::mem::take(&mut message.effort.is_acknowledged) {
-            let lie = "The server acknowledged the save, but the store does not hold the message.";
-            self.count_failed_write(env, index, &Failure::new(Code::NotStored, lie));
+        let was_acknowledged = std::mem::take(&mut message.effort.is_acknowledged);
+        let custody = &mut message.header.custody;
+        let lie = "The server acknowledged the save, but the store does not hold the message.";
+        let lie = Failure::new(Code::NotStored, lie);
+        // Another save would be a second row, or be cut just as this one was. But a read that has
+        // a later segment is no older than the save of an earlier one.
+        let is_final = match message.effort.search.as_ref().map(|it| &it.shortfall) {
+            Some(Shortfall::Segments(stored)) if stored.iter().any(|it| *it >= stored.len()) => {
+                false
+            }
+            Some(Shortfall::ShortRow | Shortfall::OtherText) => was_acknowledged,
+            _ => custody.insert == Insert::Acknowledged,
+        };
+        if is_final && custody.hold.is_none() {
+            custody.hold = Some(Hold::UntilRetry);
+            self.flag_unsaved(env, index, &lie);
+        } else if was_acknowledged {
+            self.count_failed_write(env, index, &lie);
         }
         self.repair(env, index, may_yet_come);
     }
@@ -189,10 +226,12 @@ impl Thread {
         // A row that differs from an edit may be another device's edit.
         let can_replace = env.config.facts.keeping(message.body.role).idempotent
             && !message.is_confirmed()
-            && !message.is_edit();
-        let is_short = shortfall == Some(Shortfall::ShortRow);
+            && !message.is_edit()
+            && (shortfall != Some(Shortfall::OtherText) || message.header.custody.forced);
+        let is_short = matches!(shortfall, Some(Shortfall::ShortRow | Shortfall::OtherText));
         let reason = match shortfall {
             Some(Shortfall::NoRow) => "The server has not stored this message.",
+            Some(Shortfall::OtherText) => "The server has stored other text for this message.",
             _ => "The server has stored only a part of this message.",
         };
         let failure = Failure::new(Code::NotStored, reason);

@@ -172,6 +172,10 @@ impl Message {
         ours.turn_key = theirs.turn_key.clone().or(ours.turn_key.take());
         ours.turn_id = theirs.turn_id.clone().or(ours.turn_id.take());
         follow(&mut ours.unsent, &base.unsent, &theirs.unsent);
+        follow(&mut ours.is_refused, &base.is_refused, &theirs.is_refused);
+        follow(&mut ours.missing_since, &base.missing_since, &theirs.missing_since);
+        follow(&mut ours.received, &base.received, &theirs.received);
+        ours.has_truncated |= theirs.has_truncated;
         if theirs.origin <= ours.origin {
             follow(&mut ours.parent, &base.parent, &theirs.parent);
             follow(&mut ours.origin, &base.origin, &theirs.origin);
@@ -186,7 +190,7 @@ impl Message {
         // We have replaced it, and its row may have gone for that, which the other tab cannot know.
         let is_unaware = known.is_none() && theirs.choice.is_unchosen() && !theirs.custody.guarded;
         let is_behind =
-            theirs.place == Place::Hidden || (theirs.place == Place::Line && is_unaware);
+            theirs.place == Place::Missing || (theirs.place == Place::Line && is_unaware);
         if !(is_behind && ours.is_aside()) {
             follow(&mut ours.place, &base.place, &theirs.place);
         }
@@ -207,7 +211,7 @@ impl Message {
             ours.place = Place::Deleted;
         }
         if ours.custody.stage == Stage::Released {
-            (ours.unsent, ours.tools) = Default::default();
+            (ours.unsent, ours.tools, ours.received) = Default::default();
             ours.custody.offered |= offered || theirs.custody.offered;
         } else if we_changed && they_changed {
             // Either of them may have sent it.
@@ -228,7 +232,7 @@ impl Message {
         }
         // One tab took its row for deleted, and the other knows that it was, or may have been, lost.
         let Header { place, custody, .. } = &mut self.header;
-        if *place == Place::Hidden && (custody.stage != Stage::Confirmed || custody.guarded) {
+        if *place == Place::Missing && (custody.stage != Stage::Confirmed || custody.guarded) {
             *place = Place::Line;
             if custody.stage == Stage::Confirmed {
                 custody.stage = Stage::Looking;

@@ -8,7 +8,7 @@ use std::collections::BinaryHeap;
 use super::blend::Text;
 use super::pieces::join;
 use super::read::{Entry, Findings};
-use super::records::Generation;
+use super::records::{Generation, Work};
 use crate::content::{Places, UiMessage, after_first, is_within};
 use crate::machine::custody::{Custody, Stage};
 use crate::machine::env::Env;
@@ -20,6 +20,12 @@ use crate::machine::{Code, Failure, Outcome};
 
 impl Thread {
     pub(super) fn merge(&mut self, env: &mut Env, mut findings: Findings) {
+        if let Some(work) = &findings.work
+            && self.is_open
+            && work.is_foreign(&env.config.backend)
+        {
+            return self.refuse_as_foreign(env, &work.summary.backend);
+        }
         let (is_whole, was_served) = (findings.removed.is_none(), self.is_served());
         let had_unsent = self.has_unsent();
         let founded = |it: &Option<(Generation, String)>| it.as_ref().map(|(it, _)| it.founded);
@@ -29,23 +35,33 @@ impl Thread {
         let base = work.map(|work| std::mem::replace(&mut self.journal.work, work));
         self.journal.spare = self.journal.work.summary.spare;
         self.lease_changed(env, was_served);
+        // An empty journal has ended nothing.
+        let base =
+            base.map(|base| self.journal.generation.as_ref().map_or(Work::default(), |_| base));
+        if let Some(base) = &base {
+            self.merge_deletion(env, base, !self.journal.is_loaded);
+        }
         self.forget_missing(&findings, is_unbroken);
         let mended = self.merge_entries(env, findings.entries);
         self.put_in_order(env);
-        if let Some(mut base) = base {
-            // An empty journal has ended nothing.
-            if self.journal.generation.is_none() {
-                base = Default::default();
-            }
+        if let Some(base) = base {
             let theirs = &self.journal.work;
             let errands = theirs.errands.clone();
             let turns = theirs.turns.iter().filter_map(Turn::recorded).collect();
-            self.is_deleted |= theirs.deleted;
+            let revoked = Some(theirs.revoked).filter(|it| *it != base.revoked);
             if theirs.title != base.title {
                 self.title.clone_from(&theirs.title);
             }
             self.merge_errands(env, &base.errands, errands);
             self.merge_turns(env, &base.turns, turns);
+            // A read of our own may be newer than what a first load says.
+            let is_outdated = !self.journal.is_loaded && self.reading.has_succeeded(1);
+            self.is_revoked = revoked.filter(|_| !is_outdated).unwrap_or(self.is_revoked);
+            if revoked == Some(true) && self.is_revoked {
+                let denial =
+                    Failure::new(Code::Auth, "The server no longer lets this thread be read.");
+                self.revoke(env, &denial);
+            }
         }
         self.align_turns(env);
         self.align_versions(env);
@@ -59,7 +75,9 @@ impl Thread {
         if is_whole {
             self.note_unreadable(env, findings.unreadable);
         }
-        if self.is_deleted {
+        if self.is_deleted
+            && !(self.tree.is_empty() && self.turns.is_empty() && self.title.is_none())
+        {
             self.empty(env);
         }
     }
@@ -144,7 +162,7 @@ impl Thread {
         }
         let held = || {
             (0..self.tree.len()).filter(|it| {
-                self.tree[*it].device.exists() && self.tree[*it].header.place != Place::Hidden
+                self.tree[*it].device.exists() && self.tree[*it].header.place != Place::Missing
             })
         };
         let mut row_ids = Places::default();
@@ -235,7 +253,7 @@ impl Thread {
             };
             // A tab that has only the newest rows cannot tell where an old tombstone belongs.
             previous = if message.is_on_line() { place } else { previous };
-            let is_row = matches!(message.header.place, Place::Line | Place::Hidden);
+            let is_row = matches!(message.header.place, Place::Line | Place::Missing);
             floor = if message.is_confirmed() && is_row { place } else { floor };
             order.push((place, index));
         }

@@ -6,6 +6,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::content::Json;
+use crate::machine::deletion::Deletions;
 use crate::machine::errands::Errand;
 use crate::machine::listing::Opening;
 use crate::machine::tabs::{Lease, TabId};
@@ -74,6 +75,11 @@ pub struct Work {
     pub turns: Vec<Turn>,
     pub errands: Vec<Errand>,
     pub deleted: bool,
+    #[serde(skip_serializing_if = "Deletions::is_none")]
+    pub deletions: Deletions,
+    /// The server has denied a read, and none has succeeded since.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub revoked: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub title: Option<String>,
     pub lease: Lease,
@@ -82,13 +88,18 @@ pub struct Work {
 
 /// Lets a client choose which threads to load.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 pub struct Summary {
     /// The name of the backend that its work is for.
     pub backend: String,
     pub unsettled: bool,
     /// Whether any message is not known to be in a store.
     pub unsaved: bool,
+    /// Whether only this device has some of it. `None` if an earlier release wrote this.
+    pub only_here: Option<bool>,
+    /// Whether the store may have rows before the first that the device has.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub lacks_start: bool,
     /// How many of its bytes are copies that could be trimmed.
     pub spare: i64,
     pub used: Millis,
@@ -96,6 +107,14 @@ pub struct Summary {
     /// Whether it has nothing to be listed for.
     pub empty: bool,
     pub opening: Option<Opening>,
+}
+
+impl Work {
+    /// Whether it is another backend's thread, with something in it to show or to do.
+    pub fn is_foreign(&self, backend: &str) -> bool {
+        let is_unused = self.summary.empty && self.turns.is_empty() && self.errands.is_empty();
+        self.summary.backend != backend && !is_unused
+    }
 }
 
 impl Write {

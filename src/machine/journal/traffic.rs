@@ -94,6 +94,9 @@ impl Thread {
         } else {
             self.merge(env, findings);
         }
+        if self.refusal.is_some() {
+            return;
+        }
         // What the last page gave up on was not there to be woken when this one began.
         if is_late {
             self.has_woken = self.tabs.is_working;

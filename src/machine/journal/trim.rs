@@ -4,7 +4,7 @@
 
 use crate::machine::custody::Stage;
 use crate::machine::env::Env;
-use crate::machine::message::{Message, Place};
+use crate::machine::message::Message;
 use crate::machine::thread::Thread;
 
 /// Roughly what a message's header and keys take, beside its content.
@@ -14,9 +14,9 @@ const OVERHEAD_BYTES: usize = 500;
 const LANDMARKS: usize = 2;
 
 impl Message {
-    /// An unselected version or a tombstone is only on the device.
+    /// An unselected version, a missing message or a tombstone is only on the device.
     fn is_copy(&self) -> bool {
-        self.is_confirmed() && matches!(self.header.place, Place::Line | Place::Hidden)
+        self.is_confirmed() && self.is_on_line() && !self.is_only_here()
     }
 
     fn device_bytes(&self) -> i64 {
@@ -33,7 +33,7 @@ impl Message {
         let is_guarded = header.custody.guarded && !env.outlasts_turn(header.custody.since);
         // Its row says nothing of its other versions, nor of answers that are still to be sent.
         let has_more = header.version.is_some() || self.has_unsent_result();
-        self.is_on_line() && (self.is_unsaved() || is_guarded || has_more)
+        self.is_only_here() || (self.is_on_line() && (self.is_unsaved() || is_guarded || has_more))
     }
 }
 
@@ -54,6 +54,16 @@ impl Thread {
         let Some(first) = in_use.chain(needed).min() else { return self.tree.len() };
         let mut copies = (0..first).rev().filter(|index| self.tree[*index].is_copy());
         copies.nth(LANDMARKS - 1).unwrap_or(0)
+    }
+
+    /// The messages that have been summed are all copies, so they need no looking at.
+    pub(in crate::machine) fn has_any_only_here(&self) -> bool {
+        self.tree[self.tree.spare_sums.len()..].iter().any(Message::is_only_here)
+    }
+
+    /// Whether the oldest messages in memory are no longer on the device.
+    pub(in crate::machine) fn is_trimmed(&self) -> bool {
+        self.tree.iter().find(|it| it.is_on_line()).is_some_and(|it| it.device.is_trimmed)
     }
 
     /// Each write asks for the spare bytes, so those of the dormant messages are summed once.

@@ -45,7 +45,8 @@ impl Thread {
         self.journal.spare = self.spare_bytes(env);
         let work = Work { summary: self.summary(env), ..self.work(env, true) };
         // It has the title and the first words, which must go even if the device is full.
-        if work.deleted && !self.journal.work.deleted {
+        let known = &self.journal.work;
+        if (work.deleted && !known.deleted) || (work.revoked && !known.revoked) {
             write.clear.push(RecordKey::new(WORK, ""));
         }
         if self.journal.is_behind(&work) {
@@ -60,6 +61,8 @@ impl Thread {
             turns: self.turns.iter().filter_map(Turn::recorded).collect(),
             errands: self.errands.clone(),
             deleted: self.is_deleted,
+            deletions: self.deletions,
+            revoked: self.is_revoked,
             title: self.title.clone(),
             lease: self.lease_to_write(env, has_changes),
             summary: self.journal.work.summary.clone(),

@@ -13,6 +13,8 @@ pub struct Matches {
     pub row_of: Vec<Option<usize>>,
     /// For each row, the index of its message.
     pub message_of: Vec<Option<usize>>,
+    /// The rows whose id a message has that they are not.
+    pub namesakes: Vec<usize>,
 }
 
 impl Matches {
@@ -24,11 +26,18 @@ impl Matches {
         self.row_of[message] = Some(row);
         self.message_of[row] = Some(message);
     }
+
+    pub fn disown(&mut self, message: usize) {
+        if let Some(row) = self.row_of[message].take() {
+            self.message_of[row] = None;
+            self.namesakes.push(row);
+        }
+    }
 }
 
 pub fn match_rows(tree: &Tree, rows: &[Row], window: Window, facts: &Facts) -> Matches {
-    let mut matches =
-        Matches { row_of: vec![None; tree.len()], message_of: vec![None; rows.len()] };
+    let (row_of, message_of) = (vec![None; tree.len()], vec![None; rows.len()]);
+    let mut matches = Matches { row_of, message_of, namesakes: Vec::new() };
     match_by_id(tree, rows, &mut matches);
     if matches.unclaimed(0).next().is_some() {
         match_by_turn_key(tree, rows, &mut matches);
@@ -60,6 +69,10 @@ fn match_by_id(tree: &Tree, rows: &[Row], matches: &mut Matches) {
     for (row_index, row) in rows.iter().enumerate() {
         let Some(latest) = by_id.get(&row.content.id) else { continue };
         let index = version_in(tree, latest, row);
+        if tree[index].body.role != row.content.role {
+            matches.namesakes.push(row_index);
+            continue;
+        }
         let is_store_id = tree[index].store_id() == row.content.id;
         match matches.row_of[index] {
             // It was matched by place, with another's row, before its own was stored.

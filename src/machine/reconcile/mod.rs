@@ -10,10 +10,12 @@ use super::custody::{Hold, Shortfall, Stage};
 use super::env::Env;
 use super::message::{Origin, Place};
 use super::reading::Reach;
+use super::removal::cannot_delete;
 use super::rows::Row;
 use super::thread::{Source, Thread};
-use super::{Millis, Outcome, Subject};
+use super::{Millis, NoticeKind, Outcome, Subject};
 use crate::content::is_within;
+use matching::Matches;
 
 /// Which rows of the store a read covered.
 #[derive(Clone, Copy, Debug)]
@@ -22,18 +24,28 @@ pub struct Window {
     pub number: Option<u32>,
     pub began: Millis,
     pub has_older: bool,
+    /// Whether the store has said that its first row is the first of the thread.
+    pub is_from_start: bool,
 }
 
 impl Thread {
     pub(super) fn reconcile(&mut self, env: &mut Env, rows: Vec<Row>, window: Window) {
-        let matches = matching::match_rows(&self.tree, &rows, window, &env.config.facts);
+        let mut matches = matching::match_rows(&self.tree, &rows, window, &env.config.facts);
+        let undeleted = self.disown_undeleted(env, &mut matches);
         let held = self.held_versions();
-        let mut is_covered = !window.has_older;
+        // Many routes give only the newest rows, so one that we know is where the window begins.
+        let is_first_known = matches.message_of.first().is_some_and(Option::is_some);
+        let mut is_covered = window.is_from_start || !(window.has_older || is_first_known);
         for (index, row) in matches.row_of.iter().enumerate() {
             let message = &self.tree[index];
             is_covered |= row.is_some();
-            let is_expected = (is_covered || message.effort.search.is_some())
-                && !held.iter().any(|id| id == message.id());
+            let is_sought = message.effort.search.is_some();
+            if is_sought && message.is_confirmed() && !is_covered && window.number.is_some() {
+                self.tree[index].effort.search = None;
+                continue;
+            }
+            let is_expected =
+                (is_covered || is_sought) && !held.iter().any(|id| id == message.id());
             match row {
                 Some(row) => self.weigh(env, index, &rows[*row], window),
                 None if is_expected => {
@@ -49,9 +61,26 @@ impl Thread {
             }
         }
         order::merge(&mut self.tree, rows, &matches, window, env);
+        undeleted.iter().for_each(|id| self.tree.remove(id));
         if window.number.is_some() {
             self.adopt_orphans();
         }
+    }
+
+    /// A discarded message whose row we cannot delete is still in the conversation that the model
+    /// gets, so the row is shown. Returns the tombstones that are to go.
+    fn disown_undeleted(&mut self, env: &mut Env, matches: &mut Matches) -> Vec<String> {
+        let mut undeleted = Vec::new();
+        for index in 0..self.tree.len() {
+            let header = &self.tree[index].header;
+            let stays = header.place == Place::Deleted && !env.config.can.delete_message;
+            if stays && env.config.facts.has_store() && matches.row_of[index].is_some() {
+                undeleted.push(self.tree[index].id().to_owned());
+                matches.disown(index);
+                self.report(env, Source::Command, cannot_delete());
+            }
+        }
+        undeleted
     }
 
     /// Its row holds another of its versions, so it has not been deleted on purpose.
@@ -69,11 +98,13 @@ impl Thread {
         if window.number.is_some() && !self.tree[index].is_on_line() {
             let message = &mut self.tree[index];
             message.effort.rows.clear();
+            message.effort.is_rowless = true;
             // By now a row with its words would be somebody else's.
             let age = window.began - message.header.custody.since.steady;
             message.header.trace.take_if(|_| age >= env.config.settings.longest_turn_ms);
         }
         if self.is_absent(env, index, window, Shortfall::NoRow) {
+            self.tree[index].effort.rows.clear();
             self.found_absent(env, index);
         }
     }
@@ -89,7 +120,7 @@ impl Thread {
         let may_end = window.number.is_some_and(|number| self.may_end_by_read(index, number, row));
         let message = &mut self.tree[index];
         message.effort.rows.clone_from(&row.ids);
-        message.effort.is_partial = row.is_partial();
+        (message.effort.is_partial, message.effort.is_rowless) = (row.is_partial(), false);
         // A write that was committed late can bring a deleted row back.
         message.effort.is_swept &= message.header.place != Place::Deleted;
         if row.has_id && message.header.trace.take().is_some() {
@@ -98,7 +129,7 @@ impl Thread {
         if message.stage() == Stage::Released || (message.is_streaming() && !may_end) {
             return;
         }
-        if let Some(lack) = verdict::shortfall(message, row) {
+        if let Some(lack) = verdict::shortfall(message, row, &env.config.facts) {
             if let Shortfall::Segments(stored) = &lack {
                 message.effort.placed_segments.extend(stored);
                 // Its other segments are on a newer page, and only one read can join them.
@@ -127,9 +158,11 @@ impl Thread {
         }
         let message = &mut self.tree[index];
         let was_interrupted = message.header.outcome == Outcome::Interrupted;
-        message.adopt(row);
-        if message.header.place == Place::Hidden {
-            message.header.place = Place::Line;
+        if message.adopt(row) {
+            env.notify(NoticeKind::Rewritten, &self.id, Some(message.id()), None);
+        }
+        if message.header.place == Place::Missing {
+            (message.header.place, message.header.missing_since) = (Place::Line, None);
         }
         let is_mended = was_interrupted && message.header.outcome == Outcome::Complete;
         // A row that we only watched being written had never failed.

@@ -36,12 +36,13 @@ pub fn merge(tree: &mut Tree, rows: Vec<Row>, matches: &Matches, window: Window,
                 carry_over(tree, start..next.unwrap_or(floating));
             }
             None => {
+                let row_id = row.has_id.then(|| row.content.id.clone());
                 let may_grow = index == last_row && window.number.is_some();
                 let parent = tree.last_visible().map(|parent| parent.id().to_owned());
-                if !row.has_id {
+                if !row.has_id || matches.namesakes.contains(&index) {
                     row.content.id = env.new_id();
                 }
-                tree.push(from_row(row, parent, may_grow.then_some(env.now)));
+                tree.push(from_row(row, row_id, parent, may_grow.then_some(env.now)));
             }
         }
     }
@@ -59,14 +60,19 @@ fn floats(message: &Message) -> bool {
 }
 
 /// `watch_from` is given for the newest row, which the server may still be writing.
-fn from_row(row: Row, parent: Option<String>, watch_from: Option<Moment>) -> Message {
+fn from_row(
+    row: Row,
+    server_id: Option<String>,
+    parent: Option<String>,
+    watch_from: Option<Moment>,
+) -> Message {
     let custody = match watch_from.filter(|_| row.is_unfinished()) {
         Some(since) => Custody { stage: Stage::Looking, since, ..Custody::default() },
         None => Custody { stage: Stage::Confirmed, ..Custody::default() },
     };
     let (outcome, is_partial) = (row.outcome(), row.is_partial());
     let header = Header {
-        server_id: row.has_id.then(|| row.content.id.clone()),
+        server_id,
         turn_key: row.marks.turn_key,
         parent,
         origin: Origin::Store,

@@ -20,17 +20,20 @@ enum Evidence {
     Late,
     /// Pushes may have been missed, and the row has our letters with more between them.
     Holed,
+    /// The row is where it should be, and has our text lightly rewritten.
+    Rewritten,
     /// No text has arrived, so there is only the place to go by.
     Unverified,
 }
 
 /// From the strongest evidence to the weakest, and whether messages already given up take part.
-const PASSES: [(Evidence, bool); 7] = [
+const PASSES: [(Evidence, bool); 8] = [
     (Evidence::Verified, false),
     (Evidence::Late, false),
     (Evidence::Verified, true),
     (Evidence::Late, true),
     (Evidence::Holed, true),
+    (Evidence::Rewritten, true),
     (Evidence::Unverified, false),
     (Evidence::Unverified, true),
 ];
@@ -80,6 +83,7 @@ fn was_stored(message: &Message) -> bool {
     // A version that the user goes back to is guarded, whether or not its row was ever seen.
     let is_unseen = !header.choice.is_unchosen() && header.server_id.is_none();
     message.is_confirmed()
+        || header.custody.was_confirmed
         || (header.custody.guarded && !is_unseen)
         || header.origin == Origin::Store
 }
@@ -127,7 +131,7 @@ impl Placing<'_> {
                 _ if !is_sought => None,
                 true => self.find_reply(message, start, evidence),
                 false if self.is_older => None,
-                false => self.find_prompt(index, after_prompt),
+                false => self.find_prompt(index, after_prompt, evidence),
             };
             row.inspect(|row| self.matches.claim(index, *row));
             // A reply may be saved after the next prompt, so it is no guide to where that is.
@@ -140,7 +144,7 @@ impl Placing<'_> {
         }
     }
 
-    fn find_prompt(&self, index: usize, start: usize) -> Option<usize> {
+    fn find_prompt(&self, index: usize, start: usize, evidence: Evidence) -> Option<usize> {
         let Self { tree, rows, matches, .. } = self;
         let prompt = &tree[index];
         let is_prompt_row = |row: &usize| rows[*row].content.role == prompt.body.role;
@@ -158,6 +162,16 @@ impl Placing<'_> {
             return next.filter(|row| trace_of(&rows[*row].content.squeezed()) == trace);
         }
         let text = prompt.body.squeezed();
+        if evidence == Evidence::Rewritten {
+            let is_rewrite = |row: &Row| {
+                let is_prefixed = !text.is_empty() && row.content.squeezed().ends_with(&text);
+                is_prefixed || row.is_rewrite_of(&prompt.body)
+            };
+            return matches
+                .unclaimed(start)
+                .find(is_prompt_row)
+                .filter(|it| is_rewrite(&rows[*it]));
+        }
         matches
             .unclaimed(start)
             .filter(is_prompt_row)
@@ -185,8 +199,15 @@ impl Placing<'_> {
             }
             None => start,
         };
+        // The row after a later prompt is that prompt's reply, unless we have that with other words.
         let is_ours = |row: usize| {
-            matches.message_of[row].is_some_and(|it| tree[it].header.origin == Origin::Own)
+            matches.message_of[row].is_some_and(|later| {
+                let id = Some(tree[later].id());
+                let answers = |it: &Message| {
+                    it.is_reply() && it.header.parent.as_deref() == id && !it.body.is_blank()
+                };
+                tree[later].header.origin == Origin::Own && tree[later..].iter().any(answers)
+            })
         };
         let may_be_late = matches!(evidence, Evidence::Late | Evidence::Holed);
         // A store that keeps old versions has a regeneration's row after all that it replaces.
@@ -213,6 +234,9 @@ impl Placing<'_> {
         if evidence == Evidence::Holed {
             let may_have_holes = header.turn_key.is_some() && header.outcome != Outcome::Complete;
             return find(&|row| may_have_holes && is_within(&text, &row.content.squeezed()));
+        }
+        if evidence == Evidence::Rewritten {
+            return find(&|row| row.is_rewrite_of(&reply.body));
         }
         find(&|row| row.covers(&reply.body) || row.is_last_step_of(&reply.body))
             .or_else(|| find(&begins).filter(|_| evidence != Evidence::Late))

@@ -1,13 +1,19 @@
 //! Whether a row holds a message, and what the message takes from it.
 
 use crate::content::{Part, UiMessage, is_within};
-use crate::machine::Outcome;
 use crate::machine::custody::Shortfall;
 use crate::machine::message::{Message, Origin};
 use crate::machine::rows::Row;
+use crate::machine::{Facts, Outcome};
 
-/// Why the row does not confirm the message, if it does not. Any other difference is an edit.
-pub fn shortfall(message: &Message, row: &Row) -> Option<Shortfall> {
+/// Why the row does not confirm the message, if it does not.
+///
+/// What was received is never overwritten by a first read-back that lacks some of it. Once a row
+/// has confirmed the message, a change to that row is the server's edit.
+pub fn shortfall(message: &Message, row: &Row, facts: &Facts) -> Option<Shortfall> {
+    if message.header.custody.is_accepted && !row.content.is_blank() {
+        return None;
+    }
     let (ours, theirs) = message.body.texts_beside(&row.content);
     if row.is_partial() && (message.is_placeholder() || !row.covers(&message.body)) {
         return Some(Shortfall::NoRow);
@@ -19,7 +25,8 @@ pub fn shortfall(message: &Message, row: &Row) -> Option<Shortfall> {
     let is_complete = message.header.outcome == Outcome::Complete;
     let is_cut = theirs.len() < ours.len()
         && ours.starts_with(&theirs)
-        && !row.is_last_step_of(&message.body);
+        && !row.is_last_step_of(&message.body)
+        && !facts.rewrites_text;
     let is_empty = row.content.is_blank() && !(message.is_confirmed() && message.body.is_blank());
     // Another device may have saved what it had of the reply, which is no edit of ours.
     let may_have_holes =
@@ -41,10 +48,27 @@ pub fn shortfall(message: &Message, row: &Row) -> Option<Shortfall> {
             || is_outdated
             || message.has_answers_beyond(&row.content)
     };
-    is_short.then(|| row.stored_segments.clone().map_or(Shortfall::ShortRow, Shortfall::Segments))
+    if row.stored_segments.is_some() {
+        return row.stored_segments.clone().filter(|_| is_short).map(Shortfall::Segments);
+    }
+    let is_recognised = || {
+        (has_ours || is_cut || is_empty || facts.rewrites_text)
+            || row.marks.abridged == Some(true)
+            || row.is_last_step_of(&message.body)
+            || row.is_rewrite_of(&message.body)
+    };
+    // A row that says it is unfinished is a copy of ours from some other moment, to be replaced.
+    if message.awaits_first_read_back() && row.outcome() == Outcome::Complete && !is_recognised() {
+        return Some(Shortfall::OtherText);
+    }
+    is_short.then_some(Shortfall::ShortRow)
 }
 
 impl Message {
+    fn awaits_first_read_back(&self) -> bool {
+        !self.is_confirmed() && !self.is_borrowed() && !self.header.custody.was_confirmed
+    }
+
     /// Shows more of an interrupted reply, when an unfinished row has more.
     pub(super) fn grow_with(&mut self, row: &Row) {
         let (ours, theirs) = self.body.texts_beside(&row.content);
@@ -85,18 +109,37 @@ impl Message {
         copy.outcome()
     }
 
-    pub(super) fn adopt(&mut self, row: &Row) {
+    /// Takes what the row says. True if that is a rewrite, beside which our text is kept.
+    pub(super) fn adopt(&mut self, row: &Row) -> bool {
         let (ours, theirs) = self.body.texts_beside(&row.content);
         let is_streamed = self.header.origin != Origin::Store;
-        let is_abridged = (row.marks.abridged == Some(true) && theirs.len() < ours.len())
-            || (is_streamed && row.is_last_step_of(&self.body));
+        let is_accepted = self.header.custody.is_accepted;
+        let is_first = self.awaits_first_read_back() && !is_accepted;
+        let lacks_steps = (is_streamed || is_first) && row.is_last_step_of(&self.body);
+        let is_abridged =
+            (row.marks.abridged == Some(true) && theirs.len() < ours.len()) || lacks_steps;
+        let has_holes = self.header.outcome != Outcome::Complete && is_within(&ours, &theirs);
+        let has_grown = self.is_reply() && (has_holes || row.covers(&self.body));
+        let is_rewritten =
+            is_first && theirs != ours && !ours.is_empty() && !is_abridged && !has_grown;
+        if is_rewritten {
+            self.header.received = Some(self.body.text());
+        }
+        if is_accepted {
+            self.forget_answers();
+        }
         let mut content = row.content.clone();
-        if is_abridged || (is_streamed && theirs == ours) {
+        if is_abridged || (is_streamed && theirs == ours && !is_accepted) {
             content.parts = richer_parts(&self.body, content.parts);
-        } else if self.header.outcome != Outcome::Complete && theirs.starts_with(&ours) {
+        } else if is_first
+            || (self.header.outcome != Outcome::Complete && theirs.starts_with(&ours))
+        {
             content.parts = self.parts_grown_to(row);
         }
         self.header.local_only = missing_kinds(&content.parts, &row.content.parts);
+        if lacks_steps {
+            self.header.local_only.push("text".to_owned());
+        }
         if is_streamed && let Some(metadata) = &self.body.metadata {
             let newer = content.metadata.replace(metadata.clone());
             newer.inspect(|newer| content.merge_metadata(newer));
@@ -107,6 +150,7 @@ impl Message {
         self.header.segments = None;
         self.body.replace(closed(content, self.header.outcome));
         self.apply_answers();
+        is_rewritten
     }
 
     fn outcome_with(&self, row: &Row, is_different: bool) -> Outcome {
@@ -114,6 +158,7 @@ impl Message {
         let may_be_our_partial = self.header.custody.offered && !is_different;
         match (self.header.outcome, row.outcome()) {
             (Outcome::Interrupted, Outcome::Complete) if may_be_our_partial => Outcome::Interrupted,
+            (Outcome::Stopped, Outcome::Complete) => Outcome::Stopped,
             (Outcome::Stopped, _) if !is_different => Outcome::Stopped,
             (Outcome::Failed, Outcome::Complete) => Outcome::Failed,
             (_, outcome) => outcome,

@@ -186,6 +186,21 @@ impl Message {
         })
     }
 
+    /// Whether a call has been answered or closed here, and no store is known to have that.
+    pub(super) fn has_unstored_answers(&self) -> bool {
+        let tools = &self.header.tools;
+        let is_unsent = |run: &Run| {
+            run.answer.is_some() && self.calls_named(&run.id).nth(run.nth) >= Some(tools.kept)
+        };
+        !self.is_delivered() && tools.runs.iter().any(is_unsent)
+    }
+
+    pub(super) fn forget_answers(&mut self) {
+        self.lay_to_rest();
+        self.header.tools.owed = 0;
+        self.header.tools.runs.iter_mut().for_each(|run| run.answer = None);
+    }
+
     /// Whether its present turn has added nothing to it.
     pub(super) fn is_untouched(&self) -> bool {
         self.body.parts.iter().skip(self.header.tools.kept).all(Part::is_blank)
@@ -240,14 +255,23 @@ impl Thread {
         Ok(())
     }
 
-    /// Saves a reply again, once a read has shown that no other device has gone on with it.
-    fn store_answers(&mut self, env: &Env, index: usize) {
+    /// A reply whose calls have been answered is unconfirmed until its row has the answers. It is
+    /// saved again only once a read has shown that no other device has gone on with it.
+    pub(super) fn store_answers(&mut self, env: &Env, index: usize) {
         let (keeping, reply) = (env.config.facts.replies, &mut self.tree[index]);
         let is_saved = reply.is_on_line() && reply.stage() != Stage::Waiting;
-        if keeping.saved_by == SavedBy::Client && keeping.idempotent && is_saved {
-            reply.header.tools.owed = call_progress(&reply.body);
+        let is_ours_to_replace = keeping.saved_by == SavedBy::Client && keeping.idempotent;
+        if !is_saved || keeping.saved_by == SavedBy::Device {
+            return;
+        }
+        reply.header.tools.owed = call_progress(&reply.body);
+        reply.header.origin = Origin::Own;
+        if is_ours_to_replace {
             reply.restart_custody();
             reply.effort.write_after_read = self.reading.request(env, Reach::Recent);
+        } else if reply.is_confirmed() {
+            reply.header.custody.since = env.now;
+            reply.enter(Stage::Looking);
         }
     }
 

@@ -327,9 +327,11 @@ impl Thread {
         let is_its_turn = |turn: &Turn| turn.prompt.as_deref() == Some(message.id());
         let offered = message.header.custody.offered;
         match env.config.facts.prompts.saved_by {
-            _ if message.header.unsent.is_some() => offered && !message.is_edit(),
-            // It would overwrite the old version, which has to stay until its turn has been taken.
-            SavedBy::Client if message.is_edit() && !env.config.facts.turn_needs_saved_prompt => {
+            _ if message.header.unsent.is_some() => {
+                offered && !message.is_edit() && !message.header.is_refused
+            }
+            // Until its turn has been taken it may be refused, and an edit's old version has to stay.
+            SavedBy::Client if !env.config.facts.turn_needs_saved_prompt => {
                 offered
                     && busy.all(|turn| !is_its_turn(turn) || turn.delivery == Delivery::Accepted)
             }

@@ -55,7 +55,18 @@ impl Thread {
         self.turns[t].cause != Cause::Prompt && self.is_unsent(t) && self.has_later_prompt(t)
     }
 
-    fn is_ready(&mut self, env: &Env, t: usize) -> Result<bool, Failure> {
+    fn is_ready(&mut self, env: &mut Env, t: usize) -> Result<bool, Failure> {
+        if let Some(refusal) = &self.refusal {
+            return Err(refusal.clone());
+        }
+        if let Some(errand) = self.deletion_errand() {
+            let problem =
+                "This thread is still to be deleted on the server, which has to come first.";
+            return errand
+                .is_resting()
+                .then(|| Failure::new(Code::Transient, problem))
+                .map_or(Ok(false), Err);
+        }
         let facts = &env.config.facts;
         let prompt = self.last_to_send(t).map(|index| &self.tree[index]);
         let prompt = prompt
@@ -75,9 +86,10 @@ impl Thread {
         if self.turns[t].cause == Cause::Regenerate && !is_sure {
             return Ok(false);
         }
-        // Another device may have given the answers already.
-        let is_brief = facts.history == History::Last;
-        if (is_brief && self.turns[t].cause != Cause::Continue) || !facts.has_store() {
+        // Another device may have given the answers already, and an edit needs to know what to cut.
+        let is_brief = facts.history == History::Last && !self.is_revoked;
+        let needs_read = self.turns[t].cause == Cause::Continue || prompt.is_edit();
+        if (is_brief && !needs_read) || !facts.has_store() {
             return Ok(self.reading.has_ended_once());
         }
         // Many servers save the history that they are sent, so a row missing from it is erased.
@@ -91,6 +103,16 @@ impl Thread {
             _ if is_brief => Ok(reading.has_ended(read)),
             _ if reading.is_whole && !facts.replies.server_writes() => Ok(reading.has_ended(read)),
             _ if reading.is_whole && reading.has_succeeded(read) => Ok(is_sure),
+            // The device has only the end of the thread, and the store shows none of it for now.
+            None if reading.was_empty && reading.has_succeeded(read) => {
+                let until = self.turns[t].began.steady + env.config.sure_absence_ms();
+                let problem = "The history came back empty, and this device has only a part of it.";
+                if env.reached(until) {
+                    Err(Failure::new(Code::NotStored, problem))
+                } else {
+                    Ok(false)
+                }
+            }
             None => {
                 if reading.is_idle() {
                     self.turns[t].live.phase = Phase::Preparing(reading.request(env, Reach::Whole));
@@ -153,7 +175,7 @@ impl Thread {
             },
             messages,
             message_id: target.map(|message| message.store_id().to_owned()),
-            truncate: (is_edit && is_first).then_some(true),
+            truncate: (is_edit && is_first && self.has_rows_to_cut(env, last)).then_some(true),
             options: turn.options.clone(),
         };
         self.turns[t].live.phase = Phase::Starting(self.call(env, Purpose::Start, request));
@@ -168,15 +190,24 @@ impl Thread {
         let mut messages = Vec::new();
         let sends_all = env.config.facts.history == History::All;
         let first = if sends_all { 0 } else { self.tree.awake_range().start.min(last) };
+        let last_reply = self.tree[..=last].iter().rposition(|it| it.is_reply() && it.is_visible());
         for index in first..=last {
             let message = &self.tree[index];
             if !message.is_in_history() || message.stage() == Stage::Released {
                 continue;
             }
+            if index < last && message.header.is_refused {
+                continue;
+            }
             if index < last && message.has_open_calls() {
                 self.tree[index].abandon_calls();
+                if !sends_all {
+                    self.store_answers(env, index);
+                }
             }
-            if index == last || sends_all {
+            // A server that keeps the history has the call open still, and no model accepts that.
+            let has_answers = Some(index) == last_reply && self.tree[index].has_unstored_answers();
+            if index == last || sends_all || has_answers {
                 self.carry(index);
                 messages.push(self.tree[index].to_row());
             }
@@ -192,6 +223,7 @@ impl Thread {
         for turn in self.turns.iter_mut().filter(is_parked_for_it) {
             turn.live.phase = Phase::Over;
         }
+        message.header.is_refused = false;
         if message.header.unsent.take().is_some() && !message.is_delivered() {
             message.restart_custody();
         }
@@ -228,7 +260,34 @@ impl Thread {
                     turn.live.cause = Some(failure);
                 }
             }
-            Err(failure) => self.refuse(env, t, failure),
+            Err(failure) => {
+                self.note_refusal(t, &failure);
+                self.refuse(env, t, failure);
+            }
+        }
+    }
+
+    /// Remembers what the server has said of the prompt, for the requests that follow.
+    fn note_refusal(&mut self, t: usize, failure: &Failure) {
+        let Some(index) = self.prompt_index(t).filter(|_| self.turns[t].cause == Cause::Prompt)
+        else {
+            return;
+        };
+        self.tree[index].header.has_truncated |= failure.has_truncated == Some(true);
+        if failure.code != Code::Permanent && !failure.is_denial() {
+            return;
+        }
+        self.tree[index].header.is_refused = true;
+        // Unsent prompts went along with it, and any of them may be the one at fault.
+        for earlier in (0..index).rev() {
+            let message = &mut self.tree[earlier];
+            if message.is_visible() && (message.is_reply() || message.is_delivered()) {
+                break;
+            }
+            if message.is_visible() && message.stage() == Stage::Waiting {
+                message.header.is_refused = true;
+                message.header.unsent.get_or_insert_with(|| failure.message.clone());
+            }
         }
     }
 

@@ -21,6 +21,8 @@ pub struct Bubble {
 #[derive(Default)]
 pub struct Screen {
     pub bubbles: Vec<Bubble>,
+    /// The texts of the missing messages.
+    pub missing: Vec<String>,
     pub state: Option<ThreadState>,
     pub patches: usize,
     /// Set once the user or the server has asked for something to go.
@@ -82,6 +84,9 @@ impl Screen {
         }
         self.bubbles =
             slots.into_iter().map(|slot| slot.expect("a message has no content")).collect();
+        if let Some(missing) = patch.missing {
+            self.missing = missing.iter().map(|it| it.content.text()).collect();
+        }
         self.state = patch.state.or(self.state.take());
         self.check(&before, ever_stored);
     }

@@ -153,6 +153,11 @@ impl World {
         self.command(&json!({ "discard": self.screen().bubbles[index].id() }));
     }
 
+    pub fn accept(&mut self, index: usize) {
+        self.expect_removal();
+        self.command(&json!({ "accept": self.screen().bubbles[index].id() }));
+    }
+
     pub fn push(&mut self, push: &Value) {
         self.push_text(&push.to_string());
     }

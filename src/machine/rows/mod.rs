@@ -1,11 +1,20 @@
 //! The store's rows, checked and made comparable with our messages.
 
+mod direction;
+mod page;
+mod shapes;
+
 use serde::{Deserialize, Serialize};
 
-use super::{Code, Failure, Outcome};
-use crate::content::{Json, Object, Part, Places, UiMessage, after_first, squeeze};
+use super::Outcome;
+use crate::content::{Json, Object, Part, Places, UiMessage, after_first, is_rewrite, squeeze};
+pub use direction::is_newest_first;
+pub use page::Page;
 
 const MARKS_KEY: &str = "replykeep";
+
+/// Above this, a JavaScript number no longer holds every whole number.
+const MAX_SAFE_INTEGER: u128 = (1 << 53) - 1;
 
 /// What a row says about itself, under `metadata.replykeep`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -63,6 +72,8 @@ pub struct Row {
     pub marks: Marks,
     /// False if the id was empty, as the AI SDK leaves it unless told how to make one.
     pub has_id: bool,
+    /// Whether the id came as a number that JavaScript may have rounded.
+    has_rounded_id: bool,
     /// The store's rows that this stands for: one, or a reply's segments.
     pub ids: Vec<String>,
     /// Which segments are stored, if some are not.
@@ -71,11 +82,15 @@ pub struct Row {
 
 impl Row {
     pub fn parse(json: &Json) -> Result<Self, &'static str> {
-        let mut content = UiMessage::try_from(json.object().ok_or("it is not an object")?)?;
+        let mut fields = json.object().ok_or("it is not an object")?;
+        shapes::fill_parts(&mut fields)?;
+        let number = fields.get("id").and_then(|id| id.text().parse::<u128>().ok());
+        let has_rounded_id = number > Some(MAX_SAFE_INTEGER);
+        let mut content = UiMessage::try_from(fields)?;
         let marks = Marks::detach(&mut content)?;
         let has_id = !content.id.is_empty();
         let ids = has_id.then(|| content.id.clone()).into_iter().collect();
-        Ok(Self { content, marks, has_id, ids, stored_segments: None })
+        Ok(Self { content, marks, has_id, has_rounded_id, ids, stored_segments: None })
     }
 
     /// The id of the message that this row is, or is a segment of.
@@ -99,11 +114,23 @@ impl Row {
         rest.is_some()
     }
 
-    /// Whether this is the last of a reply's several texts, which is all that many servers save.
+    /// Whether this is the last few of a reply's texts, which is all that many servers save.
     pub fn is_last_step_of(&self, reply: &UiMessage) -> bool {
         let mut texts = reply.parts.iter().filter(|part| part.is_text() && !part.is_blank());
-        let last = texts.next_back().filter(|_| texts.next().is_some());
-        last.is_some_and(|last| squeeze(last.text()) == self.content.squeezed())
+        if texts.next().is_none() || texts.clone().next().is_none() {
+            return false;
+        }
+        let text = self.content.squeezed();
+        let mut rests = texts.rev().scan(text.as_str(), |rest, part| {
+            *rest = rest.strip_suffix(&squeeze(part.text()))?;
+            Some(*rest)
+        });
+        !text.is_empty() && rests.any(str::is_empty)
+    }
+
+    /// Whether this is the message with its text lightly rewritten.
+    pub fn is_rewrite_of(&self, message: &UiMessage) -> bool {
+        is_rewrite(&message.text(), &self.content.text())
     }
 
     /// Whether more of it may be coming.
@@ -119,47 +146,6 @@ impl Row {
             _ if self.is_unfinished() => Outcome::Interrupted,
             _ => Outcome::Complete,
         }
-    }
-}
-
-pub struct Page {
-    pub rows: Vec<Row>,
-    pub has_older: bool,
-    pub metadata: Option<Json>,
-}
-
-impl Page {
-    /// Reads what `loadMessages` returned, leaving out any rows that `newer` pages had.
-    ///
-    /// One bad row fails the page: a thread sent back without it could erase it from the store.
-    pub fn parse(json: &Json, newer: &[Row]) -> Result<Self, Failure> {
-        let invalid = |problem: String| Failure::new(Code::InvalidResponse, problem);
-        let mut page = json.object().unwrap_or_default();
-        let list = if json.is_null() {
-            Some(Vec::new())
-        } else {
-            page.get("messages").unwrap_or(json).array()
-        };
-        let shape = "The history is neither an array of messages nor { messages }.";
-        let mut rows = Vec::new();
-        for (index, row) in list.ok_or_else(|| invalid(shape.into()))?.iter().enumerate() {
-            rows.push(Row::parse(row).map_err(|problem| {
-                invalid(format!("Row {index} of the history is not a message: {problem}."))
-            })?);
-        }
-        // Where pages are counted from the end, a new row pushes old ones into the next page.
-        let overlap = &newer[..newer.len().min(rows.len())];
-        let is_repeat = |row: &Row| overlap.iter().any(|it| it.has_id && it.ids == row.ids);
-        // Elsewhere in a page, a repeated id is a row that was stored twice.
-        if rows.iter().rfind(|row| row.has_id).is_some_and(is_repeat) {
-            rows.truncate(rows.iter().position(is_repeat).unwrap_or(rows.len()));
-        }
-        let has_older = page.is_true("hasOlder");
-        if has_older && !rows.iter().any(|row| row.has_id) {
-            let problem = "The history says `hasOlder`, but gave no older rows for `before`.";
-            return Err(invalid(problem.into()));
-        }
-        Ok(Self { rows, has_older, metadata: page.take("metadata").filter(|it| !it.is_null()) })
     }
 }
 

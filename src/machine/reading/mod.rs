@@ -3,15 +3,18 @@
 //! Reads are numbered as they begin. Whoever needs news asks for the next number, because a read
 //! that is already under way may not show what has just happened.
 
+mod paging;
+
 use super::calls::Purpose;
 use super::env::Env;
 use super::inspection::{Inspection, Next, Step, Wait};
-use super::message::{Message, Origin};
+use super::message::Message;
 use super::reconcile::Window;
-use super::rows::{Page, Row, fold_segments, is_torn, lacks_fellows};
+use super::rows::{Row, fold_segments};
 use super::thread::{Source, Thread};
-use super::{Code, Failure, Millis, Request, Subject};
+use super::{Code, Failure, Millis, Subject};
 use crate::content::Json;
+use paging::Older;
 
 /// How far back a read goes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -42,6 +45,12 @@ pub struct Reading {
     pub has_older: bool,
     /// Whether this page has seen the thread back to its first row.
     pub is_whole: bool,
+    /// Whether the last read had no rows at all.
+    pub was_empty: bool,
+    /// Whether any read of this page has had rows.
+    has_had_rows: bool,
+    ignores_before: bool,
+    is_newest_first: bool,
     pub metadata: Option<Json>,
 }
 
@@ -51,8 +60,15 @@ struct Flight {
     number: Option<u32>,
     reach: Reach,
     began: Millis,
+    /// Whether `loadOlder` waits for it.
+    is_for_older: bool,
     /// The row that its first page was to end before.
+    start: Option<String>,
+    /// What its latest page was asked for with.
     before: Option<String>,
+    limit: u32,
+    /// What its last page showed of the rows before it.
+    older: Older,
     rows: Vec<Row>,
 }
 
@@ -121,14 +137,17 @@ impl Thread {
         if reading.flight.is_some() || !(wants_recent || reading.wants_older) {
             return;
         }
-        if self.is_deleted || !env.is_online() {
+        if self.is_settling(env) || self.refusal.is_some() || !env.is_online() {
             // Nobody is kept waiting: being online again asks for a read of its own.
             let reading = &mut self.reading;
             (reading.begun, reading.ended) = (reading.wanted, reading.wanted);
             reading.wants_older = false;
             return;
         }
-        if !self.can_ask_server(env) || !env.reached(reading.due) {
+        if self.deletion_errand().is_some()
+            || !self.can_ask_server(env)
+            || !env.reached(reading.due)
+        {
             return;
         }
         let reading = &mut self.reading;
@@ -148,107 +167,97 @@ impl Thread {
         reach: Reach,
         before: Option<String>,
     ) {
-        self.reading.flight = Some(Flight {
+        let flight = Flight {
             number,
             reach,
             began: env.now.steady,
-            before: before.clone(),
+            is_for_older: number.is_none(),
+            start: before.clone(),
+            before,
+            limit: env.config.settings.page_size,
+            older: Older::Likely,
             rows: Vec::new(),
-        });
-        self.ask_for_page(env, before);
+        };
+        self.ask_for_page(env, flight);
+    }
+
+    /// Ends the read that is under way, whose rows would be out of date.
+    pub(super) fn call_off_read(&mut self, env: &mut Env) {
+        self.hang_up_on(env, |purpose| *purpose == Purpose::Read);
+        let reading = &mut self.reading;
+        (reading.flight, reading.ended, reading.wants_older) = (None, reading.begun, false);
     }
 
     fn oldest_row(&self) -> Option<String> {
         self.tree.iter().find(|it| is_anchor(it)).map(|it| it.first_row().to_owned())
     }
 
-    fn ask_for_page(&mut self, env: &mut Env, before: Option<String>) {
-        let limit = env.config.settings.page_size;
-        self.call(env, Purpose::Read, Request::LoadMessages { limit, before });
-    }
-
-    pub(super) fn page_arrived(&mut self, env: &mut Env, answer: Result<Json, Failure>) {
-        let Some(mut flight) = self.reading.flight.take() else { return };
-        let page = answer.and_then(|json| Page::parse(&json, &flight.rows));
-        let mut page = match page.and_then(|page| env.config.settings.check_page(page)) {
-            Ok(page) => page,
-            Err(failure) => return self.read_failed(env, &flight, failure),
-        };
-        if flight.number.is_some() && flight.rows.is_empty() {
-            self.reading.metadata = page.metadata.take();
-        }
-        let needs_more = page.has_older && !self.is_reached(&flight, &page.rows);
-        page.rows.append(&mut flight.rows);
-        flight.rows = page.rows;
-        let before = flight.rows.iter().find(|row| row.has_id).map(|row| row.content.id.clone());
-        if page.has_older && (needs_more || is_torn(&flight.rows)) {
-            self.reading.flight = Some(flight);
-            return self.ask_for_page(env, before);
-        }
-        // A server that ignores `before` would be asked for the same page for ever.
-        let is_older = flight.number.is_none() && flight.before != before;
-        let oldest = self.oldest_row();
-        self.read_succeeded(env, flight, page.has_older);
-        // Rows of old versions show nothing, and the next `loadOlder` would get them again.
-        if is_older && self.reading.has_older && self.oldest_row() == oldest {
-            self.reading.wants_older = true;
-            self.begin_read(env, None, Reach::Recent, before);
+    /// Whether the store may have rows before the first that this page has.
+    pub(super) fn lacks_start(&self) -> bool {
+        match self.reading.has_had_rows {
+            true => self.reading.has_older,
+            false => self.journal.work().summary.lacks_start && !self.tree.is_empty(),
         }
     }
 
-    /// Whether the oldest page so far goes back far enough.
-    fn is_reached(&self, flight: &Flight, page: &[Row]) -> bool {
-        let first_anchor = self.tree.iter().position(is_anchor);
-        // A store that appends may have other rows between a reply's segments.
-        let rows = || page.iter().chain(&flight.rows);
-        let torn = rows().filter(|row| lacks_fellows(row, &mut rows()));
-        let torn = torn.filter_map(|row| self.tree.index_of(row.message_id()));
-        let sought = self.tree.awake_range().find(|it| may_be_found(&self.tree[*it]));
-        let sought = torn.chain(sought).min();
-        let range = match (flight.number, flight.reach) {
-            (None, _) => return true,
-            (_, Reach::Whole) => return false,
-            _ if first_anchor.is_none() => return sought.is_none(),
-            (_, Reach::Loaded) => first_anchor.map(|index| index + 1),
-            (_, Reach::Recent) => Some(self.tree.len()),
-        };
-        let end = range.into_iter().chain(sought).min().unwrap_or(0);
-        let mut anchors = self.tree[..end].iter().rev().filter(|message| is_anchor(message));
-        // Our order may not be the store's, so a row that is missing is also sought a page further.
-        let rows =
-            if self.tree.awake().iter().any(Message::is_missed) { &flight.rows } else { page };
-        anchors.any(|anchor| rows.iter().any(|row| anchor.is_called(row.message_id())))
-    }
-
-    fn read_succeeded(&mut self, env: &mut Env, flight: Flight, has_older: bool) {
+    fn read_succeeded(&mut self, env: &mut Env, flight: Flight) {
+        let is_empty = flight.rows.is_empty() && flight.number.is_some();
         // Another device may have added more than a page to a thread that we saw empty.
         let first = self.tree.iter().find(|message| is_anchor(message));
         let has_older_of_ours = first
             .is_some_and(|first| !flight.rows.iter().any(|row| first.is_called(row.message_id())));
+        let first_shown = |thread: &Self| {
+            thread.tree.iter().find(|it| it.is_visible()).map(|it| it.id().to_owned())
+        };
+        let (first_before, lacks_start) = (first_shown(self), self.lacks_start());
         let reading = &mut self.reading;
-        reading.is_whole = !has_older || (reading.is_whole && has_older_of_ours);
-        reading.has_older = !reading.is_whole && !self.is_deleted;
+        reading.is_whole = match flight.older {
+            // An empty read says nothing of rows that an earlier one had.
+            _ if is_empty => !lacks_start,
+            Older::Denied | Older::NoneFound => true,
+            Older::Unsaid => reading.is_whole,
+            Older::Likely => reading.is_whole && has_older_of_ours,
+        };
+        reading.has_older = !reading.is_whole && (flight.older == Older::Likely || is_empty);
+        reading.has_had_rows |= !flight.rows.is_empty();
+        reading.was_empty = is_empty;
         reading.given_up = None;
         reading.retry_now();
-        match flight.number {
-            Some(number) => (reading.ended, reading.succeeded) = (number, number),
-            None => reading.wants_older = false,
+        reading.wants_older &= !flight.is_for_older;
+        if let Some(number) = flight.number {
+            (reading.ended, reading.succeeded) = (number, number);
         }
         if std::mem::take(&mut reading.has_failed) {
             env.recovered(Subject::Read, &self.id, None);
         }
         self.clear_error(Source::Read);
-        if !self.is_deleted {
-            let window = Window { number: flight.number, began: flight.began, has_older };
-            self.reconcile(env, fold_segments(flight.rows), window);
+        self.is_deleted &= is_empty;
+        self.is_revoked = false;
+        let window = Window {
+            number: flight.number,
+            began: flight.began,
+            has_older: flight.older == Older::Likely,
+            is_from_start: flight.older == Older::Denied,
+        };
+        self.reconcile(env, fold_segments(flight.rows), window);
+        if flight.older == Older::Unsaid && first_shown(self) != first_before {
+            self.reading.is_whole = false;
         }
     }
 
     fn read_failed(&mut self, env: &mut Env, flight: &Flight, failure: Failure) {
+        if self.is_deleted {
+            return self.call_off_read(env);
+        }
+        if failure.is_denial() {
+            self.revoke(env, &failure);
+        }
         let reading = &mut self.reading;
         reading.has_failed = true;
+        reading.wants_older &= !flight.is_for_older;
         match flight.number {
-            None => reading.wants_older = false,
+            None => {}
+            Some(number) if flight.is_for_older => reading.ended = number,
             Some(number) => {
                 reading.ended = number;
                 // A proxy's error page in place of a history is as likely to pass as a 503.
@@ -266,13 +275,6 @@ impl Thread {
         }
         self.report(env, Source::Read, failure);
     }
-}
-
-/// Whether a read has to reach this message's place, or could take its row for another message.
-fn may_be_found(message: &Message) -> bool {
-    let header = &message.header;
-    let is_sent = header.custody.offered || header.is_requested || header.origin == Origin::Watched;
-    message.effort.search.is_some() || header.trace.is_some() || (is_sent && message.has_work())
 }
 
 /// Whether finding this message's row tells us where in the thread a page is.

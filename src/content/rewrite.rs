@@ -1,0 +1,135 @@
+//! Telling a text that a store has lightly rewritten from one that it has cut or mangled.
+//!
+//! Only letters and digits are compared, as escaping and tidying change the rest. A rewrite has
+//! our letters in order, but for a few short runs, and has our last ones: a text that ends
+//! otherwise may have been cut, whatever was put in place of the end.
+
+/// How many letters in a row must agree before the texts count as back in step.
+const ANCHOR: usize = 8;
+
+/// The same at the very end of our text.
+const LAST_ANCHOR: usize = 3;
+
+/// The most letters that one change may drop or add. An address, a link or a key is shorter.
+const LONGEST_CHANGE: usize = 96;
+
+/// The longest name of an HTML entity that stores write, such as `#x1F600`.
+const LONGEST_ENTITY: usize = 8;
+
+const REASONING_TAGS: [(&str, &str); 3] =
+    [("<think>", "</think>"), ("<thinking>", "</thinking>"), ("<reasoning>", "</reasoning>")];
+
+/// Whether `theirs` is `ours` escaped, normalised, masked here and there, or without its reasoning.
+pub fn is_rewrite(ours: &str, theirs: &str) -> bool {
+    let (ours, theirs) = (without_reasoning(ours), without_reasoning(theirs));
+    let (ours, theirs) = (letters(&ours), letters(&theirs));
+    let most_lost = (ours.len() / 5).max((ours.len() * 2 / 3).min(LONGEST_CHANGE / 2));
+    !ours.is_empty() && count_lost(&ours, &theirs).is_some_and(|lost| lost <= most_lost)
+}
+
+fn without_reasoning(text: &str) -> String {
+    REASONING_TAGS.iter().fold(text.to_owned(), |text, (open, close)| {
+        let (mut kept, mut rest) = (String::new(), text.as_str());
+        // Some models leave the opening tag to their prompt.
+        while let Some((before, after)) = rest.split_once(close) {
+            kept.push_str(before.split_once(open).map_or("", |(said, _)| said));
+            rest = after;
+        }
+        kept + rest
+    })
+}
+
+fn letters(text: &str) -> Vec<char> {
+    let mut pieces = text.split('&');
+    let first = pieces.next().into_iter().flat_map(str::chars);
+    let later = pieces.flat_map(|piece| {
+        let is_entity = |name: &str| name.len() <= LONGEST_ENTITY && !name.contains(' ');
+        let entity = piece.split_once(';').filter(|(name, _)| is_entity(name));
+        let (letter, rest) = entity.map_or((None, piece), |(name, rest)| (numbered(name), rest));
+        letter.into_iter().chain(rest.chars())
+    });
+    first.chain(later).filter(|it| it.is_alphanumeric()).map(|it| it.to_ascii_lowercase()).collect()
+}
+
+/// The character of an entity such as `#233` or `#xe9`.
+fn numbered(entity: &str) -> Option<char> {
+    let number = entity.strip_prefix('#')?;
+    let (digits, radix) = number.strip_prefix(['x', 'X']).map_or((number, 10), |hex| (hex, 16));
+    char::from_u32(u32::from_str_radix(digits, radix).ok()?)
+}
+
+/// How many of our letters the other text lacks. `None` if the two part for good.
+fn count_lost(mut ours: &[char], mut theirs: &[char]) -> Option<usize> {
+    let mut lost = 0;
+    loop {
+        let same = ours.iter().zip(theirs).take_while(|(one, other)| one == other).count();
+        (ours, theirs) = (&ours[same..], &theirs[same..]);
+        if ours.is_empty() {
+            return Some(lost);
+        }
+        let (dropped, added) = next_anchor(ours, theirs)?;
+        (ours, theirs, lost) = (&ours[dropped..], &theirs[added..], lost + dropped);
+    }
+}
+
+/// The fewest letters to skip in each text to have them agree again.
+fn next_anchor(ours: &[char], theirs: &[char]) -> Option<(usize, usize)> {
+    let agrees = |&(dropped, added): &(usize, usize)| {
+        let rest = ours.get(dropped..).unwrap_or_default();
+        let anchor = &rest[..rest.len().min(ANCHOR)];
+        anchor.len() >= LAST_ANCHOR && theirs.get(added..).is_some_and(|it| it.starts_with(anchor))
+    };
+    let splits = |total: usize| (0..=total).map(move |dropped| (dropped, total - dropped));
+    (1..=LONGEST_CHANGE).flat_map(splits).find(agrees)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const LETTER: &str = "Write to ann@example.com today, and say that 1 < 2 & that it's fine.";
+
+    #[test]
+    fn escaping_masking_and_stripped_reasoning_are_rewrites() {
+        for (ours, theirs) in [
+            (
+                LETTER,
+                "Write to ann@example.com today, and say that 1 &lt; 2 &amp; that it&#39;s fine.",
+            ),
+            (LETTER, "Write to [EMAIL] today, and say that 1 < 2 & that it’s fine."),
+            ("Use <b>", "Use &lt;b&gt;"),
+            ("Un café, merci", "Un caf&#233;, merci"),
+            ("Un café bien chaud", "Un cafe\u{301} bien chaud"),
+            ("<think>Tea, or not tea? Let me see.</think>Tea.", "Tea."),
+            ("Tea, or not tea?</think>Tea.", "Tea."),
+            ("Done 🎉 at last", "Done ? at last"),
+        ] {
+            assert!(is_rewrite(ours, theirs), "{theirs}");
+        }
+    }
+
+    #[test]
+    fn a_cut_is_no_rewrite_however_it_ends() {
+        let long = "The kettle sings and the pot waits. ".repeat(300) + "Then pour.";
+        for ending in ["", "…", "\u{fffd}", "?", " [truncated]"] {
+            for kept in [20, 5_000, long.len() - 2] {
+                assert!(!is_rewrite(&long, &(long[..kept].to_owned() + ending)), "{kept}{ending}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_text_without_its_start_or_middle_is_no_rewrite() {
+        let long: String = (0..400).map(|number| format!("word{number} ")).collect();
+        assert!(!is_rewrite(&long, &long[1_000..]));
+        assert!(!is_rewrite(&long, &[&long[..1_000], "…", &long[2_000..]].concat()));
+    }
+
+    #[test]
+    fn other_words_are_no_rewrite() {
+        for theirs in ["[object Object]", "undefined", "", "??? ???", "That is fine."] {
+            assert!(!is_rewrite(LETTER, theirs), "{theirs}");
+        }
+        assert!(!is_rewrite("👍", "?"));
+    }
+}

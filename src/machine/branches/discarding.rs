@@ -1,0 +1,71 @@
+//! Discarding one version of a message. Another takes its place, and nothing else is lost.
+
+use super::{Choice, Version};
+use crate::machine::env::Env;
+use crate::machine::message::{Message, Place};
+use crate::machine::thread::Thread;
+use crate::machine::{Failure, Outcome};
+
+impl Thread {
+    /// Discards a message that is on screen, whether or not it has other versions.
+    pub(in crate::machine) fn withdraw(
+        &mut self,
+        env: &mut Env,
+        index: usize,
+    ) -> Result<(), Failure> {
+        // A regeneration that is under way gives the old line back as any failed one does.
+        let message = &self.tree[index];
+        let is_attempt =
+            message.header.outcome == Outcome::Streaming && message.header.tools.round == 0;
+        let Some(heir) = self.heir_of(index).filter(|_| !is_attempt) else {
+            return self.discard(env, index);
+        };
+        let line = self.tree.line_from(index);
+        let answers = |id: &&String| {
+            let parent = self.tree.find(id).filter(|it| it.is_reply()).map(|it| &it.header.parent);
+            !message.is_reply() && parent.is_some_and(|it| it.as_deref() == Some(message.id()))
+        };
+        let (own, later) = line.split_at(1 + line[1..].iter().take_while(answers).count());
+        for message in own.iter().filter_map(|id| self.tree.find(id)) {
+            self.check_discardable(env, message)?;
+        }
+        // The store holds one line. A switch that no turn has followed has not changed which.
+        let was_stored_line = message.header.choice != Choice::Deferred;
+        let (version, holds_row) = (message.header.version.clone(), message.is_confirmed());
+        let heir_id = self.tree[heir].id().to_owned();
+        self.stop_turns_of(env, own);
+        self.change_line(env, if was_stored_line { own } else { &line }, heir);
+        own.iter().for_each(|id| self.bury(env, id));
+        if was_stored_line {
+            later.iter().for_each(|id| self.tree.move_to_end(id));
+            self.store_line(env, &heir_id, holds_row);
+        } else if let Some((version, (first, tail))) = version.zip(later.split_first())
+            && let Some(first) = self.tree.find_mut(first)
+        {
+            // The later turns of a line that only this device has stay within reach, in its place.
+            first.header.version = Some(Version { tail: tail.to_vec(), ..version });
+        }
+        Ok(())
+    }
+
+    /// The version to show in place of this one: the one that the store has, or else the latest.
+    fn heir_of(&self, index: usize) -> Option<usize> {
+        let gave_way = Place::Aside(self.tree[index].id().to_owned());
+        let fitness = |other: &usize| {
+            let Message { header, effort, .. } = &self.tree[*other];
+            (!effort.rows.is_empty(), header.outcome == Outcome::Complete, header.place == gave_way)
+        };
+        self.tree.versions_of(index).into_iter().filter(|it| *it != index).max_by_key(fitness)
+    }
+
+    /// Has the line that came back saved at once, as the store is losing the one that it had.
+    fn store_line(&mut self, env: &Env, head: &str, is_overwritten: bool) {
+        for message in self.tree.iter_mut().filter(|it| it.is_on_line()) {
+            if message.header.choice == Choice::Deferred {
+                message.store_again(env, &mut self.reading);
+            }
+            // Its row may hold the discarded edit, and has to go unless it can be overwritten.
+            message.effort.was_absent |= is_overwritten && message.id() == head;
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! Deleting a whole thread, and using its id again.
+//!
+//! A deletion ends all work, and for a while reads are not believed, as they may be older than it.
+//! Once it has settled the id is free: rows that the store has are shown, and a prompt is sent.
+
+use serde::{Deserialize, Serialize};
+
+use super::calls::Purpose;
+use super::env::Env;
+use super::errands::{Errand, Task};
+use super::journal::Work;
+use super::message::Origin;
+use super::reading::Reach;
+use super::thread::Thread;
+use super::{Code, Failure, Millis};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Deletions {
+    /// Lets a tab see that the thread was deleted, even if it has been begun again since.
+    count: u32,
+    /// Until when reads are not believed, on the wall clock.
+    settles_at: Millis,
+}
+
+impl Deletions {
+    pub fn is_none(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+impl Thread {
+    pub(super) fn delete(&mut self, env: &mut Env) -> Result<(), Failure> {
+        let has_store = env.config.facts.has_store();
+        if has_store && !env.config.can.delete_thread {
+            return Err(Failure::new(Code::Unsupported, "The backend cannot delete a thread."));
+        }
+        // The save at the end of a turn may bring the thread back, and nobody wants that shown.
+        let wait = if self.has_started_turn() { Millis::MAX } else { env.config.sure_absence_ms() };
+        self.recall_calls(env);
+        self.stop_turns(env, &|_| true);
+        self.begin_deletion(env, wait);
+        if has_store {
+            self.add_errand(env, Task::DeleteThread);
+        }
+        Ok(())
+    }
+
+    /// The host deletes the thread by its own means, so nothing more is asked of the server.
+    pub(super) fn forget(&mut self, env: &mut Env) {
+        let settings = &env.config.settings;
+        let wait = if self.has_started_turn() {
+            settings.longest_turn_ms
+        } else {
+            settings.absent_span_ms
+        };
+        self.begin_deletion(env, wait);
+        self.errands.retain(|errand| errand.task == Task::DeleteThread);
+        self.hang_up_on(env, |purpose| matches!(purpose, Purpose::Save { .. } | Purpose::Start));
+    }
+
+    fn begin_deletion(&mut self, env: &mut Env, wait: Millis) {
+        let count = self.deletions.count.saturating_add(1);
+        self.deletions = Deletions { count, settles_at: env.now.wall.saturating_add(wait) };
+        self.empty(env);
+    }
+
+    pub(super) fn empty(&mut self, env: &mut Env) {
+        self.recall_calls(env);
+        self.retire_turns(env, &|_| true);
+        self.call_off_scout(env);
+        self.call_off_read(env);
+        let messages = self.tree.split_off(0);
+        self.tree.dropped.extend(messages.iter().map(|message| message.id().to_owned()));
+        self.tree.dropped.extend(self.journal.take_unreadable());
+        (self.error, self.title) = (None, None);
+        (self.reading.has_older, self.reading.is_whole) = (false, false);
+        (self.is_deleted, self.is_revoked) = (true, false);
+    }
+
+    pub(super) fn deletion_errand(&self) -> Option<&Errand> {
+        self.errands.iter().find(|errand| errand.task == Task::DeleteThread)
+    }
+
+    /// Whether a read could show rows that are about to go, or have just gone.
+    pub(super) fn is_settling(&self, env: &Env) -> bool {
+        let is_recent = env.now.wall < self.deletions.settles_at;
+        self.is_deleted && (is_recent || self.deletion_errand().is_some())
+    }
+
+    /// The deletion may have failed, so a thread that is still on screen is read once it settles.
+    pub(super) fn advance_deletion(&mut self, env: &mut Env) {
+        let settles_at = self.deletions.settles_at;
+        let is_awaited = self.is_deleted && self.is_attended && env.config.facts.has_store();
+        if is_awaited
+            && (1..Millis::MAX).contains(&settles_at)
+            && self.deletion_errand().is_none()
+            && env.reached(env.now.steady.saturating_add(settles_at.saturating_sub(env.now.wall)))
+        {
+            self.deletions.settles_at = 0;
+            self.reading.request(env, Reach::Recent);
+        }
+    }
+
+    /// The host knows that its own deletion has ended, one way or the other.
+    pub(super) fn end_settling(&mut self, env: &Env) {
+        let left = self.deletions.settles_at.saturating_sub(env.now.wall);
+        if left <= env.config.settings.absent_span_ms {
+            self.deletions.settles_at = 0;
+        }
+    }
+
+    /// The user has put something into the thread. A deletion that is still to be sent goes first.
+    pub(super) fn begin_again(&mut self, env: &Env) {
+        if std::mem::take(&mut self.is_deleted) {
+            self.wake_errands(env);
+        }
+    }
+
+    /// Follows another tab's deletion or new beginning. This comes before its messages are merged.
+    pub(super) fn merge_deletion(&mut self, env: &mut Env, base: &Work, is_first_load: bool) {
+        let Work { deleted, deletions, .. } = *self.journal.work();
+        if is_first_load {
+            // A prompt does not wait for the journal to load, and is newer than any deletion in it.
+            let has_prompt = self.tree.iter().any(|it| it.header.origin == Origin::Own);
+            self.is_deleted |= deleted && !has_prompt;
+        } else if deletions.count > self.deletions.count || (deleted && !base.deleted) {
+            self.empty(env);
+            self.is_deleted = deleted;
+        } else if base.deleted && !deleted && deletions.count == self.deletions.count {
+            self.is_deleted = false;
+        }
+        if deletions != base.deletions && deletions.count >= self.deletions.count {
+            self.deletions = deletions;
+        }
+    }
+}

@@ -1,0 +1,220 @@
+//! Going back through the store a page at a time, on loaders that obey only some of what we ask.
+//!
+//! A full page may have more behind it, whatever it says. We ask for the page before it, and if
+//! that brings the same rows, for a larger page.
+
+use super::{Flight, Reach, is_anchor};
+use crate::content::{Json, Places};
+use crate::machine::calls::Purpose;
+use crate::machine::env::Env;
+use crate::machine::message::{Message, Origin};
+use crate::machine::rows::{Page, Row, is_newest_first, is_torn, lacks_fellows};
+use crate::machine::thread::Thread;
+use crate::machine::{Code, Failure, Request};
+
+/// How many times larger the next page is, where `before` is ignored.
+const GROWTH: u32 = 4;
+
+/// What is known of the rows before a page.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Older {
+    /// The store says that there are none.
+    Denied,
+    /// We asked for them, and got none.
+    NoneFound,
+    /// The page is short and has no mark. Its server may have a limit of its own.
+    Unsaid,
+    /// The store says that there are some, or the page is full.
+    Likely,
+}
+
+fn unreachable_rows() -> Failure {
+    let problem = "The history says `hasOlder`, but gave no older rows for `before`.";
+    Failure::new(Code::InvalidResponse, problem)
+}
+
+impl Thread {
+    pub(super) fn ask_for_page(&mut self, env: &mut Env, flight: Flight) {
+        let request = Request::LoadMessages { limit: flight.limit, before: flight.before.clone() };
+        self.reading.flight = Some(flight);
+        self.call(env, Purpose::Read, request);
+    }
+
+    pub(in crate::machine) fn page_arrived(
+        &mut self,
+        env: &mut Env,
+        answer: Result<Json, Failure>,
+    ) {
+        let Some(mut flight) = self.reading.flight.take() else { return };
+        let mut page = match self.read_page(env, &flight, answer) {
+            Ok(page) => page,
+            Err(failure) => return self.read_failed(env, &flight, failure),
+        };
+        if flight.number.is_some() && flight.before.is_none() {
+            self.reading.metadata = page.metadata.take();
+        }
+        let is_known_start = self.reading.is_whole && self.begins_as_thread_does(&page.rows);
+        let (is_full, count) = (page.is_full(flight.limit) && !is_known_start, page.rows.len());
+        let is_marked = page.says_older == Some(true);
+        if flight.before.is_some() {
+            self.drop_repeats(&flight, &mut page);
+        }
+        let is_repeat = count > 0 && page.rows.is_empty();
+        // A cursor that includes its own row ends in a page of one.
+        self.reading.ignores_before |= is_repeat && count > 1;
+        flight.older = match page.says_older {
+            _ if is_full || is_marked => Older::Likely,
+            Some(false) if !is_repeat => Older::Denied,
+            _ if page.rows.is_empty() || self.reading.ignores_before => Older::NoneFound,
+            _ => Older::Unsaid,
+        };
+        let is_reached = !is_repeat && self.is_reached(&flight, &page.rows);
+        let is_last = count == 0 || is_repeat || self.reading.ignores_before;
+        if !page.rows.is_empty() {
+            // The page before a row has the rows with no id that came just ahead of it.
+            let named = flight.rows.iter().position(|row| row.has_id).unwrap_or(0);
+            page.rows.extend(flight.rows.drain(named..));
+            flight.rows = page.rows;
+        }
+        let cursor = flight.rows.iter().find(|row| row.has_id).map(|row| row.content.id.clone());
+        let wants_more = match flight.older {
+            Older::Likely => {
+                // Whether `hasOlder` is true of the thread is settled as its start comes into view.
+                let is_at_start = flight.start.is_some() || !self.tree.iter().any(is_anchor);
+                (page.says_older == Some(false) && is_at_start)
+                    || !is_reached
+                    || cursor.is_none()
+                    || is_torn(&flight.rows)
+            }
+            Older::Unsaid => flight.reach == Reach::Whole || self.is_adrift(&flight),
+            Older::Denied | Older::NoneFound => false,
+        };
+        match cursor.filter(|_| !is_last) {
+            _ if !wants_more => self.end_read(env, flight),
+            before @ Some(_) => self.ask_for_page(env, Flight { before, ..flight }),
+            None if is_full => self.ask_for_larger_page(env, flight),
+            None if !is_marked => self.end_read(env, Flight { older: Older::NoneFound, ..flight }),
+            // The route gives a window and no more, which serves unless the older rows are needed.
+            None if flight.reach < Reach::Whole
+                && !flight.is_for_older
+                && !self.is_adrift(&flight) =>
+            {
+                self.end_read(env, flight);
+            }
+            None => self.read_failed(env, &flight, unreachable_rows()),
+        }
+    }
+
+    fn read_page(
+        &mut self,
+        env: &Env,
+        flight: &Flight,
+        answer: Result<Json, Failure>,
+    ) -> Result<Page, Failure> {
+        let page = match answer {
+            // Many routes say so of a thread that has no rows yet.
+            Err(failure) if failure.status == Some(404) && flight.before.is_none() => {
+                Page::default()
+            }
+            // Nothing had suggested older rows, and this route has no use for a cursor.
+            Err(failure) if flight.older == Older::Unsaid && failure.code == Code::Permanent => {
+                Page::default()
+            }
+            answer => Page::parse(&answer?)?,
+        };
+        let mut page = env.config.settings.check_page(page)?;
+        if let Some(is_reversed) = is_newest_first(&page.rows, &self.tree)? {
+            self.reading.is_newest_first = is_reversed;
+        }
+        if self.reading.is_newest_first {
+            page.rows.reverse();
+        }
+        Ok(page)
+    }
+
+    fn drop_repeats(&self, flight: &Flight, page: &mut Page) {
+        if page.says_older.is_none() && page.reads_like(&flight.rows) {
+            return page.rows.clear();
+        }
+        let shown = self.tree.iter().filter(|it| flight.start.is_some() && is_anchor(it));
+        let had = flight.rows.iter().map(|row| row.content.id.as_str());
+        let had: Places = had.chain(shown.map(Message::store_id)).collect();
+        page.drop_repeats(|row| had.get(&row.content.id).is_some());
+    }
+
+    /// Starts again from the newest row, which makes it a read like any other.
+    fn ask_for_larger_page(&mut self, env: &mut Env, flight: Flight) {
+        let reading = &mut self.reading;
+        let (mut least, mut number) = (0, flight.number);
+        if number.is_none() {
+            reading.begun += 1;
+            reading.insist(reading.begun);
+            number = Some(reading.begun);
+            least = u32::try_from(self.tree.len()).unwrap_or(u32::MAX).saturating_add(flight.limit);
+        }
+        let limit = flight.limit.saturating_mul(GROWTH).max(least);
+        let (start, before, rows) = Default::default();
+        self.ask_for_page(env, Flight { number, limit, start, before, rows, ..flight });
+    }
+
+    fn end_read(&mut self, env: &mut Env, flight: Flight) {
+        let cursor = flight.rows.iter().find(|row| row.has_id).map(|row| row.content.id.clone());
+        let is_older = flight.number.is_none() && cursor.is_some() && flight.start != cursor;
+        let oldest = self.oldest_row();
+        self.read_succeeded(env, flight);
+        // Rows of old versions show nothing, and the next `loadOlder` would get them again.
+        if is_older && self.reading.has_older && self.oldest_row() == oldest {
+            self.reading.wants_older = true;
+            self.begin_read(env, None, Reach::Recent, cursor);
+        }
+    }
+
+    fn begins_as_thread_does(&self, rows: &[Row]) -> bool {
+        let first = self.tree.iter().find(|it| is_anchor(it)).zip(rows.first());
+        first.is_some_and(|(message, row)| message.is_called(row.message_id()))
+    }
+
+    /// Whether the read has met none of the rows that we know, which may lie further back.
+    fn is_adrift(&self, flight: &Flight) -> bool {
+        let ids: Places = flight.rows.iter().map(Row::message_id).collect();
+        let mut anchors = self.tree.iter().rev().filter(|it| is_anchor(it)).peekable();
+        flight.number.is_some()
+            && anchors.peek().is_some()
+            && !anchors.any(|anchor| ids.get(anchor.store_id()).is_some())
+    }
+
+    /// Whether the oldest page so far goes back far enough.
+    fn is_reached(&self, flight: &Flight, page: &[Row]) -> bool {
+        let first_anchor = self.tree.iter().position(is_anchor);
+        // A store that appends may have other rows between a reply's segments.
+        let rows = || page.iter().chain(&flight.rows);
+        let torn = rows().filter(|row| lacks_fellows(row, &mut rows()));
+        let torn = torn.filter_map(|row| self.tree.index_of(row.message_id()));
+        let sought = self.tree.awake_range().find(|it| may_be_found(&self.tree[*it]));
+        let sought = torn.chain(sought).min();
+        let range = match (flight.number, flight.reach) {
+            (None, _) => return true,
+            _ if flight.is_for_older => return !self.begins_as_thread_does(page),
+            (_, Reach::Whole) => return false,
+            _ if first_anchor.is_none() => return sought.is_none(),
+            (_, Reach::Loaded) => first_anchor.map(|index| index + 1),
+            (_, Reach::Recent) => Some(self.tree.len()),
+        };
+        let end = range.into_iter().chain(sought).min().unwrap_or(0);
+        let mut anchors = self.tree[..end].iter().rev().filter(|message| is_anchor(message));
+        // Our order may not be the store's, so a row that is missing is also sought a page further.
+        let rows =
+            if self.tree.awake().iter().any(Message::is_missed) { &flight.rows } else { page };
+        anchors.any(|anchor| rows.iter().any(|row| anchor.is_called(row.message_id())))
+    }
+}
+
+/// Whether a read has to reach this message's place, or could take its row for another message.
+fn may_be_found(message: &Message) -> bool {
+    let header = &message.header;
+    let is_sent = header.custody.offered || header.is_requested || header.origin == Origin::Watched;
+    message.effort.search.is_some()
+        || header.trace.is_some()
+        || header.custody.was_confirmed
+        || (is_sent && message.has_work())
+}

@@ -1,0 +1,96 @@
+//! One answer of `loadMessages`.
+
+use std::collections::HashMap;
+
+use super::Row;
+use crate::content::{Json, Role};
+use crate::machine::{Code, Failure};
+
+/// The names under which servers say whether there are rows before these.
+const OLDER_MARKS: [&str; 5] = ["hasOlder", "has_older", "hasMore", "has_more", "hasPreviousPage"];
+
+#[derive(Default)]
+pub struct Page {
+    pub rows: Vec<Row>,
+    /// Whether there are older rows, if it says.
+    pub says_older: Option<bool>,
+    pub metadata: Option<Json>,
+}
+
+impl Page {
+    /// One bad row fails the page: a thread sent back without it could erase it from the store.
+    pub fn parse(json: &Json) -> Result<Self, Failure> {
+        let invalid = |problem: String| Failure::new(Code::InvalidResponse, problem);
+        let mut page = json.object().unwrap_or_default();
+        let list = if json.is_null() {
+            Some(Vec::new())
+        } else {
+            page.get("messages").unwrap_or(json).array()
+        };
+        let shape = "The history is neither an array of messages nor { messages }.";
+        let mut rows = Vec::new();
+        for (index, row) in list.ok_or_else(|| invalid(shape.into()))?.iter().enumerate() {
+            rows.push(Row::parse(row).map_err(|problem| {
+                invalid(format!("Row {index} of the history is not a message: {problem}."))
+            })?);
+        }
+        disown_shared_ids(&mut rows);
+        let says_older = OLDER_MARKS.iter().find_map(|mark| page.get(mark)?.parse().ok());
+        Ok(Self { rows, says_older, metadata: page.take("metadata").filter(|it| !it.is_null()) })
+    }
+
+    /// Whether it has as many rows as were asked for. Some loaders fetch one more, to look ahead.
+    pub fn is_full(&self, limit: u32) -> bool {
+        matches!(self.rows.len().checked_sub(limit as usize), Some(0 | 1))
+    }
+
+    /// Leaves out the rows that a newer page had, which is all of them if `before` was ignored.
+    pub fn drop_repeats(&mut self, is_repeat: impl Fn(&Row) -> bool) {
+        let mut named = self.rows.iter().filter(|row| row.has_id);
+        let ends = named.next().into_iter().chain(named.next_back());
+        // Where pages are counted from the end, a new row pushes old ones into the next page.
+        // Elsewhere in a page, a repeated id is a row that was stored twice.
+        if ends.into_iter().any(&is_repeat) {
+            let first = self.rows.iter().position(|row| row.has_id && is_repeat(row));
+            let first = first.unwrap_or(self.rows.len());
+            let has_news = self.rows[..first].iter().any(|row| row.has_id);
+            self.rows.truncate(if has_news { first } else { 0 });
+        }
+    }
+
+    /// Whether it says just what these rows do, as a loader that makes up ids would have it.
+    pub fn reads_like(&self, rows: &[Row]) -> bool {
+        let is_alike = |(one, other): (&Row, &Row)| {
+            let (one, other) = (&one.content, &other.content);
+            (one.role, &one.parts, &one.extra) == (other.role, &other.parts, &other.extra)
+        };
+        self.rows.len() == rows.len() && self.rows.iter().zip(rows).all(is_alike)
+    }
+}
+
+/// An id that several messages have names none of them, so they are matched as rows with no id.
+///
+/// A reply may have its prompt's id, which the prompt then keeps. Numbers that JavaScript has
+/// rounded may be equal by chance. Other rows with one id are one message, stored twice.
+fn disown_shared_ids(rows: &mut [Row]) {
+    let mut holders: HashMap<&str, Vec<usize>> = HashMap::new();
+    for (index, row) in rows.iter().enumerate().filter(|(_, row)| row.has_id) {
+        holders.entry(&row.content.id).or_default().push(index);
+    }
+    let mut disowned = Vec::new();
+    for group in holders.into_values().filter(|group| group.len() > 1) {
+        let is_prompt = |index: &usize| rows[*index].content.role == Role::User;
+        let prompts = group.iter().filter(|index| is_prompt(index)).count();
+        let is_rounded = rows[group[0]].has_rounded_id;
+        if is_rounded
+            || group.iter().any(|it| rows[*it].content.role != rows[group[0]].content.role)
+        {
+            let keeps_id = |index: &usize| !is_rounded && prompts == 1 && is_prompt(index);
+            disowned.extend(group.into_iter().filter(|index| !keeps_id(index)));
+        }
+    }
+    for index in disowned {
+        let row = &mut rows[index];
+        (row.content.id, row.has_id, row.ids) = Default::default();
+    }
+}

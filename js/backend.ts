@@ -115,6 +115,11 @@ export interface Backend {
   deleteThread?(request: BackendRequest<'deleteThread'>): Awaitable<unknown>;
   /** Gives a second store's copy of a reply that the main store lacks. Its `id` may be empty. */
   recoverReply?(request: BackendRequest<'recoverReply'>): Awaitable<Row | null>;
+  /**
+   * Any request that changes nothing, to learn if the server is in reach while the browser says
+   * that it is offline. Needed only if there is neither `loadMessages` nor `resumeTurn`.
+   */
+  ping?(request: BackendRequest<'ping'>): Awaitable<unknown>;
   /** Opens the channel for pushed events, and returns what closes it. */
   connect?(sink: PushSink): () => void;
   /** Called for each open thread after every `connected()`, before the thread is read. */
@@ -195,6 +200,7 @@ export function describeBackend(backend: Backend, renewAuth: boolean): Omit<Conf
     can: {
       connect: has('connect'),
       watchThread: has('watchThread'),
+      ping: has('ping'),
       resumeTurn: has('resumeTurn'),
       stopTurn: has('stopTurn'),
       recoverReply: has('recoverReply'),

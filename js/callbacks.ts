@@ -1,6 +1,6 @@
 import { aFunction, type Rule } from './check.js';
 import { type ChatError, callListener, messageOf } from './errors.js';
-import type { Callback, Outcome, UIMessage } from './generated/types.js';
+import type { Callback, UIMessage } from './generated/types.js';
 import type { MessagePart } from './parts.js';
 import { type Message, provisional } from './snapshot.js';
 import type { Thread } from './thread.js';
@@ -10,6 +10,8 @@ import type { AnyMessage, IfTyped, PartOf, ToolsIn } from './typed-message.js';
 interface InThread {
   threadId: string;
 }
+
+type Ending = Extract<Callback, { finish: unknown }>['finish'];
 
 interface Call<Name, Input, Dynamic> {
   toolCallId: string;
@@ -151,11 +153,11 @@ export class Callbacks {
     thread.run(() => ({ decided }));
   }
 
-  /** A regeneration that did not end well is no longer among the messages. */
-  #finish({ message: content, outcome }: { message: UIMessage; outcome: Outcome }): void {
+  /** An empty reply, or a regeneration that did not end well, is not among the messages. */
+  #finish({ message: content, outcome, summary }: Ending): void {
     const { messages } = this.#thread.getSnapshot();
     const shown = messages.find(({ id }) => id === content.id);
-    const message = shown ?? { ...provisional(content), outcome };
+    const message = shown ?? { ...provisional(content), ...(summary as object | null), outcome };
     const finish: Finish = {
       threadId: this.#thread.id,
       message,

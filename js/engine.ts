@@ -199,7 +199,7 @@ export class Engine implements CallContext {
   #host(): Host {
     return {
       memory: needsMemoryJournal() ? this.#options.memory : undefined,
-      call: (threadId, request, signal) => callBackend(this, threadId, request, signal),
+      call: (...call) => callBackend(this, ...call),
       changed: (isDue) => {
         this.#hasPatches = true;
         if (isDue) this.#scheduleFlush();

@@ -3,13 +3,14 @@ import { isObject } from './check.js';
 import { ChatError, type ErrorLedger, toChatError } from './errors.js';
 import type { BackendCall, UIMessage } from './generated/types.js';
 import type { MemoryJournal } from './memory-journal.js';
+import { progressListeners } from './progress.js';
 import type { TurnHeaders } from './turn-headers.js';
 
 /** What `src/browser/host.rs` imports. None of it may throw or reject. */
 export interface Host {
   /** Takes the place of IndexedDB. */
   memory: MemoryJournal | undefined;
-  call(threadId: string, request: string, signal: AbortSignal): Promise<Answer>;
+  call(threadId: string, request: string, signal: AbortSignal, moved: () => void): Promise<Answer>;
   changed(isDue: boolean): void;
   patch(patch: string): void;
   /** A patch that only adds text to one part of one message. */
@@ -41,7 +42,9 @@ export async function callBackend(
   threadId: string,
   request: string,
   signal: AbortSignal,
+  moved: () => void,
 ): Promise<Answer> {
+  progressListeners.set(signal, moved);
   try {
     const { method, options, ...fields } = JSON.parse(request) as BackendCall & {
       options?: TurnOptions;
@@ -56,6 +59,8 @@ export async function callBackend(
     return { failed: false, ...toAnswer(method, value) };
   } catch (error) {
     return { failed: true, json: JSON.stringify(errors.toFailure(toChatError(error, 'unknown'))) };
+  } finally {
+    progressListeners.delete(signal);
   }
 }
 

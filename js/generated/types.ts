@@ -125,7 +125,7 @@ export type Regenerate = "any" | "last" | "never";
 /**
  * Which of its optional methods the backend has.
  */
-export type Abilities = { connect: boolean, watchThread: boolean, resumeTurn: boolean, stopTurn: boolean, recoverReply: boolean, saveMessage: boolean, deleteMessage: boolean, deleteThread: boolean, 
+export type Abilities = { connect: boolean, watchThread: boolean, ping: boolean, resumeTurn: boolean, stopTurn: boolean, recoverReply: boolean, saveMessage: boolean, deleteMessage: boolean, deleteThread: boolean, 
 /**
  * Of the host, not the backend.
  */
@@ -161,7 +161,8 @@ staleReadMs: number,
  */
 longestTurnMs: number, 
 /**
- * How long a request may go unanswered. Default 30,000.
+ * How long a request may show no progress. A start or a save gets `longestTurnMs` if that is
+ * more, and time for its upload. Default 120,000.
  */
 requestTimeoutMs: number, 
 /**
@@ -262,7 +263,7 @@ before?: string, } | { "method": "saveMessage", message: UIMessage,
 /**
  * The row that it follows.
  */
-after?: string, } | { "method": "deleteMessage", messageId: string, } | { "method": "deleteThread" } | { "method": "watchThread" };
+after?: string, } | { "method": "deleteMessage", messageId: string, } | { "method": "deleteThread" } | { "method": "watchThread" } | { "method": "ping" };
 
 export type Trigger = "submit-message" | "regenerate-message";
 
@@ -314,7 +315,11 @@ export type Wait = "network" | "auth" | "tab" | "wake" | "user";
  */
 export type Wanted = { toolCalls: boolean, continuing: boolean, data: boolean, finish: boolean, };
 
-export type Callback = { "toolCall": Part } | { "continue": string } | { "data": MessagePart } | { "finish": { message: UIMessage, outcome: Outcome, } } | { "exported": { ticket: number, thread: ThreadExport, } } | { "listed": Listing | null } | "allListed";
+export type Callback = { "toolCall": Part } | { "continue": string } | { "data": MessagePart } | { "finish": { message: UIMessage, outcome: Outcome, 
+/**
+ * The finish reason and the usage, for a message that is not on screen.
+ */
+summary: Json | null, } } | { "exported": { ticket: number, thread: ThreadExport, } } | { "listed": Listing | null } | "allListed";
 
 export type Listing = { 
 /**

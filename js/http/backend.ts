@@ -1,6 +1,7 @@
 import type { Backend, BackendRequest, Reply, Rows } from '../backend.js';
 import { afterTruncating, ChatError } from '../errors.js';
 import type { StreamFormat } from '../generated/types.js';
+import { follow } from '../progress.js';
 import { agUi } from './ag-ui.js';
 import { anthropic } from './anthropic.js';
 import type { BuildRequest } from './history.js';
@@ -59,7 +60,10 @@ export function httpBackend(options: HttpBackendOptions = {}): Backend {
       options.classifyError?.(error) ?? (saysNoRoute(name, error) ? 'unsupported' : undefined);
     const own = { ...options, classifyError };
     return async (request) => {
-      if (custom) return read({ what: name, value: await attempt(own, () => custom(request)) });
+      if (custom) {
+        const value = await attempt(own, () => custom(request));
+        return read({ what: name, value: follow(value, request.signal) });
+      }
       const outgoing = toOutgoing(request, route(api, [request.threadId]));
       const value = await exchange(own, { ...outgoing, signal: request.signal });
       return read({ what: label(outgoing), value });
@@ -82,6 +86,7 @@ export function httpBackend(options: HttpBackendOptions = {}): Backend {
     },
     body: options.body,
     startTurn: (request) => startTurn(options, api, request),
+    ping: ({ signal }) => send(options, { method: 'HEAD', url: api, signal }),
     resumeTurn: method(
       'resumeStream',
       true,

@@ -1,5 +1,6 @@
 import { aFunction, anObject, either, oneOf, type Rule, rule } from '../check.js';
 import { ChatError, messageOf, type RequestErrorCode } from '../errors.js';
+import { follow } from '../progress.js';
 import { codeOfStatus, refusal } from './response.js';
 
 export type Awaitable<T> = T | PromiseLike<T>;
@@ -23,7 +24,7 @@ export const CONNECTION_RULES: Record<keyof ConnectionOptions, Rule> = {
 };
 
 export interface Outgoing {
-  method: 'GET' | 'POST' | 'PUT' | 'DELETE';
+  method: 'GET' | 'HEAD' | 'POST' | 'PUT' | 'DELETE';
   url: string;
   json?: unknown;
   signal?: AbortSignal | undefined;
@@ -115,11 +116,11 @@ export async function exchange(
   const body = json === undefined ? undefined : JSON.stringify(json);
   if (body && !headers.has('content-type')) headers.set('content-type', 'application/json');
   // A read that a cache answers would confirm nothing.
-  const cache = method === 'GET' ? 'no-store' : undefined;
+  const cache = method === 'GET' || method === 'HEAD' ? 'no-store' : undefined;
   // Wrappers around fetch often spread `headers`, which loses those of a Headers object.
   const init = { method, headers: Object.fromEntries(headers), body, credentials, signal, cache };
   try {
-    return await (options.fetch ?? fetch)(url, init as RequestInit);
+    return follow(await (options.fetch ?? fetch)(url, init as RequestInit), signal);
   } catch (error) {
     throw classify(options, error, 'unknown', `${label({ method, url })} failed: `);
   }

@@ -1,5 +1,6 @@
 import { isObject } from '../check.js';
 import { ChatError, messageOf, type RequestErrorCode } from '../errors.js';
+import { download } from '../progress.js';
 
 const EXCERPT_LENGTH = 200;
 
@@ -40,7 +41,7 @@ export function misfit(
 }
 
 export async function readJson(what: string, response: Response): Promise<unknown> {
-  const body = await response.text();
+  const body = await download(response);
   try {
     return JSON.parse(body);
   } catch (cause) {

@@ -15,6 +15,7 @@ const METHODS = [
   'deleteMessage',
   'deleteThread',
   'recoverReply',
+  'ping',
   'connect',
   'watchThread',
 ] as const satisfies (keyof Backend)[];

@@ -69,9 +69,15 @@ impl Runner {
         let Ok(controller) = AbortController::new() else { return };
         let signal = controller.signal();
         self.calls.0.borrow_mut().push(OpenCall { id, controller, reader: None });
-        let answer = JsFuture::from(self.host.call(&thread_id, Json::of(request).text(), &signal));
+        let (runner, thread) = (Rc::clone(&self), thread_id.clone());
+        let moved = Closure::<dyn Fn()>::new(move || {
+            runner.dispatch(Input::Thread(&thread, ThreadInput::Progress(id)));
+        });
+        let answer = self.host.call(&thread_id, Json::of(request).text(), &signal, moved.as_ref());
+        let answer = JsFuture::from(answer);
         spawn_local(async move {
             let Ok(answer) = answer.await.map(HostAnswer::unchecked_from_js) else { return };
+            drop(moved);
             let stream = answer.stream();
             let reader = stream.as_ref().and_then(|stream| self.calls.attach(id, stream));
             if stream.is_none() {

@@ -28,9 +28,15 @@ extern "C" {
     #[wasm_bindgen(method, getter)]
     pub fn memory(this: &Host) -> Option<Memory>;
 
-    /// Calls the backend, and resolves to a [`HostAnswer`].
+    /// Calls the backend, and resolves to a [`HostAnswer`]. Until then it may call `moved`.
     #[wasm_bindgen(method)]
-    pub fn call(this: &Host, thread_id: &str, request: &str, signal: &AbortSignal) -> Promise;
+    pub fn call(
+        this: &Host,
+        thread_id: &str,
+        request: &str,
+        signal: &AbortSignal,
+        moved: &JsValue,
+    ) -> Promise;
 
     /// There are patches to take. If listeners are not due to hear yet, it is said again when they are.
     #[wasm_bindgen(method)]

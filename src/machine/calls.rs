@@ -4,10 +4,16 @@ use super::custody::Stage;
 use super::env::Env;
 use super::message::Message;
 use super::thread::Thread;
-use super::{Answer, CallId, Code, Effect, Failure, Millis, Request, Subject};
+use super::{Answer, CallId, Code, Effect, Failure, Millis, Request, Settings, Subject};
 
 /// Some servers never acknowledge a join, and reads are waiting.
 const WATCH_TIMEOUT_MS: Millis = 2_000;
+
+/// `fetch` tells nothing of an upload's progress, so time is allowed for one at 64 kbit/s.
+const UPLOAD_BYTES_PER_MS: usize = 8;
+
+/// A browser has six connections to a host over HTTP/1.1, and the app may hold some itself.
+pub const CROWD_OF_STREAMS: usize = 4;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Purpose {
@@ -18,6 +24,7 @@ pub enum Purpose {
     Save { id: String, segment: Option<usize> },
     Errand,
     Watch,
+    Contact,
 }
 
 #[derive(Clone, Debug)]
@@ -36,7 +43,10 @@ pub enum Progress {
     /// Waits for the journal write with this number, so that a crash cannot forget the call.
     Held(u32),
     Sent {
-        deadline: Millis,
+        /// When it last showed progress.
+        moved: Millis,
+        /// How long it may show none.
+        patience: Millis,
         /// How many renewals of the credentials there had been.
         renewals: u32,
     },
@@ -61,14 +71,31 @@ impl Call {
         let may_repeat = env.config.can.renew_auth && self.denial.is_none();
         let request = if may_repeat { self.request.clone() } else { self.request.take() };
         let Some(request) = request else { return };
-        let timeout = match request {
-            Request::WatchThread => WATCH_TIMEOUT_MS.min(env.config.settings.request_timeout_ms),
-            _ => env.config.settings.request_timeout_ms,
-        };
+        let patience = patience_for(&request, &env.config.settings);
         env.effects.push(Effect::Call { thread_id: thread_id.to_owned(), call: self.id, request });
-        let (deadline, renewals) = (env.now.steady + timeout, env.renewal.count);
-        self.progress = Progress::Sent { deadline, renewals };
+        let (moved, renewals) = (env.now.steady, env.renewal.count);
+        self.progress = Progress::Sent { moved, patience, renewals };
     }
+
+    /// Time in which it may have been waiting for a connection does not count.
+    fn deadline(&self, env: &Env) -> Option<Millis> {
+        let Progress::Sent { moved, patience, .. } = self.progress else { return None };
+        let since = if self.purpose == Purpose::Watch { moved } else { moved.max(env.crowded_at) };
+        Some(since + patience)
+    }
+}
+
+/// To abort a start or a save leaves its fate unknown, and a server may hold back its headers
+/// until the model speaks. So those are given as long as a turn.
+fn patience_for(request: &Request, settings: &Settings) -> Millis {
+    let bytes = match request {
+        Request::StartTurn { messages, .. } => messages.iter().map(|it| it.bytes()).sum(),
+        Request::SaveMessage { message, .. } => message.bytes(),
+        Request::WatchThread => return WATCH_TIMEOUT_MS.min(settings.request_timeout_ms),
+        _ => return settings.request_timeout_ms,
+    };
+    settings.request_timeout_ms.max(settings.longest_turn_ms)
+        + (bytes / UPLOAD_BYTES_PER_MS) as Millis
 }
 
 impl Thread {
@@ -90,7 +117,7 @@ impl Thread {
             {
                 call.send(env, &self.id);
             }
-            if let Progress::Sent { deadline, .. } = call.progress {
+            if let Some(deadline) = call.deadline(env) {
                 env.reached(deadline);
             }
         }
@@ -143,10 +170,18 @@ impl Thread {
         self.hang_up_on(env, |purpose| *purpose == Purpose::Scout);
     }
 
+    /// Some of its answer has arrived.
+    pub(super) fn call_moved(&mut self, env: &Env, id: CallId) {
+        let call = self.calls.iter_mut().find(|call| call.id == id);
+        if let Some(Call { progress: Progress::Sent { moved, .. }, .. }) = call {
+            *moved = env.now.steady;
+        }
+    }
+
     pub(super) fn time_out_calls(&mut self, env: &mut Env) {
-        let now = env.now.steady;
-        let is_late = |call: &&Call| matches!(call.progress, Progress::Sent { deadline, .. } if deadline <= now);
-        while let Some(id) = self.calls.iter().find(is_late).map(|call| call.id) {
+        let is_late =
+            |call: &Call, env: &Env| call.deadline(env).is_some_and(|it| it <= env.now.steady);
+        while let Some(id) = self.calls.iter().find(|it| is_late(it, env)).map(|call| call.id) {
             env.effects.push(Effect::Abort(id));
             let failure = Failure::new(Code::Unknown, "The server did not answer in time.");
             self.answered(env, id, Err(failure));
@@ -158,7 +193,9 @@ impl Thread {
         if answer.as_ref().is_err_and(|failure| self.pause_for_renewal(env, index, failure)) {
             return;
         }
+        self.contact.is_wanted |= answer.as_ref().is_err_and(|it| it.code == Code::Unknown);
         match self.calls.remove(index).purpose {
+            Purpose::Contact => self.contact_answered(env, id, answer.err()),
             Purpose::Start | Purpose::Probe => self.turn_call_answered(env, id, answer),
             Purpose::Scout => self.scout_answered(env, id, answer),
             Purpose::Read => self.page_arrived(env, answer.map(|it| it.value)),

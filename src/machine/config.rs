@@ -85,6 +85,7 @@ pub struct Facts {
 pub struct Abilities {
     pub connect: bool,
     pub watch_thread: bool,
+    pub ping: bool,
     pub resume_turn: bool,
     pub stop_turn: bool,
     pub recover_reply: bool,
@@ -113,7 +114,8 @@ pub struct Settings {
     pub stale_read_ms: Millis,
     /// How long the server may still be generating or saving a reply. Default 300,000.
     pub longest_turn_ms: Millis,
-    /// How long a request may go unanswered. Default 30,000.
+    /// How long a request may show no progress. A start or a save gets `longestTurnMs` if that is
+    /// more, and time for its upload. Default 120,000.
     pub request_timeout_ms: Millis,
     /// How long a turn may be silent before it is probed. Default 45,000.
     pub silence_ms: Millis,
@@ -153,7 +155,7 @@ impl Default for Settings {
             absent_span_ms: 5_000,
             stale_read_ms: 90_000,
             longest_turn_ms: 300_000,
-            request_timeout_ms: 30_000,
+            request_timeout_ms: 120_000,
             silence_ms: 45_000,
             journal_interval_ms: 200,
             journal_timeout_ms: 3_000,

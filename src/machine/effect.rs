@@ -105,6 +105,7 @@ pub enum Request {
     },
     DeleteThread,
     WatchThread,
+    Ping,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]

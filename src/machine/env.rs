@@ -2,7 +2,7 @@
 
 use super::renewal::Renewal;
 use super::tabs::News;
-use super::{CallId, Config, Effect, Failure, Millis, Moment, TabId};
+use super::{CallId, Config, Effect, Failure, Millis, Moment, Signal, TabId};
 use crate::content::Json;
 
 /// A server cannot make us wait longer than this.
@@ -21,6 +21,12 @@ pub struct Env {
     pub config: Config,
     pub now: Moment,
     pub has_network: bool,
+    /// Whether the browser says that there is none, whatever has been found since.
+    pub is_said_offline: bool,
+    /// What a thread has just found out about the network, for the others to hear.
+    pub contact_news: Option<Signal>,
+    /// When there were last enough streams open to keep a request waiting for a connection.
+    pub crowded_at: Millis,
     pub link: Link,
     /// Whether the host was last told that the network or the link is lost.
     pub is_cut: bool,
@@ -54,6 +60,9 @@ impl Env {
             config,
             now: Moment::default(),
             has_network: true,
+            is_said_offline: false,
+            contact_news: None,
+            crowded_at: 0,
             effects: Vec::new(),
             next_deadline: None,
             rng,

@@ -35,6 +35,9 @@ pub struct Errand {
     /// Unlike the count of failures, this outlasts a wake-up.
     #[serde(skip)]
     has_failed: bool,
+    /// What the server answered to the last attempt, if it is known that that did nothing.
+    #[serde(skip)]
+    refusal: Option<Failure>,
 }
 
 impl Errand {
@@ -82,6 +85,7 @@ impl Thread {
                 failures,
                 due,
                 has_failed,
+                refusal: None,
             });
         }
     }
@@ -136,6 +140,7 @@ impl Thread {
             Some(failure) if failure.code == Code::Unsupported && errand.is_cancel() => {}
             Some(failure) => {
                 errand.has_failed = true;
+                errand.refusal = (failure.code != Code::Unknown).then(|| failure.clone());
                 if env.spend_attempt(&mut errand.failures) && failure.may_pass() {
                     errand.due = env.backoff(errand.failures, Some(&failure));
                     return env.setback(subject, &self.id, None, &failure);
@@ -149,6 +154,15 @@ impl Thread {
             }
         }
         self.errands.remove(index);
+    }
+
+    /// The next turn waits for a cancel that may yet arrive, but not for another try at one.
+    pub(super) fn give_up_refused_stops(&mut self, env: &mut Env) {
+        self.errands.retain(|errand| {
+            let is_at_rest = errand.is_cancel() && errand.call.is_none();
+            let refusal = errand.refusal.as_ref().filter(|_| is_at_rest);
+            refusal.inspect(|it| env.notify(NoticeKind::Error, &self.id, None, Some(it))).is_none()
+        });
     }
 
     /// `base` is what the journal held when this tab last saw it.

@@ -4,10 +4,11 @@ use serde::{Deserialize, Serialize};
 
 use super::env::Env;
 use super::listing::Listing;
+use super::message::Origin;
 use super::thread::Thread;
 use super::transfer::ThreadExport;
 use super::{Effect, Outcome};
-use crate::content::{Object, Part, UiMessage};
+use crate::content::{Json, Object, Part, UiMessage};
 
 /// Which callbacks the host has for a thread.
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
@@ -32,6 +33,8 @@ pub enum Callback {
     Finish {
         message: UiMessage,
         outcome: Outcome,
+        /// The finish reason and the usage, for a message that is not on screen.
+        summary: Option<Json>,
     },
     /// For the command with this ticket.
     Exported {
@@ -83,9 +86,11 @@ impl Thread {
 
     pub(super) fn tell_finish(&self, env: &mut Env, reply: usize) {
         let reply = &self.tree[reply];
-        if self.hooks.wanted.finish && !reply.body.is_blank() {
-            let (message, outcome) = ((*reply.body).clone(), reply.header.outcome);
-            env.call_back(&self.id, Callback::Finish { message, outcome });
+        let outcome = reply.header.outcome;
+        let is_answer = outcome == Outcome::Complete && reply.header.origin == Origin::Own;
+        if self.hooks.wanted.finish && (is_answer || !reply.body.is_blank()) {
+            let (message, summary) = ((*reply.body).clone(), reply.header.summary.clone());
+            env.call_back(&self.id, Callback::Finish { message, outcome, summary });
         }
     }
 }

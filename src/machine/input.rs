@@ -42,6 +42,8 @@ pub enum ThreadInput<'a> {
     /// A [`Command`] as JSON, and the ticket that [`super::Effect::Settle`] will quote.
     Command(&'a str, u32),
     Answer(CallId, Result<Answer, Failure>),
+    /// Some of a call's answer has arrived, and the rest is on its way.
+    Progress(CallId),
     Bytes(CallId, &'a [u8]),
     /// An event from a stream that the backend decodes itself.
     Event(CallId, Json),

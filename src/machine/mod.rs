@@ -11,6 +11,7 @@ mod branches;
 mod calls;
 mod commands;
 mod config;
+mod contact;
 mod custody;
 mod deletion;
 mod effect;
@@ -100,7 +101,14 @@ impl Machine {
     pub fn handle(&mut self, now: Moment, input: Input) -> Vec<Effect> {
         self.env.now = now;
         let is_delta = matches!(input, Input::Thread(_, ThreadInput::Bytes(..)));
+        if self.threads.iter().filter(|it| it.is_streaming_in()).count() >= calls::CROWD_OF_STREAMS
+        {
+            self.env.crowded_at = now.steady;
+        }
         self.route(input);
+        if let Some(signal) = self.env.contact_news.take() {
+            self.signal(signal);
+        }
         if !is_delta && !self.account.is_logged_out {
             self.keep_budget();
         }
@@ -178,7 +186,10 @@ impl Machine {
                 }
                 self.visit_all(&|_| true, &|thread, env| thread.renewal_ended(env, is_renewed));
             }
-            Input::Signal(signal) => self.signal(signal),
+            Input::Signal(signal) => {
+                self.env.note_browser_signal(signal);
+                self.signal(signal);
+            }
             Input::Tick => {
                 let now = self.env.now.steady;
                 self.visit_all(&|thread| thread.deadline.is_some_and(|it| it <= now), &|_, _| {});

@@ -3,6 +3,7 @@
 use super::backfill::Backfill;
 use super::calls::{Call, Purpose};
 use super::commands::Commands;
+use super::contact::Contact;
 use super::custody::Stage;
 use super::deletion::Deletions;
 use super::env::{Env, Link};
@@ -27,6 +28,7 @@ pub struct Thread {
     pub errands: Vec<Errand>,
     pub calls: Vec<Call>,
     pub commands: Commands,
+    pub contact: Contact,
     pub hooks: Hooks,
     pub pushes: Pushes,
     pub backfill: Option<Backfill>,
@@ -177,6 +179,10 @@ impl Thread {
             ThreadInput::Event(call, event) => {
                 return self.event_arrived(env, call, &event);
             }
+            ThreadInput::Progress(call) => {
+                self.call_moved(env, call);
+                return Touched::Nothing;
+            }
             ThreadInput::Push(push) => return self.pushed(env, push),
             ThreadInput::Command(json, ticket) => self.command(env, json, ticket),
             ThreadInput::Answer(call, answer) => self.answered(env, call, answer),
@@ -210,6 +216,7 @@ impl Thread {
             self.retire_ended_turns(env);
             self.advance_deletion(env);
             self.advance_searches(env);
+            self.advance_contact(env);
             self.advance_reading(env);
         }
         self.advance_journal(env);
@@ -248,6 +255,9 @@ impl Thread {
     }
 
     pub fn wake(&mut self, env: &mut Env, wake: Wake) {
+        if matches!(wake, Wake::Visible | Wake::Online) {
+            self.contact.try_afresh();
+        }
         match wake {
             Wake::Hidden => return self.journal.hurry(env),
             Wake::Closing => {

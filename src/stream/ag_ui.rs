@@ -5,7 +5,7 @@ use super::pen::Kind::{self, Call, Reasoning, Text};
 use super::pen::Pen;
 use super::scribe::Scribe;
 use super::{ReplyEvent, Revision};
-use crate::content::Json;
+use crate::content::{Json, Part, squeeze};
 
 #[derive(Clone, Debug, Default)]
 pub struct Run {
@@ -13,10 +13,49 @@ pub struct Run {
     held: Json,
     /// The message that is being streamed in a role other than the assistant's, if any.
     skipped: String,
+    /// The parts of this reply that the runs of earlier requests made.
+    earlier: Vec<Part>,
+    /// Whether the run has finished a step with calls, which the server may go on to answer.
+    pub is_between_steps: bool,
+}
+
+impl Run {
+    pub fn after<'a>(parts: impl Iterator<Item = &'a Part>) -> Self {
+        Self { earlier: parts.filter(|it| !it.is_blank()).cloned().collect(), ..Self::default() }
+    }
+
+    /// Of a snapshot's messages since the prompt, how many those earlier runs made. They end with
+    /// the answer to the last call that we know, or with text that we know and was not just streamed.
+    fn count_earlier(&self, scribe: &mut Scribe, messages: &[Node]) -> usize {
+        let mut calls: Vec<String> = self.earlier.iter().filter_map(Part::call_id).collect();
+        let mut prose = self.earlier.iter().filter(|part| part.is_prose());
+        let mut count = 0;
+        for (index, message) in messages.iter().enumerate() {
+            let id = message.at("id").word();
+            let is_streamed = scribe.is_opened(Text, id) || scribe.is_opened(Reasoning, id);
+            let is_earlier = if message.at("role").is("tool") {
+                let call = calls.iter().position(|it| message.at("toolCallId").is(it));
+                call.map(|call| calls.remove(call)).is_some()
+            } else {
+                let place = prose.clone().position(|part| !is_streamed && is_copy(message, part));
+                place.and_then(|place| prose.nth(place)).is_some()
+            };
+            count = if is_earlier { index + 1 } else { count };
+        }
+        count
+    }
+}
+
+fn is_copy(message: &Node, part: &Part) -> bool {
+    let notes = Node::new(part.fields.get("providerMetadata").cloned().unwrap_or_default());
+    let id = notes.at("agUi").at("messageId");
+    (!id.is_empty() && message.at("id").is(id.word()))
+        || squeeze(message.at("content").word()) == squeeze(part.text())
 }
 
 pub fn translate(scribe: &mut Scribe, run: &mut Run, kind: &Node, event: &Node) -> Option<()> {
     let word = kind.word();
+    run.is_between_steps &= kind.is_among("CUSTOM RAW STATE_SNAPSHOT STATE_DELTA STEP_FINISHED");
     if word.starts_with("TEXT_MESSAGE_") {
         let id = event.at("messageId");
         if event.at("role").is_among("user system developer") {
@@ -36,9 +75,9 @@ pub fn translate(scribe: &mut Scribe, run: &mut Run, kind: &Node, event: &Node) 
     } else if kind.is("RUN_FINISHED") {
         let held = Node::new(std::mem::take(&mut run.held));
         if scribe.parts == 0 {
-            take_snapshot(scribe, held.items());
+            take_snapshot(scribe, run, held.items());
         }
-        finish(scribe, event);
+        finish(scribe, run, event);
     } else if kind.is("RUN_ERROR") {
         note_usage(scribe, event);
         scribe.fail(event);
@@ -47,7 +86,7 @@ pub fn translate(scribe: &mut Scribe, run: &mut Run, kind: &Node, event: &Node) 
     } else if kind.is("MESSAGES_SNAPSHOT") && scribe.parts == 0 {
         run.held = event.at("messages").json.clone();
     } else if kind.is("MESSAGES_SNAPSHOT") {
-        take_snapshot(scribe, event.at("messages").items());
+        take_snapshot(scribe, run, event.at("messages").items());
     } else if kind.is("CUSTOM") {
         scribe
             .new_part("data-", event.at("name"))
@@ -117,14 +156,16 @@ fn seal(scribe: &mut Scribe, event: &Node) {
 }
 
 /// A snapshot is of the whole thread, and its ids need not be those that were streamed.
-fn take_snapshot(scribe: &mut Scribe, messages: &[Node]) {
+fn take_snapshot(scribe: &mut Scribe, run: &Run, messages: &[Node]) {
     let start = messages.iter().rposition(|it| it.at("role").is("user")).map_or(0, |it| it + 1);
     let (mut texts, mut thoughts) = (0, 0);
-    for message in messages.iter().skip(start) {
+    let messages = messages.get(start..).unwrap_or_default();
+    let earlier = run.count_earlier(scribe, messages);
+    for (index, message) in messages.iter().enumerate() {
         let (id, role, text) = (message.at("id"), message.at("role"), message.at("content"));
         if role.is("tool") {
             take_result(scribe, Revision::IfUnanswered, message, id);
-        } else if role.is_among("assistant reasoning") && !text.is_empty() {
+        } else if index >= earlier && role.is_among("assistant reasoning") && !text.is_empty() {
             let (kind, count) =
                 if role.is("assistant") { (Text, &mut texts) } else { (Reasoning, &mut thoughts) };
             scribe.count_as_opened(kind, id.word());
@@ -140,8 +181,8 @@ fn take_snapshot(scribe: &mut Scribe, messages: &[Node]) {
             scribe.end_input(call_id.word(), function.at("arguments"), is_whole);
         }
     }
-    // One that ends with the prompt says nothing of this reply.
-    if start < messages.len() {
+    // One that ends where the request did says nothing of this run.
+    if earlier < messages.len() {
         scribe.pen.emit(ReplyEvent::KeepTexts(texts));
     }
 }
@@ -153,7 +194,7 @@ fn note_usage(scribe: &mut Scribe, event: &Node) {
     }
 }
 
-fn finish(scribe: &mut Scribe, event: &Node) {
+fn finish(scribe: &mut Scribe, run: &mut Run, event: &Node) {
     let (outcome, none) = (event.at("outcome"), &Node::default());
     for interrupt in outcome.at("interrupts").items() {
         let id = interrupt.at("toolCallId");
@@ -168,5 +209,11 @@ fn finish(scribe: &mut Scribe, event: &Node) {
     note_usage(scribe, event);
     scribe.summary.raw_reason = "success".to_owned();
     scribe.summary.note_reason(outcome.at("type"));
-    scribe.finish();
+    // TanStack AI finishes a run after each call to the model, and passes on that call's reason.
+    let reasons = [event, event.at("metadata").at("tanstack")].map(|it| it.at("finishReason"));
+    run.is_between_steps =
+        scribe.summary.raw_reason == "success" && reasons.iter().any(|it| it.is("tool_calls"));
+    if !run.is_between_steps {
+        scribe.finish();
+    }
 }

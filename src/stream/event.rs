@@ -85,6 +85,10 @@ pub enum ReplyEvent {
     #[serde(skip)]
     #[cfg_attr(test, ts(skip))]
     Reopen,
+    /// The server has no more to send. It stands in for the end marker, unless a part is open.
+    #[serde(skip)]
+    #[cfg_attr(test, ts(skip))]
+    Done,
     /// The finish reason and the usage.
     #[serde(skip)]
     #[cfg_attr(test, ts(skip))]

@@ -17,7 +17,7 @@ use std::num::NonZeroUsize;
 
 use sse_core::{SseDecoder, SseEvent};
 
-use crate::content::Json;
+use crate::content::{Json, Part};
 pub use event::{Ending, ReplyEvent, Revision};
 pub use format::Format;
 use mould::Mould;
@@ -25,6 +25,11 @@ use node::Node;
 use scribe::Scribe;
 
 const EXCERPT_BYTES: usize = 120;
+
+/// The types of event that go on with a part, which an earlier event must have begun.
+const MIDWAY_EVENTS: &str = "text-delta text-end reasoning-delta reasoning-end tool-input-delta \
+    TEXT_MESSAGE_CONTENT TEXT_MESSAGE_END TOOL_CALL_ARGS TOOL_CALL_END \
+    content_block_delta content_block_stop response.output_text.delta";
 
 /// Decodes one response body, however its chunks are cut.
 #[derive(Clone, Debug)]
@@ -44,6 +49,7 @@ struct Translator {
     format: Format,
     /// Whether an event has shown that the stream is in this format.
     is_confirmed: bool,
+    began_midway: bool,
     scribe: Scribe,
     run: ag_ui::Run,
     progress: openai_responses::Progress,
@@ -56,6 +62,17 @@ impl Decoder {
         (translator.format, translator.scribe.pen.provider) = (format, format.provider());
         let (sse, opening) = (SseDecoder::with_limit(limit), Some(Vec::new()));
         Self { sse, opening, translator, mould: None, unfinished: 0, max_event_bytes }
+    }
+
+    /// Tells it the parts that earlier turns made of this reply, which a server may mention again.
+    pub fn go_on_from<'a>(&mut self, parts: impl Iterator<Item = &'a Part>) {
+        if self.translator.format == Format::AgUi {
+            self.translator.run = ag_ui::Run::after(parts);
+        }
+    }
+
+    pub fn began_midway(&self) -> bool {
+        self.translator.began_midway
     }
 
     /// Deltas that follow each other may come as one, if all of them are sure to fit in `room`.
@@ -93,6 +110,15 @@ impl Decoder {
         self.opening = None;
     }
 
+    /// At the end of a body: the end marker that was held back in case the server went on.
+    pub fn flush(&mut self) -> Vec<ReplyEvent> {
+        let Translator { run, scribe, .. } = &mut *self.translator;
+        if std::mem::take(&mut run.is_between_steps) {
+            scribe.finish();
+        }
+        std::mem::take(&mut scribe.pen.events)
+    }
+
     /// At the end of a body: how it began, if it was something other than an event stream.
     pub fn foreign_opening(&self) -> Option<String> {
         let opening = excerpt(self.opening.as_deref()?);
@@ -120,9 +146,13 @@ impl Translator {
     fn translate(&mut self, data: &str) -> Result<(), &'static str> {
         let Self { format, scribe, .. } = self;
         match data.trim() {
-            // Elsewhere it also follows a generation that broke off, so it says nothing.
             "[DONE]" if *format == Format::OpenaiChat && self.is_confirmed && !scribe.has_ended => {
                 scribe.finish();
+                return Ok(());
+            }
+            // Here it also follows a generation that broke off, which leaves something open.
+            "[DONE]" if *format == Format::AiSdk && self.is_confirmed && !scribe.is_in_step => {
+                scribe.pen.emit(ReplyEvent::Done);
                 return Ok(());
             }
             "" | "[DONE]" => return Ok(()),
@@ -146,7 +176,12 @@ impl Translator {
             Format::AgUi => ag_ui::translate(scribe, run, kind, event),
             Format::Anthropic => anthropic::translate(scribe, kind, event),
             Format::OpenaiResponses => openai_responses::translate(scribe, progress, kind, event),
-            _ => ai_sdk::translate(&mut scribe.pen, kind, event),
+            _ => {
+                if kind.is_among("start-step finish-step") {
+                    scribe.is_in_step = kind.is("start-step");
+                }
+                ai_sdk::translate(&mut scribe.pen, kind, event)
+            }
         };
         read.ok_or("it lacks a field")
     }
@@ -159,6 +194,7 @@ impl Translator {
             kind => Format::of_event(kind),
         };
         self.is_confirmed = found == Some(self.format);
+        self.began_midway = kind.is_among(MIDWAY_EVENTS);
         let Some(found) = found.filter(|_| !self.is_confirmed) else { return true };
         let (found, expected) = (found.name(), self.format.name());
         self.scribe.pen.emit(ReplyEvent::OtherFormat(format!(

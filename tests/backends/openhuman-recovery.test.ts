@@ -185,7 +185,8 @@ test('regenerate keeps the old row, as none can be deleted', async ({ app, core,
 });
 
 test.describe('an early core, which deduplicates nothing', () => {
-  test.use({ coreOptions: { deduplicates: false }, settings: { requestTimeoutMs: 2000 } });
+  const settings = { requestTimeoutMs: 2000, longestTurnMs: 2000 };
+  test.use({ coreOptions: { deduplicates: false }, settings });
 
   test('is read before a timed-out append is repeated', async ({ core, chat }) => {
     core.model.script(REPLY);

@@ -12,7 +12,8 @@ const promptsOf = (server) => server.got('start').map(({ body }) => body.message
 describe('an attachment', () => {
   test('survives being offline and a reload', async () => {
     vi.stubGlobal('navigator', { onLine: false });
-    const first = openHttp();
+    const unreachable = vi.fn().mockRejectedValue(new TypeError('Failed to fetch'));
+    const first = openHttp({ fetch: unreachable });
     first.chat.sendMessage({ text: 'See', files: [note()] });
     expect(first.client.isSafeToLeave()).toBe(false);
     const waiting = { queued: true, save: { onDevice: true } };
@@ -24,7 +25,7 @@ describe('an attachment', () => {
     await loaded(chat);
 
     await saved(chat);
-    expect(first.server.requests).toEqual([]);
+    expect(unreachable.mock.calls.filter(([, { method }]) => method !== 'GET')).toEqual([]);
     expect(promptsOf(server)).toEqual([[part, { type: 'text', text: 'See' }]]);
   });
 

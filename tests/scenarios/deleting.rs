@@ -85,7 +85,8 @@ fn discarding_a_reply_in_mid_stream_stops_its_turn_and_no_other() {
 
 #[test]
 fn a_stop_that_keeps_failing_is_given_up_so_that_the_next_turn_can_start() {
-    for (code, attempts, errors) in [(Code::Transient, 5, 1), (Code::Unsupported, 1, 0)] {
+    let cases = [(Code::Unknown, 5, 1), (Code::Transient, 1, 1), (Code::Unsupported, 1, 0)];
+    for (code, attempts, errors) in cases {
         let mut world = World::new(http(SavedBy::Device));
         world.server.fail(Route::Stop, Fault::Refuse(code), usize::MAX);
         world.send_and_watch();

@@ -135,7 +135,7 @@ fn a_second_stores_copy_is_taken_unless_it_is_only_the_start_of_what_was_seen() 
 }
 
 #[test]
-fn a_silent_stream_that_was_given_up_is_closed_by_the_next_turn_or_in_time() {
+fn a_silent_stream_that_was_given_up_is_closed_by_the_next_turn_and_never_by_time() {
     for has_next_turn in [true, false] {
         let mut world = World::new(http(SavedBy::Device));
         world.send_and_watch();
@@ -147,8 +147,8 @@ fn a_silent_stream_that_was_given_up_is_closed_by_the_next_turn_or_in_time() {
         assert_eq!(world.aborted.len(), aborted);
         match has_next_turn {
             true => world.send_and_watch(),
-            false => world.wait(200_000),
+            false => world.wait(HOUR_MS),
         }
-        assert_eq!(world.aborted.len(), aborted + 1);
+        assert_eq!(world.aborted.len(), aborted + usize::from(has_next_turn));
     }
 }

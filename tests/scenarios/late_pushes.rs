@@ -53,8 +53,8 @@ fn a_gap_from_before_a_reload_is_not_forgotten() {
 }
 
 #[test]
-fn unnumbered_pushes_across_a_reload_are_neither_doubled_nor_called_complete() {
-    for (after, text) in [("One ", "One "), ("three", "One three")] {
+fn unnumbered_pushes_across_a_reload_are_all_kept_and_not_called_complete() {
+    for (after, text) in [("One ", "One One "), ("three", "One three")] {
         let mut world = World::new(pushing(SavedBy::Device));
         world.server.lost_pushes = vec!["start"];
         world.send_and_pause();
@@ -199,4 +199,21 @@ fn a_prompt_that_was_given_up_is_shown_to_have_arrived_by_its_pushed_reply() {
     assert_eq!(world.screen().texts(), ["Hi", "One"]);
     assert_eq!(world.states(), [Confirmed, Confirmed]);
     assert_eq!(world.screen().status(), Status::Ready);
+}
+
+#[test]
+fn a_pushed_word_is_kept_after_a_reload_though_the_reply_has_it_already() {
+    for first_seq in [None, Some(5)] {
+        for words in [[" not", " open", " it."], [" Do", " Do", " Do"]] {
+            let mut world = World::new(pushing(SavedBy::Device));
+            world.server.lost_pushes = vec!["start"];
+            world.send_and_pause();
+            push(&mut world, first_seq.map(|_| 0), &delta("Do not touch. Do"));
+            reload(&mut world);
+            for (word, n) in words.iter().zip(0..) {
+                push(&mut world, first_seq.map(|first| first + n), &delta(word));
+            }
+            assert_eq!(world.screen().last().text(), format!("Do not touch. Do{}", words.concat()));
+        }
+    }
 }

@@ -238,3 +238,19 @@ fn a_stop_names_the_prompt_and_the_turn_if_it_is_ours() {
         assert_eq!(world.server.stops, [Request::StopTurn { turn_id, turn_key: None, message_id }]);
     }
 }
+
+#[test]
+fn a_turn_that_is_only_presumed_to_be_ours_runs_no_tool() {
+    // What the page had before it lost the stream: nothing, the reply's name, or its first words.
+    for (shares_ids, lost_at, runs) in [(false, 80, 0), (true, 80, 1), (false, 380, 1)] {
+        let mut world = World::with(http(SavedBy::Device), |_, it| it.shares_ids = shares_ids);
+        world.wire(Host::SLOW);
+        world.script(&[step("Wait."), call("c")]);
+        world.send("Hi");
+        world.wait(lost_at);
+        world.cut_streams();
+        world.wait(2_000);
+        assert_eq!(world.call_states(1), ["input-available"]);
+        assert_eq!(world.tools_run().len(), runs, "{shares_ids} {lost_at}");
+    }
+}

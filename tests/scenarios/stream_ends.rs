@@ -59,14 +59,15 @@ fn text_that_follows_an_empty_first_generation_is_kept() {
 }
 
 #[test]
-fn a_silent_stream_is_not_waited_for_once_nothing_runs_and_the_store_has_its_text() {
+fn a_silent_stream_is_waited_for_as_long_as_a_turn_if_its_row_has_no_more_text() {
     let mut world = World::new(http(SavedBy::Server));
     world.send("Hi");
     world.until(|screen| screen.shows("end1"));
     world.mute_streams();
-    world.wait(46_000);
+    world.wait(290_000);
+    assert_eq!(world.screen().last().outcome, Outcome::Streaming);
+    world.wait(30_000);
     assert_eq!(world.screen().last().standing(), (Outcome::Complete, Confirmed));
-    assert_eq!(world.noticed(NoticeKind::Interrupted), 0);
 }
 
 #[test]
@@ -142,4 +143,73 @@ fn a_checkpoint_that_was_read_before_the_turn_ended_is_not_its_end() {
     world.crash_server();
     world.until(|screen| screen.last().outcome == Outcome::Complete);
     assert_eq!(world.screen().last().text(), "One two");
+}
+
+#[test]
+fn done_stands_in_for_finish_only_if_nothing_is_open() {
+    let event = |kind: &str| vec![json!({ "type": kind, "id": "0" })];
+    let begun = json!({ "type": "tool-input-start", "toolCallId": "c", "toolName": "x" });
+    let text = [event("text-start"), vec![delta("One")], event("text-end")].concat();
+    let cases = [
+        (vec![text.clone(), call("c")], Outcome::Complete),
+        (vec![step("One"), call("c"), event("finish-step")], Outcome::Complete),
+        (vec![step("One"), call("c")], Outcome::Interrupted),
+        (vec![text.clone(), vec![begun]], Outcome::Interrupted),
+        (vec![text[..2].to_vec()], Outcome::Interrupted),
+        (vec![vec![delta("One")]], Outcome::Interrupted),
+        (vec![text, event("abort")], Outcome::Stopped),
+    ];
+    for (events, outcome) in cases {
+        let mut world = World::new(http(SavedBy::Device));
+        world.wire(Host::SLOW);
+        let body = [sse(&events.concat()), b"data: [DONE]\n\n".to_vec()].concat();
+        world.server.fail(Route::Start, Fault::Stream(body), 1);
+        world.send("Hi");
+        world.wait(1_000);
+        assert_eq!(world.finishes(), [outcome], "{events:?}");
+        assert_eq!(world.tools_run().len(), usize::from(outcome == Outcome::Complete));
+    }
+}
+
+#[test]
+fn a_turn_with_no_content_says_why_unless_it_was_meant_to_have_none() {
+    for (reason, is_error) in [("content-filter", true), ("length", true), ("stop", false)] {
+        let mut world = World::new(http(SavedBy::Both));
+        world.wire(Host::EAGER);
+        let finish = json!({ "type": "finish", "finishReason": reason });
+        world.send_and_get(&[step(""), vec![finish]].concat());
+        world.settle();
+        assert_eq!(world.screen().texts(), ["Hi"]);
+        let error = world.screen().error().map(|it| (it.code, it.message.contains(reason)));
+        assert_eq!(error, is_error.then_some((Code::Generation, true)));
+        let told: Vec<_> = world.callbacks.iter().map(|(_, it)| value(it)).collect();
+        let mut finishes = told.iter().filter_map(|it| it.get("finish"));
+        assert_eq!(finishes.next().unwrap()["summary"]["finishReason"], reason);
+        assert_eq!(finishes.next(), None);
+    }
+}
+
+#[test]
+fn an_error_after_the_finish_is_reported_and_the_reply_stays_whole() {
+    let mut world = World::new(http(SavedBy::Device));
+    let error = json!({ "type": "error", "errorText": "Could not save" });
+    world.send_and_get(&[delta("One"), finish(), error]);
+    assert_eq!(world.screen().error().unwrap().message, "Could not save");
+    assert_eq!(world.screen().last().standing(), (Outcome::Complete, Confirmed));
+}
+
+#[test]
+fn a_stop_that_the_server_refuses_does_not_hold_up_the_next_prompt() {
+    for pause in [0, 100] {
+        let mut world = World::new(http(SavedBy::Device));
+        world.server.fail(Route::Stop, Fault::Refuse(Code::Transient), usize::MAX);
+        world.send_and_watch();
+        world.stop();
+        world.wait(pause);
+        world.send("Next");
+        world.wait(100);
+        assert_eq!(world.server.count(Route::Start), 2);
+        world.settle();
+        assert_eq!((world.server.count(Route::Stop), world.noticed(NoticeKind::Error)), (1, 1));
+    }
 }

@@ -181,7 +181,7 @@ fn a_silent_stream_that_was_given_up_can_still_finish() {
     let mut world = World::new(http(SavedBy::Client));
     world.send_and_watch();
     world.pause_model(true);
-    world.server.fail(Route::Resume, Fault::Lie(json!(null)), 1);
+    world.server.fail(Route::Resume, Fault::Lie(json!(null)), usize::MAX);
     world.until(|screen| screen.last().standing() == (Outcome::Interrupted, Confirmed));
     world.pause_model(false);
     world.settle();
@@ -225,7 +225,7 @@ fn a_stop_is_sent_again_after_a_reload_and_the_next_turn_waits_for_it() {
     world.send_and_watch();
     world.pause_model(true);
     world.server.fail(Route::Stop, Fault::Hang, 1);
-    world.server.fail(Route::Stop, Fault::Refuse(Code::Transient), 1);
+    world.server.fail(Route::Stop, Fault::Refuse(Code::Unknown), 1);
     world.stop();
     world.wait(100);
     world.reload();

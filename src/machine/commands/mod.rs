@@ -114,6 +114,7 @@ impl Thread {
             self.clear_error(Source::Command);
             self.tabs.wish(Activity::Working);
             env.renewal.allow();
+            self.contact.try_afresh();
         }
         // Nothing may happen to the thread after a removal, to bring about another write.
         if command.is_removal() {

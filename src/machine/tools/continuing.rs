@@ -14,6 +14,8 @@ pub struct TurnEnd<'a> {
     pub options: &'a Json,
     pub began: Moment,
     pub has_arrived: bool,
+    /// Whether it may be another device's turn, whose calls that device runs.
+    pub is_presumed: bool,
     /// Whether the host decides if a reply goes on.
     pub is_asked: bool,
 }
@@ -45,7 +47,7 @@ impl Message {
         }
         tools.options.clone_from(end.options);
         // With no id it was never sent, as another device had gone on with the reply.
-        let is_ours = *outcome == Outcome::Complete && turn_id.is_some();
+        let is_ours = *outcome == Outcome::Complete && turn_id.is_some() && !end.is_presumed;
         tools.made = (*outcome == Outcome::Complete).then_some(if is_ours { calls } else { 0 });
         tools.is_due = is_ours && has_new && is_open && (tools.is_due || end.is_asked);
         if tools.round > 0 {

@@ -2,7 +2,7 @@
 
 use super::feed::Opening;
 use super::{Cause, Delivery, Phase, Turn};
-use crate::content::squeeze;
+use crate::content::{Json, squeeze};
 use crate::machine::custody::Stage;
 use crate::machine::env::Env;
 use crate::machine::errands::Task;
@@ -17,8 +17,7 @@ impl Thread {
             Some(outcome @ (Outcome::Interrupted | Outcome::Stopped | Outcome::Failed)) => outcome,
             _ => Outcome::Complete,
         };
-        self.follow_replay(env, t, outcome == Outcome::Complete);
-        let Some(index) = self.listening_reply(t) else { return };
+        let Some(index) = self.reply_to_end(env, t, outcome == Outcome::Complete) else { return };
         let (reply, live) = (&mut self.tree[index], &self.turns[t].live);
         if let Some(total) = ending.segment_total {
             reply.announce_segments(total);
@@ -63,19 +62,50 @@ impl Thread {
     }
 
     pub(super) fn fail(&mut self, env: &mut Env, t: usize, mut message: String) {
-        self.follow_replay(env, t, false);
-        let Some(index) = self.listening_reply(t) else { return };
+        if message.is_empty() {
+            message.push_str("The server could not finish the reply.");
+        }
+        let failure = Failure::new(Code::Generation, message);
+        let is_complete = |reply: usize| self.tree[reply].header.outcome == Outcome::Complete;
+        // The reply is whole, and what failed came after it, as the server's own save does.
+        if self.reply_index(t).is_some_and(is_complete) {
+            return self.report(env, Source::Turn, failure);
+        }
+        let Some(index) = self.reply_to_end(env, t, false) else { return };
         if self.turns[t].cause != Cause::Found || !self.tree[index].body.is_blank() {
-            if message.is_empty() {
-                message.push_str("The server could not finish the reply.");
-            }
-            self.report(env, Source::Turn, Failure::new(Code::Generation, message));
+            self.report(env, Source::Turn, failure);
         }
         self.end_by_event(env, t, Outcome::Failed);
     }
 
-    fn listening_reply(&self, t: usize) -> Option<usize> {
-        self.reply_index(t).filter(|_| matches!(self.turns[t].live.phase, Phase::Listening(_)))
+    /// The reply that a terminal event ends. A replay's may be of another turn, or of none.
+    fn reply_to_end(&mut self, env: &mut Env, t: usize, is_complete: bool) -> Option<usize> {
+        self.follow_replay(env, t, is_complete);
+        let live = &self.turns[t].live;
+        let index = self.reply_index(t).filter(|_| matches!(live.phase, Phase::Listening(_)))?;
+        let is_stale = live.replay.as_ref().is_some_and(|it| it.is_stale(&self.tree[index].body));
+        if is_stale && self.fall_back_and_check(env, t) {
+            return None;
+        }
+        self.keep_tail(env, t);
+        Some(index)
+    }
+
+    /// A turn that made nothing has no message to show its finish reason, unless that is no news.
+    pub(super) fn sum_up(&mut self, env: &mut Env, t: usize, index: usize, summary: Json) {
+        let reason = summary.object().and_then(|it| it.string("finishReason"));
+        let reason = reason.filter(|it| !["stop", "tool-calls", "unknown"].contains(&it.as_str()));
+        let reply = &mut self.tree[index];
+        reply.header.summary = Some(summary);
+        let is_empty = reply.header.outcome == Outcome::Complete && reply.is_untouched();
+        if let Some(reason) = reason
+            && is_empty
+            && self.turns[t].cause != Cause::Found
+            && !self.has_failed()
+        {
+            let problem = format!("The model gave no reply. Its finish reason was '{reason}'.");
+            self.report(env, Source::Turn, Failure::new(Code::Generation, problem));
+        }
     }
 
     pub(super) fn end_by_event(&mut self, env: &mut Env, t: usize, outcome: Outcome) {
@@ -87,6 +117,7 @@ impl Thread {
 
     /// Ends generation for the user. What remains is to get the reply into the store.
     pub(super) fn conclude(&mut self, env: &mut Env, t: usize, outcome: Outcome) {
+        self.drop_standby(env, t);
         let phase = match self.turns[t].live.feed {
             Some(_) => Phase::Draining(env.now.steady + env.config.settings.absent_span_ms),
             None => Phase::Over,
@@ -127,6 +158,7 @@ impl Thread {
             options: &turn.options,
             began,
             has_arrived,
+            is_presumed: turn.is_presumed,
             is_asked,
         });
         self.turns[t].live.is_finish_due = true;
@@ -160,7 +192,13 @@ impl Thread {
     pub(in crate::machine) fn stop_turns(&mut self, env: &mut Env, which: &dyn Fn(&Turn) -> bool) {
         for t in 0..self.turns.len() {
             let turn = &self.turns[t];
-            if !turn.is_running() || !which(turn) {
+            if turn.is_stalled() && which(turn) {
+                if env.config.can.stop_turn {
+                    self.cancel(env, t);
+                }
+                self.set_phase(env, t, Phase::Over);
+            }
+            if !self.turns[t].is_running() || !which(&self.turns[t]) {
                 continue;
             }
             let is_unsent = self.is_unsent(t);

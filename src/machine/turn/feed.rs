@@ -4,18 +4,18 @@ use super::draft::Draft;
 use super::replay::Replay;
 use super::{Cause, Delivery, Limit, Phase};
 use crate::content::{Json, Object};
-use crate::machine::env::Env;
+use crate::machine::env::{Env, Link};
 use crate::machine::message::Origin;
 use crate::machine::thread::{Source, Thread, Touched};
 use crate::machine::{Answer, CallId, Code, Effect, Failure, Outcome};
-use crate::stream::{Decoder, ReplyEvent};
+use crate::stream::{Decoder, Ending, ReplyEvent};
 
 /// An open response stream.
 #[derive(Clone, Debug)]
 pub struct Feed {
-    call: CallId,
+    pub call: CallId,
     decoder: Decoder,
-    is_resumed: bool,
+    pub is_resumed: bool,
 }
 
 /// A backend's answer to starting or resuming a turn.
@@ -48,6 +48,9 @@ impl Thread {
     /// The turn is running. A resumed one tells its reply again from the start.
     pub(super) fn open(&mut self, env: &mut Env, t: usize, opening: Opening, is_resumed: bool) {
         let Some(reply) = self.reply_index(t) else { return };
+        self.fall_back(env, t);
+        let is_unmarked = self.turn_key(t).is_none() && self.tree[reply].is_untouched();
+        self.turns[t].is_presumed = is_resumed && (self.turns[t].is_presumed || is_unmarked);
         let header = &mut self.tree[reply].header;
         // The key of whatever is running does not show that it goes on with this reply.
         let is_guess = is_resumed && header.turn_key.is_none() && header.tools.round > 0;
@@ -55,9 +58,15 @@ impl Thread {
         let is_identified = header.turn_key.is_some() && !is_guess;
         if let Some(call) = opening.stream {
             self.silence_rivals(env, t);
-            self.drop_feed(env, t);
-            let decoder =
+            if is_resumed {
+                self.stand_by(t);
+            } else {
+                self.drop_feed(env, t);
+            }
+            let mut decoder =
                 Decoder::new(env.config.facts.format, env.config.settings.max_event_bytes);
+            let message = &self.tree[reply];
+            decoder.go_on_from(message.body.parts.iter().take(message.header.tools.kept));
             self.turns[t].live.feed = Some(Feed { call, decoder, is_resumed });
         }
         let turn = &mut self.turns[t];
@@ -70,6 +79,10 @@ impl Thread {
         if opening.stream.is_some() || !opening.events.is_empty() {
             turn.live.has_gap = false;
             turn.live.replay = is_resumed.then(|| Replay::new(&self.tree[reply], is_identified));
+            // A poll has all that there is, and a reply that was pushed may have holes.
+            if let Some(replay) = &mut turn.live.replay {
+                replay.is_whole = opening.stream.is_none() || env.link != Link::Unused;
+            }
             turn.live.repeated_data = 0;
         }
         let is_whole_poll = opening.stream.is_none() && !opening.events.is_empty();
@@ -89,6 +102,7 @@ impl Thread {
     }
 
     pub(super) fn drop_feed(&mut self, env: &mut Env, t: usize) {
+        self.drop_standby(env, t);
         if let Some(feed) = self.turns[t].live.feed.take() {
             env.effects.push(Effect::Abort(feed.call));
         }
@@ -99,17 +113,27 @@ impl Thread {
         feeds.filter_map(|(t, feed)| Some((t, feed?))).find(|(_, feed)| feed.call == call)
     }
 
+    /// The turn of a stream that has shown itself alive, and so needs no other in its place.
+    fn hearing(&mut self, env: &mut Env, call: CallId) -> Option<usize> {
+        self.standing_by(call).inspect(|t| _ = self.fall_back(env, *t));
+        Some(self.fed_by(call)?.0)
+    }
+
     pub(in crate::machine) fn bytes_arrived(
         &mut self,
         env: &mut Env,
         call: CallId,
         bytes: &[u8],
     ) -> Touched {
-        let Some((t, _)) = self.fed_by(call) else { return Touched::Nothing };
+        let Some(t) = self.hearing(env, call) else { return Touched::Nothing };
         let used = self.reply_index(t).map_or(0, |reply| self.tree[reply].body.running_bytes());
         let room = env.config.settings.max_reply_bytes.saturating_sub(used);
-        let feed = self.turns[t].live.feed.as_mut();
-        let events = feed.map_or(Vec::new(), |feed| feed.decoder.decode(bytes, room));
+        let live = &mut self.turns[t].live;
+        let Some(feed) = &mut live.feed else { return Touched::Nothing };
+        let events = feed.decoder.decode(bytes, room);
+        if let Some(replay) = &mut live.replay {
+            replay.is_tail = feed.is_resumed && feed.decoder.began_midway();
+        }
         self.feed(env, t, events)
     }
 
@@ -119,20 +143,32 @@ impl Thread {
         call: CallId,
         event: &Json,
     ) -> Touched {
-        let Some((t, _)) = self.fed_by(call) else { return Touched::Nothing };
+        let Some(t) = self.hearing(env, call) else { return Touched::Nothing };
         self.feed(env, t, read_events(env, std::slice::from_ref(event)))
     }
 
     /// However the stream ended, that says nothing about the turn.
     pub(in crate::machine) fn stream_ended(&mut self, env: &mut Env, call: CallId) {
+        self.standing_by(call).inspect(|t| self.drop_standby(env, *t));
+        let last_events = self.fed_by(call).map(|(t, feed)| (t, feed.decoder.flush()));
+        if let Some((t, events)) = last_events.filter(|(_, events)| !events.is_empty()) {
+            self.feed(env, t, events);
+        }
         let Some((t, feed)) = self.fed_by(call) else { return };
         let foreign = feed.decoder.foreign_opening().filter(|_| !feed.is_resumed);
-        let parts = self.reply_index(t).map_or(&[][..], |reply| &self.tree[reply].body.parts);
-        let is_closed = !parts.iter().any(|part| part.is_streaming());
+        if self.fall_back_and_check(env, t) {
+            return;
+        }
+        if self.turns[t].is_running() {
+            self.keep_tail(env, t);
+        }
+        let is_closed = !self.has_open_part(t);
         let live = &mut self.turns[t].live;
         (live.feed, live.replay) = (None, None);
         match (foreign, &live.phase) {
-            (_, Phase::Draining(_) | Phase::Lingering(_)) => live.phase = Phase::Over,
+            (_, Phase::Draining(_) | Phase::Stalled(_) | Phase::Lingering(_)) => {
+                live.phase = Phase::Over
+            }
             _ if live.has_finished_before && is_closed => self.conclude(env, t, Outcome::Complete),
             (Some(opening), _) => {
                 let problem = format!("The response is not an event stream. It begins: {opening}");
@@ -147,6 +183,13 @@ impl Thread {
         }
     }
 
+    /// As far as the stream has told the reply.
+    fn has_open_part(&self, t: usize) -> bool {
+        let replayed = self.turns[t].live.replay.as_ref().map(|replay| &replay.body);
+        let body = replayed.or_else(|| Some(&self.tree[self.reply_index(t)?].body));
+        body.is_some_and(|body| body.parts.iter().any(|part| part.is_streaming()))
+    }
+
     /// Any sign of life counts, even one with no events in it.
     pub(super) fn feed(&mut self, env: &mut Env, t: usize, events: Vec<ReplyEvent>) -> Touched {
         let Some(reply) = self.reply_index(t) else { return Touched::Nothing };
@@ -155,9 +198,18 @@ impl Thread {
         let was_blank = self.tree[reply].is_untouched();
         let is_routine =
             matches!(live.phase, Phase::Listening(_)) && (live.replay.is_some() || !was_blank);
-        if live.phase == Phase::Lingering(Outcome::Interrupted) && !events.is_empty() {
+        if !events.is_empty() {
+            live.told = env.now.steady;
+        }
+        // A server may send heartbeats for a turn that is long over, which only the store can show.
+        let is_in_doubt = events.is_empty()
+            && matches!(live.phase, Phase::Checking(..))
+            && live.feed.as_ref().is_some_and(|feed| feed.is_resumed);
+        let is_given_up =
+            matches!(live.phase, Phase::Stalled(_) | Phase::Lingering(Outcome::Interrupted));
+        if is_given_up && !events.is_empty() {
             self.revive(env, t);
-        } else if live.phase.is_probing() {
+        } else if live.phase.is_probing() && !is_in_doubt {
             self.set_phase(env, t, Phase::Listening(env.now.steady));
         }
         let mut touched = if is_routine { Touched::Nothing } else { Touched::Anything };
@@ -226,13 +278,18 @@ impl Thread {
                 settings.check_ending(replayed.unwrap_or(&mut self.tree[reply].body), &ending)?;
                 self.finish(env, t, ending);
             }
+            ReplyEvent::Done => {
+                if is_running && !self.has_open_part(t) {
+                    self.finish(env, t, Ending::default());
+                }
+            }
             ReplyEvent::Error { message } => self.fail(env, t, message),
             ReplyEvent::Retract {} => {
                 self.drop_feed(env, t);
                 self.set_phase(env, t, Phase::Over);
                 self.withhold(env, reply);
             }
-            ReplyEvent::Summary(summary) => self.tree[reply].header.summary = Some(summary),
+            ReplyEvent::Summary(summary) => self.sum_up(env, t, reply, summary),
             // A replay may be another turn's.
             ReplyEvent::TurnKey(key) if turn.live.replay.is_none() => {
                 self.tree[reply].header.turn_key.get_or_insert(key);

@@ -65,6 +65,11 @@ impl Thread {
         self.turns.iter().any(|turn| turn.is_running() && is_fed(turn))
     }
 
+    /// Whether a running turn is holding a connection.
+    pub(in crate::machine) fn is_streaming_in(&self) -> bool {
+        self.turns.iter().any(|turn| turn.is_running() && turn.live.feed.is_some())
+    }
+
     pub(in crate::machine) fn is_receiving(&self, reply: &str) -> bool {
         self.turns.iter().any(|turn| turn.reply == reply && turn.is_receiving())
     }

@@ -13,7 +13,10 @@ mod push;
 mod replay;
 mod revise;
 mod scout;
+mod silence;
+mod standby;
 mod start;
+mod tail;
 
 use serde::{Deserialize, Serialize};
 
@@ -29,6 +32,7 @@ use probe::Finding;
 use push::Cursor;
 pub use push::Pushes;
 use replay::Replay;
+use standby::Standby;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -71,7 +75,9 @@ enum Phase {
     Recovering(CallId),
     /// Ended, but the server may not save until its body ends. Waits until this time at most.
     Draining(Millis),
-    /// Ended with this outcome, though its silent stream is still open and could revive it.
+    /// Shown as interrupted since this time, though its silent stream is still open.
+    Stalled(Millis),
+    /// Ended with this outcome, though its body is still open and could revive it.
     Lingering(Outcome),
     Over,
 }
@@ -90,6 +96,9 @@ pub struct Turn {
     delivery: Delivery,
     /// How far into its pushes the journaled text goes.
     cursor: Option<Cursor>,
+    /// Whether its reply is that of whatever was running, with no name or text to show it to be ours.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    is_presumed: bool,
     #[serde(skip)]
     live: Live,
 }
@@ -99,9 +108,12 @@ pub struct Turn {
 struct Live {
     phase: Phase,
     feed: Option<Feed>,
+    standby: Option<Box<Standby>>,
     draft: Draft,
     replay: Option<Replay>,
     heard: Millis,
+    /// When it last heard more than a heartbeat.
+    told: Millis,
     /// Failures since the reply last grew.
     setbacks: u32,
     /// Whether it broke off, here or in a page before this one, so that ending whole is a recovery.
@@ -151,6 +163,7 @@ impl Turn {
             began: env.now,
             delivery: if cause == Cause::Found { Delivery::Accepted } else { Delivery::Queued },
             cursor: None,
+            is_presumed: false,
             live: Live { heard: env.now.steady, ..Live::default() },
         }
     }
@@ -160,8 +173,8 @@ impl Turn {
     }
 
     pub fn is_running(&self) -> bool {
-        let has_ended =
-            matches!(self.live.phase, Phase::Draining(_) | Phase::Lingering(_) | Phase::Over);
+        use Phase::*;
+        let has_ended = matches!(self.live.phase, Draining(_) | Stalled(_) | Lingering(_) | Over);
         !self.is_parked() && !has_ended
     }
 
@@ -179,15 +192,27 @@ impl Turn {
     fn is_busy(&self) -> bool {
         self.is_running() || matches!(self.live.phase, Phase::Draining(_))
     }
+
+    fn is_stalled(&self) -> bool {
+        matches!(self.live.phase, Phase::Stalled(_))
+    }
+
+    /// Whether more of its reply is to be expected, which no queued prompt may cut off.
+    fn may_go_on(&self) -> bool {
+        self.is_busy() || self.is_stalled()
+    }
 }
 
 impl Thread {
     pub(super) fn advance_turns(&mut self, env: &mut Env) {
         for t in 0..self.turns.len() {
             self.advance_turn(env, t);
-            if !self.turns[t].is_busy() && std::mem::take(&mut self.turns[t].live.is_finish_due) {
+            if !self.turns[t].may_go_on() && std::mem::take(&mut self.turns[t].live.is_finish_due) {
                 self.reply_index(t).inspect(|reply| self.tell_finish(env, *reply));
             }
+        }
+        if self.has_waiting_turn() {
+            self.give_up_refused_stops(env);
         }
         for t in 0..self.turns.len() {
             if self.turns[t].waits_to_start() {
@@ -212,7 +237,7 @@ impl Thread {
     /// The prompts that wait for the network, or for a turn ahead of theirs.
     pub(super) fn queued_prompts(&self, env: &Env) -> Vec<String> {
         let is_free = env.is_online() && !self.hooks.is_busy();
-        let waiting = self.turns.iter().filter(|turn| turn.is_busy()).skip(is_free.into());
+        let waiting = self.turns.iter().filter(|turn| turn.may_go_on()).skip(is_free.into());
         let waiting =
             waiting.filter(|it| it.cause == Cause::Prompt && it.delivery == Delivery::Queued);
         waiting.filter_map(|turn| turn.prompt.clone()).collect()
@@ -237,13 +262,13 @@ impl Thread {
         if matches!(self.turns[t].live.phase, Phase::Draining(until) if env.reached(until)) {
             self.turns[t].live.phase = Phase::Lingering(outcome);
         }
+        self.advance_stall(env, t);
         let is_over = match self.turns[t].live.phase {
             Phase::Lingering(ended_as) => {
                 let until = self.turns[t].live.heard + env.config.settings.longest_turn_ms;
                 let is_overtaken = self.turns.iter().any(Turn::is_running);
                 is_overtaken || outcome != ended_as || env.reached(until)
             }
-
             _ => return self.advance_probe(env, t),
         };
         if is_over {
@@ -322,7 +347,12 @@ impl Thread {
         let message = &self.tree[index];
         let mut busy = self.turns.iter().filter(|turn| turn.is_busy());
         if message.is_reply() {
-            return !message.is_streaming() && busy.all(|turn| turn.reply != message.id());
+            // A row that cannot be replaced would keep half of the reply for good.
+            let replies = env.config.facts.replies;
+            let is_final = replies.saved_by == SavedBy::Client && !replies.idempotent;
+            let is_in_the_way = |it: &Turn| it.is_busy() || (is_final && it.is_stalled());
+            let mut its_turns = self.turns.iter().filter(|turn| turn.reply == message.id());
+            return !message.is_streaming() && !its_turns.any(is_in_the_way);
         }
         let is_its_turn = |turn: &Turn| turn.prompt.as_deref() == Some(message.id());
         let offered = message.header.custody.offered;
@@ -338,7 +368,7 @@ impl Thread {
             SavedBy::Device => offered,
             // Not before its turn is next, or it would be stored ahead of the reply before it.
             SavedBy::Client => {
-                let is_next = busy.next().is_none_or(is_its_turn);
+                let is_next = self.turns.iter().find(|it| it.may_go_on()).is_none_or(is_its_turn);
                 offered || (is_next && !self.is_changing_line && !self.awaits_host(env))
             }
             SavedBy::Server | SavedBy::Both => {

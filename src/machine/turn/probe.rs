@@ -1,7 +1,8 @@
 //! Asking the server what became of a turn: resume it, else read the store, else try a second one.
 
 use super::feed::Opening;
-use super::{Cause, Delivery, Phase};
+use super::replay::Replay;
+use super::{Cause, Delivery, Live, Phase};
 use crate::machine::calls::Purpose;
 use crate::machine::env::{Env, Link};
 use crate::machine::message::{Message, Origin};
@@ -21,6 +22,19 @@ pub enum Finding {
     Failed(Failure),
 }
 
+impl Live {
+    /// A resumed stream that has sent only heartbeats is no sign that a turn runs.
+    fn has_stream(&self) -> bool {
+        let is_barren = self.feed.as_ref().is_some_and(|feed| feed.is_resumed)
+            && self.replay.as_ref().is_some_and(Replay::has_said_nothing);
+        self.standby.is_some() || (self.feed.is_some() && !is_barren)
+    }
+
+    fn was_heard_lately(&self, env: &Env) -> bool {
+        env.now.steady - self.heard < env.config.settings.longest_turn_ms
+    }
+}
+
 impl Thread {
     pub(super) fn advance_probe(&mut self, env: &mut Env, t: usize) {
         if !self.can_ask_server(env) {
@@ -29,6 +43,8 @@ impl Thread {
         let live = &self.turns[t].live;
         let poll = env.config.facts.poll_every_ms.filter(|_| live.feed.is_none());
         let patience = poll.unwrap_or(env.config.settings.silence_ms);
+        let may_be_over =
+            env.config.facts.has_store() && live.feed.as_ref().is_some_and(|it| it.is_resumed);
         match live.phase.clone() {
             Phase::Listening(since) if env.reached(since.max(live.heard) + patience) => {
                 if poll.is_none() {
@@ -39,6 +55,11 @@ impl Thread {
                 // The room may be silent because joining it failed.
                 self.wants_watch |= poll.is_none();
                 self.advance_watch(env);
+            }
+            Phase::Listening(since)
+                if may_be_over && env.reached(since.max(live.told) + patience) =>
+            {
+                self.check_store(env, t, Finding::NoWord);
             }
             Phase::ProbeDue(due) if env.reached(due) => self.probe(env, t),
             Phase::Surveying(read) if self.reading.has_ended(read) => {
@@ -124,28 +145,25 @@ impl Thread {
             _ if reply.is_still_to_go_on_in(&row.content) => false,
             Phase::Checking(read, _) if *read > number => false,
             Phase::Surveying(_) => row.content.id == reply.id(),
-            Phase::Checking(_, Finding::NothingRuns | Finding::AnotherRuns) => true,
-            Phase::Checking(..) => {
-                turn.live.feed.is_none()
-                    || row.content.squeezed().len() > reply.body.squeezed().len()
-            }
+            Phase::Checking(..) => !turn.live.has_stream() || has_more(row, reply),
             _ => false,
         })
     }
 
     /// The store does not hold the finished reply either.
     fn weigh_finding(&mut self, env: &mut Env, t: usize, finding: Finding) {
+        if self.is_phantom(t) {
+            self.drop_feed(env, t);
+            return self.conclude(env, t, Outcome::Interrupted);
+        }
         let live = &mut self.turns[t].live;
-        let may_hear_more = (live.feed.is_some() || env.link != Link::Unused)
-            && env.now.steady - live.heard < env.config.settings.longest_turn_ms;
+        let may_hear_more =
+            (live.feed.is_some() || env.link != Link::Unused) && live.was_heard_lately(env);
         match finding {
             Finding::Failed(failure) if failure.may_pass() && !may_hear_more => {
                 self.set_back(env, t, Some(failure));
             }
-            Finding::NoWord | Finding::Failed(_) if may_hear_more => {
-                live.phase = Phase::Listening(env.now.steady);
-                self.advance_probe(env, t);
-            }
+            Finding::NoWord | Finding::Failed(_) if may_hear_more => self.listen_on(env, t),
             Finding::Failed(failure) => {
                 live.cause = Some(failure);
                 self.recover(env, t);
@@ -156,6 +174,22 @@ impl Thread {
             }
             Finding::NothingRuns | Finding::NoWord => self.recover(env, t),
         }
+    }
+
+    /// Whether it was found running, has said nothing since, and has no prompt to answer.
+    fn is_phantom(&self, t: usize) -> bool {
+        let (turn, reply) = (&self.turns[t], self.reply_index(t).unwrap_or_default());
+        let previous = self.tree[..reply].iter().rfind(|it| it.is_visible());
+        turn.cause == Cause::Found
+            && turn.live.feed.is_some()
+            && !turn.live.has_stream()
+            && self.tree.get(reply).is_some_and(Message::is_placeholder)
+            && previous.is_none_or(Message::is_reply)
+    }
+
+    fn listen_on(&mut self, env: &mut Env, t: usize) {
+        self.turns[t].live.phase = Phase::Listening(env.now.steady);
+        self.advance_probe(env, t);
     }
 
     /// Probes again: at once the first time, then with backoff, and not for ever.
@@ -203,6 +237,11 @@ impl Thread {
             (Ok(Some(copy)), Some(reply)) if !copy.content.is_blank() => Some((copy, reply)),
             _ => None,
         };
+        // An open stream would say again what an unfinished copy had added.
+        let copy = copy.filter(|(copy, reply)| {
+            !self.turns[t].live.has_stream()
+                || (copy.outcome() == Outcome::Complete && has_more(copy, &self.tree[*reply]))
+        });
         let Some((copy, reply)) = copy else { return self.interrupt(env, t) };
         self.turns[t].delivery = Delivery::Accepted;
         if let Err(failure) = env.config.settings.check_copy(&copy) {
@@ -221,9 +260,16 @@ impl Thread {
         self.turns[t].live.setbacks + 1 < env.config.settings.max_attempts
     }
 
+    /// Nothing has been found. That says less than a stream which is open.
     fn interrupt(&mut self, env: &mut Env, t: usize) {
         let Some(reply) = self.reply_index(t) else { return };
-        let cause = self.turns[t].live.cause.take();
+        let live = &mut self.turns[t].live;
+        let cause = live.cause.take();
+        if live.feed.is_some() && live.was_heard_lately(env) {
+            return self.listen_on(env, t);
+        }
+        self.fall_back(env, t);
+        self.set_draft_aside(t);
         let is_blank = self.tree[reply].is_untouched();
         let has_arrived = self.turns[t].delivery == Delivery::Accepted
             || (env.config.facts.prompts.server_writes()
@@ -232,8 +278,7 @@ impl Thread {
         self.turns[t].live.was_broken = true;
         self.be_patient(env, t);
         if self.turns[t].live.feed.is_some() {
-            self.turns[t].live.phase = Phase::Lingering(Outcome::Interrupted);
-            env.reached(self.turns[t].live.heard + env.config.settings.longest_turn_ms);
+            self.turns[t].live.phase = Phase::Stalled(env.now.steady);
         }
         if !is_blank {
             let id = self.tree[reply].id();
@@ -278,4 +323,8 @@ impl Thread {
             }
         }
     }
+}
+
+fn has_more(row: &Row, reply: &Message) -> bool {
+    row.content.squeezed().len() > reply.body.squeezed().len()
 }

@@ -87,7 +87,7 @@ impl Thread {
             return Touched::Nothing;
         }
         let is_from_row = known.is_some_and(|it| self.tree[it].is_borrowed());
-        let mut events = super::feed::read_events(env, &push.events);
+        let events = super::feed::read_events(env, &push.events);
         let is_unprompted = is_unprompted || (known.is_none() && self.names_other_reply(&events));
         let Some(t) = running.or_else(|| self.turn_for_key(env, &push.turn_key, is_unprompted))
         else {
@@ -116,7 +116,7 @@ impl Thread {
             Some(seq) if seq < live.next_seq => return Touched::Nothing,
             // The server may tell the turn again after a reload, or a read may have got here first.
             seq if is_first && (seq.is_some() || is_from_row) && !reply.body.is_blank() => {
-                (live.replay, live.has_gap) = (Some(Replay::new(reply, true)), false);
+                (live.replay, live.has_gap) = (Some(Replay::whole(reply)), false);
                 live.next_seq = seq.is_some().into();
             }
             Some(seq) => {
@@ -133,15 +133,6 @@ impl Thread {
         let is_delta = |event: &ReplyEvent| matches!(event, ReplyEvent::TextDelta { .. });
         if live.has_gap && reply.body.is_blank() && events.iter().any(is_delta) {
             reply.header.piece.first = push.seq.unwrap_or(0);
-        }
-        // The tab that had this turn before may have been sent these sooner.
-        if (live.has_gap || push.seq.is_none()) && !live.draft.has_text() && live.replay.is_none() {
-            let (text, count) = (reply.body.text(), events.len());
-            events.retain(|event| {
-                !matches!(event, ReplyEvent::TextDelta { delta, .. }
-                    if !text.is_empty() && text.contains(&delta.clone().into_text()))
-            });
-            live.has_gap |= events.len() < count;
         }
         let touched = self.feed(env, t, events);
         if running.is_some() { touched } else { Touched::Anything }
@@ -214,8 +205,9 @@ impl Thread {
         {
             return None;
         }
-        message.header.turn_key = Some(key.to_owned());
+        let is_guess = message.header.turn_key.replace(key.to_owned()).is_none();
         let t = self.turn_feeding(index).unwrap_or_else(|| self.follow(env, index));
+        self.turns[t].is_presumed |= is_guess;
         self.revive(env, t);
         self.turns[t].delivery = Delivery::Accepted;
         self.turns[t].live.has_gap = true;

@@ -10,12 +10,14 @@ use crate::machine::errands::Errand;
 use crate::machine::message::Message;
 use crate::machine::reading::Reach;
 use crate::machine::thread::{Source, Thread};
-use crate::machine::{Answer, CallId, Code, Failure, History, Outcome, Request, Trigger};
+use crate::machine::{Answer, CallId, Code, Failure, History, Millis, Outcome, Request, Trigger};
+
+const LINK_WAIT_MS: Millis = 30_000;
 
 impl Thread {
     pub(super) fn advance_start(&mut self, env: &mut Env, t: usize) {
         let is_in_the_way = |(other, turn): (usize, &Turn)| {
-            turn.is_busy() && (other < t || (other > t && !turn.waits_to_start()))
+            turn.may_go_on() && (other < t || (other > t && !turn.waits_to_start()))
         };
         // A cancel that arrived late could stop this turn instead of its own.
         if self.turns.iter().enumerate().any(is_in_the_way)
@@ -29,12 +31,12 @@ impl Thread {
             let reason = "This message is too old to be sent without asking.";
             return self.refuse(env, t, Failure::new(Code::Interrupted, reason));
         }
-        if !self.can_ask_server(env) {
+        if !self.can_ask_server(env) || !self.is_sure_of_contact(env) {
             return;
         }
         // With no link the reply would not be seen live, but a probe would still find it.
         let turn = &self.turns[t];
-        let link_wait = env.config.settings.request_timeout_ms;
+        let link_wait = LINK_WAIT_MS.min(env.config.settings.request_timeout_ms);
         let due = match env.link {
             Link::Down => turn.live.resend_at.max(turn.began.steady + link_wait),
             _ => turn.live.resend_at,

@@ -1,8 +1,10 @@
-use replykeep::machine::Code;
+use replykeep::machine::{Code, SavedBy};
 use replykeep::stream::Format::AgUi;
 use serde_json::{Value, json};
 
 use super::{columns, receive};
+use crate::reception::Reception;
+use crate::world::{Fault, Host, Route, World, http, sse};
 
 fn text(id: &str, delta: &str) -> Value {
     json!({ "type": "TEXT_MESSAGE_CONTENT", "messageId": id, "delta": delta })
@@ -117,4 +119,50 @@ fn the_last_run_of_a_body_decides_how_it_ended() {
     assert_eq!(outcome(&[started, cancelled]), "stopped");
     let failed = after_a_run(&[json!({ "type": "RUN_ERROR", "message": "Late" })]);
     assert_eq!((failed.text().as_str(), failed.error()), ("One", Some((Code::Generation, "Late"))));
+}
+
+#[test]
+fn a_snapshot_in_a_second_run_does_not_repeat_the_first() {
+    let made = json!([{ "id": "c", "function": { "name": "x", "arguments": "{}" } }]);
+    let asked =
+        |id, text| json!({ "id": id, "role": "assistant", "content": text, "toolCalls": made });
+    let answer = json!({ "id": "t", "role": "tool", "toolCallId": "c", "content": "1" });
+    let (prompt, done) = (said("user", "Hi"), said("assistant", "Done."));
+    let whole = snapshot(json!([prompt, asked("a", "Wait."), answer, done]));
+    let streamed = text("b", "Done.");
+    let second_runs = [
+        vec![streamed.clone(), whole.clone()],
+        vec![whole],
+        vec![streamed.clone(), snapshot(json!([prompt, asked("z", "Wait…"), answer, done]))],
+        vec![streamed.clone(), snapshot(json!([prompt, said("assistant", "Wait."), done]))],
+        vec![streamed.clone(), snapshot(json!([prompt, asked("a", "Wait."), answer]))],
+        vec![streamed, snapshot(json!([done]))],
+    ];
+    for second in second_runs {
+        let mut world = World::with(http(SavedBy::Client), |it, _| it.facts.format = AgUi);
+        world.wire(Host::EAGER);
+        for run in [vec![text("a", "Wait."), call("c", "{}")], second.clone()] {
+            let body = sse(&[run, vec![finished()]].concat());
+            world.server.fail(Route::Start, Fault::Stream(body), 1);
+        }
+        world.send_and_settle();
+        assert_eq!(world.screen().texts(), ["Hi", "Wait.Done."], "{second:?}");
+        assert_eq!(world.tools_run(), ["c"]);
+    }
+}
+
+#[test]
+fn a_run_that_finishes_for_its_calls_ends_the_turn_only_if_its_body_ends_there() {
+    let paused = json!({ "type": "RUN_FINISHED", "finishReason": "tool_calls" });
+    let result = json!({ "type": "TOOL_CALL_RESULT", "toolCallId": "c", "content": "1" });
+    let step = [text("a", "Wait."), call("c", "{}"), paused];
+    let mut reception = Reception::start(AgUi);
+    reception.take(&sse(&step));
+    assert_eq!(reception.reply()["outcome"], "streaming");
+    assert_eq!(reception.clone().end().reply()["outcome"], "complete");
+    reception.take(&sse(&[result]));
+    assert_eq!(reception.clone().end().reply()["outcome"], "interrupted");
+    reception.take(&sse(&[text("b", "Done."), finished()]));
+    assert_eq!(reception.text(), "Wait.Done.");
+    assert_eq!(reception.reply()["outcome"], "complete");
 }

@@ -151,6 +151,15 @@ impl World {
         self.callbacks.iter().filter_map(id).collect()
     }
 
+    /// The outcome that `onFinish` was given, each time.
+    pub fn finishes(&self) -> Vec<Outcome> {
+        let outcome = |(_, callback): &(PageId, Callback)| match callback {
+            Callback::Finish { outcome, .. } => Some(*outcome),
+            _ => None,
+        };
+        self.callbacks.iter().filter_map(outcome).collect()
+    }
+
     /// Of the message at this place on screen.
     pub fn call_states(&self, index: usize) -> Vec<String> {
         call_states(&value(&*self.screen().bubbles[index].body))

@@ -14,6 +14,7 @@ pub enum Route {
     Delete,
     Recover,
     Watch,
+    Ping,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -31,6 +32,8 @@ pub enum Fault {
     Lie(Value),
     /// Nothing is done, and this is the response stream.
     Stream(Vec<u8>),
+    /// Nothing is done, and the response stream has a comment every second for ten minutes.
+    Heartbeats,
     /// A read shows the rows as they were this long ago.
     Stale(i64),
     /// It is done now, and answered this much later.
@@ -51,6 +54,7 @@ impl Route {
             Request::DeleteMessage { .. } | Request::DeleteThread => Self::Delete,
             Request::RecoverReply { .. } => Self::Recover,
             Request::WatchThread => Self::Watch,
+            Request::Ping => Self::Ping,
         }
     }
 }

@@ -118,12 +118,14 @@ impl World {
         }
     }
 
-    /// Runs until nothing is left to happen: no timer, no request, no generation.
+    /// Runs until nothing is left to happen: no timer, no request, no generation. Offline, a page
+    /// with work never stops asking if the server is in reach.
     #[track_caller]
     pub fn settle(&mut self) {
         let end = self.now + HOUR_MS;
         while self.step(end) {}
-        assert!(self.queue.is_empty() && self.next_timer().is_none(), "it never settles");
+        let is_quiet = self.queue.is_empty() && self.next_timer().is_none();
+        assert!(is_quiet || !self.is_online, "it never settles");
         let has_disk = !self.device.is_failing && !self.device.is_hanging;
         let is_paused = !has_disk || !self.is_online || self.renewals > 0;
         let is_locked = self.pages.values().any(Page::holds_lock);

@@ -180,6 +180,13 @@ impl World {
                 bytes.iter().for_each(|byte| self.stream(line, thread, Some(vec![*byte])));
                 return self.stream(line, thread, None);
             }
+            Fault::Heartbeats => {
+                for second in 1..=600 {
+                    let (thread, beat) = (thread.to_owned(), b":\n\n".to_vec());
+                    self.after(second * 1_000, move |it| it.stream(line, &thread, Some(beat)));
+                }
+                return self.answer(line, thread, Ok(json!({})), true);
+            }
             Fault::Stale(age) => self.now - age,
             _ => self.now,
         };

@@ -83,6 +83,7 @@ impl World {
                 self.delete_thread(chat);
                 done()
             }
+            Request::Ping => done(),
             Request::WatchThread => {
                 self.tabs[caller.tab].rooms[chat.thread] = true;
                 done()

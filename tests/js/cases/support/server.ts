@@ -122,6 +122,7 @@ export function fakeServer({ rows: first = [], replies = [], ...habits } = {}) {
     const { limit, before, after } = Object.fromEntries(searchParams);
     const fields = { thread, rowId, limit: Number(limit), before, after, headers, signal };
     const route = ROUTES[`${method} ${kind}`];
+    if (!route) return status(405);
     const answer = await receive(route, { ...fields, body: body && JSON.parse(body) });
     if (answer instanceof Response) return answer;
     return answer === undefined ? status(204) : Response.json(answer);

@@ -251,6 +251,7 @@ fn draw_abilities(rng: &mut Rng, facts: &Facts, transport: Transport) -> Abiliti
     let must_save = [facts.prompts, facts.replies].iter().any(|it| it.saved_by != SavedBy::Server);
     let connect = transport == Transport::Pushes || rng.u8(..8) == 0;
     Abilities {
+        ping: false,
         connect,
         watch_thread: connect && rng.bool(),
         resume_turn: transport == Transport::Polls || rng.u8(..4) > 0,

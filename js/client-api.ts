@@ -57,7 +57,7 @@ export interface ChatClient<M extends AnyMessage = UIMessage> {
   deleteThread(id: string | number): Promise<void>;
   /** The same with no request, for a thread that the host deletes by its own means. */
   forget(id: string | number): Promise<void>;
-  /** The account's messages that are not confirmed, in every thread on the device. */
+  /** All that only this device has, and that a logout would erase, from every thread. */
   listUnsaved(): Promise<UnsavedMessage[]>;
   /** Ends the account's clients in every tab, and removes all of its data from the device. */
   logout(): Promise<LogoutReport>;

@@ -2,7 +2,7 @@
 
 import type { UIMessage } from '../generated/types.js';
 import { readRecords } from './database.js';
-import { gather, isUnsaved, toMessage } from './messages.js';
+import { gather, isOnlyHere, toMessage } from './messages.js';
 
 export interface RescueOptions {
   /** The same as the client's. */
@@ -14,12 +14,12 @@ export interface UnsavedMessage {
   message: UIMessage;
 }
 
-/** What the device holds that no store is known to hold, thread by thread, oldest first. */
+/** What only this device is known to hold, thread by thread, oldest first. */
 export async function readUnsaved(options: RescueOptions): Promise<UnsavedMessage[]> {
   const threads = gather(await readRecords(accountOf(options)));
   return [...threads].flatMap(([threadId, copies]) =>
     [...copies.values()]
-      .filter(isUnsaved)
+      .filter(isOnlyHere)
       .sort((a, b) => a.position - b.position)
       .map((copy) => ({ threadId, message: toMessage(copy) })),
   );

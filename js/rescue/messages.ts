@@ -13,7 +13,8 @@ interface Header {
   place?: unknown;
   origin?: unknown;
   outcome?: Outcome;
-  custody?: { stage?: string; guarded?: unknown };
+  localOnly?: unknown;
+  custody?: { stage?: string; guarded?: unknown; wasConfirmed?: unknown };
 }
 
 /** The device's copy of one message. */
@@ -95,12 +96,19 @@ function skip(bytes: Uint8Array, count: number): string {
   return new TextDecoder('utf-8', { ignoreBOM: true }).decode(bytes.subarray(count));
 }
 
-export function isUnsaved({ content, header: { place, origin, outcome, custody } }: Copy): boolean {
+/** The same test as the runtime's for `listUnsaved`. */
+export function isOnlyHere({ content, header }: Copy): boolean {
+  const { place, outcome, custody } = header;
+  const isRemoved = place === 'deleted' || outcome === 'withheld' || custody?.stage === 'released';
+  return !isRemoved && !isInStore(header) && partsOf(content).some(hasSubstance);
+}
+
+/** The store holds only the line that is shown: no other version, and nothing that is missing. */
+function isInStore({ place = 'line', origin, localOnly, custody }: Header): boolean {
+  if (place !== 'line' || (Array.isArray(localOnly) && localOnly.includes('text'))) return false;
   // A row that was read from the store while it still streamed there.
-  if (origin === 'store' && !custody?.guarded) return false;
-  const isSettled = custody?.stage === 'confirmed' || custody?.stage === 'released';
-  const isRemoved = place === 'deleted' || place === 'hidden' || outcome === 'withheld';
-  return !isSettled && !isRemoved && partsOf(content).some(hasSubstance);
+  const isBorrowed = origin === 'store' && !custody?.guarded && !custody?.wasConfirmed;
+  return isBorrowed || custody?.stage === 'confirmed';
 }
 
 /** Damage can leave holes, and an index of any size. */

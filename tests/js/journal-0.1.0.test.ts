@@ -10,6 +10,8 @@ const DUMP = readFileSync(new URL('journal-0.1.0.json', import.meta.url), 'utf8'
 const { madeAt, rows } = JSON.parse(DUMP);
 const DAY_MS = 86_400_000;
 
+const sortedTexts = (unsaved) => unsaved.map(({ message }) => textOf(message)).sort();
+
 /** Makes the database, as if it had been written so many days ago. */
 function plant(days = 0) {
   const shift = Date.now() - madeAt - days * DAY_MS;
@@ -30,6 +32,13 @@ describe.for([
   ['ada', 'ada'],
   [false, 'nobody'],
 ])('for the account %o', ([account, name]) => {
+  const onlyOnDevice = [
+    ...['Four', `Only on the device of ${name}`],
+    ...['First answer', 'Tea?', 'Green tea 🍵'],
+    ...['Two', 'Rolled back'],
+    'Never saved',
+  ].sort();
+
   async function reopen(threadId, savedBy = 'client') {
     const { client, server } = openHttp({ savedBy }, { account });
     for (const [id, stored] of Object.entries(rows[account || ''])) server.rows(id).push(...stored);
@@ -73,6 +82,24 @@ describe.for([
       expect(stored()).toEqual(['Three', 'Never saved']);
     });
 
+    test('what was hidden as its rows vanished is in `missing`, and can be restored', async () => {
+      const { chat, stored } = await reopen('vanished');
+      const { missing } = chat.getSnapshot();
+      expect(texts(chat)).toEqual(['One', 'Still stored']);
+      expect(missing.map(textOf)).toEqual(['Two', 'Rolled back']);
+
+      for (const { id } of missing) await chat.retry(id);
+
+      await saved(chat, 4);
+      expect(stored()).toEqual(['One', 'Still stored', 'Two', 'Rolled back']);
+    });
+
+    test('listUnsaved gives all that only the device has', async () => {
+      const { client } = await reopen('unsaved');
+
+      expect(sortedTexts(await client.listUnsaved())).toEqual(onlyOnDevice);
+    });
+
     test('a thread that only the device has is whole', async () => {
       const { chat } = await reopen('device', 'device');
 
@@ -80,14 +107,8 @@ describe.for([
       await saved(chat);
     });
 
-    test('rescue gives what no store has', async () => {
-      const rescued = await readUnsaved({ account });
-
-      expect(rescued.map(({ message }) => textOf(message))).toEqual([
-        'Four',
-        `Only on the device of ${name}`,
-        'Never saved',
-      ]);
+    test('rescue gives the same', async () => {
+      expect(sortedTexts(await readUnsaved({ account }))).toEqual(onlyOnDevice);
     });
   });
 });

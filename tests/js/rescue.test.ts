@@ -96,7 +96,8 @@ describe('on what the runtime wrote', () => {
     const records = lines.trim().split('\n').map(JSON.parse);
     await plant(records.map((record) => ({ ...record, position: record.json.position })));
 
-    const texts = ['Reply3. Red green blue gold end3.', 'Reply4. Red green ', 'Five'];
+    const replaced = 'Reply1. Red green blue gold end1.';
+    const texts = [replaced, 'Reply3. Red green blue gold end3.', 'Reply4. Red green ', 'Five'];
     expect(await rescued()).toEqual(texts);
   });
 });
@@ -107,12 +108,22 @@ describe('on records made by hand', () => {
     ['released', 'Text', { custody: { stage: 'released' } }],
     ['deleted', 'Text', { place: 'deleted' }],
     ['a copy of an unfinished row', 'Text', { origin: 'store', custody: { stage: 'looking' } }],
-    ['hidden', 'Text', { place: 'hidden' }],
     ['withheld', 'Text', { outcome: 'withheld' }],
     ['empty', '', {}],
   ])('a message that is %s is not given', async ([, text, fields]) => {
     await plant([content('a', text), header('a', 1, fields), content('b', 'Kept'), header('b', 2)]);
     expect(await rescued()).toEqual(['Kept']);
+  });
+
+  test.for([
+    ['missing from the store', { place: 'hidden' }],
+    ['another version', { place: { aside: 'b' } }],
+    ['stored without some of its text', { localOnly: ['source-url', 'text'] }],
+    ['absent from an empty read', { origin: 'store', custody: { wasConfirmed: true } }],
+  ])('a message that was confirmed, and is %s, is given', async ([, fields]) => {
+    const json = { custody: { stage: 'confirmed' }, ...fields };
+    await plant([content('a', 'Text'), header('a', 1, json)]);
+    expect(await rescued()).toEqual(['Text']);
   });
 
   test('every kind of edit is folded in, with offsets in UTF-8 bytes', async () => {

@@ -52,14 +52,14 @@ export function useChatRuntime(options: UseChatRuntimeOptions<UIMessage>): Assis
     },
   });
   const threadList = useThreadList(client, chat.id, onThreadIdChange);
-  const { retry, discard } = chat;
+  const { retry, accept, discard } = chat;
   const runtime = useExternalStoreRuntime({
     ...actionsOf(chat, toolbox),
     messageRepository: useMemo(() => toRepository(chat), [chat]),
     isRunning: isRunning(chat),
     isLoading: chat.loading && chat.messages.length === 0,
     hasEarlier: chat.hasOlder,
-    extras: useMemo(() => ({ retry, discard }), [retry, discard]),
+    extras: useMemo(() => ({ retry, accept, discard }), [retry, accept, discard]),
     adapters: { threadList, ...adapters },
     isDisabled,
     isSendDisabled,

@@ -5,6 +5,7 @@ import type { ChatThread } from '../thread-api.js';
 
 interface MessageSave extends Save {
   retry(): Promise<void>;
+  accept(): Promise<void>;
   discard(): Promise<void>;
 }
 
@@ -13,7 +14,14 @@ export function useSaveState(): MessageSave | undefined {
   const id = useAuiState(({ message }) => message.id);
   const save = useAuiState(({ message }) => getExternalStoreMessages<Message>(message)[0]?.save);
   const thread = useAuiState(
-    ({ thread }) => thread.extras as Pick<ChatThread, 'retry' | 'discard'>,
+    ({ thread }) => thread.extras as Pick<ChatThread, 'retry' | 'accept' | 'discard'>,
   );
-  return save && { ...save, retry: () => thread.retry(id), discard: () => thread.discard(id) };
+  return (
+    save && {
+      ...save,
+      retry: () => thread.retry(id),
+      accept: () => thread.accept(id),
+      discard: () => thread.discard(id),
+    }
+  );
 }

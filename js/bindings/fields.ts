@@ -3,7 +3,8 @@ import type { Message, Snapshot } from '../snapshot.js';
 import type { AnyMessage } from '../typed-message.js';
 
 /** A snapshot and its thread's id. The AI SDK's functions refuse a read-only list of messages. */
-export interface ChatFields<M extends AnyMessage = UIMessage> extends Omit<Snapshot, 'messages'> {
+export interface ChatFields<M extends AnyMessage = UIMessage>
+  extends Omit<Snapshot<M>, 'messages'> {
   readonly id: string;
   readonly messages: Message<M>[];
 }

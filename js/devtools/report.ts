@@ -43,14 +43,17 @@ export function diagnosticReport(recorder: Recorder) {
     browser: /(Firefox|Chrome|Version)\/\d{1,4}/.exec(globalThis.navigator?.userAgent)?.[0],
     ...describeConfig(recorder.config),
     stopped: describeError(recorder.failure),
-    threads: recorder.snapshots.map(([id, { status, connection, loading, messages, error }]) => ({
-      thread: thread(id),
-      status,
-      connection,
-      loading,
-      messages: messages.length,
-      error: describeError(error),
-    })),
+    threads: recorder.snapshots.map(
+      ([id, { status, connection, loading, messages, missing, error }]) => ({
+        thread: thread(id),
+        status,
+        connection,
+        loading,
+        messages: messages.length,
+        missing: missing.length,
+        error: describeError(error),
+      }),
+    ),
     messages: recorder.trails.map(({ job, steps }) => {
       const shown = recorder.messageOf(job);
       return {
@@ -95,6 +98,8 @@ function describeConfig({ facts, can, settings }: Config) {
     format: facts.format,
     history: facts.history,
     idempotentTurns: facts.idempotentTurns,
+    freshReads: facts.freshReads,
+    rewritesText: facts.rewritesText,
     can: Object.entries(can).flatMap(([name, isAble]) => (isAble ? [name] : [])),
     settings: Object.fromEntries(names.map((name) => [name, wholeNumber(settings[name])])),
   };

@@ -106,12 +106,12 @@ export function memoryBackend(options: MemoryBackendOptions = {}): MemoryBackend
   }
 
   return {
-    // Unique, so that what one test leaves on the device is not found by the next.
     name: 'memory',
     facts: {
       savedBy: 'client',
       idempotentSaves: true,
       savesInPlace: true,
+      freshReads: true,
       history: 'last',
       turnNeedsSavedPrompt: true,
     },

@@ -26,6 +26,7 @@ const QUICK: Partial<Settings> = {
   backoffMinMs: 50,
   backoffMaxMs: 500,
   absentSpanMs: 500,
+  staleReadMs: 500,
   journalIntervalMs: 10,
 };
 

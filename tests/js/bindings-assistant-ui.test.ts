@@ -153,6 +153,17 @@ describe('the save state', () => {
     expect(server.rows()).toHaveLength(2);
   });
 
+  test('`accept` stops flagging a reply that the store refuses', async () => {
+    const { page, server } = await stage({}, { savedBy: 'client' });
+    const { save } = server.answers;
+    server.answers.save = (request) =>
+      request.body.role === 'user' ? save(request) : new Response('No', { status: 400 });
+    page.type('Go');
+    await page.reads('small', 'confirmed', 'unsaved');
+    await page.press('accept');
+    await page.reads('small', 'confirmed', 'accepted');
+  });
+
   test.each([
     ['`discard`', (page) => page.press('discard')],
     ["assistant-ui's deletion", (page) => page.thread().deleteMessage('r1')],

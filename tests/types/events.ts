@@ -7,6 +7,10 @@ client.on('unsaved', ({ threadId, messageId, error }) => {
   expectTypeOf(error).toEqualTypeOf<ChatError>();
 });
 
+client.on('rewritten', ({ threadId, messageId }) => {
+  expectTypeOf([threadId, messageId]).toEqualTypeOf<string[]>();
+});
+
 client.on('*', (event) => {
   expectTypeOf(event.error).toEqualTypeOf<ChatError | undefined>();
   if (event.type === 'setback') expectTypeOf(event.error).toEqualTypeOf<ChatError>();

@@ -49,6 +49,16 @@ export function useTheAppsMessages() {
   expectTypeOf(new svelte.Chat<AppMessage>(() => options).messages).toEqualTypeOf<Messages>();
 }
 
+export function useWhatTheStoreLacks() {
+  type Missing = readonly Message<AppMessage>[];
+  expectTypeOf(react.useChat<AppMessage>(options).missing).toEqualTypeOf<Missing>();
+  expectTypeOf(vue.useChat<AppMessage>(options).missing.value).toEqualTypeOf<Missing>();
+  expectTypeOf(new svelte.Chat<AppMessage>(options).missing).toEqualTypeOf<Missing>();
+  const { accept, messages } = react.useChat(options);
+  expectTypeOf(accept).toEqualTypeOf<(messageId: string) => Promise<void>>();
+  messages.filter(({ save, received }) => save.state === 'accepted' || received);
+}
+
 export function useToolsAsInTheAiSdk() {
   const { addToolOutput } = react.useChat({
     client: typedClient,

@@ -46,6 +46,7 @@ function Line({ probe }) {
     h(Branch.Next, { name: 'next' }),
     h(Action.Reload, { name: 'reload' }),
     button('retry', save?.retry),
+    button('accept', save?.accept),
     button('discard', save?.discard),
   );
 }

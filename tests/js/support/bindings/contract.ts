@@ -2,7 +2,7 @@
 
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { lastAssistantMessageIsCompleteWithToolCalls } from '../../../../js/index.ts';
-import { row, saved, texts } from '../client.ts';
+import { row, saved, textOf, texts } from '../client.ts';
 import { HISTORY, mount, newClient, nextReply } from './stage.ts';
 
 const sendAutomaticallyWhen = lastAssistantMessageIsCompleteWithToolCalls;
@@ -32,6 +32,38 @@ export function bindingContract(driver) {
     await expect.poll(page.titles).toBe('Go');
     expect(server.got('start')).toHaveLength(1);
     expect(onFinish).toHaveBeenCalledOnce();
+  });
+
+  test('a message that the store loses is in `missing`, until `retry` restores it', async () => {
+    const { client, server } = newClient({ savedBy: 'client' });
+    server.rows().push(...HISTORY);
+    const page = mount(driver, { client, id: 't1' });
+    await page.shows('Hi', 'Hello');
+    expect(page.chat.missing).toEqual([]);
+
+    server.rows().pop();
+    page.chat.refetch();
+    await page.shows('Hi');
+    await expect.poll(() => page.chat.missing.map(textOf)).toEqual(['Hello']);
+
+    page.chat.retry('a0');
+    await page.shows('Hi', 'Hello');
+    await expect.poll(() => page.chat.missing).toEqual([]);
+  });
+
+  test('`accept` stops flagging a reply that the store lacks', async () => {
+    const { client, server } = newClient({ savedBy: 'client' });
+    const { save } = server.answers;
+    server.answers.save = (request) =>
+      request.body.role === 'user' ? save(request) : new Response('No', { status: 400 });
+    const page = mount(driver, { client, id: 't1' });
+    const state = () => page.chat.messages[1]?.save.state;
+    page.chat.sendMessage('Go');
+    await expect.poll(state).toBe('unsaved');
+
+    page.chat.accept('r1');
+
+    await expect.poll(state).toBe('accepted');
   });
 
   test("it hydrates the server's HTML though the client knows more, and then catches up", async () => {

@@ -16,7 +16,7 @@ export const HISTORY = [row('u0', 'user', 'Hi'), row('a0', 'assistant', 'Hello')
 export function newClient(backendOptions = {}, clientOptions = {}) {
   const server = fakeServer({ stores: backendOptions.savedBy === 'server' });
   const backend = httpBackend({ fetch: server.fetch, ...backendOptions });
-  const settings = { backoffMinMs: 2, backoffMaxMs: 20, journalIntervalMs: 1 };
+  const settings = { backoffMinMs: 2, backoffMaxMs: 20, absentSpanMs: 30, journalIntervalMs: 1 };
   const client = createChatClient({ account, backend, wasm, settings, ...clientOptions });
   onTestFinished(() => client.dispose());
   return { client, server };

@@ -28,6 +28,12 @@ export class Peephole {
     this.onChange(thread);
   }
 
+  /** Removes a row and leaves no tombstone, as restoring a backup would. */
+  lose(thread: string, id: string): void {
+    this.#prepare('DELETE FROM messages WHERE thread = ? AND id = ?').run(thread, id);
+    this.onChange(thread);
+  }
+
   isDeleted(thread: string): boolean {
     return Boolean(this.#prepare('SELECT 1 FROM threads WHERE id = ? AND is_deleted').get(thread));
   }

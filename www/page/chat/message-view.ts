@@ -29,9 +29,19 @@ function describeSave({ save, outcome, queued }: Message, isStoredOnDevice: bool
       return `Retrying the save · ${copy}`;
     case 'unsaved':
       return `Not saved · ${copy}`;
+    case 'accepted':
+      return `Accepted as it is · ${copy}`;
     case 'confirmed':
       return isStoredOnDevice ? 'Saved on this device' : 'Saved';
   }
+}
+
+/** An `unsaved` message may be in the store all the same: cut short, or not yet read back. */
+function discardWarning({ role, version }: Message): string {
+  const erases = 'This erases it from this device, and from the store if it is there.';
+  if (version.count < 2) return `Discard this message? ${erases}`;
+  const reply = role === 'user' ? ' Its reply goes too.' : '';
+  return `Discard this version? ${erases}${reply} The other versions stay, and so do later turns.`;
 }
 
 /** One message. Its elements last as long as it does, so the focus stays where it was put. */
@@ -43,7 +53,15 @@ export class MessageView {
   readonly #state = el('span', { className: 'state' });
   readonly #outcome = el('span', { className: 'tag' });
   readonly #reason = el('p', { className: 'reason' });
+  readonly #receivedText = el('p');
+  readonly #received = el(
+    'details',
+    { className: 'received' },
+    el('summary', {}, 'The store rewrote this. Show it as received'),
+    this.#receivedText,
+  );
   readonly #retry: HTMLButtonElement;
+  readonly #accept: HTMLButtonElement;
   readonly #copy: HTMLButtonElement;
   readonly #discard: HTMLButtonElement;
   readonly #regenerate: HTMLButtonElement;
@@ -66,15 +84,18 @@ export class MessageView {
     this.#cancel = button('action', () => chat.discard(id), 'Cancel');
     this.#cancel.ariaLabel = 'Cancel this queued message';
     this.#retry = button('action retry', () => chat.retry(id), 'Retry');
+    this.#accept = button('action', () => chat.accept(id), 'Accept');
+    this.#accept.title = "Stop flagging it, and show the store's copy if there is one";
     this.#copy = button('action', () => this.#copyText(), 'Copy');
     this.#regenerate = button('action', () => chat.regenerate({ messageId: id }), 'Regenerate');
     this.#discard = button(
       'action',
-      () => confirm('Discard this message? It is not saved anywhere else.') && chat.discard(id),
+      () => confirm(discardWarning(this.#message as Message)) && chat.discard(id),
       'Discard',
     );
     const actions = [
       this.#retry,
+      this.#accept,
       this.#copy,
       this.#discard,
       this.#regenerate,
@@ -87,7 +108,7 @@ export class MessageView {
       el('h2', { className: 'unseen' }, role === 'user' ? 'You' : 'Assistant'),
       this.#parts.element,
       role === 'user' ? this.#editor.element : '',
-      el('footer', {}, this.#state, this.#outcome, controls, this.#reason),
+      el('footer', {}, this.#state, this.#outcome, controls, this.#reason, this.#received),
     );
   }
 
@@ -108,6 +129,8 @@ export class MessageView {
     setText(this.#state, saveLabel);
     setText(this.#outcome, OUTCOMES[outcome] ?? '');
     setText(this.#reason, shortenIds(save.reason ?? ''));
+    setText(this.#receivedText, message.received ?? '');
+    this.#received.hidden = message.received === undefined;
 
     const isUnsaved = save.state === 'unsaved';
     const isFinishedReply = role === 'assistant' && outcome !== 'streaming';
@@ -115,7 +138,9 @@ export class MessageView {
       (outcome === 'failed' || outcome === 'interrupted') &&
       message.parts.some((part) => part.state === 'approval-responded');
     this.#retry.hidden = !isUnsaved && !hasUnsentAnswer;
-    this.#discard.hidden = !isUnsaved;
+    this.#accept.hidden = !isUnsaved;
+    const isOneOfSeveral = message.version.count > 1 && canSwitch;
+    this.#discard.hidden = !isUnsaved && save.state !== 'accepted' && !isOneOfSeveral;
     this.#copy.hidden = !isUnsaved && !isFinishedReply;
     this.#regenerate.hidden = !canRegenerate || !isFinishedReply;
     this.#edit.hidden = !canEdit || role !== 'user' || queued;

@@ -2,6 +2,7 @@ import type { ChatThread, Message, Snapshot } from 'replykeep';
 import { byId, setChildren } from '../dom.ts';
 import type { Session } from '../session.ts';
 import { MessageView } from './message-view.ts';
+import { MissingList } from './missing-list.ts';
 import { isGenerating } from './text.ts';
 
 /** How far from the end the reader may be, and still be carried along. */
@@ -10,6 +11,7 @@ const FOLLOW_PX = 80;
 export class Transcript {
   readonly #list = byId('messages');
   readonly #scroller = byId('scroller');
+  readonly #missing = new MissingList();
   #chat: ChatThread | undefined;
   #views = new Map<string, MessageView>();
   #wasGenerating = false;
@@ -19,7 +21,7 @@ export class Transcript {
   }
 
   render(snapshot: Snapshot, chat: ChatThread, { facts, savedBy }: Session): void {
-    const { messages, loading, hasOlder } = snapshot;
+    const { messages, missing, loading, hasOlder } = snapshot;
     const { scrollHeight, scrollTop, clientHeight } = this.#scroller;
     const isFollowing =
       chat !== this.#chat ||
@@ -53,8 +55,9 @@ export class Transcript {
       this.#list,
       [...this.#views.values()].map((view) => view.element),
     );
+    this.#missing.render(missing, chat);
     this.#list.dataset.status = snapshot.status;
-    byId('welcome').hidden = loading || messages.length > 0;
+    byId('welcome').hidden = loading || messages.length + missing.length > 0;
     byId('load-older').hidden = !hasOlder;
 
     // A reply is read out once, when it ends, and not word by word.

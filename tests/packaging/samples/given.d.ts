@@ -8,6 +8,7 @@ declare const chat: import('replykeep').ChatThread;
 declare function jobsBackend(baseUrl: string): import('replykeep').Backend;
 
 // From the reader's app.
+declare const user: { id: string };
 declare const threadId: string;
 declare const sessionId: string | number;
 declare const session: { token: string; refresh(): Promise<void> };

@@ -73,10 +73,10 @@ describe('a row that is cut short', () => {
       expect(server.got('save')).toEqual([]);
     });
 
-    test('leaves the whole reply, once, where the store makes the ids', async () => {
-      const { tab } = await turnWith('assistant', STORY, cut, { ownIds: true });
-      expect(tab.texts()).toEqual(['Tell me.', STORY]);
-      expect(tab.states()).toEqual(['confirmed', 'unsaved']);
+    test.each(ROLES)('leaves the whole %s message, once, under ids of its own', async (role) => {
+      const { tab, index } = await turnWith(role, STORY, cut, { ownIds: true });
+      expect(tab.texts()).toEqual(['Tell me.', 'Noted.'].with(index, STORY));
+      expect(tab.states()).toEqual(confirmed(2).with(index, 'unsaved'));
     });
   });
 
@@ -115,6 +115,12 @@ describe('a row that is unrecognisable', () => {
       expect(tab.states()).toEqual(['confirmed', 'unsaved']);
       expect((await tab.reload()).texts()).toEqual(['Tell me.', REPLY]);
     });
+  });
+
+  test('leaves our reply, once, where the store makes the ids', async () => {
+    const { tab } = await turnWith('assistant', REPLY, () => '[object Object]', { ownIds: true });
+    expect(tab.texts()).toEqual(['Tell me.', REPLY]);
+    expect(tab.states()).toEqual(['confirmed', 'unsaved']);
   });
 
   test('leaves our prompt, which the next turn carries', async () => {
@@ -167,7 +173,7 @@ describe.each([
       'masks a number',
       'assistant',
       'Call the front desk on 555-0142 and ask for a late checkout.',
-      (text) => text.replace(/\d/g, '*'),
+      (text) => text.replace(/\d{3}-\d{4}/, '***-****'),
     ],
     [
       'curls quotes',
@@ -188,6 +194,15 @@ describe.each([
     await later.send('Thanks.');
     expect(server.posted().at(-1)).toHaveLength(3);
     expect(later.states()).toEqual(confirmed(4));
+  });
+
+  // This cannot be told from a cut, so either text may show.
+  test('that masks the end of a prompt has the turn once, and our text can be had', async () => {
+    const prompt = 'Please send the invoice to ada@example.com';
+    const mask = (text) => text.replace(/\S+@\S+/, '[EMAIL]');
+    const { tab } = await turnWith('user', prompt, mask, { ownIds });
+    expect(tab.texts().slice(1)).toEqual(['Noted.']);
+    expect([tab.texts()[0], tab.messages()[0].received]).toContain(prompt);
   });
 
   test.each([

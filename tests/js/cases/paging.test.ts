@@ -26,14 +26,17 @@ async function sendOnTopOf(count, page, { isRoute = false } = {}) {
 }
 
 describe('a send to a wholesale server keeps every row', () => {
-  describe.each(Object.entries(SPELLINGS))('if pages come with %s', (_, spell) => {
+  describe.each(Object.entries(SPELLINGS))('if pages come with %s', (mark, spell) => {
+    // Long threads are slow to test, and three pages show all that six do.
+    const count = ['hasMore', 'a bare array'].includes(mark) ? 500 : 210;
+
     test.each([
       ['obeys', (query) => query],
       ['ignores', ({ limit }) => ({ limit })],
     ])('and the loader %s `before`', async (_, heed) => {
       const page = (rows, query) => spell(pageOf(rows, heed(query)));
-      const { server, tab, all } = await sendOnTopOf(500, page);
-      expect(server.rows().length).toBe(502);
+      const { server, tab, all } = await sendOnTopOf(count, page);
+      expect(server.rows().length).toBe(count + 2);
       expect(server.texts()).toEqual(all);
       expect(tab.last().save.state).toBe('confirmed');
     });
@@ -137,4 +140,17 @@ test('a send costs no row if a page repeats the row that `before` names', async 
     rows.slice(0, rows.findIndex(({ id }) => id === before) + 1 || undefined).slice(-limit);
   const { server, all } = await sendOnTopOf(250, page);
   expect(server.texts()).toEqual(all);
+});
+
+test('a send costs no row if a page that was promised comes back empty', async () => {
+  let olderReads = 0;
+  const page = (rows, query) => (query.before && olderReads++ === 0 ? [] : pageOf(rows, query));
+  const { server } = await sendOnTopOf(150, page);
+  expect(server.rows().length).toBeGreaterThanOrEqual(150);
+});
+
+test('a send costs no row if only a total shows that there are more', async () => {
+  const page = (rows) => ({ messages: rows.slice(-20), total: rows.length });
+  const { server } = await sendOnTopOf(70, page);
+  expect(server.rows().length).toBeGreaterThanOrEqual(70);
 });

@@ -139,3 +139,14 @@ fn a_rejoined_stream_of_only_heartbeats_gives_way_to_the_stored_reply() {
         world.assert_stored(&["Hi", &reply(1)]);
     }
 }
+
+#[test]
+fn a_second_tab_does_not_take_over_from_one_whose_stream_is_silent() {
+    let mut world = fall_silent(http(SavedBy::Client), Fault::Refuse(Code::Unsupported));
+    world.wait(SIX_MINUTES);
+    world.open_tab();
+    world.refetch();
+    world.wait(60_000);
+    go_on(&mut world);
+    world.assert_stored(&["Hi", &reply(1)]);
+}

@@ -62,7 +62,7 @@ impl Thread {
     pub(in crate::machine) fn has_stream(&self) -> bool {
         let is_fed =
             |it: &Turn| it.live.feed.is_some() || matches!(it.live.phase, Phase::Starting(_));
-        self.turns.iter().any(|turn| turn.is_running() && is_fed(turn))
+        self.turns.iter().any(|turn| (turn.is_running() || turn.is_stalled()) && is_fed(turn))
     }
 
     /// Whether a running turn is holding a connection.

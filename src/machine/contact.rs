@@ -7,7 +7,7 @@
 use super::calls::Purpose;
 use super::env::{Env, Link};
 use super::thread::Thread;
-use super::{CallId, Failure, Millis, Request, Signal};
+use super::{CallId, Code, Failure, Millis, Request, Signal};
 
 /// The browser will not say when such a server goes out of reach, so a start needs recent proof.
 const PROOF_LASTS_MS: Millis = 5_000;
@@ -72,8 +72,7 @@ impl Thread {
         failure: Option<Failure>,
     ) {
         self.hang_up(env, call);
-        // A refusal is an answer. A failure that may pass can be a gateway's or a service worker's.
-        let is_in_reach = !failure.is_some_and(|it| it.may_pass());
+        let is_in_reach = failure.as_ref().is_none_or(is_servers_own);
         let contact = &mut self.contact;
         (contact.is_wanted, contact.proved_at) = (false, is_in_reach.then_some(env.now.steady));
         if is_in_reach {
@@ -85,6 +84,15 @@ impl Thread {
         if env.is_in_doubt() && is_in_reach != env.has_network {
             env.contact_news = Some(if is_in_reach { Signal::Online } else { Signal::Offline });
         }
+    }
+}
+
+/// A gateway or a service worker answers 503, or worse, for a server that it cannot reach.
+fn is_servers_own(failure: &Failure) -> bool {
+    match failure.code {
+        Code::Unknown => false,
+        Code::Transient => failure.status.is_some_and(|status| status != 503),
+        _ => true,
     }
 }
 

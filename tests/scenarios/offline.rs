@@ -102,3 +102,15 @@ fn a_server_with_only_a_chat_route_is_pinged_for_as_long_as_a_prompt_waits() {
     world.assert_kept(&["Hi", &reply(1)]);
     assert_eq!(world.server.count(Route::Start), 1);
 }
+
+#[test]
+fn an_error_of_the_server_itself_shows_it_to_be_in_reach_and_a_gateways_does_not() {
+    for (status, starts) in [(500, 1), (429, 1), (503, 0)] {
+        let mut world = World::new(http(SavedBy::Device));
+        world.server.fail(Route::Resume, Fault::Status(Code::Transient, status), usize::MAX);
+        world.input(Input::Signal(Signal::Offline));
+        world.send("Hi");
+        world.wait(10_000);
+        assert_eq!(world.server.count(Route::Start), starts, "{status}");
+    }
+}

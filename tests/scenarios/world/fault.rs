@@ -23,6 +23,8 @@ pub enum Fault {
     Spare,
     /// Nothing is done, and this is the error.
     Refuse(Code),
+    /// The same, with this HTTP status.
+    Status(Code, u32),
     /// Nothing is done, and the server asks us to wait this long.
     Throttle(i64),
     /// It is done, but the answer is lost.

@@ -164,6 +164,11 @@ impl World {
             Fault::Hang => return,
             Fault::Refuse(code) => return self.answer(line, thread, Err(code), false),
             Fault::Lie(value) => return self.answer(line, thread, Ok(value), false),
+            Fault::Status(code, status) => {
+                let failure = Failure { status: Some(status), ..Failure::new(code, "Refused.") };
+                let answer = ThreadInput::Answer(line.1, Err(failure));
+                return self.send_later(LATENCY_MS, line.0, thread, answer);
+            }
             Fault::Throttle(ms) => {
                 let failure =
                     Failure { retry_after_ms: Some(ms), ..Failure::new(Code::Transient, "429") };

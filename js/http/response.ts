@@ -43,12 +43,24 @@ export function misfit(
 export async function readJson(what: string, response: Response): Promise<unknown> {
   const body = await download(response);
   try {
-    return JSON.parse(body);
+    return JSON.parse(body, /"id"\s*:\s*\d{16}/.test(body) ? keepLongIds : undefined);
   } catch (cause) {
     if (isHtml(response) || !body.trim()) throw misfit(what, 'JSON', response, body);
     const message = `${what} answered with malformed JSON: ${messageOf(cause)}`;
     throw new ChatError('invalid-response', message, { status: response.status, body, cause });
   }
+}
+
+/** A 64-bit id would be rounded. Where the browser gives no source text, it still is. */
+function keepLongIds(
+  this: unknown,
+  key: string,
+  value: unknown,
+  json?: { source?: string },
+): unknown {
+  const isRowId = key === 'id' && isObject(this) && 'role' in this;
+  const isRounded = typeof value === 'number' && !Number.isSafeInteger(value);
+  return isRowId && isRounded ? (json?.source ?? value) : value;
 }
 
 function parseRetryAfter(header: string | null): number | undefined {

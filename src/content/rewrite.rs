@@ -1,8 +1,8 @@
 //! Telling a text that a store has lightly rewritten from one that it has cut or mangled.
 //!
 //! Only letters and digits are compared, as escaping and tidying change the rest. A rewrite has
-//! our letters in order, but for a few short runs, and has our last ones: a text that ends
-//! otherwise may have been cut, whatever was put in place of the end.
+//! our letters in order, but for a few words here and there, and has our last ones: a text that
+//! ends otherwise may have been cut, whatever was put in place of the end.
 
 /// How many letters in a row must agree before the texts count as back in step.
 const ANCHOR: usize = 8;
@@ -13,18 +13,55 @@ const LAST_ANCHOR: usize = 3;
 /// The most letters that one change may drop or add. An address, a link or a key is shorter.
 const LONGEST_CHANGE: usize = 96;
 
+/// The most words that one change may drop. A card's number has four.
+const MOST_WORDS: usize = 4;
+
+/// How many bytes two texts must begin or end with to pass for one that was cut.
+const SHARED_END: usize = 12;
+
 /// The longest name of an HTML entity that stores write, such as `#x1F600`.
 const LONGEST_ENTITY: usize = 8;
 
 const REASONING_TAGS: [(&str, &str); 3] =
     [("<think>", "</think>"), ("<thinking>", "</thinking>"), ("<reasoning>", "</reasoning>")];
 
+#[derive(Clone, Copy)]
+struct Letter {
+    value: char,
+    /// Counts the words before the one that it is in.
+    word: usize,
+}
+
+impl PartialEq for Letter {
+    fn eq(&self, other: &Self) -> bool {
+        self.value == other.value
+    }
+}
+
 /// Whether `theirs` is `ours` escaped, normalised, masked here and there, or without its reasoning.
 pub fn is_rewrite(ours: &str, theirs: &str) -> bool {
     let (ours, theirs) = (without_reasoning(ours), without_reasoning(theirs));
-    let (ours, theirs) = (letters(&ours), letters(&theirs));
+    let (ours, theirs) = before_masked_end(&ours, &theirs).unwrap_or((&ours, &theirs));
+    let (ours, theirs) = (letters(ours), letters(theirs));
     let most_lost = (ours.len() / 5).max((ours.len() * 2 / 3).min(LONGEST_CHANGE / 2));
     !ours.is_empty() && count_lost(&ours, &theirs).is_some_and(|lost| lost <= most_lost)
+}
+
+/// Whether two texts begin or end alike, as one that was cut and marked does with the whole.
+pub fn shares_an_end(ours: &str, theirs: &str) -> bool {
+    fn is_shared(pairs: impl Iterator<Item = (u8, u8)>) -> bool {
+        pairs.take_while(|(one, other)| one == other).nth(SHARED_END - 1).is_some()
+    }
+    is_shared(ours.bytes().zip(theirs.bytes()))
+        || is_shared(ours.bytes().rev().zip(theirs.bytes().rev()))
+}
+
+/// Both texts without their last word, if ours is an address or a number and theirs is a mask.
+fn before_masked_end<'a>(ours: &'a str, theirs: &'a str) -> Option<(&'a str, &'a str)> {
+    let split = |text: &'a str| text.trim_end().rsplit_once(char::is_whitespace);
+    let ((ours, secret), (theirs, mask)) = (split(ours)?, split(theirs)?);
+    let is_secret = secret.contains(|it: char| it == '@' || it.is_ascii_digit());
+    (is_secret && (mask.contains('*') || mask.starts_with(['[', '<']))).then_some((ours, theirs))
 }
 
 fn without_reasoning(text: &str) -> String {
@@ -39,16 +76,33 @@ fn without_reasoning(text: &str) -> String {
     })
 }
 
-fn letters(text: &str) -> Vec<char> {
+fn letters(text: &str) -> Vec<Letter> {
+    let (mut letters, mut word) = (Vec::new(), 0);
+    for value in unescaped(text) {
+        match value {
+            // An accent may be joined to its letter or follow it, so neither form is compared.
+            '\u{300}'..='\u{36f}' => _ = letters.pop(),
+            '\u{c0}'..='\u{24f}' | '\u{1e00}'..='\u{1eff}' => {}
+            _ if value.is_whitespace() => word += 1,
+            _ if value.is_alphanumeric() => {
+                letters.push(Letter { value: value.to_ascii_lowercase(), word });
+            }
+            _ => {}
+        }
+    }
+    letters
+}
+
+/// The characters of a text, with each HTML entity left out or, if it is a number, read.
+fn unescaped(text: &str) -> impl Iterator<Item = char> {
     let mut pieces = text.split('&');
     let first = pieces.next().into_iter().flat_map(str::chars);
-    let later = pieces.flat_map(|piece| {
+    first.chain(pieces.flat_map(|piece| {
         let is_entity = |name: &str| name.len() <= LONGEST_ENTITY && !name.contains(' ');
         let entity = piece.split_once(';').filter(|(name, _)| is_entity(name));
         let (letter, rest) = entity.map_or((None, piece), |(name, rest)| (numbered(name), rest));
         letter.into_iter().chain(rest.chars())
-    });
-    first.chain(later).filter(|it| it.is_alphanumeric()).map(|it| it.to_ascii_lowercase()).collect()
+    }))
 }
 
 /// The character of an entity such as `#233` or `#xe9`.
@@ -59,7 +113,7 @@ fn numbered(entity: &str) -> Option<char> {
 }
 
 /// How many of our letters the other text lacks. `None` if the two part for good.
-fn count_lost(mut ours: &[char], mut theirs: &[char]) -> Option<usize> {
+fn count_lost(mut ours: &[Letter], mut theirs: &[Letter]) -> Option<usize> {
     let mut lost = 0;
     loop {
         let same = ours.iter().zip(theirs).take_while(|(one, other)| one == other).count();
@@ -68,12 +122,15 @@ fn count_lost(mut ours: &[char], mut theirs: &[char]) -> Option<usize> {
             return Some(lost);
         }
         let (dropped, added) = next_anchor(ours, theirs)?;
+        if dropped > 0 && ours[dropped - 1].word - ours[0].word >= MOST_WORDS {
+            return None;
+        }
         (ours, theirs, lost) = (&ours[dropped..], &theirs[added..], lost + dropped);
     }
 }
 
 /// The fewest letters to skip in each text to have them agree again.
-fn next_anchor(ours: &[char], theirs: &[char]) -> Option<(usize, usize)> {
+fn next_anchor(ours: &[Letter], theirs: &[Letter]) -> Option<(usize, usize)> {
     let agrees = |&(dropped, added): &(usize, usize)| {
         let rest = ours.get(dropped..).unwrap_or_default();
         let anchor = &rest[..rest.len().min(ANCHOR)];
@@ -102,6 +159,8 @@ mod tests {
             ("Un café bien chaud", "Un cafe\u{301} bien chaud"),
             ("<think>Tea, or not tea? Let me see.</think>Tea.", "Tea."),
             ("Tea, or not tea?</think>Tea.", "Tea."),
+            ("Un café, à côté.", "Un cafe\u{301}, a\u{300} co\u{302}te\u{301}."),
+            ("My address is ann@example.com", "My address is [EMAIL]"),
             ("Done 🎉 at last", "Done ? at last"),
         ] {
             assert!(is_rewrite(ours, theirs), "{theirs}");
@@ -122,6 +181,7 @@ mod tests {
     fn a_text_without_its_start_or_middle_is_no_rewrite() {
         let long: String = (0..400).map(|number| format!("word{number} ")).collect();
         assert!(!is_rewrite(&long, &long[1_000..]));
+        assert!(!is_rewrite(LETTER, &LETTER[36..]));
         assert!(!is_rewrite(&long, &[&long[..1_000], "…", &long[2_000..]].concat()));
     }
 

@@ -184,6 +184,7 @@ impl Config {
     pub(super) fn without_store(&self) -> Self {
         let mut config = self.clone();
         (config.facts.prompts, config.facts.replies) = Default::default();
+        config.facts.turn_needs_saved_prompt = false;
         let can = &mut config.can;
         (can.save_message, can.delete_message, can.delete_thread) = (false, false, false);
         config

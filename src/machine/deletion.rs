@@ -90,6 +90,12 @@ impl Thread {
 
     /// The deletion may have failed, so a thread that is still on screen is read once it settles.
     pub(super) fn advance_deletion(&mut self, env: &mut Env) {
+        // The clock may have been set back since.
+        let longest = env.config.settings.longest_turn_ms.max(env.config.sure_absence_ms());
+        if self.deletions.settles_at != Millis::MAX {
+            let latest = env.now.wall.saturating_add(longest);
+            self.deletions.settles_at = self.deletions.settles_at.min(latest);
+        }
         let settles_at = self.deletions.settles_at;
         let is_awaited = self.is_deleted && self.is_attended && env.config.facts.has_store();
         if is_awaited

@@ -18,7 +18,7 @@ use super::tabs::{Activity, Tabs};
 use super::tree::Tree;
 use super::turn::{Pushes, Turn};
 use super::view::View;
-use super::{Failure, Millis, Moment, NoticeKind, Request, ThreadInput};
+use super::{Code, Failure, Millis, Moment, NoticeKind, Request, ThreadInput};
 
 #[derive(Clone, Debug, Default)]
 pub struct Thread {
@@ -305,6 +305,9 @@ impl Thread {
         }
         if source == Source::Turn || !self.has_failed() {
             self.error = Some((source, failure));
+        } else if source == Source::Command && failure.code == Code::Unsupported {
+            // The turn has still failed, but the user has to see why this was refused.
+            self.error = Some((Source::Turn, failure));
         }
     }
 

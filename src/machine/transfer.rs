@@ -82,7 +82,7 @@ impl Thread {
     }
 
     pub(super) fn export(&self, env: &Env, read: u32) -> ThreadExport {
-        let is_kept = |it: &&Message| !it.is_placeholder();
+        let is_kept = |it: &&Message| !it.is_placeholder() && it.header.place != Place::Deleted;
         let export = |it: &Message| ExportedMessage {
             message: (*it.body).clone(),
             state: it.header.clone(),
@@ -117,10 +117,13 @@ impl Thread {
         self.begin_again(env);
         let mut known: Places = self.tree.iter().map(Message::id).collect();
         let stored: Places = self.tree.iter().map(Message::store_id).collect();
+        let mut previous = self.id.clone();
         for ExportedMessage { mut message, mut state } in entries {
+            // The same on a second import, which then adds nothing.
             if message.id.is_empty() {
-                message.id = env.new_id();
+                message.id = id_for(&[&previous, " precedes ", &message.text()].concat());
             }
+            previous.clone_from(&message.id);
             let old_row = state.server_id.clone().unwrap_or_else(|| message.id.clone());
             // Many stores are keyed by the message's id alone, so a save under the old one would
             // move the row out of its thread. Every device derives the same new one.

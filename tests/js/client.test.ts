@@ -22,17 +22,18 @@ describe('threads', () => {
     expect(client.thread('__proto__')).not.toBe(client.thread('7'));
   });
 
-  test('deleteThread empties the screen and the store, and refuses more prompts', async () => {
+  test('deleteThread empties the screen and the store, and a later prompt begins the thread anew', async () => {
     const backend = memoryBackend();
     const { client, chat } = open(backend);
     await chat.sendMessage('Hi');
     await saved(chat);
 
     await client.deleteThread('t1');
+    expect(texts(chat)).toEqual([]);
     await chat.sendMessage('Again');
 
-    expect([texts(chat), chat.getSnapshot().error]).toEqual([[], chatError('gone')]);
-    await expect.poll(() => backend.rows('t1')).toEqual([]);
+    await saved(chat);
+    expect(backend.rows('t1').map(textOf)).toEqual(['Again', 'You said: Again']);
   });
 
   test('ids are UUIDs, unless generateId makes them', async () => {

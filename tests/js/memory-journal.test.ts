@@ -16,7 +16,8 @@ test('the device is the store, and confirms with no error', async () => {
   await saved(chat);
   expect(chat.getSnapshot().messages.map(({ save }) => save.onDevice)).toEqual([true, true]);
   expect([events, chat.getSnapshot().error]).toEqual([[], undefined]);
-  expect([client.isSafeToLeave(), await client.listUnsaved()]).toEqual([true, []]);
+  expect(client.isSafeToLeave()).toBe(true);
+  expect(await client.listUnsaved()).toHaveLength(2);
 });
 
 test('a second client of the account sees nothing of the first, and outlives its logout', async () => {

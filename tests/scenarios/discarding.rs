@@ -211,3 +211,28 @@ fn a_tombstone_whose_header_is_damaged_gets_no_bubble() {
     world.settle();
     assert_eq!(world.screen().texts(), [reply(1)]);
 }
+
+#[test]
+fn a_prompt_that_is_queued_behind_a_discarded_edit_keeps_its_reply_after_it() {
+    let mut world = World::new(http(SavedBy::Client));
+    world.send_and_settle();
+    world.set_online(false);
+    world.edit(0, "Edited");
+    world.send("Next");
+    world.discard(0);
+    world.set_online(true);
+    world.settle();
+    world.assert_stored(&["Hi", &reply(1), "Next", &reply(2)]);
+    assert_eq!(world.server.count(Route::SaveReply), 2);
+}
+
+#[test]
+fn a_clock_that_is_set_back_does_not_keep_a_forgotten_thread_blank() {
+    let mut world = World::new(http(SavedBy::Server));
+    world.send_and_settle();
+    world.expect_removal();
+    world.command(&json!("forget"));
+    world.clock_error = -24 * HOUR_MS;
+    world.settle();
+    world.assert_stored(&["Hi", &reply(1)]);
+}

@@ -101,3 +101,20 @@ fn a_server_that_ignores_before_is_not_asked_for_ever() {
     assert_eq!(reads_for(&mut world, load_older), 2);
     assert_eq!(world.screen().error().unwrap().code, Code::InvalidResponse);
 }
+
+#[test]
+fn a_row_that_is_appended_late_does_not_move_the_start_of_a_window() {
+    let mut world = paged(0);
+    world.config.settings.page_size = 100;
+    world.seed_turns(3);
+    world.settle();
+    let rows = world.server.rows();
+    let window = json!([rows[4], rows[5], rows[0]]);
+    world.server.fail(Route::Read, Fault::Lie(window), usize::MAX);
+    for _ in 0..2 {
+        world.refetch();
+        world.settle();
+    }
+    assert_eq!(world.screen().bubbles.len(), 6);
+    assert!(world.screen().is_all(Confirmed) && world.screen().missing.is_empty());
+}

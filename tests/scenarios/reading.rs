@@ -77,9 +77,18 @@ fn a_missing_row_returns_if_the_store_shows_it_again() {
 }
 
 #[test]
-fn a_row_that_is_a_prefix_or_still_streaming_confirms_nothing() {
+fn the_state_of_a_stored_part_does_not_count_against_a_reply_that_has_ended() {
     let mut streaming = row("reply0", "assistant", &reply(1));
     streaming["parts"][0]["state"] = json!("streaming");
+    let mut world = storing(SavedBy::Server, streaming);
+    world.settle();
+    assert_eq!(world.screen().last().standing(), (Outcome::Complete, Confirmed));
+}
+
+#[test]
+fn a_row_that_is_a_prefix_or_marked_as_streaming_confirms_nothing() {
+    let mut streaming = row("reply0", "assistant", &reply(1));
+    streaming["metadata"] = json!({ "replykeep": { "outcome": "streaming" } });
     for stored in [row("reply0", "assistant", "Reply1. Red"), streaming] {
         let mut world = storing(SavedBy::Server, stored.clone());
         world.settle();

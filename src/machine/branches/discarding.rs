@@ -32,13 +32,20 @@ impl Thread {
         // The store holds one line. A switch that no turn has followed has not changed which.
         let was_stored_line = message.header.choice != Choice::Deferred;
         let (version, holds_row) = (message.header.version.clone(), message.is_confirmed());
+        let was_sent = message.is_reply() || message.header.custody.offered || holds_row;
+        // Unlike `later`, this has the replies that queued prompts are still to get.
+        let staying = self.tree[index..].iter().filter(|it| it.is_on_line()).map(Message::id);
+        let staying: Vec<String> =
+            staying.map(str::to_owned).filter(|id| !own.contains(id)).collect();
         let heir_id = self.tree[heir].id().to_owned();
         self.stop_turns_of(env, own);
         self.change_line(env, if was_stored_line { own } else { &line }, heir);
         own.iter().for_each(|id| self.bury(env, id));
         if was_stored_line {
-            later.iter().for_each(|id| self.tree.move_to_end(id));
-            self.store_line(env, &heir_id, holds_row);
+            staying.iter().for_each(|id| self.tree.move_to_end(id));
+            if was_sent {
+                self.store_line(env, &heir_id, holds_row);
+            }
         } else if let Some((version, (first, tail))) = version.zip(later.split_first())
             && let Some(first) = self.tree.find_mut(first)
         {

@@ -29,7 +29,7 @@ pub enum Older {
 }
 
 fn unreachable_rows() -> Failure {
-    let problem = "The history says `hasOlder`, but gave no older rows for `before`.";
+    let problem = "The history says that it has older rows, but gave none for `before`.";
     Failure::new(Code::InvalidResponse, problem)
 }
 

@@ -34,11 +34,17 @@ impl Thread {
         let undeleted = self.disown_undeleted(env, &mut matches);
         let held = self.held_versions();
         // Many routes give only the newest rows, so one that we know is where the window begins.
-        let is_first_known = matches.message_of.first().is_some_and(Option::is_some);
-        let mut is_covered = window.is_from_start || !(window.has_older || is_first_known);
+        let first_known = matches.message_of.first().copied().flatten();
+        let start = first_known.filter(|_| !window.is_from_start);
+        let mut is_covered = window.is_from_start || !(window.has_older || start.is_some());
         for (index, row) in matches.row_of.iter().enumerate() {
             let message = &self.tree[index];
-            is_covered |= row.is_some();
+            is_covered |= row.is_some() && Some(index) >= start;
+            // The window may begin among the segments of a reply.
+            let is_torn = Some(index) == start && rows[0].stored_segments.is_some();
+            if is_torn && message.is_confirmed() && !window.has_older {
+                continue;
+            }
             let is_sought = message.effort.search.is_some();
             if is_sought && message.is_confirmed() && !is_covered && window.number.is_some() {
                 self.tree[index].effort.search = None;
@@ -129,6 +135,18 @@ impl Thread {
         if message.stage() == Stage::Released || (message.is_streaming() && !may_end) {
             return;
         }
+        let ended_row = message.ended_row(row);
+        // The server may be writing it still, and only reading on will show the rest.
+        let may_grow = message.header.outcome == Outcome::Interrupted
+            && message.stage() == Stage::Looking
+            && env.config.facts.replies.server_writes()
+            && !env.outlasts_turn(message.header.custody.since);
+        if ended_row.is_some() && may_grow {
+            message.grow_with(row);
+            self.is_absent(env, index, window, Shortfall::ShortRow);
+            return;
+        }
+        let row = ended_row.as_ref().unwrap_or(row);
         if let Some(lack) = verdict::shortfall(message, row, &env.config.facts) {
             if let Shortfall::Segments(stored) = &lack {
                 message.effort.placed_segments.extend(stored);

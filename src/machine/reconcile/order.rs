@@ -22,9 +22,18 @@ pub fn merge(tree: &mut Tree, rows: Vec<Row>, matches: &Matches, window: Window,
     let floating = floating.unwrap_or(count);
 
     let mut old: Vec<Option<Message>> = tree.split_off(older).into_iter().map(Some).collect();
+    let was_confirmed: Vec<bool> = old.iter().flatten().map(Message::is_confirmed).collect();
+    let is_window = window.number.is_some() && !window.is_from_start;
     let mut carry_over = |tree: &mut Tree, range: std::ops::Range<usize>| {
         range.filter_map(|index| old[index - older].take()).for_each(|it| tree.push(it));
     };
+    // So are those between it and the first row, if the store has appended an old message late.
+    let first_row = matches.message_of.first().copied().flatten();
+    for index in first_matched..first_row.filter(|_| is_window).unwrap_or(0) {
+        if !is_matched(index) && was_confirmed[index - older] {
+            carry_over(tree, index..index + 1);
+        }
+    }
     let last_row = rows.len().saturating_sub(1);
     for (index, mut row) in rows.into_iter().enumerate() {
         match matches.message_of[index] {

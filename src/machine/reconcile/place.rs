@@ -4,7 +4,7 @@
 
 use super::Window;
 use super::matching::Matches;
-use crate::content::{Role, is_within, squeeze};
+use crate::content::{Role, is_within, shares_an_end, squeeze};
 use crate::machine::custody::Stage;
 use crate::machine::message::{Header, Message, Origin, Place};
 use crate::machine::removal::{begins_with, trace_of};
@@ -20,8 +20,8 @@ enum Evidence {
     Late,
     /// Pushes may have been missed, and the row has our letters with more between them.
     Holed,
-    /// The row is where it should be, and has our text lightly rewritten.
-    Rewritten,
+    /// The row is where it should be, and has our text rewritten, or cut and marked.
+    Altered,
     /// No text has arrived, so there is only the place to go by.
     Unverified,
 }
@@ -33,7 +33,7 @@ const PASSES: [(Evidence, bool); 8] = [
     (Evidence::Verified, true),
     (Evidence::Late, true),
     (Evidence::Holed, true),
-    (Evidence::Rewritten, true),
+    (Evidence::Altered, true),
     (Evidence::Unverified, false),
     (Evidence::Unverified, true),
 ];
@@ -149,6 +149,10 @@ impl Placing<'_> {
         let prompt = &tree[index];
         let is_prompt_row = |row: &usize| rows[*row].content.role == prompt.body.role;
         let custody = Some(&prompt.header.custody).filter(|custody| custody.offered)?;
+        // With no sign that it arrived, and none of what was there before, any row may be an old one.
+        if prompt.header.is_refused || (custody.blind && prompt.header.unsent.is_some()) {
+            return None;
+        }
         // With no earlier read to go by, an old prompt with the same words must not pass for ours.
         // Ours are the last ones, as many as we may have sent since. A retry changes their order.
         let sent = tree.iter().enumerate().filter(|(other, it)| {
@@ -162,7 +166,7 @@ impl Placing<'_> {
             return next.filter(|row| trace_of(&rows[*row].content.squeezed()) == trace);
         }
         let text = prompt.body.squeezed();
-        if evidence == Evidence::Rewritten {
+        if evidence == Evidence::Altered {
             let is_rewrite = |row: &Row| {
                 let is_prefixed = !text.is_empty() && row.content.squeezed().ends_with(&text);
                 is_prefixed || row.is_rewrite_of(&prompt.body)
@@ -235,8 +239,14 @@ impl Placing<'_> {
             let may_have_holes = header.turn_key.is_some() && header.outcome != Outcome::Complete;
             return find(&|row| may_have_holes && is_within(&text, &row.content.squeezed()));
         }
-        if evidence == Evidence::Rewritten {
-            return find(&|row| row.is_rewrite_of(&reply.body));
+        if evidence == Evidence::Altered {
+            let is_cut = |row: &Row| {
+                let theirs = row.content.squeezed();
+                prompt.is_some()
+                    && header.outcome == Outcome::Complete
+                    && shares_an_end(&text, &theirs)
+            };
+            return find(&|row| row.is_rewrite_of(&reply.body) || is_cut(row));
         }
         find(&|row| row.covers(&reply.body) || row.is_last_step_of(&reply.body))
             .or_else(|| find(&begins).filter(|_| evidence != Evidence::Late))

@@ -65,6 +65,21 @@ pub fn shortfall(message: &Message, row: &Row, facts: &Facts) -> Option<Shortfal
 }
 
 impl Message {
+    /// Its row with the parts closed, if that has all of a reply whose end this device saw. Many
+    /// servers store a part as it stood, and so as `streaming`.
+    pub(super) fn ended_row(&self, row: &Row) -> Option<Row> {
+        let is_open_by_parts =
+            row.is_unfinished() && row.marks.outcome.is_none() && row.stored_segments.is_none();
+        let has_ours = || row.content.squeezed().starts_with(&self.body.squeezed());
+        let has_ended = self.header.origin != Origin::Store && !self.is_streaming();
+        (is_open_by_parts && has_ended && !self.body.is_blank() && has_ours()).then(|| {
+            let mut row = row.clone();
+            row.content = closed(row.content, self.header.outcome);
+            row.marks.outcome = Some(self.header.outcome);
+            row
+        })
+    }
+
     fn awaits_first_read_back(&self) -> bool {
         !self.is_confirmed() && !self.is_borrowed() && !self.header.custody.was_confirmed
     }
@@ -118,7 +133,9 @@ impl Message {
         let lacks_steps = (is_streamed || is_first) && row.is_last_step_of(&self.body);
         let is_abridged =
             (row.marks.abridged == Some(true) && theirs.len() < ours.len()) || lacks_steps;
-        let has_holes = self.header.outcome != Outcome::Complete && is_within(&ours, &theirs);
+        let has_holes = self.header.turn_key.is_some()
+            && self.header.outcome != Outcome::Complete
+            && is_within(&ours, &theirs);
         let has_grown = self.is_reply() && (has_holes || row.covers(&self.body));
         let is_rewritten =
             is_first && theirs != ours && !ours.is_empty() && !is_abridged && !has_grown;

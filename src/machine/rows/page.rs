@@ -9,6 +9,8 @@ use crate::machine::{Code, Failure};
 /// The names under which servers say whether there are rows before these.
 const OLDER_MARKS: [&str; 5] = ["hasOlder", "has_older", "hasMore", "has_more", "hasPreviousPage"];
 
+const CURSORS: [&str; 2] = ["nextCursor", "next_cursor"];
+
 #[derive(Default)]
 pub struct Page {
     pub rows: Vec<Row>,
@@ -35,7 +37,10 @@ impl Page {
             })?);
         }
         disown_shared_ids(&mut rows);
+        let has_cursor =
+            |name: &&str| page.get(name).and_then(Json::id).is_some_and(|it| !it.is_empty());
         let says_older = OLDER_MARKS.iter().find_map(|mark| page.get(mark)?.parse().ok());
+        let says_older = says_older.or(CURSORS.iter().any(has_cursor).then_some(true));
         Ok(Self { rows, says_older, metadata: page.take("metadata").filter(|it| !it.is_null()) })
     }
 

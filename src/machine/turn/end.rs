@@ -33,7 +33,9 @@ impl Thread {
                 let kept = reply.body.parts.iter().take(reply.header.tools.kept);
                 let kept: String =
                     kept.filter(|part| part.is_text()).map(|part| part.text()).collect();
-                if !text.starts_with(&kept) {
+                // The store may have rewritten what the earlier turns said.
+                let received = reply.header.received.as_ref();
+                if !text.starts_with(&kept) && !received.is_some_and(|it| text.starts_with(it)) {
                     text.insert_str(0, &kept);
                 }
                 let is_one_part =

@@ -150,6 +150,8 @@ export function createChatClient(options: ChatClientOptions): ChatClient {
     async listUnsaved() {
       const report = await engine.takeStock(false);
       if (!report) throw engine.failure;
+      // An empty list must never mean that the device could not be searched.
+      if (report.error) throw engine.errors.toError(report.error);
       return report.unsaved;
     },
     async logout() {

@@ -369,7 +369,7 @@ export type VersionMark = { index: number, count: number, };
 
 export type AccountReport = { unsaved: Array<UnsavedMessage>, 
 /**
- * Why the device could not be purged.
+ * Why the device could not be searched or, after a logout, purged.
  */
 error: Failure | null, };
 

@@ -16,8 +16,8 @@ const LONGEST_CHANGE: usize = 96;
 /// The most words that one change may drop. A card's number has four.
 const MOST_WORDS: usize = 4;
 
-/// How many bytes two texts must begin or end with to pass for one that was cut.
-const SHARED_END: usize = 12;
+/// Two texts may well share fewer bytes than this at their ends by chance.
+const LEAST_UNCUT: usize = 12;
 
 /// The longest name of an HTML entity that stores write, such as `#x1F600`.
 const LONGEST_ENTITY: usize = 8;
@@ -47,13 +47,14 @@ pub fn is_rewrite(ours: &str, theirs: &str) -> bool {
     !ours.is_empty() && count_lost(&ours, &theirs).is_some_and(|lost| lost <= most_lost)
 }
 
-/// Whether two texts begin or end alike, as one that was cut and marked does with the whole.
-pub fn shares_an_end(ours: &str, theirs: &str) -> bool {
-    fn is_shared(pairs: impl Iterator<Item = (u8, u8)>) -> bool {
-        pairs.take_while(|(one, other)| one == other).nth(SHARED_END - 1).is_some()
+/// Whether `theirs` is mostly the start or the end of `ours`, as what a cut and its mark leave is.
+pub fn is_marked_cut(ours: &str, theirs: &str) -> bool {
+    fn count_same(pairs: impl Iterator<Item = (u8, u8)>) -> usize {
+        pairs.take_while(|(one, other)| one == other).count()
     }
-    is_shared(ours.bytes().zip(theirs.bytes()))
-        || is_shared(ours.bytes().rev().zip(theirs.bytes().rev()))
+    let start = count_same(ours.bytes().zip(theirs.bytes()));
+    let end = count_same(ours.bytes().rev().zip(theirs.bytes().rev()));
+    start + end >= LEAST_UNCUT.max(theirs.len() / 2)
 }
 
 /// Both texts without their last word, if ours is an address or a number and theirs is a mask.

@@ -30,7 +30,7 @@ pub struct Unsaved {
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "AccountReport"))]
 pub struct Report {
     pub unsaved: Vec<Unsaved>,
-    /// Why the device could not be purged.
+    /// Why the device could not be searched or, after a logout, purged.
     pub error: Option<Failure>,
 }
 
@@ -71,7 +71,13 @@ impl Machine {
     /// If this fails, so will each thread's own load, and that is reported.
     pub(super) fn listed(&mut self, result: Result<Vec<(String, Record)>, Failure>) {
         self.account.deadline = None;
-        result.iter().for_each(|records| self.take_up(records));
+        match result {
+            Ok(records) => self.take_up(&records),
+            Err(failure) if failure.code != Code::Unsupported && self.account.is_taking_stock() => {
+                self.account.report.error = Some(Failure { code: Code::Storage, ..failure });
+            }
+            Err(_) => {}
+        }
         self.env.call_back("", Callback::AllListed);
     }
 
@@ -118,7 +124,10 @@ impl Machine {
         if self.account.deadline.is_some_and(|deadline| deadline <= self.env.now.steady) {
             match self.account.is_logged_out {
                 true => self.purged(Err(Failure::storage_hangs())),
-                false => self.account.deadline = None,
+                false => {
+                    self.account.deadline = None;
+                    self.account.report.error = Some(Failure::storage_hangs());
+                }
             }
         }
         let is_loading = |thread: &&Thread| !thread.journal.is_out_of_the_way();
@@ -135,6 +144,10 @@ impl Machine {
             return;
         }
         self.account.report.unsaved = self.unsaved();
+        if let Some(thread) = self.threads.iter().find(|thread| thread.journal.is_unread()) {
+            let problem = format!("The thread '{}' could not be read from the device.", thread.id);
+            self.account.report.error.get_or_insert(Failure::new(Code::Storage, problem));
+        }
         if self.account.commands.iter().all(|(it, _)| *it == AccountCommand::ListUnsaved) {
             return self.answer_commands();
         }

@@ -290,3 +290,20 @@ fn half_a_reply_is_listed_as_such() {
     let listed = take_stock(&mut world, AccountCommand::ListUnsaved).unsaved.remove(0).message;
     assert_eq!(value(&listed.metadata), json!({ "replykeep": { "outcome": "stopped" } }));
 }
+
+#[test]
+fn a_device_that_cannot_be_searched_does_not_pass_for_one_with_nothing_unsaved() {
+    let breakages: [fn(&mut World); 3] = [
+        |world| world.device.is_failing = true,
+        |world| world.device.is_hanging = true,
+        |world| world.device.is_stuck_loading = true,
+    ];
+    for break_device in breakages {
+        let mut world = World::new(http(SavedBy::Device));
+        world.send_and_settle();
+        break_device(&mut world);
+        world.restart();
+        let report = take_stock(&mut world, AccountCommand::ListUnsaved);
+        assert_eq!(report.error.map(|it| it.code), Some(Code::Storage));
+    }
+}

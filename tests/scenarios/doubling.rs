@@ -142,3 +142,15 @@ fn a_row_that_another_device_is_still_writing_is_not_saved_by_us() {
     assert_eq!(world.screen().texts(), ["Hi", "One"]);
     assert_eq!(world.server.count(Route::SaveReply), 0);
 }
+
+#[test]
+fn reads_that_come_back_empty_do_not_have_an_edit_inserted_again() {
+    let mut world = World::with(append_only(), |_, server| server.truncates = true);
+    world.send_and_settle();
+    world.edit(0, "Edited");
+    world.wait(2_000);
+    world.server.fail(Route::Read, Fault::Lie(json!([])), usize::MAX);
+    world.refetch();
+    world.settle();
+    assert_eq!(world.server.texts(), ["Edited", &reply(2)]);
+}

@@ -231,3 +231,19 @@ fn a_version_that_no_send_will_store_does_not_promise_so() {
     world.settle();
     assert!(reason(&world).contains("has not stored"), "{}", reason(&world));
 }
+
+#[test]
+fn a_prompt_after_a_refused_edit_follows_the_old_line() {
+    for saved_by in [SavedBy::Server, SavedBy::Both, SavedBy::Client, SavedBy::Device] {
+        let mut world = World::with(http(saved_by), |_, server| server.saves_wholesale = true);
+        world.send_and_settle();
+        world.server.fail(Route::Start, Fault::Refuse(Code::Permanent), 1);
+        world.edit(0, "Blocked");
+        world.settle();
+        world.send("Next");
+        world.settle();
+        world.assert_kept(&["Hi", &reply(1), "Next", &reply(2)]);
+        world.switch(0, 1);
+        assert_eq!(world.screen().texts(), ["Blocked"]);
+    }
+}

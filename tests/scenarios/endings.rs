@@ -83,7 +83,7 @@ fn a_row_never_makes_a_stopped_reply_complete() {
 }
 
 #[test]
-fn an_unfinished_row_adds_to_an_interrupted_reply_only_if_it_continues_it() {
+fn an_unfinished_row_adds_to_a_reply_only_if_it_continues_it() {
     let unfinished = |text: &str| {
         let mut stored = row("reply0", "assistant", text);
         stored["parts"][0]["state"] = json!("streaming");
@@ -95,7 +95,7 @@ fn an_unfinished_row_adds_to_an_interrupted_reply_only_if_it_continues_it() {
     let (half, world) = then_stored(false, |half| unfinished(&format!("Other words, {half}")));
     assert_eq!(ending(&world), (half, Interrupted));
     let (half, world) = then_stored(true, |half| unfinished(&(half + "and more")));
-    assert_eq!(ending(&world), (half, Stopped));
+    assert_eq!(ending(&world), (half + "and more", Stopped));
 }
 
 #[test]

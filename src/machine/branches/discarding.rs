@@ -33,26 +33,39 @@ impl Thread {
         let was_stored_line = message.header.choice != Choice::Deferred;
         let (version, holds_row) = (message.header.version.clone(), message.is_confirmed());
         let was_sent = message.is_reply() || message.header.custody.offered || holds_row;
-        // Unlike `later`, this has the replies that queued prompts are still to get.
-        let staying = self.tree[index..].iter().filter(|it| it.is_on_line()).map(Message::id);
-        let staying: Vec<String> =
-            staying.map(str::to_owned).filter(|id| !own.contains(id)).collect();
         let heir_id = self.tree[heir].id().to_owned();
         self.stop_turns_of(env, own);
-        self.change_line(env, if was_stored_line { own } else { &line }, heir);
+        match was_stored_line {
+            true => self.replace_head(env, index, own, heir),
+            false => self.change_line(env, &line, heir),
+        }
         own.iter().for_each(|id| self.bury(env, id));
-        if was_stored_line {
-            staying.iter().for_each(|id| self.tree.move_to_end(id));
-            if was_sent {
-                self.store_line(env, &heir_id, holds_row);
-            }
-        } else if let Some((version, (first, tail))) = version.zip(later.split_first())
+        if was_stored_line && was_sent {
+            self.store_line(env, &heir_id, holds_row);
+        } else if !was_stored_line
+            && let Some((version, (first, tail))) = version.zip(later.split_first())
             && let Some(first) = self.tree.find_mut(first)
         {
             // The later turns of a line that only this device has stay within reach, in its place.
             first.header.version = Some(Version { tail: tail.to_vec(), ..version });
         }
         Ok(())
+    }
+
+    /// Shows another version in place of this one alone, if it has one. What follows it stays.
+    pub(in crate::machine) fn give_way(&mut self, env: &Env, index: usize) -> bool {
+        let Some(heir) = self.heir_of(index) else { return false };
+        self.replace_head(env, index, &[self.tree[index].id().to_owned()], heir);
+        true
+    }
+
+    fn replace_head(&mut self, env: &Env, index: usize, leaving: &[String], heir: usize) {
+        // This includes the replies that queued prompts are still to get.
+        let line = self.tree[index..].iter().filter(|it| it.is_on_line()).map(Message::id);
+        let staying: Vec<String> =
+            line.map(str::to_owned).filter(|id| !leaving.contains(id)).collect();
+        self.change_line(env, leaving, heir);
+        staying.iter().for_each(|id| self.tree.move_to_end(id));
     }
 
     /// The version to show in place of this one: the one that the store has, or else the latest.

@@ -114,7 +114,10 @@ impl Thread {
             return self.advance_outbox(env);
         }
         let previous = self.tree[..index].iter().rfind(|it| it.is_visible() && it.is_delivered());
-        let mut after = previous.filter(|_| !self.goes_last(index)).map(Message::last_row);
+        // The server may have stored the prompt unseen, and the reply must not get ahead of it.
+        let skips_prompt = self.prompt_of(index).is_some_and(|it| !self.tree[it].is_delivered());
+        let mut after =
+            previous.filter(|_| !skips_prompt && !self.goes_last(index)).map(Message::last_row);
         self.offer(index);
         // A store that only appends would hold two versions under one id.
         let ours = &self.tree[index];

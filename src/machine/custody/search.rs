@@ -171,10 +171,13 @@ impl Thread {
             return message.await_next_send();
         }
         if message.is_confirmed() {
-            if !message.header.custody.guarded {
+            if !message.header.custody.guarded || (self.reading.was_empty && !keeping.idempotent) {
                 return self.lose_row(env, index);
             }
             message.header.custody.stage = Stage::Looking;
+            if message.may_insert_twice(env) && !env.config.facts.fresh_reads {
+                return;
+            }
         }
         message.effort.was_absent = true;
         let custody = &message.header.custody;

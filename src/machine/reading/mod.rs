@@ -69,6 +69,8 @@ struct Flight {
     limit: u32,
     /// What its last page showed of the rows before it.
     older: Older,
+    /// Whether that page said outright that there are some.
+    is_promised: bool,
     rows: Vec<Row>,
 }
 
@@ -176,6 +178,7 @@ impl Thread {
             before,
             limit: env.config.settings.page_size,
             older: Older::Likely,
+            is_promised: false,
             rows: Vec::new(),
         };
         self.ask_for_page(env, flight);

@@ -55,11 +55,17 @@ impl Thread {
         }
         let is_known_start = self.reading.is_whole && self.begins_as_thread_does(&page.rows);
         let (is_full, count) = (page.is_full(flight.limit) && !is_known_start, page.rows.len());
-        let is_marked = page.says_older == Some(true);
+        // An error that the loader swallowed looks just like this.
+        if flight.is_promised && count == 0 && page.says_older.is_none() {
+            return self.read_failed(env, &flight, unreachable_rows());
+        }
+        flight.is_promised = page.says_older == Some(true);
         if flight.before.is_some() {
             self.drop_repeats(&flight, &mut page);
         }
         let is_repeat = count > 0 && page.rows.is_empty();
+        // A total may count rows that are never given out, so it only tells at a dead end.
+        let is_marked = flight.is_promised || (is_repeat && count > 1 && page.total > Some(count));
         // A cursor that includes its own row ends in a page of one.
         self.reading.ignores_before |= is_repeat && count > 1;
         flight.older = match page.says_older {
@@ -137,9 +143,9 @@ impl Thread {
             return page.rows.clear();
         }
         let shown = self.tree.iter().filter(|it| flight.start.is_some() && is_anchor(it));
-        let had = flight.rows.iter().map(|row| row.content.id.as_str());
-        let had: Places = had.chain(shown.map(Message::store_id)).collect();
-        page.drop_repeats(|row| had.get(&row.content.id).is_some());
+        let shown: Places = shown.map(Message::store_id).collect();
+        let had: Places = flight.rows.iter().map(|row| row.content.id.as_str()).collect();
+        page.drop_repeats(|row| had.get(&row.content.id).or(shown.get(row.message_id())).is_some());
     }
 
     /// Starts again from the newest row, which makes it a read like any other.

@@ -4,7 +4,7 @@
 
 use super::Window;
 use super::matching::Matches;
-use crate::content::{Role, is_within, shares_an_end, squeeze};
+use crate::content::{Role, is_marked_cut, is_within, squeeze};
 use crate::machine::custody::Stage;
 use crate::machine::message::{Header, Message, Origin, Place};
 use crate::machine::removal::{begins_with, trace_of};
@@ -167,14 +167,13 @@ impl Placing<'_> {
         }
         let text = prompt.body.squeezed();
         if evidence == Evidence::Altered {
-            let is_rewrite = |row: &Row| {
-                let is_prefixed = !text.is_empty() && row.content.squeezed().ends_with(&text);
-                is_prefixed || row.is_rewrite_of(&prompt.body)
+            let is_altered = |row: &usize| {
+                let theirs = rows[*row].content.squeezed();
+                (!text.is_empty() && theirs.ends_with(&text))
+                    || is_marked_cut(&text, &theirs)
+                    || rows[*row].is_rewrite_of(&prompt.body)
             };
-            return matches
-                .unclaimed(start)
-                .find(is_prompt_row)
-                .filter(|it| is_rewrite(&rows[*it]));
+            return matches.unclaimed(start).find(is_prompt_row).filter(is_altered);
         }
         matches
             .unclaimed(start)
@@ -244,7 +243,7 @@ impl Placing<'_> {
                 let theirs = row.content.squeezed();
                 prompt.is_some()
                     && header.outcome == Outcome::Complete
-                    && shares_an_end(&text, &theirs)
+                    && is_marked_cut(&text, &theirs)
             };
             return find(&|row| row.is_rewrite_of(&reply.body) || is_cut(row));
         }

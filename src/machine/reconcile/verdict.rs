@@ -111,6 +111,9 @@ impl Message {
         if is_cut || (copy.outcome() != Outcome::Complete && !copy.covers(&self.body)) {
             return Outcome::Interrupted;
         }
+        if !is_within(&ours, &theirs) {
+            self.header.received = Some(self.body.text());
+        }
         if theirs != ours {
             self.body.set_text(copy.content.text());
         }

@@ -16,6 +16,8 @@ pub struct Page {
     pub rows: Vec<Row>,
     /// Whether there are older rows, if it says.
     pub says_older: Option<bool>,
+    /// How many rows the thread has, if it says.
+    pub total: Option<usize>,
     pub metadata: Option<Json>,
 }
 
@@ -37,11 +39,14 @@ impl Page {
             })?);
         }
         disown_shared_ids(&mut rows);
-        let has_cursor =
-            |name: &&str| page.get(name).and_then(Json::id).is_some_and(|it| !it.is_empty());
-        let says_older = OLDER_MARKS.iter().find_map(|mark| page.get(mark)?.parse().ok());
-        let says_older = says_older.or(CURSORS.iter().any(has_cursor).then_some(true));
-        Ok(Self { rows, says_older, metadata: page.take("metadata").filter(|it| !it.is_null()) })
+        let cursor = CURSORS.iter().find_map(|name| page.get(name));
+        let has_cursor = cursor.map(|cursor| cursor.id().is_some_and(|it| !it.is_empty()));
+        // A cursor that is null may be one for going forward, so it only explains an empty page.
+        let says_older = (OLDER_MARKS.iter().find_map(|mark| page.get(mark)?.parse().ok()))
+            .or(has_cursor.filter(|has_cursor| *has_cursor || rows.is_empty()));
+        let total = page.get("total").and_then(|total| total.parse().ok());
+        let metadata = page.take("metadata").filter(|it| !it.is_null());
+        Ok(Self { rows, says_older, total, metadata })
     }
 
     /// Whether it has as many rows as were asked for. Some loaders fetch one more, to look ahead.

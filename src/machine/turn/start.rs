@@ -41,6 +41,10 @@ impl Thread {
             Link::Down => turn.live.resend_at.max(turn.began.steady + link_wait),
             _ => turn.live.resend_at,
         };
+        // The old line has to be in the store before the turn is.
+        if self.undo_refused_edit(env, t) && env.config.facts.has_store() {
+            return;
+        }
         match self.is_ready(env, t) {
             Ok(true) if self.is_outrun(t) => {
                 let problem = "The thread has gone on elsewhere, and this would erase that.";
@@ -74,7 +78,8 @@ impl Thread {
         let prompt = prompt
             .filter(|prompt| prompt.is_on_line())
             .ok_or_else(|| Failure::new(Code::Gone, "The prompt is no longer in this thread."))?;
-        if facts.turn_needs_saved_prompt && !prompt.is_reply() && !prompt.is_delivered() {
+        let needs_save = facts.turn_needs_saved_prompt && !prompt.is_reply() && !self.is_revoked;
+        if needs_save && !prompt.is_delivered() {
             let custody = &prompt.header.custody;
             let journaled =
                 || Failure::new(Code::NotStored, custody.reason.clone().unwrap_or_default());
@@ -136,7 +141,33 @@ impl Thread {
         }
     }
 
+    /// A refused edit replaces nothing, so a later prompt follows the line that it was to replace.
+    fn undo_refused_edit(&mut self, env: &Env, t: usize) -> bool {
+        let is_refused_edit =
+            |it: &Message| it.is_on_line() && it.is_edit() && it.header.is_refused;
+        let end = self.prompt_index(t).filter(|_| self.turns[t].cause == Cause::Prompt);
+        let mut earlier = self.tree.awake_range().start..end.unwrap_or(0);
+        let edit = earlier.rfind(|index| is_refused_edit(&self.tree[*index]));
+        edit.is_some_and(|edit| self.give_way(env, edit))
+    }
+
+    /// A history ends with its prompt, and must not leave out a row that was stored meanwhile.
+    fn put_after_stored_rows(&mut self, t: usize) {
+        let is_new = |index: &usize| {
+            let prompt = &self.tree[*index];
+            self.turns[t].cause == Cause::Prompt && !prompt.is_edit() && !prompt.is_delivered()
+        };
+        let Some(prompt) = self.prompt_index(t).filter(is_new) else { return };
+        let later = || self.tree[prompt..].iter().filter(|it| it.is_on_line());
+        if self.is_unsent(t) && later().any(Message::is_confirmed) {
+            let waiting = later().filter(|it| it.stage() == Stage::Waiting);
+            let ids: Vec<String> = waiting.map(|it| it.id().to_owned()).collect();
+            ids.iter().for_each(|id| self.tree.move_to_end(id));
+        }
+    }
+
     fn start(&mut self, env: &mut Env, t: usize) {
+        self.put_after_stored_rows(t);
         let (Some(last), Some(reply)) = (self.last_to_send(t), self.reply_index(t)) else {
             return;
         };

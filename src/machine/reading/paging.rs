@@ -64,10 +64,11 @@ impl Thread {
             self.drop_repeats(&flight, &mut page);
         }
         let is_repeat = count > 0 && page.rows.is_empty();
-        // A total may count rows that are never given out, so it only tells at a dead end.
-        let is_marked = flight.is_promised || (is_repeat && count > 1 && page.total > Some(count));
         // A cursor that includes its own row ends in a page of one.
         self.reading.ignores_before |= is_repeat && count > 1;
+        // A total may count rows that are never given out, so it only tells at a dead end.
+        let is_marked =
+            flight.is_promised || (self.reading.ignores_before && page.total > Some(count));
         flight.older = match page.says_older {
             _ if is_full || is_marked => Older::Likely,
             Some(false) if !is_repeat => Older::Denied,

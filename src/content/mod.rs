@@ -24,5 +24,5 @@ pub use misfit::Misfit;
 pub use object::Object;
 pub use part::Part;
 pub use places::Places;
-pub use rewrite::{is_marked_cut, is_rewrite};
+pub use rewrite::{has_same_letters, is_marked_cut, is_rewrite};
 pub use text::{after_first, is_within, squeeze, squeezed_len};

@@ -47,6 +47,11 @@ pub fn is_rewrite(ours: &str, theirs: &str) -> bool {
     !ours.is_empty() && count_lost(&ours, &theirs).is_some_and(|lost| lost <= most_lost)
 }
 
+/// Whether the two differ in nothing but escapes, marks and spacing.
+pub fn has_same_letters(ours: &str, theirs: &str) -> bool {
+    letters(ours) == letters(theirs)
+}
+
 /// Whether `theirs` is mostly the start or the end of `ours`, as what a cut and its mark leave is.
 pub fn is_marked_cut(ours: &str, theirs: &str) -> bool {
     fn count_same(pairs: impl Iterator<Item = (u8, u8)>) -> usize {

@@ -1,6 +1,6 @@
 //! Whether a row holds a message, and what the message takes from it.
 
-use crate::content::{Part, UiMessage, is_within};
+use crate::content::{Part, UiMessage, has_same_letters, is_within};
 use crate::machine::custody::Shortfall;
 use crate::machine::message::{Message, Origin};
 use crate::machine::rows::Row;
@@ -101,7 +101,7 @@ impl Message {
             return row.content.parts.clone();
         }
         self.body.set_text(row.content.text());
-        richer_parts(&self.body, row.content.parts.clone())
+        richer_parts(&self.body, row.content.parts.clone(), false)
     }
 
     /// Takes what a second store has of this reply, unless that is less. Returns its outcome.
@@ -118,7 +118,7 @@ impl Message {
             self.body.set_text(copy.content.text());
         }
         let mut content = (*self.body).clone();
-        content.parts = richer_parts(&content, copy.content.parts.clone());
+        content.parts = richer_parts(&content, copy.content.parts.clone(), false);
         copy.content.metadata.as_ref().inspect(|metadata| content.merge_metadata(metadata));
         self.body.replace(content);
         if copy.has_id {
@@ -138,7 +138,8 @@ impl Message {
             (row.marks.abridged == Some(true) && theirs.len() < ours.len()) || lacks_steps;
         let has_holes = self.header.turn_key.is_some()
             && self.header.outcome != Outcome::Complete
-            && is_within(&ours, &theirs);
+            && is_within(&ours, &theirs)
+            && !has_same_letters(&ours, &theirs);
         let has_grown = self.is_reply() && (has_holes || row.covers(&self.body));
         let is_rewritten =
             is_first && theirs != ours && !ours.is_empty() && !is_abridged && !has_grown;
@@ -150,7 +151,9 @@ impl Message {
         }
         let mut content = row.content.clone();
         if is_abridged || (is_streamed && theirs == ours && !is_accepted) {
-            content.parts = richer_parts(&self.body, content.parts);
+            // Segments are joined with spacing of our own, which says nothing of the store's.
+            let takes_spacing = !is_abridged && row.ids.len() < 2;
+            content.parts = richer_parts(&self.body, content.parts, takes_spacing);
         } else if is_first
             || (self.header.outcome != Outcome::Complete && theirs.starts_with(&ours))
         {
@@ -186,19 +189,20 @@ impl Message {
     }
 }
 
-/// Stores often keep less than was streamed: no sources, no steps, trimmed text.
-fn richer_parts(ours: &UiMessage, mut theirs: Vec<Part>) -> Vec<Part> {
+/// Stores often keep less than was streamed: no sources, no steps, no reasoning.
+fn richer_parts(ours: &UiMessage, mut theirs: Vec<Part>, takes_spacing: bool) -> Vec<Part> {
     let their_text = theirs.iter().filter(|part| part.is_text()).map(Part::text);
     let measures: [fn(&Part) -> usize; 4] = [
         |_| 1,
-        |part| if part.is_prose() { part.text().len() } else { 0 },
+        |part| if part.kind == "reasoning" { part.text().len() } else { 0 },
         |part| part.fields.get("output").is_some().into(),
         |part| part.call_state() as usize,
     ];
     let has_as_much = |of: &fn(&Part) -> usize| {
         theirs.iter().map(of).sum::<usize>() >= ours.parts.iter().map(of).sum()
     };
-    if measures.iter().all(has_as_much) && their_text.collect::<String>() == ours.text() {
+    let has_text = takes_spacing || their_text.collect::<String>() == ours.text();
+    if measures.iter().all(has_as_much) && has_text {
         theirs.iter_mut().zip(&ours.parts).for_each(|(part, ours)| part.restore_from(ours));
         return theirs;
     }

@@ -118,3 +118,22 @@ fn a_row_that_is_appended_late_does_not_move_the_start_of_a_window() {
     assert_eq!(world.screen().bubbles.len(), 6);
     assert!(world.screen().is_all(Confirmed) && world.screen().missing.is_empty());
 }
+
+#[test]
+fn empty_reads_do_not_count_towards_a_row_being_missing() {
+    let mut world = paged(0);
+    world.config.settings.page_size = 100;
+    world.seed_turns(2);
+    world.settle();
+    let (empty, rows) = (json!({ "messages": [], "hasOlder": false }), world.server.rows());
+    world.server.fail(Route::Read, Fault::Lie(empty), 2);
+    world.server.fail(Route::Read, Fault::Lie(json!([rows[0], rows[1], rows[2]])), 1);
+    let reads = world.server.count(Route::Read);
+    world.refetch();
+    while world.server.count(Route::Read) < reads + 4 {
+        world.wait(10);
+        assert!(world.screen().missing.is_empty());
+    }
+    world.settle();
+    assert!(world.screen().is_all(Confirmed) && world.screen().bubbles.len() == 4);
+}

@@ -61,6 +61,13 @@ impl Thread {
         (message.header.place, message.header.missing_since) = (Place::Missing, Some(env.now.wall));
     }
 
+    /// Reads that had no rows at all are no evidence against any one row.
+    pub(in crate::machine) fn forget_misses(&mut self) {
+        for message in self.tree.awake_mut().iter_mut().filter(|it| it.is_in_doubt()) {
+            message.effort.search = None;
+        }
+    }
+
     pub(in crate::machine) fn missing_index(&self, id: &str) -> Option<usize> {
         self.tree.iter().rposition(|it| it.is_missing() && it.id() == id)
     }

@@ -223,7 +223,7 @@ impl Thread {
         };
         reading.has_older = !reading.is_whole && (flight.older == Older::Likely || is_empty);
         reading.has_had_rows |= !flight.rows.is_empty();
-        reading.was_empty = is_empty;
+        let ends_emptiness = std::mem::replace(&mut reading.was_empty, is_empty) && !is_empty;
         reading.given_up = None;
         reading.retry_now();
         reading.wants_older &= !flight.is_for_older;
@@ -236,6 +236,9 @@ impl Thread {
         self.clear_error(Source::Read);
         self.is_deleted &= is_empty;
         self.is_revoked = false;
+        if ends_emptiness {
+            self.forget_misses();
+        }
         let window = Window {
             number: flight.number,
             began: flight.began,

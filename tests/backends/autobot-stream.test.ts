@@ -128,7 +128,7 @@ test.describe('after the upstream fix', () => {
     await chat.reaches({ status: 'ready', messages: [{}, { outcome: 'stopped' }] });
     bot.model.release();
 
-    await chat.keeps([PROMPT, REPLY]);
+    await chat.shows([stored(PROMPT), { ...stored(REPLY), outcome: 'stopped' }]);
   });
 
   test('an error as the last message fails the turn, and its words are kept', async ({

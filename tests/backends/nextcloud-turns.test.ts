@@ -189,7 +189,8 @@ test('stop that loses the race to success shows the whole reply, once', async ({
 
   await chat.call('stop');
 
-  await expectKept(cloud, chat, [PROMPT, REPLY]);
+  await chat.shows([stored(PROMPT), { ...stored(REPLY), outcome: 'stopped' }]);
+  expect(cloud.texts(chat)).toEqual([PROMPT, REPLY]);
 });
 
 test('stop before the task has a name cancels it all the same', async ({ app, cloud, chat }) => {

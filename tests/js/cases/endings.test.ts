@@ -3,7 +3,6 @@
 import { describe, expect, test } from 'vitest';
 import { callEvents, RUN_FINISHED, RUN_STARTED, textEvents } from './support/ag-ui.ts';
 import { pass, SECOND, settle, until } from './support/clock.ts';
-import { testFault } from './support/known-faults.ts';
 import { row } from './support/messages.ts';
 import { EVERY_SAVED_BY, fakeServer } from './support/server.ts';
 import { openTab } from './support/tab.ts';
@@ -122,7 +121,7 @@ describe('a turn that ends with no content says why', () => {
   });
 });
 
-testFault('finish-per-step', 'AG-UI that finishes a run after each step is one turn', async () => {
+test('AG-UI that finishes a run after each step is one turn', async () => {
   const server = fakeServer();
   const parts = [
     { type: 'text', text: 'Let me check. ' },
@@ -157,7 +156,7 @@ for (const [when, wait] of [
   ['right after', []],
   ['a second after', [pause(SECOND)]],
 ]) {
-  testFault('error-after-finish', `an error chunk ${when} the finish is reported`, async () => {
+  test(`an error chunk ${when} the finish is reported`, async () => {
     const error = { type: 'error', errorText: 'Could not save the chat.' };
     const tab = await turnOf([START, ...TEXT, { type: 'finish' }, ...wait, error, DONE]);
     expect(tab.events('error').map(({ error }) => error.message)).toEqual([
@@ -167,7 +166,7 @@ for (const [when, wait] of [
   });
 }
 
-testFault('failing-stop-route', 'a stop route that answers 500 delays no prompt', async () => {
+test('a stop route that answers 500 delays no prompt', async () => {
   const server = fakeServer({ savedBy: 'device', replies: [['Half a ', HANG]] });
   server.on.stop = () => status(500);
   const tab = await openTab(server.backend());

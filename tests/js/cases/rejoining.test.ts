@@ -4,7 +4,6 @@ import { describe, expect, test } from 'vitest';
 import { lastAssistantMessageIsCompleteWithToolCalls } from '../../../js/index.ts';
 import { callEvents, RUN_FINISHED, RUN_STARTED, textEvents } from './support/ag-ui.ts';
 import { pass, SECOND, settle, until } from './support/clock.ts';
-import { testFault } from './support/known-faults.ts';
 import { confirmed, textOf } from './support/messages.ts';
 import { EVERY_SAVED_BY, fakeServer } from './support/server.ts';
 import { openTab } from './support/tab.ts';
@@ -64,7 +63,7 @@ describe('rejoining a finished run that gives heartbeats for ever', () => {
     ['a cut', ['Half, ', CUT, 'and whole.'], (tab) => tab],
     ['a reload', ['Half, ', pause(1500), 'and whole.'], (tab) => tab.reload()],
   ]) {
-    testFault('endless-rejoin', `after ${loss} ends with the stored reply`, async () => {
+    test(`after ${loss} ends with the stored reply`, async () => {
       const server = fakeServer({ replies: [script] });
       const first = await openTab(server.backend());
       server.on.resume = (request) => heartbeats(request, 10 * SECOND);

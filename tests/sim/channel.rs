@@ -2,7 +2,7 @@
 
 use replykeep::machine::*;
 
-use crate::setup::Fault;
+use crate::setup::{Fault, THREADS};
 use crate::tab::Life;
 use crate::world::World;
 
@@ -26,7 +26,9 @@ impl World {
             self.tabs[tab].last_news_arrives = arrives;
             let is_unruly = self.strikes(Fault::UnrulyNews);
             if is_unruly {
-                self.oracle.news_missed(tab);
+                let is_about =
+                    |thread: &usize| news.contains(&format!(r#""{}""#, THREADS[*thread]));
+                (0..THREADS.len()).filter(is_about).for_each(|it| self.oracle.news_missed(tab, it));
             }
             if !is_unruly || self.rng.u8(..3) == 0 {
                 self.deliver_news(from, tab, arrives, news.to_owned());

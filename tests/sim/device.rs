@@ -105,6 +105,7 @@ impl World {
                 let record = shelf.values().find(|record| record.key.is_listed());
                 listed.extend(record.map(|record| (id.to_owned(), record.clone())));
             }
+            world.oracle.journal_read(tab, works);
             let result = if works { Ok(listed) } else { Err(broken()) };
             world.deliver(tab, world.now, move |world| world.input(tab, Input::Listed(result)));
         });
@@ -114,8 +115,10 @@ impl World {
         self.transact(tab, move |world, works| {
             let Locker { threads, own } = world.locker(tab);
             let records = works.then(|| threads[thread].values().chain(&*own).cloned().collect());
+            world.oracle.journal_read(tab, works);
             world.deliver(tab, world.now, move |world| {
                 trace!(world, "tab{tab} t{thread} loads its journal: {works}");
+                world.oracle.thread_loaded(tab, thread, works);
                 world.tell(tab, thread, ThreadInput::JournalLoaded(records.ok_or_else(broken)));
             });
         });
@@ -123,9 +126,10 @@ impl World {
 
     pub fn write_journal(&mut self, tab: usize, thread: usize, number: u32, write: Write) {
         let issued = self.oracle.stamp();
+        self.oracle.check_not_temporary(thread, "journaled");
         self.transact(tab, move |world, works| {
             let (device, chat) = (world.tabs[tab].device, world.tabs[tab].chat(thread));
-            let records = world.shows_records.then(|| describe(&write)).unwrap_or_default();
+            let records = if world.shows_records { describe(&write) } else { String::new() };
             let mut result = match works {
                 true => world.devices[device].write(chat, write),
                 false => Written::Failed(broken()),
@@ -138,7 +142,7 @@ impl World {
                 }
             }
             if matches!(result, Written::Refused) {
-                world.oracle.journal_refused(tab);
+                world.oracle.journal_refused(tab, thread);
             }
             if matches!(result, Written::Failed(_) | Written::NoRoom(_)) {
                 world.oracle.journal_troubled(device, world.now);
@@ -153,6 +157,7 @@ impl World {
         self.transact(tab, move |world, works| {
             if works {
                 *world.locker(tab) = Locker { own: Some(mark), ..Locker::default() };
+                world.oracle.purged(tab);
             }
             let result = if works { Ok(()) } else { Err(broken()) };
             world.deliver(tab, world.now, move |world| world.input(tab, Input::Purged(result)));

@@ -4,6 +4,7 @@ use replykeep::content::Part;
 use replykeep::machine::*;
 
 use crate::setup::pick;
+use crate::tab::Life;
 use crate::text::{self, Call};
 use crate::world::World;
 
@@ -14,6 +15,15 @@ impl World {
                 r#"{"hooks":{"toolCalls":true,"continuing":true,"data":false,"finish":false}}"#;
             self.command(tab, thread, hooks);
         }
+    }
+
+    /// The app shows its login page, and makes a new client once the old one has had time to purge.
+    pub fn log_in_again(&mut self, tab: usize) {
+        let (device, account) = (self.tabs[tab].device, self.tabs[tab].account);
+        self.after(2 * self.setup.config.settings.journal_timeout_ms, move |world| {
+            world.tabs[tab].life = Life::Dead;
+            world.open_page(device, account);
+        });
     }
 
     pub fn call_back(&mut self, tab: usize, thread: usize, callback: Callback) {

@@ -3,21 +3,38 @@
 use replykeep::content::Json;
 use replykeep::machine::*;
 
+use crate::habit::Habit;
 use crate::oracle::Stamp;
 use crate::server::{Caller, Served, abridge};
-use crate::setup::{Fault, Quirk, Transport, pick};
+use crate::setup::{Fault, Quirk, TEMPORARY, Transport, pick};
 use crate::tab::Tab;
 use crate::text::{self, Said};
 use crate::world::{Chat, World};
 
+const LONGEST_LATENCY_MS: Millis = 14;
+/// Well past the longest turn that is set.
+const KEEPALIVE_MS: Millis = 12_000;
+
 /// One open call of a tab's. What is sent down it arrives in order.
+#[derive(Clone)]
 pub struct Line {
     call: CallId,
     thread: usize,
     last_arrives: Millis,
     /// The turn that it starts.
     starts: Option<String>,
-    sent: Millis,
+    sent: Stamp,
+    /// Whether no fault has touched it, so that all of its answer will come.
+    is_sound: bool,
+    has_stream: bool,
+    /// Whether the tab has stopped waiting for a start that cannot be aborted.
+    is_given_up: bool,
+}
+
+impl Line {
+    fn awaited_start(&self) -> Option<&str> {
+        self.starts.as_deref().filter(|_| !self.is_given_up)
+    }
 }
 
 pub fn json(text: &str) -> Json {
@@ -39,7 +56,7 @@ fn describe(request: &Request) -> String {
 
 impl World {
     fn latency(&mut self) -> Millis {
-        self.rng.i64(2..15)
+        self.rng.i64(2..=LONGEST_LATENCY_MS)
     }
 
     pub fn call(&mut self, tab: usize, thread: usize, call: CallId, request: Request) {
@@ -50,7 +67,18 @@ impl World {
             Request::StartTurn { turn_id, .. } => Some(turn_id.clone()),
             _ => None,
         };
-        self.tabs[tab].lines.push(Line { call, thread, last_arrives: 0, starts, sent: self.now });
+        let sent = self.oracle.stamp();
+        let (is_sound, has_stream, is_given_up) = Default::default();
+        self.tabs[tab].lines.push(Line {
+            call,
+            thread,
+            last_arrives: 0,
+            starts,
+            sent,
+            is_sound,
+            has_stream,
+            is_given_up,
+        });
         let device = &self.devices[self.tabs[tab].device];
         if device.is_offline {
             return self.fail_call(tab, call, Code::Unknown);
@@ -80,33 +108,37 @@ impl World {
             }
         }
         let caller = Caller { tab, chat: self.tabs[tab].chat(thread), is_late };
-        let sent = self.oracle.stamp();
         self.after(delay, move |world| world.arrive(caller, sent, call, request));
     }
 
     fn arrive(&mut self, caller: Caller, sent: Stamp, call: CallId, request: Request) {
+        let is_start = matches!(request, Request::StartTurn { .. });
         let Served { answer, stream } = self.serve(caller, sent, request);
         let tab = caller.tab;
         if self.devices[self.tabs[tab].device].is_offline || self.strikes(Fault::LostAnswer) {
             return self.fail_call(tab, call, Code::Unknown);
         }
-        if self.strikes(Fault::SlowAnswer) {
-            let arrives = self.now + self.rng.i64(50..1_400);
-            self.line(tab, call).into_iter().for_each(|line| line.last_arrives = arrives);
+        let timeout = self.setup.config.settings.request_timeout_ms;
+        let is_slow = self.strikes(Fault::SlowAnswer);
+        let delay = match is_start && self.setup.does(Habit::SlowHeaders) && self.rng.bool() {
+            _ if is_slow => self.rng.i64(50..1_400),
+            true => timeout + self.rng.i64(0..timeout / 2),
+            false => 0,
+        };
+        let arrives = self.now + delay;
+        if let Some(line) = self.line(tab, call) {
+            line.last_arrives = line.last_arrives.max(arrives);
+            (line.is_sound, line.has_stream) = (!is_slow && !caller.is_late, stream.is_some());
         }
         let value = match answer {
             Ok(value) => value,
-            Err(code) => return self.fail_call(tab, call, code),
+            Err(failure) => return self.fail_call_with(tab, call, failure),
         };
-        let start = self.line(tab, call).and_then(|line| Some((line.starts.clone()?, line.sent)));
-        self.send_down(tab, call, stream.is_none(), move |world, thread| {
-            let timeout = world.setup.config.settings.request_timeout_ms;
-            if let Some((turn_id, _)) = start.filter(|(_, sent)| world.now < sent + timeout) {
-                world.oracle.start_answered(&turn_id);
-            }
+        self.send_down(tab, call, stream.is_none(), move |world, line| {
+            line.awaited_start().inspect(|turn_id| world.oracle.start_answered(turn_id));
             trace!(world, "tab{tab} gets #{call} {}", abridge(&value));
             let answer = Answer { value: json(&value), has_stream: stream.is_some() };
-            world.tell(tab, thread, ThreadInput::Answer(call, Ok(answer)));
+            world.tell(tab, line.thread, ThreadInput::Answer(call, Ok(answer)));
         });
         if let Some(generation) = stream {
             self.subscribe(generation, tab, call);
@@ -129,15 +161,39 @@ impl World {
 
     /// A backend that names its turns lets a start run on, so that the name can be used to stop it.
     pub fn abort(&mut self, tab: usize, call: CallId) {
-        let is_streamed = matches!(self.setup.transport, Transport::Bytes | Transport::Events);
+        let is_streamed = self.setup.is_streamed();
+        let overdue = self.now - self.setup.config.settings.request_timeout_ms;
+        self.line(tab, call).into_iter().for_each(|it| it.is_given_up = it.sent.time <= overdue);
         if self.line(tab, call).is_some_and(|line| is_streamed || line.starts.is_none()) {
             trace!(self, "tab{tab} aborts #{call}");
+            self.judge_abort(tab, call);
             let thread = self.close_line(tab, call);
             self.deliver(tab, self.now, move |world| {
                 let failure = Failure::new(Code::Unknown, "It was aborted.");
                 world.tell(tab, thread, ThreadInput::Answer(call, Err(failure)));
             });
         }
+    }
+
+    /// Tells the oracle if a start is aborted while more of its reply is on the way.
+    fn judge_abort(&mut self, tab: usize, call: CallId) {
+        let lines = &self.tabs[tab].lines;
+        let line = lines.iter().find(|line| line.call == call).expect("the line is open");
+        let is_resumed =
+            lines.iter().any(|it| it.has_stream && it.starts.is_none() && it.thread == line.thread);
+        if let Some((message, has_ended)) = line.starts.as_ref().and_then(|id| self.reply_of(id))
+            && line.is_sound
+            && !is_resumed
+            && (!has_ended || line.last_arrives > self.now + LONGEST_LATENCY_MS)
+        {
+            self.oracle.stream_aborted(tab, message, line.sent);
+        }
+    }
+
+    /// The connection is dead, which the browser finds out only much later.
+    pub fn mute(&mut self, tab: usize, call: CallId) {
+        self.line(tab, call).into_iter().for_each(|line| line.is_sound = false);
+        self.after(KEEPALIVE_MS, move |world| world.end_stream(tab, call));
     }
 
     fn close_line(&mut self, tab: usize, call: CallId) -> usize {
@@ -151,53 +207,61 @@ impl World {
         tab: usize,
         call: CallId,
         is_last: bool,
-        receive: impl FnOnce(&mut World, usize) + 'static,
+        receive: impl FnOnce(&mut World, Line) + 'static,
     ) {
         let arrives = self.now + self.latency();
         let Some(line) = self.line(tab, call) else { return };
         line.last_arrives = line.last_arrives.max(arrives);
-        let (arrives, thread) = (line.last_arrives, line.thread);
+        let arrives = line.last_arrives;
         self.deliver(tab, arrives, move |world| {
-            if world.tabs[tab].is_open() && world.line(tab, call).is_some() {
+            if world.tabs[tab].is_open()
+                && let Some(line) = world.line(tab, call).cloned()
+            {
                 if is_last {
                     world.close_line(tab, call);
                 }
-                receive(world, thread);
+                receive(world, line);
             }
         });
     }
 
     fn fail_call(&mut self, tab: usize, call: CallId, code: Code) {
-        self.send_down(tab, call, true, move |world, thread| {
-            trace!(world, "tab{tab} gets #{call} {code:?}");
-            let failure = Failure::new(code, "The request failed.");
-            world.tell(tab, thread, ThreadInput::Answer(call, Err(failure)));
+        self.fail_call_with(tab, call, Failure::new(code, "The request failed."));
+    }
+
+    fn fail_call_with(&mut self, tab: usize, call: CallId, failure: Failure) {
+        self.send_down(tab, call, true, move |world, line| {
+            trace!(world, "tab{tab} gets #{call} {:?}", failure.code);
+            if let Some(turn_id) = line.awaited_start().filter(|_| failure.code != Code::Unknown) {
+                world.oracle.start_refused(tab, turn_id, failure.code);
+            }
+            world.tell(tab, line.thread, ThreadInput::Answer(call, Err(failure)));
         });
     }
 
     /// `said` is the text that these events carry.
     pub fn stream(&mut self, tab: usize, call: CallId, events: Vec<String>, said: Option<Said>) {
-        self.send_down(tab, call, false, move |world, thread| {
+        self.send_down(tab, call, false, move |world, line| {
             trace!(world, "tab{tab} gets #{call} {}", events.join(" "));
-            if world.line(tab, call).is_some_and(|line| line.starts.is_some()) {
+            if line.starts.is_some() {
                 said.inspect(|said| world.oracle.handed(tab, *said));
             }
             if world.setup.transport != Transport::Bytes {
                 let mut events = events.iter().map(|event| ThreadInput::Event(call, json(event)));
-                return events.by_ref().for_each(|event| world.tell(tab, thread, event));
+                return events.by_ref().for_each(|event| world.tell(tab, line.thread, event));
             }
             let bytes = events.iter().flat_map(|it| ["data: ", it, "\n\n"]).collect::<String>();
             let cut = if world.rng.u8(..8) == 0 { world.rng.usize(..=bytes.len()) } else { 0 };
             for chunk in <[&str; 2]>::from(bytes.split_at(cut)).iter().filter(|it| !it.is_empty()) {
-                world.tell(tab, thread, ThreadInput::Bytes(call, chunk.as_bytes()));
+                world.tell(tab, line.thread, ThreadInput::Bytes(call, chunk.as_bytes()));
             }
         });
     }
 
     pub fn end_stream(&mut self, tab: usize, call: CallId) {
-        self.send_down(tab, call, true, move |world, thread| {
+        self.send_down(tab, call, true, move |world, line| {
             trace!(world, "tab{tab} gets #{call} end of body");
-            world.tell(tab, thread, ThreadInput::StreamEnded(call));
+            world.tell(tab, line.thread, ThreadInput::StreamEnded(call));
         });
     }
 
@@ -225,7 +289,8 @@ impl World {
     pub fn push(&mut self, chat: Chat, push: Option<&Push>) {
         let is_listening = |tab: &Tab| {
             let is_in_room = tab.link.is_some() && tab.rooms[chat.thread];
-            tab.is_open() && tab.account == chat.account && is_in_room
+            let is_known = chat.thread != TEMPORARY || tab.is_attending[TEMPORARY];
+            tab.is_open() && tab.account == chat.account && is_in_room && is_known
         };
         // Without numbers nobody could tell, so such a channel has to be reliable while it is up.
         let is_numbered = push.is_none() || self.setup.has(Quirk::NumbersPushes);

@@ -5,9 +5,6 @@ use fastrand::Rng;
 use crate::mischief::UNPROVOKED;
 use crate::setup::{Fault, Setup};
 
-/// From here on, users also edit, switch versions and answer tools.
-const FIRST_RICH_SEED: u64 = 1_000_000;
-
 #[derive(Clone)]
 pub struct Plan {
     pub setup: Setup,
@@ -28,10 +25,9 @@ pub struct Move {
 }
 
 impl Plan {
-    pub fn draw(seed: u64) -> Self {
+    pub fn draw(seed: u64, left_out: &[&str]) -> Self {
         let mut rng = Rng::with_seed(seed);
-        let mut setup = Setup::draw(&mut rng);
-        (setup.is_rich, setup.config.facts.edits) = (seed >= FIRST_RICH_SEED, true);
+        let setup = Setup::draw(&mut rng, left_out);
         let faults: Vec<Fault> =
             UNPROVOKED.iter().copied().filter(|fault| setup.faults.contains(fault)).collect();
         let moves = (0..rng.u8(2..14)).map(|_| Move {

@@ -5,7 +5,7 @@ use std::fmt;
 use replykeep::content::{Edit, Role, UiMessage};
 use replykeep::machine::*;
 
-use crate::text::{self, Call, Said};
+use crate::text::{self, Call, Said, Words};
 
 pub struct Bubble {
     pub content: UiMessage,
@@ -22,17 +22,31 @@ pub struct Glimpse {
     pub state: SaveState,
     pub on_device: bool,
     pub call: Option<Call>,
+    pub has_versions: bool,
+    /// Whether it says that the store has only its last step.
+    pub has_local_text: bool,
+    /// Whether its text is as it was written or streamed.
+    pub is_original: bool,
+    /// The words of ours that it offers beside the store's text.
+    pub received: Words,
 }
 
 #[derive(Default)]
 pub struct Screen {
     pub bubbles: Vec<Bubble>,
     pub state: Option<ThreadState>,
+    /// The id and the words of each message that the store has lost.
+    pub missing: Vec<(String, Said)>,
 }
 
 impl Screen {
     pub fn apply(&mut self, patch: Patch) -> Result<(), &'static str> {
         self.state = patch.state.or(self.state.take());
+        if let Some(missing) = patch.missing {
+            let read = |it: MissingMessage| Some((text::read(&it.content).ok()??, it.content.id));
+            self.missing =
+                missing.into_iter().filter_map(read).map(|(said, id)| (id, said)).collect();
+        }
         let mut slots: Vec<Option<Bubble>> = self.bubbles.drain(..).map(Some).collect();
         if let Some(Splice { start, remove, ids }) = patch.splice {
             let mut removed: Vec<Bubble> = slots.drain(start..start + remove).flatten().collect();
@@ -52,7 +66,7 @@ impl Screen {
 
     pub fn glimpses(&self) -> Vec<Glimpse> {
         let glimpse = |bubble: &Bubble| {
-            let Standing { outcome, save, .. } = &bubble.standing;
+            let Standing { outcome, save, version, received, .. } = &bubble.standing;
             Some(Glimpse {
                 id: bubble.content.id.clone(),
                 said: bubble.said?,
@@ -60,6 +74,10 @@ impl Screen {
                 state: save.state,
                 on_device: save.on_device,
                 call: text::call_of(&bubble.content),
+                has_versions: version.is_some(),
+                has_local_text: save.local_only.iter().flatten().any(|kind| kind == "text"),
+                is_original: !text::is_rewritten(&bubble.content),
+                received: received.as_ref().map_or(0, |it| text::words_in(it, &bubble.content)),
             })
         };
         self.bubbles.iter().filter_map(glimpse).collect()
@@ -108,6 +126,14 @@ impl Bubble {
     pub fn is_prompt(&self) -> bool {
         self.content.role == Role::User
     }
+
+    pub fn is_unsaved(&self) -> bool {
+        self.standing.save.state == SaveState::Unsaved
+    }
+
+    pub fn has_versions(&self) -> bool {
+        self.standing.version.is_some()
+    }
 }
 
 impl fmt::Display for Screen {
@@ -125,6 +151,7 @@ impl fmt::Display for Screen {
             }
             write!(f, " {:?}{}]", save.state, if save.on_device { "" } else { "*" })?;
         }
+        self.missing.iter().try_for_each(|(id, said)| write!(f, " (missing {id:.8} {said:?})"))?;
         Ok(())
     }
 }

@@ -4,12 +4,12 @@ use replykeep::machine::{Millis, Signal};
 
 use crate::oracle::Breach;
 use crate::plan::{Move, Plan};
-use crate::setup::pick;
+use crate::setup::{TEMPORARY, pick};
 use crate::tab::Tab;
 use crate::world::World;
 
 /// The longest fault, and then time for a few of the longest turns.
-const SETTLING_MS: Millis = 40_000;
+const SETTLING_MS: Millis = 60_000;
 /// For each tab, and for each message that it may have to look for.
 const SETTLING_REQUESTS: u64 = 40;
 
@@ -81,12 +81,26 @@ impl World {
         }
     }
 
+    fn load_all_older(&mut self, tab: usize, thread: usize) {
+        let chat = self.tabs[tab].chat(thread);
+        for _ in 0..=self.stored(chat).len() {
+            if self.tabs[tab].screens[thread].can_load_older() && !self.is_gone(chat) {
+                self.command(tab, thread, r#""loadOlder""#);
+                self.settle();
+            }
+        }
+        if self.tabs[tab].screens[thread].can_load_older() && !self.is_gone(chat) {
+            self.oracle.paging_never_ends(tab);
+        }
+    }
+
     /// Everybody comes back and looks at the whole of every thread.
     fn take_stock(&mut self) {
         if self.oracle.verdict.is_some() {
             return;
         }
         trace!(self, "TAKING STOCK");
+        self.is_taking_stock = true;
         for tab in self.tabs_where(Tab::is_open) {
             self.signal(tab, Signal::Visible);
         }
@@ -102,7 +116,10 @@ impl World {
         }
         let tabs = self.tabs_where(Tab::is_open);
         let threads = self.setup.threads;
-        let views = || tabs.iter().flat_map(|tab| (0..threads).map(|thread| (*tab, thread)));
+        let kept = tabs.iter().flat_map(|tab| (0..threads).map(|thread| (*tab, thread)));
+        let temporary = self.temporary_tab.filter(|tab| tabs.contains(tab));
+        let views: Vec<_> = kept.chain(temporary.map(|tab| (tab, TEMPORARY))).collect();
+        let views = || views.iter().copied();
         views().for_each(|(tab, thread)| self.attend(tab, thread));
         self.settle();
         // One device's look may lead it to write or delete, so all look until nothing changes.
@@ -111,15 +128,7 @@ impl World {
             views().for_each(|(tab, thread)| self.command(tab, thread, r#""refetch""#));
             self.settle();
             for (tab, thread) in views() {
-                let is_readable = !self.oracle.gone.contains(&self.tabs[tab].chat(thread));
-                while is_readable
-                    && self.tabs[tab].screens[thread].can_load_older()
-                    && self.oracle.verdict.is_none()
-                {
-                    self.command(tab, thread, r#""loadOlder""#);
-                    self.settle();
-                    self.steps += 1;
-                }
+                self.load_all_older(tab, thread);
             }
             // Where tabs trim, an older page can be out of order until the next read.
             let is_trimmed = round == 0 && self.setup.is_cramped();
@@ -129,10 +138,8 @@ impl World {
                 return self.oracle.breach(Breach::NeverSettles, "the store keeps changing".into());
             }
         }
-        if self.setup.is_rich {
-            views().for_each(|(tab, thread)| self.command(tab, thread, r#""export""#));
-            self.settle();
-        }
+        views().for_each(|(tab, thread)| self.command(tab, thread, r#""export""#));
+        self.settle();
         for (tab, thread) in views() {
             let rows = self.stored(self.tabs[tab].chat(thread));
             self.oracle.check_outcome(tab, thread, &rows);

@@ -5,7 +5,11 @@ use std::fmt;
 use fastrand::Rng;
 use replykeep::machine::*;
 
-pub const THREADS: [&str; 2] = ["t0", "t1"];
+use crate::habit::Habit;
+
+pub const THREADS: [&str; 3] = ["t0", "t1", "t2"];
+/// The thread that one tab of a run may open as a temporary one.
+pub const TEMPORARY: usize = 2;
 
 /// A budget that no run reaches.
 pub const ROOMY: i64 = 50_000_000;
@@ -121,7 +125,6 @@ pub enum Quirk {
     AnnouncesChanges,
     /// Answers `unsupported` to resume and stop.
     Stock,
-    RepeatsWording,
 }
 
 #[derive(Clone)]
@@ -137,8 +140,8 @@ pub struct Setup {
     pub faults: Vec<Fault>,
     /// One in this many chances of a fault is taken.
     pub fault_odds: u32,
-    /// Whether users edit, switch versions and answer tools.
-    pub is_rich: bool,
+    pub habits: Vec<Habit>,
+    model_calls_tools: bool,
     quirks: Vec<Quirk>,
 }
 
@@ -147,10 +150,13 @@ pub fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
 }
 
 impl Setup {
-    pub fn draw(rng: &mut Rng) -> Self {
+    pub fn draw(rng: &mut Rng, left_out: &[&str]) -> Self {
         use Transport::*;
         let transport = pick(rng, &[Bytes, Bytes, Events, Pushes, Pushes, Polls]);
-        let facts = draw_facts(rng, transport);
+        let mut facts = draw_facts(rng, transport);
+        if left_out.contains(&Habit::InsertingSaves.name()) {
+            (facts.prompts.idempotent, facts.replies.idempotent) = (true, true);
+        }
         let can = draw_abilities(rng, &facts, transport);
         let quirks = draw_quirks(rng, &facts, &can, transport);
         let old_rows = match facts.replies.server_writes() {
@@ -158,7 +164,7 @@ impl Setup {
             false => OldRows::Kept,
         };
         let rarity = pick(rng, &[3, 6, 12]);
-        Self {
+        let mut setup = Self {
             devices: if facts.has_store() { pick(rng, &[1, 1, 2]) } else { 1 },
             tabs_per_device: pick(rng, &[1, 1, 1, 2, 2, 3]),
             accounts: pick(rng, &[1, 1, 1, 2]),
@@ -168,9 +174,12 @@ impl Setup {
             config: Config { backend: "sim".into(), facts, can, settings: draw_settings(rng) },
             transport,
             old_rows,
-            is_rich: false,
+            habits: Vec::new(),
+            model_calls_tools: rng.u8(..3) == 0,
             quirks,
-        }
+        };
+        setup.draw_habits(rng, left_out);
+        setup
     }
 
     /// Each lacks one thing that this has, and keeps to the same facts.
@@ -186,6 +195,10 @@ impl Setup {
         for fault in &self.faults {
             add(true, &|it| it.faults.retain(|other| other != fault));
         }
+        for habit in &self.habits {
+            add(*habit != Habit::InsertingSaves, &|it| it.habits.retain(|other| other != habit));
+        }
+        add(self.model_calls_tools, &|it| it.model_calls_tools = false);
         add(self.devices > 1, &|it| it.devices -= 1);
         add(self.tabs_per_device > 1, &|it| it.tabs_per_device -= 1);
         add(self.accounts > 1, &|it| it.accounts -= 1);
@@ -209,7 +222,16 @@ impl Setup {
         let replies = self.config.facts.replies;
         let can_replace =
             replies.idempotent || matches!(replies.saved_by, SavedBy::Device | SavedBy::Server);
-        self.is_rich && can_replace && !self.has(Quirk::Segments)
+        let is_kept_whole = !(self.has(Quirk::Segments)
+            || self.has_steps()
+            || self.does(Habit::CutText)
+            || self.does(Habit::MangledText));
+        self.model_calls_tools && can_replace && is_kept_whole
+    }
+
+    /// Whether a reply comes in the response to its start.
+    pub fn is_streamed(&self) -> bool {
+        matches!(self.transport, Transport::Bytes | Transport::Events)
     }
 
     pub fn is_cramped(&self) -> bool {
@@ -237,6 +259,7 @@ fn draw_facts(rng: &mut Rng, transport: Transport) -> Facts {
             1 | 2 => Regenerate::Last,
             _ => Regenerate::Any,
         },
+        edits: true,
         idempotent_turns: rng.u8(..3) == 0,
         turn_needs_saved_prompt: prompts == Client && rng.bool(),
         delete_replaced: rng.u8(..4) > 0,
@@ -251,7 +274,6 @@ fn draw_abilities(rng: &mut Rng, facts: &Facts, transport: Transport) -> Abiliti
     let must_save = [facts.prompts, facts.replies].iter().any(|it| it.saved_by != SavedBy::Server);
     let connect = transport == Transport::Pushes || rng.u8(..8) == 0;
     Abilities {
-        ping: false,
         connect,
         watch_thread: connect && rng.bool(),
         resume_turn: transport == Transport::Polls || rng.u8(..4) > 0,
@@ -260,6 +282,7 @@ fn draw_abilities(rng: &mut Rng, facts: &Facts, transport: Transport) -> Abiliti
         save_message: has_store && (must_save || rng.bool()),
         delete_message: has_store && rng.u8(..4) > 0,
         delete_thread: has_store && rng.u8(..4) > 0,
+        ping: rng.bool(),
         renew_auth: rng.bool(),
     }
 }
@@ -275,7 +298,6 @@ fn draw_quirks(rng: &mut Rng, facts: &Facts, can: &Abilities, transport: Transpo
     let is_cumulative = transport == Transport::Polls || (has_events && rng.u8(..4) == 0);
     let may_segment = has_events && !is_cumulative && facts.replies.saved_by == SavedBy::Client;
     let has_segments = may_segment && rng.bool();
-    let may_repeat = is_streamed && names_replies && !own_prompt_ids && !has_segments;
     let quirks = [
         (NamesReplies, names_replies),
         (OwnPromptIds, own_prompt_ids),
@@ -291,7 +313,6 @@ fn draw_quirks(rng: &mut Rng, facts: &Facts, can: &Abilities, transport: Transpo
         (Tombstones, rng.bool()),
         (AnnouncesChanges, can.connect && rng.bool()),
         (Stock, is_streamed && rng.u8(..8) == 0),
-        (RepeatsWording, may_repeat && rng.u8(..3) == 0),
     ];
     quirks.into_iter().filter(|(_, is_drawn)| *is_drawn).map(|(quirk, _)| quirk).collect()
 }
@@ -303,6 +324,7 @@ fn draw_settings(rng: &mut Rng) -> Settings {
         backoff_max_ms: 2_000,
         max_attempts: 3,
         absent_span_ms: 500,
+        stale_read_ms: 9_000,
         longest_turn_ms: 5_000,
         request_timeout_ms: 1_000,
         silence_ms: 1_500,
@@ -319,10 +341,10 @@ fn draw_settings(rng: &mut Rng) -> Settings {
 impl fmt::Display for Setup {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let Config { facts, can, settings, .. } = &self.config;
-        let Self { transport, old_rows, quirks, faults, .. } = self;
+        let Self { transport, old_rows, quirks, habits, faults, .. } = self;
         writeln!(f, "{facts:?}\n{can:?}")?;
         write!(f, "{} devices of {} tabs, ", self.devices, self.tabs_per_device)?;
-        writeln!(f, "{transport:?}, old rows {old_rows:?}, {quirks:?}")?;
+        writeln!(f, "{transport:?}, old rows {old_rows:?}, {quirks:?}, habits {habits:?}")?;
         let (page, age) = (settings.page_size, settings.max_work_age_ms);
         let budget = settings.device_budget_bytes;
         write!(f, "Pages of {page}, work is old at {age}, budget {budget}, faults {faults:?}")

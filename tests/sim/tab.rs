@@ -7,6 +7,7 @@ use crate::network::Line;
 use crate::oracle::Breach;
 use crate::screen::Screen;
 use crate::setup::THREADS;
+use crate::text;
 use crate::world::{Chat, World};
 
 const EPOCH: Millis = 1_800_000_000_000;
@@ -19,6 +20,8 @@ pub enum Life {
     Frozen,
     /// Its client was disposed. Only its journal is still at work.
     Disposed,
+    /// It has nothing left to do but purge.
+    LoggedOut,
     Dead,
 }
 
@@ -29,6 +32,8 @@ pub struct Tab {
     pub machine: Machine,
     pub screens: [Screen; THREADS.len()],
     pub is_attending: [bool; THREADS.len()],
+    /// Whether the host has said that the thread may leave memory.
+    pub is_released: [bool; THREADS.len()],
     pub lines: Vec<Line>,
     /// The number of its connection for pushed events, while it has one.
     pub link: Option<u32>,
@@ -78,6 +83,7 @@ impl World {
             machine: Machine::new(self.setup.config.clone(), self.rng.u64(..)),
             screens: Default::default(),
             is_attending: Default::default(),
+            is_released: Default::default(),
             lines: Vec::new(),
             link: None,
             last_push_arrives: 0,
@@ -110,6 +116,7 @@ impl World {
     }
 
     pub fn dispose(&mut self, tab: usize) {
+        self.oracle.page_leaves(tab);
         self.signal(tab, Signal::Closing);
         self.tabs[tab].life = Life::Disposed;
         self.offer_lock(tab);
@@ -146,7 +153,7 @@ impl World {
         delivery: impl FnOnce(&mut World) + 'static,
     ) {
         self.at(time, move |world| match world.tabs[tab].life {
-            Life::Running | Life::Disposed => delivery(world),
+            Life::Running | Life::Disposed | Life::LoggedOut => delivery(world),
             Life::Frozen => world.tabs[tab].backlog.push(Box::new(delivery)),
             Life::Dead => {}
         });
@@ -170,7 +177,13 @@ impl World {
             input,
             Input::Thread(_, ThreadInput::JournalWritten(..) | ThreadInput::JournalLoaded(_))
         );
-        if tab.life != Life::Running && !(tab.life == Life::Disposed && is_journals) {
+        let is_heard = match tab.life {
+            Life::Running => true,
+            Life::Disposed => is_journals,
+            Life::LoggedOut => matches!(input, Input::Purged(_)),
+            Life::Frozen | Life::Dead => false,
+        };
+        if !is_heard {
             return;
         }
         if matches!(input, Input::Thread(_, ThreadInput::JournalWritten(..))) {
@@ -189,8 +202,10 @@ impl World {
             }
         }
         for effect in &effects {
-            if let Effect::Settle(ticket) = effect {
-                self.oracle.command_settled(*ticket);
+            match effect {
+                Effect::Settle(ticket) => self.oracle.command_settled(*ticket),
+                Effect::LoggedOut => self.oracle.page_leaves(index),
+                _ => {}
             }
         }
         for effect in effects {
@@ -202,6 +217,11 @@ impl World {
     fn paint(&mut self, tab: usize, patch: Patch) {
         let thread = thread_named(&patch.thread_id);
         let screen = &mut self.tabs[tab].screens[thread];
+        if patch.released == Some(true) {
+            *screen = Screen::default();
+            trace!(self, "    tab{tab} t{thread} is released");
+            return self.oracle.thread_released(tab, thread);
+        }
         let before = self.trace.is_some().then(|| screen.to_string());
         let result = screen.apply(patch);
         if before.is_some_and(|before| before != screen.to_string()) {
@@ -232,7 +252,16 @@ impl World {
                 self.await_exit(tab, thread_named(&thread_id), holder, generation);
             }
             Effect::RenewAuth => self.renew_token(tab),
-            Effect::LoggedOut | Effect::Report(..) => {}
+            Effect::LoggedOut => {
+                trace!(self, "tab{tab} is logged out");
+                self.tabs[tab].life = Life::LoggedOut;
+                self.oracle.page_logged_out(tab);
+                self.log_in_again(tab);
+            }
+            Effect::Report(_, report) => {
+                let said = report.unsaved.iter().filter_map(|it| text::read(&it.message).ok()?);
+                self.oracle.check_logout_report(tab, &said.collect::<Vec<_>>());
+            }
             Effect::Call { thread_id, call, request } => {
                 self.call(tab, thread_named(&thread_id), call, request);
             }

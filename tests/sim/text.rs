@@ -7,6 +7,13 @@ use std::fmt;
 
 use replykeep::content::{Part, UiMessage};
 
+/// What a store that escapes HTML finds to rewrite. It comes before a message's first word.
+const MARKUP: &str = "salt & pepper ";
+pub const ESCAPED: &str = "&amp;";
+pub const MANGLED: &str = "[object Object]";
+/// What a store may leave where it has cut a text.
+pub const CUT_ENDS: [&str; 3] = ["", "…", "m\u{fffd}"];
+
 /// Which words of a message a text has, one bit each.
 pub type Words = u8;
 
@@ -20,6 +27,7 @@ pub struct Said {
 pub struct Wording {
     pub message: usize,
     pub is_echo: bool,
+    pub has_markup: bool,
 }
 
 /// How far a reply's one tool call has come.
@@ -57,13 +65,18 @@ pub fn covers(whole: Words, part: Words) -> bool {
     whole & part == part
 }
 
+pub fn has_hole(words: Words) -> bool {
+    words & (words + 1) != 0
+}
+
 impl Wording {
     pub fn text(self, words: std::ops::Range<usize>) -> String {
-        let word = |index| match self.is_echo {
-            true => format!("echo{index} "),
-            false => format!("m{}w{index} ", self.message),
-        };
-        words.map(word).collect()
+        let markup = if self.has_markup && words.contains(&0) { MARKUP } else { "" };
+        words.fold(markup.to_owned(), |text, index| text + &self.word(index) + " ")
+    }
+
+    pub fn word(self, index: usize) -> String {
+        if self.is_echo { format!("echo{index}") } else { format!("m{}w{index}", self.message) }
     }
 
     pub fn metadata(self) -> String {
@@ -79,7 +92,7 @@ pub fn read(content: &UiMessage) -> Result<Option<Said>, &'static str> {
     }
     let mut said: Option<Said> = None;
     let texts = content.parts.iter().filter_map(|part| part.text.as_deref());
-    for word in texts.flat_map(str::split_ascii_whitespace) {
+    for word in texts.flat_map(str::split_ascii_whitespace).filter(|it| !is_filler(it)) {
         let (message, index) = parse(word, content).ok_or("has a broken word")?;
         let said = said.get_or_insert(Said { message, words: 0 });
         if said.message != message {
@@ -91,6 +104,29 @@ pub fn read(content: &UiMessage) -> Result<Option<Said>, &'static str> {
         said.words |= 1 << index;
     }
     Ok(said)
+}
+
+/// The words of a text that is kept beside this message, as long as they are its own.
+pub fn words_in(text: &str, content: &UiMessage) -> Words {
+    let beside = UiMessage { parts: vec![Part::plain_text(text.to_owned())], ..content.clone() };
+    match (read(&beside), read(content)) {
+        (Ok(Some(one)), Ok(Some(other)))
+            if one.message == other.message && !is_rewritten(&beside) =>
+        {
+            one.words
+        }
+        _ => 0,
+    }
+}
+
+fn is_filler(word: &str) -> bool {
+    let mut known = [MARKUP, ESCAPED, MANGLED].into_iter().flat_map(str::split_ascii_whitespace);
+    !word.ends_with(|it: char| it.is_ascii_digit())
+        && (CUT_ENDS.contains(&word) || known.any(|it| it == word))
+}
+
+pub fn is_rewritten(content: &UiMessage) -> bool {
+    content.parts.iter().filter_map(|part| part.text.as_deref()).any(|it| it.contains(ESCAPED))
 }
 
 fn parse(word: &str, content: &UiMessage) -> Option<(usize, u8)> {

@@ -18,7 +18,7 @@ const MAX_STEPS: u64 = 20_000;
 type Event = Box<dyn FnOnce(&mut World)>;
 
 /// One thread of one account. Both accounts use the same thread ids.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Chat {
     pub account: usize,
     pub thread: usize,
@@ -43,6 +43,10 @@ pub struct World {
     pub oracle: Oracle,
     /// Whether the faults have stopped.
     pub is_calm: bool,
+    /// Whether reads have stopped being cached or empty too, so that the outcome can be judged.
+    pub is_taking_stock: bool,
+    /// The tab that has opened the temporary thread.
+    pub temporary_tab: Option<usize>,
     pub steps: u64,
     pub requests: u64,
     pub trace: Option<Vec<String>>,
@@ -63,6 +67,8 @@ impl World {
             server: Server::default(),
             oracle: Oracle::new(&setup),
             is_calm: false,
+            is_taking_stock: false,
+            temporary_tab: None,
             steps: 0,
             requests: 0,
             trace: (detail != Detail::None).then(Vec::new),

@@ -1,14 +1,14 @@
 //! The truth about each message: what it is, who has had it, and what was generated to replace it.
 
-use replykeep::machine::{Request, Trigger};
+use replykeep::machine::Trigger;
 
-use super::pages::Page;
 use super::tools::CallLog;
 use super::{Breach, Exception, Oracle, Stamp, Writer};
 use crate::setup::Quirk;
-use crate::text::{self, Call, Said, Words, covers, first_words};
+use crate::text::{Said, Words, covers, first_words};
 use crate::world::Chat;
 
+#[derive(Default)]
 pub struct Entry {
     pub chat: Chat,
     pub all_words: Words,
@@ -21,12 +21,40 @@ pub struct Entry {
     pub is_unnamed: bool,
     /// Whether its row has ever been elsewhere than right after its prompt's.
     pub is_displaced: bool,
-    /// Why its turn was generated twice, so that only one of the two can stand.
-    pub regenerated_by: Option<Exception>,
+    /// Whether another device has shown it before it was confirmed there.
+    pub is_overheard: bool,
+    /// When its author's device first showed it as confirmed.
+    pub confirmed: Option<Stamp>,
+    /// Whether it changed while tabs that share a journal could not write to it.
+    pub is_split: bool,
+    /// Whether it changed while tabs that share a journal differed on what that held.
+    pub is_contested: bool,
+    /// Whether it was a version that the user discarded, or came after the place of one.
+    pub is_near_discarded_version: bool,
+    /// Whether it, or an edit of it, was edited before that was confirmed.
+    pub was_edited_early: bool,
+    pub was_shown: bool,
+    /// When it last changed on a screen.
+    pub changed: Stamp,
+    /// The other turns whose start was unanswered when their device got this reply.
+    pub arrived_during: Vec<String>,
+    /// The tab that has been told that the server will never take this prompt.
+    pub refused_in: Option<usize>,
     pub receipts: Vec<Receipt>,
     /// Every word of it that the store has ever held.
     pub stored_words: Words,
-    /// The turns that were asked to answer it.
+    /// The words of its row, if the store keeps less than it is given.
+    pub abridged_to: Option<Words>,
+    /// Whether a row of it has ever left the store.
+    pub was_removed: bool,
+    pub was_beyond_reads: bool,
+    /// For each device, when a read last gave it the row.
+    pub read_by: [Option<Stamp>; 2],
+    /// For each device, whether a stale or empty read has hidden the row from it.
+    pub hidden_from: [bool; 2],
+    /// The last request of each tab that carried it before the store had it.
+    pub sends: Vec<(usize, Stamp)>,
+    /// The turns that were asked to answer it first.
     pub turn_ids: Vec<String>,
     /// The turns that were asked for in its place.
     pub rivals: Vec<String>,
@@ -39,13 +67,13 @@ pub struct Entry {
     pub is_rejected: bool,
     /// Whether a write of it that was held up has landed after its removal.
     pub is_late: bool,
-    /// Whether a device put it back after a failed regeneration, not knowing that another removed it.
+    /// Whether a device put it back, by a retry or after a failed regeneration, not knowing
+    /// that another removed it.
     pub is_restored_elsewhere: bool,
-    /// Whether its row was stored before its start was answered.
-    pub is_early: bool,
     pub is_stopped: bool,
     pub is_retracted: bool,
     pub is_retried: bool,
+    pub is_accepted: bool,
     /// For each device, whether an edit or a switch there may have taken it off the line.
     pub shelved_on: [bool; 2],
     /// The prompt of which it is an edit, and whose id it has in the store.
@@ -55,18 +83,16 @@ pub struct Entry {
     pub doubled_by: Option<Exception>,
 }
 
+#[derive(Default)]
 pub enum Kind {
+    #[default]
     Prompt,
-    Reply { prompt: usize, turn_id: String, is_regeneration: bool, starter: Writer },
-}
-
-/// A regeneration that is asked for, and has been neither started nor refused.
-pub struct Wish {
-    pub tab: usize,
-    pub thread: usize,
-    pub prompt: usize,
-    pub turn_id: String,
-    pub ticket: u32,
+    Reply {
+        prompt: usize,
+        turn_id: String,
+        is_regeneration: bool,
+        starter: Writer,
+    },
 }
 
 /// A tab has had this much of a message.
@@ -126,34 +152,17 @@ impl Oracle {
         kind: Kind,
     ) -> usize {
         let born = self.stamp();
+        let is_near_discarded_version = matches!(kind, Kind::Reply { prompt, .. } if self.entries[prompt].is_near_discarded_version);
         self.entries.push(Entry {
+            is_near_discarded_version,
             born,
             author,
             is_echo,
             is_unnamed: !self.setup.has(Quirk::NamesReplies),
-            is_displaced: false,
-            regenerated_by: None,
             chat,
             all_words: first_words(length),
             kind,
-            receipts: Vec::new(),
-            stored_words: 0,
-            turn_ids: Vec::new(),
-            rivals: Vec::new(),
-            dropped_for: None,
-            rewriter: None,
-            was_withheld: false,
-            is_rejected: false,
-            is_late: false,
-            is_restored_elsewhere: false,
-            is_early: false,
-            is_stopped: false,
-            is_retracted: false,
-            is_retried: false,
-            shelved_on: [false; 2],
-            edits: None,
-            call: CallLog::default(),
-            doubled_by: None,
+            ..Entry::default()
         });
         self.entries.len() - 1
     }
@@ -169,17 +178,25 @@ impl Oracle {
         let at = self.stamp();
         let receipt = Receipt { tab, at, words, is_complete: false, is_vouched_for: false };
         self.entries[message].add_receipt(receipt);
+        self.note_change(tab, message);
     }
 
     /// A retry of a reply takes in its prompt.
     pub fn retried(&mut self, message: usize) {
         for message in self.entries[message].prompt().into_iter().chain([message]) {
             self.entries[message].is_retried = true;
+            self.entries[message].refused_in = None;
         }
+    }
+
+    pub fn accepted(&mut self, message: usize) {
+        self.entries[message].is_accepted = true;
+        self.entries[message].refused_in = None;
     }
 
     /// The user means to undo a regeneration, even if another tab has just seen it finish.
     pub fn stop_asked(&mut self, tab: usize, thread: usize) {
+        self.note_interruption(tab, thread);
         let has_company = self.has_company(tab);
         let (page, pages) = (&self.pages[tab], &self.pages);
         for entry in self.entries.iter_mut().filter(|it| it.chat == page.chat(thread)) {
@@ -189,82 +206,8 @@ impl Oracle {
         }
     }
 
-    pub fn regeneration_asked(&mut self, wish: Wish) {
-        self.wishes.push(wish);
-    }
-
-    /// The next page cannot tell a start that was about to go out from one that did.
-    pub(super) fn doubt_wishes(&mut self, tab: usize) {
-        let (page, pages) = (&self.pages[tab], &self.pages);
-        let is_near = |other: &&Page| (other.device, other.account) == (page.device, page.account);
-        // The tab that wrote last may have been about to start what another asked for.
-        let is_its_work = |wish: &mut Wish| {
-            let wrote_last = |it: &Page| it.journaled[wish.thread] <= page.journaled[wish.thread];
-            let has_written = page.journaled[wish.thread] > page.opened;
-            wish.tab == tab
-                || (is_near(&&pages[wish.tab])
-                    && has_written
-                    && pages.iter().filter(is_near).all(wrote_last))
-        };
-        let wishes: Vec<_> = self.wishes.extract_if(.., is_its_work).collect();
-        for Wish { tab, thread, prompt, turn_id, .. } in wishes {
-            self.unanswered.push((self.pages[tab].chat(thread), turn_id.clone()));
-            self.note_rivals(tab, thread, prompt, &turn_id);
-            self.unsent.push(turn_id);
-        }
-    }
-
-    fn note_rivals(&mut self, tab: usize, thread: usize, prompt: usize, turn_id: &str) {
-        let shown = self.pages[tab].shown[thread].iter().map(|it| it.said.message);
-        for replaced in shown.skip_while(|it| *it != prompt).skip(1) {
-            self.entries[replaced].rivals.push(turn_id.to_owned());
-        }
-    }
-
     pub fn retracted(&mut self, message: usize) {
         self.entries[message].is_retracted = true;
-    }
-
-    pub fn requested(&mut self, tab: usize, thread: usize, request: &Request) {
-        let messages = match request {
-            Request::StartTurn { messages, .. } => messages.as_slice(),
-            Request::SaveMessage { message, .. } => std::slice::from_ref(message),
-            _ => return,
-        };
-        let mut sent: Vec<usize> = Vec::new();
-        for message in messages {
-            match text::read(message) {
-                Ok(said) => sent.extend(said.map(|said| said.message)),
-                Err(problem) => self.breach(Breach::Garbled, format!("a request {problem}")),
-            }
-        }
-        for message in &sent {
-            self.check_belongs(*message, self.pages[tab].chat(thread));
-        }
-        let (Request::StartTurn { turn_id, trigger, .. }, Some(&prompt)) = (request, sent.last())
-        else {
-            return;
-        };
-        if messages.iter().any(|it| text::call_of(it).is_some_and(|call| call < Call::Closed)) {
-            self.breach(Breach::CallLeftOpen, format!("in the history of {turn_id}"));
-        }
-        if self.entries[prompt].edits.is_some() && *trigger == Trigger::SubmitMessage {
-            self.line_changes(tab, thread, prompt);
-        }
-        self.wishes.retain(|wish| wish.turn_id != *turn_id);
-        if self.unsent.extract_if(.., |id| id == turn_id).count() == 0 {
-            self.unanswered.push((self.pages[tab].chat(thread), turn_id.clone()));
-        }
-        self.entries[prompt].turn_ids.push(turn_id.clone());
-        if *trigger == Trigger::RegenerateMessage {
-            self.note_rivals(tab, thread, prompt, turn_id);
-        }
-    }
-
-    pub fn start_answered(&mut self, turn_id: &str) {
-        if let Some(index) = self.unanswered.iter().position(|(_, id)| id == turn_id) {
-            self.unanswered.remove(index);
-        }
     }
 
     pub(super) fn check_belongs(&mut self, message: usize, chat: Chat) {
@@ -296,12 +239,13 @@ impl Oracle {
         if let Some(earlier) = earlier {
             let retry = self.entries[prompt].is_retried.then_some(Exception::UserRetried);
             let first = self.entries[earlier].starter().expect("it is a reply");
-            let repeat = self.excuse_for_repeat(first, starter);
-            let excuse = retry.or(repeat);
+            let repeat = self.excuse_for_repeat(prompt, first, starter);
+            let device = |writer: Writer| writer.tab.map(|tab| self.pages[tab].device);
+            // Another device's edit can take the place of a prompt that is waiting to be sent.
+            let is_foreign =
+                device(first) != device(starter) && self.entries[prompt].edits.is_some();
+            let excuse = retry.or(repeat).or(is_foreign.then_some(Exception::OtherDeviceWrote));
             self.charge(prompt, Breach::GeneratedTwice, excuse, format!("m{prompt}, as {turn_id}"));
-            for twin in [earlier, message] {
-                self.entries[twin].regenerated_by = repeat;
-            }
         }
         message
     }

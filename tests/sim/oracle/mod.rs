@@ -1,11 +1,14 @@
 //! The judge. It is told what users, tabs and the server did, and knows nothing of how the machine
 //! works: only the promise, and the limits that are admitted with it.
 
+mod blame;
 mod excuses;
 mod ledger;
+mod logout;
 mod outcome;
 mod pages;
 mod removals;
+mod requests;
 mod screens;
 mod store;
 mod tools;
@@ -15,14 +18,16 @@ use std::collections::BTreeSet;
 
 use replykeep::machine::{Config, Millis};
 
-use crate::setup::Setup;
+use crate::known::KnownFault;
+use crate::setup::{Setup, TEMPORARY};
 use crate::world::Chat;
 pub use excuses::Exception;
 use ledger::Entry;
-pub use ledger::Wish;
 use pages::{DeviceLog, Page};
 use removals::Removal;
 pub use removals::Target;
+use requests::Unanswered;
+pub use requests::Wish;
 pub use store::{Stored, Writer};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,6 +40,8 @@ pub enum Breach {
     GeneratedTwice,
     RanTwice,
     CallLeftOpen,
+    SentRefused,
+    StreamAborted,
     FalselyConfirmed,
     HalfLooksWhole,
     Shrunk,
@@ -46,24 +53,31 @@ pub enum Breach {
     WronglyDeleted,
     Returned,
     NotDeleted,
+    LeftBehind,
     TabsDisagree,
     LeftUnsettled,
     NeverSettles,
     TooManyRequests,
 }
 
+pub struct Verdict {
+    pub breach: Breach,
+    pub detail: String,
+    pub fault: Option<KnownFault>,
+}
+
 /// When something happened, in a total order.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
 pub struct Stamp {
-    time: Millis,
+    pub time: Millis,
     order: u32,
 }
 
 pub struct Oracle {
     pub now: Millis,
     /// The first breach.
-    pub verdict: Option<(Breach, String)>,
-    pub exceptions: BTreeSet<Exception>,
+    pub verdict: Option<Verdict>,
+    pub exceptions: BTreeSet<(Exception, Breach)>,
     config: Config,
     setup: Setup,
     order: u32,
@@ -72,13 +86,12 @@ pub struct Oracle {
     pages: Vec<Page>,
     devices: [DeviceLog; 2],
     removals: Vec<Removal>,
-    /// The turns whose start a tab has sent, and has had no clear answer to.
-    unanswered: Vec<(Chat, String)>,
+    unanswered: Vec<Unanswered>,
     wishes: Vec<Wish>,
     /// The turns that count as unanswered because their page ended, though they never went out.
     unsent: Vec<String>,
     /// The threads for which the server answers `gone`.
-    pub gone: Vec<Chat>,
+    gone: Vec<Chat>,
 }
 
 impl Oracle {
@@ -107,13 +120,14 @@ impl Oracle {
     }
 
     pub fn breach(&mut self, breach: Breach, detail: String) {
-        self.verdict.get_or_insert((breach, detail));
+        self.convict(breach, detail, self.blame_any(breach));
     }
 
-    fn breach_unless(&mut self, excuse: Option<Exception>, breach: Breach, detail: String) {
-        match excuse {
-            Some(exception) => _ = self.exceptions.insert(exception),
-            None => self.breach(breach, detail),
-        }
+    fn convict(&mut self, breach: Breach, detail: String, fault: Option<KnownFault>) {
+        self.verdict.get_or_insert(Verdict { breach, detail, fault });
+    }
+
+    fn has_store(&self, chat: Chat) -> bool {
+        self.config.facts.has_store() && chat.thread != TEMPORARY
     }
 }

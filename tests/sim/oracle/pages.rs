@@ -1,11 +1,12 @@
 //! The lives of pages and their journals, which say what a crash may fairly have cost.
 
-use replykeep::machine::Millis;
+use replykeep::machine::{Millis, SaveState};
 
+use super::excuses::when;
 use super::{Exception, Oracle, Stamp, Writer};
 use crate::device::DISK_MS;
 use crate::screen::Glimpse;
-use crate::setup::THREADS;
+use crate::setup::{TEMPORARY, THREADS};
 use crate::text::Said;
 use crate::world::Chat;
 
@@ -18,14 +19,23 @@ pub struct Page {
     pub account: usize,
     pub opened: Stamp,
     pub shown: [Vec<Glimpse>; THREADS.len()],
+    pub missing: [Vec<Said>; THREADS.len()],
     pub exported: [Vec<Said>; THREADS.len()],
+    /// When the store served each of its reads of the newest rows.
+    pub reads: [Vec<Stamp>; THREADS.len()],
+    /// When it first read the journal.
+    pub first_read: Option<Stamp>,
+    pub has_loaded: [bool; THREADS.len()],
     /// When its last write that was committed had been issued.
     pub journaled: [Stamp; THREADS.len()],
     /// When another tab last got a write in ahead of one of its own.
     outrun: Millis,
     pub ended: Option<Stamp>,
-    /// Until when it may not have heard what other tabs did.
-    behind_until: Option<Millis>,
+    /// Whether its client is being disposed, or logged out.
+    pub is_leaving: bool,
+    pub is_logged_out: bool,
+    /// The threads of which it has missed news, and which it has not written since.
+    missed_news: [bool; THREADS.len()],
     freezes: Vec<(Millis, Millis)>,
 }
 
@@ -33,12 +43,35 @@ pub struct Page {
 pub struct DeviceLog {
     /// From when until when the journal failed or hung.
     troubles: Vec<(Millis, Millis)>,
-    pub last_eviction: Option<Stamp>,
+    pub evictions: Vec<Stamp>,
+    /// Which account was purged, and when.
+    pub purges: Vec<(usize, Stamp)>,
+    /// When a user last did something that ends a thread's turn.
+    pub interrupted: [Stamp; THREADS.len()],
 }
 
 impl Page {
     pub fn chat(&self, thread: usize) -> Chat {
         Chat { account: self.account, thread }
+    }
+
+    pub fn shares_journal_with(&self, other: &Self) -> bool {
+        (self.device, self.account) == (other.device, other.account)
+    }
+
+    pub fn froze_since(&self, since: Stamp) -> bool {
+        self.freezes.last().is_some_and(|(_, thawed)| *thawed >= since.time)
+    }
+
+    /// A page that has ended may still have a write under way, or news.
+    fn is_active(&self, now: Millis) -> bool {
+        self.ended.is_none_or(|ended| ended.time + QUEUEING_MS >= now)
+    }
+
+    fn is_behind(&self, thread: usize, now: Millis) -> bool {
+        let is_thawing =
+            self.freezes.last().is_some_and(|(_, thawed)| *thawed >= now - QUEUEING_MS);
+        is_thawing || self.missed_news[thread]
     }
 
     /// For how long it could run after that time.
@@ -60,6 +93,29 @@ impl Oracle {
         self.doubt_wishes(tab);
     }
 
+    pub fn page_leaves(&mut self, tab: usize) {
+        self.pages[tab].is_leaving = true;
+    }
+
+    pub fn page_logged_out(&mut self, tab: usize) {
+        self.pages[tab].is_logged_out = true;
+        self.page_ended(tab);
+    }
+
+    pub fn thread_released(&mut self, tab: usize, thread: usize) {
+        // What opens the thread again knows no more than another tab would.
+        let is_troubled = self.was_troubled(self.pages[tab].device, self.now, self.now);
+        for shown in std::mem::take(&mut self.pages[tab].shown[thread]) {
+            self.entries[shown.said.message].is_split |= is_troubled && !shown.on_device;
+        }
+        self.pages[tab].missing[thread].clear();
+        self.pages[tab].has_loaded[thread] = false;
+    }
+
+    pub(super) fn note_interruption(&mut self, tab: usize, thread: usize) {
+        self.devices[self.pages[tab].device].interrupted[thread] = self.stamp();
+    }
+
     /// Its journal gets to finish, so it has all the time that it needs.
     pub fn page_disposed(&mut self, tab: usize) {
         let time = self.now + self.config.settings.journal_interval_ms + QUEUEING_MS + 1;
@@ -68,38 +124,112 @@ impl Oracle {
 
     pub fn page_froze(&mut self, tab: usize) {
         self.pages[tab].freezes.push((self.now, Millis::MAX));
+        self.touch_unsettled(self.pages[tab].device);
     }
 
     pub fn page_thawed(&mut self, tab: usize) {
         self.pages[tab].freezes.last_mut().expect("it was frozen").1 = self.now;
-        self.pages[tab].behind_until =
-            self.pages[tab].behind_until.max(Some(self.now + QUEUEING_MS));
     }
 
     /// It catches up with its next write.
-    pub fn news_missed(&mut self, tab: usize) {
-        self.pages[tab].behind_until = Some(Millis::MAX);
+    pub fn news_missed(&mut self, tab: usize, thread: usize) {
+        self.pages[tab].missed_news[thread] = true;
+        self.touch_unsettled(self.pages[tab].device);
+    }
+
+    /// The other pages that have had this one's journal open at the same time as it.
+    fn companions(&self, tab: usize) -> impl Iterator<Item = &Page> {
+        let page = &self.pages[tab];
+        let is_open_at = |page: &Page, at: Stamp| page.ended.is_none_or(|ended| at < ended);
+        self.pages.iter().filter(move |it| {
+            it.opened != page.opened
+                && it.shares_journal_with(page)
+                && is_open_at(it, page.opened)
+                && is_open_at(page, it.opened)
+        })
     }
 
     pub(super) fn has_company(&self, tab: usize) -> bool {
-        self.pages.iter().filter(|it| it.device == self.pages[tab].device).count() > 1
+        self.companions(tab).next().is_some()
     }
 
-    pub(super) fn lag_of(&self, tab: usize) -> Option<Exception> {
-        let is_behind = self.pages[tab].behind_until >= Some(self.now);
-        (is_behind && self.has_company(tab)).then_some(Exception::Behind)
+    /// A message has changed in this tab.
+    pub(super) fn note_change(&mut self, tab: usize, message: usize) {
+        self.entries[message].changed = self.stamp();
+        self.touch(tab, message);
+    }
+
+    /// Marks a message if this tab and another may now come to differ on it.
+    fn touch(&mut self, tab: usize, message: usize) {
+        let (page, thread) = (&self.pages[tab], self.entries[message].chat.thread);
+        if thread == TEMPORARY {
+            return;
+        }
+        let others = || self.companions(tab).filter(|it| it.is_active(self.now));
+        let is_split =
+            others().next().is_some() && self.was_troubled(page.device, self.now, self.now);
+        let is_contested = others()
+            .any(|other| [page, other].iter().any(|it| it.is_behind(thread, self.now)))
+            || (self.has_company(tab) && page.is_behind(thread, self.now));
+        // The page merges an emptied journal as it would another tab's removals.
+        let is_evicted = self.devices[page.device].evictions.last().is_some_and(|eviction| {
+            page.opened < *eviction && self.entries[message].born < *eviction
+        });
+        self.entries[message].is_split |= is_split;
+        self.entries[message].is_contested |= is_contested || is_evicted;
+    }
+
+    /// What is still under way, or has only just changed, is caught up in a new trouble.
+    fn touch_unsettled(&mut self, device: usize) {
+        for (tab, message) in self.unsettled(device) {
+            self.touch(tab, message);
+        }
+    }
+
+    fn unsettled(&self, device: usize) -> Vec<(usize, usize)> {
+        let recently = self.now - self.config.settings.journal_interval_ms - QUEUEING_MS;
+        let mut found = Vec::new();
+        for (tab, page) in self.pages.iter().enumerate() {
+            for (message, entry) in self.entries.iter().enumerate() {
+                if (page.device, page.account) == (device, entry.chat.account)
+                    && page.is_active(self.now)
+                    && (entry.changed.time >= recently
+                        || self
+                            .glimpses_of(tab, message)
+                            .any(|it| it.state != SaveState::Confirmed))
+                {
+                    found.push((tab, message));
+                }
+            }
+        }
+        found
+    }
+
+    pub fn journal_read(&mut self, tab: usize, works: bool) {
+        let now = self.stamp();
+        if works {
+            self.pages[tab].first_read.get_or_insert(now);
+        }
+    }
+
+    pub fn thread_loaded(&mut self, tab: usize, thread: usize, works: bool) {
+        self.pages[tab].has_loaded[thread] |= works;
     }
 
     pub fn journaled(&mut self, tab: usize, thread: usize, issued: Stamp) {
         self.pages[tab].journaled[thread] = issued;
-        if self.setup.threads == 1 {
-            self.pages[tab].behind_until.take_if(|until| *until == Millis::MAX);
-        }
+        self.pages[tab].missed_news[thread] = false;
+        self.check_not_purged(tab);
         self.note_durable_removals(tab, thread, issued);
     }
 
-    pub fn journal_refused(&mut self, tab: usize) {
+    /// The tab goes on to merge what it had not written with what another has.
+    pub fn journal_refused(&mut self, tab: usize, thread: usize) {
         self.pages[tab].outrun = self.now;
+        for (unsettled_in, message) in self.unsettled(self.pages[tab].device) {
+            let entry = &mut self.entries[message];
+            entry.is_contested |= unsettled_in == tab && entry.chat.thread == thread;
+        }
     }
 
     pub fn journal_troubled(&mut self, device: usize, until: Millis) {
@@ -107,32 +237,28 @@ impl Oracle {
         let settings = &self.config.settings;
         let until = until + settings.journal_timeout_ms + settings.backoff_max_ms;
         self.devices[device].troubles.push((self.now, until));
+        self.touch_unsettled(device);
     }
 
     pub fn evicted(&mut self, device: usize) {
-        self.devices[device].last_eviction = Some(self.stamp());
+        let now = self.stamp();
+        self.devices[device].evictions.push(now);
     }
 
     pub(super) fn was_troubled(&self, device: usize, from: Millis, to: Millis) -> bool {
         self.devices[device].troubles.iter().any(|(began, ended)| *began <= to && *ended >= from)
     }
 
-    /// Whether a device with several pages has had trouble with its journal since this message began.
-    pub(super) fn was_split(&self, message: usize) -> bool {
-        let entry = &self.entries[message];
-        (0..self.devices.len()).any(|device| {
-            let pages = self
-                .pages
-                .iter()
-                .filter(|it| (it.device, it.account) == (device, entry.chat.account));
-            pages.count() > 1 && self.was_troubled(device, entry.born.time, self.now)
-        })
-    }
-
-    /// If the device's storage has been emptied since this page opened.
-    pub(super) fn eviction_under(&self, tab: usize) -> Option<Exception> {
+    /// Why the journal may have lost what this page had written by that moment, or wrote later.
+    pub(super) fn wipe_since(&self, tab: usize, learned: Stamp) -> Option<Exception> {
         let page = &self.pages[tab];
-        (self.devices[page.device].last_eviction > Some(page.opened)).then_some(Exception::Evicted)
+        let log = &self.devices[page.device];
+        // A page that has yet to hear of a logout can write nothing more.
+        let is_purged =
+            log.purges.iter().any(|(account, at)| *account == page.account && *at > page.opened);
+        let is_ended_by_logout = page.is_logged_out;
+        when(is_purged || is_ended_by_logout, Exception::LoggedOut)
+            .or(when(log.evictions.iter().any(|at| *at > learned), Exception::Evicted))
     }
 
     /// Why what this page learned at that moment may not have reached the journal.
@@ -155,20 +281,50 @@ impl Oracle {
         self.was_troubled(page.device, learned.time, ended.time).then_some(Exception::JournalFailed)
     }
 
-    /// Why one device may have made the same request from two of its pages.
-    pub(super) fn excuse_for_repeat(&self, first: Writer, second: Writer) -> Option<Exception> {
+    /// Why a device may have forgotten the first of two requests for this message.
+    pub(super) fn excuse_for_repeat(
+        &self,
+        message: usize,
+        first: Writer,
+        second: Writer,
+    ) -> Option<Exception> {
+        // One that was held up may have arrived after one that was sent later.
+        let (first, second) =
+            if first.sent < second.sent { (first, second) } else { (second, first) };
         let (one, other) = (first.tab?, second.tab?);
-        let device = self.pages[one].device;
-        if device != self.pages[other].device {
+        let page = &self.pages[one];
+        if page.device != self.pages[other].device || one == other {
             return None;
         }
-        if one == other {
-            // Another tab may have refilled the emptied journal with what it last knew.
-            return self.eviction_under(one).filter(|_| self.has_company(one));
-        }
-        let is_alone =
-            |writer: Writer| self.was_troubled(device, writer.sent.time, writer.sent.time);
-        let alone = (is_alone(first) || is_alone(second)).then_some(Exception::ActedAlone);
-        alone.or(self.eviction_under(one)).or(self.eviction_under(other))
+        let thread = self.entries[message].chat.thread;
+        let is_unrecorded =
+            self.is_unrecorded(one, thread, first.sent) && page.ended < Some(second.sent);
+        when(is_unrecorded, Exception::JournalFailed).or(self.wipe_since(one, first.sent))
+    }
+
+    /// The next page cannot know that a row with another id is of a message which it has as unsent.
+    pub(super) fn excuse_for_unrecorded_send(&self, message: usize) -> Option<Exception> {
+        let entry = &self.entries[message];
+        let is_unrecorded =
+            |(tab, sent): &(usize, Stamp)| self.is_unrecorded(*tab, entry.chat.thread, *sent);
+        when(
+            self.is_anonymous(message) && entry.sends.iter().any(is_unrecorded),
+            Exception::JournalFailed,
+        )
+    }
+
+    /// A request waits for a journal that works, so only one that fails until the page ends misses it.
+    fn is_unrecorded(&self, tab: usize, thread: usize, sent: Stamp) -> bool {
+        let page = &self.pages[tab];
+        page.ended.is_some()
+            && page.journaled[thread] < sent
+            && self.was_troubled(page.device, sent.time, sent.time)
+    }
+
+    /// A page that could not load a thread knows nothing of what earlier ones did to it.
+    pub(super) fn excuse_for_ignorance(&self, tab: usize, thread: usize) -> Option<Exception> {
+        let page = &self.pages[tab];
+        let is_troubled = self.was_troubled(page.device, page.opened.time, self.now);
+        when(!page.has_loaded[thread] && is_troubled, Exception::JournalFailed)
     }
 }

@@ -15,8 +15,7 @@ impl Oracle {
     pub fn tool_ran(&mut self, tab: usize, message: usize) {
         let run = Writer { tab: Some(tab), sent: self.stamp(), is_late: false };
         if let Some(first) = self.entries[message].call.runs.last() {
-            let excuse =
-                self.excuse_for_repeat(*first, run).or(self.excuse_for_amnesia(message, *first));
+            let excuse = self.excuse_for_repeat(message, *first, run);
             self.charge(message, Breach::RanTwice, excuse, format!("the call of m{message}"));
         }
         self.entries[message].call.runs.push(run);
@@ -36,7 +35,7 @@ impl Oracle {
             let device = |writer: &Writer| writer.tab.map(|tab| self.pages[tab].device);
             let excuse = (entry.is_retried.then_some(Exception::UserRetried))
                 .or((device(first) != device(&starter)).then_some(Exception::OtherDeviceWrote))
-                .or(self.excuse_for_repeat(*first, starter));
+                .or(self.excuse_for_repeat(message, *first, starter));
             self.charge(
                 message,
                 Breach::GeneratedTwice,
@@ -45,14 +44,6 @@ impl Oracle {
             );
         }
         self.entries[message].call.continuations.push(starter);
-    }
-
-    /// A page that could not journal its claim has left nothing for the next to go by.
-    fn excuse_for_amnesia(&self, message: usize, first: Writer) -> Option<Exception> {
-        let device = self.pages[first.tab?].device;
-        let time = first.sent.time;
-        let is_split = self.was_split(message) && self.was_troubled(device, time, self.now);
-        is_split.then_some(Exception::ActedAlone)
     }
 
     pub(super) fn check_answer_kept(&mut self, tab: usize, message: usize) {
@@ -65,7 +56,7 @@ impl Oracle {
         };
         if let Some(&(giver, at, _)) = entry.call.answers.iter().find(is_lost) {
             let forgotten = self.excuse_for_forgetting(giver, entry.chat.thread, at, false);
-            let excuse = forgotten.or(self.eviction_under(tab)).or(self.eviction_under(giver));
+            let excuse = forgotten.or(self.wipe_since(giver, at));
             self.charge(
                 message,
                 Breach::Lost,

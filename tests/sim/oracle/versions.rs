@@ -1,23 +1,41 @@
 //! What edits and switches take off the line. That may leave the store, but never the device.
 
+use replykeep::machine::SaveState;
+
 use super::ledger::Entry;
-use super::{Exception, Oracle};
-use crate::text::{Said, Words};
+use super::{Breach, Exception, Oracle};
+use crate::text::Said;
 
 impl Oracle {
     /// All but what this tab shows ahead of `first` may give way.
     pub fn line_changes(&mut self, tab: usize, thread: usize, first: usize) {
+        for message in self.all_but_those_before(tab, thread, first) {
+            self.entries[message].shelved_on[self.pages[tab].device] = true;
+        }
+    }
+
+    /// Another version comes in its place, and what followed it gives way.
+    pub(super) fn version_discarded(&mut self, tab: usize, thread: usize, version: usize) {
+        self.line_changes(tab, thread, version);
+        for message in self.all_but_those_before(tab, thread, version) {
+            self.entries[message].is_near_discarded_version = true;
+        }
+    }
+
+    fn all_but_those_before(&self, tab: usize, thread: usize, first: usize) -> Vec<usize> {
         let page = &self.pages[tab];
         let shown = page.shown[thread].iter().map(|it| it.said.message);
-        let staying: Vec<usize> = shown.take_while(|message| *message != first).collect();
-        for (message, entry) in self.entries.iter_mut().enumerate() {
-            let may_go = entry.chat == page.chat(thread) && !staying.contains(&message);
-            entry.shelved_on[page.device] |= may_go;
-        }
+        let before: Vec<usize> = shown.take_while(|message| *message != first).collect();
+        let is_wanted =
+            |it: &usize| self.entries[*it].chat == page.chat(thread) && !before.contains(it);
+        (0..self.entries.len()).filter(is_wanted).collect()
     }
 
     pub fn edit_written(&mut self, message: usize, edited: usize) {
         self.entries[message].edits = Some(edited);
+        let (tab, original) = (self.entries[message].author, self.original(edited));
+        let is_early = self.glimpses_of(tab, edited).any(|it| it.state != SaveState::Confirmed);
+        self.entries[original].was_edited_early |= is_early;
     }
 
     /// The prompt whose id it has in the store.
@@ -35,18 +53,27 @@ impl Oracle {
         })
     }
 
-    /// Two devices edited one prompt, and the store keeps the edit that came last.
-    pub(super) fn has_rival_edit(&self, message: usize) -> bool {
-        let device = |it: usize| self.pages[self.entries[it].author].device;
-        let is_edit = |it: usize| self.entries[it].edits.is_some();
-        let is_rival = |it: usize| {
-            is_edit(it)
+    /// Another device's edit of a stored prompt is, to this one, the server's edit of its row.
+    pub(super) fn is_edited_elsewhere(&self, tab: usize, message: usize) -> bool {
+        let is_foreign_version = |it: usize| {
+            let entry = &self.entries[it];
+            it != message
                 && self.original(it) == self.original(message)
-                && device(it) != device(message)
+                && entry.stored_words != 0
+                && (self.pages[entry.author].device != self.pages[tab].device
+                    || entry.shelved_on[1 - self.pages[tab].device])
         };
-        is_edit(message)
-            && self.entries[message].stored_words != 0
-            && (0..self.entries.len()).any(is_rival)
+        self.entries[message].stored_words != 0 && (0..self.entries.len()).any(is_foreign_version)
+    }
+
+    /// A switch or a discard has not put another version in this one's place.
+    pub fn no_version_shown(&mut self, tab: usize, message: usize) {
+        self.charge(
+            message,
+            Breach::NotShown,
+            None,
+            format!("a version of m{message} in tab{tab}"),
+        );
     }
 
     pub fn exported(&mut self, tab: usize, thread: usize, said: Vec<Said>) {
@@ -62,18 +89,5 @@ impl Oracle {
 
     pub(super) fn is_shelved(&self, message: usize) -> bool {
         (0..self.devices.len()).any(|device| self.is_shelved_on(device, message))
-    }
-
-    /// What this tab has of a message that is off the line, or that another device has taken off it.
-    pub(super) fn shelved_words(&self, tab: usize, message: usize) -> Words {
-        let (page, entry) = (&self.pages[tab], &self.entries[message]);
-        let mut devices = (0..self.devices.len()).filter(|it| self.is_shelved_on(*it, message));
-        let exported = page.exported[entry.chat.thread].iter().filter(|it| it.message == message);
-        let kept = exported.fold(0, |words, it| words | it.words);
-        match devices.find(|device| *device != page.device) {
-            Some(_) => kept | entry.stored_words,
-            None if self.is_shelved(message) => kept,
-            None => 0,
-        }
     }
 }

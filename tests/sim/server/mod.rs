@@ -1,18 +1,21 @@
 //! The server's routes. It keeps to the facts that it declares, and takes every liberty besides.
 
+mod history;
 mod model;
+mod reads;
 mod store;
 mod wire;
 
 use replykeep::content::{Role, UiMessage};
 use replykeep::machine::*;
 
+use crate::habit::Habit;
 use crate::oracle::{Stamp, Writer};
 use crate::setup::{Fault, Quirk, THREADS, Transport};
-use crate::text;
 use crate::world::{Chat, World};
 use model::{End, Generation};
-use store::{Row, Store};
+use store::Store;
+pub use wire::FIRST_STEP_WORDS;
 
 #[derive(Default)]
 pub struct Server {
@@ -32,7 +35,7 @@ pub struct Caller {
 }
 
 pub struct Served {
-    pub answer: Result<String, Code>,
+    pub answer: Result<String, Failure>,
     /// The generation that the response goes on to stream.
     pub stream: Option<usize>,
 }
@@ -53,9 +56,8 @@ impl World {
         let answer = match request {
             _ if self.store(chat).is_gone => Err(Code::Gone),
             Request::StartTurn { turn_id, trigger, messages, message_id, .. } => {
-                let prompt = messages.last().expect("a turn has a prompt");
-                let generation =
-                    self.start_turn(chat, writer, turn_id, (trigger, message_id.is_some()), prompt);
+                let asked = (trigger, message_id.is_some());
+                let generation = self.start_turn(chat, writer, turn_id, asked, &messages);
                 return self.opening(generation, false);
             }
             Request::ResumeTurn { .. } | Request::StopTurn { .. }
@@ -63,6 +65,7 @@ impl World {
             {
                 Err(Code::Unsupported)
             }
+            Request::ResumeTurn { .. } if self.setup.does(Habit::UselessResume) => done(),
             Request::ResumeTurn { turn_key } => match self.resumable(chat, turn_key) {
                 Some(generation) => return self.opening(generation, true),
                 None => done(),
@@ -72,15 +75,16 @@ impl World {
                 done()
             }
             Request::RecoverReply { turn_key, .. } => Ok(self.second_copy(chat, turn_key)),
-            Request::LoadMessages { limit, before } => Ok(self.page(chat, limit as usize, before)),
+            Request::LoadMessages { limit, before } => {
+                return Served { answer: self.page(caller, limit as usize, before), stream: None };
+            }
             Request::SaveMessage { message, after } => self.save(chat, writer, message, after),
             Request::DeleteMessage { message_id } => {
                 self.delete_row(chat, &message_id);
                 done()
             }
             Request::DeleteThread => {
-                self.end_generations(|it| it.chat == chat, End::Lost);
-                self.delete_thread(chat);
+                self.delete_thread(chat, writer);
                 done()
             }
             Request::Ping => done(),
@@ -89,7 +93,13 @@ impl World {
                 done()
             }
         };
+        let answer = answer.map_err(|code| Failure::new(code, "The server refuses."));
         Served { answer, stream: None }
+    }
+
+    pub fn delete_thread(&mut self, chat: Chat, writer: Writer) {
+        self.end_generations(|it| it.chat == chat, End::Lost);
+        self.delete_rows(chat, writer);
     }
 
     fn opening(&mut self, index: usize, is_resumed: bool) -> Served {
@@ -125,8 +135,8 @@ impl World {
         }
         if !self.strikes(Fault::FalseAck) {
             let after = after.filter(|_| self.setup.config.facts.saves_in_place);
-            let said = text::read(&message).expect("the oracle has read it");
-            self.put(chat, Row::of(&message, said, writer), after.as_deref());
+            let row = self.row_of(&message, writer);
+            self.put(chat, row, after.as_deref());
         }
         Ok(format!(r#"{{"id":"{}"}}"#, message.id))
     }

@@ -3,11 +3,11 @@
 use replykeep::content::{Json, Role, UiMessage};
 use replykeep::machine::*;
 
-use super::store::Row;
-use super::wire::Beat;
+use super::wire::{Beat, FIRST_STEP_WORDS};
+use crate::habit::Habit;
 use crate::network::json;
 use crate::oracle::Writer;
-use crate::setup::{Fault, OldRows, Quirk, Transport, pick};
+use crate::setup::{Fault, OldRows, Quirk, TEMPORARY, Transport, pick};
 use crate::text::{self, Call, Said, Wording, first_words};
 use crate::world::{Chat, World};
 
@@ -60,8 +60,9 @@ impl World {
         writer: Writer,
         turn_id: String,
         (trigger, names_message): (Trigger, bool),
-        prompt: &UiMessage,
+        history: &[UiMessage],
     ) -> usize {
+        let (prompt, earlier) = history.split_last().expect("a turn has a prompt");
         let repeat = self.server.generations.iter().position(|it| it.turn_id == turn_id);
         if let Some(index) = repeat.filter(|_| self.setup.config.facts.idempotent_turns) {
             return index;
@@ -72,7 +73,7 @@ impl World {
         let asked = text::read(prompt).ok().flatten().expect("the oracle has read it");
         let length = self.rng.usize(2..=4);
         let call = self.setup.has_tools().then(|| pick(&mut self.rng, CALLS)).flatten();
-        let is_echo = self.setup.has(Quirk::RepeatsWording) && self.rng.bool();
+        let is_echo = self.repeats_wording();
         let message =
             self.oracle.generation_began(asked.message, &turn_id, trigger, length, is_echo, writer);
         trace!(self, "SERVER generates m{message}, {length} words, for m{}", asked.message);
@@ -80,7 +81,12 @@ impl World {
             self.cut_thread(chat, &prompt.id, message);
         }
         let mut replaces = Vec::new();
-        if trigger == Trigger::RegenerateMessage {
+        if self.setup.does(Habit::MergedById) {
+            self.merge_by_id(chat, writer, earlier);
+        }
+        if self.setup.does(Habit::WholesaleSaves) && chat.thread != TEMPORARY {
+            self.save_wholesale(chat, writer, history, message);
+        } else if trigger == Trigger::RegenerateMessage {
             let rows = self.store(chat).rows.iter();
             let later = rows.skip_while(|row| row.message() != Some(asked.message)).skip(1);
             replaces = later.map(|row| row.id.clone()).collect();
@@ -90,12 +96,13 @@ impl World {
             if self.setup.has(Quirk::OwnPromptIds) {
                 prompt.id = format!("s{}", self.count());
             }
-            self.put(chat, Row::of(&prompt, Some(asked), writer), None);
+            let row = self.row_of(&prompt, writer);
+            self.put(chat, row, None);
         }
-        let index = self.server.generations.len();
+        let (index, wording) = (self.server.generations.len(), self.wording(message, is_echo));
         self.server.generations.push(Generation {
             chat,
-            wording: Wording { message, is_echo },
+            wording,
             length,
             spoken: 0,
             beats: Vec::new(),
@@ -111,6 +118,20 @@ impl World {
         self.emit(index, Beat::Start);
         self.think(index);
         index
+    }
+
+    pub fn repeats_wording(&mut self) -> bool {
+        self.setup.does(Habit::RepeatedWording) && self.rng.u8(..4) > 0
+    }
+
+    pub fn wording(&self, message: usize, is_echo: bool) -> Wording {
+        Wording { message, is_echo, has_markup: self.setup.does(Habit::RewrittenText) }
+    }
+
+    /// The reply of this turn, and whether the server has ended it.
+    pub fn reply_of(&self, turn_id: &str) -> Option<(usize, bool)> {
+        let generation = self.server.generations.iter().rfind(|it| it.turn_id == turn_id)?;
+        Some((generation.wording.message, generation.end.is_some()))
     }
 
     /// A server that stores prompts takes an edit by deleting the old one, and all that follows it.
@@ -246,9 +267,15 @@ impl World {
 
     fn store_reply(&mut self, index: usize, outcome: Option<&str>, is_late: bool) {
         let generation = &self.server.generations[index];
-        let row = json(&generation.row(&self.setup, outcome)).parse().expect("it is a message");
+        let (chat, rows) = (generation.chat, generation.rows(&self.setup, outcome));
+        let is_in_steps = self.setup.has_steps() && generation.spoken > FIRST_STEP_WORDS;
         let writer = Writer { tab: None, sent: self.oracle.stamp(), is_late };
-        self.put(generation.chat, Row::of(&row, Some(generation.said()), writer), None);
+        for row in rows {
+            let mut row = self.row_of(&json(&row).parse().expect("it is a message"), writer);
+            row.stored.is_segment |= is_in_steps && self.setup.does(Habit::RowPerStep);
+            row.stored.is_abridged |= is_in_steps && self.setup.does(Habit::LastStepOnly);
+            self.put(chat, row, None);
+        }
     }
 
     fn emit(&mut self, index: usize, beat: Beat) {
@@ -288,8 +315,11 @@ impl World {
     fn hang_up_on(&mut self, index: usize, which: impl Fn(usize) -> bool, is_heard: bool) {
         let listeners = &mut self.server.generations[index].listeners;
         let dropped: Vec<_> = listeners.extract_if(.., |(tab, _)| which(*tab)).collect();
-        for (tab, call) in dropped.into_iter().filter(|_| is_heard) {
-            self.end_stream(tab, call);
+        for (tab, call) in dropped {
+            match is_heard {
+                true => self.end_stream(tab, call),
+                false => self.mute(tab, call),
+            }
         }
     }
 

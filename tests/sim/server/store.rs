@@ -1,23 +1,25 @@
-//! The server's rows, and the past versions of them that a stale read may show.
+//! The server's rows, and what it makes of a message that it is given.
 
 use std::rc::Rc;
 
 use replykeep::content::{Json, Role, UiMessage};
 use replykeep::machine::Millis;
 
+use super::reads::Reads;
+use crate::habit::Habit;
 use crate::oracle::{Stored, Writer};
-use crate::setup::{Fault, Quirk};
-use crate::text::Said;
+use crate::setup::{Quirk, TEMPORARY};
+use crate::text::{self, CUT_ENDS, ESCAPED, MANGLED, Said};
 use crate::world::{Chat, World};
 
-/// Less than the span over which a row must be missed, which is what that setting is for.
-const MAX_STALENESS_MS: Millis = 300;
+/// How many words fit in a column that cuts its text.
+const COLUMN_WORDS: usize = 2;
 
 pub struct Row {
     pub id: String,
     role: Role,
-    json: String,
-    stored: Stored,
+    pub json: String,
+    pub stored: Stored,
 }
 
 #[derive(Default)]
@@ -26,46 +28,67 @@ pub struct Store {
     pub tombstones: Vec<String>,
     pub is_gone: bool,
     /// The rows as they were until each of these times.
-    past: Vec<(Millis, Vec<Rc<Row>>)>,
-    /// The rows that a read has left out. None is left out twice.
-    withheld: Vec<String>,
+    pub past: Vec<(Millis, Vec<Rc<Row>>)>,
+    pub reads: Reads,
 }
 
 impl Row {
-    pub fn of(message: &UiMessage, said: Option<Said>, writer: Writer) -> Self {
-        let marks = message.metadata.as_ref().map_or("", Json::text);
-        let stored = Stored {
-            said,
-            is_finished: !marks.contains(r#""outcome""#),
-            is_segment: marks.contains(r#""segment""#),
-            writer,
-        };
-        let json = Json::of(message).text().to_owned();
-        Self { id: message.id.clone(), role: message.role, json, stored }
-    }
-
     pub fn message(&self) -> Option<usize> {
         self.stored.said.map(|said| said.message)
     }
 }
 
 impl World {
+    /// What the store makes of a message.
+    pub(super) fn row_of(&mut self, message: &UiMessage, writer: Writer) -> Row {
+        let read = |message: &UiMessage| text::read(message).ok().flatten();
+        let (given, mut message) = (read(message), message.clone());
+        let is_reply = message.role == Role::Assistant;
+        for text in message.parts.iter_mut().filter_map(|part| part.text.as_mut()) {
+            if self.setup.does(Habit::RewrittenText) {
+                *text = text.replace("& ", &format!("{ESCAPED} "));
+            }
+            if self.setup.does(Habit::MangledText) && is_reply {
+                *text = MANGLED.into();
+            }
+            if self.setup.does(Habit::CutText) {
+                cut(text, CUT_ENDS[given.map_or(0, |it| it.message) % CUT_ENDS.len()]);
+            }
+        }
+        let said = read(&message).or(given.map(|said| Said { words: 0, ..said }));
+        let marks = message.metadata.as_ref().map_or("", Json::text);
+        let stored = Stored {
+            said,
+            is_finished: !marks.contains(r#""outcome""#),
+            is_segment: marks.contains(r#""segment""#),
+            is_abridged: said != given,
+            written: self.oracle.stamp(),
+            writer,
+        };
+        let json = Json::of(&message).text().to_owned();
+        Row { id: message.id, role: message.role, json, stored }
+    }
+
     pub(super) fn store(&mut self, chat: Chat) -> &mut Store {
         &mut self.server.stores[chat.account][chat.thread]
+    }
+
+    pub fn is_gone(&self, chat: Chat) -> bool {
+        self.server.stores[chat.account][chat.thread].is_gone
     }
 
     pub fn stored(&self, chat: Chat) -> Vec<Stored> {
         self.server.stores[chat.account][chat.thread].rows.iter().map(|row| row.stored).collect()
     }
 
-    fn change(&mut self, chat: Chat, edit: impl FnOnce(&mut Vec<Rc<Row>>)) {
+    pub(super) fn change(&mut self, chat: Chat, edit: impl FnOnce(&mut Vec<Rc<Row>>)) {
         let now = self.now;
         self.server.changes += 1;
         let store = self.store(chat);
         store.past.push((now, store.rows.clone()));
         edit(&mut store.rows);
         let rows = self.stored(chat);
-        self.oracle.rows_changed(&rows);
+        self.oracle.rows_changed(chat, &rows, &self.beyond_window(chat));
         let show = |row: &Rc<Row>| match row.stored.said {
             Some(said) => format!(" [{:.8} {said:?}]", row.id),
             None => format!(" [{:.8}]", row.id),
@@ -82,7 +105,7 @@ impl World {
     pub(super) fn put(&mut self, chat: Chat, row: Row, after: Option<&str>) {
         let is_idempotent = self.setup.config.facts.keeping(row.role).idempotent;
         let store = self.store(chat);
-        if store.is_gone || store.tombstones.contains(&row.id) {
+        if chat.thread == TEMPORARY || store.is_gone || store.tombstones.contains(&row.id) {
             return;
         }
         let is_own_update = |old: &Row| {
@@ -125,42 +148,18 @@ impl World {
         }
     }
 
-    pub(super) fn delete_thread(&mut self, chat: Chat) {
-        self.remove_rows(chat, |_| true);
-        self.oracle.gone.extend(self.setup.has(Quirk::Tombstones).then_some(chat));
+    pub(super) fn delete_rows(&mut self, chat: Chat, writer: Writer) {
+        let rows = self.remove_rows(chat, |_| true);
+        self.oracle.thread_deleted(chat, writer, &rows);
         self.store(chat).is_gone = self.setup.has(Quirk::Tombstones);
     }
+}
 
-    pub(super) fn page(&mut self, chat: Chat, mut limit: usize, before: Option<String>) -> String {
-        let age =
-            if self.strikes(Fault::StaleRead) { self.rng.i64(0..MAX_STALENESS_MS) } else { 0 };
-        let as_of = self.now - age;
-        let store = self.store(chat);
-        let past = store.past.iter().find(|(until, _)| *until > as_of);
-        let mut rows = past.map_or(&store.rows, |(_, rows)| rows).clone();
-        if let Some(before) = before {
-            // A cursor outlives its row, as one made of a sequence number does.
-            let versions = store.past.iter().map(|(_, rows)| rows).chain([&store.rows]);
-            let older = versions
-                .rev()
-                .find_map(|rows| Some(&rows[..rows.iter().position(|row| row.id == before)?]));
-            match (rows.iter().position(|row| row.id == before), older) {
-                (Some(end), _) => rows.truncate(end),
-                (None, Some(older)) => rows.retain(|row| older.iter().any(|it| it.id == row.id)),
-                (None, None) => {}
-            }
-        }
-        if !rows.is_empty() && self.strikes(Fault::PartialRead) {
-            let index = self.rng.usize(..rows.len());
-            if self.rng.bool() || self.store(chat).withheld.contains(&rows[index].id) {
-                limit = limit.min(index + 1);
-            } else {
-                self.oracle.row_withheld(chat, rows[index].message());
-                self.store(chat).withheld.push(rows.remove(index).id.clone());
-            }
-        }
-        let start = rows.len().saturating_sub(limit);
-        let page: Vec<&str> = rows[start..].iter().map(|row| row.json.as_str()).collect();
-        format!(r#"{{"messages":[{}],"hasOlder":{}}}"#, page.join(","), start > 0)
+fn cut(text: &mut String, end: &str) {
+    // Each word ends with its number, and a space.
+    let spaces = text.match_indices(' ').map(|(at, _)| at);
+    let mut ends = spaces.filter(|at| text[..*at].ends_with(|it: char| it.is_ascii_digit()));
+    if let (Some(last), Some(_)) = (ends.nth(COLUMN_WORDS - 1), ends.next()) {
+        text.replace_range(last + 1.., end);
     }
 }

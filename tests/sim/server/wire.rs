@@ -1,9 +1,16 @@
 //! A generation as JSON: its events in each transport, and its row.
 
+use std::ops::Range;
+
 use super::model::{End, Generation};
+use crate::habit::Habit;
 use crate::setup::{Quirk, Setup, Transport};
 
 const SOURCE: &str = r#"{"type":"source-url","sourceId":"s","url":"about:blank"}"#;
+/// The tool that the server runs between two steps.
+const STEP_CALL: &str =
+    r#"{"type":"tool-s","toolCallId":"s","input":{},"state":"output-available","output":"done"}"#;
+pub const FIRST_STEP_WORDS: usize = 1;
 
 #[derive(Clone, Copy)]
 pub enum Beat {
@@ -25,25 +32,47 @@ impl Generation {
         let is_ai_sdk = setup.transport == Transport::Bytes;
         let event = |kind: &str, fields: &str| format!(r#"{{"type":"{kind}"{fields}}}"#);
         let text = |words| self.wording.text(words);
+        let part_of = |word| usize::from(setup.has_steps() && word >= FIRST_STEP_WORDS);
         let mut events = Vec::new();
+        // It goes with every word, as only the metadata says whose they are, and a push can be lost.
+        if self.wording.is_echo && matches!(beat, Beat::Word(_) | Beat::End(End::Finished)) {
+            let metadata = self.wording.metadata();
+            events.push(match is_ai_sdk {
+                true => event("message-metadata", &format!(r#","messageMetadata":{metadata}"#)),
+                false => event("metadata", &format!(r#","metadata":{metadata}"#)),
+            });
+        }
         match beat {
             Beat::Start => {
                 let id = format!(r#","messageId":"r{}""#, self.wording.message);
                 events.push(event("start", if setup.has(Quirk::NamesReplies) { &id } else { "" }));
-                let metadata = self.wording.metadata();
-                events.extend(self.wording.is_echo.then(|| match is_ai_sdk {
-                    true => event("message-metadata", &format!(r#","messageMetadata":{metadata}"#)),
-                    false => event("metadata", &format!(r#","metadata":{metadata}"#)),
-                }));
             }
             Beat::Word(word) if setup.has(Quirk::Cumulative) => {
                 let part = format!(r#"{{"type":"text","text":"{}"}}"#, text(0..word + 1));
                 events.push(event("part", &format!(r#","id":"0","part":{part}"#)));
             }
             Beat::Word(word) => {
-                events
-                    .extend((is_ai_sdk && word == 0).then(|| event("text-start", r#","id":"0""#)));
-                let fields = format!(r#","id":"0","delta":"{}""#, text(word..word + 1));
+                let id = format!(r#","id":"{}""#, part_of(word));
+                let begins_step = word > 0 && part_of(word) > part_of(word - 1);
+                if begins_step && is_ai_sdk {
+                    let call = r#","toolCallId":"s","providerExecuted":true"#;
+                    events.extend([
+                        event("text-end", r#","id":"0""#),
+                        event(
+                            "tool-input-available",
+                            &format!(r#"{call},"toolName":"s","input":{{}}"#),
+                        ),
+                        event("tool-output-available", &format!(r#"{call},"output":"done""#)),
+                        event("finish-step", ""),
+                        event("start-step", ""),
+                    ]);
+                } else if begins_step {
+                    events.push(event("part", &format!(r#","part":{STEP_CALL}"#)));
+                }
+                events.extend(
+                    (is_ai_sdk && (word == 0 || begins_step)).then(|| event("text-start", &id)),
+                );
+                let fields = format!(r#"{id},"delta":"{}""#, text(word..word + 1));
                 events.push(event("text-delta", &fields));
             }
             Beat::Call if is_ai_sdk => {
@@ -77,7 +106,8 @@ impl Generation {
                 events.push(event("segment", &fields));
             }
             Beat::End(End::Finished) if is_ai_sdk => {
-                events.extend(self.sequel.is_none().then(|| event("text-end", r#","id":"0""#)));
+                let id = format!(r#","id":"{}""#, part_of(self.length - 1));
+                events.extend(self.sequel.is_none().then(|| event("text-end", &id)));
                 events.push(event("finish", ""));
             }
             Beat::End(End::Finished) => {
@@ -120,20 +150,33 @@ impl Generation {
         }
     }
 
-    pub fn row(&self, setup: &Setup, outcome: Option<&str>) -> String {
-        let prefix = if setup.has(Quirk::NamesReplies) { 'r' } else { 'x' };
-        self.message(setup, &format!("{prefix}{}", self.wording.message), outcome)
+    pub fn rows(&self, setup: &Setup, outcome: Option<&str>) -> Vec<String> {
+        let number = self.wording.message;
+        let id = format!("{}{number}", if setup.has(Quirk::NamesReplies) { 'r' } else { 'x' });
+        let (first, last) = (0..FIRST_STEP_WORDS, FIRST_STEP_WORDS..self.spoken);
+        if !setup.has_steps() || last.is_empty() {
+            vec![self.message(setup, &id, 0..self.spoken, outcome)]
+        } else if setup.does(Habit::RowPerStep) {
+            let second = self.message(setup, &format!("y{number}"), last, outcome);
+            vec![self.message(setup, &id, first, outcome), second]
+        } else {
+            vec![self.message(setup, &id, last, outcome)]
+        }
     }
 
     /// What a second store has, which knows the row's id only if the stream did.
     pub fn copy(&self, setup: &Setup) -> String {
-        match setup.has(Quirk::NamesReplies) {
-            true => self.row(setup, None),
-            false => self.message(setup, "", None),
-        }
+        let id = setup.has(Quirk::NamesReplies).then(|| format!("r{}", self.wording.message));
+        self.message(setup, &id.unwrap_or_default(), 0..self.spoken, None)
     }
 
-    fn message(&self, setup: &Setup, id: &str, outcome: Option<&str>) -> String {
+    fn message(
+        &self,
+        setup: &Setup,
+        id: &str,
+        words: Range<usize>,
+        outcome: Option<&str>,
+    ) -> String {
         let key = setup.has(Quirk::MarksRowsWithTurn).then(|| self.key());
         let marks = [("outcome", outcome), ("turnKey", key.as_deref())].into_iter();
         let marks = marks.filter_map(|(name, value)| Some(format!(r#""{name}":"{}""#, value?)));
@@ -141,8 +184,9 @@ impl Generation {
         if self.wording.is_echo {
             metadata += &format!(r#","number":{}"#, self.wording.message);
         }
-        let mut parts =
-            vec![format!(r#"{{"type":"text","text":"{}"}}"#, self.wording.text(0..self.spoken))];
+        let is_first_step = words.end < self.spoken;
+        let mut parts = vec![format!(r#"{{"type":"text","text":"{}"}}"#, self.wording.text(words))];
+        parts.extend(is_first_step.then(|| STEP_CALL.to_owned()));
         let has_called = self.beats.iter().any(|beat| matches!(beat, Beat::Call));
         parts.extend(self.parts_after_text().into_iter().filter(|_| has_called));
         let parts = format!("[{}]", parts.join(","));

@@ -1,0 +1,82 @@
+//! Which known fault a breach is put down to, if one has touched its message. It is a breach all
+//! the same.
+
+use super::Breach::*;
+use super::ledger::{Entry, Kind};
+use super::{Breach, Oracle};
+use crate::habit::Habit;
+use crate::known::KnownFault;
+use crate::setup::Quirk;
+
+impl Oracle {
+    pub(super) fn blame(&self, message: usize, breach: Breach) -> Option<KnownFault> {
+        let entry = &self.entries[message];
+        let is_untidy = matches!(breach, ShownTwice | StoredTwice | NotDeleted | Misordered);
+        let is_nameless_turn =
+            entry.prompt().is_some() && entry.is_unnamed && !self.setup.has(Quirk::NamesTurns);
+        let suspects = [
+            (
+                KnownFault::RowPerStep,
+                self.setup.does(Habit::RowPerStep) && entry.prompt().is_some(),
+            ),
+            (KnownFault::MergedById, self.setup.does(Habit::MergedById) && entry.is_unnamed),
+            (KnownFault::TabsActAlone, entry.is_split),
+            (KnownFault::TabsMerge, entry.is_contested),
+            (KnownFault::PresumedTurn, self.is_near_presumed_turn(message)),
+            (KnownFault::PresumedTurn, breach == Returned && is_nameless_turn),
+            (KnownFault::MatchedByPlace, self.is_hard_to_match(message)),
+            (KnownFault::RowsOutOfOrder, self.is_upset_by_order(message, breach)),
+            (KnownFault::TangledVersions, entry.is_near_discarded_version && is_untidy),
+            (KnownFault::TangledVersions, self.entries[self.original(message)].was_edited_early),
+        ];
+        suspects.into_iter().find_map(|(fault, is_suspect)| is_suspect.then_some(fault))
+    }
+
+    /// For a breach that names no message.
+    pub(super) fn blame_any(&self, breach: Breach) -> Option<KnownFault> {
+        let may_be_of_a_message = matches!(breach, Garbled | CallLeftOpen);
+        let mut messages = (0..self.entries.len()).filter(|_| may_be_of_a_message);
+        messages.find_map(|message| self.blame(message, breach))
+    }
+
+    /// Whether the store's order is not that of the turns, in a way that can cause this breach.
+    fn is_upset_by_order(&self, message: usize, breach: Breach) -> bool {
+        let mut fellows = self.entries.iter().filter(|it| it.chat == self.entries[message].chat);
+        let is_paged =
+            self.config.settings.page_size < 100 || self.setup.does(Habit::NewestRowsOnly);
+        let may_cause = breach == Misordered
+            || (is_paged && matches!(breach, Vanished | NotShown | StoredTwice));
+        may_cause && fellows.any(|it| it.is_displaced || it.doubled_by.is_some())
+    }
+
+    /// Whether it was taken for another turn's reply, or gave way to one that was taken so.
+    fn is_near_presumed_turn(&self, message: usize) -> bool {
+        let entry = &self.entries[message];
+        let own_turn = match &entry.kind {
+            Kind::Reply { turn_id, .. } => Some(turn_id),
+            Kind::Prompt => None,
+        };
+        let took_another = |turn_id: &String| {
+            self.is_unanswered(turn_id)
+                && self.entries.iter().any(|it| it.arrived_during.contains(turn_id))
+        };
+        self.is_presumed(message) || entry.rivals.iter().chain(own_turn).any(took_another)
+    }
+
+    /// Whether its row may be sought by place and text, and those are no sure guide.
+    fn is_hard_to_match(&self, message: usize) -> bool {
+        let entry = &self.entries[message];
+        let is_altered = self.setup.does(Habit::RewrittenText) || entry.abridged_to.is_some();
+        let is_paged_away =
+            self.config.settings.page_size < 100 && entry.hidden_from.contains(&true);
+        let is_lookalike = |it: &Entry| {
+            (it.is_echo, it.chat, it.prompt().is_some())
+                == (true, entry.chat, entry.prompt().is_some())
+                && it.born != entry.born
+        };
+        let has_lookalike = entry.is_echo && self.entries.iter().any(is_lookalike);
+        has_lookalike
+            || self.is_out_of_place(message)
+            || (self.is_anonymous(message) && (is_altered || is_paged_away))
+    }
+}

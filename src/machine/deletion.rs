@@ -29,6 +29,10 @@ impl Deletions {
     }
 }
 
+fn longest_settling_ms(env: &Env) -> Millis {
+    env.config.settings.longest_turn_ms.max(env.config.sure_absence_ms())
+}
+
 impl Thread {
     pub(super) fn delete(&mut self, env: &mut Env) -> Result<(), Failure> {
         let has_store = env.config.facts.has_store();
@@ -36,7 +40,10 @@ impl Thread {
             return Err(Failure::new(Code::Unsupported, "The backend cannot delete a thread."));
         }
         // The save at the end of a turn may bring the thread back, and nobody wants that shown.
-        let wait = if self.has_started_turn() { Millis::MAX } else { env.config.sure_absence_ms() };
+        let wait = match self.has_started_turn() {
+            true => longest_settling_ms(env),
+            false => env.config.sure_absence_ms(),
+        };
         self.recall_calls(env);
         self.stop_turns(env, &|_| true);
         self.begin_deletion(env, wait);
@@ -91,15 +98,12 @@ impl Thread {
     /// The deletion may have failed, so a thread that is still on screen is read once it settles.
     pub(super) fn advance_deletion(&mut self, env: &mut Env) {
         // The clock may have been set back since.
-        let longest = env.config.settings.longest_turn_ms.max(env.config.sure_absence_ms());
-        if self.deletions.settles_at != Millis::MAX {
-            let latest = env.now.wall.saturating_add(longest);
-            self.deletions.settles_at = self.deletions.settles_at.min(latest);
-        }
+        let latest = env.now.wall.saturating_add(longest_settling_ms(env));
+        self.deletions.settles_at = self.deletions.settles_at.min(latest);
         let settles_at = self.deletions.settles_at;
         let is_awaited = self.is_deleted && self.is_attended && env.config.facts.has_store();
         if is_awaited
-            && (1..Millis::MAX).contains(&settles_at)
+            && settles_at > 0
             && self.deletion_errand().is_none()
             && env.reached(env.now.steady.saturating_add(settles_at.saturating_sub(env.now.wall)))
         {

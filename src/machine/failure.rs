@@ -55,6 +55,11 @@ impl Failure {
         self.code == Code::Gone || (self.code == Code::Auth && self.status == Some(403))
     }
 
+    /// A plain 404, which is no word that the thread was deleted.
+    pub(super) fn is_not_found(&self) -> bool {
+        self.status == Some(404) && !self.is_denial()
+    }
+
     /// Whether the same request could go better soon, with nobody's help.
     pub fn may_pass(&self) -> bool {
         matches!(self.code, Code::Transient | Code::Unknown)

@@ -116,20 +116,28 @@ test('replies that were left on the device are stored, each after its prompt', a
   expect(bot.texts(chat)).toEqual(['First', 'One.', 'Second', 'Two.']);
 });
 
-for (const [fault, saves] of [
-  ['lose-save', 2],
-  ['lose-save-response', 1],
-]) {
-  test(`the reply is stored once despite ${fault}`, async ({ bot, chat }) => {
-    bot.faults.set(fault, 1);
+test('a save whose answer is lost is not made again', async ({ bot, chat }) => {
+  bot.faults.set('lose-save-response', 1);
 
-    await ask(bot, chat);
+  await ask(bot, chat);
 
-    await chat.keeps([PROMPT, REPLY]);
-    expect(bot.texts(chat)).toEqual([PROMPT, REPLY]);
-    expect(bot.saves).toHaveLength(saves);
-  });
-}
+  await chat.keeps([PROMPT, REPLY]);
+  expect(bot.texts(chat)).toEqual([PROMPT, REPLY]);
+  expect(bot.saves).toHaveLength(1);
+});
+
+test('a save that is acknowledged but lost waits for a retry', async ({ bot, chat }) => {
+  bot.faults.set('lose-save', 1);
+  await ask(bot, chat);
+  await chat.shows([PROMPT, unsaved(REPLY, /acknowledged/)]);
+  expect(bot.saves).toHaveLength(1);
+
+  await chat.call('retry', (await chat.snapshot()).messages[1].id);
+
+  await chat.keeps([PROMPT, REPLY]);
+  expect(bot.texts(chat)).toEqual([PROMPT, REPLY]);
+  expect(bot.saves).toHaveLength(2);
+});
 
 test('a chat of more than a page is repaired whole', async ({ bot, open }) => {
   const chat = await open(seed(bot, longChat(60)));

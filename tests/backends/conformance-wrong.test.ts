@@ -28,6 +28,9 @@ async function defineWrongBackend(mistake) {
     'ignores `before`': {
       loadMessages: (request) => right.loadMessages({ ...request, before: undefined }),
     },
+    'gives only its newest rows': {
+      loadMessages: (request) => right.loadMessages({ ...request, before: undefined, limit: 2 }),
+    },
     'never says `hasOlder`': { loadMessages: (request) => right.loadMessages(request).messages },
     'escapes what it stores': {
       saveMessage: (request) =>
@@ -56,10 +59,9 @@ const PAGES = 'repeated prompts stay apart, in order and across pages';
 
 for (const [mistake, check, complaint] of [
   ['forgets what it saves', STORED, 'all complete and confirmed'],
-  ['sends cumulative text as deltas', STORED, 'the streamed text'],
-  ['gives the newest row first', STORED, 'all complete and confirmed'],
-  ['ignores `before`', PAGES, 'older messages'],
-  ['never says `hasOlder`', PAGES, 'a second client to show'],
+  ['sends cumulative text as deltas', STORED, 'has stored other text'],
+  ['gives the newest row first', STORED, 'a second client to show'],
+  ['gives only its newest rows', PAGES, 'older'],
   ['escapes what it stores', 'a prompt keeps its quotes, markup and emoji', '&lt;b>'],
   ['reads one thread for all', 'two threads do not mix', 'all complete and confirmed'],
   ['claims idempotent saves, but appends', 'an idempotent save of a stored row adds none', 'user'],
@@ -75,5 +77,16 @@ for (const [mistake, check, complaint] of [
     await app.page.evaluate(defineWrongBackend, mistake);
 
     expect(await suite.run(check, 3000)).toEqual({ [check]: expect.stringContaining(complaint) });
+  });
+}
+
+for (const habit of ['ignores `before`', 'never says `hasOlder`']) {
+  test(`the suite passes a backend that ${habit}, as every row is reached`, async ({
+    app,
+    suite,
+  }) => {
+    await app.page.evaluate(defineWrongBackend, habit);
+
+    expect(await suite.run(PAGES, 3000)).toEqual({ [PAGES]: 'passed' });
   });
 }

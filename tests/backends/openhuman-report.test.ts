@@ -204,7 +204,7 @@ test('Observable: a delivery that never comes leaves the reply marked as interru
   core.restart();
 
   const partial = { outcome: 'interrupted', save: { state: 'confirmed' } };
-  await chat.shows([PROMPT, { text: 'Start with ', ...partial }]);
+  await chat.shows([PROMPT, { text: 'Start with', ...partial }]);
   await until(() => app.events).toContainEqual(expect.objectContaining({ type: 'interrupted' }));
 });
 

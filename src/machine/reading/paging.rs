@@ -120,9 +120,7 @@ impl Thread {
     ) -> Result<Page, Failure> {
         let page = match answer {
             // Many routes say so of a thread that has no rows yet.
-            Err(failure) if failure.status == Some(404) && flight.before.is_none() => {
-                Page::default()
-            }
+            Err(failure) if failure.is_not_found() && flight.before.is_none() => Page::default(),
             // Nothing had suggested older rows, and this route has no use for a cursor.
             Err(failure) if flight.older == Older::Unsaid && failure.code == Code::Permanent => {
                 Page::default()

@@ -19,7 +19,7 @@ pub fn shortfall(message: &Message, row: &Row, facts: &Facts) -> Option<Shortfal
         return Some(Shortfall::NoRow);
     }
     // Another device may have edited the same prompt, and only we have what the user wrote here.
-    if message.is_edit() && !message.is_confirmed() && theirs != ours {
+    if message.is_edit() && !message.is_confirmed() && !has_same_letters(&ours, &theirs) {
         return Some(Shortfall::ShortRow);
     }
     let is_complete = message.header.outcome == Outcome::Complete;

@@ -83,9 +83,9 @@ impl Thread {
             let custody = &prompt.header.custody;
             let journaled =
                 || Failure::new(Code::NotStored, custody.reason.clone().unwrap_or_default());
-            return match custody.hold {
-                Some(_) => Err(prompt.effort.failure.clone().unwrap_or_else(journaled)),
-                None => Ok(false),
+            return match custody.hold.is_some() || custody.stage == Stage::Resting {
+                true => Err(prompt.effort.failure.clone().unwrap_or_else(journaled)),
+                false => Ok(false),
             };
         }
         // A row that has gone missing must not be sent back, or restored, if it was deleted on purpose.

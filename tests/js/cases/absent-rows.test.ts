@@ -1,6 +1,7 @@
 // A read lacks rows that an earlier one had, or is refused.
 
 import { describe, expect, test, vi } from 'vitest';
+import { ChatError } from '../../../js/index.ts';
 import { DAY, pass, SECOND, settle } from './support/clock.ts';
 import { storedText } from './support/device.ts';
 import { confirmed, conversation, row, textsOf } from './support/messages.ts';
@@ -184,6 +185,15 @@ test.each([401, 429, 500, 502])('a read that answers %i erases nothing', async (
   await settle();
   expect(tab.texts()).toEqual(server.texts());
   expect(tab.states()).toEqual(confirmed(4));
+});
+
+test('a 404 that its backend says is a deletion is no empty thread', async () => {
+  const server = fakeServer({ rows: conversation(2) });
+  let loadMessages = server.loadMessages;
+  const tab = await openTab(server.backend({ loadMessages: (request) => loadMessages(request) }));
+  loadMessages = () => Promise.reject(new ChatError('gone', 'Deleted.', { status: 404 }));
+  await tab.act('refetch');
+  expect(tab.chat.getSnapshot()).toMatchObject({ messages: [], error: { code: 'gone' } });
 });
 
 describe('a 404 for a thread with no rows yet is an empty thread', () => {

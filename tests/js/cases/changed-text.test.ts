@@ -205,6 +205,15 @@ describe.each([
     expect(later.states()).toEqual(confirmed(4));
   });
 
+  test('that escapes HTML confirms an edit', async () => {
+    const { server, tab } = await turnWith('user', 'Tea & toast?', escapeHtml, { ownIds });
+    await tab.send({ messageId: tab.messages()[0].id, text: 'Salt & pepper?' });
+    expect(tab.texts()).toEqual(['Salt &amp; pepper?', 'Reply 2']);
+    expect(tab.texts()).toEqual(server.texts());
+    expect(tab.states()).toEqual(confirmed(2));
+    expect(tab.messages()[0].received).toBe('Salt & pepper?');
+  });
+
   // This cannot be told from a cut, so either text may show.
   test('that masks the end of a prompt has the turn once, and our text can be had', async () => {
     const prompt = 'Please send the invoice to ada@example.com';

@@ -5,7 +5,7 @@ import { done, pass, SECOND, settle, sleep } from './support/clock.ts';
 import { confirmed, conversation } from './support/messages.ts';
 import { EVERY_SAVED_BY, fakeServer } from './support/server.ts';
 import { openTab } from './support/tab.ts';
-import { status } from './support/wire.ts';
+import { HANG, status } from './support/wire.ts';
 
 describe.each(EVERY_SAVED_BY)('under %s, a prompt in a thread that was deleted', (savedBy) => {
   async function deleteAfterOneTurn(server) {
@@ -93,6 +93,18 @@ describe.each(['deleteThread', 'forget'])('%s of a thread that has not loaded', 
       expect(client.isSafeToLeave()).toBe(true);
     },
   );
+});
+
+test('a thread that was deleted during a turn shows what another device writes later', async () => {
+  const server = fakeServer({ replies: [['Half a ', HANG]] });
+  const tab = await openTab(server.backend());
+  tab.chat.sendMessage('One');
+  await pass(SECOND);
+  await done(tab.client.deleteThread('t1'));
+  await settle();
+  server.rows().push(...conversation(2));
+  await tab.act('refetch');
+  expect(tab.texts()).toEqual(server.texts());
 });
 
 test('a prompt right after a deletion is not lost to it', async () => {

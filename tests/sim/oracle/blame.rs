@@ -25,6 +25,7 @@ impl Oracle {
             (KnownFault::PresumedTurn, self.is_near_presumed_turn(message)),
             (KnownFault::PresumedTurn, breach == Returned && is_nameless_turn),
             (KnownFault::MatchedByPlace, self.is_hard_to_match(message)),
+            (KnownFault::MatchedByPlace, breach == Returned && self.was_read_blind(message)),
             (KnownFault::RowsOutOfOrder, self.is_upset_by_order(message, breach)),
             (KnownFault::TangledVersions, entry.is_near_discarded_version && is_untidy),
             (KnownFault::TangledVersions, self.entries[self.original(message)].was_edited_early),
@@ -61,6 +62,13 @@ impl Oracle {
                 && self.entries.iter().any(|it| it.arrived_during.contains(turn_id))
         };
         self.is_presumed(message) || entry.rivals.iter().chain(own_turn).any(took_another)
+    }
+
+    /// Whether a page may have shown its row before the journal said whose that is.
+    fn was_read_blind(&self, message: usize) -> bool {
+        let entry = &self.entries[message];
+        let device = self.pages[entry.author].device;
+        self.is_anonymous(message) && self.was_troubled(device, entry.born.time, self.now)
     }
 
     /// Whether its row may be sought by place and text, and those are no sure guide.

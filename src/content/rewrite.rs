@@ -16,6 +16,9 @@ const LONGEST_CHANGE: usize = 96;
 /// The most words that one change may drop. A card's number has four.
 const MOST_WORDS: usize = 4;
 
+/// From Thai on, many scripts put no spaces between words, so each letter counts as one.
+const FIRST_UNSPACED: char = '\u{e00}';
+
 /// Two texts may well share fewer bytes than this at their ends by chance.
 const LEAST_UNCUT: usize = 12;
 
@@ -67,7 +70,9 @@ fn before_masked_end<'a>(ours: &'a str, theirs: &'a str) -> Option<(&'a str, &'a
     let split = |text: &'a str| text.trim_end().rsplit_once(char::is_whitespace);
     let ((ours, secret), (theirs, mask)) = (split(ours)?, split(theirs)?);
     let is_secret = secret.contains(|it: char| it == '@' || it.is_ascii_digit());
-    (is_secret && (mask.contains('*') || mask.starts_with(['[', '<']))).then_some((ours, theirs))
+    let is_mask = mask.contains('*') || mask.starts_with(['[', '<']);
+    let is_short = secret.len().max(mask.len()) <= LONGEST_CHANGE;
+    (is_secret && is_mask && is_short).then_some((ours, theirs))
 }
 
 fn without_reasoning(text: &str) -> String {
@@ -91,6 +96,7 @@ fn letters(text: &str) -> Vec<Letter> {
             '\u{c0}'..='\u{24f}' | '\u{1e00}'..='\u{1eff}' => {}
             _ if value.is_whitespace() => word += 1,
             _ if value.is_alphanumeric() => {
+                word += usize::from(value >= FIRST_UNSPACED);
                 letters.push(Letter { value: value.to_ascii_lowercase(), word });
             }
             _ => {}

@@ -11,16 +11,23 @@ use super::errands::{Errand, Task};
 use super::journal::Work;
 use super::message::Origin;
 use super::reading::Reach;
+use super::rows::Page;
 use super::thread::Thread;
 use super::{Code, Failure, Millis};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+/// How many of a deleted thread's last rows are remembered.
+const ROWS_REMEMBERED: usize = 20;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Deletions {
     /// Lets a tab see that the thread was deleted, even if it has been begun again since.
     count: u32,
     /// Until when reads are not believed, on the wall clock.
     settles_at: Millis,
+    /// The ids of the last rows that were deleted. A read that has one is older than the deletion.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    rows: Vec<String>,
 }
 
 impl Deletions {
@@ -46,8 +53,12 @@ impl Thread {
         };
         self.recall_calls(env);
         self.stop_turns(env, &|_| true);
+        let stored =
+            self.tree.iter().rev().filter(|it| it.is_confirmed() || it.header.custody.offered);
+        let rows = stored.take(ROWS_REMEMBERED).map(|it| it.store_id().to_owned()).collect();
         self.begin_deletion(env, wait);
         if has_store {
+            self.deletions.rows = rows;
             self.add_errand(env, Task::DeleteThread);
         }
         Ok(())
@@ -68,7 +79,8 @@ impl Thread {
 
     fn begin_deletion(&mut self, env: &mut Env, wait: Millis) {
         let count = self.deletions.count.saturating_add(1);
-        self.deletions = Deletions { count, settles_at: env.now.wall.saturating_add(wait) };
+        let settles_at = env.now.wall.saturating_add(wait);
+        self.deletions = Deletions { count, settles_at, rows: Vec::new() };
         self.empty(env);
     }
 
@@ -95,12 +107,34 @@ impl Thread {
         self.is_deleted && (is_recent || self.deletion_errand().is_some())
     }
 
+    /// The server has deleted the thread, and its caches have yet to hear of it.
+    pub(super) fn deletion_acknowledged(&mut self, env: &Env) {
+        let settles_at = env.now.wall.saturating_add(env.config.sure_absence_ms());
+        self.deletions.settles_at = self.deletions.settles_at.max(settles_at);
+    }
+
+    /// Takes what is left of the deleted thread off a page, once its id is in use again.
+    pub(super) fn drop_deleted_rows(&self, env: &Env, page: &mut Page) {
+        let is_deleted = |id: &str| {
+            self.deletions.rows.iter().any(|it| it == id) && self.tree.find(id).is_none()
+        };
+        if env.now.wall < self.deletions.settles_at
+            && let Some(last) = page.rows.iter().rposition(|row| is_deleted(row.message_id()))
+        {
+            page.rows.drain(..=last);
+            (page.says_older, page.total) = (Some(false), None);
+        }
+    }
+
     /// The deletion may have failed, so a thread that is still on screen is read once it settles.
     pub(super) fn advance_deletion(&mut self, env: &mut Env) {
         // The clock may have been set back since.
         let latest = env.now.wall.saturating_add(longest_settling_ms(env));
         self.deletions.settles_at = self.deletions.settles_at.min(latest);
         let settles_at = self.deletions.settles_at;
+        if settles_at <= env.now.wall {
+            self.deletions.rows.clear();
+        }
         let is_awaited = self.is_deleted && self.is_attended && env.config.facts.has_store();
         if is_awaited
             && settles_at > 0
@@ -129,7 +163,8 @@ impl Thread {
 
     /// Follows another tab's deletion or new beginning. This comes before its messages are merged.
     pub(super) fn merge_deletion(&mut self, env: &mut Env, base: &Work, is_first_load: bool) {
-        let Work { deleted, deletions, .. } = *self.journal.work();
+        let (deleted, deletions) =
+            (self.journal.work().deleted, self.journal.work().deletions.clone());
         if is_first_load {
             // A prompt does not wait for the journal to load, and is newer than any deletion in it.
             let has_prompt = self.tree.iter().any(|it| it.header.origin == Origin::Own);

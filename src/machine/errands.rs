@@ -132,8 +132,12 @@ impl Thread {
                 if errand.has_failed {
                     env.recovered(subject, &self.id, None);
                 }
-                if let Task::Cancel { prompt, reply, .. } = errand.task.clone() {
-                    self.end_patience(prompt.iter().chain([&reply]));
+                match errand.task.clone() {
+                    Task::Cancel { prompt, reply, .. } => {
+                        self.end_patience(prompt.iter().chain([&reply]));
+                    }
+                    Task::DeleteThread => self.deletion_acknowledged(env),
+                    Task::DeleteRow(_) => {}
                 }
             }
             Some(failure) if failure.code == Code::Gone => {}

@@ -85,7 +85,7 @@ pub enum ReplyEvent {
     #[serde(skip)]
     #[cfg_attr(test, ts(skip))]
     Reopen,
-    /// The server has no more to send. It stands in for the end marker, unless a part is open.
+    /// The server has no more to send. After a closed part, it stands in for the end marker.
     #[serde(skip)]
     #[cfg_attr(test, ts(skip))]
     Done,

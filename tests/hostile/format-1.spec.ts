@@ -19,9 +19,11 @@ const MADE_AT = 1798270590000;
 const ADA = { account: 'ada', savedBy: 'client', thread: 'main' };
 const CUT_OFF = 'Cut off in the middle';
 const STOPPED = startOf(OTHER_REPLY);
+const OLD_VERSION = ['main', 'A version that was replaced.'];
 const UNSAVED = [
   ['cut', CUT_OFF],
   ['cut', 'Eight'],
+  OLD_VERSION,
   ['main', 'Never saved.'],
   ['stopped', STOPPED],
 ];
@@ -93,7 +95,7 @@ test('the work in a database in format 1 is finished, with none of its threads o
     ['Six'],
     ['Seven', CUT_OFF, 'Eight', REPLY],
   ]);
-  await until(() => tab.ask('listUnsaved')).toEqual([]);
+  await until(async () => summaryOf(await tab.ask('listUnsaved'))).toEqual([OLD_VERSION]);
   expect(server.store.isDeleted('deleted')).toBe(true);
   expect(tab.requests).toContain('POST /stopped/stop');
   expect(posts.filter(({ messages }) => messages)).toMatchObject([{ id: 'cut', model: 'large' }]);

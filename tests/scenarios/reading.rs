@@ -65,6 +65,7 @@ fn a_reconnect_finds_edits_and_deletions_on_every_loaded_page() {
 fn a_missing_row_returns_if_the_store_shows_it_again() {
     let mut world = World::new(http(SavedBy::Both));
     world.send_and_settle();
+    world.wait(world.config.settings.stale_read_ms);
     world.expect_removal();
     world.server.fail(Route::Read, Fault::Lie(json!(world.server.rows()[..1])), 3);
     world.refetch();

@@ -42,12 +42,21 @@ fn the_head_stays_and_the_reply_is_not_complete_until_a_read_has_it_whole() {
 }
 
 #[test]
-fn a_tail_that_no_server_will_store_is_kept_after_the_head_with_no_word_twice() {
+fn a_tail_that_no_server_will_store_is_kept_after_the_head() {
     for saved_by in [SavedBy::Device, SavedBy::Client] {
-        for (tail, added) in [("end.", "end."), (LONG_TAIL, LONG_TAIL), ("two end.", "end.")] {
-            let mut world = cut(saved_by, HEAD, &[named(), vec![delta(tail), finish()]]);
+        for (head, tail, joined) in [
+            (HEAD, "end.", "One two end."),
+            (HEAD, LONG_TAIL, "One two three four five six."),
+            ("It is 1,000", ",000 euros.", "It is 1,000,000 euros."),
+            (
+                "First, bring a litre of water to",
+                "bring a litre of water to the boil.",
+                "First, bring a litre of water to the boil.",
+            ),
+        ] {
+            let mut world = cut(saved_by, head, &[named(), vec![delta(tail), finish()]]);
             world.settle();
-            world.assert_kept(&["Hi", &[HEAD, added].concat()]);
+            world.assert_kept(&["Hi", joined]);
             assert_eq!(world.screen().last().outcome, Interrupted);
         }
     }

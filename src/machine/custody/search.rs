@@ -3,10 +3,10 @@
 use super::{Custody, Hold, Insert, Stage};
 use crate::machine::branches::Choice;
 use crate::machine::env::Env;
-use crate::machine::message::{Message, Origin};
+use crate::machine::message::{Header, Message, Origin};
 use crate::machine::thread::Thread;
 use crate::machine::time::DAY_MS;
-use crate::machine::{Code, Failure, Millis, NoticeKind, Subject};
+use crate::machine::{Code, Failure, History, Millis, NoticeKind, Subject};
 
 #[derive(Clone, Debug)]
 pub struct Search {
@@ -23,6 +23,8 @@ pub struct Search {
 pub enum Shortfall {
     #[default]
     NoRow,
+    /// It has no row, and nor has anything after it, so the read may just be old.
+    NoRowYet,
     ShortRow,
     /// The row is no beginning of it: it was cut and marked, mangled, or is somebody else's.
     OtherText,
@@ -58,6 +60,16 @@ impl Message {
             && self.may_write(env)
             && !env.config.facts.keeping(self.body.role).idempotent
             && self.header.custody.insert != Insert::Allowed
+    }
+
+    /// Whether its absence would take it out of the history, which the server may save wholesale.
+    fn would_be_dropped(&self, env: &Env) -> bool {
+        let (facts, header) = (&env.config.facts, &self.header);
+        facts.history == History::All
+            && facts.replies.server_writes()
+            && self.is_confirmed()
+            && header.origin != Origin::Store
+            && !header.custody.guarded
     }
 
     pub(super) fn rest(&mut self) {
@@ -141,12 +153,16 @@ impl Thread {
         }
         let has_row = matches!(shortfall, Shortfall::ShortRow | Shortfall::OtherText);
         let must_be_sure = !has_row && message.may_insert_twice(env);
+        let may_lag = shortfall == Shortfall::NoRowYet && message.would_be_dropped(env);
         let Some(search) = message.effort.search.as_mut().filter(|it| it.read <= number) else {
             return false;
         };
         search.read = number + 1;
         search.misses += 1;
-        search.shortfall = shortfall;
+        search.shortfall = match shortfall {
+            Shortfall::NoRowYet => Shortfall::NoRow,
+            shortfall => shortfall,
+        };
         let needed = env.config.settings.absent_reads;
         let soon = search.began + env.config.settings.absent_span_ms;
         let mut span_ends = soon;
@@ -154,6 +170,10 @@ impl Thread {
             let since = *message.header.custody.absent_since.get_or_insert(env.now.wall);
             let since = env.now.steady - env.now.wall.saturating_sub(since).clamp(0, DAY_MS);
             span_ends = soon.max(since.min(search.began) + env.config.sure_absence_ms());
+        }
+        if may_lag {
+            let written = message.header.custody.since.steady.min(search.began);
+            span_ends = span_ends.max(written + env.config.sure_absence_ms());
         }
         let is_absent = search.misses >= needed && began >= span_ends;
         search.next = match search.misses + 1 {
@@ -220,7 +240,12 @@ impl Thread {
         } else if was_acknowledged {
             self.count_failed_write(env, index, &lie);
         }
-        self.repair(env, index, may_yet_come);
+        // Saves have been given up, but the reads that missed them may all have been old.
+        let Message { header: Header { custody, .. }, effort, .. } = &self.tree[index];
+        let may_lag = custody.hold == Some(Hold::UntilWake)
+            && effort.failure.as_ref() == Some(&lie)
+            && env.now.steady < custody.since.steady + env.config.sure_absence_ms();
+        self.repair(env, index, may_yet_come || may_lag);
     }
 
     pub(in crate::machine) fn repair(&mut self, env: &mut Env, index: usize, may_yet_come: bool) {

@@ -113,7 +113,9 @@ impl Work {
     /// Whether it is another backend's thread, with something in it to show or to do.
     pub fn is_foreign(&self, backend: &str) -> bool {
         let is_unused = self.summary.empty && self.turns.is_empty() && self.errands.is_empty();
-        self.summary.backend != backend && !is_unused
+        // A record that could not be read is blank, and names no backend at all.
+        let is_blank = self.summary.backend.is_empty() && self.summary.used == 0;
+        self.summary.backend != backend && !is_unused && !is_blank
     }
 }
 

@@ -61,7 +61,7 @@ impl Thread {
             turns: self.turns.iter().filter_map(Turn::recorded).collect(),
             errands: self.errands.clone(),
             deleted: self.is_deleted,
-            deletions: self.deletions,
+            deletions: self.deletions.clone(),
             revoked: self.is_revoked,
             title: self.title.clone(),
             lease: self.lease_to_write(env, has_changes),

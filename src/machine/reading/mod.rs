@@ -49,7 +49,12 @@ pub struct Reading {
     pub was_empty: bool,
     /// Whether any read of this page has had rows.
     has_had_rows: bool,
+    /// What the loader has been seen to do with `before`.
+    obeys_before: bool,
     ignores_before: bool,
+    fails_before: bool,
+    /// Whether the newest page was long enough for its limit to have kept rows off it.
+    may_be_cut: bool,
     is_newest_first: bool,
     pub metadata: Option<Json>,
 }
@@ -72,6 +77,8 @@ struct Flight {
     /// Whether that page said outright that there are some.
     is_promised: bool,
     rows: Vec<Row>,
+    /// The rows that stand, unless the larger page that is asked for has more.
+    smaller: Option<Vec<Row>>,
 }
 
 impl Reading {
@@ -180,6 +187,7 @@ impl Thread {
             older: Older::Likely,
             is_promised: false,
             rows: Vec::new(),
+            smaller: None,
         };
         self.ask_for_page(env, flight);
     }

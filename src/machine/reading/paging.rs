@@ -1,7 +1,7 @@
 //! Going back through the store a page at a time, on loaders that obey only some of what we ask.
 //!
 //! A full page may have more behind it, whatever it says. We ask for the page before it, and if
-//! that brings the same rows, for a larger page.
+//! that brings no new rows, for a larger page.
 
 use super::{Flight, Reach, is_anchor};
 use crate::content::{Json, Places};
@@ -14,6 +14,9 @@ use crate::machine::{Code, Failure, Request};
 
 /// How many times larger the next page is, where `before` is ignored.
 const GROWTH: u32 = 4;
+
+/// Nobody's page is as short as this, so a thread with fewer rows needs no larger one.
+const LEAST_CUT: usize = 10;
 
 /// What is known of the rows before a page.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -46,15 +49,27 @@ impl Thread {
         answer: Result<Json, Failure>,
     ) {
         let Some(mut flight) = self.reading.flight.take() else { return };
-        let mut page = match self.read_page(env, &flight, answer) {
+        let page = self.read_page(env, &flight, answer);
+        // The larger page was only a check, and shows that the limit had hidden nothing.
+        if let Some(rows) = flight.smaller.take()
+            && page.as_ref().map_or_else(|it| !it.may_pass(), |it| it.rows.len() <= rows.len())
+        {
+            self.reading.may_be_cut = false;
+            return self.end_read(env, Flight { rows, older: Older::NoneFound, ..flight });
+        }
+        let mut page = match page {
             Ok(page) => page,
             Err(failure) => return self.read_failed(env, &flight, failure),
         };
         if flight.number.is_some() && flight.before.is_none() {
             self.reading.metadata = page.metadata.take();
         }
+        let lacks_end = page.is_full(flight.limit) && self.is_oldest_page(&flight, &page.rows);
         let is_known_start = self.reading.is_whole && self.begins_as_thread_does(&page.rows);
         let (is_full, count) = (page.is_full(flight.limit) && !is_known_start, page.rows.len());
+        if lacks_end {
+            return self.ask_for_larger_page(env, Flight { smaller: Some(page.rows), ..flight });
+        }
         // An error that the loader swallowed looks just like this.
         if flight.is_promised && count == 0 && page.says_older.is_none() {
             return self.read_failed(env, &flight, unreachable_rows());
@@ -66,6 +81,14 @@ impl Thread {
         let is_repeat = count > 0 && page.rows.is_empty();
         // A cursor that includes its own row ends in a page of one.
         self.reading.ignores_before |= is_repeat && count > 1;
+        // Rows may be filtered after the limit is applied, or the limit may count turns.
+        if flight.before.is_none() {
+            self.reading.may_be_cut = page.says_older != Some(false)
+                && count >= LEAST_CUT.max(flight.limit as usize / 2)
+                && !is_known_start;
+        } else {
+            self.reading.obeys_before |= !page.rows.is_empty();
+        }
         // A total may count rows that are never given out, so it only tells at a dead end.
         let is_marked =
             flight.is_promised || (self.reading.ignores_before && page.total > Some(count));
@@ -96,7 +119,15 @@ impl Thread {
             Older::Unsaid => flight.reach == Reach::Whole || self.is_adrift(&flight),
             Older::Denied | Older::NoneFound => false,
         };
+        let is_unchecked = is_last
+            && flight.older != Older::Likely
+            && self.reading.may_be_cut
+            && !self.reading.obeys_before;
         match cursor.filter(|_| !is_last) {
+            _ if is_unchecked => {
+                let smaller = flight.number.map(|_| std::mem::take(&mut flight.rows));
+                self.ask_for_larger_page(env, Flight { smaller, ..flight });
+            }
             _ if !wants_more => self.end_read(env, flight),
             before @ Some(_) => self.ask_for_page(env, Flight { before, ..flight }),
             None if is_full => self.ask_for_larger_page(env, flight),
@@ -122,7 +153,11 @@ impl Thread {
             // Many routes say so of a thread that has no rows yet.
             Err(failure) if failure.is_not_found() && flight.before.is_none() => Page::default(),
             // Nothing had suggested older rows, and this route has no use for a cursor.
-            Err(failure) if flight.older == Older::Unsaid && failure.code == Code::Permanent => {
+            Err(failure) if flight.older == Older::Unsaid && flight.before.is_some() => {
+                // An outage would not let the newest page through, and fail this one, twice.
+                if failure.may_pass() && !std::mem::replace(&mut self.reading.fails_before, true) {
+                    return Err(failure);
+                }
                 Page::default()
             }
             answer => Page::parse(&answer?)?,
@@ -134,6 +169,7 @@ impl Thread {
         if self.reading.is_newest_first {
             page.rows.reverse();
         }
+        self.drop_deleted_rows(env, &mut page);
         Ok(page)
     }
 
@@ -177,6 +213,17 @@ impl Thread {
     fn begins_as_thread_does(&self, rows: &[Row]) -> bool {
         let first = self.tree.iter().find(|it| is_anchor(it)).zip(rows.first());
         first.is_some_and(|(message, row)| message.is_called(row.message_id()))
+    }
+
+    /// Whether a page that should be the newest has the thread's start, and not its end, as
+    /// `ORDER BY created_at LIMIT n` leaves it.
+    fn is_oldest_page(&self, flight: &Flight, rows: &[Row]) -> bool {
+        let has_more = self.tree.iter().filter(|it| is_anchor(it)).nth(rows.len()).is_some();
+        flight.before.is_none()
+            && !self.reading.obeys_before
+            && rows.len() >= LEAST_CUT
+            && self.begins_as_thread_does(rows)
+            && (has_more || self.reading.is_whole)
     }
 
     /// Whether the read has met none of the rows that we know, which may lie further back.

@@ -37,6 +37,8 @@ impl Thread {
         let first_known = matches.message_of.first().copied().flatten();
         let start = first_known.filter(|_| !window.is_from_start);
         let mut is_covered = window.is_from_start || !(window.has_older || start.is_some());
+        // A read that ends on a row that we know may be from before the rows that follow it.
+        let end = matches.message_of.last().copied().flatten();
         for (index, row) in matches.row_of.iter().enumerate() {
             let message = &self.tree[index];
             is_covered |= row.is_some() && Some(index) >= start;
@@ -60,7 +62,10 @@ impl Thread {
                         // Tabs that acted alone may each have made a message of one row.
                         (true, None) => {}
                         (true, Some(_)) => self.note_overwritten(env, index, window),
-                        (false, _) => self.note_missing(env, index, window),
+                        (false, _) if end.is_some_and(|end| end < index) => {
+                            self.note_missing(env, index, window, Shortfall::NoRowYet);
+                        }
+                        (false, _) => self.note_missing(env, index, window, Shortfall::NoRow),
                     }
                 }
                 None => {}
@@ -100,7 +105,7 @@ impl Thread {
         }
     }
 
-    fn note_missing(&mut self, env: &mut Env, index: usize, window: Window) {
+    fn note_missing(&mut self, env: &mut Env, index: usize, window: Window, lack: Shortfall) {
         if window.number.is_some() && !self.tree[index].is_on_line() {
             let message = &mut self.tree[index];
             message.effort.rows.clear();
@@ -109,7 +114,7 @@ impl Thread {
             let age = window.began - message.header.custody.since.steady;
             message.header.trace.take_if(|_| age >= env.config.settings.longest_turn_ms);
         }
-        if self.is_absent(env, index, window, Shortfall::NoRow) {
+        if self.is_absent(env, index, window, lack) {
             self.tree[index].effort.rows.clear();
             self.found_absent(env, index);
         }

@@ -1,7 +1,7 @@
 //! Whether a row holds a message, and what the message takes from it.
 
-use crate::content::{Part, UiMessage, has_same_letters, is_within};
-use crate::machine::custody::Shortfall;
+use crate::content::{Part, UiMessage, has_same_letters, is_marked_cut, is_within};
+use crate::machine::custody::{Custody, Shortfall};
 use crate::machine::message::{Message, Origin};
 use crate::machine::rows::Row;
 use crate::machine::{Facts, Outcome};
@@ -81,7 +81,9 @@ impl Message {
     }
 
     fn awaits_first_read_back(&self) -> bool {
-        !self.is_confirmed() && !self.is_borrowed() && !self.header.custody.was_confirmed
+        let Custody { was_confirmed, forced, .. } = self.header.custody;
+        // A row that the user has had written again is as new as any.
+        !self.is_confirmed() && !self.is_borrowed() && (!was_confirmed || forced)
     }
 
     /// Shows more of an interrupted reply, when an unfinished row has more.
@@ -145,6 +147,8 @@ impl Message {
             is_first && theirs != ours && !ours.is_empty() && !is_abridged && !has_grown;
         if is_rewritten {
             self.header.received = Some(self.body.text());
+        } else if is_first && theirs.len() > ours.len() && row.outcome() == Outcome::Complete {
+            self.header.received = None;
         }
         if is_accepted {
             self.forget_answers();
@@ -160,6 +164,9 @@ impl Message {
             content.parts = self.parts_grown_to(row);
         }
         self.header.local_only = missing_kinds(&content.parts, &row.content.parts);
+        if is_streamed && !is_accepted {
+            self.keep_cut_parts(&mut content.parts, &row.content.parts);
+        }
         if lacks_steps {
             self.header.local_only.push("text".to_owned());
         }
@@ -174,6 +181,22 @@ impl Message {
         self.body.replace(closed(content, self.header.outcome));
         self.apply_answers();
         is_rewritten
+    }
+
+    /// A column may cut a file, a call or reasoning as it does text. Ours is then only here.
+    fn keep_cut_parts(&mut self, shown: &mut [Part], stored: &[Part]) {
+        for (index, ours) in self.body.parts.iter().enumerate().filter(|(_, it)| !it.is_text()) {
+            let is_alike = |it: &Part| it.kind == ours.kind;
+            let place = self.body.parts[..index].iter().filter(|it| is_alike(it)).count();
+            if stored.iter().filter(|it| is_alike(it)).nth(place).is_some_and(|it| is_cut(ours, it))
+                && let Some(part) = shown.iter_mut().filter(|it| is_alike(it)).nth(place)
+            {
+                part.clone_from(ours);
+                if !self.header.local_only.contains(&ours.kind) {
+                    self.header.local_only.push(ours.kind.clone());
+                }
+            }
+        }
     }
 
     fn outcome_with(&self, row: &Row, is_different: bool) -> Outcome {
@@ -208,6 +231,22 @@ fn richer_parts(ours: &UiMessage, mut theirs: Vec<Part>, takes_spacing: bool) ->
     }
     let is_new = |part: &Part| !part.is_blank() && ours.parts.iter().all(|it| it.kind != part.kind);
     ours.parts.iter().cloned().chain(theirs.into_iter().filter(is_new)).collect()
+}
+
+fn is_cut(ours: &Part, theirs: &Part) -> bool {
+    let is_cut = |ours: &str, theirs: &str| {
+        theirs.len() < ours.len() && is_marked_cut(ours, theirs) && !has_same_letters(ours, theirs)
+    };
+    let is_field_cut = |name: &&str| {
+        let fields = ours.fields.get(name).zip(theirs.fields.get(name));
+        fields.is_some_and(|(ours, theirs)| is_cut(ours.text(), theirs.text()))
+    };
+    // A store may put a file's link in place of its data, or a signed link in place of a plain one.
+    let is_inline = ours.fields.get("url").is_some_and(|url| url.text().starts_with("\"data:"));
+    ours.call_state() >= theirs.call_state()
+        && (is_cut(ours.text(), theirs.text())
+            || ["input", "output"].iter().any(is_field_cut)
+            || (is_inline && is_field_cut(&"url")))
 }
 
 fn missing_kinds(shown: &[Part], stored: &[Part]) -> Vec<String> {

@@ -1,7 +1,5 @@
 //! Whether a page has its newest row first, as `ORDER BY created_at DESC` leaves it.
 
-use std::cmp::Ordering;
-
 use super::Row;
 use crate::content::{Json, Role};
 use crate::machine::message::{Message, Origin};
@@ -12,47 +10,66 @@ const TIME_FIELDS: [&str; 3] = ["createdAt", "created_at", "timestamp"];
 /// How many of the messages that this device wrote or watched are looked for in a page.
 const WITNESSES: usize = 6;
 
+const MONTHS: [&str; 12] =
+    ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
+
+/// Times of one form sort as they should. That is all that is asked of them.
+#[derive(PartialEq, PartialOrd)]
+enum Time {
+    /// The whole part, and the digits of the fraction.
+    Number(u64, String),
+    Iso(String),
+}
+
 /// `None` if neither the rows' times nor the order in which we saw them written tells.
 pub fn is_newest_first(rows: &[Row], messages: &[Message]) -> Result<Option<bool>, Failure> {
-    let verdict = by_time(rows).or_else(|| by_what_was_seen(rows, messages));
-    if let (Some(true), [first, second, ..]) = (verdict, rows)
-        && (first.content.role, second.content.role) == (Role::User, Role::Assistant)
-        && compare_times(first, second) == Some(Ordering::Equal)
-    {
+    let times: Vec<Time> = rows.iter().filter_map(time_of).collect();
+    let falls = times.windows(2).filter(|pair| pair[0] > pair[1]).count();
+    let rises = times.windows(2).filter(|pair| pair[0] < pair[1]).count();
+    let begins_with_turn = matches!(rows, [first, second, ..]
+        if (first.content.role, second.content.role) == (Role::User, Role::Assistant));
+    // One step back may be a prompt whose clock ran ahead of its reply's.
+    let is_skew = begins_with_turn && rows.len() < 3;
+    // A few stamps may be out of step, being from another clock.
+    let is_falling = falls > 3 * rises && !is_skew;
+    let falls_by_turns = match &times[..] {
+        [first, second, .., last] if begins_with_turn && times.len() == rows.len() => {
+            first > last && first <= second && (is_falling || falls >= (rises - rises / 4).max(2))
+        }
+        _ => false,
+    };
+    if falls_by_turns {
         let problem = "The history has its newest turn first, but each prompt before its reply. \
                        `loadMessages` must give the oldest row first.";
         return Err(Failure::new(Code::InvalidResponse, problem));
     }
-    Ok(verdict)
+    Ok((is_falling || rises > 0).then_some(is_falling).or_else(|| by_what_was_seen(rows, messages)))
 }
 
-fn by_time(rows: &[Row]) -> Option<bool> {
-    let steps = rows.windows(2).map(|pair| compare_times(&pair[0], &pair[1]));
-    let steps: Vec<Ordering> = steps.collect::<Option<_>>()?;
-    let count = |wanted: Ordering| steps.iter().filter(|step| **step == wanted).count();
-    // One step back may be a prompt whose clock ran ahead of its reply's.
-    let is_skew = rows.first()?.content.role == Role::User && rows.len() < 3;
-    match (count(Ordering::Greater), count(Ordering::Less)) {
-        (1.., 0) if !is_skew => Some(true),
-        (_, 1..) => Some(false),
-        _ => None,
-    }
-}
-
-fn compare_times(one: &Row, other: &Row) -> Option<Ordering> {
-    let (one, other) = (time_of(one)?, time_of(other)?);
-    // Whole numbers, and ISO dates in one form, sort as their digits do.
-    let whole = |time: &Json| time.text().split('.').next().map_or(0, str::len);
-    (whole(&one) == whole(&other)).then(|| one.text().cmp(other.text()))
-}
-
-fn time_of(row: &Row) -> Option<Json> {
+fn time_of(row: &Row) -> Option<Time> {
     let metadata = row.content.metadata.as_ref().and_then(Json::object).unwrap_or_default();
     let mut fields = TIME_FIELDS.iter();
     let time = fields.find_map(|name| row.content.extra.get(name).or(metadata.get(name)))?;
-    let begins_with_year =
-        |text: &str| text.bytes().take(4).filter(u8::is_ascii_digit).count() == 4;
-    begins_with_year(time.text().trim_start_matches('"')).then(|| time.clone())
+    // Firestore's stamps are objects.
+    let stamp = time.object().unwrap_or_default();
+    let time = stamp.get("seconds").or(stamp.get("_seconds")).unwrap_or(time);
+    let text = time.text().trim_matches('"');
+    let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
+    if let Ok(whole) = whole.parse() {
+        return Some(Time::Number(whole, fraction.to_owned()));
+    }
+    let begins_with_year = text.bytes().take(4).filter(u8::is_ascii_digit).count() == 4;
+    let iso = begins_with_year.then(|| text.trim_end_matches('Z').to_owned());
+    iso.or_else(|| from_http_date(text)).map(Time::Iso)
+}
+
+/// Reads "Thu, 01 Jan 2026 12:00:00 GMT", as Flask writes dates.
+fn from_http_date(text: &str) -> Option<String> {
+    let [_, day, month, year, time, _] = text.split(' ').collect::<Vec<_>>()[..] else {
+        return None;
+    };
+    let month = MONTHS.iter().position(|name| *name == month)? + 1;
+    Some(format!("{year}-{month:02}-{day}T{time}"))
 }
 
 fn by_what_was_seen(rows: &[Row], messages: &[Message]) -> Option<bool> {

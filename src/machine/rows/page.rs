@@ -3,13 +3,28 @@
 use std::collections::HashMap;
 
 use super::Row;
-use crate::content::{Json, Role};
+use crate::content::{Json, Object, Role};
 use crate::machine::{Code, Failure};
 
 /// The names under which servers say whether there are rows before these.
 const OLDER_MARKS: [&str; 5] = ["hasOlder", "has_older", "hasMore", "has_more", "hasPreviousPage"];
 
-const CURSORS: [&str; 2] = ["nextCursor", "next_cursor"];
+/// The names of a way to more rows. With none, there may still be rows in the other direction.
+const CURSORS: [&str; 8] = [
+    "nextCursor",
+    "next_cursor",
+    "nextPageToken",
+    "next_page_token",
+    "hasNextPage",
+    "has_next",
+    "next",
+    "previous",
+];
+
+const TOTALS: [&str; 4] = ["total", "totalCount", "total_count", "count"];
+
+/// Where those names are, if not beside `messages`.
+const ENVELOPES: [&str; 4] = ["pagination", "pageInfo", "page_info", "meta"];
 
 #[derive(Default)]
 pub struct Page {
@@ -39,12 +54,15 @@ impl Page {
             })?);
         }
         disown_shared_ids(&mut rows);
-        let cursor = CURSORS.iter().find_map(|name| page.get(name));
-        let has_cursor = cursor.map(|cursor| cursor.id().is_some_and(|it| !it.is_empty()));
-        // A cursor that is null may be one for going forward, so it only explains an empty page.
-        let says_older = (OLDER_MARKS.iter().find_map(|mark| page.get(mark)?.parse().ok()))
-            .or(has_cursor.filter(|has_cursor| *has_cursor || rows.is_empty()));
-        let total = page.get("total").and_then(|total| total.parse().ok());
+        let envelopes: Vec<Object> =
+            ENVELOPES.iter().filter_map(|name| page.get(name)?.object()).collect();
+        let field = |name: &&str| page.get(name).or(envelopes.iter().find_map(|it| it.get(name)));
+        let has_cursor = CURSORS.iter().filter_map(field).map(is_set).max();
+        let says_older =
+            (OLDER_MARKS.iter().filter_map(field).find(|it| !it.is_null()).map(is_set))
+                .or(has_cursor.filter(|has_cursor| *has_cursor || rows.is_empty()));
+        // Postgres drivers give a count as text.
+        let total = TOTALS.iter().filter_map(field).find_map(|total| total.id()?.parse().ok());
         let metadata = page.take("metadata").filter(|it| !it.is_null());
         Ok(Self { rows, says_older, total, metadata })
     }
@@ -76,6 +94,10 @@ impl Page {
         };
         self.rows.len() == rows.len() && self.rows.iter().zip(rows).all(is_alike)
     }
+}
+
+fn is_set(mark: &Json) -> bool {
+    !matches!(mark.text().trim_matches('"'), "null" | "false" | "0" | "")
 }
 
 /// An id that several messages have names none of them, so they are matched as rows with no id.

@@ -24,7 +24,10 @@ pub fn fill_parts(row: &mut Object) -> Result<(), &'static str> {
         return Ok(());
     };
     let mut parts: Vec<Object> = given.into_iter().map(modern_part).collect();
-    let is_text = |part: &Object| part.string("type").as_deref() == Some("text");
+    let is_text = |part: &Object| {
+        part.string("type").as_deref() == Some("text")
+            && part.get("text").is_none_or(|text| text.text() != "\"\"")
+    };
     let (mut before, has_text) = (Vec::new(), parts.iter().any(is_text));
     if parts.is_empty() {
         before.extend(row.string("reasoning").map(|text| prose("reasoning", &text)));

@@ -183,11 +183,13 @@ impl Thread {
         }
     }
 
-    /// As far as the stream has told the reply.
-    fn has_open_part(&self, t: usize) -> bool {
+    /// Whether the stream has told something of the reply, and has no part of it open.
+    fn is_between_parts(&self, t: usize) -> bool {
         let replayed = self.turns[t].live.replay.as_ref().map(|replay| &replay.body);
         let body = replayed.or_else(|| Some(&self.tree[self.reply_index(t)?].body));
-        body.is_some_and(|body| body.parts.iter().any(|part| part.is_streaming()))
+        body.is_some_and(|body| {
+            !body.is_blank() && !body.parts.iter().any(|part| part.is_streaming())
+        })
     }
 
     /// Any sign of life counts, even one with no events in it.
@@ -279,7 +281,7 @@ impl Thread {
                 self.finish(env, t, ending);
             }
             ReplyEvent::Done => {
-                if is_running && !self.has_open_part(t) {
+                if is_running && self.is_between_parts(t) {
                     self.finish(env, t, Ending::default());
                 }
             }

@@ -127,6 +127,8 @@ struct Live {
     is_repeat: bool,
     /// Whether that start is the first request to carry its prompt.
     is_first_offer: bool,
+    /// Whether the server had refused that prompt, which holds until it takes the turn.
+    was_refused: bool,
     /// Whether the stream has said `finish` once already, and then gone on.
     has_finished_before: bool,
     /// Whether the host is still to hear of its end. Usage or an error may follow the end marker.

@@ -178,6 +178,7 @@ impl Thread {
             self.extend_edit(last);
         }
         self.turns[t].live.is_first_offer = !self.tree[last].header.custody.offered;
+        self.turns[t].live.was_refused = self.tree[last].header.is_refused;
         let messages = self.history(env, last);
         if cause == Cause::Regenerate && is_first {
             self.choose_replaced(reply);
@@ -307,6 +308,7 @@ impl Thread {
             return;
         };
         self.tree[index].header.has_truncated |= failure.has_truncated == Some(true);
+        self.tree[index].header.is_refused |= self.turns[t].live.was_refused;
         if failure.code != Code::Permanent && !failure.is_denial() {
             return;
         }

@@ -4,22 +4,30 @@ use crate::content::{Body, Part};
 use crate::machine::env::Env;
 use crate::machine::thread::Thread;
 
-/// The lengths at which a tail that begins as the head ends is taken to repeat it.
-const OVERLAP_BYTES: std::ops::RangeInclusive<usize> = 4..=4_096;
+/// The lengths at which a tail that begins as the head ends is taken to repeat it. Less may well be
+/// said twice, as in "1,000" and ",000".
+const OVERLAP_BYTES: std::ops::RangeInclusive<usize> = 24..=4_096;
 
 impl Thread {
-    /// Settles a replay that has ended without catching up. A server that stores the reply will
-    /// have it whole. With any other, this is the only copy of the tail.
+    /// Settles a replay that has ended without catching up. A server that stores the reply should
+    /// have it whole, so the tail waits in `received`. With any other, it joins the reply.
     pub(super) fn keep_tail(&mut self, env: &Env, t: usize) {
         let Some(index) = self.reply_index(t) else { return };
         let (live, reply) = (&mut self.turns[t].live, &mut self.tree[index]);
         let Some(replay) = live.replay.take_if(|it| it.lacks_head_of(&reply.body)) else { return };
         live.has_gap = true;
+        let is_news = replay.is_ours(reply) && !replay.is_stale(&reply.body);
+        let tail = replay.body.parts.iter().skip(reply.header.tools.kept);
+        let tail = tail.skip_while(|part| part.is_blank());
         if env.config.facts.replies.server_writes() {
+            let text: String = tail.filter(|part| part.is_text()).map(Part::text).collect();
+            if is_news && !text.is_empty() {
+                let head = reply.body.text();
+                reply.header.received = Some([&head, beyond(&head, &text)].concat());
+            }
             self.be_patient(env, t);
-        } else if replay.is_ours(reply) && !replay.is_stale(&reply.body) {
-            let tail = replay.body.parts.iter().skip(reply.header.tools.kept);
-            join(&mut reply.body, tail.skip_while(|part| part.is_blank()));
+        } else if is_news {
+            join(&mut reply.body, tail);
         }
     }
 }

@@ -2,9 +2,9 @@
 
 import { describe, expect, test, vi } from 'vitest';
 import { ChatError } from '../../../js/index.ts';
-import { DAY, pass, SECOND, settle } from './support/clock.ts';
+import { DAY, pass, SECOND, settle, until } from './support/clock.ts';
 import { storedText } from './support/device.ts';
-import { confirmed, conversation, row, textsOf } from './support/messages.ts';
+import { changing, confirmed, conversation, row, textsOf } from './support/messages.ts';
 import { fakeServer, pageOf, STORES } from './support/server.ts';
 import { openTab, rescuedTexts } from './support/tab.ts';
 import { status } from './support/wire.ts';
@@ -246,4 +246,32 @@ test('a thread that another device emptied can go on', async () => {
   await tab.send('One');
   expect(server.texts()).toEqual(['One', 'Reply 1']);
   expect(await tab.exportedTexts()).toEqual(expect.arrayContaining(textsOf(conversation(4))));
+});
+
+test.each([6, 60])(
+  'reads that lag by a turn for %i s cost a wholesale server no row',
+  async (seconds) => {
+    const server = fakeServer({ wholesale: true });
+    const tab = await openTab(server.backend());
+    await tab.send('One');
+    const old = structuredClone(server.rows());
+    tab.chat.sendMessage('Two');
+    await until(() => tab.message('Reply 2')?.save.state === 'confirmed');
+    const end = Date.now() + seconds * SECOND;
+    server.page = (rows, query) => pageOf(Date.now() < end ? old : rows, query);
+    await tab.send('Three');
+    expect(server.texts()).toEqual(['One', 'Reply 1', 'Two', 'Reply 2', 'Three', 'Reply 3']);
+  },
+);
+
+test('a missing reply that is restored outlasts a row that mangles it', async () => {
+  const server = fakeServer({ savedBy: 'both' });
+  const tab = await openTab(server.backend());
+  await tab.send('One');
+  server.rows().pop();
+  await tab.act('refetch');
+  server.keep = changing('assistant', () => '[object Object]');
+  await tab.act('retry', tab.snapshot().missing[0].id);
+  expect(tab.texts()).toEqual(['One', 'Reply 1']);
+  expect(tab.states()).toEqual(['confirmed', 'unsaved']);
 });

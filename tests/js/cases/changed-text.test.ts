@@ -7,7 +7,7 @@ import { changing, confirmed, textOf } from './support/messages.ts';
 import { fakeServer, STORES } from './support/server.ts';
 import { openTab, rescuedTexts } from './support/tab.ts';
 import { serverTool } from './support/turn.ts';
-import { status } from './support/wire.ts';
+import { play, status } from './support/wire.ts';
 
 const ROLES = ['user', 'assistant'];
 
@@ -79,6 +79,60 @@ describe('a row that is cut short', () => {
       expect(tab.texts()).toEqual(['Tell me.', 'Noted.'].with(index, STORY));
       expect(tab.states()).toEqual(confirmed(2).with(index, 'unsaved'));
     });
+  });
+
+  test.each([
+    ['Markdown with no spaces', `好的。\n\n**第1章**${LONG}`, inMidCharacter],
+    ['a JSON array', `Here: [${'7,14,21,'.repeat(200)}0]`, (text) => `${text.slice(0, 255)}…`],
+    ['a long key', `Your key: ${'a1b2c3'.repeat(99)}`, (text) => `${text.slice(0, 10)}[cut]`],
+    [
+      'the middle of a text with no spaces',
+      LONG.slice(0, 210),
+      (text) => `${text.slice(0, 60)}…${text.slice(-110)}`,
+    ],
+  ])('in %s is not taken for a masked one', async (_, text, cut) => {
+    const { tab } = await turnWith('assistant', text, cut);
+    expect(tab.texts()[1] === text).toBe(true);
+    expect(tab.last().save.state).toBe('unsaved');
+  });
+
+  test('in an attachment leaves the whole file, as only here', async () => {
+    const file = {
+      type: 'file',
+      mediaType: 'text/plain',
+      url: `data:;base64,${'QUJD'.repeat(99)}`,
+    };
+    const cut = (part) => (part.url ? { ...part, url: part.url.slice(0, 255) } : part);
+    const server = fakeServer({ keep: (row) => ({ ...row, parts: row.parts.map(cut) }) });
+    const first = await openTab(server.backend());
+    await first.send({ text: 'Read this.', files: [file] });
+    const [prompt] = (await first.reload()).messages();
+    expect(prompt.parts).toContainEqual(file);
+    expect(prompt.save.localOnly).toEqual(['file']);
+  });
+
+  test.each([
+    ['tool-write', 'input'],
+    ['tool-write', 'output'],
+    ['reasoning', 'text'],
+  ])('in the %s part, at its %s, leaves all of it', async (type, field) => {
+    const cut = (part) =>
+      part.type === type ? { ...part, [field]: `${STORY.slice(0, 40)}…` } : part;
+    const keep = (row) => ({ ...row, parts: row.parts.map(cut) });
+    const server = fakeServer({ savedBy: 'client', keep });
+    server.on.start = (request) =>
+      play(request, [
+        { type: 'reasoning-start', id: 'r' },
+        { type: 'reasoning-delta', id: 'r', delta: STORY },
+        { type: 'reasoning-end', id: 'r' },
+        { type: 'tool-input-available', toolCallId: 'c', toolName: 'write', input: STORY },
+        { type: 'tool-output-available', toolCallId: 'c', output: STORY },
+        { type: 'finish' },
+      ]);
+    const tab = await openTab(server.backend());
+    await tab.send('Write it.');
+    expect(tab.last().parts.find((part) => part.type === type)[field]).toBe(STORY);
+    expect(tab.last().save).toMatchObject({ state: 'confirmed', localOnly: [type] });
   });
 
   test('cleanly is repaired, if the store takes the whole text from us', async () => {

@@ -3,7 +3,7 @@
 import { describe, expect, test } from 'vitest';
 import { done, pass, SECOND, settle, sleep } from './support/clock.ts';
 import { confirmed, conversation } from './support/messages.ts';
-import { EVERY_SAVED_BY, fakeServer } from './support/server.ts';
+import { EVERY_SAVED_BY, fakeServer, pageOf, STORES } from './support/server.ts';
 import { openTab } from './support/tab.ts';
 import { HANG, status } from './support/wire.ts';
 
@@ -128,3 +128,19 @@ test('a prompt in a second tab, after the first deleted the thread, begins it an
   expect(server.texts()).toEqual(['Again', 'Reply 1']);
   expect([first.texts(), second.texts()]).toEqual([server.texts(), server.texts()]);
 });
+
+test.each(STORES)(
+  'a cached read brings no deleted row into the next turn, under %s',
+  async (savedBy) => {
+    const server = fakeServer({ savedBy, wholesale: true, rows: conversation(4) });
+    const tab = await openTab(server.backend());
+    const end = Date.now() + 60 * SECOND;
+    server.page = (rows, query) => pageOf(Date.now() < end ? conversation(4) : rows, query);
+    await done(tab.client.deleteThread('t1'));
+    await pass(2 * SECOND);
+    await tab.send('Again');
+    expect(server.posted()).toEqual([['Again']]);
+    expect(server.texts()).toEqual(['Again', 'Reply 1']);
+    expect(tab.states()).toEqual(confirmed(2));
+  },
+);

@@ -41,6 +41,11 @@ describe('an AI SDK stream that ends in [DONE] with no finish', () => {
     expect(tab.finishes).toMatchObject([{ isDisconnect: false }]);
   });
 
+  test('has broken off if it said nothing', async () => {
+    const tab = await turnOf([START, DONE]);
+    expect(tab.snapshot().error?.code).toBe('interrupted');
+  });
+
   test('runs its tools', async () => {
     const calls = [];
     const call = { type: 'tool-input-available', toolCallId: 'c1', toolName: 'locate', input: {} };

@@ -61,6 +61,36 @@ describe('rows that come newest first', () => {
     expectNoReversal(tab, server, [...FOUR, 'One more.', 'Reply 1']);
   });
 
+  const iso = (n) => at(n).toISOString();
+
+  test.each([
+    ['one stamp out of step', (n) => ({ createdAt: iso(n === 9 ? 7 : n) })],
+    ['one row unstamped', (n) => (n === 0 ? {} : { createdAt: iso(n) })],
+    ['only replies stamped', (n) => (n % 2 ? { metadata: { createdAt: iso(n) } } : {})],
+    ['HTTP dates', (n) => ({ created_at: at(n).toUTCString() })],
+    ["Firestore's stamps", (n) => ({ createdAt: { seconds: 1.7e9 + n, nanoseconds: 0 } })],
+    [
+      'one stamp with no fraction',
+      (n) => ({ createdAt: n === 3 ? `${iso(n).slice(0, 19)}Z` : iso(n) }),
+    ],
+  ])('with %s are turned round', async (_, stamp) => {
+    const page = (rows) => rows.map((each, n) => ({ ...each, ...stamp(n) })).toReversed();
+    const server = fakeServer({ rows: conversation(20), wholesale: true, page });
+    const tab = await openTab(server.backend({ loadMessages: server.loadMessages }));
+    await tab.send('One more.');
+    expect(server.texts()).toEqual([...textsOf(conversation(20)), 'One more.', 'Reply 1']);
+  });
+
+  test('turn by turn, each with its prompt first, get an error', async () => {
+    const stamped = conversation(8).map((each, n) => ({ ...each, createdAt: iso(n) }));
+    const page = () => stamped.map((_, n) => stamped[7 - (n ^ 1)]);
+    const server = fakeServer({ rows: conversation(8), wholesale: true, page });
+    const tab = await openTab(server.backend());
+    await tab.send('One more.');
+    expect(server.posted()).toEqual([]);
+    expect(tab.snapshot().error.message).toMatch(/newest turn first/);
+  });
+
   test.each([
     ['a wholesale server', { wholesale: true }],
     ['a server that adds rows', {}],
@@ -174,6 +204,12 @@ describe('a row is read whole', () => {
   test.each([
     ['empty parts beside content', 'assistant', { parts: [], content: 'Hi' }, [text('Hi')]],
     ["a prompt's empty parts beside content", 'user', { parts: [], content: 'Hi' }, [text('Hi')]],
+    [
+      'an empty text beside content',
+      'user',
+      { parts: [text('')], content: 'Hi' },
+      [text(''), text('Hi')],
+    ],
     ['null parts beside content', 'assistant', { parts: null, content: 'Hi' }, [text('Hi')]],
     [
       'content that is a list',

@@ -154,3 +154,54 @@ test('a send costs no row if only a total shows that there are more', async () =
   const { server } = await sendOnTopOf(70, page);
   expect(server.rows().length).toBeGreaterThanOrEqual(70);
 });
+
+const olderThan = (rows, before) => rows.slice(0, rows.findIndex(({ id }) => id === before) >>> 0);
+
+test.each([
+  ['takes the oldest rows', (rows, { limit, before }) => olderThan(rows, before).slice(0, limit)],
+  [
+    'takes the oldest rows, and says that it has more',
+    (rows, { limit, before }) => ({
+      messages: olderThan(rows, before).slice(0, limit),
+      hasMore: olderThan(rows, before).length > limit,
+    }),
+  ],
+  ['takes the oldest rows, and ignores `before`', (rows, { limit }) => rows.slice(0, limit)],
+  ['begins each page with a prompt', (rows, { limit }) => rows.slice(2 - limit)],
+  ['counts turns', (rows, { limit }) => rows.slice(-2 * limit)],
+  ['has nothing for any `before`', (rows, { limit, before }) => (before ? [] : rows.slice(-limit))],
+])('sends cost no row, before a reload or after, if the loader %s', async (_, page) => {
+  const { server, tab, all } = await sendOnTopOf(250, page);
+  await tab.send('Two more.');
+  await (await tab.reload()).send('Three more.');
+  expect(server.texts()).toEqual([...all, 'Two more.', 'Reply 2', 'Three more.', 'Reply 3']);
+});
+
+test.each([
+  { hasMore: 1 },
+  { hasNextPage: true },
+  { nextPageToken: 'abc' },
+  { next: '/messages?page=2' },
+  { pagination: { hasMore: true } },
+  { pageInfo: { hasNextPage: false, hasPreviousPage: true } },
+  { totalCount: 70 },
+  { total: '70' },
+])('a send costs no row if a capped page says %j', async (mark) => {
+  const { server } = await sendOnTopOf(70, (rows) => ({ messages: rows.slice(-20), ...mark }));
+  expect(server.rows().length).toBe(70);
+});
+
+describe('a thread that has no more rows takes a send', () => {
+  test.each([400, 403, 500, 501])('if its loader answers `before` with %i', async (code) => {
+    const { server, all } = await sendOnTopOf(4, (rows, { before }) =>
+      before ? status(code) : rows,
+    );
+    expect(server.texts()).toEqual(all);
+  });
+
+  test('if its loader refuses a larger page', async () => {
+    const page = (rows, query) => (query.limit > 100 ? status(400) : pageOf(rows, query).messages);
+    const { server, all } = await sendOnTopOf(80, page);
+    expect(server.texts()).toEqual(all);
+  });
+});

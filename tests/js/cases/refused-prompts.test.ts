@@ -80,3 +80,14 @@ test.each(EVERY_SAVED_BY)('a refused prompt can be reworded, under %s', async (s
   expect(tab.states()).toEqual(Array(4).fill('confirmed'));
   expect(server.texts()).not.toContain(BLOCKED);
 });
+
+test.each(EVERY_SAVED_BY)('a refusal outlasts a retry that gets 429, under %s', async (savedBy) => {
+  const server = fakeServer({ savedBy });
+  const tab = await openTab(server.backend());
+  server.once('start', () => status(400));
+  await tab.send('Forbidden');
+  server.once('start', () => status(429));
+  await tab.act('retry', tab.last().id);
+  await tab.send('Harmless');
+  expect(server.posted().at(-1)).toEqual(['Harmless']);
+});

@@ -7,6 +7,7 @@ import { pass, SECOND, settle, until } from './support/clock.ts';
 import { confirmed, textOf } from './support/messages.ts';
 import { EVERY_SAVED_BY, fakeServer } from './support/server.ts';
 import { openTab } from './support/tab.ts';
+import { CRASH } from './support/turn.ts';
 import { CLOSE, CUT, heartbeats, pause, play } from './support/wire.ts';
 
 describe('a resumed stream that is only the tail', () => {
@@ -171,3 +172,31 @@ test.each(EVERY_SAVED_BY)(
     expect(tab.last()).toMatchObject({ outcome: 'complete', save: { state: 'confirmed' } });
   },
 );
+
+describe.each(['server', 'both'])('under %s, a tail that is off screen', (savedBy) => {
+  async function resumeWithTail(script) {
+    const server = fakeServer({ savedBy, replies: [['Boil the water. ', ...script]] });
+    const tab = await openTab(server.backend());
+    server.once('resume', (request) =>
+      play(request, [
+        { type: 'start', messageId: 'r1' },
+        { type: 'text-start', id: 'tail' },
+        { type: 'text-delta', id: 'tail', delta: 'Then pour.' },
+        { type: 'finish' },
+      ]),
+    );
+    await tab.send('One');
+    return tab.reload();
+  }
+
+  test('can be had if the store never gets the reply', async () => {
+    const tab = await resumeWithTail([CRASH]);
+    expect(tab.last().received).toBe('Boil the water. Then pour.');
+  });
+
+  test('is dropped once the store has the whole reply', async () => {
+    const tab = await resumeWithTail([CUT, pause(5 * SECOND), 'Wait. Then pour.']);
+    expect(tab.texts()[1]).toBe('Boil the water. Wait. Then pour.');
+    expect(tab.last().received).toBeUndefined();
+  });
+});

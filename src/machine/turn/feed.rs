@@ -162,7 +162,7 @@ impl Thread {
         if self.turns[t].is_running() {
             self.keep_tail(env, t);
         }
-        let is_closed = !self.has_open_part(t);
+        let is_closed = self.is_between_parts(t);
         let live = &mut self.turns[t].live;
         (live.feed, live.replay) = (None, None);
         match (foreign, &live.phase) {

@@ -30,7 +30,10 @@ export async function bundle(contents: string, options: Options = {}): Promise<s
     minify: !keepsNames,
     define: { 'process.env.NODE_ENV': '"production"' },
     tsconfigRaw: {},
-    alias: { replykeep: join(DIST, 'index.js'), 'replykeep/react': join(DIST, 'react/index.js') },
+    alias: {
+      replykeep: join(DIST, 'index.js'),
+      'replykeep/react': join(DIST, 'frameworks/react/index.js'),
+    },
     nodePaths: [join(import.meta.dirname, 'node_modules')],
     plugins: keepsNames ? [namedGlue] : [],
   });

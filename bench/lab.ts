@@ -8,7 +8,7 @@ import {
   chromium,
   type Page,
 } from 'playwright-core';
-import { launchOptions } from '../tests/chromium.ts';
+import { launchOptions } from '../tests/browser/chromium.ts';
 import type { ClientName } from './clients.ts';
 import { installMeters } from './page/meters.ts';
 import { serve } from './site.ts';

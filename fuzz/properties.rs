@@ -2,7 +2,7 @@
 
 pub use properties::{inputs, parsers};
 
-#[path = "../tests/scenarios/properties"]
+#[path = "../tests/rust/scenarios/properties"]
 mod properties {
     mod dice;
     pub mod inputs;

@@ -1,9 +1,21 @@
-export type { Backend, BackendFacts, BackendRequest, PushSink, Reply } from './backend.js';
-export type { ChatCallbacks } from './callbacks.js';
-export { createChatClient } from './client.js';
-export type { ChatClient, ChatClientOptions } from './client-api.js';
-export { ChatError } from './errors.js';
-export type { ChatEvent, ChatEventMap } from './events.js';
+export { httpBackend } from './backends/http/backend.js';
+export type { HttpBackendOptions } from './backends/http/options.js';
+export type { Backend, BackendFacts, BackendRequest, PushSink, Reply } from './core/backend.js';
+export type { ChatCallbacks } from './core/callbacks.js';
+export { createChatClient } from './core/client.js';
+export type { ChatClient, ChatClientOptions } from './core/client-api.js';
+export { ChatError } from './core/errors.js';
+export type { ChatEvent, ChatEventMap } from './core/events.js';
+export type { LogoutReport } from './core/logout.js';
+export type { MessagePart } from './core/parts.js';
+export type { Message, Snapshot } from './core/snapshot.js';
+export type { BackfillReport, ChatThread, ThreadOptions } from './core/thread-api.js';
+export type { ThreadList, ThreadSummary } from './core/thread-list.js';
+export {
+  lastAssistantMessageIsCompleteWithApprovalResponses,
+  lastAssistantMessageIsCompleteWithToolCalls,
+} from './core/tools.js';
+export type { TypedMessage } from './core/typed-message.js';
 export type {
   ReplyEvent,
   SavedBy,
@@ -11,15 +23,3 @@ export type {
   UIMessage,
   UnsavedMessage,
 } from './generated/types.js';
-export { httpBackend } from './http/backend.js';
-export type { HttpBackendOptions } from './http/options.js';
-export type { LogoutReport } from './logout.js';
-export type { MessagePart } from './parts.js';
-export type { Message, Snapshot } from './snapshot.js';
-export type { BackfillReport, ChatThread, ThreadOptions } from './thread-api.js';
-export type { ThreadList, ThreadSummary } from './thread-list.js';
-export {
-  lastAssistantMessageIsCompleteWithApprovalResponses,
-  lastAssistantMessageIsCompleteWithToolCalls,
-} from './tools.js';
-export type { TypedMessage } from './typed-message.js';

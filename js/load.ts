@@ -1,4 +1,4 @@
-import { ChatError, messageOf } from './errors.js';
+import { ChatError, messageOf } from './core/errors.js';
 import init from './wasm/replykeep.js';
 
 type Bytes = Uint8Array<ArrayBuffer>;

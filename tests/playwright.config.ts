@@ -1,5 +1,5 @@
 import { defineConfig } from '@playwright/test';
-import { launchOptions } from './chromium.ts';
+import { launchOptions } from './browser/chromium.ts';
 
 export default defineConfig({
   fullyParallel: true,
@@ -11,20 +11,20 @@ export default defineConfig({
     launchOptions,
   },
   projects: [
-    { name: 'e2e', testDir: 'e2e' },
-    { name: 'backends', testDir: 'backends' },
-    { name: 'hostile', testDir: 'hostile', testIgnore: 'kill.spec.ts' },
-    { name: 'kill', testDir: 'hostile', testMatch: 'kill.spec.ts' },
+    { name: 'e2e', testDir: 'browser/e2e' },
+    { name: 'backends', testDir: 'browser/backends' },
+    { name: 'browser-faults', testDir: 'browser/faults', testIgnore: 'kill.spec.ts' },
+    { name: 'kill', testDir: 'browser/faults', testMatch: 'kill.spec.ts' },
     // Part of `packaging`, whose other tests run while this one compiles.
-    { name: 'install', testDir: 'packaging', testMatch: 'install.spec.ts', workers: 1 },
+    { name: 'install', testDir: 'browser/packaging', testMatch: 'install.spec.ts', workers: 1 },
     // Its tests share one install, and their time includes a build.
     {
       name: 'packaging',
-      testDir: 'packaging',
+      testDir: 'browser/packaging',
       testIgnore: 'install.spec.ts',
       workers: 1,
       timeout: 300_000,
     },
-    { name: 'webkit', testDir: 'webkit' },
+    { name: 'webkit', testDir: 'browser/webkit' },
   ],
 });

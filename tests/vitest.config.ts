@@ -26,8 +26,8 @@ export default defineConfig({
   root: checkout,
   cacheDir: 'tests/node_modules/.vite',
   test: {
-    include: ['tests/js/**/*.test.ts'],
-    setupFiles: ['tests/js/support/own-servers-only.ts'],
+    include: ['tests/node/js/**/*.test.ts'],
+    setupFiles: ['tests/node/js/support/own-servers-only.ts'],
     // As it is for users, who have it in node_modules.
     server: { deps: { external: [/\/dist\//] } },
     // Tests wait on conditions, so long limits cost nothing until one fails.
@@ -36,8 +36,8 @@ export default defineConfig({
     coverage: {
       provider: 'v8',
       include: ['js/**/*.ts'],
-      // The `checker` suite runs js/cli, as a process of its own.
-      exclude: ['js/cli/**', 'js/generated/**', 'js/wasm/**'],
+      // The `checker` suite runs js/tools/cli, as a process of its own.
+      exclude: ['js/tools/cli/**', 'js/generated/**', 'js/wasm/**'],
       reporter: ['text'],
       thresholds: { lines: 80 },
     },

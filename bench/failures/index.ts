@@ -1,5 +1,5 @@
 import { type Browser, chromium } from 'playwright-core';
-import { launchOptions } from '../../tests/chromium.ts';
+import { launchOptions } from '../../tests/browser/chromium.ts';
 import { serve } from '../site.ts';
 import { type Scenario, timeToRecover } from './scenarios.ts';
 import { SETUPS, type Setup } from './setups.ts';

@@ -1,5 +1,5 @@
 // Generated from the Rust types by `scripts/test rust`. Do not edit.
-import type { MessagePart } from '../parts.js';
+import type { MessagePart } from '../core/parts.js';
 
 type Json = unknown;
 type Fragment = string;

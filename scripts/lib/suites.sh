@@ -1,7 +1,10 @@
 # The suites of scripts/test, in the order that they run. To add one, name it here and write its
 # `suite_` function, which sets up what it needs and hands its arguments to its runner.
 
-suites=(lint rust sim model wasm firefox js types server checker scale backends e2e hostile kill webkit size packaging)
+suites=(
+  lint rust sim model wasm firefox js types server checker scale backends e2e browser-faults kill
+  webkit size packaging
+)
 
 suite_lint() {
   need_rust_linters
@@ -61,7 +64,7 @@ test_wasm() {
   need_wasm_bindgen
   # wasm-pack builds with the dev profile and then with the test one. Alike, they are one build.
   CARGO_PROFILE_TEST_OPT_LEVEL=0 wasm-pack test --headless "${@:1:3}" --mode no-install \
-    -- --test browser "${@:4}"
+    -- --test wasm "${@:4}"
 }
 
 suite_sim() {
@@ -92,7 +95,7 @@ suite_js() {
 suite_types() {
   scripts/build
   need_test_tools
-  node_modules/.bin/tsc --project tests/types "$@"
+  node_modules/.bin/tsc --project tests/node/types "$@"
 }
 
 suite_server() {
@@ -108,7 +111,7 @@ suite_checker() {
   need_demo_packages
   need_postgres
   need_redis
-  node --test --test-concurrency=2 "$@" 'tests/checker/*.test.ts'
+  node --test --test-concurrency=2 "$@" 'tests/node/checker/*.test.ts'
 }
 
 suite_scale() {
@@ -116,7 +119,7 @@ suite_scale() {
   need_demo_packages
   need_postgres
   need_redis
-  node --test "$@" 'tests/scale/*.test.ts'
+  node --test "$@" 'tests/node/scale/*.test.ts'
 }
 
 suite_backends() {
@@ -138,8 +141,8 @@ test_package_in_chromium() {
   playwright test --config tests/playwright.config.ts "$@"
 }
 
-suite_hostile() {
-  test_package_in_chromium --project=hostile "$@"
+suite_browser-faults() {
+  test_package_in_chromium --project=browser-faults "$@"
 }
 
 suite_kill() {

@@ -1,8 +1,9 @@
-// Several instances in one process, on real PostgreSQL and Redis. tests/scale has real processes.
+// Several instances in one process, on real PostgreSQL and Redis.
+// tests/node/scale has real processes.
 
 import assert from 'node:assert/strict';
 import { after, before, test } from 'node:test';
-import { connect, query, startPostgres, startRedis } from '../../../tests/scale/services.ts';
+import { connect, query, startPostgres, startRedis } from '../../../tests/node/scale/services.ts';
 import { deltasOf, eventually, outcomeOf, reading, row, serve, TURN, textOf } from './support.ts';
 
 /** No checkpoint comes in the time of a test, so whatever arrives has come through Redis. */

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { startPostgres } from '../../../tests/scale/services.ts';
+import { startPostgres } from '../../../tests/node/scale/services.ts';
 import { GatedModel } from '../models/gated.ts';
 import { startServer } from '../server.ts';
 

@@ -1,0 +1,58 @@
+import type { UIMessage } from '../generated/types.js';
+import type { FilePart, MessagePart } from './parts.js';
+
+export type Attachments = FileList | readonly (File | FilePart)[];
+
+/** `String.fromCharCode` takes its bytes as arguments, of which there cannot be too many. */
+const BYTES_PER_CALL = 0x2000;
+
+/** A part's file, until it has been read. */
+const unread = new WeakMap<object, Blob>();
+
+const isBlob = (file: unknown): file is File =>
+  typeof (file as Partial<Blob> | null)?.arrayBuffer === 'function';
+
+/** A `blob:` URL means nothing to a server, nor to the next page. */
+const isUnread = (part: MessagePart): boolean =>
+  unread.has(part) || (part?.type === 'file' && String(part.url).startsWith('blob:'));
+
+/** Gives nothing if these are not files. A `FileList` is copied, as its input may be reset. */
+export function toFileParts(files: unknown): unknown[] | undefined {
+  if (typeof files !== 'object' || files === null || !('length' in files)) return undefined;
+  const parts = Array.from(files as ArrayLike<File | FilePart>, (file) => {
+    if (!isBlob(file)) return file;
+    const mediaType = file.type || 'application/octet-stream';
+    const part: FilePart = { type: 'file', mediaType, filename: file.name, url: '' };
+    unread.set(part, file);
+    return part;
+  });
+  return parts.every((part) => part?.type === 'file') ? parts : undefined;
+}
+
+export function hasUnreadFiles(message: UIMessage): boolean {
+  return message.parts.some(isUnread);
+}
+
+/** Puts each file into its part as a data URL, so that it is journaled with the prompt. */
+export async function readFiles(message: UIMessage): Promise<UIMessage> {
+  const read = async (part: MessagePart): Promise<MessagePart> => {
+    if (!isUnread(part)) return part;
+    const { url, mediaType, filename = url } = part as FilePart;
+    try {
+      const source = unread.get(part) ?? (await fetch(url));
+      return { ...part, url: `data:${mediaType};base64,${toBase64(await source.arrayBuffer())}` };
+    } catch (cause) {
+      throw new Error(`The attachment '${filename}' could not be read.`, { cause });
+    }
+  };
+  return { ...message, parts: await Promise.all(message.parts.map(read)) };
+}
+
+function toBase64(buffer: ArrayBuffer): string {
+  const bytes = new Uint8Array(buffer);
+  let text = '';
+  for (let start = 0; start < bytes.length; start += BYTES_PER_CALL) {
+    text += String.fromCharCode(...bytes.subarray(start, start + BYTES_PER_CALL));
+  }
+  return btoa(text);
+}

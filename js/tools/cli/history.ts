@@ -1,0 +1,61 @@
+import type { Row, Rows } from '../../core/backend.js';
+import type { Message } from '../../core/snapshot.js';
+import { Device } from '../testing/device.js';
+import { squeeze, textOf } from '../testing/text.js';
+import { readerOf } from './runtime.js';
+import { Trouble } from './trouble.js';
+
+const PARSE_MS = 30_000;
+
+/** What one read of a thread held. */
+export class History {
+  constructor(
+    /** As the runtime understands the rows. */
+    readonly messages: readonly Message[] = [],
+    /** As the server gave them. The runtime would show two rows of one id once. */
+    readonly rows: readonly Row[] = [],
+  ) {}
+
+  static async parse(page: Rows): Promise<History> {
+    const client = readerOf({
+      facts: { savedBy: 'server' },
+      startTurn: () => ({}),
+      loadMessages: () => page,
+    });
+    try {
+      const device = new Device(client, 'thread', PARSE_MS);
+      await device.until('the history to be read', ({ loading }) => !loading);
+      const { messages, error } = device.chat.getSnapshot();
+      if (error) throw new Trouble('bad', error.message);
+      return new History(messages, page && 'messages' in page ? page.messages : (page ?? []));
+    } finally {
+      client.dispose();
+    }
+  }
+
+  get size(): number {
+    return this.rows.length;
+  }
+
+  get prompts(): Message[] {
+    return this.messages.filter(({ role }) => role === 'user');
+  }
+
+  get replies(): Message[] {
+    return this.messages.filter(({ role }) => role === 'assistant');
+  }
+
+  /** The finished reply that has all of this text. Ids are no guide: a store may make its own. */
+  whole(text: string): Message | undefined {
+    return this.replies.findLast((row) => row.outcome === 'complete' && holds(row, text));
+  }
+
+  /** How many rows mention `mark`. */
+  count(mark: string): number {
+    return this.rows.filter((row) => JSON.stringify(row).includes(mark)).length;
+  }
+}
+
+export function holds(row: Message, text: string): boolean {
+  return squeeze(textOf(row)).includes(squeeze(text));
+}

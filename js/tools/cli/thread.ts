@@ -1,0 +1,121 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { MessagePart } from '../../core/parts.js';
+import { randomUuid } from '../../core/prompt.js';
+import type { Trigger, UIMessage } from '../../generated/types.js';
+import { History } from './history.js';
+import { LiveReply } from './reply.js';
+import type { Server } from './server.js';
+import { Trouble } from './trouble.js';
+
+const FIRST_PAUSE_MS = 50;
+const LONGEST_PAUSE_MS = 500;
+
+export interface Turn {
+  turnId: string;
+  trigger: Trigger;
+  prompt: UIMessage;
+  /** The reply that a regeneration names. */
+  messageId?: string;
+}
+
+export interface Sighting {
+  history: History;
+  /** How long after the first read this one began, so 0 for the first itself. */
+  afterMs: number;
+}
+
+/** Ids are UUIDs throughout, since some servers take nothing else. */
+export function newRow(role: UIMessage['role'], parts: MessagePart[]): UIMessage {
+  return { id: randomUuid(), role, parts };
+}
+
+/** A new thread of the checker's own. */
+export class Thread {
+  /** Whether the server may have something of it. */
+  isUsed = false;
+  /** The turns that were not seen to finish. */
+  readonly unfinished = new Set<Turn>();
+
+  constructor(
+    readonly server: Server,
+    readonly id = randomUuid(),
+  ) {}
+
+  newTurn(): Turn {
+    const prompt = newRow('user', [{ type: 'text', text: this.server.settings.prompt }]);
+    return { turnId: randomUuid(), trigger: 'submit-message', prompt };
+  }
+
+  async start(turn = this.newTurn()): Promise<LiveReply> {
+    const { server, id: threadId, isUsed: wasUsed } = this;
+    const { prompt, ...fields } = turn;
+    const request = { ...fields, threadId, messages: [prompt], body: server.settings.body };
+    const connection = new AbortController();
+    this.isUsed = true;
+    this.unfinished.add(turn);
+    const answer = await server.call('startTurn', request, connection).catch((trouble: Trouble) => {
+      const isTurnedAway = trouble.kind === 'absent' || trouble.kind === 'denied';
+      if (isTurnedAway) this.isUsed = wasUsed;
+      throw trouble;
+    });
+    const reply = new LiveReply(answer, connection, server.settings);
+    reply.ended.then(() => reply.trouble || this.unfinished.delete(turn));
+    return reply;
+  }
+
+  /** Gives nothing if the server says that no turn is running. */
+  async resume(running?: LiveReply): Promise<LiveReply | null> {
+    const { server, id: threadId } = this;
+    const connection = new AbortController();
+    const turnKey = server.settings.body.background ? running?.id : undefined;
+    const answer = await server.call('resumeTurn', { threadId, turnKey }, connection);
+    return answer && new LiveReply(answer, connection, server.settings);
+  }
+
+  stop({ turnId, prompt }: Turn): Promise<unknown> {
+    return this.server.call('stopTurn', { threadId: this.id, turnId, messageId: prompt.id });
+  }
+
+  save(message: UIMessage, after?: string): Promise<unknown> {
+    return this.server.call('saveMessage', { threadId: this.id, message, after });
+  }
+
+  deleteRow(messageId: string): Promise<unknown> {
+    return this.server.call('deleteMessage', { threadId: this.id, messageId });
+  }
+
+  /** A 404 reads as no rows: many servers give it for a thread that has none yet. */
+  async read(): Promise<History> {
+    try {
+      const page = await this.server.call('loadMessages', { threadId: this.id, limit: 100 });
+      return await History.parse(page);
+    } catch (error) {
+      if (error instanceof Trouble && error.status === 404) return new History();
+      throw error;
+    }
+  }
+
+  /** Reads now, and again until `isSo` or for `ms`. Gives the last read. */
+  async readUntil(isSo: (history: History) => unknown, ms: number): Promise<Sighting> {
+    let history = new History();
+    const afterMs = await poll(ms, async () => {
+      history = await this.read();
+      return isSo(history);
+    });
+    return { history, afterMs };
+  }
+}
+
+/** Calls `look` until it is satisfied, or for `ms`. Gives how long after the first the last began. */
+export async function poll(
+  ms: number,
+  look: (afterMs: number) => Promise<unknown>,
+): Promise<number> {
+  const start = performance.now();
+  let afterMs = 0;
+  for (let pause = FIRST_PAUSE_MS; !(await look(afterMs)) && afterMs < ms; pause *= 2) {
+    await sleep(Math.min(pause, LONGEST_PAUSE_MS));
+    afterMs = performance.now() - start;
+  }
+  return afterMs;
+}

@@ -1,0 +1,129 @@
+// Folds records into messages. It keeps more than the runtime would, since this is the last resort:
+// a message outlives a damaged header, and its later edits outlive a damaged one.
+
+import type { MessagePart } from '../../core/parts.js';
+import type { Edit, Outcome, UIMessage } from '../../generated/types.js';
+import type { StoredRecord } from './database.js';
+
+const FORMAT_VERSION = 1;
+/** Stands where a damaged record's text was. */
+const GAP = '\uFFFD';
+
+interface Header {
+  place?: unknown;
+  origin?: unknown;
+  outcome?: Outcome;
+  localOnly?: unknown;
+  custody?: { stage?: string; guarded?: unknown; wasConfirmed?: unknown };
+}
+
+/** The device's copy of one message. */
+export interface Copy {
+  content: UIMessage;
+  header: Header;
+  position: number;
+  /** By part: how many UTF-8 bytes its text had when the last edit was written. */
+  lengths: Map<number, number>;
+}
+
+const isObject = (value: unknown): value is object =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+const isPart = (part: MessagePart | undefined): boolean => typeof part?.type === 'string';
+const utf8 = (text: string): Uint8Array => new TextEncoder().encode(text);
+
+/** Gives each thread's copies by id. In key order, a message's content comes before its edits. */
+export function gather(records: StoredRecord[]): Map<string, Map<string, Copy>> {
+  const threads = new Map<string, Map<string, Copy>>();
+  for (const record of records) {
+    if (record.kind !== 'content' && record.kind !== 'header') continue;
+    const copies = threads.get(record.thread) ?? new Map<string, Copy>();
+    const copy = copies.get(record.id) ?? emptyReply(record.id);
+    threads.set(record.thread, copies.set(record.id, copy));
+    if (typeof record.position === 'number') copy.position = record.position;
+    try {
+      if (record.version === FORMAT_VERSION) read(copy, record);
+    } catch {
+      // A damaged record costs only itself.
+    }
+  }
+  return threads;
+}
+
+/** Only a reply has edits, so this is what they apply to if its first record is damaged. */
+function emptyReply(id: string): Copy {
+  const content: UIMessage = { id, role: 'assistant', parts: [] };
+  return { content, header: {}, position: Number.MAX_VALUE, lengths: new Map() };
+}
+
+function read(copy: Copy, { kind, sequence, json }: StoredRecord): void {
+  const value = JSON.parse(json);
+  if (kind === 'header') {
+    if (isObject(value)) copy.header = value;
+  } else if (sequence > 0) {
+    for (const edit of value) redo(copy, edit);
+  } else if (typeof value.role === 'string' && Array.isArray(value.parts)) {
+    copy.content = { ...value, id: copy.content.id };
+  }
+}
+
+function redo({ content, lengths }: Copy, edit: Edit): void {
+  if ('metadata' in edit) {
+    content.metadata = edit.metadata;
+  } else if ('put' in edit) {
+    if (!isIndex(edit.put.index) || !isPart(edit.put.part)) return;
+    content.parts[edit.put.index] = edit.put.part;
+    lengths.delete(edit.put.index);
+  } else {
+    const { index, field, at, text } = edit.append;
+    if (!isIndex(index) || !isIndex(at) || typeof text !== 'string') return;
+    if (field === 'text') content.parts[index] ??= { type: 'text', text: '' };
+    const part = content.parts[index];
+    if (!part) return;
+    const before = String(part[field] ?? '');
+    const length = lengths.get(index) ?? utf8(before).length;
+    const bytes = utf8(text);
+    part[field] = before + (at > length ? GAP + text : skip(bytes, length - at));
+    lengths.set(index, Math.max(length, at + bytes.length));
+  }
+}
+
+function isIndex(value: number): boolean {
+  return Number.isInteger(value) && value >= 0;
+}
+
+/** Drops the bytes by which an edit overlaps the one before. */
+function skip(bytes: Uint8Array, count: number): string {
+  return new TextDecoder('utf-8', { ignoreBOM: true }).decode(bytes.subarray(count));
+}
+
+/** The same test as the runtime's for `listUnsaved`. */
+export function isOnlyHere({ content, header }: Copy): boolean {
+  const { place, outcome, custody } = header;
+  const isRemoved = place === 'deleted' || outcome === 'withheld' || custody?.stage === 'released';
+  return !isRemoved && !isInStore(header) && partsOf(content).some(hasSubstance);
+}
+
+/** The store holds only the line that is shown: no other version, and nothing that is missing. */
+function isInStore({ place = 'line', origin, localOnly, custody }: Header): boolean {
+  if (place !== 'line' || (Array.isArray(localOnly) && localOnly.includes('text'))) return false;
+  // A row that was read from the store while it still streamed there.
+  const isBorrowed = origin === 'store' && !custody?.guarded && !custody?.wasConfirmed;
+  return isBorrowed || custody?.stage === 'confirmed';
+}
+
+/** Damage can leave holes, and an index of any size. */
+function partsOf({ parts }: UIMessage): MessagePart[] {
+  return Object.values(parts).filter(isPart);
+}
+
+function hasSubstance({ type, text }: MessagePart): boolean {
+  return type === 'text' || type === 'reasoning' ? Boolean(text) : type !== 'step-start';
+}
+
+/** Half a reply is marked as it would be in a store, so that it never looks whole. */
+export function toMessage({ content, header: { outcome = 'complete' } }: Copy): UIMessage {
+  const message = { ...content, parts: partsOf(content) };
+  const { metadata = {} } = content;
+  if (outcome === 'complete' || !isObject(metadata)) return message;
+  return { ...message, metadata: { ...metadata, replykeep: { outcome } } };
+}

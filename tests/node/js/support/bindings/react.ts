@@ -1,0 +1,43 @@
+import { createElement as h, memo, StrictMode } from 'react';
+import { flushSync } from 'react-dom';
+import { createRoot, hydrateRoot } from 'react-dom/client';
+import { renderToString } from 'react-dom/server';
+import { useChat, useThreads } from '../../../../../js/frameworks/react/index.ts';
+import { textOf } from '../client.ts';
+
+const Line = memo(({ message, probe }) => {
+  probe.renders.push(textOf(message));
+  return h('p', null, textOf(message));
+});
+
+function Chat({ options, probe }) {
+  const chat = useChat(options);
+  const { threads } = useThreads({ client: options.client });
+  probe.read = () => chat;
+  const lines = chat.messages.map((message) => h(Line, { key: message.id, message, probe }));
+  const titles = threads.map(({ title }) => title).join();
+  return h('div', null, h('output', null, chat.status), lines, h('nav', null, titles));
+}
+
+export function reactDriver(Component, wrap) {
+  const app = (options, probe) => wrap(h(Component, { options, probe }));
+  return {
+    serverHtml: '<div><output>ready</output><p>Hi</p><p>Hello</p><nav></nav></div>',
+    renderOnServer: (options, probe) => renderToString(app(options, probe)),
+    mount(element, options, probe, hydrates) {
+      const thrown = [];
+      const root = hydrates
+        ? hydrateRoot(element, app(options, probe), { onRecoverableError: console.error })
+        : createRoot(element, { onUncaughtError: (error) => thrown.push(error) });
+      function update(next) {
+        flushSync(() => root.render(app(next, probe)));
+        if (thrown.length > 0) throw thrown[0];
+      }
+      if (!hydrates) update(options);
+      return { update, unmount: () => root.unmount() };
+    },
+  };
+}
+
+export const react = reactDriver(Chat, (app) => app);
+export const strictReact = reactDriver(Chat, (app) => h(StrictMode, null, app));

@@ -1,0 +1,44 @@
+// biome-ignore-all lint/correctness/useHookAtTopLevel: that rule is React's.
+
+import { createApp, createSSRApp, h, nextTick, shallowRef } from 'vue';
+import { renderToString } from 'vue/server-renderer';
+import { useChat, useThreads } from '../../../../../js/frameworks/vue/index.ts';
+import { textOf } from '../client.ts';
+
+function Line({ message, probe }) {
+  probe.renders.push(textOf(message));
+  return h('p', textOf(message));
+}
+
+function app(options, probe) {
+  return {
+    setup() {
+      const chat = useChat(options);
+      const { threads } = useThreads(() => ({ client: options.value.client }));
+      const fields = Object.entries(chat);
+      probe.read = () =>
+        Object.fromEntries(fields.map(([name, it]) => [name, 'value' in it ? it.value : it]));
+      return () =>
+        h('div', [
+          h('output', chat.status.value),
+          ...chat.messages.value.map((message) => h(Line, { key: message.id, message, probe })),
+          h('nav', threads.value.map(({ title }) => title).join()),
+        ]);
+    },
+  };
+}
+
+export const vue = {
+  serverHtml: '<div><output>ready</output><p>Hi</p><p>Hello</p><nav></nav></div>',
+  renderOnServer: (options, probe) => renderToString(createSSRApp(app(shallowRef(options), probe))),
+  mount(element, first, probe, hydrates) {
+    const options = shallowRef(first);
+    const root = (hydrates ? createSSRApp : createApp)(app(options, probe));
+    root.mount(element);
+    function update(next) {
+      options.value = next;
+      return nextTick();
+    }
+    return { update, unmount: () => root.unmount() };
+  },
+};

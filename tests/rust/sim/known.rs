@@ -1,0 +1,77 @@
+//! The faults that the machine is known to have, as `tests/known-faults.txt` lists them.
+
+use replykeep::machine::SavedBy;
+
+use crate::habit::Habit;
+use crate::setup::{Fault, Quirk, Setup};
+
+const LIST: &str = include_str!("../../known-faults.txt");
+
+/// A flaw of the machine that the oracle can recognise. Unlike an exception, it excuses nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum KnownFault {
+    RowPerStep,
+    MergedById,
+    TabsActAlone,
+    TabsMerge,
+    PresumedTurn,
+    MatchedByPlace,
+    RowsOutOfOrder,
+    TangledVersions,
+}
+
+use KnownFault::*;
+
+pub fn listed_names() -> Vec<&'static str> {
+    let entries = LIST.lines().filter(|line| !line.starts_with('#'));
+    entries.filter_map(|line| line.split_whitespace().next()).collect()
+}
+
+impl KnownFault {
+    pub const ALL: [Self; 8] = [
+        RowPerStep,
+        MergedById,
+        TabsActAlone,
+        TabsMerge,
+        PresumedTurn,
+        MatchedByPlace,
+        RowsOutOfOrder,
+        TangledVersions,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            RowPerStep => Habit::RowPerStep.name(),
+            MergedById => Habit::MergedById.name(),
+            TabsActAlone => "tabs-act-alone",
+            TabsMerge => "tabs-merge",
+            PresumedTurn => "presumed-turn",
+            MatchedByPlace => "matched-by-place",
+            RowsOutOfOrder => "rows-out-of-order",
+            TangledVersions => "tangled-versions",
+        }
+    }
+
+    /// Whether a seed is worth playing in a search for it.
+    pub fn is_likely_in(self, setup: &Setup) -> bool {
+        let has_any = |faults: &[Fault]| faults.iter().any(|it| setup.faults.contains(it));
+        match self {
+            RowPerStep => setup.does(Habit::RowPerStep),
+            MergedById => setup.does(Habit::MergedById),
+            TabsActAlone => {
+                setup.tabs_per_device > 1 && has_any(&[Fault::JournalError, Fault::JournalHang])
+            }
+            TabsMerge => setup.tabs_per_device > 1 && has_any(&[Fault::Freeze, Fault::UnrulyNews]),
+            PresumedTurn => setup.devices > 1 && has_any(&[Fault::Hang, Fault::LostAnswer]),
+            MatchedByPlace => !setup.has(Quirk::NamesReplies) && setup.config.facts.has_store(),
+            RowsOutOfOrder => {
+                setup.config.facts.prompts.saved_by == SavedBy::Client
+                    && has_any(&[Fault::FalseAck])
+            }
+            TangledVersions => {
+                setup.config.facts.prompts.saved_by == SavedBy::Server
+                    && setup.config.can.delete_message
+            }
+        }
+    }
+}

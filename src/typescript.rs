@@ -8,7 +8,7 @@ use crate::stream::{Ending, Format, ReplyEvent};
 
 const PREAMBLE: &str = "\
 // Generated from the Rust types by `scripts/test rust`. Do not edit.
-import type { MessagePart } from '../parts.js';
+import type { MessagePart } from '../core/parts.js';
 
 type Json = unknown;
 type Fragment = string;

@@ -236,3 +236,47 @@ fn a_clock_that_is_set_back_does_not_keep_a_forgotten_thread_blank() {
     world.settle();
     world.assert_stored(&["Hi", &reply(1)]);
 }
+
+#[test]
+fn a_tombstone_does_not_take_the_row_after_its_own() {
+    let mut world = World::new(http(SavedBy::Server));
+    world.seed_turns(1);
+    world.settle();
+    world.discard(1);
+    world.settle();
+    world.store_texts(&[("assistant", "Another")]);
+    world.refetch();
+    world.settle();
+    world.assert_stored(&["Question 0", "Another"]);
+}
+
+#[test]
+fn a_discarded_reply_does_not_return_under_an_id_that_the_store_made() {
+    let mut world = World::with(http(SavedBy::Server), |config, server| {
+        (config.can.stop_turn, server.shares_ids) = (false, false);
+    });
+    world.settle();
+    world.send_and_watch();
+    world.discard(1);
+    world.wait(10_000);
+    world.refetch();
+    world.settle();
+    world.assert_stored(&["Hi"]);
+}
+
+#[test]
+fn a_discarded_reply_with_a_hole_does_not_return() {
+    let mut world = World::with(pushing(SavedBy::Server), |config, server| {
+        (config.can.stop_turn, server.shares_ids, server.saves_replies) = (false, false, false);
+        server.lost_pushes = vec![r#""delta":"Red "#];
+    });
+    world.settle();
+    world.send("Hi");
+    world.until(|screen| screen.shows("Reply1. green"));
+    world.discard(1);
+    world.wait(1_000);
+    world.edit_store(THREAD, |rows| rows.push(row("7", "assistant", &reply(1))));
+    world.refetch();
+    world.settle();
+    world.assert_stored(&["Hi"]);
+}

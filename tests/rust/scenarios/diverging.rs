@@ -2,7 +2,7 @@
 
 use replykeep::machine::SaveState::*;
 use replykeep::machine::*;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::world::*;
 
@@ -223,4 +223,142 @@ fn an_error_reaches_other_tabs_without_the_handle_that_means_something_only_in_i
     world.settle();
     let origins = [first, second].map(|page| world.screen_in(page).error().unwrap().origin);
     assert_eq!(origins, [Some(7), None]);
+}
+
+fn push_to(world: &mut World, tab: PageId, events: &[(u32, Value)]) {
+    world.page = tab;
+    for (seq, event) in events {
+        world.push_event("k0", Some(*seq), event);
+        world.wait(20);
+    }
+}
+
+#[test]
+fn the_pieces_of_a_reply_that_two_tabs_were_pushed_are_joined() {
+    let words = ["One ", "two ", "three ", "four."];
+    let cases: [[&[u32]; 2]; 4] =
+        [[&[0, 1], &[2, 3]], [&[2, 3], &[0, 1]], [&[0, 1], &[1, 2, 3]], [&[1, 2, 3], &[0, 2]]];
+    for pieces in cases {
+        let (mut world, first, second) = two_tabs(pushing(SavedBy::Device));
+        world.device.is_failing = true;
+        for (tab, piece) in [first, second].into_iter().zip(pieces) {
+            let events = piece.iter().map(|seq| (*seq, delta(words[*seq as usize])));
+            push_to(&mut world, tab, &events.collect::<Vec<_>>());
+        }
+        world.expect_removal();
+        reunite(&mut world);
+        for tab in [first, second] {
+            assert_eq!(world.screen_in(tab).texts(), [words.concat()], "{pieces:?}");
+        }
+    }
+}
+
+#[test]
+fn a_regeneration_that_another_tab_gave_up_stands_when_its_tab_thaws_with_all_of_it() {
+    let (mut config, server) = http(SavedBy::Client);
+    config.can.resume_turn = false;
+    let (mut world, first, second) = two_tabs((config, server));
+    world.send_and_settle();
+    world.regenerate(None);
+    world.until(|screen| screen.last().text().starts_with("Reply2"));
+    world.wait(300);
+    world.freeze(first);
+    world.page = second;
+    world.expect_removal();
+    world.until(|screen| screen.shows(&reply(1)));
+    world.wait(20_000);
+    world.page = first;
+    world.expect_removal();
+    world.thaw(first);
+    world.settle();
+    world.assert_stored(&["Hi", &reply(2)]);
+}
+
+#[test]
+fn tabs_whose_journal_fails_for_good_come_to_rest() {
+    let (mut world, _, second) = two_tabs(http(SavedBy::Device));
+    world.send_and_watch();
+    world.device.is_failing = true;
+    world.settle();
+    assert_eq!(world.screen().texts(), ["Hi", &reply(1)]);
+    reunite(&mut world);
+    assert_eq!(world.screen_in(second).texts(), ["Hi", &reply(1)]);
+}
+
+#[test]
+fn a_thawed_tab_does_not_double_a_pushed_reply_that_has_been_journaled_since() {
+    let (mut world, _, second) = two_tabs(pushing(SavedBy::Device));
+    world.has_channel = false;
+    world.freeze(second);
+    world.send_and_settle();
+    world.page = second;
+    world.expect_removal();
+    world.thaw(second);
+    world.settle();
+    assert_eq!(world.screen().texts(), ["Hi", &reply(1)]);
+}
+
+/// The device works again, and `first` gets to write before the page that the user is in.
+fn recover_device(world: &mut World, first: PageId) {
+    let second = world.page;
+    world.freeze(second);
+    world.device.is_failing = false;
+    world.page = first;
+    world.input(Input::Signal(Signal::Visible));
+    world.wait(10_000);
+    world.page = second;
+    world.thaw(second);
+    world.input(Input::Signal(Signal::Visible));
+    world.settle();
+}
+
+#[test]
+fn a_discard_passes_to_the_same_reply_under_another_tabs_id() {
+    let mut world = World::with(pushing(SavedBy::Device), |_, server| server.shares_ids = false);
+    let watcher = world.page;
+    world.open_tab();
+    world.settle();
+    world.device.is_failing = true;
+    world.send_and_settle();
+    assert!(world.screen_in(watcher).shows(&reply(1)));
+    world.discard(1);
+    world.settle();
+    recover_device(&mut world, watcher);
+    assert_eq!(world.screen().texts(), ["Hi"]);
+    assert_eq!(world.screen_in(watcher).texts(), ["Hi"]);
+}
+
+#[test]
+fn a_row_that_one_tab_knows_to_be_lost_is_not_hidden_by_another() {
+    let mut world = World::with(http(SavedBy::Server), |_, server| server.deletes_first = true);
+    let other = world.page;
+    world.open_tab();
+    world.send_and_watch();
+    world.until(|screen| screen.status() == Status::Ready);
+    world.wait(5);
+    world.device.is_failing = true;
+    world.wait(10_000);
+    let user = std::mem::replace(&mut world.page, other);
+    world.refetch();
+    world.wait(10_000);
+    world.page = user;
+    world.regenerate(None);
+    world.wait(50);
+    world.end_turns_with(&json!({ "type": "error", "errorText": "No luck." }));
+    world.wait(10_000);
+    recover_device(&mut world, other);
+    assert_eq!(world.screen().texts(), ["Hi", &reply(1)]);
+    assert_eq!(world.screen().last().save.state, Unsaved);
+}
+
+#[test]
+fn a_tab_follows_an_emptied_journal_though_the_clock_was_set_back() {
+    let mut world = World::new(http(SavedBy::Device));
+    let other = world.page;
+    world.open_tab();
+    world.send_and_settle();
+    world.device.records.clear();
+    world.clock_error = -HOUR_MS;
+    world.send_and_settle();
+    assert!(world.screen_in(other).shows(&reply(2)));
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::world::*;
 
 fn push(world: &mut World, seq: Option<u32>, event: &Value) {
-    world.push(&json!({ "turnKey": "k0", "seq": seq, "events": [event] }));
+    world.push_event("k0", seq, event);
     world.wait(300);
 }
 
@@ -216,4 +216,35 @@ fn a_pushed_word_is_kept_after_a_reload_though_the_reply_has_it_already() {
             assert_eq!(world.screen().last().text(), format!("Do not touch. Do{}", words.concat()));
         }
     }
+}
+
+#[test]
+fn a_late_repeat_of_a_push_changes_nothing_after_a_reload() {
+    let mut world = World::listening(SavedBy::Device);
+    world.push_event("elsewhere", Some(0), &start("a"));
+    world.push_event("elsewhere", Some(1), &delta("One "));
+    world.push_event("elsewhere", Some(3), &json!({ "type": "finish" }));
+    world.wait(100);
+    world.reload();
+    world.settle();
+    world.push_event("elsewhere", Some(1), &delta("One "));
+    world.wait(10);
+    assert_eq!(world.screen().texts(), ["One "]);
+    assert_eq!(world.screen().status(), Status::Ready);
+}
+
+#[test]
+fn cumulative_text_goes_on_after_a_reload() {
+    let part =
+        |text| json!({ "type": "part", "id": "0", "part": { "type": "text", "text": text } });
+    let mut world =
+        World::with(pushing(SavedBy::Server), |config, _| config.can.resume_turn = false);
+    world.settle();
+    world.push_event("elsewhere", Some(0), &start("a"));
+    world.push_event("elsewhere", Some(1), &part("One"));
+    world.wait(1_000);
+    world.reload();
+    world.wait(1_000);
+    world.push_event("elsewhere", Some(2), &part("One two"));
+    assert_eq!(world.screen().texts(), ["One two"]);
 }

@@ -175,3 +175,50 @@ fn the_row_of_a_cut_regeneration_is_deleted_only_once_it_can_no_longer_be_finish
     world.settle();
     world.assert_stored(&["Hi", &reply(1)]);
 }
+
+#[test]
+fn a_replaced_prompt_does_not_claim_an_older_one_with_its_words() {
+    let mut world = World::with(http(SavedBy::Both), |config, _| {
+        config.settings.device_budget_bytes = 0;
+    });
+    world.send_and_settle();
+    world.send_and_settle();
+    let first_reply = world.screen().bubbles[1].id();
+    world.regenerate(Some(&first_reply));
+    world.settle();
+    world.expect_removal();
+    world.reload();
+    world.settle();
+    world.assert_stored(&["Hi", &reply(3)]);
+}
+
+#[test]
+fn a_restored_reply_is_not_restored_again_when_another_device_deletes_it() {
+    let mut world = World::with(http(SavedBy::Both), |_, server| server.deletes_first = true);
+    world.send_and_settle();
+    world.regenerate(None);
+    world.until(|screen| screen.shows("Reply2."));
+    world.stop();
+    world.wait(30_000);
+    world.assert_stored(&["Hi", &reply(1)]);
+    world.edit_store(THREAD, |rows| rows.truncate(1));
+    world.refetch();
+    world.settle();
+    world.assert_stored(&["Hi"]);
+}
+
+#[test]
+fn a_reply_that_is_read_as_a_regeneration_starts_comes_back_if_that_fails() {
+    let mut world = World::with(http(SavedBy::Both), |_, server| server.deletes_first = true);
+    world.edit_store(THREAD, |rows| rows.push(row("q", "user", "Q")));
+    world.refetch();
+    world.settle();
+    world.edit_store(THREAD, |rows| rows.push(row("a", "assistant", "A")));
+    world.regenerate(None);
+    world.until(|screen| screen.shows("Reply1."));
+    world.stop();
+    world.settle();
+    world.refetch();
+    world.settle();
+    world.assert_stored(&["Q", "A"]);
+}

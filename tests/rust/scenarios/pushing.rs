@@ -414,3 +414,14 @@ fn a_segmented_reply_keeps_its_other_parts_and_is_deleted_whole() {
     world.settle();
     assert!(world.server.rows().is_empty());
 }
+
+#[test]
+fn a_room_that_could_not_be_joined_is_joined_when_a_turn_is_silent() {
+    let (config, mut server) = pushing(SavedBy::Server);
+    server.fail(Route::Watch, Fault::Refuse(Code::Transient), 1);
+    let mut world = World::new((config, server));
+    world.settle();
+    world.send_and_settle();
+    world.send_and_watch();
+    assert_eq!(world.screen().status(), Status::Streaming);
+}

@@ -145,3 +145,15 @@ fn a_double_click_generates_once() {
     assert_eq!(world.screen().texts(), ["Hi", &reply(2)]);
     world.assert_survives_reload();
 }
+
+#[test]
+fn regenerating_does_not_erase_turns_that_the_user_has_not_seen() {
+    let mut world = World::new(http(SavedBy::Both));
+    world.send_and_settle();
+    world.store_texts(&[("user", "Later"), ("assistant", "Answer")]);
+    world.regenerate(None);
+    world.settle();
+    assert_eq!(world.server.generations.len(), 1);
+    assert_eq!(world.screen().error().map(|error| error.code), Some(Code::Permanent));
+    assert_eq!(world.screen().texts(), ["Hi", &reply(1), "Later", "Answer"]);
+}

@@ -22,7 +22,7 @@ pub use fault::{Fault, Route};
 use page::Page;
 pub use page::PageId;
 pub use screen::{Bubble, Screen};
-pub use script::{append_only, delta, finish, unnamed};
+pub use script::{append_only, delta, finish, marked, start, unnamed};
 pub use server::{Server, row};
 pub use turns::{reply, sse};
 pub use user::{EVERY_SAVER, http, pushing};

@@ -3,7 +3,7 @@
 use replykeep::machine::*;
 use serde_json::{Value, json};
 
-use super::{Fault, Route, Server, THREAD, World, http, sse, value};
+use super::{Fault, Route, Server, THREAD, World, http, pushing, row, sse, value};
 
 /// The client saves, to a store in which a second save would be a second row.
 pub fn append_only() -> (Config, Server) {
@@ -21,6 +21,10 @@ pub fn unnamed() -> (Config, Server) {
     (config, server)
 }
 
+pub fn start(id: &str) -> Value {
+    json!({ "type": "start", "messageId": id })
+}
+
 pub fn delta(text: &str) -> Value {
     json!({ "type": "text-delta", "id": "0", "delta": text })
 }
@@ -29,7 +33,33 @@ pub fn finish() -> Value {
     json!({ "type": "finish" })
 }
 
+/// The row, with these marks of ours in its metadata.
+pub fn marked(mut row: Value, marks: &Value) -> Value {
+    row["metadata"] = json!({ "replykeep": marks });
+    row
+}
+
 impl World {
+    /// An empty thread, whose room the page has joined.
+    pub fn listening(saved_by: SavedBy) -> Self {
+        let mut world = Self::new(pushing(saved_by));
+        world.settle();
+        world
+    }
+
+    /// A browser that has read these rows for the first time.
+    pub fn opened_on(set_up: (Config, Server), page_size: u32, rows: Vec<Value>) -> Self {
+        let mut world = Self::with(set_up, |config, _| config.settings.page_size = page_size);
+        world.edit_store(THREAD, |stored| *stored = rows);
+        world.open_in_fresh_browser();
+        world.wait(1_000);
+        world
+    }
+
+    pub fn push_event(&mut self, turn_key: &str, seq: Option<u32>, event: &Value) {
+        self.push(&json!({ "turnKey": turn_key, "seq": seq, "events": [event] }));
+    }
+
     /// Sends "Hi", whose turn starts and then says only what the test emits.
     pub fn send_and_pause(&mut self) {
         self.wait(100);
@@ -54,6 +84,11 @@ impl World {
 
     pub fn store(&mut self, rows: &[Value]) {
         self.edit_store(THREAD, |stored| stored.extend_from_slice(rows));
+    }
+
+    /// Stores a row for each role and text. The text is also its id.
+    pub fn store_texts(&mut self, rows: &[(&str, &str)]) {
+        self.store(&rows.iter().map(|(role, text)| row(text, role, text)).collect::<Vec<_>>());
     }
 
     /// The parts of the last message on screen.

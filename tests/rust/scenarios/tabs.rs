@@ -350,16 +350,23 @@ fn the_work_of_another_backend_is_left_to_its_own_client() {
 
 #[test]
 fn a_thread_that_this_tab_never_opened_does_not_stay_in_its_memory() {
-    let mut world = World::new(http(SavedBy::Client));
-    let writer = world.page;
-    let other = world.start_page();
-    world.page = writer;
-    world.send_and_watch();
-    world.wait(300);
-    world.page = other;
-    assert!(format!("{:?}", world.machine()).contains("Reply1"));
-    world.settle();
-    assert!(!format!("{:?}", world.machine()).contains("Reply1"));
+    // Only a thread that is in memory can be shown before the journal or the server has answered.
+    let is_shown_at_once = |pass_time: fn(&mut World)| {
+        let mut world = World::new(http(SavedBy::Client));
+        let writer = world.page;
+        let other = world.start_page();
+        world.page = writer;
+        world.send_and_watch();
+        pass_time(&mut world);
+        world.page = other;
+        world.open(THREAD);
+        let is_shown = world.screen().shows("Reply1");
+        world.settle();
+        world.assert_stored(&["Hi", &reply(1)]);
+        is_shown
+    };
+    assert!(is_shown_at_once(|world| world.wait(300)), "while it may have to take over");
+    assert!(!is_shown_at_once(World::settle), "once the work is done");
 }
 
 #[test]

@@ -1,32 +1,14 @@
 // `journal-0.1.0.json` is a dump of what release 0.1.0 wrote to fake-indexeddb, once for the account
 // 'ada' and once with no account, with the rows that its server had. Never regenerate it.
 
-import { readFileSync } from 'node:fs';
 import { beforeEach, describe, expect, test } from 'vitest';
 import { readUnsaved } from '../../../js/tools/rescue/index.ts';
 import { loaded, openHttp, saved, states, textOf, texts } from './support/client.ts';
+import { readDump } from './support/dump.ts';
 
-const DUMP = readFileSync(new URL('journal-0.1.0.json', import.meta.url), 'utf8');
-const { madeAt, rows } = JSON.parse(DUMP);
-const DAY_MS = 86_400_000;
+const { plant, rows } = readDump(new URL('journal-0.1.0.json', import.meta.url));
 
 const sortedTexts = (unsaved) => unsaved.map(({ message }) => textOf(message)).sort();
-
-/** Makes the database, as if it had been written so many days ago. */
-function plant(days = 0) {
-  const shift = Date.now() - madeAt - days * DAY_MS;
-  const shifted = DUMP.replace(/(?<=\\":)\d{13}\b/g, (time) => String(Number(time) + shift));
-  const { version, keyPath, indexes, records } = JSON.parse(shifted);
-  const request = indexedDB.open('replykeep', version);
-  request.onupgradeneeded = () => {
-    const store = request.result.createObjectStore('records', { keyPath });
-    for (const index of indexes) store.createIndex(index.name, index.keyPath);
-    for (const record of records) store.put(record);
-  };
-  return new Promise((resolve) => {
-    request.onsuccess = () => resolve(request.result.close());
-  });
-}
 
 describe.for([
   ['ada', 'ada'],

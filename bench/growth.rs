@@ -4,6 +4,8 @@ use std::time::{Duration, Instant};
 
 #[path = "../tests/rust/growth/shapes.rs"]
 mod shapes;
+#[path = "../tests/rust/support/mod.rs"]
+mod support;
 
 fn best_time(work: impl Fn()) -> Duration {
     let time = |_| {

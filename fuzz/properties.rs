@@ -10,3 +10,6 @@ mod properties {
     mod samples;
     mod tab;
 }
+
+#[path = "../tests/rust/support/mod.rs"]
+mod support;

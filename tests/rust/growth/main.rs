@@ -3,6 +3,8 @@
 #![cfg(not(target_arch = "wasm32"))]
 
 mod shapes;
+#[path = "../support/mod.rs"]
+mod support;
 
 /// Ten, times the slack of buffers that grow by doubling. Quadratic cost would give a hundred.
 const MAX_RATIO: u64 = 20;

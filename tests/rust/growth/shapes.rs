@@ -4,7 +4,8 @@ use replykeep::content::Json;
 use replykeep::machine::*;
 use serde_json::{Value, json};
 
-use tab::{Records, Tab};
+use crate::support::journal::Journal;
+use tab::Tab;
 
 #[path = "../scenarios/properties/tab.rs"]
 #[expect(dead_code, reason = "Only the properties reopen a tab.")]
@@ -62,7 +63,7 @@ impl Shape {
         move || {
             let mut config = Config::default();
             config.can.resume_turn = self.is_replayed;
-            let mut tab = Tab::open(config, Records::new());
+            let mut tab = Tab::open(config, Journal::default());
             let tell = |tab: &mut Tab, events: &[Json]| {
                 events.iter().for_each(|it| tab.tell(ThreadInput::Event(tab.stream, it.clone())));
             };

@@ -6,6 +6,8 @@
 
 mod server;
 mod shared;
+#[path = "../support/mod.rs"]
+mod support;
 mod tab;
 mod world;
 

@@ -17,6 +17,12 @@ impl<T: Debug> Shared<T> {
     }
 }
 
+impl<T: Debug + Default> Default for Shared<T> {
+    fn default() -> Self {
+        Self::new(T::default())
+    }
+}
+
 impl<T> Deref for Shared<T> {
     type Target = T;
 

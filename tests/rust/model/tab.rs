@@ -3,12 +3,13 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-use replykeep::content::{Body, Json};
+use replykeep::content::Json;
 use replykeep::machine::*;
 
 use super::shared::Shared;
+use crate::support::screen::{Patched, Problem, Shown, patch_list};
 
-const THREAD: &str = "t";
+pub const THREAD: &str = "t";
 
 /// An input on its way to a tab.
 #[derive(Clone, Debug)]
@@ -16,7 +17,7 @@ pub enum Letter {
     Command(&'static str),
     Tick,
     Visible,
-    Loaded(Vec<Shared<Record>>),
+    Loaded(Vec<Record>),
     Written(u32, Written),
     News(String),
     HolderGone(i64),
@@ -55,9 +56,7 @@ impl Letter {
             Self::Visible => return Input::Signal(Signal::Visible),
             Self::News(json) => return Input::Heard(json),
             Self::Command(json) => ThreadInput::Command(json, 0),
-            Self::Loaded(records) => {
-                ThreadInput::JournalLoaded(Ok(records.iter().map(|it| Record::clone(it)).collect()))
-            }
+            Self::Loaded(records) => ThreadInput::JournalLoaded(Ok(records.clone())),
             Self::Written(number, result) => ThreadInput::JournalWritten(*number, result.clone()),
             Self::HolderGone(generation) => ThreadInput::HolderGone(*generation),
             Self::Answer(call, value) => answer(*call, value.clone(), false),
@@ -74,7 +73,19 @@ pub struct Bubble {
     pub text: String,
     pub outcome: Outcome,
     pub save: SaveState,
-    body: Body,
+    shown: Shown,
+}
+
+impl Patched for Bubble {
+    fn id(&self) -> &str {
+        self.shown.id()
+    }
+
+    fn patched(before: Option<Self>, change: MessagePatch) -> Result<Self, Problem> {
+        let shown = Shown::patched(before.map(|old| old.shown), change)?;
+        let (outcome, save) = (shown.standing.outcome, shown.standing.save.state);
+        Ok(Self { text: shown.content.text(), outcome, save, shown })
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -128,22 +139,9 @@ impl Tab {
     }
 
     fn show(&mut self, patch: Patch) {
-        let mut slots: Vec<Option<Bubble>> = self.bubbles.drain(..).map(Some).collect();
-        if let Some(Splice { start, remove, ids }) = patch.splice {
-            let removed: Vec<Bubble> = slots.drain(start..start + remove).flatten().collect();
-            let kept = ids.iter().map(|id| removed.iter().find(|it| it.body.id == *id).cloned());
-            slots.splice(start..start, kept);
+        if let Err(problem) = patch_list(&mut self.bubbles, patch.splice, patch.messages) {
+            panic!("a message {problem}");
         }
-        for MessagePatch { index, content, edits, standing } in patch.messages {
-            let old = slots[index].take();
-            let standing = standing.map(|it| (it.outcome, it.save.state));
-            let (outcome, save) =
-                standing.or(old.as_ref().map(|it| (it.outcome, it.save))).unwrap();
-            let mut body = content.map(Body::new).or(old.map(|it| it.body)).unwrap();
-            edits.into_iter().for_each(|edit| body.redo(edit));
-            slots[index] = Some(Bubble { text: body.text(), outcome, save, body });
-        }
-        self.bubbles.extend(slots.into_iter().map(Option::unwrap));
         self.has_error = patch.state.map_or(self.has_error, |state| state.error.is_some());
     }
 }

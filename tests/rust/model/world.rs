@@ -10,7 +10,8 @@ use replykeep::machine::*;
 
 use super::server::{REPLY, Server};
 use super::shared::Shared;
-use super::tab::{Letter, Source, Tab};
+use super::tab::{Letter, Source, THREAD, Tab};
+use crate::support::journal::Journal;
 
 const SENDER: usize = 0;
 const ATTEND: &str = r#"{"attend":true}"#;
@@ -55,7 +56,7 @@ pub struct World {
     /// While the sender is frozen: when that may end.
     thaws_at: Option<Millis>,
     mail: BTreeMap<(usize, Source), Vec<Shared<Letter>>>,
-    journal: BTreeMap<(RecordKey, u32), Shared<Record>>,
+    journal: Shared<Journal>,
     /// Each tab that is waiting for the other's lock, with the generation that it will quote.
     waiting: Vec<(usize, i64)>,
 }
@@ -180,10 +181,7 @@ impl World {
                 self.server.serve(tab, call, request).into_iter().for_each(|it| self.post(tab, it));
             }
             Effect::Abort(call) => self.server.streams.retain(|stream| *stream != (tab, call)),
-            Effect::LoadJournal { .. } => {
-                let records = self.journal.values().cloned().collect();
-                self.post(tab, Letter::Loaded(records));
-            }
+            Effect::LoadJournal { .. } => self.post(tab, Letter::Loaded(self.journal.load(THREAD))),
             Effect::WriteJournal { number, write, .. } => {
                 let result = self.write(write);
                 self.post(tab, Letter::Written(number, result));
@@ -201,21 +199,19 @@ impl World {
     }
 
     fn write(&mut self, write: Write) -> Written {
-        let json = |key: &RecordKey| self.journal.get(&(key.clone(), 0)).map(|it| &it.json);
-        if write.expects.iter().any(|(key, expected)| json(key) != expected.as_ref()) {
+        if !self.journal.accepts(THREAD, &write) {
             return Written::Refused;
         }
-        self.journal.retain(|(key, _), _| !write.clear.contains(key));
-        for record in write.put {
-            for (word, text) in [("Red", "Red"), ("green", REPLY)] {
-                if record.json.contains(word) {
-                    self.journaled = self.journaled.max(text);
-                }
+        for (word, text) in [("Red", "Red"), ("green", REPLY)] {
+            if write.put.iter().any(|record| record.json.contains(word)) {
+                self.journaled = self.journaled.max(text);
             }
-            self.journal.insert((record.key.clone(), record.sequence), Shared::new(record));
         }
+        let mut journal = Journal::clone(&self.journal);
+        let result = journal.write(THREAD, write);
+        self.journal = Shared::new(journal);
         self.commits += 1;
-        Written::Committed
+        result
     }
 
     fn release_locks(&mut self) {

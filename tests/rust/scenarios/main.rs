@@ -54,6 +54,8 @@ mod storage;
 mod stored;
 mod stream_ends;
 mod streaming;
+#[path = "../support/mod.rs"]
+mod support;
 mod tabs;
 mod tails;
 mod threads;

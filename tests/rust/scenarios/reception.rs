@@ -4,7 +4,8 @@ use replykeep::machine::*;
 use replykeep::stream::Format;
 use serde_json::{Value, json};
 
-use crate::properties::tab::{Records, Tab};
+use crate::properties::tab::Tab;
+use crate::support::journal::Journal;
 use crate::world::value;
 
 pub const FORMATS: [Format; 5] =
@@ -17,7 +18,7 @@ impl Reception {
     pub fn start(format: Format) -> Self {
         let mut config = Config::default();
         config.facts.format = format;
-        let mut tab = Tab::open(config, Records::new());
+        let mut tab = Tab::open(config, Journal::default());
         tab.start_turn("{}");
         Self(tab)
     }
@@ -39,7 +40,7 @@ impl Reception {
     }
 
     pub fn reloaded(&self) -> Self {
-        Self(Tab::open(self.0.config.clone(), self.0.records.clone()))
+        Self(Tab::open(self.0.config.clone(), self.0.journal.clone()))
     }
 
     /// The reply with its outcome and summary. One that never showed has no parts.

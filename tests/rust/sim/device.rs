@@ -1,24 +1,14 @@
 //! A device, and its journal: transactions that run one after another, and can go wrong.
 
-use std::collections::BTreeMap;
-
 use replykeep::machine::*;
 
 use crate::setup::{Fault, THREADS};
+use crate::support::journal::Journal;
 use crate::tab::Life;
 use crate::world::{Chat, World};
 
 /// The longest that a healthy transaction takes, once those before it are done.
 pub const DISK_MS: Millis = 3;
-
-type Shelf = BTreeMap<(RecordKey, u32), Record>;
-
-/// One account's records.
-#[derive(Default)]
-struct Locker {
-    threads: [Shelf; THREADS.len()],
-    own: Option<Record>,
-}
 
 #[derive(Default)]
 pub struct Device {
@@ -26,35 +16,27 @@ pub struct Device {
     pub has_expired_token: bool,
     pub is_full: bool,
     pub clock_error: Millis,
-    lockers: [Locker; 2],
+    /// One for each account.
+    journals: [Journal; 2],
     busy_until: Millis,
 }
 
 impl Device {
     pub fn evict(&mut self) {
-        self.lockers = Default::default();
+        self.journals = Default::default();
     }
 
     pub fn mentions(&self, chat: Chat, text: &str) -> bool {
-        let shelf = &self.lockers[chat.account].threads[chat.thread];
-        shelf.values().any(|record| record.json.contains(text))
+        let mut records = self.journals[chat.account].records_of(THREADS[chat.thread]);
+        records.any(|record| record.json.contains(text))
     }
 
     fn write(&mut self, chat: Chat, write: Write) -> Written {
-        let Locker { threads, own } = &mut self.lockers[chat.account];
-        let shelf = &mut threads[chat.thread];
-        for (key, expected) in write.expects {
-            let found = if key.is_of_account() { own.as_ref() } else { shelf.get(&(key, 0)) };
-            if found.map(|record| &record.json) != expected.as_ref() {
-                return Written::Refused;
-            }
-        }
-        if self.is_full {
+        let (journal, thread) = (&mut self.journals[chat.account], THREADS[chat.thread]);
+        if self.is_full && journal.accepts(thread, &write) {
             return Written::NoRoom(broken());
         }
-        shelf.retain(|(key, _), _| !write.clear.contains(key));
-        shelf.extend(write.put.into_iter().map(|it| ((it.key.clone(), it.sequence), it)));
-        Written::Committed
+        journal.write(thread, write)
     }
 }
 
@@ -86,8 +68,8 @@ impl World {
         });
     }
 
-    fn locker(&mut self, tab: usize) -> &mut Locker {
-        &mut self.devices[self.tabs[tab].device].lockers[self.tabs[tab].account]
+    fn journal(&mut self, tab: usize) -> &mut Journal {
+        &mut self.devices[self.tabs[tab].device].journals[self.tabs[tab].account]
     }
 
     /// A new client's journal waits for that of the client which it replaces.
@@ -99,12 +81,7 @@ impl World {
 
     pub fn list_journal(&mut self, tab: usize) {
         self.transact(tab, move |world, works| {
-            let Locker { threads, own } = world.locker(tab);
-            let mut listed: Vec<_> = own.iter().map(|it| (String::new(), it.clone())).collect();
-            for (shelf, id) in threads.iter().zip(THREADS) {
-                let record = shelf.values().find(|record| record.key.is_listed());
-                listed.extend(record.map(|record| (id.to_owned(), record.clone())));
-            }
+            let listed = world.journal(tab).list();
             world.oracle.journal_read(tab, works);
             let result = if works { Ok(listed) } else { Err(broken()) };
             world.deliver(tab, world.now, move |world| world.input(tab, Input::Listed(result)));
@@ -113,8 +90,7 @@ impl World {
 
     pub fn load_journal(&mut self, tab: usize, thread: usize) {
         self.transact(tab, move |world, works| {
-            let Locker { threads, own } = world.locker(tab);
-            let records = works.then(|| threads[thread].values().chain(&*own).cloned().collect());
+            let records = works.then(|| world.journal(tab).load(THREADS[thread]));
             world.oracle.journal_read(tab, works);
             world.deliver(tab, world.now, move |world| {
                 trace!(world, "tab{tab} t{thread} loads its journal: {works}");
@@ -156,7 +132,7 @@ impl World {
     pub fn purge_journal(&mut self, tab: usize, mark: Record) {
         self.transact(tab, move |world, works| {
             if works {
-                *world.locker(tab) = Locker { own: Some(mark), ..Locker::default() };
+                world.journal(tab).purge(mark);
                 world.oracle.purged(tab);
             }
             let result = if works { Ok(()) } else { Err(broken()) };

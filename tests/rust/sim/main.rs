@@ -37,6 +37,8 @@ mod script;
 mod server;
 mod setup;
 mod summary;
+#[path = "../support/mod.rs"]
+mod support;
 mod tab;
 mod text;
 mod user;

@@ -2,9 +2,10 @@
 
 use std::fmt;
 
-use replykeep::content::{Edit, Role, UiMessage};
+use replykeep::content::{Role, UiMessage};
 use replykeep::machine::*;
 
+use crate::support::screen::{Patched, Problem, Shown, patch_list};
 use crate::text::{self, Call, Said, Words};
 
 pub struct Bubble {
@@ -40,28 +41,14 @@ pub struct Screen {
 }
 
 impl Screen {
-    pub fn apply(&mut self, patch: Patch) -> Result<(), &'static str> {
+    pub fn apply(&mut self, patch: Patch) -> Result<(), Problem> {
         self.state = patch.state.or(self.state.take());
         if let Some(missing) = patch.missing {
             let read = |it: MissingMessage| Some((text::read(&it.content).ok()??, it.content.id));
             self.missing =
                 missing.into_iter().filter_map(read).map(|(said, id)| (id, said)).collect();
         }
-        let mut slots: Vec<Option<Bubble>> = self.bubbles.drain(..).map(Some).collect();
-        if let Some(Splice { start, remove, ids }) = patch.splice {
-            let mut removed: Vec<Bubble> = slots.drain(start..start + remove).flatten().collect();
-            let kept = ids.iter().map(|id| {
-                let index = removed.iter().position(|bubble| bubble.content.id == *id)?;
-                Some(removed.swap_remove(index))
-            });
-            slots.splice(start..start, kept);
-        }
-        for change in patch.messages {
-            let slot = slots.get_mut(change.index).ok_or("is patched past the end of the list")?;
-            *slot = Some(patched(slot.take(), change)?);
-        }
-        self.bubbles = slots.into_iter().collect::<Option<_>>().ok_or("has no content")?;
-        Ok(())
+        patch_list(&mut self.bubbles, patch.splice, patch.messages)
     }
 
     pub fn glimpses(&self) -> Vec<Glimpse> {
@@ -98,28 +85,16 @@ impl Screen {
     }
 }
 
-fn patched(before: Option<Bubble>, change: MessagePatch) -> Result<Bubble, &'static str> {
-    let (content, standing) = before.map(|it| (it.content, it.standing)).unzip();
-    let mut content = change.content.or(content).ok_or("has no content")?;
-    let standing = change.standing.or(standing).ok_or("has no standing")?;
-    for edit in change.edits {
-        match edit {
-            Edit::Metadata(metadata) => content.metadata = Some(metadata),
-            Edit::Put { index, part } if index == content.parts.len() => content.parts.push(part),
-            Edit::Put { index, part } => {
-                *content.parts.get_mut(index).ok_or("gets a part after a hole")? = part;
-            }
-            Edit::Append { index, at, text, .. } => {
-                let part = content.parts.get_mut(index).ok_or("gets text for no part")?;
-                let so_far = part.text.get_or_insert_default();
-                if so_far.len() != at {
-                    return Err("gets text at the wrong offset");
-                }
-                so_far.push_str(&text);
-            }
-        }
+impl Patched for Bubble {
+    fn id(&self) -> &str {
+        &self.content.id
     }
-    Ok(Bubble { said: text::read(&content)?, content, standing })
+
+    fn patched(before: Option<Self>, change: MessagePatch) -> Result<Self, Problem> {
+        let before = before.map(|Self { content, standing, .. }| Shown { content, standing });
+        let Shown { content, standing } = Shown::patched(before, change)?;
+        Ok(Self { said: text::read(&content)?, content, standing })
+    }
 }
 
 impl Bubble {

@@ -7,7 +7,8 @@ use replykeep::machine::*;
 
 use super::dice::Dice;
 use super::samples::{COMMANDS, EVENTS, ROWS, STREAMS};
-use super::tab::{Records, Tab};
+use super::tab::Tab;
+use crate::support::journal::Journal;
 
 const MAX_STEPS: usize = 60;
 const MAX_REPLY_BYTES: usize = 150;
@@ -17,7 +18,7 @@ const MAX_PARTS: usize = 5;
 /// Pages of history, which also hold nothing that is nested too deeply.
 pub fn history(data: &[u8]) {
     let dice = &mut Dice(data);
-    let mut tab = Tab::open(config(dice), Records::new());
+    let mut tab = Tab::open(config(dice), Journal::default());
     for _ in steps(data) {
         match dice.roll(6) {
             0 => tab.command(dice.pick(&["\"refetch\"", "\"loadOlder\""])),
@@ -32,7 +33,7 @@ pub fn history(data: &[u8]) {
 /// The events of a reply by every route, which never take it past a limit.
 pub fn reply(data: &[u8]) {
     let dice = &mut Dice(data);
-    let mut tab = Tab::open(config(dice), Records::new());
+    let mut tab = Tab::open(config(dice), Journal::default());
     let call = tab.start_turn(r#"{"turnKey":"k"}"#);
     for _ in steps(data) {
         send_event(&mut tab, dice, call);
@@ -50,13 +51,13 @@ pub fn commands(data: &[u8]) {
 pub fn journal(data: &[u8]) {
     let dice = &mut Dice(data);
     let length = dice.roll(12);
-    let Tab { config, mut records, .. } = converse(dice, 0..length);
-    records.retain(|_, record| {
+    let Tab { config, mut journal, .. } = converse(dice, 0..length);
+    journal.records.retain(|_, record| {
         record.json = dice.vary(&record.json);
         record.sequence = if dice.one_in(32) { u32::MAX } else { record.sequence };
         !dice.one_in(32)
     });
-    let mut tab = Tab::open(config, records);
+    let mut tab = Tab::open(config, journal);
     for _ in steps(dice.0) {
         step(&mut tab, dice);
     }
@@ -95,7 +96,7 @@ fn check_limits(reply: &mut Body) {
 }
 
 fn converse(dice: &mut Dice, steps: std::ops::Range<usize>) -> Tab {
-    let mut tab = Tab::open(config(dice), Records::new());
+    let mut tab = Tab::open(config(dice), Journal::default());
     tab.start_turn(dice.pick(&[r#"{"turnKey":"k"}"#, "{}"]));
     steps.for_each(|_| step(&mut tab, dice));
     tab
@@ -185,6 +186,6 @@ fn come_to_rest(tab: &mut Tab) {
 
 fn come_to_rest_and_reopen(mut tab: Tab) {
     come_to_rest(&mut tab);
-    let reopened = Tab::open(tab.config, tab.records);
-    assert_eq!(reopened.error, None, "{:#?}", reopened.records);
+    let reopened = Tab::open(tab.config, tab.journal);
+    assert_eq!(reopened.error, None, "{:#?}", reopened.journal);
 }

@@ -2,14 +2,15 @@
 //!
 //! Unlike `world` it copies nothing for each input, so it can take very many of them.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 
 use replykeep::content::{Body, Json};
 use replykeep::machine::*;
 
-const THREAD: &str = "t";
+use crate::support::journal::Journal;
+use crate::support::screen::{Patched, Problem, patch_list};
 
-pub type Records = BTreeMap<(RecordKey, u32), Record>;
+const THREAD: &str = "t";
 
 #[derive(Clone)]
 pub struct Tab {
@@ -18,7 +19,7 @@ pub struct Tab {
     pub stream: CallId,
     /// The calls that are waiting for an answer.
     pub calls: Vec<(CallId, Request)>,
-    pub records: Records,
+    pub journal: Journal,
     pub messages: Vec<Body>,
     /// Of the last message.
     pub standing: Option<Standing>,
@@ -28,15 +29,15 @@ pub struct Tab {
 }
 
 impl Tab {
-    /// Opens the thread on a device that holds these records.
-    pub fn open(config: Config, records: Records) -> Self {
+    /// Opens the thread on a device that has this journal.
+    pub fn open(config: Config, journal: Journal) -> Self {
         // A tab that opens the records of an earlier one needs another name.
-        let seed = records.len() as u64;
+        let seed = journal.records.len() as u64;
         let mut tab = Self {
             config: config.clone(),
             stream: 0,
             calls: Vec::new(),
-            records,
+            journal,
             messages: Vec::new(),
             standing: None,
             error: None,
@@ -105,21 +106,13 @@ impl Tab {
         match effect {
             Effect::Call { call, request, .. } => self.calls.push((call, request)),
             Effect::LoadJournal { .. } => {
-                let records = self.records.values().cloned().collect();
-                return Some(ThreadInput::JournalLoaded(Ok(records)));
+                return Some(ThreadInput::JournalLoaded(Ok(self.journal.load(THREAD))));
             }
             Effect::WriteJournal { number, write, .. } => {
-                let json = |key: &RecordKey| self.records.get(&(key.clone(), 0)).map(|it| &it.json);
-                if write.expects.iter().any(|(key, expected)| json(key) != expected.as_ref()) {
-                    return Some(ThreadInput::JournalWritten(number, Written::Refused));
-                }
-                for key in &write.clear {
-                    self.records.retain(|(it, _), _| it != key);
-                }
-                for record in write.put {
-                    self.records.insert((record.key.clone(), record.sequence), record);
-                }
-                return Some(ThreadInput::JournalWritten(number, Written::Committed));
+                return Some(ThreadInput::JournalWritten(
+                    number,
+                    self.journal.write(THREAD, write),
+                ));
             }
             Effect::AwaitExit { generation, .. } => {
                 return Some(ThreadInput::HolderGone(generation));
@@ -133,24 +126,29 @@ impl Tab {
     fn show(&mut self, patch: Patch) {
         let json = Json::of(&patch);
         assert!(Json::new(json.text()).is_ok_and(|json| !json.is_null()), "{json:?}");
-        let mut slots: Vec<Option<Body>> = self.messages.drain(..).map(Some).collect();
-        if let Some(Splice { start, remove, ids }) = patch.splice {
-            let removed: Vec<Body> = slots.drain(start..start + remove).flatten().collect();
-            let kept = ids.iter().map(|id| removed.iter().find(|it| it.id == *id).cloned());
-            slots.splice(start..start, kept);
+        let last = patch.messages.iter().max_by_key(|change| change.index);
+        let last = last.and_then(|change| Some((change.index, change.standing.clone()?)));
+        if let Err(problem) = patch_list(&mut self.messages, patch.splice, patch.messages) {
+            panic!("a message {problem}");
         }
-        for change in patch.messages {
-            if change.index + 1 == slots.len() {
-                self.standing = change.standing.or(self.standing.take());
-            }
-            let slot = &mut slots[change.index];
-            *slot = change.content.map(Body::new).or(slot.take());
-            let body = slot.as_mut().expect("an edit is of a message that has no content");
-            change.edits.into_iter().for_each(|edit| body.redo(edit));
+        if let Some((_, standing)) = last.filter(|(index, _)| index + 1 == self.messages.len()) {
+            self.standing = Some(standing);
         }
-        self.messages.extend(slots.into_iter().map(|it| it.expect("a message has no content")));
         if let Some(state) = patch.state {
             self.error = state.error;
         }
+    }
+}
+
+/// Edits go through `Body`, so that the properties can check the totals that it keeps up.
+impl Patched for Body {
+    fn id(&self) -> &str {
+        &self.id
+    }
+
+    fn patched(before: Option<Self>, change: MessagePatch) -> Result<Self, Problem> {
+        let mut body = change.content.map(Body::new).or(before).ok_or("has no content")?;
+        change.edits.into_iter().for_each(|edit| body.redo(edit));
+        Ok(body)
     }
 }

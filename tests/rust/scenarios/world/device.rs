@@ -1,12 +1,13 @@
-//! The model of IndexedDB: one account's records, and the ways in which keeping them fails.
+//! One account's journal, and the ways in which keeping it fails.
 
-use std::collections::BTreeMap;
+use std::ops::{Deref, DerefMut};
 
 use replykeep::machine::*;
 
+use crate::support::journal::Journal;
+
 #[derive(Default)]
 pub struct Device {
-    pub records: BTreeMap<(String, RecordKey, u32), Record>,
     pub is_failing: bool,
     pub is_hanging: bool,
     /// Answers a glimpse, but never the load that follows.
@@ -17,7 +18,22 @@ pub struct Device {
     pub largest_write: usize,
     pub refusals: usize,
     pub(super) purging: Option<Record>,
-    logout: Option<Record>,
+    journal: Journal,
+}
+
+/// Tests read and damage the records directly, whatever is failing.
+impl Deref for Device {
+    type Target = Journal;
+
+    fn deref(&self) -> &Journal {
+        &self.journal
+    }
+}
+
+impl DerefMut for Device {
+    fn deref_mut(&mut self) -> &mut Journal {
+        &mut self.journal
+    }
 }
 
 impl Device {
@@ -26,15 +42,11 @@ impl Device {
     }
 
     pub(super) fn list(&self) -> Result<Vec<(String, Record)>, Failure> {
-        let listed = self.records.iter().filter(|(_, record)| record.key.is_listed());
-        let listed = listed.map(|((thread, ..), record)| (thread.clone(), record.clone()));
-        let logout = self.logout.clone().map(|mark| (String::new(), mark));
-        self.check().map(|()| listed.chain(logout).collect())
+        self.check().map(|()| self.journal.list())
     }
 
     pub(super) fn load(&self, thread: &str) -> Result<Vec<Record>, Failure> {
-        let records = self.records.iter().filter(|(key, _)| key.0 == thread).map(|(_, it)| it);
-        self.check().map(|()| records.chain(&self.logout).cloned().collect())
+        self.check().map(|()| self.journal.load(thread))
     }
 
     pub(super) fn glimpse(&self, thread: &str) -> Option<Vec<Record>> {
@@ -51,39 +63,25 @@ impl Device {
         if let Err(failure) = self.check() {
             return Written::Failed(failure);
         }
-        if write.expects.iter().any(|(key, json)| self.json_of(thread, key) != json.as_ref()) {
+        if !self.journal.accepts(thread, &write) {
             self.refusals += 1;
             return Written::Refused;
         }
-        let before = self.quota.map(|_| (self.bytes(), self.records.clone()));
-        self.records.retain(|(of, key, _), _| of != thread || !write.clear.contains(key));
+        let before = self.quota.map(|_| (self.bytes(), self.journal.clone()));
         self.largest_write = self.largest_write.max(write.put.len());
-        for record in write.put {
-            self.bytes_written += record.json.len();
-            self.records.insert((thread.to_owned(), record.key.clone(), record.sequence), record);
-        }
+        self.bytes_written += write.put.iter().map(|record| record.json.len()).sum::<usize>();
+        let result = self.journal.write(thread, write);
         match before {
-            Some((bytes, records)) if Some(self.bytes()) > self.quota.max(Some(bytes)) => {
-                self.records = records;
+            Some((bytes, journal)) if Some(self.bytes()) > self.quota.max(Some(bytes)) => {
+                self.journal = journal;
                 Written::NoRoom(Failure::new(Code::Storage, "The quota is used up."))
             }
-            _ => Written::Committed,
+            _ => result,
         }
     }
 
     pub(super) fn purge(&mut self, mark: Record) -> Result<(), Failure> {
-        self.check()?;
-        self.records.clear();
-        self.logout = Some(mark);
-        Ok(())
-    }
-
-    fn json_of(&self, thread: &str, key: &RecordKey) -> Option<&String> {
-        let record = match key.is_of_account() {
-            true => self.logout.as_ref(),
-            false => self.records.get(&(thread.to_owned(), key.clone(), 0)),
-        };
-        record.map(|record| &record.json)
+        self.check().map(|()| self.journal.purge(mark))
     }
 
     pub fn bytes(&self) -> usize {

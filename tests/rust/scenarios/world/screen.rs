@@ -6,6 +6,8 @@ use std::fmt;
 use replykeep::content::{Body, squeeze};
 use replykeep::machine::*;
 
+use crate::support::screen::{Patched, Problem, Shown, patch_list};
+
 #[derive(Clone, Debug)]
 pub struct Bubble {
     pub body: Body,
@@ -16,6 +18,7 @@ pub struct Bubble {
     pub is_queued: bool,
     /// Every save state that it has been shown in, in order.
     pub states: Vec<SaveState>,
+    shown: Shown,
 }
 
 #[derive(Default)]
@@ -71,19 +74,10 @@ impl Screen {
 
     pub fn apply(&mut self, patch: Patch, ever_stored: Option<&HashSet<String>>) {
         self.patches += 1;
-        let before = std::mem::take(&mut self.bubbles);
-        let mut slots: Vec<Option<Bubble>> = before.iter().cloned().map(Some).collect();
-        if let Some(Splice { start, remove, ids }) = patch.splice {
-            let removed = &before[start..start + remove];
-            let kept = ids.iter().map(|id| removed.iter().find(|it| it.body.id == *id).cloned());
-            slots.splice(start..start + remove, kept);
+        let before = self.bubbles.clone();
+        if let Err(problem) = patch_list(&mut self.bubbles, patch.splice, patch.messages) {
+            panic!("a message {problem}");
         }
-        for change in patch.messages {
-            let slot = &mut slots[change.index];
-            *slot = Some(patched(slot.take(), change));
-        }
-        self.bubbles =
-            slots.into_iter().map(|slot| slot.expect("a message has no content")).collect();
         if let Some(missing) = patch.missing {
             self.missing = missing.iter().map(|it| it.content.text()).collect();
         }
@@ -109,21 +103,28 @@ impl Screen {
     }
 }
 
-fn patched(before: Option<Bubble>, change: MessagePatch) -> Bubble {
-    let mut states = before.as_ref().map(|it| it.states.clone()).unwrap_or_default();
-    let (version, is_queued) = match &change.standing {
-        Some(it) => (it.version.map_or((0, 1), |it| (it.index, it.count)), it.queued.is_some()),
-        None => before.as_ref().map(|it| (it.version, it.is_queued)).unwrap(),
-    };
-    let (outcome, save) = match change.standing {
-        Some(standing) => (standing.outcome, standing.save),
-        None => before.as_ref().map(|it| (it.outcome, it.save.clone())).unwrap(),
-    };
-    let mut body = change.content.map(Body::new).or(before.map(|it| it.body)).unwrap();
-    change.edits.into_iter().for_each(|edit| body.redo(edit));
-    states.push(save.state);
-    states.dedup();
-    Bubble { body, outcome, save, version, is_queued, states }
+impl Patched for Bubble {
+    fn id(&self) -> &str {
+        &self.body.id
+    }
+
+    fn patched(before: Option<Self>, change: MessagePatch) -> Result<Self, Problem> {
+        let (shown, states) = before.map(|old| (old.shown, old.states)).unzip();
+        let shown = Shown::patched(shown, change)?;
+        let Standing { outcome, save, version, queued, .. } = shown.standing.clone();
+        let mut states = states.unwrap_or_default();
+        states.push(save.state);
+        states.dedup();
+        Ok(Self {
+            body: Body::new(shown.content.clone()),
+            outcome,
+            save,
+            version: version.map_or((0, 1), |mark| (mark.index, mark.count)),
+            is_queued: queued.is_some(),
+            states,
+            shown,
+        })
+    }
 }
 
 impl fmt::Display for Screen {

@@ -41,6 +41,7 @@ impl Listing {
                 .or(summary.opening.as_ref().map(|it| &it.text))
                 .cloned()
                 .unwrap_or_default(),
+            // Early journals have only the time of the last use.
             updated_at: if summary.updated == 0 { summary.used } else { summary.updated },
             unsettled: summary.unsettled,
             unsaved: summary.unsaved,

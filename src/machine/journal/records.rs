@@ -63,7 +63,7 @@ pub struct Generation {
     /// Starts at the time of the first write, so that it goes on rising after an eviction.
     pub number: i64,
     pub by: TabId,
-    /// The first number, which changes only if the journal is emptied.
+    /// The first number, which changes only if the journal is emptied. Early journals lack it.
     #[serde(default)]
     pub founded: i64,
 }

@@ -17,7 +17,6 @@ pub enum News {
         thread: String,
         generation: i64,
         /// It has nothing left to do, and a journal in which it cannot say so.
-        #[serde(default)]
         is_stuck: bool,
     },
     /// The account has been logged out, leaving this mark.

@@ -25,4 +25,4 @@ pub use object::Object;
 pub use part::Part;
 pub use places::Places;
 pub use rewrite::{has_same_letters, is_marked_cut, is_rewrite};
-pub use text::{after_first, is_within, squeeze, squeezed_len};
+pub use text::{is_within, squeeze, squeezed_len};

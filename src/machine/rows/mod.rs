@@ -7,7 +7,7 @@ mod shapes;
 use serde::{Deserialize, Serialize};
 
 use super::Outcome;
-use crate::content::{Json, Object, Part, Places, UiMessage, after_first, is_rewrite, squeeze};
+use crate::content::{Json, Object, Part, Places, UiMessage, is_rewrite, squeeze};
 pub use direction::is_newest_first;
 pub use page::Page;
 
@@ -109,8 +109,8 @@ impl Row {
         }
         let text = self.content.squeezed();
         let mut texts = message.parts.iter().filter(|part| part.is_text());
-        let rest =
-            texts.try_fold(text.as_str(), |rest, part| after_first(rest, &squeeze(part.text())));
+        let rest = texts
+            .try_fold(text.as_str(), |rest, part| Some(rest.split_once(&squeeze(part.text()))?.1));
         rest.is_some()
     }
 

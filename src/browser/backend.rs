@@ -30,7 +30,9 @@ impl OpenCalls {
     }
 
     pub fn abort_all(&self) {
-        self.0.take().into_iter().for_each(OpenCall::abort);
+        for call in self.0.take() {
+            call.abort();
+        }
     }
 
     fn remove(&self, id: CallId) -> Option<OpenCall> {
@@ -53,7 +55,9 @@ impl OpenCalls {
 
 impl OpenCall {
     fn abort(self) {
-        self.reader.inspect(cancel);
+        if let Some(reader) = &self.reader {
+            cancel(reader);
+        }
         self.controller.abort();
     }
 }
@@ -69,7 +73,8 @@ impl Runner {
         let Ok(controller) = AbortController::new() else { return };
         let signal = controller.signal();
         self.calls.0.borrow_mut().push(OpenCall { id, controller, reader: None });
-        let (runner, thread) = (Rc::clone(&self), thread_id.clone());
+        let runner = Rc::clone(&self);
+        let thread = thread_id.clone();
         let moved = Closure::<dyn Fn()>::new(move || {
             runner.dispatch(Input::Thread(&thread, ThreadInput::Progress(id)));
         });

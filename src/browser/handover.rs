@@ -32,8 +32,10 @@ impl Handover {
 
     pub fn end(&self) {
         self.tasks.update(|tasks| tasks - 1);
-        if self.is_idle() {
-            self.on_idle.take().map(|resolve| resolve.call0(&JsValue::NULL));
+        if self.is_idle()
+            && let Some(resolve) = self.on_idle.take()
+        {
+            _ = resolve.call0(&JsValue::NULL);
         }
     }
 

@@ -38,7 +38,8 @@ impl Journal {
             return Err(JsValue::NULL);
         }
         let store = self.connection.store(IdbTransactionMode::Readonly).await?;
-        let (index, prefix) = (store.index(POSITION)?, self.prefix_of(thread));
+        let index = store.index(POSITION)?;
+        let prefix = self.prefix_of(thread);
         let walk = index.open_key_cursor_with_range_and_direction(&range(&prefix)?, Prev)?;
         let cursor = cursor_of(&walk).await?;
         cursor.advance(GLIMPSE_LENGTH - 1)?;

@@ -79,7 +79,9 @@ impl Runtime {
     /// Hands the host all that has changed on screen.
     #[wasm_bindgen(js_name = showPatches)]
     pub fn show_patches(&self) {
-        self.0.take_patches().iter().for_each(|patch| self.0.host.show(patch));
+        for patch in self.0.take_patches() {
+            self.0.host.show(&patch);
+        }
     }
 
     pub fn inspect(&self) -> String {

@@ -32,13 +32,15 @@ pub fn property(object: &JsValue, name: &str) -> JsValue {
 
 /// Reports each signal until the listeners are dropped, beginning with being offline.
 pub fn listen(report: impl Fn(Signal) + 'static) -> Vec<EventListener> {
-    let (global, report) = (JsValue::from(global()), Rc::new(report));
+    let global = JsValue::from(global());
+    let report = Rc::new(report);
     if property(&property(&global, "navigator"), "onLine") == JsValue::FALSE {
         report(Signal::Offline);
     }
     let document = property(&global, "document");
     let on = |target: &JsValue, event: &'static str, signal: fn(&JsValue) -> Signal| {
-        let (report, source) = (Rc::clone(&report), target.clone());
+        let report = Rc::clone(&report);
+        let source = target.clone();
         property(target, "addEventListener").is_function().then(|| {
             let target: &EventTarget = target.unchecked_ref();
             EventListener::new(target, event, move |_| report(signal(&source)))

@@ -75,8 +75,12 @@ impl Tabs {
 
     pub fn close(&self) {
         self.show_presence(false);
-        self.waits.as_ref().inspect(|waits| waits.abort());
-        self.channel.take().inspect(BroadcastChannel::close);
+        if let Some(waits) = &self.waits {
+            waits.abort();
+        }
+        if let Some(channel) = self.channel.take() {
+            channel.close();
+        }
     }
 
     /// Takes a tab's lock until a promise resolves. An insecure page has no locks.

@@ -78,7 +78,9 @@ impl Body {
     pub fn find(&mut self, identity: &str) -> Option<usize> {
         let Survey { places, indexed, .. } = &mut self.survey;
         while let Some(part) = self.content.parts.get(*indexed) {
-            Part::identity(&part.kind, &part.fields).inspect(|it| places.set(it, *indexed));
+            if let Some(identity) = Part::identity(&part.kind, &part.fields) {
+                places.set(&identity, *indexed);
+            }
             *indexed += 1;
         }
         places.get(identity)
@@ -121,7 +123,8 @@ impl Body {
 
     pub fn set_metadata(&mut self, metadata: Json) {
         self.content.metadata = Some(metadata);
-        (self.unseen.metadata, self.unjournaled.metadata) = (true, true);
+        self.unseen.metadata = true;
+        self.unjournaled.metadata = true;
     }
 
     /// Hands out the content for any change at all.
@@ -190,7 +193,9 @@ impl Deref for Body {
 impl Survey {
     fn trade(&mut self, old_bytes: usize, new: &Part) {
         self.bytes = self.bytes.map(|bytes| bytes - old_bytes + new.bytes());
-        self.letters.take_if(|_| new.is_text());
+        if new.is_text() {
+            self.letters = None;
+        }
     }
 }
 

@@ -67,7 +67,9 @@ impl Part {
     }
 
     pub fn answer(&mut self, answer: Object) {
-        ["output", "errorText", "preliminary"].iter().for_each(|key| self.unset(key));
+        for key in ["output", "errorText", "preliminary"] {
+            self.unset(key);
+        }
         // The AI SDK refuses a result beside an approval that was not given.
         let approval = self.fields.get("approval").and_then(Json::object);
         if answer.get("approval").is_none() && !approval.is_some_and(|it| it.is_true("approved")) {

@@ -70,7 +70,8 @@ impl Json {
 
     /// An array's items, or an object's keys and values in turn.
     pub(crate) fn members(&self, opening: char) -> Option<Vec<Json>> {
-        let (mut rest, mut members) = (self.text().strip_prefix(opening)?, Vec::new());
+        let mut rest = self.text().strip_prefix(opening)?;
+        let mut members = Vec::new();
         while let Some((member, after)) = split_value(rest) {
             members.push(Self(member.into()));
             let Some(next) = after.trim_ascii_start().strip_prefix([',', ':']) else { break };

@@ -83,7 +83,9 @@ impl PartialEq for Object {
 impl FromIterator<(String, Json)> for Object {
     fn from_iter<I: IntoIterator<Item = (String, Json)>>(fields: I) -> Self {
         let mut object = Self::default();
-        fields.into_iter().for_each(|(key, value)| object.set(&key, value));
+        for (key, value) in fields {
+            object.set(&key, value);
+        }
         object
     }
 }

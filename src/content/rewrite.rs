@@ -72,7 +72,8 @@ fn before_masked_end<'a>(ours: &'a str, theirs: &'a str) -> Option<(&'a str, &'a
 
 fn without_reasoning(text: &str) -> String {
     REASONING_TAGS.iter().fold(text.to_owned(), |text, (open, close)| {
-        let (mut kept, mut rest) = (String::new(), text.as_str());
+        let mut kept = String::new();
+        let mut rest = text.as_str();
         // Some models leave the opening tag to their prompt.
         while let Some((before, after)) = rest.split_once(close) {
             kept.push_str(before.split_once(open).map_or("", |(said, _)| said));
@@ -83,7 +84,8 @@ fn without_reasoning(text: &str) -> String {
 }
 
 fn letters(text: &str) -> Vec<Letter> {
-    let (mut letters, mut word) = (Vec::new(), 0);
+    let mut letters = Vec::new();
+    let mut word = 0;
     for value in unescaped(text) {
         match value {
             // An accent may be joined to its letter or follow it, so neither form is compared.
@@ -123,7 +125,8 @@ fn count_lost(mut ours: &[Letter], mut theirs: &[Letter]) -> Option<usize> {
     let mut lost = 0;
     loop {
         let same = ours.iter().zip(theirs).take_while(|(one, other)| one == other).count();
-        (ours, theirs) = (&ours[same..], &theirs[same..]);
+        ours = &ours[same..];
+        theirs = &theirs[same..];
         if ours.is_empty() {
             return Some(lost);
         }
@@ -131,7 +134,9 @@ fn count_lost(mut ours: &[Letter], mut theirs: &[Letter]) -> Option<usize> {
         if dropped > 0 && ours[dropped - 1].word - ours[0].word >= MOST_WORDS {
             return None;
         }
-        (ours, theirs, lost) = (&ours[dropped..], &theirs[added..], lost + dropped);
+        ours = &ours[dropped..];
+        theirs = &theirs[added..];
+        lost += dropped;
     }
 }
 

@@ -8,7 +8,9 @@ const LABEL_BYTES: usize = 64;
 impl Json {
     /// How many arrays and objects its innermost value is in.
     pub fn depth(&self) -> usize {
-        let (mut depth, mut deepest, mut is_quoted) = (0, 0, false);
+        let mut depth = 0;
+        let mut deepest = 0;
+        let mut is_quoted = false;
         let mut bytes = self.text().bytes();
         while let Some(byte) = bytes.next() {
             match byte {

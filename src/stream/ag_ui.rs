@@ -102,7 +102,8 @@ fn note(pen: &mut Pen, message_id: &Node, source: &Node) {
 }
 
 fn take_prose(scribe: &mut Scribe, kind: Kind, verb: &str, event: &Node) -> Option<()> {
-    let (id, delta) = (event.at("messageId"), event.at("delta"));
+    let id = event.at("messageId");
+    let delta = event.at("delta");
     // Older servers give their thinking no ids.
     if verb.ends_with("_CHUNK") || (verb.ends_with("_CONTENT") && id.is_empty()) {
         scribe.flow(kind, id, delta).note("messageId", id);
@@ -118,7 +119,8 @@ fn take_prose(scribe: &mut Scribe, kind: Kind, verb: &str, event: &Node) -> Opti
 }
 
 fn take_call(scribe: &mut Scribe, kind: &Node, event: &Node) -> Option<()> {
-    let (id, name) = (event.at("toolCallId"), event.at("toolCallName"));
+    let id = event.at("toolCallId");
+    let name = event.at("toolCallName");
     if kind.is_among("TOOL_CALL_START TOOL_CALL_CHUNK") {
         if scribe.call_id(id).is_none() {
             name.json.fragment()?;
@@ -138,7 +140,8 @@ fn take_call(scribe: &mut Scribe, kind: &Node, event: &Node) -> Option<()> {
 }
 
 fn take_result(scribe: &mut Scribe, how: Revision, source: &Node, message_id: &Node) {
-    let (pen, error) = (scribe.answer(source.at("toolCallId")), source.at("error"));
+    let pen = scribe.answer(source.at("toolCallId"));
+    let error = source.at("error");
     match error.is_empty() {
         true => pen.output(source.at("content")),
         false => pen.put("state", "output-error").fill("errorText", error),
@@ -147,7 +150,8 @@ fn take_result(scribe: &mut Scribe, how: Revision, source: &Node, message_id: &N
 }
 
 fn seal(scribe: &mut Scribe, event: &Node) {
-    let (id, none) = (event.at("entityId"), &Node::default());
+    let id = event.at("entityId");
+    let none = &Node::default();
     if event.at("subtype").is("tool-call") {
         return note(scribe.pen.about(Call, id.word()), none, event);
     }
@@ -158,11 +162,14 @@ fn seal(scribe: &mut Scribe, event: &Node) {
 /// A snapshot is of the whole thread, and its ids need not be those that were streamed.
 fn take_snapshot(scribe: &mut Scribe, run: &Run, messages: &[Node]) {
     let start = messages.iter().rposition(|it| it.at("role").is("user")).map_or(0, |it| it + 1);
-    let (mut texts, mut thoughts) = (0, 0);
+    let mut texts = 0;
+    let mut thoughts = 0;
     let messages = messages.get(start..).unwrap_or_default();
     let earlier = run.count_earlier(scribe, messages);
     for (index, message) in messages.iter().enumerate() {
-        let (id, role, text) = (message.at("id"), message.at("role"), message.at("content"));
+        let id = message.at("id");
+        let role = message.at("role");
+        let text = message.at("content");
         if role.is("tool") {
             take_result(scribe, Revision::IfUnanswered, message, id);
         } else if index >= earlier && role.is_among("assistant reasoning") && !text.is_empty() {
@@ -174,7 +181,8 @@ fn take_snapshot(scribe: &mut Scribe, run: &Run, messages: &[Node]) {
             *count += 1;
         }
         for made in message.at("toolCalls").items() {
-            let (call_id, function) = (made.at("id"), made.at("function"));
+            let call_id = made.at("id");
+            let function = made.at("function");
             let pen = scribe.pen.put("type", &["tool-", function.at("name").word()].concat());
             note(pen.begin_call(call_id, false).revise(Revision::IfNew), id, made);
             let is_whole = scribe.call_id(call_id).is_none();
@@ -195,7 +203,8 @@ fn note_usage(scribe: &mut Scribe, event: &Node) {
 }
 
 fn finish(scribe: &mut Scribe, run: &mut Run, event: &Node) {
-    let (outcome, none) = (event.at("outcome"), &Node::default());
+    let outcome = event.at("outcome");
+    let none = &Node::default();
     for interrupt in outcome.at("interrupts").items() {
         let id = interrupt.at("toolCallId");
         if !id.is_empty() {

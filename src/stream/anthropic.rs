@@ -6,7 +6,9 @@ use super::pen::Kind::{Reasoning, Text};
 use super::scribe::Scribe;
 
 pub fn translate(scribe: &mut Scribe, kind: &Node, event: &Node) -> Option<()> {
-    let (index, delta, none) = (event.at("index"), event.at("delta"), &Node::default());
+    let index = event.at("index");
+    let delta = event.at("delta");
+    let none = &Node::default();
     if kind.is("content_block_delta") {
         return extend(scribe, index, delta);
     } else if kind.is("content_block_start") {

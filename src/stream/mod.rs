@@ -59,8 +59,10 @@ impl Decoder {
     pub fn new(format: Format, max_event_bytes: usize) -> Self {
         let limit = NonZeroUsize::new(max_event_bytes).unwrap_or(NonZeroUsize::MIN);
         let mut translator = Box::<Translator>::default();
-        (translator.format, translator.scribe.pen.provider) = (format, format.provider());
-        let (sse, opening) = (SseDecoder::with_limit(limit), Some(Vec::new()));
+        translator.format = format;
+        translator.scribe.pen.provider = format.provider();
+        let sse = SseDecoder::with_limit(limit);
+        let opening = Some(Vec::new());
         Self { sse, opening, translator, mould: None, unfinished: 0, max_event_bytes }
     }
 
@@ -196,7 +198,8 @@ impl Translator {
         self.is_confirmed = found == Some(self.format);
         self.began_midway = kind.is_among(MIDWAY_EVENTS);
         let Some(found) = found.filter(|_| !self.is_confirmed) else { return true };
-        let (found, expected) = (found.name(), self.format.name());
+        let found = found.name();
+        let expected = self.format.name();
         self.scribe.pen.emit(ReplyEvent::OtherFormat(format!(
             "The stream is not in the format '{expected}'. Set the option `format: '{found}'`."
         )));

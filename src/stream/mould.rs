@@ -39,7 +39,8 @@ impl Mould {
 
     /// Takes all the events that fit from the start of `bytes`, as one.
     pub fn take_run(&self, bytes: &mut &[u8], max_event_bytes: usize) -> Option<ReplyEvent> {
-        let (mut rest, mut joined) = (*bytes, String::new());
+        let mut rest = *bytes;
+        let mut joined = String::new();
         while let Some((text, after)) = rest.strip_prefix(&*self.beginning).and_then(split_string)
             && let Some(after) = after.strip_prefix(ENDING)
             && rest.len() - after.len() <= max_event_bytes
@@ -50,7 +51,8 @@ impl Mould {
         if rest.len() == bytes.len() {
             return None;
         }
-        let (id, delta) = (self.id.clone(), Fragment::unescape(&joined)?);
+        let id = self.id.clone();
+        let delta = Fragment::unescape(&joined)?;
         *bytes = rest;
         Some(match self.is_reasoning {
             true => ReplyEvent::ReasoningDelta { id, delta },

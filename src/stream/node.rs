@@ -34,7 +34,8 @@ impl Node {
     fn members(&self) -> &[Node] {
         self.members.get_or_init(|| {
             let is_object = self.json.text().starts_with('{');
-            let (mut members, mut key) = (Vec::new(), None);
+            let mut members = Vec::new();
+            let mut key = None;
             for json in self.json.members(if is_object { '{' } else { '[' }).unwrap_or_default() {
                 match key.take() {
                     None if is_object => key = json.string(),

@@ -15,7 +15,9 @@ pub fn translate(scribe: &mut Scribe, chunk: &Node) -> Option<()> {
     }
     // Perplexity repeats these on every chunk. Only the first list has titles.
     scribe.cite_all(chunk.at("search_results"));
-    chunk.at("citations").items().iter().for_each(|url| scribe.cite_at(url, none));
+    for url in chunk.at("citations").items() {
+        scribe.cite_at(url, none);
+    }
     let mut choices = chunk.at("choices").items().iter();
     let choice =
         choices.find(|it| it.at("index").is_empty() || it.at("index").is("0")).unwrap_or(none);
@@ -80,7 +82,9 @@ fn seal(scribe: &mut Scribe, detail: &Node) {
 }
 
 fn extend_call(scribe: &mut Scribe, piece: &Node, function: &Node) -> Option<()> {
-    let (slot, id, name) = (piece.at("index"), piece.at("id"), function.at("name"));
+    let slot = piece.at("index");
+    let id = piece.at("id");
+    let name = function.at("name");
     // Some servers give every call the same index, or none, and some repeat the name.
     let is_new = scribe.call_id(slot).is_none_or(|known| !id.is_empty() && !id.is(known));
     if is_new && !name.is_empty() {

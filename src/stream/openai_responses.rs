@@ -19,7 +19,8 @@ pub fn translate(
     event: &Node,
 ) -> Option<()> {
     let Some(kind) = kind.word().strip_prefix("response.") else { return Some(()) };
-    let (kind, place) = (&Node::joining(&[kind]), event.at("output_index"));
+    let kind = &Node::joining(&[kind]);
+    let place = event.at("output_index");
     if kind.word().ends_with(".delta") {
         // Any other event can be taken twice.
         let number = event.at("sequence_number").json.parse().unwrap_or(0);
@@ -28,7 +29,8 @@ pub fn translate(
             return extend(scribe, kind, place, event);
         }
     } else if kind.is_among("output_item.added output_item.done") {
-        let (item, is_done) = (event.at("item"), kind.is("output_item.done"));
+        let item = event.at("item");
+        let is_done = kind.is("output_item.done");
         progress.has_done_message |= is_done && item.at("type").is("message");
         take_item(scribe, place, item, is_done);
     } else {
@@ -79,9 +81,11 @@ fn take_response(scribe: &mut Scribe, progress: &Progress, kind: &Node, response
 
 /// Some servers leave items out of the final output, so a place in it may not be that in the stream.
 fn take_missed(scribe: &mut Scribe, progress: &Progress, output: &Node) {
-    let (has_parts, has_text) = (scribe.is_in_step, scribe.has_text());
+    let has_parts = scribe.is_in_step;
+    let has_text = scribe.has_text();
     for (place, item) in output.items().iter().enumerate() {
-        let (place, id) = (&Node::joining(&[&format!("{place}")]), item.at("call_id"));
+        let place = &Node::joining(&[&format!("{place}")]);
+        let id = item.at("call_id");
         let is_missed = match item.at("type").is("message") {
             true => {
                 !has_text || (!progress.has_done_message && scribe.is_opened(Text, place.word()))
@@ -145,7 +149,8 @@ fn take_call(scribe: &mut Scribe, place: &Node, item: &Node, is_done: bool) {
         pen.note("type", item.at("type"));
     }
     let Some(id) = scribe.call_id(place).filter(|_| is_done).cloned() else { return };
-    let (status, input) = (item.at("status"), item.at("input"));
+    let status = item.at("status");
+    let input = item.at("input");
     let pen = match input.is_null() {
         true => scribe.end_input(&id, item.at("arguments"), status.is("completed")),
         // A custom tool takes any text, so its input is that text as a JSON string.
@@ -156,7 +161,8 @@ fn take_call(scribe: &mut Scribe, place: &Node, item: &Node, is_done: bool) {
 
 /// A tool that the provider runs. Its output is the item itself, which is also what goes back.
 fn take_hosted_call(scribe: &mut Scribe, item: &Node, is_done: bool) {
-    let (kind, id) = (item.at("type"), item.either("approval_request_id", "id"));
+    let kind = item.at("type");
+    let id = item.either("approval_request_id", "id");
     let own_name = kind.word().strip_suffix("_call").filter(|_| item.at("name").is_empty());
     let pen = scribe.new_part(&["tool-", own_name.unwrap_or_default()].concat(), item.at("name"));
     pen.begin_call(id, true).revise(Revision::IfNew);

@@ -36,7 +36,8 @@ impl Pen {
 
     /// Begins a change to the part with this id.
     pub fn about(&mut self, kind: Kind, id: &str) -> &mut Self {
-        (self.kind, self.id) = (Some(kind), id.to_owned());
+        self.kind = Some(kind);
+        self.id = id.to_owned();
         self
     }
 

@@ -49,8 +49,11 @@ impl Scribe {
             self.summary.carry_usage();
             self.summary.raw_reason.clear();
             self.calls.clear();
-            (self.opened, self.slots) = Default::default();
-            (self.generation, self.is_in_step, self.unanswered) = (id.word().clone(), false, 0);
+            self.opened = Default::default();
+            self.slots = Places::default();
+            self.generation = id.word().clone();
+            self.is_in_step = false;
+            self.unanswered = 0;
         }
     }
 
@@ -225,7 +228,9 @@ impl Scribe {
     }
 
     pub fn cite_all(&mut self, citations: &Node) {
-        citations.items().iter().for_each(|citation| self.cite(citation));
+        for citation in citations.items() {
+            self.cite(citation);
+        }
     }
 
     pub fn add_image(&mut self, url: &Node) {
@@ -269,7 +274,9 @@ impl Scribe {
     }
 
     fn conclude(&mut self, reason: &'static str) {
-        (self.has_ended, self.passing, self.summary.reason) = (true, None, reason);
+        self.has_ended = true;
+        self.passing = None;
+        self.summary.reason = reason;
         self.summarise();
     }
 

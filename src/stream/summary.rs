@@ -51,7 +51,9 @@ impl Summary {
         for field in usage.items() {
             self.note_count(field);
             if field.key.ends_with("_details") {
-                field.items().iter().for_each(|detail| self.note_count(detail));
+                for detail in field.items() {
+                    self.note_count(detail);
+                }
             }
         }
     }

@@ -16,13 +16,11 @@ pub struct Node {
 }
 
 impl Node {
-    #[inline(never)]
     pub fn new(json: Json) -> Self {
         Self { key: String::new(), json, word: OnceCell::new(), members: OnceCell::new() }
     }
 
     /// A string made of these pieces.
-    #[inline(never)]
     pub fn joining(pieces: &[&str]) -> Self {
         Self::new(pieces.concat().as_str().into())
     }
@@ -48,29 +46,24 @@ impl Node {
     }
 
     /// An array's items, or an object's values.
-    #[inline(never)]
     pub fn items(&self) -> &[Node] {
         self.members().split_last().map_or(&[], |(_, items)| items)
     }
 
-    #[inline(never)]
     pub fn at(&self, key: &str) -> &Node {
         self.items().iter().rfind(|it| it.key == key).or(self.members().last()).unwrap_or(self)
     }
 
     /// The string or number at `key`, or failing that, what is at `other`.
-    #[inline(never)]
     pub fn either(&self, key: &str, other: &str) -> &Node {
         self.at(if self.at(key).is_empty() { other } else { key })
     }
 
     /// A string, or a whole number's digits. Anything else is empty.
-    #[inline(never)]
     pub fn word(&self) -> &String {
         self.word.get_or_init(|| self.json.id().unwrap_or_default())
     }
 
-    #[inline(never)]
     pub fn is(&self, word: &str) -> bool {
         self.word() == word
     }
@@ -80,23 +73,19 @@ impl Node {
         is_among(self.word(), words)
     }
 
-    #[inline(never)]
     pub fn is_empty(&self) -> bool {
         self.word().is_empty()
     }
 
-    #[inline(never)]
     pub fn is_null(&self) -> bool {
         self.json.is_null()
     }
 
-    #[inline(never)]
     pub fn is_true(&self) -> bool {
         self.json.text() == "true"
     }
 
     /// Whether it is the empty string itself.
-    #[inline(never)]
     pub fn is_blank(&self) -> bool {
         self.json.text() == r#""""#
     }
@@ -124,7 +113,6 @@ pub fn is_among(word: &str, words: &str) -> bool {
 }
 
 /// An object with one field.
-#[inline(never)]
 pub fn one(key: &str, value: Json) -> Json {
     Object::default().with(key, value).into()
 }

@@ -28,7 +28,6 @@ pub struct Pen {
 }
 
 impl Pen {
-    #[inline(never)]
     pub fn emit(&mut self, event: ReplyEvent) -> &mut Self {
         self.events.push(event);
         self
@@ -46,25 +45,21 @@ impl Pen {
         self.kind = None;
     }
 
-    #[inline(never)]
     pub fn set(&mut self, key: &str, value: Json) -> &mut Self {
         self.part.set(key, value);
         self
     }
 
-    #[inline(never)]
     pub fn put(&mut self, key: &str, text: &str) -> &mut Self {
         self.set(key, text.into())
     }
 
     /// Sets the field, unless the value is missing.
-    #[inline(never)]
     pub fn copy(&mut self, key: &str, value: &Node) -> &mut Self {
         if value.is_missing() { self } else { self.set(key, value.json.clone()) }
     }
 
     /// Sets the field to a string, unless that is empty.
-    #[inline(never)]
     pub fn fill(&mut self, key: &str, value: &Node) -> &mut Self {
         if value.is_empty() { self } else { self.put(key, value.word()) }
     }
@@ -75,7 +70,6 @@ impl Pen {
         self.set(key, fields.into())
     }
 
-    #[inline(never)]
     fn take(&mut self) -> Object {
         std::mem::take(&mut self.part)
     }
@@ -107,7 +101,6 @@ impl Pen {
         self.emit(ReplyEvent::Part { id, part });
     }
 
-    #[inline(never)]
     pub fn revise(&mut self, how: Revision) -> &mut Self {
         let part = self.take_named();
         self.emit(ReplyEvent::Revise { how, id: self.id.clone(), part })
@@ -135,7 +128,6 @@ impl Pen {
     }
 
     /// Keeps a value with the part, to go back to the server. Null and "" are not worth keeping.
-    #[inline(never)]
     pub fn note(&mut self, key: &str, value: &Node) -> &mut Self {
         let field = match self.kind {
             _ if value.is_null() || value.is_blank() => return self,

@@ -101,7 +101,6 @@ impl Summary {
     }
 }
 
-#[inline(never)]
 fn sum(a: Option<u32>, b: Option<u32>) -> Option<u32> {
     a.or(b).map(|_| a.unwrap_or(0).saturating_add(b.unwrap_or(0)))
 }

@@ -2,7 +2,7 @@
 
 pub use properties::{inputs, parsers};
 
-#[path = "../tests/scenarios/properties"]
+#[path = "../tests/rust/scenarios/properties"]
 mod properties {
     mod dice;
     pub mod inputs;
@@ -10,3 +10,6 @@ mod properties {
     mod samples;
     mod tab;
 }
+
+#[path = "../tests/rust/support/mod.rs"]
+mod support;

@@ -51,7 +51,9 @@ impl Summary {
         for field in usage.items() {
             self.note_count(field);
             if field.key.ends_with("_details") {
-                field.items().iter().for_each(|detail| self.note_count(detail));
+                for detail in field.items() {
+                    self.note_count(detail);
+                }
             }
         }
     }
@@ -99,7 +101,6 @@ impl Summary {
     }
 }
 
-#[inline(never)]
 fn sum(a: Option<u32>, b: Option<u32>) -> Option<u32> {
     a.or(b).map(|_| a.unwrap_or(0).saturating_add(b.unwrap_or(0)))
 }

@@ -1,0 +1,65 @@
+//! The real machine against a model of a server, a network and a device, on a virtual clock.
+//!
+//! `world` is the double for all three. It checks every snapshot on the way, so a test only has to
+//! say what is particular to it.
+#![cfg(not(target_arch = "wasm32"))]
+
+mod accounts;
+mod approvals;
+mod backfill;
+mod bad_input;
+mod branches;
+mod callbacks;
+mod commands;
+mod deleting;
+mod device;
+mod dialects;
+mod discarding;
+mod diverging;
+mod doubling;
+mod editing;
+mod endings;
+mod events;
+mod formats;
+mod gaps;
+mod glimpsing;
+mod inspecting;
+mod journaling;
+mod late_pushes;
+mod limits;
+mod matching;
+mod odd_rows;
+mod offline;
+mod old_versions;
+mod other_writers;
+mod paging;
+mod parts;
+mod probing;
+mod properties;
+mod pushing;
+mod reading;
+mod real_servers;
+mod reception;
+mod recordings;
+mod regenerating;
+mod releasing;
+mod repairing;
+mod reporting;
+mod saving;
+mod sending;
+mod silence;
+mod slowness;
+mod starting;
+mod storage;
+mod stored;
+mod stream_ends;
+mod streaming;
+#[path = "../support/mod.rs"]
+mod support;
+mod tabs;
+mod tails;
+mod threads;
+mod tools;
+mod transfer;
+mod waking;
+mod world;

@@ -1,0 +1,154 @@
+//! One machine, with a device that always works and a server that says whatever it is told to.
+//!
+//! Unlike `world` it copies nothing for each input, so it can take very many of them.
+
+use std::collections::VecDeque;
+
+use replykeep::content::{Body, Json};
+use replykeep::machine::*;
+
+use crate::support::journal::Journal;
+use crate::support::screen::{Patched, Problem, patch_list};
+
+const THREAD: &str = "t";
+
+#[derive(Clone)]
+pub struct Tab {
+    pub config: Config,
+    /// The last call that was answered with a stream.
+    pub stream: CallId,
+    /// The calls that are waiting for an answer.
+    pub calls: Vec<(CallId, Request)>,
+    pub journal: Journal,
+    pub messages: Vec<Body>,
+    /// Of the last message.
+    pub standing: Option<Standing>,
+    pub error: Option<Failure>,
+    machine: Machine,
+    now: Millis,
+}
+
+impl Tab {
+    /// Opens the thread on a device that has this journal.
+    pub fn open(config: Config, journal: Journal) -> Self {
+        // A tab that opens the records of an earlier one needs another name.
+        let seed = journal.records.len() as u64;
+        let mut tab = Self {
+            config: config.clone(),
+            stream: 0,
+            calls: Vec::new(),
+            journal,
+            messages: Vec::new(),
+            standing: None,
+            error: None,
+            machine: Machine::new(config, seed),
+            now: 0,
+        };
+        tab.command(r#"{"attend":true}"#);
+        tab
+    }
+
+    pub fn command(&mut self, json: &str) {
+        self.tell(ThreadInput::Command(json, 0));
+    }
+
+    /// Sends a prompt, and returns the call whose stream is its reply.
+    pub fn start_turn(&mut self, opening: &str) -> CallId {
+        let message = r#"{"id":"p","role":"user","parts":[{"type":"text","text":"Hi"}]}"#;
+        self.command(&format!(r#"{{"send":{{"message":{message},"turnId":"t","replyId":"r"}}}}"#));
+        loop {
+            let (call, request) = self.calls.remove(0);
+            if matches!(request, Request::StartTurn { .. }) {
+                self.answer(call, opening, true);
+                return call;
+            }
+            self.answer(call, "null", false);
+        }
+    }
+
+    pub fn answer(&mut self, call: CallId, json: &str, has_stream: bool) {
+        self.stream = if has_stream { call } else { self.stream };
+        let answer = match Json::new(json) {
+            Ok(value) => Ok(Answer { value, has_stream }),
+            Err(misfit) => Err(Failure::new(Code::Unknown, misfit.to_string())),
+        };
+        self.tell(ThreadInput::Answer(call, answer));
+    }
+
+    /// Lets time pass until the next timer. False if there is none.
+    pub fn tick(&mut self) -> bool {
+        let Some(deadline) = self.machine.deadline() else { return false };
+        self.now = self.now.max(deadline);
+        self.input(Input::Tick);
+        true
+    }
+
+    pub fn tell(&mut self, input: ThreadInput) {
+        self.input(Input::Thread(THREAD, input));
+    }
+
+    /// Each input takes a millisecond.
+    pub fn input(&mut self, input: Input) {
+        self.now += 1;
+        let now = Moment { steady: self.now, wall: 1_800_000_000_000 + self.now };
+        let mut effects = VecDeque::from(self.machine.handle(now, input));
+        while let Some(effect) = effects.pop_front() {
+            if let Some(result) = self.carry_out(effect) {
+                effects.extend(self.machine.handle(now, Input::Thread(THREAD, result)));
+            }
+        }
+        for patch in self.machine.take_patches() {
+            self.show(patch);
+        }
+    }
+
+    fn carry_out(&mut self, effect: Effect) -> Option<ThreadInput<'static>> {
+        match effect {
+            Effect::Call { call, request, .. } => self.calls.push((call, request)),
+            Effect::LoadJournal { .. } => {
+                return Some(ThreadInput::JournalLoaded(Ok(self.journal.load(THREAD))));
+            }
+            Effect::WriteJournal { number, write, .. } => {
+                return Some(ThreadInput::JournalWritten(
+                    number,
+                    self.journal.write(THREAD, write),
+                ));
+            }
+            Effect::AwaitExit { generation, .. } => {
+                return Some(ThreadInput::HolderGone(generation));
+            }
+            _ => {}
+        }
+        None
+    }
+
+    /// Fails on a patch that JavaScript could not parse or apply.
+    fn show(&mut self, patch: Patch) {
+        let json = Json::of(&patch);
+        assert!(Json::new(json.text()).is_ok_and(|json| !json.is_null()), "{json:?}");
+        let last = patch.messages.iter().max_by_key(|change| change.index);
+        let last = last.and_then(|change| Some((change.index, change.standing.clone()?)));
+        if let Err(problem) = patch_list(&mut self.messages, patch.splice, patch.messages) {
+            panic!("a message {problem}");
+        }
+        if let Some((_, standing)) = last.filter(|(index, _)| index + 1 == self.messages.len()) {
+            self.standing = Some(standing);
+        }
+        if let Some(state) = patch.state {
+            self.error = state.error;
+        }
+    }
+}
+
+/// Edits go through `Body`, so that the properties can check the totals that it keeps up.
+impl Patched for Body {
+    fn id(&self) -> &str {
+        &self.id
+    }
+
+    fn patched(before: Option<Self>, change: MessagePatch) -> Result<Self, Problem> {
+        let mut body = change.content.map(Body::new).or(before).ok_or("has no content")?;
+        change.edits.into_iter().for_each(|edit| body.redo(edit));
+        Ok(body)
+    }
+}

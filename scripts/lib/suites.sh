@@ -20,7 +20,8 @@ suite_lint() {
   CUSTOM_LIBFUZZER_PATH=$PWD/libnone.a cargo clippy --manifest-path fuzz/Cargo.toml -- -D warnings
   biome check --error-on-warnings "$@"
   shellcheck --external-sources --check-sourced --source-path=SCRIPTDIR \
-    scripts/api-report scripts/bench scripts/build scripts/demo scripts/fuzz scripts/test .ci/run
+    scripts/api-report scripts/bench scripts/build scripts/demo scripts/fuzz scripts/mutants \
+    scripts/test .ci/run
   # The build type-checks js/, and makes the declarations that the rest is checked against.
   scripts/build
   node_modules/.bin/tsc --project www --noEmit

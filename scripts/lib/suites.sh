@@ -32,8 +32,8 @@ suite_lint() {
 suite_quick() {
   (($# == 0)) || fail "'quick' takes no arguments. Give them to 'rust' or 'js'."
   # Subshells, so that each starts with the user's PATH.
-  (suite_lint)
-  (suite_types)
+  (suite_lint "$@")
+  (suite_types "$@")
   (suite_rust --quiet)
   (suite_js --coverage.enabled=false)
 }

@@ -89,7 +89,9 @@ impl Call {
 /// until the model speaks. So those are given as long as a turn.
 fn patience_for(request: &Request, settings: &Settings) -> Millis {
     let bytes = match request {
-        Request::StartTurn { messages, .. } => messages.iter().map(|it| it.bytes()).sum(),
+        Request::StartTurn { messages: posted, .. } => {
+            posted.messages.iter().map(|it| it.bytes()).sum()
+        }
         Request::SaveMessage { message, .. } => message.bytes(),
         Request::WatchThread => return WATCH_TIMEOUT_MS.min(settings.request_timeout_ms),
         _ => return settings.request_timeout_ms,

@@ -93,7 +93,7 @@ impl Thread {
         self.tree.dropped.extend(messages.iter().map(|message| message.id().to_owned()));
         self.tree.dropped.extend(self.journal.take_unreadable());
         (self.error, self.title) = (None, None);
-        (self.reading.has_older, self.reading.is_whole) = (false, false);
+        self.reading.forget_rows();
         (self.is_deleted, self.is_revoked) = (true, false);
     }
 

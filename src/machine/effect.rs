@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::turn::Posted;
 use super::{BackfillProgress, Callback, Notice, Record, Report, TabId, Write};
 use crate::content::{Json, UiMessage};
 
@@ -60,7 +61,8 @@ pub enum Request {
         turn_id: String,
         trigger: Trigger,
         /// Ends with the prompt, or with the reply whose tool calls have been answered.
-        messages: Vec<UiMessage>,
+        #[cfg_attr(test, ts(as = "Vec<UiMessage>"))]
+        messages: Posted,
         /// The prompt that is edited, the reply that goes on, or what `regenerate` named.
         #[serde(skip_serializing_if = "Option::is_none")]
         message_id: Option<String>,

@@ -56,6 +56,9 @@ pub enum Place {
 #[serde(default, rename_all = "camelCase")]
 pub struct Header {
     pub server_id: Option<String>,
+    /// The ids of its other rows, if the store has one for each step.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub steps: Vec<String>,
     /// The server's name for the turn that made this reply.
     pub turn_key: Option<String>,
     /// Our name for that turn, once this device has sent it.

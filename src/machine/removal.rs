@@ -107,6 +107,7 @@ impl Thread {
             && (message.is_confirmed() || message.header.custody.offered)
         {
             rows.push(message.store_id().to_owned());
+            rows.extend_from_slice(&message.header.steps);
         }
         let has_our_id = !message.is_reply() && env.config.facts.prompts.idempotent;
         // An edit has the old prompt's id, which a server with ids of its own does not keep.

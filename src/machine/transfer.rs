@@ -47,7 +47,9 @@ impl From<Row> for ExportedMessage {
 }
 
 fn read_rows(env: &Env, rows: &Json) -> Result<Vec<Row>, Failure> {
-    let page = Page::parse(rows).map_err(|failure| invalid(failure.message))?;
+    let page = Page::parse(rows)
+        .and_then(Page::all_readable)
+        .map_err(|failure| invalid(failure.message))?;
     let mut rows = env.config.settings.check_page(page)?.rows;
     if is_newest_first(&rows, &[]).map_err(|failure| invalid(failure.message))? == Some(true) {
         rows.reverse();
@@ -92,6 +94,7 @@ impl Thread {
             thread_id: Some(self.id.clone()),
             title: self.title.clone(),
             whole: !self.journal.is_unread()
+                && !self.has_unreadable_rows()
                 && (!env.config.facts.has_store() || self.reading.has_succeeded(read)),
             messages: self.tree.iter().filter(is_kept).map(export).collect(),
         }
@@ -135,7 +138,9 @@ impl Thread {
             let is_known =
                 known.get(&message.id).is_some() || (has_row && state.place == Place::Line);
             if !is_known {
-                state.server_id = (row != old_row).then_some(row).or(state.server_id);
+                if row != old_row {
+                    (state.server_id, state.steps) = (Some(row), Vec::new());
+                }
                 known.set(&message.id, 0);
                 let mut message = imported(env, message, state);
                 if message.header.choice.is_under_way() && message.is_on_line() {

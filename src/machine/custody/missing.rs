@@ -113,7 +113,7 @@ impl Thread {
                 false => self.tree.push(message),
             }
         }
-        (self.reading.is_whole, self.reading.has_older) = (false, false);
+        self.reading.forget_rows();
         self.reading.metadata = None;
         for index in 0..self.tree.len() {
             let message = &mut self.tree[index];

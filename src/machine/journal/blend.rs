@@ -180,6 +180,7 @@ impl Message {
             follow(&mut ours.parent, &base.parent, &theirs.parent);
             follow(&mut ours.origin, &base.origin, &theirs.origin);
         }
+        follow(&mut ours.steps, &base.steps, &theirs.steps);
         follow(&mut ours.local_only, &base.local_only, &theirs.local_only);
         if theirs.summary.is_some() {
             follow(&mut ours.summary, &base.summary, &theirs.summary);

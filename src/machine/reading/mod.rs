@@ -4,6 +4,7 @@
 //! that is already under way may not show what has just happened.
 
 mod paging;
+mod unreadable;
 
 use super::calls::Purpose;
 use super::env::Env;
@@ -15,6 +16,7 @@ use super::thread::{Source, Thread};
 use super::{Code, Failure, Millis, Subject};
 use crate::content::Json;
 use paging::Older;
+use unreadable::Unreadable;
 
 /// How far back a read goes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -56,6 +58,7 @@ pub struct Reading {
     /// Whether the newest page was long enough for its limit to have kept rows off it.
     may_be_cut: bool,
     is_newest_first: bool,
+    unreadable: Vec<Unreadable>,
     pub metadata: Option<Json>,
 }
 
@@ -104,6 +107,12 @@ impl Reading {
     pub fn request_older(&mut self) {
         self.wants_older = self.has_older;
         self.retry_now();
+    }
+
+    /// For when the device no longer has the rows that it has read.
+    pub fn forget_rows(&mut self) {
+        (self.is_whole, self.has_older) = (false, false);
+        self.unreadable.clear();
     }
 
     pub fn retry_now(&mut self) {
@@ -211,7 +220,8 @@ impl Thread {
         }
     }
 
-    fn read_succeeded(&mut self, env: &mut Env, flight: Flight) {
+    fn read_succeeded(&mut self, env: &mut Env, mut flight: Flight) {
+        self.set_unreadable_aside(&mut flight);
         let is_empty = flight.rows.is_empty() && flight.number.is_some();
         // Another device may have added more than a page to a thread that we saw empty.
         let first = self.tree.iter().find(|message| is_anchor(message));
@@ -241,7 +251,10 @@ impl Thread {
         if std::mem::take(&mut reading.has_failed) {
             env.recovered(Subject::Read, &self.id, None);
         }
-        self.clear_error(Source::Read);
+        match self.unreadable_row_error() {
+            Some(failure) => self.report(env, Source::Read, failure),
+            None => self.clear_error(Source::Read),
+        }
         self.is_deleted &= is_empty;
         self.is_revoked = false;
         if ends_emptiness {

@@ -3,6 +3,7 @@
 mod matching;
 mod order;
 mod place;
+mod steps;
 mod verdict;
 
 use super::branches::Choice;
@@ -16,6 +17,7 @@ use super::thread::{Source, Thread};
 use super::{Millis, NoticeKind, Outcome, Subject};
 use crate::content::is_within;
 use matching::Matches;
+use steps::Folded;
 
 /// Which rows of the store a read covered.
 #[derive(Clone, Copy, Debug)]
@@ -29,7 +31,15 @@ pub struct Window {
 }
 
 impl Thread {
-    pub(super) fn reconcile(&mut self, env: &mut Env, rows: Vec<Row>, window: Window) {
+    pub(super) fn reconcile(&mut self, env: &mut Env, rows: Vec<Row>, mut window: Window) {
+        let Folded { rows, absorbed, begins_midway } = steps::fold_steps(&self.tree, rows);
+        absorbed.iter().for_each(|id| self.tree.remove(id));
+        window.has_older |= begins_midway;
+        window.is_from_start &= !begins_midway;
+        // Its next step is on the newer page, and only one read can join them.
+        if window.number.is_none() && rows.last().is_some_and(Row::may_go_on) {
+            self.reading.request(env, Reach::Loaded);
+        }
         let mut matches = matching::match_rows(&self.tree, &rows, window, &env.config.facts);
         let undeleted = self.disown_undeleted(env, &mut matches);
         let held = self.held_versions();
@@ -126,8 +136,21 @@ impl Thread {
             .is_some_and(|number| self.count_miss(env, index, (number, window.began), lack))
     }
 
+    /// Whether a server that cannot regenerate has put the new text after the old, in one row.
+    fn is_added_to_old_version(&self, index: usize, row: &Row) -> bool {
+        let reply = &self.tree[index];
+        let is_settled = reply.is_confirmed() || reply.header.custody.is_accepted;
+        let old = reply.header.replaces.first().filter(|_| reply.is_reply() && !is_settled);
+        old.and_then(|id| self.tree.find(id)).is_some_and(|old| {
+            let (old, ours) = (old.body.squeezed(), reply.body.squeezed());
+            let rest = row.content.squeezed().strip_prefix(&old).map(|rest| rest == ours);
+            !old.is_empty() && !ours.is_empty() && rest == Some(true)
+        })
+    }
+
     /// Compares a message with its row.
     fn weigh(&mut self, env: &mut Env, index: usize, row: &Row, window: Window) {
+        let is_joined = self.is_added_to_old_version(index, row);
         let may_end = window.number.is_some_and(|number| self.may_end_by_read(index, number, row));
         let message = &mut self.tree[index];
         message.effort.rows.clone_from(&row.ids);
@@ -152,7 +175,8 @@ impl Thread {
             return;
         }
         let row = ended_row.as_ref().unwrap_or(row);
-        if let Some(lack) = verdict::shortfall(message, row, &env.config.facts) {
+        let lack = is_joined.then_some(Shortfall::OtherText);
+        if let Some(lack) = lack.or_else(|| verdict::shortfall(message, row, &env.config.facts)) {
             if let Shortfall::Segments(stored) = &lack {
                 message.effort.placed_segments.extend(stored);
                 // Its other segments are on a newer page, and only one read can join them.
@@ -165,7 +189,9 @@ impl Thread {
                 return;
             }
             // A confirmed row that stays short was edited that way.
-            let is_edit = self.tree[index].is_confirmed() && row.stored_segments.is_none();
+            let has_its_steps = self.tree[index].header.steps.iter().all(|id| row.ids.contains(id));
+            let is_edit =
+                self.tree[index].is_confirmed() && row.stored_segments.is_none() && has_its_steps;
             if !is_edit || self.tree[index].header.custody.guarded {
                 return self.found_absent(env, index);
             }

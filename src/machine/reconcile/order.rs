@@ -82,6 +82,7 @@ fn from_row(
     let (outcome, is_partial) = (row.outcome(), row.is_partial());
     let header = Header {
         server_id,
+        steps: row.step_ids(),
         turn_key: row.marks.turn_key,
         parent,
         origin: Origin::Store,

@@ -4,7 +4,7 @@
 
 use super::Window;
 use super::matching::Matches;
-use crate::content::{Role, is_marked_cut, is_within, squeeze};
+use crate::content::{Role, is_marked_cut, is_within};
 use crate::machine::custody::Stage;
 use crate::machine::message::{Header, Message, Origin, Place};
 use crate::machine::removal::{begins_with, trace_of};
@@ -37,6 +37,9 @@ const PASSES: [(Evidence, bool); 8] = [
     (Evidence::Unverified, false),
     (Evidence::Unverified, true),
 ];
+
+/// What a store writes for a value that it could not turn into text, less its spaces.
+const NON_TEXTS: [&str; 4] = ["[objectObject]", "undefined", "null", "None"];
 
 struct Placing<'a> {
     tree: &'a Tree,
@@ -74,7 +77,6 @@ pub fn match_by_place(
     for (evidence, with_given_up) in PASSES {
         placing.find_new_rows(evidence, with_given_up);
     }
-    placing.gather_steps();
 }
 
 /// Whether the store has been seen to hold it.
@@ -123,7 +125,9 @@ impl Placing<'_> {
         for (index, message) in self.tree.iter().enumerate() {
             let is_named = !message.is_reply() || message.header.server_id.is_some();
             let is_sought = self.matches.row_of[index].is_none()
-                && !(is_named && self.keeps_ids[usize::from(message.is_reply())])
+                && !(is_named
+                    && self.keeps_ids[usize::from(message.is_reply())]
+                    && self.repeated_prompt(message).is_none())
                 && !was_stored(message)
                 && (message.stage() != Stage::Released || message.header.trace.is_some())
                 && (with_given_up || !is_given_up(message));
@@ -181,6 +185,19 @@ impl Placing<'_> {
             .find(|row| rows[*row].content.squeezed() == text)
     }
 
+    /// The row that a server which cannot regenerate has added for this reply's prompt.
+    fn repeated_prompt(&self, reply: &Message) -> Option<usize> {
+        let Self { tree, rows, matches, .. } = self;
+        let is_regeneration = reply.is_reply() && !reply.header.replaces.is_empty();
+        let prompt = tree.index_of(reply.header.parent.as_ref().filter(|_| is_regeneration)?)?;
+        let is_copy = |row: &usize| {
+            let is_ours = matches.message_of[*row].is_some_and(|it| !tree[it].is_borrowed());
+            let has_answer = rows.get(row + 1).is_some_and(|it| it.covers(&reply.body));
+            !is_ours && rows[*row].is_still(&tree[prompt]) && has_answer && !reply.body.is_blank()
+        };
+        (matches.row_of[prompt]? + 1..rows.len()).rfind(is_copy)
+    }
+
     fn find_reply(&self, reply: &Message, start: usize, evidence: Evidence) -> Option<usize> {
         let Self { tree, rows, matches, .. } = self;
         let (header, text) = (&reply.header, reply.body.squeezed());
@@ -194,7 +211,7 @@ impl Placing<'_> {
             return None;
         }
         let prompt = header.parent.as_ref().and_then(|id| tree.index_of(id));
-        let start = match prompt.and_then(|prompt| matches.row_of[prompt]) {
+        let start = match self.repeated_prompt(reply).or(prompt.and_then(|it| matches.row_of[it])) {
             Some(prompt_row) => prompt_row + 1,
             None if self.is_older => return None,
             None if is_blank || prompt.is_some_and(|it| tree[it].header.custody.blind) => {
@@ -243,44 +260,12 @@ impl Placing<'_> {
                 let theirs = row.content.squeezed();
                 prompt.is_some()
                     && header.outcome == Outcome::Complete
-                    && is_marked_cut(&text, &theirs)
+                    && (is_marked_cut(&text, &theirs) || NON_TEXTS.contains(&theirs.as_str()))
             };
             return find(&|row| row.is_rewrite_of(&reply.body) || is_cut(row));
         }
         find(&|row| row.covers(&reply.body) || row.is_last_step_of(&reply.body))
             .or_else(|| find(&begins).filter(|_| evidence != Evidence::Late))
-    }
-
-    /// Some stores keep a row for each step of a reply. The last stands for it, with the others.
-    fn gather_steps(&mut self) {
-        for (index, reply) in self.tree.iter().enumerate() {
-            let Some(mut last) = self.matches.row_of[index] else { continue };
-            let has_gone_on = reply.header.tools.round > 0;
-            if reply.header.origin == Origin::Store
-                || !(has_gone_on || self.rows[last].is_last_step_of(&reply.body))
-            {
-                continue;
-            }
-            let steps: Vec<String> =
-                reply.body.parts.iter().map(|part| squeeze(part.text())).collect();
-            let is_step = |matches: &Matches, row: usize| {
-                matches.message_of.get(row) == Some(&None) && {
-                    let content = &self.rows[row].content;
-                    content.role == Role::Assistant && steps.contains(&content.squeezed())
-                }
-            };
-            for row in (0..last).rev() {
-                if !is_step(self.matches, row) {
-                    break;
-                }
-                self.matches.message_of[row] = Some(index);
-            }
-            // The row that it is known by may be an earlier turn's.
-            while has_gone_on && is_step(self.matches, last + 1) {
-                last += 1;
-                self.matches.claim(index, last);
-            }
-        }
     }
 }
 

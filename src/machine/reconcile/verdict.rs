@@ -34,6 +34,8 @@ pub fn shortfall(message: &Message, row: &Row, facts: &Facts) -> Option<Shortfal
     let has_ours = row.covers(&message.body) || (may_have_holes && is_within(&ours, &theirs));
     let is_outdated =
         row.outcome() != Outcome::Complete && ((is_complete && theirs == ours) || !has_ours);
+    // A later step shows that the server has had the answers, whatever the earlier rows say.
+    let has_gone_on = row.has_steps && !row.content.parts.last().is_some_and(Part::is_tool);
     let is_short = if row.marks.abridged == Some(true) {
         row.is_unfinished()
     } else if message.is_confirmed() {
@@ -46,7 +48,7 @@ pub fn shortfall(message: &Message, row: &Row, facts: &Facts) -> Option<Shortfal
             || is_empty
             || row.is_unfinished()
             || is_outdated
-            || message.has_answers_beyond(&row.content)
+            || (message.has_answers_beyond(&row.content) && !has_gone_on)
     };
     if row.stored_segments.is_some() {
         return row.stored_segments.clone().filter(|_| is_short).map(Shortfall::Segments);
@@ -176,6 +178,7 @@ impl Message {
         }
         self.header.outcome = self.outcome_with(row, theirs != ours && !is_abridged);
         self.header.server_id = row.has_id.then(|| row.content.id.clone());
+        self.header.steps = row.step_ids();
         self.header.turn_key = self.header.turn_key.take().or(row.marks.turn_key.clone());
         self.header.segments = None;
         self.body.replace(closed(content, self.header.outcome));

@@ -7,11 +7,14 @@ mod shapes;
 use serde::{Deserialize, Serialize};
 
 use super::Outcome;
-use crate::content::{Json, Object, Part, Places, UiMessage, is_rewrite, squeeze};
+use crate::content::{Json, Object, Part, Places, Role, UiMessage, is_rewrite, squeeze};
 pub use direction::is_newest_first;
 pub use page::Page;
 
 const MARKS_KEY: &str = "replykeep";
+
+/// How much of a field an error repeats.
+const LONGEST_QUOTE: usize = 60;
 
 /// Above this, a JavaScript number no longer holds every whole number.
 const MAX_SAFE_INTEGER: u128 = (1 << 53) - 1;
@@ -74,10 +77,13 @@ pub struct Row {
     pub has_id: bool,
     /// Whether the id came as a number that JavaScript may have rounded.
     has_rounded_id: bool,
-    /// The store's rows that this stands for: one, or a reply's segments.
+    /// The store's rows that this stands for: one, or a reply's segments or steps.
     pub ids: Vec<String>,
+    pub has_steps: bool,
     /// Which segments are stored, if some are not.
     pub stored_segments: Option<Vec<usize>>,
+    /// Why it is no message. Its content is then blank, with the row as it came for its metadata.
+    pub problem: Option<String>,
 }
 
 impl Row {
@@ -88,9 +94,38 @@ impl Row {
         let has_rounded_id = number > Some(MAX_SAFE_INTEGER);
         let mut content = UiMessage::try_from(fields)?;
         let marks = Marks::detach(&mut content)?;
+        Ok(Self { marks, has_rounded_id, ..Self::plain(content) })
+    }
+
+    fn plain(content: UiMessage) -> Self {
         let has_id = !content.id.is_empty();
-        let ids = has_id.then(|| content.id.clone()).into_iter().collect();
-        Ok(Self { content, marks, has_id, has_rounded_id, ids, stored_segments: None })
+        Self {
+            ids: has_id.then(|| content.id.clone()).into_iter().collect(),
+            content,
+            marks: Marks::default(),
+            has_id,
+            has_rounded_id: false,
+            has_steps: false,
+            stored_segments: None,
+            problem: None,
+        }
+    }
+
+    /// Holds the place of a row that `parse` has refused.
+    fn unreadable(index: usize, json: &Json, why: &str) -> Self {
+        let fields = json.object().unwrap_or_default();
+        let quote = |name: &str| {
+            let value: String = fields.get(name)?.text().chars().take(LONGEST_QUOTE).collect();
+            Some(format!(" Its `{name}` is {value}."))
+        };
+        let found: String = ["id", "role"].into_iter().filter_map(quote).collect();
+        let problem = format!("Row {index} of the history is not a message: {why}.{found}");
+        let id = fields.get("id").and_then(Json::id).unwrap_or_default();
+        let content = UiMessage {
+            metadata: Some(json.clone()),
+            ..UiMessage::new(id, Role::System, Vec::new())
+        };
+        Self { problem: Some(problem), ..Self::plain(content) }
     }
 
     /// The id of the message that this row is, or is a segment of.

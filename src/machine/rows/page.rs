@@ -37,7 +37,7 @@ pub struct Page {
 }
 
 impl Page {
-    /// One bad row fails the page: a thread sent back without it could erase it from the store.
+    /// Fails if no row can be read, as the fault is then the loader's.
     pub fn parse(json: &Json) -> Result<Self, Failure> {
         let invalid = |problem: String| Failure::new(Code::InvalidResponse, problem);
         let mut page = json.object().unwrap_or_default();
@@ -47,12 +47,11 @@ impl Page {
             page.get("messages").unwrap_or(json).array()
         };
         let shape = "The history is neither an array of messages nor { messages }.";
-        let mut rows = Vec::new();
-        for (index, row) in list.ok_or_else(|| invalid(shape.into()))?.iter().enumerate() {
-            rows.push(Row::parse(row).map_err(|problem| {
-                invalid(format!("Row {index} of the history is not a message: {problem}."))
-            })?);
-        }
+        let read = |(index, json)| {
+            Row::parse(json).unwrap_or_else(|why| Row::unreadable(index, json, why))
+        };
+        let list = list.ok_or_else(|| invalid(shape.into()))?;
+        let mut rows: Vec<Row> = list.iter().enumerate().map(read).collect();
         disown_shared_ids(&mut rows);
         let envelopes: Vec<Object> =
             ENVELOPES.iter().filter_map(|name| page.get(name)?.object()).collect();
@@ -64,7 +63,19 @@ impl Page {
         // Postgres drivers give a count as text.
         let total = TOTALS.iter().filter_map(field).find_map(|total| total.id()?.parse().ok());
         let metadata = page.take("metadata").filter(|it| !it.is_null());
-        Ok(Self { rows, says_older, total, metadata })
+        let page = Self { rows, says_older, total, metadata };
+        if page.rows.iter().any(|row| row.problem.is_none()) {
+            Ok(page)
+        } else {
+            page.all_readable()
+        }
+    }
+
+    pub fn all_readable(self) -> Result<Self, Failure> {
+        match self.rows.iter().find_map(|row| row.problem.clone()) {
+            Some(problem) => Err(Failure::new(Code::InvalidResponse, problem)),
+            None => Ok(self),
+        }
     }
 
     /// Whether it has as many rows as were asked for. Some loaders fetch one more, to look ahead.

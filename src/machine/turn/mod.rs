@@ -7,6 +7,7 @@ mod draft;
 mod end;
 mod feed;
 mod handover;
+mod history;
 mod limits;
 mod probe;
 mod push;
@@ -27,6 +28,7 @@ use super::{Answer, CallId, Code, Failure, Millis, Moment, Outcome, SavedBy, Sub
 use crate::content::Json;
 use draft::Draft;
 use feed::Feed;
+pub use history::Posted;
 pub use limits::Limit;
 use probe::Finding;
 use push::Cursor;

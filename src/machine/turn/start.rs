@@ -2,7 +2,6 @@
 
 use super::feed::Opening;
 use super::{Cause, Delivery, Phase, Turn};
-use crate::content::UiMessage;
 use crate::machine::calls::Purpose;
 use crate::machine::custody::Stage;
 use crate::machine::env::{Env, Link};
@@ -220,37 +219,8 @@ impl Thread {
         self.clear_error(Source::Turn);
     }
 
-    fn history(&mut self, env: &Env, last: usize) -> Vec<UiMessage> {
-        let mut messages = Vec::new();
-        let sends_all = env.config.facts.history == History::All;
-        let first = if sends_all { 0 } else { self.tree.awake_range().start.min(last) };
-        let last_reply = self.tree[..=last].iter().rposition(|it| it.is_reply() && it.is_visible());
-        for index in first..=last {
-            let message = &self.tree[index];
-            if !message.is_in_history() || message.stage() == Stage::Released {
-                continue;
-            }
-            if index < last && message.header.is_refused {
-                continue;
-            }
-            if index < last && message.has_open_calls() {
-                self.tree[index].abandon_calls();
-                if !sends_all {
-                    self.store_answers(env, index);
-                }
-            }
-            // A server that keeps the history has the call open still, and no model accepts that.
-            let has_answers = Some(index) == last_reply && self.tree[index].has_unstored_answers();
-            if index == last || sends_all || has_answers {
-                self.carry(index);
-                messages.push(self.tree[index].to_row());
-            }
-        }
-        messages
-    }
-
     /// Includes a message in a turn's history. An unsent prompt has then been sent after all.
-    fn carry(&mut self, index: usize) {
+    pub(super) fn carry(&mut self, index: usize) {
         let message = &mut self.tree[index];
         let is_parked_for_it =
             |it: &&mut Turn| it.is_parked() && it.prompt.as_deref() == Some(message.id());

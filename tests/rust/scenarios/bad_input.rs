@@ -46,8 +46,8 @@ fn a_history_of_the_wrong_shape() {
     let cases = [
         (json!({ "rows": [] }), "neither an array"),
         (
-            json!([good, { "role": "user", "parts": [] }]),
-            "Row 1 of the history is not a message: it has no `id`",
+            json!([{ "role": "user", "parts": [] }]),
+            "Row 0 of the history is not a message: it has no `id`",
         ),
         (json!([{ "id": "a", "role": "bot", "parts": [] }]), "`role`"),
         (json!([{ "id": "a", "role": "user", "parts": "[]" }]), "`parts` is not an array"),

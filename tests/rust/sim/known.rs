@@ -10,7 +10,7 @@ const LIST: &str = include_str!("../../known-faults.txt");
 /// A flaw of the machine that the oracle can recognise. Unlike an exception, it excuses nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum KnownFault {
-    RowPerStep,
+    StepsOutOfView,
     MergedById,
     TabsActAlone,
     TabsMerge,
@@ -29,7 +29,7 @@ pub fn listed_names() -> Vec<&'static str> {
 
 impl KnownFault {
     pub const ALL: [Self; 8] = [
-        RowPerStep,
+        StepsOutOfView,
         MergedById,
         TabsActAlone,
         TabsMerge,
@@ -41,7 +41,7 @@ impl KnownFault {
 
     pub fn name(self) -> &'static str {
         match self {
-            RowPerStep => Habit::RowPerStep.name(),
+            StepsOutOfView => "steps-out-of-view",
             MergedById => Habit::MergedById.name(),
             TabsActAlone => "tabs-act-alone",
             TabsMerge => "tabs-merge",
@@ -56,7 +56,7 @@ impl KnownFault {
     pub fn is_likely_in(self, setup: &Setup) -> bool {
         let has_any = |faults: &[Fault]| faults.iter().any(|it| setup.faults.contains(it));
         match self {
-            RowPerStep => setup.does(Habit::RowPerStep),
+            StepsOutOfView => setup.does(Habit::RowPerStep),
             MergedById => setup.does(Habit::MergedById),
             TabsActAlone => {
                 setup.tabs_per_device > 1 && has_any(&[Fault::JournalError, Fault::JournalHang])

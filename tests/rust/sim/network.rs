@@ -44,8 +44,8 @@ pub fn json(text: &str) -> Json {
 fn describe(request: &Request) -> String {
     let said = |message| text::read(message).ok().flatten();
     match request {
-        Request::StartTurn { turn_id, trigger, messages, .. } => {
-            let history: Vec<Said> = messages.iter().filter_map(said).collect();
+        Request::StartTurn { turn_id, trigger, messages: posted, .. } => {
+            let history: Vec<Said> = posted.messages.iter().filter_map(said).collect();
             format!("StartTurn {turn_id} {trigger:?} {history:?}")
         }
         Request::SaveMessage { message, .. } => format!("Save {} {:?}", message.id, said(message)),

@@ -2,7 +2,6 @@
 
 import { describe, expect, test } from 'vitest';
 import { done, settle } from './support/clock.ts';
-import { testFault } from './support/known-faults.ts';
 import { changing, confirmed, textOf } from './support/messages.ts';
 import { fakeServer, STORES } from './support/server.ts';
 import { openTab, rescuedTexts } from './support/tab.ts';
@@ -177,14 +176,10 @@ describe('a row that is unrecognisable', () => {
     expect(tab.states()[tab.texts().indexOf(REPLY)]).toBe('unsaved');
   });
 
-  testFault(
-    'matched-by-place',
-    'does not show beside our reply, under an id of its own',
-    async () => {
-      const { tab } = await turnWith('assistant', REPLY, () => '[object Object]', { ownIds: true });
-      expect(tab.texts()).toEqual(['Tell me.', REPLY]);
-    },
-  );
+  test('does not show beside our reply, under an id of its own', async () => {
+    const { tab } = await turnWith('assistant', REPLY, () => '[object Object]', { ownIds: true });
+    expect(tab.texts()).toEqual(['Tell me.', REPLY]);
+  });
 
   test('leaves our prompt, which the next turn carries', async () => {
     const { server, tab } = await turnWith('user', REPLY, () => '[object Object]');

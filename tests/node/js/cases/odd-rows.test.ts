@@ -2,7 +2,6 @@
 
 import { describe, expect, test } from 'vitest';
 import { done, settle } from './support/clock.ts';
-import { testFault } from './support/known-faults.ts';
 import { confirmed, conversation, row, textsOf } from './support/messages.ts';
 import { fakeServer } from './support/server.ts';
 import { openTab } from './support/tab.ts';
@@ -16,7 +15,7 @@ describe.each([
 ])('one row of 23 with %s', (_, odd, found) => {
   const rows = conversation(22).toSpliced(10, 0, odd);
 
-  testFault('unreadable-row', 'leaves the rest on screen, and is named', async () => {
+  test('leaves the rest on screen, and is named', async () => {
     const tab = await openTab(fakeServer({ rows }).backend());
     await settle();
     expect(tab.texts()).toEqual(textsOf(conversation(22)));
@@ -24,7 +23,7 @@ describe.each([
     expect(tab.snapshot().error?.message).toContain(found);
   });
 
-  testFault('unreadable-row', 'is still stored after a send to a wholesale server', async () => {
+  test('is still stored after a send to a wholesale server', async () => {
     const server = fakeServer({ rows, wholesale: true });
     await (await openTab(server.backend())).send('One more.');
     expect(server.rows().length).toBe(25);

@@ -2,7 +2,6 @@
 
 import { describe, expect, test } from 'vitest';
 import { RUN_FINISHED, RUN_STARTED, textEvents } from './support/ag-ui.ts';
-import { testFault } from './support/known-faults.ts';
 import { confirmed, row, textOf, timesIn } from './support/messages.ts';
 import { fakeServer } from './support/server.ts';
 import { openTab } from './support/tab.ts';
@@ -33,7 +32,7 @@ describe.each([
     ["the first row's id", false],
     ['no id', true],
   ]) {
-    testFault('row-per-step', `is one reply everywhere, if its stream has ${ids}`, async () => {
+    test(`is one reply everywhere, if its stream has ${ids}`, async () => {
       const server = fakeServer({ ownIds, keep: rowPerStep, replies: [script] });
       const tab = await openTab(server.backend());
       await tab.send('What time is it?');
@@ -49,7 +48,81 @@ describe.each([
   }
 });
 
-testFault('merged-by-id', "an AG-UI request names a reply by its row's id", async () => {
+describe('a reply that is stored as a row for each of three steps', () => {
+  const SCRIPT = ['First. ', serverTool(), 'Second. ', serverTool(), 'Third.'];
+  const TURN = ['One', 'First. Second. Third.'];
+
+  async function afterOneTurn(habits = {}, options = {}) {
+    const server = fakeServer({ keep: rowPerStep, replies: [SCRIPT], ...habits });
+    const tab = await openTab(server.backend(), options);
+    await tab.send('One');
+    return { server, tab };
+  }
+
+  test('is one reply though the rows have no calls', async () => {
+    const textOnly = (each) => ({ ...each, parts: each.parts.filter(({ text }) => text) });
+    const keep = (message) => [rowPerStep(message)].flat().map(textOnly);
+    const { tab } = await afterOneTurn({ keep, ownIds: true });
+    expect(tab.texts()).toEqual(TURN);
+    expect(tab.states()).toEqual(confirmed(2));
+  });
+
+  test('is one reply if its stream has the id of the last row', async () => {
+    const keep = (message) =>
+      [rowPerStep(message)].flat().map((each, n, all) => ({ ...each, id: all.at(-1 - n).id }));
+    const { tab } = await afterOneTurn({ keep });
+    expect(tab.texts()).toEqual(TURN);
+    expect(tab.states()).toEqual(confirmed(2));
+  });
+
+  test('stays one reply as a window moves over it', async () => {
+    const { tab } = await afterOneTurn({ page: (rows) => rows.slice(-4) });
+    await tab.send('Two');
+    const later = await tab.reload();
+    await later.act('refetch');
+    expect(later.texts()).toEqual([...TURN, 'Two', 'Reply 2']);
+    expect(later.states()).toEqual(confirmed(4));
+  });
+
+  test('is joined across pages on a new device', async () => {
+    const { tab } = await afterOneTurn({}, { settings: { pageSize: 2 } });
+    const elsewhere = await tab.moveToNewDevice();
+    await elsewhere.act('loadOlder');
+    expect(elsewhere.texts()).toEqual(TURN);
+    expect(elsewhere.snapshot().missing).toEqual([]);
+  });
+
+  test('leaves a notice after it apart', async () => {
+    const { server, tab } = await afterOneTurn();
+    server.rows().push(row('notice', 'assistant', 'Your export is ready.'));
+    await tab.act('refetch');
+    expect(tab.texts()).toEqual([...TURN, 'Your export is ready.']);
+    expect((await tab.moveToNewDevice()).texts()).toEqual([...TURN, 'Your export is ready.']);
+  });
+
+  test('takes all its rows along when it is discarded', async () => {
+    const { server, tab } = await afterOneTurn({ savedBy: 'both' });
+    await tab.act('discard', tab.last().id);
+    expect([tab.texts(), server.texts()]).toEqual([['One'], ['One']]);
+  });
+
+  test('is kept whole, as missing, if the store loses its last row', async () => {
+    const { server, tab } = await afterOneTurn();
+    server.rows().pop();
+    await tab.act('refetch');
+    expect(tab.snapshot().missing.map(textOf)).toEqual([TURN[1]]);
+  });
+
+  test('is not doubled by a server that puts the posted reply in its first row', async () => {
+    const { server, tab } = await afterOneTurn();
+    await tab.send('Two');
+    server.rows()[1] = server.got('start').at(-1).body.messages[1];
+    await tab.act('refetch');
+    expect(tab.texts()).toEqual([...TURN, 'Two', 'Reply 2']);
+  });
+});
+
+test("an AG-UI request names a reply by its row's id", async () => {
   const server = fakeServer();
   server.on.start = (request) => {
     for (const { id, role, content } of request.body.messages) {
@@ -64,6 +137,17 @@ testFault('merged-by-id', "an AG-UI request names a reply by its row's id", asyn
   await tab.send('One', 'Two');
   expect(server.texts()).toEqual(['One', 'Reply 1', 'Two', 'Reply 2']);
   expect(tab.texts()).toEqual(server.texts());
+});
+
+test('a regeneration is not joined to a kept version that ends in a call', async () => {
+  const server = fakeServer({ ownIds: true, replies: [['Asking. ', serverTool()]] });
+  const tab = await openTab(server.backend());
+  await tab.send('One');
+  const store = (parts) => server.put('t1', { role: 'assistant', parts });
+  server.on.start = (request) => startTurn(undefined, ['Noon.'], store).join(request);
+  await tab.act('regenerate');
+  expect(tab.texts()).toEqual(['One', 'Noon.']);
+  expect(tab.states()).toEqual(confirmed(2));
 });
 
 describe('a regeneration', () => {
@@ -84,7 +168,7 @@ describe('a regeneration', () => {
     ['a new id', {}, 'r2'],
     ['the old id', {}, 'r1'],
   ]) {
-    testFault('joined-regeneration', `with ${ids}, stored as a new turn, shows once`, async () => {
+    test(`with ${ids}, stored as a new turn, shows once`, async () => {
       const tab = await regenerate(habits, id, (rows) =>
         rows.push(row('again', 'user', PROMPT), row('new', 'assistant', NEW)),
       );
@@ -103,7 +187,7 @@ describe('a regeneration', () => {
   describe('that is added to the old row is not confirmed as one reply with it', () => {
     test('if it has no id', () => expectNoJoin({ ownIds: true }, undefined));
     test('if it has a new id', () => expectNoJoin({}, 'r2'));
-    testFault('joined-regeneration', 'if it has the old id', () => expectNoJoin({}, 'r1'));
+    test('if it has the old id', () => expectNoJoin({}, 'r1'));
   });
 });
 

@@ -221,11 +221,11 @@ impl World {
             self.truncate(thread, id);
         }
         let generation = match request {
-            Request::StartTurn { turn_id, trigger, messages, .. } => Some(self.start_turn(
+            Request::StartTurn { turn_id, trigger, messages: posted, .. } => Some(self.start_turn(
                 thread,
                 turn_id,
                 trigger,
-                messages.iter().map(value).collect(),
+                posted.messages.iter().map(value).collect(),
             )),
             Request::ResumeTurn { .. } | Request::StopTurn { .. } if self.server.is_stock => {
                 return (Err(Code::Unsupported), None);

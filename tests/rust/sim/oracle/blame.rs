@@ -15,13 +15,10 @@ impl Oracle {
         let is_nameless_turn =
             entry.prompt().is_some() && entry.is_unnamed && !self.setup.has(Quirk::NamesTurns);
         let suspects = [
-            (
-                KnownFault::RowPerStep,
-                self.setup.does(Habit::RowPerStep) && entry.prompt().is_some(),
-            ),
             (KnownFault::MergedById, self.setup.does(Habit::MergedById) && entry.is_unnamed),
             (KnownFault::TabsActAlone, entry.is_split),
             (KnownFault::TabsMerge, entry.is_contested),
+            (KnownFault::StepsOutOfView, self.may_lack_steps(message)),
             (KnownFault::PresumedTurn, self.is_near_presumed_turn(message)),
             (KnownFault::PresumedTurn, breach == Returned && is_nameless_turn),
             (KnownFault::MatchedByPlace, self.is_hard_to_match(message)),
@@ -62,6 +59,16 @@ impl Oracle {
                 && self.entries.iter().any(|it| it.arrived_during.contains(turn_id))
         };
         self.is_presumed(message) || entry.rivals.iter().chain(own_turn).any(took_another)
+    }
+
+    /// Whether reads may have given only some of this reply's rows, or none.
+    fn may_lack_steps(&self, message: usize) -> bool {
+        let entry = &self.entries[message];
+        let is_windowed =
+            self.config.settings.page_size < 100 || self.setup.does(Habit::NewestRowsOnly);
+        self.setup.does(Habit::RowPerStep)
+            && entry.prompt().is_some()
+            && (is_windowed || entry.was_withheld || entry.hidden_from.contains(&true))
     }
 
     /// Whether a page may have shown its row before the journal said whose that is.

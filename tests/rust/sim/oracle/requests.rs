@@ -68,7 +68,7 @@ impl Oracle {
             self.check_not_temporary(thread, "saved or read");
         }
         let messages = match request {
-            Request::StartTurn { messages, .. } => messages.as_slice(),
+            Request::StartTurn { messages: posted, .. } => posted.messages.as_slice(),
             Request::SaveMessage { message, .. } => std::slice::from_ref(message),
             _ => return,
         };

@@ -55,9 +55,9 @@ impl World {
         let done = || Ok("null".to_owned());
         let answer = match request {
             _ if self.store(chat).is_gone => Err(Code::Gone),
-            Request::StartTurn { turn_id, trigger, messages, message_id, .. } => {
+            Request::StartTurn { turn_id, trigger, messages: posted, message_id, .. } => {
                 let asked = (trigger, message_id.is_some());
-                let generation = self.start_turn(chat, writer, turn_id, asked, &messages);
+                let generation = self.start_turn(chat, writer, turn_id, asked, &posted.messages);
                 return self.opening(generation, false);
             }
             Request::ResumeTurn { .. } | Request::StopTurn { .. }

@@ -1,0 +1,208 @@
+//! Making one row of a reply that the store keeps as a row for each step.
+//!
+//! A row goes on from the one before it if that ends in a call that has its result, since the model
+//! is then asked again, or if this device streamed the two texts as one reply. Any other row, such
+//! as a job's notice, stays apart. A message remembers the ids of its steps, so they are its own
+//! from then on, wherever a page begins or ends.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::content::{CallState, Part, Role, squeeze};
+use crate::machine::Outcome;
+use crate::machine::message::{Message, Origin, Place};
+use crate::machine::rows::Row;
+
+#[derive(Default)]
+pub struct Folded {
+    pub rows: Vec<Row>,
+    /// The messages that stood for one step, which an earlier row has now taken in.
+    pub absorbed: Vec<String>,
+    /// Whether the read began among the steps of a reply, whose rows are then left out.
+    pub begins_midway: bool,
+}
+
+pub fn fold_steps(messages: &[Message], rows: Vec<Row>) -> Folded {
+    let owners: HashMap<&str, &Message> = messages
+        .iter()
+        .flat_map(|message| message.header.steps.iter().map(move |id| (id.as_str(), message)))
+        .collect();
+    let has_neighbours = rows.windows(2).any(|pair| pair.iter().all(is_plain_reply));
+    if owners.is_empty() && !has_neighbours {
+        return Folded { rows, ..Folded::default() };
+    }
+    let known = Known::of(messages);
+    let mut folded = Folded::default();
+    for mut row in rows {
+        let owner = owners.get(row.content.id.as_str()).copied();
+        let id = owner.map_or(row.content.id.as_str(), Message::store_id);
+        let has_steps = owner.is_some() || known.message(&row).is_some_and(has_steps);
+        let group = folded.rows.iter().rposition(|group| has_steps && group.content.id == id);
+        if let Some(group) = group {
+            folded.rows[group].add_step(row);
+        } else if let Some(owner) = owner {
+            owner.store_id().clone_into(&mut row.content.id);
+            folded.rows.push(row);
+        } else if let Some(group) = folded.rows.last_mut().filter(|it| known.goes_on(it, &row)) {
+            match known.message(&row) {
+                Some(copy) if is_mere_step(copy) => folded.absorbed.push(copy.id().to_owned()),
+                Some(streamed) => {
+                    folded.absorbed.extend(known.message(group).map(|it| it.id().to_owned()));
+                    streamed.store_id().clone_into(&mut group.content.id);
+                }
+                None => {}
+            }
+            group.add_step(row);
+        } else {
+            folded.rows.push(row);
+        }
+    }
+    // Some of its steps must not pass for all of a reply. A tombstone's are still to be deleted.
+    let is_stray = |row: &Row| {
+        let owner = row.ids.first().and_then(|id| owners.get(id.as_str()));
+        !row.ids.contains(&row.content.id)
+            && owner.is_some_and(|it| it.header.place != Place::Deleted)
+    };
+    folded.begins_midway = folded.rows.first().is_some_and(is_stray);
+    folded.rows.retain(|row| !is_stray(row));
+    folded
+}
+
+fn is_plain_reply(row: &Row) -> bool {
+    row.content.role == Role::Assistant && row.stored_segments.is_none() && !row.is_partial()
+}
+
+fn has_steps(message: &Message) -> bool {
+    !message.header.steps.is_empty()
+}
+
+/// Whether it is only a copy of a row, which nothing else depends on.
+fn is_mere_step(message: &Message) -> bool {
+    message.is_borrowed() && message.is_on_line() && message.header.version.is_none()
+}
+
+/// What the device's messages say of which rows belong together.
+struct Known<'a> {
+    messages: &'a [Message],
+    by_id: HashMap<&'a str, &'a Message>,
+    /// Each two texts that followed each other in one stream.
+    pairs: HashSet<(String, String)>,
+    /// The calls that a stream went on after. Their rows may have been written before the answer.
+    passed_calls: HashSet<String>,
+}
+
+impl<'a> Known<'a> {
+    fn of(messages: &'a [Message]) -> Self {
+        let (mut pairs, mut passed_calls) = (HashSet::new(), HashSet::new());
+        for reply in messages.iter().filter(|it| it.is_reply() && !it.is_borrowed()) {
+            let earlier =
+                reply.body.parts.iter().rev().skip_while(|it| it.is_tool() || it.is_blank());
+            passed_calls.extend(earlier.filter_map(Part::call_id));
+            let texts: Vec<&Part> = texts(&reply.body.parts).collect();
+            pairs.extend(texts.windows(2).map(|it| (squeeze(it[0].text()), squeeze(it[1].text()))));
+        }
+        let by_id = messages.iter().map(|message| (message.store_id(), message)).collect();
+        Self { messages, by_id, pairs, passed_calls }
+    }
+
+    fn message(&self, row: &Row) -> Option<&'a Message> {
+        self.by_id.get(row.content.id.as_str()).copied()
+    }
+
+    fn goes_on(&self, group: &Row, next: &Row) -> bool {
+        let keys = group.marks.turn_key.as_ref().zip(next.marks.turn_key.as_ref());
+        if !is_plain_reply(group) || !is_plain_reply(next) || keys.is_some_and(|(a, b)| a != b) {
+            return false;
+        }
+        // A turn that broke off in this step has no next one. Some stores mark all its rows.
+        let has_ended = ![Outcome::Complete, next.outcome()].contains(&group.outcome());
+        let call = group.last_part().filter(|call| {
+            let is_passed = call.call_id().is_some_and(|id| self.passed_calls.contains(&id));
+            !has_ended && (is_passed || call.call_state() == CallState::Answered)
+        });
+        // A stream may be named after its last row, but two messages of ours are never one.
+        if let Some(ours) = self.message(next).filter(|it| !is_mere_step(it)) {
+            let has_call =
+                ours.body.parts.iter().any(|it| call.is_some_and(|call| is_same(it, call)));
+            let lacks_start = !next.covers(&ours.body);
+            return self.message(group).is_none_or(is_mere_step)
+                && ((has_call && lacks_start) || self.were_streamed_together(group, next));
+        }
+        // A store that only adds rows has a reply again in full, each time that it goes on.
+        let is_copy = next.covers(&group.content)
+            && next.content.parts.iter().any(|it| call.is_some_and(|call| is_same(it, call)));
+        self.were_streamed_together(group, next)
+            || (call.is_some() && !is_copy && !self.has_other_reply(group))
+    }
+
+    fn were_streamed_together(&self, group: &Row, next: &Row) -> bool {
+        let pair = texts(&group.content.parts).next_back().zip(texts(&next.content.parts).next());
+        pair.is_some_and(|(a, b)| self.pairs.contains(&(squeeze(a.text()), squeeze(b.text()))))
+    }
+
+    /// Whether we streamed another reply in this one's place or after it, whose row may be next.
+    fn has_other_reply(&self, group: &Row) -> bool {
+        let Some(reply) = self.message(group).filter(|it| group.covers(&it.body)) else {
+            return false;
+        };
+        let is_other = |it: &Message| {
+            let parent = it.header.parent.as_deref();
+            it.is_reply()
+                && it.header.origin != Origin::Store
+                && (it.header.replaces.iter().any(|id| id == reply.id())
+                    || parent == Some(reply.id()))
+        };
+        self.messages.iter().any(is_other)
+    }
+}
+
+fn texts(parts: &[Part]) -> impl DoubleEndedIterator<Item = &Part> {
+    parts.iter().filter(|part| part.is_text() && !part.is_blank())
+}
+
+fn is_same(part: &Part, call: &Part) -> bool {
+    part.call_id() == call.call_id()
+}
+
+impl Row {
+    fn last_part(&self) -> Option<&Part> {
+        self.content.parts.iter().rfind(|part| !part.is_blank())
+    }
+
+    /// Whether it ends in a call that has its result.
+    pub(super) fn may_go_on(&self) -> bool {
+        self.last_part().is_some_and(|part| part.call_state() == CallState::Answered)
+    }
+
+    /// The ids of its other rows, if it has one for each step.
+    pub(super) fn step_ids(&self) -> Vec<String> {
+        let others = self.ids.iter().filter(|id| self.has_steps && **id != self.content.id);
+        others.cloned().collect()
+    }
+
+    fn add_step(&mut self, step: Self) {
+        self.ids.extend(step.ids.iter().cloned());
+        self.has_steps = true;
+        // A save of the whole reply replaces its first row, and leaves the later ones.
+        let has_part = |part: &Part| match part.call_id() {
+            Some(_) => self.content.parts.iter().any(|it| is_same(it, part)),
+            None => !part.is_text() || self.content.squeezed().contains(&squeeze(part.text())),
+        };
+        let holds_several = self.content.parts.iter().filter(|it| !it.is_blank()).count() > 1;
+        if holds_several
+            && !self.last_part().is_some_and(Part::is_tool)
+            && step.content.parts.iter().all(has_part)
+        {
+            return;
+        }
+        let is_marked = |part: Option<&Part>| part.is_some_and(|it| it.kind == "step-start");
+        if !is_marked(self.content.parts.last()) && !is_marked(step.content.parts.first()) {
+            self.content.parts.push(Part::new("step-start", None));
+        }
+        self.content.parts.extend(step.content.parts);
+        if let Some(metadata) = &step.content.metadata {
+            self.content.merge_metadata(metadata);
+        }
+        self.marks.outcome = step.marks.outcome;
+        self.marks.turn_key = self.marks.turn_key.take().or(step.marks.turn_key);
+    }
+}

@@ -36,7 +36,9 @@ pub fn fold_steps(messages: &[Message], rows: Vec<Row>) -> Folded {
         let owner = owners.get(row.content.id.as_str()).copied();
         let id = owner.map_or(row.content.id.as_str(), Message::store_id);
         let has_steps = owner.is_some() || known.message(&row).is_some_and(has_steps);
-        let group = folded.rows.iter().rposition(|group| has_steps && group.content.id == id);
+        let is_its_group =
+            |group: &Row| group.content.id == id || group.ids.iter().any(|it| it == id);
+        let group = has_steps.then(|| folded.rows.iter().rposition(is_its_group)).flatten();
         if let Some(group) = group {
             folded.rows[group].add_step(row);
         } else if let Some(owner) = owner {

@@ -5,10 +5,10 @@ import { delay, goOffline } from './support/mishaps.ts';
 const WORDS = /Tea\?|Warm the pot/;
 
 /** Two tabs on a thread whose reply is still to be saved. */
-async function withSavePending(server, open) {
+async function withSavePending(server, open, settings = {}) {
   server.faults.set({ saveFails: true });
   server.say(REPLY);
-  const options = { savedBy: 'client', settings: { maxAttempts: 10_000 } };
+  const options = { savedBy: 'client', settings: { maxAttempts: 10_000, ...settings } };
   const tabs = [await open(options), await open(options)];
   await tabs[0].send('Tea?');
   for (const tab of tabs) await tab.shows(saved('Tea?'), { text: REPLY, state: 'retrying' });
@@ -31,7 +31,8 @@ test('forget beats a save that another tab is retrying, and asks nothing of the 
   server,
   open,
 }) => {
-  const tabs = await withSavePending(server, open);
+  // The store keeps the prompt, which shows again once this span is over.
+  const tabs = await withSavePending(server, open, { absentSpanMs: 600_000 });
 
   await tabs[1].ask('forget', 't1');
   for (const tab of tabs) await tab.shows();

@@ -1,7 +1,7 @@
 // A read lacks rows that an earlier one had, or is refused.
 
 import { describe, expect, test, vi } from 'vitest';
-import { ChatError } from '../../../js/index.ts';
+import { ChatError } from '../../../../js/index.ts';
 import { DAY, pass, SECOND, settle, until } from './support/clock.ts';
 import { storedText } from './support/device.ts';
 import { changing, confirmed, conversation, row, textsOf } from './support/messages.ts';

@@ -226,9 +226,10 @@ impl Oracle {
     /// The tab goes on to merge what it had not written with what another has.
     pub fn journal_refused(&mut self, tab: usize, thread: usize) {
         self.pages[tab].outrun = self.now;
+        let has_company = self.has_company(tab);
         for (unsettled_in, message) in self.unsettled(self.pages[tab].device) {
             let entry = &mut self.entries[message];
-            entry.is_contested |= unsettled_in == tab && entry.chat.thread == thread;
+            entry.is_contested |= has_company && unsettled_in == tab && entry.chat.thread == thread;
         }
     }
 

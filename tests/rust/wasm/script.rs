@@ -43,11 +43,12 @@ impl Script {
                 "regenerate": "any", "edits": true,
                 "idempotentTurns": false, "turnNeedsSavedPrompt": false,
                 "deleteReplaced": true, "savesInPlace": false,
+                "freshReads": false, "rewritesText": false,
             },
             "can": {
                 "connect": true, "watchThread": true, "resumeTurn": true, "saveMessage": true,
                 "stopTurn": false, "recoverReply": false, "deleteMessage": false, "deleteThread": false,
-                "renewAuth": false,
+                "ping": false, "renewAuth": false,
             },
             "settings": { "backoffMinMs": 5, "absentSpanMs": 50, "silenceMs": self.silence_ms },
         })

@@ -21,4 +21,4 @@ pub use object::Object;
 pub use part::Part;
 pub use places::Places;
 pub use rewrite::{has_same_letters, is_marked_cut, is_rewrite};
-pub use text::{is_within, squeeze, squeezed_len};
+pub use text::{contains, is_within, split_around, squeeze, squeezed_len};

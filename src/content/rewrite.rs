@@ -4,6 +4,8 @@
 //! our letters in order, but for a few words here and there, and has our last ones: a text that
 //! ends otherwise may have been cut, whatever was put in place of the end.
 
+use super::split_around;
+
 /// How many letters in a row must agree before the texts count as back in step.
 const ANCHOR: usize = 8;
 
@@ -80,8 +82,8 @@ fn without_reasoning(text: &str) -> String {
         let mut kept = String::new();
         let mut rest = text.as_str();
         // Some models leave the opening tag to their prompt.
-        while let Some((before, after)) = rest.split_once(close) {
-            kept.push_str(before.split_once(open).map_or("", |(said, _)| said));
+        while let Some((before, after)) = split_around(rest, close) {
+            kept.push_str(split_around(before, open).map_or("", |(said, _)| said));
             rest = after;
         }
         kept + rest
@@ -97,7 +99,7 @@ fn letters(text: &str) -> Vec<Letter> {
             '\u{300}'..='\u{36f}' => _ = letters.pop(),
             '\u{c0}'..='\u{24f}' | '\u{1e00}'..='\u{1eff}' => {}
             _ if value.is_whitespace() => word += 1,
-            _ if value.is_alphanumeric() => {
+            _ if is_letter_or_digit(value) => {
                 word += usize::from(value >= FIRST_UNSPACED);
                 letters.push(Letter { value: value.to_ascii_lowercase(), word });
             }
@@ -105,6 +107,14 @@ fn letters(text: &str) -> Vec<Letter> {
         }
     }
     letters
+}
+
+/// Goes by Unicode's blocks of punctuation and symbols, as its tables of letters are a large download.
+fn is_letter_or_digit(value: char) -> bool {
+    let is_sign = matches!(value,
+        '\0'..='\u{bf}' | '\u{2000}'..='\u{2bff}' | '\u{3000}'..='\u{303f}' | '\u{fe00}'..='\u{ff20}'
+        | '\u{fff0}'..='\u{ffff}' | '\u{1f000}'..='\u{1faff}');
+    value.is_ascii_alphanumeric() || !is_sign
 }
 
 /// The characters of a text, with each HTML entity left out or, if it is a number, read.

@@ -92,10 +92,10 @@ impl Machine {
             if self.index_of(id).is_none() {
                 self.env.list(id, &work);
             }
-            match work.is_foreign(&self.env.config.backend) {
-                true => self.foreign.insert(id.clone()),
-                false => self.foreign.remove(id),
-            };
+            self.foreign.retain(|it| it != id);
+            if work.is_foreign(&self.env.config.backend) {
+                self.foreign.push(id.clone());
+            }
             let summary = work.summary;
             if summary.backend == self.env.config.backend {
                 self.shelf.note(id, summary.spare, summary.used);

@@ -70,8 +70,6 @@ pub use view::{
     ThreadState, VersionMark,
 };
 
-use std::collections::HashSet;
-
 use crate::content::Json;
 use account::Account;
 use env::{Env, Link};
@@ -88,7 +86,7 @@ pub struct Machine {
     shelf: Shelf,
     pace: Pace,
     /// The ids that the device was last seen to hold for other backends.
-    foreign: HashSet<String>,
+    foreign: Vec<String>,
 }
 
 impl Machine {
@@ -206,7 +204,7 @@ impl Machine {
         }
         let opens = input.opens_thread();
         let index = match input {
-            ThreadInput::JournalGlimpsed(_) if self.foreign.contains(id) => return,
+            ThreadInput::JournalGlimpsed(_) if self.foreign.iter().any(|it| it == id) => return,
             ThreadInput::JournalGlimpsed(_)
             | ThreadInput::JournalLoaded(_)
             | ThreadInput::JournalWritten(..)

@@ -9,7 +9,7 @@ use super::blend::Text;
 use super::pieces::join;
 use super::read::{Entry, Findings};
 use super::records::{Generation, Work};
-use crate::content::{Places, UiMessage, is_within};
+use crate::content::{Places, UiMessage, contains, is_within};
 use crate::machine::custody::{Custody, Stage};
 use crate::machine::env::Env;
 use crate::machine::message::{Header, Message, Origin, Place};
@@ -292,7 +292,7 @@ impl Message {
         // A row that shares no id with it may have been taken for it by a tab that had no text.
         let is_edit = self.is_confirmed() && self.store_id() == self.id();
         let is_settled = is_edit || self.stage() == Stage::Released;
-        if is_settled || self.body.squeezed().contains(&ours.squeezed()) {
+        if is_settled || contains(&self.body.squeezed(), &ours.squeezed()) {
             return None;
         }
         ours.id = env.new_id();

@@ -5,9 +5,7 @@
 //! as a job's notice, stays apart. A message remembers the ids of its steps, so they are its own
 //! from then on, wherever a page begins or ends.
 
-use std::collections::{HashMap, HashSet};
-
-use crate::content::{CallState, Part, Role, squeeze};
+use crate::content::{CallState, Part, Places, Role, contains, squeeze};
 use crate::machine::Outcome;
 use crate::machine::message::{Message, Origin, Place};
 use crate::machine::rows::Row;
@@ -22,10 +20,11 @@ pub struct Folded {
 }
 
 pub fn fold_steps(messages: &[Message], rows: Vec<Row>) -> Folded {
-    let owners: HashMap<&str, &Message> = messages
-        .iter()
-        .flat_map(|message| message.header.steps.iter().map(move |id| (id.as_str(), message)))
-        .collect();
+    let mut owners = Places::default();
+    for (index, message) in messages.iter().enumerate() {
+        message.header.steps.iter().for_each(|id| owners.set(id, index));
+    }
+    let owner_of = |id: &str| messages.get(owners.get(id)?);
     let has_neighbours = rows.windows(2).any(|pair| pair.iter().all(is_plain_reply));
     if owners.is_empty() && !has_neighbours {
         return Folded { rows, ..Folded::default() };
@@ -33,7 +32,7 @@ pub fn fold_steps(messages: &[Message], rows: Vec<Row>) -> Folded {
     let known = Known::of(messages);
     let mut folded = Folded::default();
     for mut row in rows {
-        let owner = owners.get(row.content.id.as_str()).copied();
+        let owner = owner_of(&row.content.id);
         let id = owner.map_or(row.content.id.as_str(), Message::store_id);
         let has_steps = owner.is_some() || known.message(&row).is_some_and(has_steps);
         let is_its_group =
@@ -60,7 +59,7 @@ pub fn fold_steps(messages: &[Message], rows: Vec<Row>) -> Folded {
     }
     // Some of its steps must not pass for all of a reply. A tombstone's are still to be deleted.
     let is_stray = |row: &Row| {
-        let owner = row.ids.first().and_then(|id| owners.get(id.as_str()));
+        let owner = row.ids.first().and_then(|id| owner_of(id));
         !row.ids.contains(&row.content.id)
             && owner.is_some_and(|it| it.header.place != Place::Deleted)
     };
@@ -85,29 +84,30 @@ fn is_mere_step(message: &Message) -> bool {
 /// What the device's messages say of which rows belong together.
 struct Known<'a> {
     messages: &'a [Message],
-    by_id: HashMap<&'a str, &'a Message>,
+    by_id: Places,
     /// Each two texts that followed each other in one stream.
-    pairs: HashSet<(String, String)>,
+    pairs: Places,
     /// The calls that a stream went on after. Their rows may have been written before the answer.
-    passed_calls: HashSet<String>,
+    passed_calls: Places,
 }
 
 impl<'a> Known<'a> {
     fn of(messages: &'a [Message]) -> Self {
-        let (mut pairs, mut passed_calls) = (HashSet::new(), HashSet::new());
+        let (mut pairs, mut passed_calls) = (Places::default(), Places::default());
         for reply in messages.iter().filter(|it| it.is_reply() && !it.is_borrowed()) {
             let earlier =
                 reply.body.parts.iter().rev().skip_while(|it| it.is_tool() || it.is_blank());
-            passed_calls.extend(earlier.filter_map(Part::call_id));
-            let texts: Vec<&Part> = texts(&reply.body.parts).collect();
-            pairs.extend(texts.windows(2).map(|it| (squeeze(it[0].text()), squeeze(it[1].text()))));
+            earlier.filter_map(Part::call_id).for_each(|id| passed_calls.set(&id, 0));
+            for (first, second) in texts(&reply.body.parts).zip(texts(&reply.body.parts).skip(1)) {
+                pairs.set(&pair_of(first, second), 0);
+            }
         }
-        let by_id = messages.iter().map(|message| (message.store_id(), message)).collect();
+        let by_id = messages.iter().map(Message::store_id).collect();
         Self { messages, by_id, pairs, passed_calls }
     }
 
     fn message(&self, row: &Row) -> Option<&'a Message> {
-        self.by_id.get(row.content.id.as_str()).copied()
+        self.messages.get(self.by_id.get(&row.content.id)?)
     }
 
     fn goes_on(&self, group: &Row, next: &Row) -> bool {
@@ -118,7 +118,7 @@ impl<'a> Known<'a> {
         // A turn that broke off in this step has no next one. Some stores mark all its rows.
         let has_ended = ![Outcome::Complete, next.outcome()].contains(&group.outcome());
         let call = group.last_part().filter(|call| {
-            let is_passed = call.call_id().is_some_and(|id| self.passed_calls.contains(&id));
+            let is_passed = call.call_id().is_some_and(|id| self.passed_calls.get(&id).is_some());
             !has_ended && (is_passed || call.call_state() == CallState::Answered)
         });
         // A stream may be named after its last row, but two messages of ours are never one.
@@ -138,7 +138,7 @@ impl<'a> Known<'a> {
 
     fn were_streamed_together(&self, group: &Row, next: &Row) -> bool {
         let pair = texts(&group.content.parts).next_back().zip(texts(&next.content.parts).next());
-        pair.is_some_and(|(a, b)| self.pairs.contains(&(squeeze(a.text()), squeeze(b.text()))))
+        pair.is_some_and(|(first, second)| self.pairs.get(&pair_of(first, second)).is_some())
     }
 
     /// Whether we streamed another reply in this one's place or after it, whose row may be next.
@@ -159,6 +159,10 @@ impl<'a> Known<'a> {
 
 fn texts(parts: &[Part]) -> impl DoubleEndedIterator<Item = &Part> {
     parts.iter().filter(|part| part.is_text() && !part.is_blank())
+}
+
+fn pair_of(first: &Part, second: &Part) -> String {
+    squeeze(first.text()) + " " + &squeeze(second.text())
 }
 
 fn is_same(part: &Part, call: &Part) -> bool {
@@ -187,7 +191,7 @@ impl Row {
         // A save of the whole reply replaces its first row, and leaves the later ones.
         let has_part = |part: &Part| match part.call_id() {
             Some(_) => self.content.parts.iter().any(|it| is_same(it, part)),
-            None => !part.is_text() || self.content.squeezed().contains(&squeeze(part.text())),
+            None => !part.is_text() || contains(&self.content.squeezed(), &squeeze(part.text())),
         };
         let holds_several = self.content.parts.iter().filter(|it| !it.is_blank()).count() > 1;
         if holds_several

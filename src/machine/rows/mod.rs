@@ -7,7 +7,9 @@ mod shapes;
 use serde::{Deserialize, Serialize};
 
 use super::Outcome;
-use crate::content::{Json, Object, Part, Places, Role, UiMessage, is_rewrite, squeeze};
+use crate::content::{
+    Json, Object, Part, Places, Role, UiMessage, is_rewrite, split_around, squeeze,
+};
 pub use direction::is_newest_first;
 pub use page::Page;
 
@@ -17,7 +19,7 @@ const MARKS_KEY: &str = "replykeep";
 const LONGEST_QUOTE: usize = 60;
 
 /// Above this, a JavaScript number no longer holds every whole number.
-const MAX_SAFE_INTEGER: u128 = (1 << 53) - 1;
+const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;
 
 /// What a row says about itself, under `metadata.replykeep`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -90,8 +92,10 @@ impl Row {
     pub fn parse(json: &Json) -> Result<Self, &'static str> {
         let mut fields = json.object().ok_or("it is not an object")?;
         shapes::fill_parts(&mut fields)?;
-        let number = fields.get("id").and_then(|id| id.text().parse::<u128>().ok());
-        let has_rounded_id = number > Some(MAX_SAFE_INTEGER);
+        let number =
+            fields.get("id").map(Json::text).filter(|id| id.bytes().all(|it| it.is_ascii_digit()));
+        let has_rounded_id =
+            number.is_some_and(|id| !id.parse().is_ok_and(|id: u64| id <= MAX_SAFE_INTEGER));
         let mut content = UiMessage::try_from(fields)?;
         let marks = Marks::detach(&mut content)?;
         Ok(Self { marks, has_rounded_id, ..Self::plain(content) })
@@ -144,8 +148,9 @@ impl Row {
         }
         let text = self.content.squeezed();
         let mut texts = message.parts.iter().filter(|part| part.is_text());
-        let rest = texts
-            .try_fold(text.as_str(), |rest, part| Some(rest.split_once(&squeeze(part.text()))?.1));
+        let rest = texts.try_fold(text.as_str(), |rest, part| {
+            Some(split_around(rest, &squeeze(part.text()))?.1)
+        });
         rest.is_some()
     }
 

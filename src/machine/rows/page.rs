@@ -1,9 +1,7 @@
 //! One answer of `loadMessages`.
 
-use std::collections::HashMap;
-
 use super::Row;
-use crate::content::{Json, Object, Role};
+use crate::content::{Json, Object, Places, Role};
 use crate::machine::{Code, Failure};
 
 /// The names under which servers say whether there are rows before these.
@@ -116,24 +114,22 @@ fn is_set(mark: &Json) -> bool {
 /// A reply may have its prompt's id, which the prompt then keeps. Numbers that JavaScript has
 /// rounded may be equal by chance. Other rows with one id are one message, stored twice.
 fn disown_shared_ids(rows: &mut [Row]) {
-    let mut holders: HashMap<&str, Vec<usize>> = HashMap::new();
+    // For each id, under the index of its first row: its rows, and how many of them are prompts.
+    let (mut firsts, mut counts) = (Places::default(), vec![(0, 0); rows.len()]);
     for (index, row) in rows.iter().enumerate().filter(|(_, row)| row.has_id) {
-        holders.entry(&row.content.id).or_default().push(index);
+        let (all, prompts) = &mut counts[firsts.get_or_set(&row.content.id, index)];
+        *all += 1;
+        *prompts += usize::from(row.content.role == Role::User);
     }
-    let mut disowned = Vec::new();
-    for group in holders.into_values().filter(|group| group.len() > 1) {
-        let is_prompt = |index: &usize| rows[*index].content.role == Role::User;
-        let prompts = group.iter().filter(|index| is_prompt(index)).count();
-        let is_rounded = rows[group[0]].has_rounded_id;
-        if is_rounded
-            || group.iter().any(|it| rows[*it].content.role != rows[group[0]].content.role)
-        {
-            let keeps_id = |index: &usize| !is_rounded && prompts == 1 && is_prompt(index);
-            disowned.extend(group.into_iter().filter(|index| !keeps_id(index)));
+    for row in rows {
+        let Some((all @ 2.., prompts)) = firsts.get(&row.content.id).map(|first| counts[first])
+        else {
+            continue;
+        };
+        let is_one_message = prompts == 0 || prompts == all;
+        let is_its_prompt = prompts == 1 && row.content.role == Role::User;
+        if row.has_rounded_id || !(is_one_message || is_its_prompt) {
+            (row.content.id, row.has_id, row.ids) = Default::default();
         }
-    }
-    for index in disowned {
-        let row = &mut rows[index];
-        (row.content.id, row.has_id, row.ids) = Default::default();
     }
 }

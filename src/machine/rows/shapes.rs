@@ -2,7 +2,7 @@
 //!
 //! Their own fields stay as they are, for a server that expects them back.
 
-use crate::content::{Json, Object};
+use crate::content::{Json, Object, contains};
 
 /// Gives the row today's `parts`, with all that its other fields hold.
 pub fn fill_parts(row: &mut Object) -> Result<(), &'static str> {
@@ -14,7 +14,7 @@ pub fn fill_parts(row: &mut Object) -> Result<(), &'static str> {
     let may_have_older_parts = given.is_some_and(|parts| {
         ["\"tool-invocation\"", "\"source\"", "\"mimeType\"", "\"details\""]
             .iter()
-            .any(|word| parts.text().contains(word))
+            .any(|word| contains(parts.text(), word))
     });
     let Some(given) = given.map_or(Some(Vec::new()), Json::array) else { return Ok(()) };
     if !has_older_fields && !may_have_older_parts {

@@ -42,7 +42,6 @@ impl Server {
         let keeping = Keeping { saved_by: SavedBy::Client, idempotent: false };
         (config.facts.prompts, config.facts.replies) = (keeping, keeping);
         (config.can.resume_turn, config.can.save_message) = (true, true);
-        config.facts.fresh_reads = true;
         config
     }
 

@@ -12,7 +12,7 @@ use super::message::{Header, Message, Origin, Place};
 use super::reading::Reach;
 use super::thread::{Source, Thread};
 use super::{Code, Effect, Failure, SaveState};
-use crate::content::{Json, Part, Role, UiMessage, squeeze};
+use crate::content::{Json, Part, Role, UiMessage, contains, squeeze};
 
 /// Lining up takes time and memory in proportion to turns times prompts.
 const MAX_PAIRS: usize = 4_000_000;
@@ -159,7 +159,7 @@ impl Thread {
         let fit = |turn: usize, slot: usize| {
             let ((prompt, reply), slot) = (&texts[turn], &slots[slot]);
             (slot.wording == *prompt).then(|| match &slot.reply {
-                Some((_, stored)) if !reply.is_empty() && stored.contains(reply) => 2,
+                Some((_, stored)) if !reply.is_empty() && contains(stored, reply) => 2,
                 _ => u32::from(!slot.is_answered),
             })
         };

@@ -222,6 +222,12 @@ impl Thread {
     }
 
     fn blend_turn(&mut self, env: &mut Env, t: usize, before: Option<&Turn>, theirs: Turn) {
+        // The tab that has the stream knows whose it is. If both kept a view, they would write for ever.
+        if !self.turns[t].is_receiving()
+            && before.is_none_or(|it| it.is_presumed != theirs.is_presumed)
+        {
+            self.turns[t].is_presumed = theirs.is_presumed;
+        }
         let ours = &self.turns[t];
         let differ = |a: &Turn, b: &Turn| a.reply != b.reply || a.delivery != b.delivery;
         let [we_changed, they_changed] =

@@ -7,8 +7,9 @@
 use serde::de::value::U32Deserializer;
 use serde::de::{self, DeserializeSeed, Deserializer, Visitor};
 
+use super::Json;
 use super::misfit::Halt;
-use super::{Json, Object};
+use crate::content::Object;
 
 type Result<T> = std::result::Result<T, Halt>;
 type Names = &'static [&'static str];

@@ -1,22 +1,28 @@
-//! JSON that is carried rather than understood.
+//! JSON that is carried rather than understood, and the reading and writing of serde's types.
+//!
+//! The reader and the writer are ours because serde_json's add 50 kB to the gzipped download: 45 kB
+//! to read and 5 kB to write. Both are private, behind [`Json::parse`] and [`Json::of`]. serde_json
+//! still decides what is valid JSON and where a value ends.
+
+mod misfit;
+mod reader;
+mod writer;
 
 use std::fmt;
 
 use serde::de::{DeserializeOwned, IgnoredAny, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::misfit::Halt;
-use super::reader::Reader;
-use super::writer::Writer;
-use super::{Fragment, Misfit, Object};
+use super::{Fragment, Object};
+use misfit::Halt;
+pub use misfit::Misfit;
+use reader::Reader;
+use writer::Writer;
 
 /// Objects nested deeper than this are replaced instead of merged, to bound the recursion.
 const MAX_MERGE_DEPTH: usize = 64;
 
 /// Any JSON value, as the text that it arrived in. The text is always valid.
-///
-/// serde_json's `RawValue` would serve, but the messages of its typed parser bring in float
-/// formatting and Unicode tables, which would be a seventh of the download.
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(type = "unknown"))]
 pub struct Json(Box<str>);

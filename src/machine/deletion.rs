@@ -11,12 +11,14 @@ use super::errands::{Errand, Task};
 use super::journal::Work;
 use super::message::Origin;
 use super::reading::Reach;
-use super::rows::Page;
+use super::removal::trace_of;
+use super::rows::{Page, Row};
 use super::thread::Thread;
 use super::{Code, Failure, Millis};
+use crate::content::{Role, UiMessage};
 
-/// How many of a deleted thread's last rows are remembered.
-const ROWS_REMEMBERED: usize = 20;
+/// How many of a deleted thread's last prompts are remembered.
+const PROMPTS_REMEMBERED: usize = 20;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -25,15 +27,20 @@ pub struct Deletions {
     count: u32,
     /// Until when reads are not believed, on the wall clock.
     settles_at: Millis,
-    /// The ids of the last rows that were deleted. A read that has one is older than the deletion.
+    /// Traces of the last prompts that were deleted. A read that has one is older than the deletion.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    rows: Vec<String>,
+    prompts: Vec<i64>,
 }
 
 impl Deletions {
     pub fn is_none(&self) -> bool {
         *self == Self::default()
     }
+}
+
+/// The text counts too, as a store may give an id out again.
+fn trace_of_row(id: &str, content: &UiMessage) -> i64 {
+    trace_of(&[id, &content.squeezed()].concat())
 }
 
 fn longest_settling_ms(env: &Env) -> Millis {
@@ -53,12 +60,11 @@ impl Thread {
         };
         self.recall_calls(env);
         self.stop_turns(env, &|_| true);
-        let stored =
-            self.tree.iter().rev().filter(|it| it.is_confirmed() || it.header.custody.offered);
-        let rows = stored.take(ROWS_REMEMBERED).map(|it| it.store_id().to_owned()).collect();
+        let prompts = self.tree.iter().rev().filter(|it| !it.is_reply()).take(PROMPTS_REMEMBERED);
+        let prompts = prompts.map(|it| trace_of_row(it.store_id(), &it.body)).collect();
         self.begin_deletion(env, wait);
         if has_store {
-            self.deletions.rows = rows;
+            self.deletions.prompts = prompts;
             self.add_errand(env, Task::DeleteThread);
         }
         Ok(())
@@ -80,7 +86,7 @@ impl Thread {
     fn begin_deletion(&mut self, env: &mut Env, wait: Millis) {
         let count = self.deletions.count.saturating_add(1);
         let settles_at = env.now.wall.saturating_add(wait);
-        self.deletions = Deletions { count, settles_at, rows: Vec::new() };
+        self.deletions = Deletions { count, settles_at, prompts: Vec::new() };
         self.empty(env);
     }
 
@@ -115,13 +121,16 @@ impl Thread {
 
     /// Takes what is left of the deleted thread off a page, once its id is in use again.
     pub(super) fn drop_deleted_rows(&self, env: &Env, page: &mut Page) {
-        let is_deleted = |id: &str| {
-            self.deletions.rows.iter().any(|it| it == id) && self.tree.find(id).is_none()
+        let is_deleted = |Row { content, .. }: &Row| {
+            self.deletions.prompts.contains(&trace_of_row(&content.id, content))
+                && self.tree.iter().all(|it| it.body.text() != content.text())
         };
         if env.now.wall < self.deletions.settles_at
-            && let Some(last) = page.rows.iter().rposition(|row| is_deleted(row.message_id()))
+            && let Some(last) = page.rows.iter().rposition(is_deleted)
         {
-            page.rows.drain(..=last);
+            let replies =
+                page.rows[last + 1..].iter().take_while(|it| it.content.role != Role::User);
+            page.rows.drain(..=last + replies.count());
             (page.says_older, page.total) = (Some(false), None);
         }
     }
@@ -133,7 +142,7 @@ impl Thread {
         self.deletions.settles_at = self.deletions.settles_at.min(latest);
         let settles_at = self.deletions.settles_at;
         if settles_at <= env.now.wall {
-            self.deletions.rows.clear();
+            self.deletions.prompts.clear();
         }
         let is_awaited = self.is_deleted && self.is_attended && env.config.facts.has_store();
         if is_awaited

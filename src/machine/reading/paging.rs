@@ -6,6 +6,7 @@
 use super::{Flight, Reach, is_anchor};
 use crate::content::{Json, Places};
 use crate::machine::calls::Purpose;
+use crate::machine::custody::Stage;
 use crate::machine::env::Env;
 use crate::machine::message::{Message, Origin};
 use crate::machine::rows::{Page, Row, is_newest_first, is_torn, lacks_fellows};
@@ -163,6 +164,12 @@ impl Thread {
             answer => Page::parse(&answer?)?,
         };
         let mut page = env.config.settings.check_page(page)?;
+        // A newest page with nothing readable is the loader's fault, unless the thread has not begun.
+        let has_begun =
+            page.rows.len() > 1 || self.tree.iter().any(|it| it.stage() != Stage::Waiting);
+        if flight.before.is_none() && has_begun && page.rows.iter().all(|it| it.problem.is_some()) {
+            page = page.all_readable()?;
+        }
         if let Some(is_reversed) = is_newest_first(&page.rows, &self.tree)? {
             self.reading.is_newest_first = is_reversed;
         }

@@ -3,7 +3,7 @@
 //! They are not shown, and the error names the first. A history that the server may save wholesale
 //! has each as it came, in its place, or a send would erase it.
 
-use super::Flight;
+use super::{Flight, Older};
 use crate::content::{Json, UiMessage};
 use crate::machine::rows::Row;
 use crate::machine::thread::Thread;
@@ -33,8 +33,10 @@ impl Thread {
                 None => {}
             }
         }
+        // What comes before its first row is out of its sight, unless the thread begins there.
+        let unseen = usize::from(flight.older == Older::Likely);
         let is_read_anew = |old: &Unreadable| match &old.next {
-            Some(next) => flight.rows.iter().skip(1).any(|row| row.content.id == *next),
+            Some(next) => flight.rows.iter().skip(unseen).any(|row| row.content.id == *next),
             None => flight.number.is_some() && !flight.rows.is_empty(),
         };
         let known = &mut self.reading.unreadable;

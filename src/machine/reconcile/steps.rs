@@ -5,9 +5,9 @@
 //! as a job's notice, stays apart. A message remembers the ids of its steps, so they are its own
 //! from then on, wherever a page begins or ends.
 
-use crate::content::{CallState, Part, Places, Role, contains, squeeze};
+use crate::content::{CallState, Part, Places, Role, squeeze};
 use crate::machine::Outcome;
-use crate::machine::message::{Message, Origin, Place};
+use crate::machine::message::{Message, Place};
 use crate::machine::rows::Row;
 
 #[derive(Default)]
@@ -45,7 +45,7 @@ pub fn fold_steps(messages: &[Message], rows: Vec<Row>) -> Folded {
             folded.rows.push(row);
         } else if let Some(group) = folded.rows.last_mut().filter(|it| known.goes_on(it, &row)) {
             match known.message(&row) {
-                Some(copy) if is_mere_step(copy) => folded.absorbed.push(copy.id().to_owned()),
+                Some(copy) if copy.is_borrowed() => folded.absorbed.push(copy.id().to_owned()),
                 Some(streamed) => {
                     folded.absorbed.extend(known.message(group).map(|it| it.id().to_owned()));
                     streamed.store_id().clone_into(&mut group.content.id);
@@ -74,11 +74,6 @@ fn is_plain_reply(row: &Row) -> bool {
 
 fn has_steps(message: &Message) -> bool {
     !message.header.steps.is_empty()
-}
-
-/// Whether it is only a copy of a row, which nothing else depends on.
-fn is_mere_step(message: &Message) -> bool {
-    message.is_borrowed() && message.is_on_line() && message.header.version.is_none()
 }
 
 /// What the device's messages say of which rows belong together.
@@ -121,40 +116,44 @@ impl<'a> Known<'a> {
             let is_passed = call.call_id().is_some_and(|id| self.passed_calls.get(&id).is_some());
             !has_ended && (is_passed || call.call_state() == CallState::Answered)
         });
-        // A stream may be named after its last row, but two messages of ours are never one.
-        if let Some(ours) = self.message(next).filter(|it| !is_mere_step(it)) {
-            let has_call =
-                ours.body.parts.iter().any(|it| call.is_some_and(|call| is_same(it, call)));
-            let lacks_start = !next.covers(&ours.body);
-            return self.message(group).is_none_or(is_mere_step)
-                && ((has_call && lacks_start) || self.were_streamed_together(group, next));
+        if call.is_none() && !self.were_streamed_together(group, next) {
+            return false;
         }
-        // A store that only adds rows has a reply again in full, each time that it goes on.
-        let is_copy = next.covers(&group.content)
-            && next.content.parts.iter().any(|it| call.is_some_and(|call| is_same(it, call)));
-        self.were_streamed_together(group, next)
-            || (call.is_some() && !is_copy && !self.has_other_reply(group))
+        match self.message(next).filter(|it| !self.is_mere_step(it)) {
+            // A stream may be named after its last row, but two messages of ours are never one.
+            Some(ours) => {
+                !ours.is_borrowed()
+                    && self.message(group).is_none_or(|it| self.is_mere_step(it))
+                    && call.is_none_or(|call| has(&ours.body.parts, call))
+            }
+            None => !self.message(group).is_some_and(|reply| has_ended_with(reply, group)),
+        }
+    }
+
+    /// Whether it is only a copy of a row, and was never seen to answer a prompt of its own.
+    fn is_mere_step(&self, message: &Message) -> bool {
+        let is_its_prompt =
+            |it: &Message| !it.is_reply() && message.header.parent.as_deref() == Some(it.id());
+        message.is_borrowed()
+            && message.is_on_line()
+            && message.header.version.is_none()
+            && !self.messages.iter().any(is_its_prompt)
     }
 
     fn were_streamed_together(&self, group: &Row, next: &Row) -> bool {
         let pair = texts(&group.content.parts).next_back().zip(texts(&next.content.parts).next());
         pair.is_some_and(|(first, second)| self.pairs.get(&pair_of(first, second)).is_some())
     }
+}
 
-    /// Whether we streamed another reply in this one's place or after it, whose row may be next.
-    fn has_other_reply(&self, group: &Row) -> bool {
-        let Some(reply) = self.message(group).filter(|it| group.covers(&it.body)) else {
-            return false;
-        };
-        let is_other = |it: &Message| {
-            let parent = it.header.parent.as_deref();
-            it.is_reply()
-                && it.header.origin != Origin::Store
-                && (it.header.replaces.iter().any(|id| id == reply.id())
-                    || parent == Some(reply.id()))
-        };
-        self.messages.iter().any(is_other)
-    }
+/// Whether this device saw the reply end just where these rows do.
+fn has_ended_with(reply: &Message, group: &Row) -> bool {
+    let may_go_on = matches!(reply.header.outcome, Outcome::Streaming | Outcome::Interrupted);
+    let last = reply.body.parts.iter().rfind(|part| !part.is_blank());
+    !reply.is_borrowed()
+        && !(may_go_on && reply.is_on_line())
+        && group.covers(&reply.body)
+        && last.is_none_or(|last| has(&group.content.parts, last))
 }
 
 fn texts(parts: &[Part]) -> impl DoubleEndedIterator<Item = &Part> {
@@ -165,8 +164,10 @@ fn pair_of(first: &Part, second: &Part) -> String {
     squeeze(first.text()) + " " + &squeeze(second.text())
 }
 
-fn is_same(part: &Part, call: &Part) -> bool {
-    part.call_id() == call.call_id()
+/// Whether one of `parts` says the same, or is the same call.
+fn has(parts: &[Part], part: &Part) -> bool {
+    let gist = |it: &Part| (it.call_id(), it.fields.get("input").cloned(), squeeze(it.text()));
+    parts.iter().any(|it| it.kind == part.kind && gist(it) == gist(part))
 }
 
 impl Row {
@@ -181,24 +182,27 @@ impl Row {
 
     /// The ids of its other rows, if it has one for each step.
     pub(super) fn step_ids(&self) -> Vec<String> {
-        let others = self.ids.iter().filter(|id| self.has_steps && **id != self.content.id);
+        let others =
+            self.ids.iter().filter(|id| self.first_step_end.is_some() && **id != self.content.id);
         others.cloned().collect()
     }
 
     fn add_step(&mut self, step: Self) {
         self.ids.extend(step.ids.iter().cloned());
-        self.has_steps = true;
+        let end = *self.first_step_end.get_or_insert(self.content.parts.len());
+        let first_row = self.content.parts.get(..end).unwrap_or_default();
+        let is_within =
+            |inner: &[Part], outer: &[Part]| inner.iter().all(|it| it.is_blank() || has(outer, it));
         // A save of the whole reply replaces its first row, and leaves the later ones.
-        let has_part = |part: &Part| match part.call_id() {
-            Some(_) => self.content.parts.iter().any(|it| is_same(it, part)),
-            None => !part.is_text() || contains(&self.content.squeezed(), &squeeze(part.text())),
-        };
-        let holds_several = self.content.parts.iter().filter(|it| !it.is_blank()).count() > 1;
-        if holds_several
-            && !self.last_part().is_some_and(Part::is_tool)
-            && step.content.parts.iter().all(has_part)
-        {
+        let saved = first_row.split(|part| part.kind == "step-start").filter(|it| !it.is_empty());
+        if saved.skip(1).any(|saved| is_within(&step.content.parts, saved)) {
             return;
+        }
+        // A store that only adds rows has a reply again in full, each time that it goes on.
+        if self.last_part().is_some_and(Part::is_tool)
+            && is_within(&self.content.parts, &step.content.parts)
+        {
+            self.content.parts.clear();
         }
         let is_marked = |part: Option<&Part>| part.is_some_and(|it| it.kind == "step-start");
         if !is_marked(self.content.parts.last()) && !is_marked(step.content.parts.first()) {

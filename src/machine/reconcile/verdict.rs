@@ -35,7 +35,8 @@ pub fn shortfall(message: &Message, row: &Row, facts: &Facts) -> Option<Shortfal
     let is_outdated =
         row.outcome() != Outcome::Complete && ((is_complete && theirs == ours) || !has_ours);
     // A later step shows that the server has had the answers, whatever the earlier rows say.
-    let has_gone_on = row.has_steps && !row.content.parts.last().is_some_and(Part::is_tool);
+    let has_gone_on =
+        row.first_step_end.is_some() && !row.content.parts.last().is_some_and(Part::is_tool);
     let is_short = if row.marks.abridged == Some(true) {
         row.is_unfinished()
     } else if message.is_confirmed() {

@@ -28,10 +28,10 @@ pub fn is_newest_first(rows: &[Row], messages: &[Message]) -> Result<Option<bool
     let rises = times.windows(2).filter(|pair| pair[0] < pair[1]).count();
     let begins_with_turn = matches!(rows, [first, second, ..]
         if (first.content.role, second.content.role) == (Role::User, Role::Assistant));
-    // One step back may be a prompt whose clock ran ahead of its reply's.
-    let is_skew = begins_with_turn && rows.len() < 3;
+    // One step back may be a prompt whose clock ran ahead of its reply's, or a greeting made up now.
+    let is_skew = falls == 1 && rows.last().is_some_and(|row| row.content.role != Role::User);
     // A few stamps may be out of step, being from another clock.
-    let is_falling = falls > 3 * rises && !is_skew;
+    let is_falling = falls > 3 * rises;
     let falls_by_turns = match &times[..] {
         [first, second, .., last] if begins_with_turn && times.len() == rows.len() => {
             first > last && first <= second && (is_falling || falls >= (rises - rises / 4).max(2))
@@ -43,6 +43,7 @@ pub fn is_newest_first(rows: &[Row], messages: &[Message]) -> Result<Option<bool
                        `loadMessages` must give the oldest row first.";
         return Err(Failure::new(Code::InvalidResponse, problem));
     }
+    let is_falling = is_falling && !is_skew;
     Ok((is_falling || rises > 0).then_some(is_falling).or_else(|| by_what_was_seen(rows, messages)))
 }
 

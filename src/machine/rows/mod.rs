@@ -81,7 +81,8 @@ pub struct Row {
     has_rounded_id: bool,
     /// The store's rows that this stands for: one, or a reply's segments or steps.
     pub ids: Vec<String>,
-    pub has_steps: bool,
+    /// If it has a row for each step: how many of its parts came from the first.
+    pub first_step_end: Option<usize>,
     /// Which segments are stored, if some are not.
     pub stored_segments: Option<Vec<usize>>,
     /// Why it is no message. Its content is then blank, with the row as it came for its metadata.
@@ -109,7 +110,7 @@ impl Row {
             marks: Marks::default(),
             has_id,
             has_rounded_id: false,
-            has_steps: false,
+            first_step_end: None,
             stored_segments: None,
             problem: None,
         }

@@ -35,7 +35,6 @@ pub struct Page {
 }
 
 impl Page {
-    /// Fails if no row can be read, as the fault is then the loader's.
     pub fn parse(json: &Json) -> Result<Self, Failure> {
         let invalid = |problem: String| Failure::new(Code::InvalidResponse, problem);
         let mut page = json.object().unwrap_or_default();
@@ -61,12 +60,7 @@ impl Page {
         // Postgres drivers give a count as text.
         let total = TOTALS.iter().filter_map(field).find_map(|total| total.id()?.parse().ok());
         let metadata = page.take("metadata").filter(|it| !it.is_null());
-        let page = Self { rows, says_older, total, metadata };
-        if page.rows.iter().any(|row| row.problem.is_none()) {
-            Ok(page)
-        } else {
-            page.all_readable()
-        }
+        Ok(Self { rows, says_older, total, metadata })
     }
 
     pub fn all_readable(self) -> Result<Self, Failure> {

@@ -144,3 +144,18 @@ test.each(STORES)(
     expect(tab.states()).toEqual(confirmed(2));
   },
 );
+
+test.each(STORES)(
+  'a store may give out the ids of deleted rows again, under %s',
+  async (savedBy) => {
+    const page = (rows) => rows.map((row, n) => ({ ...row, id: `${n + 1}` }));
+    const server = fakeServer({ savedBy, ownIds: true, page });
+    const tab = await openTab(server.backend());
+    await tab.send('One');
+    await done(tab.client.deleteThread('t1'));
+    tab.chat.sendMessage('Again');
+    await pass(20 * SECOND);
+    expect(tab.texts()).toEqual(['Again', 'Reply 2']);
+    expect(tab.states()).toEqual(confirmed(2));
+  },
+);

@@ -31,6 +31,38 @@ describe.each([
   });
 });
 
+describe('a first row with an unknown role', () => {
+  const odd = row('odd-row', 'developer', 'Be brief.');
+
+  test.each([0, 100])(
+    'outlasts a send, though it is alone on its page before %i',
+    async (count) => {
+      const server = fakeServer({ wholesale: true, rows: [odd, ...conversation(count)] });
+      await (await openTab(server.backend())).send('One more.');
+      expect([server.rows()[0], server.rows().length]).toEqual([odd, count + 3]);
+    },
+  );
+
+  test('is not posted back once the store has deleted it', async () => {
+    const server = fakeServer({ wholesale: true, rows: [odd, ...conversation(4)] });
+    const tab = await openTab(server.backend());
+    server.rows().shift();
+    await tab.send('One more.');
+    expect(server.texts()).toEqual([...FOUR, 'One more.', 'Reply 1']);
+    expect(tab.snapshot().error).toBeUndefined();
+  });
+});
+
+test.each([
+  ["a prompt's clock is ahead of its reply's", [undefined, 5, 2]],
+  ['a greeting is stamped as it is read', [9, 1, 1]],
+])('a thread is not turned round because %s', async (_, seconds) => {
+  const rows = [row('hi', 'assistant', 'Hello'), ...conversation(2)];
+  const stamp = (each, n) => ({ ...each, createdAt: seconds[n] && 1.7e12 + seconds[n] * 1000 });
+  const tab = await openTab(fakeServer({ rows: rows.map(stamp) }).backend());
+  expect(tab.texts()).toEqual(textsOf(rows));
+});
+
 describe('rows that come newest first', () => {
   const at = (n) => new Date(Date.UTC(2026, 0, 1, 12, n));
 

@@ -62,8 +62,9 @@ describe('a reply that is stored as a row for each of three steps', () => {
   test('is one reply though the rows have no calls', async () => {
     const textOnly = (each) => ({ ...each, parts: each.parts.filter(({ text }) => text) });
     const keep = (message) => [rowPerStep(message)].flat().map(textOnly);
-    const { tab } = await afterOneTurn({ keep, ownIds: true });
-    expect(tab.texts()).toEqual(TURN);
+    const replies = [['One done. ', serverTool(), 'Two ', serverTool(), 'done.']];
+    const { tab } = await afterOneTurn({ keep, replies, ownIds: true });
+    expect(tab.texts()).toEqual(['One', 'One done. Two done.']);
     expect(tab.states()).toEqual(confirmed(2));
   });
 
@@ -137,6 +138,48 @@ test("an AG-UI request names a reply by its row's id", async () => {
   await tab.send('One', 'Two');
   expect(server.texts()).toEqual(['One', 'Reply 1', 'Two', 'Reply 2']);
   expect(tab.texts()).toEqual(server.texts());
+});
+
+describe('a reply that has ended with a call', () => {
+  const replies = [['Exporting. ', serverTool()]];
+
+  test('is not joined by a notice', async () => {
+    const server = fakeServer({ replies });
+    const tab = await openTab(server.backend());
+    await tab.send('One');
+    server.rows().push(row('notice', 'assistant', 'Your export is ready.'));
+    await tab.act('refetch');
+    expect(tab.texts()).toEqual(['One', 'Exporting. ', 'Your export is ready.']);
+  });
+
+  test('is not joined by the next reply, once the prompt between them is deleted', async () => {
+    const server = fakeServer({ replies });
+    const first = await openTab(server.backend());
+    await first.send('One', 'Two');
+    const tab = await first.moveToNewDevice();
+    server.rows().splice(2, 1);
+    await tab.act('refetch');
+    expect(tab.texts()).toEqual(['One', 'Exporting. ', 'Reply 2']);
+  });
+
+  test('has no step twice after the server puts all of it in its first row', async () => {
+    const script = ['First. ', serverTool(), 'Second. ', serverTool()];
+    const server = fakeServer({ keep: rowPerStep, replies: [script] });
+    const tab = await openTab(server.backend());
+    await tab.send('One', 'Two');
+    server.rows()[1] = server.got('start').at(-1).body.messages[1];
+    await tab.act('refetch');
+    expect(tab.texts()).toEqual(['One', 'First. Second. ', 'Two', 'Reply 2']);
+  });
+
+  test('shows once if the store adds all of it again as it goes on', async () => {
+    const call = { type: 'tool-ask', toolCallId: 'c1', input: {}, state: 'output-available' };
+    const first = row('r1', 'assistant', 'Asking. ');
+    first.parts.push(call);
+    const again = { ...first, id: 'r2', parts: [...first.parts, { type: 'text', text: 'Done.' }] };
+    const server = fakeServer({ rows: [row('q', 'user', 'One'), first, again] });
+    expect((await openTab(server.backend())).texts()).toEqual(['One', 'Asking. Done.']);
+  });
 });
 
 test('a regeneration is not joined to a kept version that ends in a call', async () => {

@@ -1,6 +1,6 @@
 //! Which row is which message: by id, then by turn key, then by place.
 
-use crate::content::{Json, Places, UiMessage};
+use crate::content::{Json, Places, UiMessage, has_same_letters};
 
 use super::{Window, place};
 use crate::machine::Facts;
@@ -109,6 +109,7 @@ fn version_in(tree: &Tree, latest: usize, row: &Row) -> usize {
         let was_stored = is_settled && message.is_confirmed() && !header.custody.guarded;
         let signs = [
             has_text,
+            has_same_letters(&message.body.squeezed(), &text),
             header.custody.offered || !message.is_edit(),
             has_files,
             has_files && is_prompt && message.body.metadata == row.content.metadata,

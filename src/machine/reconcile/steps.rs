@@ -148,10 +148,11 @@ impl<'a> Known<'a> {
 
 /// Whether this device saw the reply end just where these rows do.
 fn has_ended_with(reply: &Message, group: &Row) -> bool {
-    let may_go_on = matches!(reply.header.outcome, Outcome::Streaming | Outcome::Interrupted);
+    // The server may have gone on with a reply that was stopped or cut, unless it was replaced.
+    let is_over = reply.header.outcome == Outcome::Complete || !reply.is_on_line();
     let last = reply.body.parts.iter().rfind(|part| !part.is_blank());
     !reply.is_borrowed()
-        && !(may_go_on && reply.is_on_line())
+        && is_over
         && group.covers(&reply.body)
         && last.is_none_or(|last| has(&group.content.parts, last))
 }
@@ -176,7 +177,7 @@ impl Row {
     }
 
     /// Whether it ends in a call that has its result.
-    pub(super) fn may_go_on(&self) -> bool {
+    pub(in crate::machine) fn may_go_on(&self) -> bool {
         self.last_part().is_some_and(|part| part.call_state() == CallState::Answered)
     }
 

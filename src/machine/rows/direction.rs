@@ -80,7 +80,9 @@ fn by_what_was_seen(rows: &[Row], messages: &[Message]) -> Option<bool> {
     let is_reversed = places.is_sorted_by(|newer, older| newer < older);
     // A store that appends has a prompt after its reply if its save was late, but at the end.
     let is_late_save = places.first() > Some(&0) && places.last() == Some(&(rows.len() - 1));
-    (places.len() > 1).then_some(is_reversed && !is_late_save)
+    // A page that is the wrong way round begins with a reply's last step.
+    let begins_with_step = matches!(rows, [first, second, ..] if first.may_go_on() && second.content.role == Role::Assistant);
+    (places.len() > 1).then_some(is_reversed && !is_late_save && !begins_with_step)
 }
 
 /// The only row that has this message's id, or else its text.

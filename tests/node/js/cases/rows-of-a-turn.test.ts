@@ -2,11 +2,12 @@
 
 import { describe, expect, test } from 'vitest';
 import { RUN_FINISHED, RUN_STARTED, textEvents } from './support/ag-ui.ts';
+import { SECOND, until } from './support/clock.ts';
 import { confirmed, row, textOf, timesIn } from './support/messages.ts';
 import { fakeServer } from './support/server.ts';
 import { openTab } from './support/tab.ts';
 import { serverTool, startTurn } from './support/turn.ts';
-import { play } from './support/wire.ts';
+import { play, status } from './support/wire.ts';
 
 function rowPerStep(message) {
   if (message.role === 'user') return message;
@@ -91,6 +92,24 @@ describe('a reply that is stored as a row for each of three steps', () => {
     await elsewhere.act('loadOlder');
     expect(elsewhere.texts()).toEqual(TURN);
     expect(elsewhere.snapshot().missing).toEqual([]);
+  });
+
+  test('is one reply if it was stopped in its first, and the server went on', async () => {
+    const server = fakeServer({ keep: rowPerStep, replies: [SCRIPT.with(1, serverTool(SECOND))] });
+    server.on.stop = () => status(404);
+    const tab = await openTab(server.backend());
+    tab.chat.sendMessage('One');
+    await until(() => tab.message('First. '));
+    await tab.act('stop');
+    await tab.act('refetch');
+    expect(tab.texts()).toEqual(TURN);
+  });
+
+  test('keeps its order if its prompt is stored after it', async () => {
+    const { server, tab } = await afterOneTurn();
+    server.rows().push(server.rows().shift());
+    await tab.act('refetch');
+    expect(tab.texts()).toContain(TURN[1]);
   });
 
   test('leaves a notice after it apart', async () => {

@@ -17,6 +17,8 @@ export const example: ChatSystem<FaultName> = {
       api,
       savedBy,
       fetch,
+      // It has no cache, so a row that reads keep missing is gone.
+      freshReads: true,
       body: { store: savedBy === 'server' || savedBy === 'both' },
       // This server leaves a regenerated reply's old row for the client to remove.
       ...(savedBy === 'server' && {

@@ -108,21 +108,16 @@ fn is_set(mark: &Json) -> bool {
 /// A reply may have its prompt's id, which the prompt then keeps. Numbers that JavaScript has
 /// rounded may be equal by chance. Other rows with one id are one message, stored twice.
 fn disown_shared_ids(rows: &mut [Row]) {
-    // For each id, under the index of its first row: its rows, and how many of them are prompts.
-    let (mut firsts, mut counts) = (Places::default(), vec![(0, 0); rows.len()]);
+    // For each id, under the index of its first row: how many of its rows have each role.
+    let (mut firsts, mut counts) = (Places::default(), vec![[0; 3]; rows.len()]);
     for (index, row) in rows.iter().enumerate().filter(|(_, row)| row.has_id) {
-        let (all, prompts) = &mut counts[firsts.get_or_set(&row.content.id, index)];
-        *all += 1;
-        *prompts += usize::from(row.content.role == Role::User);
+        counts[firsts.get_or_set(&row.content.id, index)][row.content.role as usize] += 1;
     }
     for row in rows {
-        let Some((all @ 2.., prompts)) = firsts.get(&row.content.id).map(|first| counts[first])
-        else {
-            continue;
-        };
-        let is_one_message = prompts == 0 || prompts == all;
-        let is_its_prompt = prompts == 1 && row.content.role == Role::User;
-        if row.has_rounded_id || !(is_one_message || is_its_prompt) {
+        let Some(roles) = firsts.get(&row.content.id).map(|first| counts[first]) else { continue };
+        let (all, alike) = (roles.iter().sum::<usize>(), roles[row.content.role as usize]);
+        let is_its_prompt = alike == 1 && row.content.role == Role::User;
+        if all > 1 && (row.has_rounded_id || !(alike == all || is_its_prompt)) {
             (row.content.id, row.has_id, row.ids) = Default::default();
         }
     }

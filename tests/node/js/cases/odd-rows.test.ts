@@ -155,6 +155,15 @@ describe('ids that seem to collide', () => {
   }));
   const asNumbers = JSON.stringify(largeIds).replace(/"(\d{19})"/g, '$1');
 
+  test('drop no row where a system message and a reply share one', async () => {
+    const rows = [
+      row('a', 'system', 'Be brief.'),
+      row('q', 'user', 'Hi'),
+      row('a', 'assistant', 'Hello'),
+    ];
+    expect((await openTab(fakeServer({ rows }).backend())).texts()).toEqual(textsOf(rows));
+  });
+
   test.each([
     ['a prompt and its reply share one', () => idPerTurn],
     ['they are 64-bit numbers in a response', () => new Response(asNumbers)],

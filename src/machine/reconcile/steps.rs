@@ -112,7 +112,7 @@ impl<'a> Known<'a> {
         }
         // A turn that broke off in this step has no next one. Some stores mark all its rows.
         let has_ended = ![Outcome::Complete, next.outcome()].contains(&group.outcome());
-        let call = group.last_part().filter(|call| {
+        let call = last_part(&group.content.parts).filter(|call| {
             let is_passed = call.call_id().is_some_and(|id| self.passed_calls.get(&id).is_some());
             !has_ended && (is_passed || call.call_state() == CallState::Answered)
         });
@@ -150,11 +150,14 @@ impl<'a> Known<'a> {
 fn has_ended_with(reply: &Message, group: &Row) -> bool {
     // The server may have gone on with a reply that was stopped or cut, unless it was replaced.
     let is_over = reply.header.outcome == Outcome::Complete || !reply.is_on_line();
-    let last = reply.body.parts.iter().rfind(|part| !part.is_blank());
     !reply.is_borrowed()
         && is_over
         && group.covers(&reply.body)
-        && last.is_none_or(|last| has(&group.content.parts, last))
+        && last_part(&reply.body.parts).is_none_or(|last| has(&group.content.parts, last))
+}
+
+fn last_part(parts: &[Part]) -> Option<&Part> {
+    parts.iter().rfind(|part| !part.is_blank())
 }
 
 fn texts(parts: &[Part]) -> impl DoubleEndedIterator<Item = &Part> {
@@ -172,13 +175,9 @@ fn has(parts: &[Part], part: &Part) -> bool {
 }
 
 impl Row {
-    fn last_part(&self) -> Option<&Part> {
-        self.content.parts.iter().rfind(|part| !part.is_blank())
-    }
-
     /// Whether it ends in a call that has its result.
     pub(in crate::machine) fn may_go_on(&self) -> bool {
-        self.last_part().is_some_and(|part| part.call_state() == CallState::Answered)
+        last_part(&self.content.parts).is_some_and(|part| part.call_state() == CallState::Answered)
     }
 
     /// The ids of its other rows, if it has one for each step.
@@ -192,16 +191,16 @@ impl Row {
         self.ids.extend(step.ids.iter().cloned());
         let end = *self.first_step_end.get_or_insert(self.content.parts.len());
         let first_row = self.content.parts.get(..end).unwrap_or_default();
-        let is_within =
+        let is_among =
             |inner: &[Part], outer: &[Part]| inner.iter().all(|it| it.is_blank() || has(outer, it));
         // A save of the whole reply replaces its first row, and leaves the later ones.
         let saved = first_row.split(|part| part.kind == "step-start").filter(|it| !it.is_empty());
-        if saved.skip(1).any(|saved| is_within(&step.content.parts, saved)) {
+        if saved.skip(1).any(|saved| is_among(&step.content.parts, saved)) {
             return;
         }
         // A store that only adds rows has a reply again in full, each time that it goes on.
-        if self.last_part().is_some_and(Part::is_tool)
-            && is_within(&self.content.parts, &step.content.parts)
+        if last_part(&self.content.parts).is_some_and(Part::is_tool)
+            && is_among(&self.content.parts, &step.content.parts)
         {
             self.content.parts.clear();
         }

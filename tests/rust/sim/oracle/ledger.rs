@@ -33,7 +33,6 @@ pub struct Entry {
     pub is_near_discarded_version: bool,
     /// Whether it, or an edit of it, was edited before that was confirmed.
     pub was_edited_early: bool,
-    pub was_shown: bool,
     /// When it last changed on a screen.
     pub changed: Stamp,
     /// The other turns whose start was unanswered when their device got this reply.
@@ -240,11 +239,7 @@ impl Oracle {
             let retry = self.entries[prompt].is_retried.then_some(Exception::UserRetried);
             let first = self.entries[earlier].starter().expect("it is a reply");
             let repeat = self.excuse_for_repeat(prompt, first, starter);
-            let device = |writer: Writer| writer.tab.map(|tab| self.pages[tab].device);
-            // Another device's edit can take the place of a prompt that is waiting to be sent.
-            let is_foreign =
-                device(first) != device(starter) && self.entries[prompt].edits.is_some();
-            let excuse = retry.or(repeat).or(is_foreign.then_some(Exception::OtherDeviceWrote));
+            let excuse = retry.or(repeat);
             self.charge(prompt, Breach::GeneratedTwice, excuse, format!("m{prompt}, as {turn_id}"));
         }
         message

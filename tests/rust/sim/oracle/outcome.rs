@@ -121,7 +121,7 @@ impl Oracle {
             let was_whole = entry.receipts.iter().any(|receipt| receipt.is_complete)
                 || entry.stored_words == entry.all_words
                 || entry.abridged_to.is_some();
-            let is_gone = self.is_unwanted(heir) || entry.was_removed || self.is_shelved(heir);
+            let is_gone = self.is_unwanted(heir) || entry.dropped_for.is_some();
             let shown = self.shown_words(tab, heir);
             shown == entry.all_words || Some(shown) == entry.abridged_to || (was_whole && is_gone)
         })

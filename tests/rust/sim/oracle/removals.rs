@@ -51,15 +51,6 @@ impl Oracle {
         let replies =
             from_version.skip_while(|it| Some(*it) != version).skip(1).take_while(is_reply);
         let replies = replies.filter(|_| !version.as_ref().is_some_and(is_reply)).collect();
-        // While the journal loads, it waits behind an edit, after which it names nothing on screen.
-        let is_overtaken = self.entries.iter().any(|it| {
-            it.edits.is_some_and(|edited| target == Target::Message(edited))
-                && it.author == tab
-                && !it.was_shown
-        });
-        if is_overtaken {
-            return;
-        }
         self.removals.push(Removal {
             tab,
             chat: page.chat(thread),

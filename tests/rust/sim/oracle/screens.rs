@@ -72,7 +72,7 @@ impl Oracle {
             self.entries[old.said.message].shelved_on[self.pages[tab].device] |= is_gone;
         }
         for old in before.iter().filter(|old| !after.contains(old)) {
-            self.check_kept(tab, old, &before, &after);
+            self.check_kept(tab, old, &after);
         }
         self.pages[tab].shown[thread] = after;
         self.note_done_removals(tab, thread, &before);
@@ -91,7 +91,6 @@ impl Oracle {
         } else if is_at_home {
             entry.confirmed.get_or_insert(at);
         }
-        entry.was_shown = true;
         entry.is_unnamed |= !shown.id.starts_with('r');
         // Of a reply, `onDevice` says only that there is a copy, which may be an interval behind.
         let is_vouched_for = match entry.prompt() {
@@ -127,21 +126,14 @@ impl Oracle {
         }
     }
 
-    fn check_kept(&mut self, tab: usize, old: &Glimpse, before: &[Glimpse], after: &[Glimpse]) {
+    fn check_kept(&mut self, tab: usize, old: &Glimpse, after: &[Glimpse]) {
         let message = old.said.message;
         let entry = &self.entries[message];
         let namesakes = || after.iter().filter(|new| new.said.message == message);
-        let was_double = before.iter().filter(|it| it.said.message == message).count() > 1;
         let is_missing = self.missing_words(tab, message) != 0;
         let may_lack_steps = has_hole(old.said.words) || self.config.can.recover_reply;
         let breach = match namesakes().find(|new| new.id == old.id).or(namesakes().next()) {
             _ if self.may_take_row(message) => return,
-            // Two copies have become one.
-            Some(new)
-                if was_double && new.id != old.id && covers(new.said.words, old.said.words) =>
-            {
-                return;
-            }
             // Where its steps cannot be told apart, the last one looks like a light rewrite.
             Some(new)
                 if self.setup.does(Habit::LastStepOnly)

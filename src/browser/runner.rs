@@ -48,7 +48,7 @@ impl Runner {
         let runner = Rc::new(Self {
             host,
             calls: OpenCalls::default(),
-            tabs: Tabs::new(account, machine.tab(), memory.is_none()),
+            tabs: Tabs::new(account, memory.is_none()),
             machine: RefCell::new(machine),
             journal: Journal::new(account, memory),
             handover: Handover::new(),
@@ -81,9 +81,6 @@ impl Runner {
         let effects = self.machine.borrow_mut().handle(now, input);
         self.effects.borrow_mut().extend(effects);
         self.set_timer(now.steady);
-        // Before the effects, so that the lock is asked for before any write names this tab.
-        let is_working = self.machine.borrow().is_working();
-        self.tabs.show_presence(is_working);
         self.announce_patches();
         while let Some(effect) = self.next_effect() {
             self.run(effect);
@@ -142,15 +139,14 @@ impl Runner {
                 this.use_journal(effect);
             }
             Effect::Broadcast(news) => self.tabs.broadcast(&news),
+            Effect::Unlock(lock) => self.tabs.unlock(lock),
             _ if self.is_disposed.get() => {}
             Effect::ListJournal => this.use_journal(effect),
-            Effect::AwaitExit { thread_id, tab, generation } => spawn_local(async move {
-                if let Some(exit) = this.tabs.exit_of(tab)
-                    && JsFuture::from(exit).await.is_ok()
-                {
-                    this.dispatch(Input::Thread(&thread_id, ThreadInput::HolderGone(generation)));
-                }
-            }),
+            Effect::Lock { thread_id, lock, steals } => {
+                let id = thread_id.clone();
+                let tell = move |it| this.dispatch(Input::Thread(&id, ThreadInput::Lock(lock, it)));
+                self.tabs.lock(&thread_id, lock, steals, Rc::new(tell));
+            }
             Effect::RenewAuth => spawn_local(async move {
                 let is_renewed = JsFuture::from(this.host.renew_auth()).await == Ok(true.into());
                 this.dispatch(Input::Renewed(is_renewed));

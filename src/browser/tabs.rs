@@ -1,17 +1,16 @@
-//! The account's other tabs: a channel to them, and a lock whose release tells that one has gone.
-//!
-//! Both only save time. Without them a tab still learns everything from the journal.
+//! The account's other tabs: a channel to them, and a Web Lock for each thread.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
+use std::rc::Rc;
 
 use gloo_events::EventListener;
-use js_sys::{Function, Object, Promise, Reflect, global};
+use js_sys::{Object, Promise, Reflect, global};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::{JsFuture, spawn_local};
-use web_sys::{AbortController, BroadcastChannel};
+use web_sys::{AbortController, AbortSignal, BroadcastChannel};
 
 use super::page::property;
-use crate::machine::TabId;
+use crate::machine::{LockEvent, LockId};
 
 #[wasm_bindgen]
 extern "C" {
@@ -23,21 +22,20 @@ extern "C" {
 }
 
 pub struct Tabs {
-    this_tab: TabId,
+    /// Of the channel, and the start of each lock's.
+    name: String,
+    shares_journal: bool,
     channel: RefCell<Option<BroadcastChannel>>,
-    /// Releases this tab's lock.
-    release: Cell<Option<Function>>,
-    /// Ends the waits for locks. Without it, none is asked for.
-    waits: Option<AbortController>,
+    /// Each lock that is held or asked for, with what ends that.
+    locks: RefCell<Vec<(LockId, AbortController)>>,
 }
 
 impl Tabs {
     /// A client that shares no journal has no other tabs, and a channel would keep Node running.
-    pub fn new(account: &str, this_tab: TabId, shares_journal: bool) -> Self {
-        let open = || BroadcastChannel::new(&["replykeep ", account].concat()).ok();
-        let channel = RefCell::new(shares_journal.then(open).flatten());
-        let waits = AbortController::new().ok().filter(|_| shares_journal);
-        Self { this_tab, channel, release: Cell::new(None), waits }
+    pub fn new(account: &str, shares_journal: bool) -> Self {
+        let name = ["replykeep ", account].concat();
+        let channel = shares_journal.then(|| BroadcastChannel::new(&name).ok()).flatten();
+        Self { name, shares_journal, channel: RefCell::new(channel), locks: RefCell::default() }
     }
 
     pub fn listen(&self, hear: impl Fn(&str) + 'static) -> Option<EventListener> {
@@ -52,45 +50,60 @@ impl Tabs {
         }
     }
 
-    /// The lock is held only while there is work, as it keeps a page out of the back/forward cache.
-    pub fn show_presence(&self, is_working: bool) {
-        match self.release.take() {
-            Some(release) if is_working => self.release.set(Some(release)),
-            Some(release) => _ = release.call0(&JsValue::NULL),
-            None if is_working => {
-                let released = Promise::new(&mut |resolve, _| self.release.set(Some(resolve)));
-                if let Some(held) = self.hold(self.this_tab, "exclusive", released.into()) {
-                    // Awaited only so that a refusal is not left unhandled.
-                    spawn_local(async { _ = JsFuture::from(held).await });
-                }
-            }
-            None => {}
-        }
+    pub fn lock(&self, thread: &str, lock: LockId, steals: bool, tell: Rc<dyn Fn(LockEvent)>) {
+        let manager = property(&property(&global(), "navigator"), "locks");
+        let has_locks = self.shares_journal && manager.is_object();
+        let Some(ender) = AbortController::new().ok().filter(|_| has_locks) else {
+            return tell(LockEvent::Unsupported);
+        };
+        // The length keeps one account's thread from having the name of another's.
+        let name = format!("{} {thread} {}", self.name, thread.len());
+        spawn_local(hold(manager.unchecked_into(), name, steals, ender.signal(), tell));
+        self.locks.borrow_mut().push((lock, ender));
     }
 
-    /// Resolves once that tab has let go of its lock.
-    pub fn exit_of(&self, tab: TabId) -> Option<Promise> {
-        self.hold(tab, "shared", JsValue::NULL)
+    pub fn unlock(&self, lock: LockId) {
+        self.locks.borrow_mut().retain(|(id, ender)| {
+            if *id == lock {
+                ender.abort();
+            }
+            *id != lock
+        });
     }
 
     pub fn close(&self) {
-        self.show_presence(false);
-        if let Some(waits) = &self.waits {
-            waits.abort();
-        }
+        self.locks.take().iter().for_each(|(_, ender)| ender.abort());
         if let Some(channel) = self.channel.take() {
             channel.close();
         }
     }
+}
 
-    /// Takes a tab's lock until a promise resolves. An insecure page has no locks.
-    fn hold(&self, tab: TabId, mode: &str, until: JsValue) -> Option<Promise> {
-        let locks = property(&property(&global(), "navigator"), "locks");
-        let locks: LockManager = locks.is_object().then_some(locks)?.unchecked_into();
+/// Tries for a lock, queues for it if it is taken, and keeps it until `end` is aborted.
+async fn hold(
+    manager: LockManager,
+    name: String,
+    steals: bool,
+    end: AbortSignal,
+    tell: Rc<dyn Fn(LockEvent)>,
+) {
+    let ended = Promise::new(&mut |resolve, _| end.set_onabort(Some(&resolve)));
+    let first = if steals { "steal" } else { "ifAvailable" };
+    for (option, value) in [(first, &JsValue::TRUE), ("signal", &end)] {
+        if end.aborted() {
+            return;
+        }
         let options = Object::new();
-        Reflect::set(&options, &"mode".into(), &mode.into()).ok()?;
-        Reflect::set(&options, &"signal".into(), self.waits.as_ref()?.signal().as_ref()).ok()?;
-        let granted = Closure::once_into_js(move || until);
-        Some(locks.request(&format!("replykeep tab {tab}"), &options, &granted))
+        _ = Reflect::set(&options, &option.into(), value);
+        let (ended, tell_now) = (ended.clone(), Rc::clone(&tell));
+        let answered = Closure::once_into_js(move |lock: JsValue| {
+            tell_now(if lock.is_null() { LockEvent::Taken } else { LockEvent::Granted });
+            if lock.is_null() { lock } else { ended.into() }
+        });
+        if let Err(error) = JsFuture::from(manager.request(&name, &options, &answered)).await {
+            // A sandboxed frame has the interface, and refuses every request.
+            let is_stolen = property(&error, "name") == "AbortError";
+            return tell(if is_stolen { LockEvent::Stolen } else { LockEvent::Unsupported });
+        }
     }
 }

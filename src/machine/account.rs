@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::journal::Work;
-use super::tabs::{Activity, News};
+use super::tabs::News;
 use super::thread::Thread;
 use super::{Callback, Code, Effect, Failure, Machine, Millis, Record, RecordKey, ThreadInput};
 use crate::content::{Json, UiMessage};
@@ -86,9 +86,13 @@ impl Machine {
             return;
         }
         for (id, record) in records {
-            let Some(work): Option<Work> = record.parse().filter(|_| record.key.is_listed()) else {
-                continue;
-            };
+            if record.key.is_listed() && !record.key.is_work() {
+                self.visit(id, ThreadInput::Tick, |thread, env| {
+                    record.parse().into_iter().for_each(|entry| thread.inbox.receive(env, entry));
+                });
+            }
+            let work = Some(record).filter(|it| it.key.is_work()).and_then(Record::parse);
+            let Some(work): Option<Work> = work else { continue };
             if self.index_of(id).is_none() {
                 self.env.list(id, &work);
             }
@@ -100,7 +104,7 @@ impl Machine {
             if summary.backend == self.env.config.backend {
                 self.shelf.note(id, summary.spare, summary.used);
                 if summary.unsettled {
-                    self.visit(id, ThreadInput::Tick, |thread, _| thread.tabs.wish(Activity::Idle));
+                    self.visit(id, ThreadInput::Tick, |thread, _| thread.tabs.want());
                 }
             }
             if summary.only_here != Some(false) && self.account.is_taking_stock() {

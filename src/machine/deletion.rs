@@ -9,7 +9,6 @@ use super::calls::Purpose;
 use super::env::Env;
 use super::errands::{Errand, Task};
 use super::journal::Work;
-use super::message::Origin;
 use super::reading::Reach;
 use super::removal::trace_of;
 use super::rows::{Page, Row};
@@ -33,6 +32,10 @@ pub struct Deletions {
 }
 
 impl Deletions {
+    pub fn count(&self) -> u32 {
+        self.count
+    }
+
     pub fn is_none(&self) -> bool {
         *self == Self::default()
     }
@@ -96,6 +99,9 @@ impl Thread {
         self.call_off_scout(env);
         self.call_off_read(env);
         let messages = self.tree.split_off(0);
+        // Their last events may come after the thread has been begun again.
+        let keys = messages.iter().filter_map(|message| message.header.turn_key.clone());
+        keys.for_each(|key| self.pushes.remember_ended(key));
         self.tree.dropped.extend(messages.iter().map(|message| message.id().to_owned()));
         self.tree.dropped.extend(self.journal.take_unreadable());
         (self.error, self.title) = (None, None);
@@ -170,22 +176,10 @@ impl Thread {
         }
     }
 
-    /// Follows another tab's deletion or new beginning. This comes before its messages are merged.
-    pub(super) fn merge_deletion(&mut self, env: &mut Env, base: &Work, is_first_load: bool) {
-        let (deleted, deletions) =
-            (self.journal.work().deleted, self.journal.work().deletions.clone());
-        if is_first_load {
-            // A prompt does not wait for the journal to load, and is newer than any deletion in it.
-            let has_prompt = self.tree.iter().any(|it| it.header.origin == Origin::Own);
-            self.is_deleted |= deleted && !has_prompt;
-        } else if deletions.count > self.deletions.count || (deleted && !base.deleted) {
-            self.empty(env);
-            self.is_deleted = deleted;
-        } else if base.deleted && !deleted && deletions.count == self.deletions.count {
-            self.is_deleted = false;
-        }
-        if deletions != base.deletions && deletions.count >= self.deletions.count {
-            self.deletions = deletions;
-        }
+    /// Another tab has deleted the thread, and could not say so in the journal.
+    pub(super) fn repeat_deletion(&mut self, env: &mut Env, theirs: &Work) {
+        self.empty(env);
+        let count = self.deletions.count.saturating_add(1);
+        self.deletions = Deletions { count, ..theirs.deletions.clone() };
     }
 }

@@ -3,10 +3,11 @@
 use serde::Serialize;
 
 use super::turn::Posted;
-use super::{BackfillProgress, Callback, Notice, Record, Report, TabId, Write};
+use super::{BackfillProgress, Callback, Notice, Record, Report, Write};
 use crate::content::{Json, UiMessage};
 
 pub type CallId = u32;
+pub type LockId = u32;
 
 #[derive(Clone, Debug)]
 pub enum Effect {
@@ -33,12 +34,14 @@ pub enum Effect {
     PurgeJournal(Record),
     /// Tells the account's other tabs.
     Broadcast(String),
-    /// Waits until that tab has closed, or is no longer working.
-    AwaitExit {
+    /// Asks for the thread's lock, and queues for it if it is taken, or takes it from its holder.
+    Lock {
         thread_id: String,
-        tab: TabId,
-        generation: i64,
+        lock: LockId,
+        steals: bool,
     },
+    /// Lets go of a lock, or leaves its queue.
+    Unlock(LockId),
     RenewAuth,
     /// Nothing of the account may stay on screen.
     LoggedOut,

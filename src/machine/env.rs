@@ -32,6 +32,8 @@ pub struct Env {
     pub is_cut: bool,
     pub is_closing: bool,
     pub tab: TabId,
+    /// False once the browser has said that it has no Web Locks.
+    pub has_locks: bool,
     pub renewal: Renewal,
     /// The mark of the account's last logout.
     pub logout: Option<String>,
@@ -43,6 +45,7 @@ pub struct Env {
     is_temporary: bool,
     rng: fastrand::Rng,
     last_call: CallId,
+    last_number: u32,
 }
 
 impl Env {
@@ -53,6 +56,7 @@ impl Env {
             is_cut: false,
             is_closing: false,
             tab: rng.u32(1..),
+            has_locks: true,
             renewal: Renewal::default(),
             logout: None,
             other_config: config.without_store(),
@@ -67,6 +71,7 @@ impl Env {
             next_deadline: None,
             rng,
             last_call: 0,
+            last_number: 0,
         }
     }
 
@@ -117,6 +122,16 @@ impl Env {
     pub fn next_call(&mut self) -> CallId {
         self.last_call = self.last_call.wrapping_add(1);
         self.last_call
+    }
+
+    /// For this tab's locks, entries and drafts.
+    pub fn next_number(&mut self) -> u32 {
+        self.last_number = self.last_number.wrapping_add(1);
+        self.last_number
+    }
+
+    pub fn last_number(&self) -> u32 {
+        self.last_number
     }
 
     pub fn new_id(&mut self) -> String {

@@ -169,30 +169,6 @@ impl Thread {
         });
     }
 
-    /// `base` is what the journal held when this tab last saw it.
-    pub(super) fn merge_errands(&mut self, env: &Env, base: &[Errand], theirs: Vec<Errand>) {
-        let has =
-            |errands: &[Errand], it: &Errand| errands.iter().any(|other| other.task == it.task);
-        // Their order and times stand, or each tab would write its own over the other's for ever.
-        let mut ours = std::mem::take(&mut self.errands);
-        for mut errand in theirs {
-            // A turn that was stopped before its first word leaves no other trace.
-            if let Task::Cancel { turn_key: Some(key), .. } = &errand.task {
-                self.pushes.remember_ended(key.clone());
-            }
-            errand.since.rebase(env.now);
-            match ours.iter().position(|it| it.task == errand.task) {
-                Some(same) => {
-                    self.errands.push(Errand { since: errand.since, ..ours.remove(same) })
-                }
-                None if has(base, &errand) => {}
-                None => self.errands.push(errand),
-            }
-        }
-        ours.retain(|errand| !has(base, errand));
-        self.errands.append(&mut ours);
-    }
-
     pub(super) fn wake_errands(&mut self, env: &Env) {
         self.errands
             .retain(|it| !(it.is_cancel() && it.call.is_none() && env.outlasts_turn(it.since)));

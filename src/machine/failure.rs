@@ -46,6 +46,11 @@ impl Failure {
         Self { code, message: message.into(), retry_after_ms, origin, status, has_truncated }
     }
 
+    /// Without the handle that means something only in its own tab.
+    pub(super) fn for_other_tabs(&self) -> Self {
+        Self { origin: None, ..self.clone() }
+    }
+
     pub(super) fn storage_hangs() -> Self {
         Self::new(Code::Storage, "The device's storage does not answer.")
     }

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::{AccountCommand, BackfillTurn, CallId, Failure, Record, Wanted, Written};
+use super::{AccountCommand, BackfillTurn, CallId, Failure, LockId, Record, Wanted, Written};
 use crate::content::{Json, Object, UiMessage};
 
 #[derive(Debug)]
@@ -55,9 +55,18 @@ pub enum ThreadInput<'a> {
     JournalGlimpsed(Vec<Record>),
     JournalLoaded(Result<Vec<Record>, Failure>),
     JournalWritten(u32, Written),
-    /// The tab that held the lease at this generation has closed, or has no more work.
-    HolderGone(i64),
+    Lock(LockId, LockEvent),
     Tick,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum LockEvent {
+    /// Another tab has it, and this one is in the queue.
+    Taken,
+    Granted,
+    Stolen,
+    /// There are no locks, as on an insecure page.
+    Unsupported,
 }
 
 impl ThreadInput<'_> {

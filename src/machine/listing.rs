@@ -59,7 +59,7 @@ impl Env {
     }
 
     pub fn list_written(&mut self, thread_id: &str, records: &[Record]) {
-        let work = records.iter().find(|record| record.key.is_listed()).and_then(Record::parse);
+        let work = records.iter().find(|record| record.key.is_work()).and_then(Record::parse);
         work.inspect(|work| self.list(thread_id, work));
     }
 }

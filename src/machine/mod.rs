@@ -49,11 +49,11 @@ mod view;
 pub use account::{AccountCommand, Report, Unsaved};
 pub use backfill::{BackfillProgress, BackfillTurn, Obstacle, Unplaced};
 pub use config::{Abilities, Config, Facts, History, Keeping, Regenerate, SavedBy, Settings};
-pub use effect::{CallId, Effect, Request, Trigger};
+pub use effect::{CallId, Effect, LockId, Request, Trigger};
 pub use env::stable_hash;
 pub use failure::{Code, Failure};
 pub use hooks::{Callback, Wanted};
-pub use input::{Answer, Command, Input, Push, Signal, ThreadInput};
+pub use input::{Answer, Command, Input, LockEvent, Push, Signal, ThreadInput};
 pub use inspection::{Job, Step, Wait};
 pub use journal::{
     FORMAT_VERSION, GLIMPSE_LENGTH, LONGEST_UNGLIMPSED, Record, RecordKey, Write, Written,
@@ -146,19 +146,9 @@ impl Machine {
         patches
     }
 
-    /// The name by which other tabs know this one.
-    pub fn tab(&self) -> TabId {
-        self.env.tab
-    }
-
-    /// Whether other tabs should take over if this one were to close.
-    pub fn is_working(&self) -> bool {
-        self.threads.iter().any(|thread| thread.is_relied_on(&self.env))
-    }
-
     /// Whether closing the page now would lose nothing.
     pub fn is_safe_to_leave(&self) -> bool {
-        self.threads.iter().all(Thread::is_safe_to_leave)
+        self.threads.iter().all(|thread| thread.is_safe_to_leave(&self.env))
     }
 
     fn drop_dispensable(&mut self) {
@@ -208,7 +198,7 @@ impl Machine {
             ThreadInput::JournalGlimpsed(_)
             | ThreadInput::JournalLoaded(_)
             | ThreadInput::JournalWritten(..)
-            | ThreadInput::HolderGone(_) => self.index_of(id),
+            | ThreadInput::Lock(..) => self.index_of(id),
             _ if opens => Some(self.open_for_host(id)),
             _ => self.stand_in_for(id).or(self.index_of(id)),
         };
@@ -244,7 +234,8 @@ impl Machine {
             News::LoggedOut(_) => return self.end_session(),
             News::Purged => return self.env.effects.push(Effect::ListJournal),
             News::Wrote(change) => (change.thread.clone(), change.unsettled),
-            News::Ask(thread) | News::Here { thread, .. } => (thread.clone(), false),
+            News::Ask(question) => (question.thread.clone(), !question.entries.is_empty()),
+            News::Here(offer) => (offer.thread.clone(), false),
         };
         if self.index_of(&id).map_or(leaves_work, |index| !self.threads[index].is_temporary) {
             self.visit(&id, ThreadInput::Tick, |thread, env| thread.hear(env, news));

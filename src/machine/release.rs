@@ -9,7 +9,8 @@ impl Thread {
     /// Closes it if the host has released it and all its work is done. The patch says so.
     pub(super) fn close_if_released(&mut self, env: &Env) -> Option<Patch> {
         let is_wanted = !self.is_released || self.is_attended || self.is_temporary;
-        if is_wanted || self.is_busy(env) || !self.is_safe_to_leave() || self.has_unkept_extras() {
+        if is_wanted || self.is_busy(env) || !self.is_safe_to_leave(env) || self.has_unkept_extras()
+        {
             return None;
         }
         self.is_open = false;
@@ -27,7 +28,8 @@ impl Thread {
             && self.turns.is_empty()
             && self.calls.is_empty()
             && self.commands.is_empty()
-            && self.journal.is_at_rest();
+            && self.journal.is_at_rest()
+            && (self.tabs.is_idle() || self.journal.is_disabled());
         !is_idle || self.is_unsettled() || self.is_served() || self.awaits_host(env)
     }
 }

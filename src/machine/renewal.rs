@@ -55,7 +55,7 @@ impl Thread {
         let is_wanted = match &call.purpose {
             Purpose::Save { id, .. } => {
                 let is_writing = self.tree.find(id).is_some_and(|it| it.stage() == Stage::Writing);
-                is_writing && self.tabs.is_working
+                is_writing && self.tabs.is_owner()
             }
             _ => true,
         };

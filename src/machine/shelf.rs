@@ -48,7 +48,8 @@ impl Machine {
     pub(super) fn keep_budget(&mut self) {
         for (id, allowance) in self.shelf.cuts(self.env.config.settings.device_budget_bytes) {
             self.visit(&id, ThreadInput::Tick, |thread, _| {
-                thread.journal.allowance = Some(allowance)
+                thread.journal.allowance = Some(allowance);
+                thread.tabs.want();
             });
         }
     }

@@ -14,7 +14,7 @@ use super::list::List;
 use super::listing::Listing;
 use super::message::Message;
 use super::reading::{Reach, Reading};
-use super::tabs::{Activity, Tabs};
+use super::tabs::{Inbox, Tabs};
 use super::tree::Tree;
 use super::turn::{Pushes, Turn};
 use super::view::View;
@@ -35,6 +35,7 @@ pub struct Thread {
     pub reading: Reading,
     pub journal: Journal,
     pub tabs: Tabs,
+    pub inbox: Inbox,
     pub view: View,
     pub error: Option<(Source, Failure)>,
     /// Whether to ask the server if a turn is running that we know nothing of.
@@ -126,16 +127,21 @@ impl Thread {
 
     /// Whether nothing would be missed if it were dropped from memory.
     pub fn is_dispensable(&self) -> bool {
-        !self.is_open && self.journal.is_at_rest() && !self.is_served() && !self.is_unsettled()
+        let is_idle = self.journal.is_at_rest() && self.tabs.is_idle();
+        !self.is_open && is_idle && !self.is_served() && !self.is_unsettled()
     }
 
-    pub fn is_safe_to_leave(&self) -> bool {
+    pub fn is_safe_to_leave(&self, env: &Env) -> bool {
+        // All that a mirror has of its own is in its entries, and in any stream that it has open.
+        if !self.tabs.is_owner() && !self.journal.is_draft() && self.inbox.is_stored(env) {
+            return !self.has_stream() && self.hooks.claims.is_empty();
+        }
         let is_exposed = |it: &Message| {
             let would_be_lost = it.is_visible() && !it.is_confirmed() && !it.body.is_blank();
             let would_return = it.stage() == Stage::Released && it.device.exists();
             (would_be_lost || would_return) && !it.is_journaled()
         };
-        let has_stream = self.tabs.is_working && self.has_started_turn();
+        let has_stream = self.has_stream() || (self.tabs.is_owner() && self.has_started_turn());
         let work = self.journal.work();
         let may_be_stored = self.journal.generation() != 0 || self.journal.is_unread();
         let would_forget = self.errands.len() > work.errands.len()
@@ -156,9 +162,12 @@ impl Thread {
     pub fn shut_down(&mut self, env: &mut Env) {
         self.retire_turns(env, &|_| true);
         self.hang_up_on(env, |_| true);
+        self.tabs.unlock(env);
     }
 
     pub fn handle(&mut self, env: &mut Env, input: ThreadInput) {
+        let is_of_stream = matches!(input, ThreadInput::Bytes(..) | ThreadInput::Event(..));
+        self.inbox.has_streamed |= is_of_stream && !self.tabs.is_owner() && self.has_stream();
         let touched = self.learn(env, input);
         self.view.touch(touched);
         if let Touched::Reply(_) = touched
@@ -193,7 +202,7 @@ impl Thread {
             ThreadInput::JournalWritten(number, result) => {
                 self.journal_written(env, number, result);
             }
-            ThreadInput::HolderGone(generation) => self.holder_left(generation),
+            ThreadInput::Lock(lock, event) => self.lock_changed(env, lock, event),
             ThreadInput::Tick => {}
         }
         Touched::Anything
@@ -205,23 +214,28 @@ impl Thread {
         self.time_out_calls(env);
         self.advance_loading(env);
         if self.journal.is_out_of_the_way() {
+            self.run_entries(env);
             self.run_waiting_commands(env);
             self.advance_answers();
-            self.expire_missing(env);
-            self.advance_lease(env);
+            self.advance_role(env);
             self.advance_watch(env);
-            if self.tabs.is_working {
+            if self.is_working(env) {
                 self.advance_work(env);
             }
             self.retire_ended_turns(env);
             self.advance_deletion(env);
-            self.advance_searches(env);
             self.advance_contact(env);
             self.advance_reading(env);
+            if self.seek_lock(env) {
+                return self.advance(env);
+            }
+            self.advance_inbox(env);
         }
+        self.note_workload(env);
         self.advance_journal(env);
         self.release_calls(env);
         self.release_claims(env);
+        self.release_lock(env);
         self.advance_listing(env);
         self.tally_backfill(env);
         self.settle_commands(env);
@@ -229,8 +243,9 @@ impl Thread {
         self.deadline = env.next_deadline.take();
     }
 
-    /// What only one tab at a time may do.
+    /// What only the owner does.
     fn advance_work(&mut self, env: &mut Env) {
+        self.expire_missing(env);
         self.release_pushes(env);
         self.advance_choices(env);
         self.advance_turns(env);
@@ -240,6 +255,8 @@ impl Thread {
         self.advance_outbox(env);
         self.sweep_rows(env);
         self.advance_errands(env);
+        self.retire_ended_turns(env);
+        self.advance_searches(env);
     }
 
     /// Joins the thread's room. Reads wait for that, so nothing can fall between the two.
@@ -265,9 +282,9 @@ impl Thread {
                 return self.journal.hurry(env);
             }
             Wake::Cut => return,
-            _ if !self.is_open => return self.tabs.wish(Activity::Idle),
+            _ if !self.is_open => return self.tabs.want(),
             Wake::Visible if self.is_attended || self.is_unsettled() => {
-                self.journal.verify();
+                self.journal.require_check();
                 self.refresh(env, Reach::Recent);
             }
             Wake::Visible => {}
@@ -275,8 +292,8 @@ impl Thread {
         }
         self.wants_watch |= wake == Wake::Connected;
         self.journal.retry_now();
-        self.has_woken = self.tabs.is_working;
-        if self.tabs.is_working {
+        self.has_woken = self.tabs.is_owner();
+        if self.has_woken {
             self.wake_turns(env, wake);
             self.wake_custody(env);
             self.wake_errands(env);
@@ -286,7 +303,7 @@ impl Thread {
     /// Catches up with the server: its rows, and any turn that it is running.
     pub(super) fn refresh(&mut self, env: &Env, reach: Reach) -> u32 {
         self.wants_scout |= env.config.facts.has_store() || self.ends_interrupted(env);
-        self.tabs.wish(Activity::Idle);
+        self.tabs.want();
         self.reading.retry_now();
         self.reading.request(env, reach)
     }

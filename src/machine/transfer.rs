@@ -37,7 +37,13 @@ pub struct ExportedMessage {
     pub message: UiMessage,
     /// Its place among the versions, its outcome and so on. Only `importThread` should read it.
     #[cfg_attr(test, ts(type = "unknown"))]
-    state: Header,
+    pub(super) state: Header,
+}
+
+impl Message {
+    pub(super) fn exported(&self) -> ExportedMessage {
+        ExportedMessage { message: (*self.body).clone(), state: self.header.clone() }
+    }
 }
 
 impl From<Row> for ExportedMessage {
@@ -67,28 +73,22 @@ impl Thread {
         {
             return Ok(());
         }
-        self.reconcile(
-            env,
-            rows,
-            Window {
-                number: Some(0),
-                began: env.now.steady,
-                has_older: true,
-                is_from_start: false,
-            },
-        );
-        if !has_store {
-            self.tree.iter_mut().for_each(|message| message.restore_custody(env));
+        self.take_old_rows(env, rows);
+        if !self.tabs.is_owner() {
+            self.post_leftovers(env, false);
         }
         Ok(())
     }
 
+    pub(super) fn take_old_rows(&mut self, env: &mut Env, rows: Vec<Row>) {
+        self.reconcile(env, rows, Window::of_old_rows(env));
+        if !env.config.facts.has_store() {
+            self.tree.iter_mut().for_each(|message| message.restore_custody(env));
+        }
+    }
+
     pub(super) fn export(&self, env: &Env, read: u32) -> ThreadExport {
         let is_kept = |it: &&Message| !it.is_placeholder() && it.header.place != Place::Deleted;
-        let export = |it: &Message| ExportedMessage {
-            message: (*it.body).clone(),
-            state: it.header.clone(),
-        };
         ThreadExport {
             replykeep: EXPORT_FORMAT,
             thread_id: Some(self.id.clone()),
@@ -96,7 +96,7 @@ impl Thread {
             whole: !self.journal.is_unread()
                 && !self.has_unreadable_rows()
                 && (!env.config.facts.has_store() || self.reading.has_succeeded(read)),
-            messages: self.tree.iter().filter(is_kept).map(export).collect(),
+            messages: self.tree.iter().filter(is_kept).map(Message::exported).collect(),
         }
     }
 

@@ -127,6 +127,17 @@ impl Tree {
         }
     }
 
+    /// Sorts by position. Of those that have none, the trimmed go first and the others last.
+    pub fn put_in_order(&mut self) {
+        let place = |it: &Message| match it.device.is_trimmed() {
+            true => it.header.position.unwrap_or(i64::MIN),
+            false => it.header.position.unwrap_or(i64::MAX),
+        };
+        if !self[self.dormant.saturating_sub(1)..].is_sorted_by_key(place) {
+            self.sort_by_key(place);
+        }
+    }
+
     /// Makes positions ascend, changing as few as it conveniently can.
     pub fn number(&mut self) {
         let (mut low, mut run_start) = (self.last_position(), self.dormant);

@@ -6,7 +6,7 @@
 
 use super::Outcome;
 use super::env::Env;
-use super::message::{Message, Place};
+use super::message::Place;
 use super::thread::Thread;
 
 impl Thread {
@@ -53,59 +53,6 @@ impl Thread {
             {
                 old.header.place = Place::Line;
                 old.guard(env);
-            }
-        }
-    }
-
-    /// One tab may have put a regeneration on the line while another saw it fail.
-    pub(super) fn align_versions(&mut self, env: &Env) {
-        for index in 0..self.tree.len() {
-            let message = &self.tree[index];
-            let has_failed =
-                !matches!(message.header.outcome, Outcome::Streaming | Outcome::Complete);
-            let mut replaced = message.header.replaces.iter().filter_map(|id| self.tree.find(id));
-            let old = replaced.find(|it| it.header.place != Place::Deleted);
-            let is_aside =
-                |old: &Message| matches!(&old.header.place, Place::Aside(id) if id == message.id());
-            if !old.is_some_and(is_aside) {
-                continue;
-            }
-            let has_yielded = matches!(&message.header.place, Place::Aside(id) if Some(id) == message.header.replaces.first());
-            if has_failed && (has_yielded || !message.is_confirmed()) {
-                self.reinstate_replaced(env, index);
-            } else if has_yielded {
-                self.supersede(index);
-            }
-        }
-    }
-
-    /// Two tabs may each have put a version of one message on the line. The later stays.
-    pub(super) fn untangle_versions(&mut self) {
-        for index in 0..self.tree.len() {
-            let message = &self.tree[index];
-            let Some(ours) = message.header.version.as_ref().filter(|_| message.is_visible())
-            else {
-                continue;
-            };
-            let is_rival = |it: &Message| {
-                it.is_on_line() && it.header.version.as_ref().is_some_and(|it| it.of == ours.of)
-            };
-            if let Some(rival) = self.tree[..index].iter().position(is_rival) {
-                let (id, old) = (message.id().to_owned(), &self.tree[rival]);
-                let tail = old.header.version.as_ref().map_or(&[][..], |it| &it.tail);
-                let mut losers = vec![old.id().to_owned()];
-                // What was sent meanwhile belongs to neither version, and stays.
-                for later in self.tree[rival + 1..index].iter().filter(|it| it.is_in_history()) {
-                    let is_in = |ids: &[String]| ids.iter().any(|id| id == later.id());
-                    let parent = later.header.parent.as_ref().filter(|_| later.is_reply());
-                    let goes = is_in(&message.header.replaces)
-                        || is_in(tail)
-                        || parent.is_some_and(|id| losers.contains(id));
-                    if goes && message.header.parent.as_deref() != Some(later.id()) {
-                        losers.push(later.id().to_owned());
-                    }
-                }
-                self.tree.set_aside(&losers, &id);
             }
         }
     }

@@ -353,6 +353,8 @@ impl Thread {
             || env.renewal.is_running()
             || self.reading.is_retrying()
             || self.turns.iter().any(Turn::is_reconnecting);
+        let is_mirrored = self.is_served() && self.tabs.is_shut_out();
+        let has_been_read = self.reading.has_ended_once() || is_mirrored;
         ThreadState {
             status: self.status(),
             connection: match (env.is_online(), is_reconnecting) {
@@ -360,7 +362,7 @@ impl Thread {
                 (true, true) => Connection::Reconnecting,
                 (true, false) => Connection::Online,
             },
-            loading: !(self.journal.is_out_of_the_way() && self.reading.has_ended_once()),
+            loading: !(self.journal.is_out_of_the_way() && has_been_read),
             has_older: self.reading.has_older,
             title: self.title.clone(),
             metadata: self.reading.metadata.clone(),

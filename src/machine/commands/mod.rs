@@ -3,17 +3,17 @@
 mod sending;
 
 use super::env::Env;
+use super::message::{Header, Message};
 use super::reading::Reach;
-use super::tabs::Activity;
 use super::thread::{Source, Thread};
 use super::turn::{Cause, Turn};
-use super::{Callback, Code, Command, Effect, Failure};
+use super::{Callback, Code, Command, Effect, Failure, Moment, TabId};
 use crate::content::Json;
 
 #[derive(Clone, Debug, Default)]
 pub struct Commands {
     /// Given before the device's copy of the thread had loaded.
-    waiting: Vec<(Command, u32)>,
+    waiting: Vec<(Command, Json, u32)>,
     running: Vec<(Until, u32)>,
 }
 
@@ -44,7 +44,7 @@ impl Commands {
 
     /// Whether a removal still waits for the journal to load.
     pub fn would_forget_removal(&self) -> bool {
-        self.waiting.iter().any(|(command, _)| command.is_removal())
+        self.waiting.iter().any(|(command, ..)| command.is_removal())
     }
 }
 
@@ -58,27 +58,35 @@ impl Command {
         use Command::*;
         matches!(self, Attend(_) | Release(_) | Hooks(_) | Seed(_) | Returned(_) | Decided { .. })
     }
+
+    /// Whether it changes the thread, and is no mere question of this tab's.
+    fn is_for_owner(&self) -> bool {
+        use Command::*;
+        !self.is_routine() && !matches!(self, Export | Refetch | LoadOlder | Backfill { .. })
+    }
 }
 
 impl Thread {
     pub(super) fn command(&mut self, env: &mut Env, json: &str, ticket: u32) {
-        let command = Json::read(json).unwrap_or_else(|cause| {
-            Command::Reject(invalid(format!("The argument is not valid: {cause}.")))
+        let read = Json::new(json).and_then(|json| Ok((json.parse()?, json)));
+        let (command, json) = read.unwrap_or_else(|cause| {
+            let problem = format!("The argument is not valid: {cause}.");
+            (Command::Reject(invalid(problem)), Json::default())
         });
         // These need nothing that the journal holds, and a prompt should be on screen at once.
         let can_run = self.journal.is_out_of_the_way()
             || command.is_routine()
             || matches!(command, Command::Send { edits: None, .. } | Command::Refetch);
         if can_run && self.commands.waiting.is_empty() {
-            self.run(env, command, ticket);
+            self.run(env, command, json, ticket);
         } else {
-            self.commands.waiting.push((command, ticket));
+            self.commands.waiting.push((command, json, ticket));
         }
     }
 
     pub(super) fn run_waiting_commands(&mut self, env: &mut Env) {
-        for (command, ticket) in std::mem::take(&mut self.commands.waiting) {
-            self.run(env, command, ticket);
+        for (command, json, ticket) in std::mem::take(&mut self.commands.waiting) {
+            self.run(env, command, json, ticket);
         }
     }
 
@@ -109,10 +117,10 @@ impl Thread {
         }
     }
 
-    fn run(&mut self, env: &mut Env, command: Command, ticket: u32) {
+    fn run(&mut self, env: &mut Env, command: Command, json: Json, ticket: u32) {
         if !command.is_routine() {
             self.clear_error(Source::Command);
-            self.tabs.wish(Activity::Working);
+            self.tabs.want();
             env.renewal.allow();
             self.contact.try_afresh();
         }
@@ -121,11 +129,55 @@ impl Thread {
             self.journal.insist();
         }
         self.used = env.now.wall;
-        let until = self.carry_out(env, command, ticket).unwrap_or_else(|failure| {
+        let is_posted = command.is_for_owner() && !self.tabs.is_owner();
+        let result = self.carry_out_quietly(env, command, ticket);
+        if is_posted && result.is_ok() {
+            self.inbox.post_command(env, json);
+        }
+        let until = result.unwrap_or_else(|failure| {
             self.report(env, Source::Command, failure);
             Until::Now
         });
         self.commands.running.push((until, ticket));
+    }
+
+    /// Runs the command of an entry, which that tab posted at that time.
+    pub(super) fn run_for(
+        &mut self,
+        env: &mut Env,
+        json: &Json,
+        tab: TabId,
+        at: Moment,
+    ) -> Result<(), Failure> {
+        let command: Command = json.parse().map_err(|cause| invalid(cause.to_string()))?;
+        let prompt = match &command {
+            Command::Send { message, .. } => Some(message.clone()),
+            _ => None,
+        };
+        let earlier: Vec<String> = self.turns.iter().map(|turn| turn.reply.clone()).collect();
+        let result = self.carry_out_quietly(env, command, 0).map(drop);
+        let turns = self.turns.iter_mut();
+        turns.filter(|turn| !earlier.contains(&turn.reply)).for_each(|turn| turn.credit(tab, at));
+        // Its tab has shown it, and the message that it was to edit has gone since.
+        if let (Err(failure), Some(prompt)) = (&result, prompt)
+            && self.tree.find(&prompt.id).is_none()
+        {
+            let unsent = Some(failure.message.clone());
+            self.tree.push(Message::new(prompt, Header { unsent, ..Header::default() }));
+        }
+        result
+    }
+
+    /// Only the owner's host hears of the turns that a command ends.
+    fn carry_out_quietly(&mut self, env: &mut Env, command: Command, ticket: u32) -> Outcome {
+        if self.tabs.is_owner() || !command.is_for_owner() {
+            return self.carry_out(env, command, ticket);
+        }
+        let wanted = std::mem::take(&mut self.hooks.wanted.finish);
+        let result = self.carry_out(env, command, ticket);
+        self.retire_ended_turns(env);
+        self.hooks.wanted.finish = wanted;
+        result
     }
 
     fn carry_out(&mut self, env: &mut Env, command: Command, ticket: u32) -> Outcome {

@@ -78,12 +78,9 @@ impl Message {
 }
 
 impl Thread {
-    /// Any tab may notice that a confirmed row has gone, and only it knows that it has.
     pub(in crate::machine) fn advance_searches(&mut self, env: &mut Env) {
         for index in self.tree.awake_range() {
-            if self.tabs.is_working || self.tree[index].is_confirmed() {
-                self.advance_search(env, index);
-            }
+            self.advance_search(env, index);
         }
     }
 

@@ -8,7 +8,7 @@ use crate::machine::message::{Header, Message};
 
 #[derive(Clone, Debug, Default)]
 pub struct DeviceCopy {
-    /// As last committed, which is what both this tab's changes and another's start from.
+    /// As last committed.
     pub(super) header: Option<Header>,
     /// How many records of edits follow its content.
     pub(super) edits: u32,
@@ -30,6 +30,10 @@ impl DeviceCopy {
     pub fn exists(&self) -> bool {
         self.header.is_some()
     }
+
+    pub fn is_trimmed(&self) -> bool {
+        self.is_trimmed
+    }
 }
 
 impl Message {
@@ -48,6 +52,11 @@ impl Message {
     pub(in crate::machine) fn is_at_rest_on_device(&self) -> bool {
         let is_moving = self.device.flight.is_some() || self.device.is_trimmed;
         self.is_journaled() && !is_moving && !self.has_new_header()
+    }
+
+    /// Whether the journal should have it, and does not as it is.
+    pub(in crate::machine) fn is_unwritten(&self) -> bool {
+        !self.device.is_trimmed && !self.is_at_rest_on_device()
     }
 
     /// Whether the journal has it whole, and knows that it is finished.

@@ -3,13 +3,13 @@
 //! Calls that change the server wait for the journal. If it fails or hangs they go ahead without
 //! it, and the view says that the device has no copy.
 //!
-//! Other tabs write to the same journal. So each write is refused unless it follows the last one
-//! that this tab has seen, and then the tab catches up, merges, and writes again.
+//! Only the thread's owner writes it, and each write is refused unless it follows the last one that
+//! its tab has seen.
 
-mod blend;
 mod copy;
+mod draft;
+mod follow;
 mod glimpse;
-mod merge;
 mod pieces;
 mod read;
 mod records;
@@ -20,8 +20,7 @@ mod write;
 use super::env::Env;
 use super::inspection::{Inspection, Next, Step, Wait};
 use super::message::Message;
-use super::tabs::{Change, Lease};
-
+use super::tabs::{Change, Receipt};
 use super::{Code, Effect, Failure, Millis, SaveState};
 use crate::content::Json;
 pub use copy::DeviceCopy;
@@ -42,7 +41,23 @@ pub struct Journal {
     flight: Option<Flight>,
     issued: u32,
     committed: u32,
+    /// The write that has to hold the thread as it was when a call was asked for.
     required: u32,
+    is_awaited: bool,
+    /// The write that has to be made, if only to see that it is not refused.
+    checked: u32,
+    /// Whether a write that was given up may have been committed.
+    is_in_doubt: bool,
+    /// Whether the copy has been replaced since this tab last took over.
+    is_fresh: bool,
+    /// The receipt of the draft that this copy is, or has gone on from.
+    draft: Option<Receipt>,
+    /// Why the tab that made that draft could not write it.
+    owners_failure: Option<Failure>,
+    /// A hash of this tab's last draft, when it may make the next, and whether a tab may lack it.
+    last_draft: Option<u64>,
+    next_draft: Millis,
+    is_draft_wanted: bool,
     generation: Option<(Generation, String)>,
     /// As last committed, by any tab.
     work: Work,
@@ -61,11 +76,16 @@ pub struct Journal {
 }
 
 #[derive(Clone, Debug)]
-struct Flight {
-    change: Change,
-    work: Work,
-    /// How many of the tree's dropped ids it removes.
-    dropped: usize,
+enum Flight {
+    Thread {
+        change: Change,
+        work: Box<Work>,
+        /// How many of the tree's dropped ids it removes.
+        dropped: usize,
+    },
+    /// This tab's entries, up to this number.
+    Entries(u32),
+    Check,
 }
 
 impl Journal {
@@ -96,8 +116,34 @@ impl Journal {
         &self.work
     }
 
-    pub fn lease_in_flight(&self) -> Option<Lease> {
-        self.flight.as_ref().map(|flight| flight.work.lease)
+    pub fn is_idle(&self) -> bool {
+        self.deadline.is_none() && !self.is_stale
+    }
+
+    pub fn is_draft(&self) -> bool {
+        self.draft.is_some()
+    }
+
+    pub fn draft(&self) -> Option<Receipt> {
+        self.draft.clone()
+    }
+
+    pub fn repeat_draft_unless(&mut self, received: Option<&Receipt>) {
+        let name = |it: &Receipt| (it.tab, it.number);
+        self.is_draft_wanted |= received.map(name) != self.draft.as_ref().map(name);
+    }
+
+    pub fn take_is_fresh(&mut self) -> bool {
+        std::mem::take(&mut self.is_fresh)
+    }
+
+    pub fn hear(&mut self, change: Change) {
+        self.heard.push(change);
+    }
+
+    /// Less than any generation if the journal has never been read.
+    pub fn known_generation(&self) -> i64 {
+        if self.is_loaded { self.generation() } else { -1 }
     }
 
     pub fn generation(&self) -> i64 {
@@ -106,7 +152,7 @@ impl Journal {
 
     /// Returns the number of the write that will hold the thread as it is now.
     pub fn require_write(&mut self) -> u32 {
-        self.required = self.issued + 1;
+        (self.required, self.is_awaited) = (self.issued + 1, true);
         self.required
     }
 
@@ -115,12 +161,22 @@ impl Journal {
         self.committed >= write || (self.has_failed() && env.now.steady < self.failure_expires)
     }
 
-    /// Finds out whether anything was written, or evicted, without our hearing of it.
-    pub fn verify(&mut self) {
-        match self.generation {
-            Some(_) => _ = self.require_write(),
-            None => self.is_stale |= self.deadline.is_none(),
-        }
+    /// Whether something has gone ahead of its write, for want of a journal, since this was asked.
+    pub fn take_bypassed(&mut self, env: &Env) -> bool {
+        self.is_past(env, self.required) && std::mem::take(&mut self.is_awaited) && self.has_failed()
+    }
+
+    /// Returns the number of a write that will show whether anything was written, or evicted,
+    /// without our hearing of it.
+    pub fn require_check(&mut self) -> u32 {
+        self.checked = self.issued + 1;
+        self.checked
+    }
+
+    /// The owner has written what this tab was waiting to.
+    pub fn waive_write(&mut self) {
+        self.issued = self.issued.max(self.required);
+        self.committed = self.committed.max(self.required);
     }
 
     /// Another tab has seen this generation.
@@ -133,6 +189,12 @@ impl Journal {
         let due = env.now.steady + env.config.settings.journal_interval_ms;
         let is_first = self.deltas_due.is_none();
         Some(*self.deltas_due.get_or_insert(due)).filter(|_| is_first)
+    }
+
+    /// Whether deltas have gathered for long enough.
+    pub fn take_deltas(&mut self, env: &mut Env) -> bool {
+        self.deltas_due.take_if(|due| env.reached(*due));
+        self.deltas_due.is_none()
     }
 
     /// The page may be about to be frozen or closed.
@@ -158,11 +220,13 @@ impl Journal {
 
     /// The save state of a message for which the device is the store.
     pub fn save_state(&self, message: &Message, env: &Env) -> (SaveState, Option<String>) {
-        match &self.failure {
+        let reason = self.failure.as_ref().or(self.owners_failure.as_ref());
+        let reason = reason.map(|it| it.message.clone());
+        match reason {
             _ if message.is_kept() => (SaveState::Confirmed, None),
             None => (SaveState::Pending, None),
-            Some(it) if self.is_retrying(env) => (SaveState::Retrying, Some(it.message.clone())),
-            Some(it) => (SaveState::Unsaved, Some(it.message.clone())),
+            _ if self.has_failed() && self.is_retrying(env) => (SaveState::Retrying, reason),
+            _ => (SaveState::Unsaved, reason),
         }
     }
 
@@ -179,7 +243,7 @@ impl Journal {
         }
     }
 
-    fn is_of_later_release(&self, id: &str) -> bool {
+    pub fn is_of_later_release(&self, id: &str) -> bool {
         self.unreadable.iter().any(|(it, is_later)| *is_later && it == id)
     }
 
@@ -195,7 +259,7 @@ impl Journal {
         self.failures < env.config.settings.max_attempts
     }
 
-    fn is_disabled(&self) -> bool {
+    pub fn is_disabled(&self) -> bool {
         self.failure.as_ref().is_some_and(|it| it.code == Code::Unsupported)
     }
 

@@ -1,10 +1,12 @@
 //! Making sense of records, whether all of a thread's or those of one write.
 
-use super::records::{CONTENT, GENERATION, Generation, HEADER, WORK, Work};
+use super::records::{CONTENT, GENERATION, Generation, HEADER, INBOX, WORK, Work};
 use super::{FORMAT_VERSION, Record, RecordKey};
 use crate::content::{Edit, Places, UiMessage};
-use crate::machine::Moment;
-use crate::machine::message::Header;
+use crate::machine::custody::Custody;
+use crate::machine::env::Env;
+use crate::machine::message::{Header, Message};
+use crate::machine::{Moment, Outcome, tabs};
 
 /// What the records say of one message.
 #[derive(Default)]
@@ -24,6 +26,7 @@ pub struct Findings {
     pub entries: Vec<(String, Entry)>,
     index_of: Places,
     pub work: Option<Work>,
+    pub inbox: Vec<tabs::Entry>,
     /// With its text, which is what a write expects, even if it cannot be read.
     pub generation: Option<(Generation, String)>,
     /// The messages that a write removed. `None` if these are all of the thread's records.
@@ -46,10 +49,12 @@ impl Findings {
         findings
     }
 
-    /// Whether these records say that the journal does not have this message.
-    pub fn lacks(&self, id: &str) -> bool {
-        let is_removed = self.removed.as_ref().is_none_or(|ids| ids.iter().any(|it| it == id));
-        is_removed && self.index_of.get(id).is_none()
+    /// Whether no owner has written any of them.
+    pub fn is_empty(&self) -> bool {
+        self.generation.is_none()
+            && self.entries.is_empty()
+            && self.unreadable.is_empty()
+            && self.work.is_none()
     }
 
     fn entry(&mut self, id: &str) -> &mut Entry {
@@ -80,11 +85,36 @@ impl Findings {
                 entry.header.as_mut()?.custody.since.rebase(now);
             }
             WORK => self.work = Some(record.parse()?),
+            INBOX => self.inbox.push(record.parse()?),
             GENERATION => {
                 self.generation = Some((record.parse().unwrap_or_default(), record.json.clone()));
             }
             _ => {}
         }
         Some(())
+    }
+}
+
+impl Entry {
+    /// Text whose header is damaged is still shown, as unsaved.
+    pub(super) fn into_message(self, env: &Env) -> Option<Message> {
+        let mut message = Message::new(self.content?, Header::default());
+        self.edits.into_iter().for_each(|edit| message.body.redo(edit));
+        message.body.unjournaled = Default::default();
+        (message.device.edits, message.device.bytes) = (self.sequence?, self.bytes);
+        message.device.header.clone_from(&self.header);
+        match self.header {
+            Some(header) => message.header = header,
+            None if message.body.is_blank() || !self.is_damaged => return None,
+            None => {
+                let is_cut = message.body.parts.iter().any(|part| part.is_streaming());
+                let header = &mut message.header;
+                header.outcome = if is_cut { Outcome::Interrupted } else { Outcome::Complete };
+                header.is_requested = true;
+                header.custody = Custody::in_doubt(env);
+                message.close_parts();
+            }
+        }
+        Some(message)
     }
 }

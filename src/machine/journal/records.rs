@@ -9,7 +9,7 @@ use crate::content::Json;
 use crate::machine::deletion::Deletions;
 use crate::machine::errands::Errand;
 use crate::machine::listing::Opening;
-use crate::machine::tabs::{Lease, TabId};
+use crate::machine::tabs::{Receipts, TabId};
 use crate::machine::turn::Turn;
 use crate::machine::{Failure, Millis};
 
@@ -20,6 +20,7 @@ pub(super) const HEADER: &str = "header";
 pub(super) const CONTENT: &str = "content";
 pub(super) const WORK: &str = "work";
 pub(super) const GENERATION: &str = "generation";
+pub(super) const INBOX: &str = "inbox";
 const LOGOUT: &str = "logout";
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -82,7 +83,11 @@ pub struct Work {
     pub revoked: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub title: Option<String>,
-    pub lease: Lease,
+    /// The tab that is at work on it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub owner: Option<TabId>,
+    #[serde(skip_serializing_if = "Receipts::is_empty")]
+    pub receipts: Receipts,
     pub summary: Summary,
 }
 
@@ -124,8 +129,10 @@ impl Write {
     /// placeholder. That is safe to do alone, and a full device may refuse anything more.
     pub fn removals(&self) -> Self {
         let is_removed =
-            |key: &&RecordKey| key.is_listed() || !self.put.iter().any(|it| it.key.id == key.id);
-        let clear = self.clear.iter().filter(is_removed).cloned().collect();
+            |key: &&RecordKey| key.is_work() || !self.put.iter().any(|it| it.key.id == key.id);
+        // An entry's text is nowhere else until the rest of the write is.
+        let clear =
+            self.clear.iter().filter(|key| key.kind != INBOX).filter(is_removed).cloned().collect();
         Self { expects: self.expects.clone(), clear, put: Vec::new() }
     }
 }
@@ -140,6 +147,10 @@ impl RecordKey {
         Self::new(LOGOUT, "")
     }
 
+    pub(in crate::machine) fn inbox(id: &str) -> Self {
+        Self::new(INBOX, id)
+    }
+
     /// Of the same message.
     pub fn content(&self) -> Self {
         Self::new(CONTENT, &self.id)
@@ -150,8 +161,12 @@ impl RecordKey {
         self.kind == LOGOUT
     }
 
-    /// Whether it is the one record by which its thread is listed.
+    /// Whether it says, with no load of its thread, what there is to do.
     pub fn is_listed(&self) -> bool {
+        self.is_work() || self.kind == INBOX
+    }
+
+    pub fn is_work(&self) -> bool {
         self.kind == WORK
     }
 }

@@ -3,7 +3,6 @@
 use super::read::{Entry, Findings};
 use super::{Flight, Record, Written, grace};
 use crate::machine::env::Env;
-use crate::machine::message::Message;
 use crate::machine::reading::Reach;
 use crate::machine::tabs::Change;
 use crate::machine::thread::{Source, Thread};
@@ -25,7 +24,10 @@ impl Thread {
         }
         if self.journal.deadline.is_none() {
             for change in std::mem::take(&mut self.journal.heard) {
-                self.follow_change(env, &change);
+                match &change.unwritten {
+                    Some(unwritten) => self.follow_draft(env, &change, unwritten),
+                    None => self.follow_change(env, &change),
+                }
             }
         }
         if (!self.journal.is_loaded || self.journal.is_stale) && self.journal.may_start(env) {
@@ -34,35 +36,28 @@ impl Thread {
         }
     }
 
-    pub(in crate::machine) fn hear_change(&mut self, change: Change) {
-        self.journal.heard.push(change);
-    }
-
     fn follow_change(&mut self, env: &mut Env, change: &Change) {
-        let journal = &mut self.journal;
+        let journal = &self.journal;
         let findings = Findings::of(&change.put, Some(&change.clear), env.now);
         let number = findings.generation.as_ref().map_or(0, |(it, _)| it.number);
         // A thread's first write is loaded, not believed: a logout may have purged it since.
         let is_next =
             journal.generation.as_ref().is_some_and(|it| change.follows.as_ref() == Some(&it.1));
-        // Edits and headers fit only the text that they were written for. If ours differs, we load.
+        // After an eviction the numbers start again, by a clock that may have been set back.
+        let is_news = number > journal.generation() || change.follows.is_none();
         let is_misfit = |(id, entry): &(String, Entry)| {
-            let is_edited = |ours: &Message| !ours.body.unjournaled.is_empty();
-            entry.content.is_none() && self.tree.find(id).is_none_or(is_edited)
+            entry.content.is_none() && self.tree.find(id).is_none_or(|it| !it.device.exists())
         };
-        let is_clear = findings.unreadable.is_empty() && !findings.entries.iter().any(is_misfit);
-        if journal.is_loaded && is_next && is_clear {
-            journal.is_stale = false;
-            let was_running = self.is_running();
-            self.merge(env, findings);
-            self.mirror_turn_error(was_running, change.error.clone());
+        let fits = findings.unreadable.is_empty() && !findings.entries.iter().any(is_misfit);
+        let is_level = journal.is_loaded && !journal.is_draft() && !self.tabs.is_owner();
+        if is_news {
+            self.mirror_turn_error(change.error.as_ref());
+        }
+        if is_next && fits && is_level && !self.is_ahead(env) {
+            self.journal.is_stale = false;
+            self.follow_write(env, findings);
         } else {
-            // After an eviction the numbers start again, by a clock that may have been set back.
-            let is_news = number > journal.generation();
-            journal.is_stale |= is_news || change.follows.is_none();
-            if let Some(work) = findings.work.filter(|_| is_news) {
-                self.note_starts(&work.turns);
-            }
+            self.journal.is_stale |= is_news;
         }
     }
 
@@ -81,29 +76,35 @@ impl Thread {
             Ok(records) => Findings::of(&records, None, env.now),
             Err(failure) => return self.journal_failed(env, failure),
         };
-        let is_late = !journal.is_loaded && journal.has_failed();
+        let (was_loaded, is_late) = (journal.is_loaded, !journal.is_loaded && journal.has_failed());
         if is_late && self.is_open {
             self.reading.request(env, Reach::Recent);
         }
-        // A write that we gave up on was committed after all, and all since is still to be written.
         let is_ours = findings.generation.as_ref().is_some_and(|(it, _)| it.by == env.tab);
-        if journal.is_loaded && is_ours {
+        if findings.is_empty() {
+            if journal.generation.is_some() {
+                self.refill_journal();
+            }
+            self.inbox.receive_stored(env, findings.inbox);
+        } else if was_loaded
+            && findings.generation.is_some()
+            && findings.generation == journal.generation
+        {
+            self.inbox.receive_stored(env, findings.inbox);
+        } else if is_ours && journal.is_in_doubt {
+            // A write that we gave up on was committed after all, and all since is still to be written.
             journal.generation = findings.generation;
             journal.work = findings.work.unwrap_or_default();
             journal.require_write();
+            self.inbox.receive_stored(env, findings.inbox);
         } else {
-            self.merge(env, findings);
+            self.replace_copy(env, findings, None);
         }
         if self.refusal.is_some() {
             return;
         }
         // What the last page gave up on was not there to be woken when this one began.
-        if is_late {
-            self.has_woken = self.tabs.is_working;
-            if self.has_woken {
-                self.wake_custody(env);
-            }
-        }
+        self.has_woken &= !is_late;
         (self.journal.is_loaded, self.journal.is_stale) = (true, false);
         self.journal_worked(env);
         // Writing could undo work that we cannot read.
@@ -120,11 +121,13 @@ impl Thread {
         if !journal.is_loaded || journal.is_stale || !journal.may_start(env) {
             return;
         }
-        let Some((write, work)) = self.gather_write(env) else { return self.journal_worked(env) };
-        let change = Change::of(&write, self.turn_error());
+        let gathered = match self.tabs.may_write() {
+            true => self.gather_write(env),
+            false => self.gather_entries(env),
+        };
+        let Some((write, flight)) = gathered else { return self.journal_worked(env) };
         let journal = &mut self.journal;
-        journal.issued += 1;
-        journal.flight = Some(Flight { change, work, dropped: self.tree.dropped.len() });
+        (journal.issued, journal.flight) = (journal.issued + 1, Some(flight));
         let (thread_id, number) = (self.id.clone(), journal.issued);
         journal.start(env, Effect::WriteJournal { thread_id, number, write });
     }
@@ -152,17 +155,27 @@ impl Thread {
     }
 
     fn write_committed(&mut self, env: &mut Env) {
-        let Some(Flight { change, work, dropped }) = self.journal.flight.take() else { return };
-        let generation = change.put.last().and_then(|it| Some((it.parse()?, it.json.clone())));
-        (self.journal.generation, self.journal.work) = (generation, work);
-        // News that is this old does not show that the lease is still ours.
-        if !self.journal.is_overdue && self.journal.deadline > Some(env.now.steady) {
-            self.journal.committed = self.journal.issued;
+        let journal = &mut self.journal;
+        // News that is this old does not show that the thread is still ours.
+        if !journal.is_overdue && journal.deadline > Some(env.now.steady) {
+            journal.committed = journal.issued;
         }
-        self.tree.dropped.drain(..dropped.min(self.tree.dropped.len()));
-        self.tree.awake_mut().iter_mut().for_each(|message| message.write_committed());
+        match journal.flight.take() {
+            Some(Flight::Thread { change, work, dropped }) => {
+                let generation =
+                    change.put.last().and_then(|it| Some((it.parse()?, it.json.clone())));
+                (journal.generation, journal.work) = (generation, *work);
+                (journal.draft, journal.owners_failure, journal.is_in_doubt) = (None, None, false);
+                self.tree.dropped.drain(..dropped.min(self.tree.dropped.len()));
+                self.inbox.spent.retain(|key| !change.clear.contains(key));
+                self.tree.awake_mut().iter_mut().for_each(|message| message.write_committed());
+                self.inbox.note_settled(&journal.work.receipts);
+                self.announce(env, change);
+            }
+            Some(Flight::Entries(last)) => self.inbox.note_stored(env, last),
+            Some(Flight::Check) | None => {}
+        }
         self.journal_worked(env);
-        self.announce(env, change);
     }
 
     fn journal_worked(&mut self, env: &mut Env) {
@@ -179,8 +192,9 @@ impl Thread {
         self.tree.awake_mut().iter_mut().for_each(|message| message.write_lost(true));
         let journal = &mut self.journal;
         // Only a write can show whether this one was committed.
-        if journal.flight.take().is_some() {
+        if let Some(Flight::Thread { .. }) = journal.flight.take() {
             journal.require_write();
+            journal.is_in_doubt = true;
         }
         // A page that was frozen hears of a failure late.
         let failed_by = journal.deadline.take().unwrap_or(Millis::MAX).min(env.now.steady);
@@ -189,9 +203,13 @@ impl Thread {
             if is_missing { Millis::MAX } else { failed_by + env.config.settings.backoff_max_ms };
         journal.failures = if is_missing { u32::MAX } else { journal.failures.saturating_add(1) };
         journal.retry_at = env.backoff(journal.failures, None).min(journal.failure_expires);
-        journal.failure = Some(failure.clone());
+        let is_news = journal.failure.replace(failure.clone()).is_none();
         if self.is_open || journal.is_of_later_release("") {
             self.report(env, Source::Journal, Failure { code: Code::Storage, ..failure });
+        }
+        // Other tabs may have what the journal cannot give, and need what it cannot take.
+        if is_news {
+            self.ask(env, false);
         }
     }
 }

@@ -115,6 +115,17 @@ impl Reading {
         self.unreadable.clear();
     }
 
+    /// Another tab has found, or trimmed, rows before the first that the device has.
+    pub fn note_older_rows(&mut self) {
+        (self.has_older, self.is_whole) = (self.has_older || !self.is_whole, false);
+    }
+
+    /// Rows have come from another tab's read, which may not have met ours.
+    pub fn note_hole(&mut self, env: &Env) {
+        self.is_whole = false;
+        self.request(env, Reach::Loaded);
+    }
+
     pub fn retry_now(&mut self) {
         (self.failures, self.due) = (0, 0);
     }
@@ -168,6 +179,9 @@ impl Thread {
         {
             return;
         }
+        if !self.is_working(env) {
+            return self.tabs.want();
+        }
         let reading = &mut self.reading;
         let (number, reach, before) = if wants_recent {
             reading.begun = reading.wanted;
@@ -206,6 +220,15 @@ impl Thread {
         self.hang_up_on(env, |purpose| *purpose == Purpose::Read);
         let reading = &mut self.reading;
         (reading.flight, reading.ended, reading.wants_older) = (None, reading.begun, false);
+    }
+
+    /// Leaves the read that is under way to be made again, once this tab owns the thread.
+    pub(super) fn postpone_read(&mut self, env: &mut Env) {
+        self.hang_up_on(env, |purpose| *purpose == Purpose::Read);
+        let reading = &mut self.reading;
+        if let Some(flight) = reading.flight.take() {
+            (reading.begun, reading.reach) = (reading.ended, reading.reach.max(flight.reach));
+        }
     }
 
     fn oldest_row(&self) -> Option<String> {

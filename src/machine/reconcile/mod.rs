@@ -30,6 +30,13 @@ pub struct Window {
     pub is_from_start: bool,
 }
 
+impl Window {
+    /// For rows that were read some time ago, and so count as no read of their own.
+    pub fn of_old_rows(env: &Env) -> Self {
+        Self { number: Some(0), began: env.now.steady, has_older: true, is_from_start: false }
+    }
+}
+
 impl Thread {
     pub(super) fn reconcile(&mut self, env: &mut Env, rows: Vec<Row>, mut window: Window) {
         let Folded { rows, absorbed, begins_midway } = steps::fold_steps(&self.tree, rows);
@@ -86,6 +93,14 @@ impl Thread {
         if window.number.is_some() {
             self.adopt_orphans();
         }
+    }
+
+    /// The ids of those rows that are of messages which the thread has. It changes nothing.
+    pub(super) fn matched_rows(&self, env: &Env, rows: &[Row]) -> Vec<String> {
+        let window = Window::of_old_rows(env);
+        let matches = matching::match_rows(&self.tree, rows, window, &env.config.facts);
+        let matched = rows.iter().zip(&matches.message_of).filter(|(_, it)| it.is_some());
+        matched.map(|(row, _)| row.content.id.clone()).collect()
     }
 
     /// A discarded message whose row we cannot delete is still in the conversation that the model

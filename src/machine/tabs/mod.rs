@@ -1,250 +1,353 @@
-//! Several tabs on one thread. All of them show it, read the store and take the user's commands.
-//! Only the one that holds its lease follows turns, saves and deletes.
+//! Several tabs on one thread. One owns it, and the others mirror it.
 //!
-//! The lease is claimed by a journal write, so a tab that has lost it learns so at its next write,
-//! before any call that changes the server. Taking over is the same as picking up after a reload.
+//! Only the owner calls the server and writes the thread to the journal. A tab is the owner while
+//! it holds the thread's lock, and holds that only while it has work:
+//!
+//! ```text
+//!            has work           the lock is granted         its copy is the journal's
+//!   Mirror ───────────▶ Asking ─────────────────▶ Claiming ───────────────────────▶ Owner
+//!     ▲                   │ taken                   ▲  ▲                             │ │ │
+//!     │                   ▼        freed or stolen  │  │ no taker      another's turn│ │ │
+//!     │                Waiting ─────────────────────┘  └──────── Offering ◀──────────┘ │ │
+//!     ├──────────────────────────── all is done and written ───────────────────────────┘ │
+//!     └──────────────────────────── its lock is stolen, or its write refused ────────────┘
+//! ```
+//!
+//! The journal's generation is the fence: a tab that has lost the thread unawares is refused its
+//! next write, which comes before any call that changes the server. Where there are no locks, the
+//! journal elects too, by naming the owner.
 
+mod inbox;
+mod leftovers;
 mod news;
 
-use serde::{Deserialize, Serialize};
-
-use super::custody::Stage;
 use super::env::Env;
-use super::message::Message;
 use super::thread::Thread;
-use super::{Effect, Millis};
+use super::{Effect, LockEvent, LockId, Millis};
+pub use inbox::{Entry, Inbox, Receipt, Receipts};
+use news::Offer;
 pub use news::{Change, News};
 
 pub type TabId = u32;
 
-/// Each question has a stuck holder try its journal again, which must not go on for ever.
-const MAX_STUCK_ANSWERS: u32 = 60;
+/// How many questions in `takeoverMs` an owner may leave unanswered.
+const PATIENCE: u32 = 4;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Lease {
-    /// `None` once the holder has closed.
-    holder: Option<TabId>,
-    activity: Activity,
+#[derive(Clone, Debug, Default, PartialEq)]
+enum Role {
+    #[default]
+    Mirror,
+    Asking,
+    Waiting(Watch),
+    /// Has the lock, and waits for the journal write with this number to show that it is not behind.
+    Claiming(u32),
+    /// The journal cannot show that. Until this time, another tab may offer a newer copy.
+    Consulting(Millis),
+    Owner,
+    /// Has stopped work, and keeps the lock until this time for the tab that it has named.
+    Offering(TabId, Millis),
 }
 
-/// What the holder is doing, which says what would be lost by taking the lease from it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub enum Activity {
-    #[default]
-    Idle,
-    /// It has timers or reads, which any tab could have in its place.
-    Working,
-    /// It has a turn running, or a call out that changes the server.
-    Engaged,
-    /// It has a stream open, or is asking for one. That may be the only one there will be.
-    Receiving,
+/// Whether the owner is still there. It is asked, because a hidden tab's timers crawl.
+#[derive(Clone, Debug, Default, PartialEq)]
+struct Watch {
+    due: Millis,
+    unanswered: u32,
+    /// The owner has nothing to do, and keeps the lock only as the journal lacks what it has.
+    is_quiet: bool,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Tabs {
-    /// Whether this tab does the work: it holds the lease, or has no journal to claim it in.
-    pub is_working: bool,
-    /// This tab wants the lease, and would take it from a holder doing this much.
-    wish: Option<Activity>,
-    watch: Watch,
-}
-
-/// Whether another tab that has work is still at it.
-#[derive(Clone, Debug, Default)]
-struct Watch {
-    /// When to ask it, or to give it up if it has been asked.
-    due: Option<Millis>,
-    is_asked: bool,
-    is_gone: bool,
-    /// How often it has said that it is stuck, since this tab last wanted something done.
-    stuck_answers: u32,
-    awaited: Option<TabId>,
+    role: Role,
+    lock: Option<LockId>,
+    /// Whether this tab has work that it cannot leave to another.
+    is_wanted: bool,
+    /// The tab that has asked this owner for the thread.
+    wanted_by: Option<TabId>,
+    offer: Option<Offer>,
+    /// Whether it has taken an offer, and so has the latest copy whatever the journal says.
+    is_heir: bool,
+    /// Whether another tab has been heard to have this thread.
+    pub has_company: bool,
+    /// Whether this owner has work under way, or due at a known time.
+    is_busy: bool,
 }
 
 impl Tabs {
-    pub fn wish(&mut self, up_to: Activity) {
-        self.watch.stuck_answers = 0;
-        if !self.is_working && self.wish < Some(up_to) {
-            self.wish = Some(up_to);
+    pub fn is_owner(&self) -> bool {
+        self.role == Role::Owner
+    }
+
+    /// Whether it may write the thread, and not just its inbox.
+    pub fn may_write(&self) -> bool {
+        matches!(self.role, Role::Claiming(_) | Role::Consulting(_) | Role::Owner)
+    }
+
+    /// Whether it neither holds the lock nor waits for it.
+    pub fn is_idle(&self) -> bool {
+        self.lock.is_none() && matches!(self.role, Role::Mirror | Role::Owner)
+    }
+
+    /// Whether its commands have to be posted to another tab.
+    pub fn is_shut_out(&self) -> bool {
+        matches!(self.role, Role::Waiting(_) | Role::Offering(..))
+    }
+
+    pub fn want(&mut self) {
+        self.is_wanted = !self.is_owner();
+    }
+
+    pub fn unlock(&mut self, env: &mut Env) {
+        env.effects.extend(self.lock.take().map(Effect::Unlock));
+        (self.role, self.is_heir) = (Role::Mirror, false);
+    }
+
+    fn owner_lives(&mut self, env: &Env, is_quiet: bool) {
+        if let Role::Waiting(watch) = &mut self.role {
+            *watch = Watch { due: env.now.steady + question_ms(env), unanswered: 0, is_quiet };
         }
     }
 }
 
-impl Lease {
-    fn is_busy_in(self, tab: TabId) -> bool {
-        self.holder == Some(tab) && self.activity > Activity::Idle
-    }
+fn question_ms(env: &Env) -> Millis {
+    (env.config.settings.takeover_ms / Millis::from(PATIENCE + 1)).max(2)
 }
 
 impl Thread {
-    fn lease(&self) -> Lease {
-        self.journal.work().lease
+    /// Whether this tab follows turns, reads, saves and deletes.
+    pub(super) fn is_working(&self, env: &Env) -> bool {
+        self.tabs.is_owner() && !env.is_closing
     }
 
-    /// Whether other tabs may be counting on this one.
-    pub(super) fn is_relied_on(&self, env: &Env) -> bool {
-        self.lease().is_busy_in(env.tab)
-            || self.journal.lease_in_flight().is_some_and(|lease| lease.is_busy_in(env.tab))
-    }
-
-    /// Whether another tab is at work on this thread.
+    /// Whether another tab is known to be at work on this thread.
     pub(super) fn is_served(&self) -> bool {
-        !self.tabs.is_working && self.lease().activity > Activity::Idle
+        !self.tabs.is_owner() && (self.journal.work().owner.is_some() || self.journal.is_draft())
     }
 
     /// A thread that the host has not opened may be another backend's.
     pub(super) fn is_ours_to_work(&self, env: &Env) -> bool {
-        !env.is_closing
-            && (self.is_open || self.journal.work().summary.backend == env.config.backend)
+        let is_named = self.journal.work().summary.backend == env.config.backend;
+        let has_mail = !self.inbox.is_empty() && !self.is_foreign(env);
+        !env.is_closing && (self.is_open || is_named || has_mail)
     }
 
-    fn may_claim(&self, env: &Env) -> bool {
-        let Lease { holder, activity } = self.lease();
-        let is_abandoned =
-            activity > Activity::Idle && (holder.is_none() || self.tabs.watch.is_gone);
-        self.is_ours_to_work(env) && (is_abandoned || self.tabs.wish >= Some(activity))
+    /// Whether no other tab can have this thread.
+    fn is_private(&self) -> bool {
+        self.is_temporary || self.refusal.is_some() || self.journal.is_of_later_release("")
     }
 
-    pub(super) fn advance_lease(&mut self, env: &mut Env) {
-        // A holder with any of this to do would not say that it is idle.
-        let is_pressing = |it: &Message| match it.stage() {
-            Stage::Waiting => it.is_visible() && it.header.unsent.is_none(),
-            Stage::WriteDue | Stage::Writing => self.journal.has_failed() && it.is_on_line(),
-            stage => stage == Stage::Looking,
-        };
-        let has_work = self.is_running()
-            || self.has_tool_work(env)
-            || self.tree.awake().iter().any(is_pressing);
-        if has_work && env.is_online() && !self.is_served() {
-            self.tabs.wish(Activity::Idle);
+    fn has_cause_to_own(&self, env: &Env) -> bool {
+        self.is_ours_to_work(env)
+            && (self.tabs.is_wanted
+                || !self.inbox.is_empty()
+                || self.pushes.are_held()
+                || self.is_served()
+                || self.is_running()
+                || self.has_tool_work(env))
+    }
+
+    fn ask_for_lock(&mut self, env: &mut Env, steals: bool) {
+        self.tabs.unlock(env);
+        if env.has_locks {
+            let lock = env.next_number();
+            env.effects.push(Effect::Lock { thread_id: self.id.clone(), lock, steals });
+            (self.tabs.lock, self.tabs.role) = (Some(lock), Role::Asking);
+        } else if steals || self.journal.work().owner.is_none() {
+            self.tabs.role = Role::Claiming(self.journal.require_check());
+        } else {
+            self.tabs.role = Role::Waiting(Watch::default());
         }
-        if env.is_closing || self.tabs.is_working {
+    }
+
+    pub(super) fn lock_changed(&mut self, env: &mut Env, lock: LockId, event: LockEvent) {
+        if self.tabs.lock != Some(lock) {
             return;
         }
-        let is_holder = self.lease().holder == Some(env.tab);
-        if !is_holder && self.is_served() && self.is_ours_to_work(env) {
-            self.watch_holder(env);
+        let is_needed = self.has_cause_to_own(env) || self.is_unsettled();
+        match event {
+            LockEvent::Taken => self.tabs.role = Role::Waiting(Watch::default()),
+            LockEvent::Granted if is_needed => {
+                self.tabs.role = Role::Claiming(self.journal.require_check());
+            }
+            LockEvent::Granted | LockEvent::Stolen => self.resign(env),
+            LockEvent::Unsupported => {
+                env.has_locks = false;
+                self.resign(env);
+            }
         }
-        let is_alone = self.journal.has_failed()
-            && (self.may_claim(env) || self.tabs.wish > Some(Activity::Idle));
-        if is_holder || is_alone {
+    }
+
+    /// Another tab has written. With no locks, that is all that tells who the owner is.
+    pub(super) fn owner_wrote(&mut self, env: &mut Env) {
+        if !env.has_locks {
+            self.tabs.is_wanted |= self.journal.work().owner.is_none() && self.is_unsettled();
+            self.tabs.unlock(env);
+        }
+    }
+
+    /// Takes the steps towards ownership that are due. This comes before the owner's work.
+    pub(super) fn advance_role(&mut self, env: &mut Env) {
+        if self.is_private() && !(self.tabs.is_owner() && self.tabs.lock.is_none()) {
+            self.tabs.unlock(env);
+            return self.take_over(env);
+        }
+        if env.is_closing {
+            return;
+        }
+        if self.is_offered(env) {
+            self.ask_for_lock(env, true);
+            self.tabs.is_heir = true;
+        }
+        match self.tabs.role {
+            Role::Waiting(_) => self.watch_owner(env),
+            Role::Offering(tab, until) if env.reached(until) => {
+                self.forget_asker(tab);
+                self.tabs.role = Role::Claiming(self.journal.require_check());
+            }
+            _ => {}
+        }
+        if matches!(self.tabs.role, Role::Claiming(write) if self.journal.is_past(env, write)) {
+            let is_blind = self.journal.has_failed() && self.tabs.has_company && !self.tabs.is_heir;
+            let wait = if is_blind { question_ms(env) / 2 } else { 0 };
+            self.tabs.role = Role::Consulting(env.now.steady + wait);
+            if is_blind {
+                self.ask(env, false);
+            }
+        }
+        if matches!(self.tabs.role, Role::Consulting(until) if env.reached(until)) {
             self.take_over(env);
         }
     }
 
-    fn watch_holder(&mut self, env: &mut Env) {
-        let (holder, generation) = (self.lease().holder, self.journal.generation());
-        let watch = &mut self.tabs.watch;
-        if let Some(tab) = holder.filter(|_| watch.awaited != holder && !watch.is_gone) {
-            watch.awaited = holder;
-            env.effects.push(Effect::AwaitExit { thread_id: self.id.clone(), tab, generation });
-        }
-        // It is asked, and not expected to report, because a hidden tab's timers crawl.
-        let next = env.now.steady + (env.config.settings.takeover_ms / 2).max(1);
-        if watch.stuck_answers >= MAX_STUCK_ANSWERS || !env.reached(*watch.due.get_or_insert(next))
-        {
+    fn watch_owner(&mut self, env: &mut Env) {
+        // Only a tab that froze while it queued for the lock holds it with no work on record.
+        let is_at_work = self.is_served() || self.journal.has_failed();
+        let has_work = self.tabs.is_wanted || !self.inbox.is_empty();
+        let Role::Waiting(watch) = &mut self.tabs.role else { return };
+        if (watch.is_quiet && !has_work) || !env.reached(watch.due) {
             return;
         }
-        watch.is_gone |= watch.is_asked;
-        if !watch.is_gone {
-            (watch.due, watch.is_asked) = (Some(next), true);
-            env.reached(next);
-            env.broadcast(&News::Ask(self.id.clone()));
+        if watch.unanswered >= PATIENCE {
+            return self.ask_for_lock(env, true);
         }
+        // Most owners are done in a moment, so the first question does not hurry them.
+        let wants = self.tabs.is_wanted && watch.due > 0;
+        watch.unanswered += 1;
+        watch.due = env.now.steady + question_ms(env) / if is_at_work { 1 } else { 4 } + 1;
+        env.reached(watch.due);
+        self.ask(env, wants);
     }
 
-    /// The word may be old. It counts only if nothing has been written since we began to wait.
-    pub(super) fn holder_left(&mut self, generation: i64) {
-        self.tabs.watch.awaited = None;
-        self.tabs.watch.is_gone |= generation == self.journal.generation();
-    }
-
-    fn holder_lives(&mut self) {
-        self.tabs.watch = Watch { awaited: self.tabs.watch.awaited, ..Watch::default() };
-    }
-
-    /// The lease as this tab's next write should leave it.
-    pub(super) fn lease_to_write(&self, env: &Env, has_changes: bool) -> Lease {
-        let lease = self.lease();
-        let is_unsettled = self.is_unsettled();
-        let pending = if is_unsettled { Activity::Working } else { Activity::Idle };
-        // Opening a thread that has nothing in it leaves no record.
-        let has_cause = is_unsettled
-            || self.has_tool_work(env)
-            || has_changes
-            || self.wants_scout
-            || self.pushes.are_held();
-        let is_unheld = self.is_open && has_changes && lease.activity == Activity::Idle;
-        let activity = match self.tabs.is_working {
-            _ if env.is_closing && lease.holder == Some(env.tab) => {
-                return Lease { holder: None, activity: pending };
-            }
-            _ if env.is_closing => return lease,
-            true if self.engagement() > Activity::Idle => self.engagement(),
-            true if env.next_deadline.is_some() || !self.calls.is_empty() => pending,
-            true => Activity::Idle,
-            false if is_unheld || (self.may_claim(env) && (has_cause || self.is_served())) => {
-                pending
-            }
-            false => return lease,
-        };
-        Lease { holder: Some(env.tab), activity }
-    }
-
-    fn engagement(&self) -> Activity {
-        if self.has_stream() {
-            Activity::Receiving
-        } else if self.has_started_turn()
-            || self.hooks.is_busy()
-            || self.is_calling(|purpose| purpose.changes_server())
-        {
-            Activity::Engaged
-        } else {
-            Activity::Idle
-        }
-    }
-
-    /// Another tab has written. This comes before its changes are merged.
-    pub(super) fn lease_changed(&mut self, env: &mut Env, was_served: bool) {
-        // The holder has finished with these, though their turn may have left no message.
-        if was_served && !self.is_served() {
-            self.pushes = Default::default();
-        }
-        self.recall_calls(env);
-        self.holder_lives();
-        let lease = self.lease();
-        if !self.tabs.is_working || lease.holder == Some(env.tab) {
-            return;
-        }
-        // A stream that is dropped may be gone for good, so a tab that has one takes the lease back.
-        let is_needed = self.engagement() > lease.activity;
-        if !is_needed && !self.has_unrecorded_stream() {
-            // The other tab cannot take on work that has not reached the journal.
-            let was_busy = self.deadline.is_some() && self.is_unsettled();
-            self.stand_down(env);
-            self.tabs.wish = was_busy.then_some(Activity::Idle);
-        }
-    }
-
+    /// Taking over is the same as picking up after a reload.
     fn take_over(&mut self, env: &mut Env) {
-        self.tabs = Tabs { is_working: true, ..Tabs::default() };
-        self.activate(env);
-        for message in self.tree.iter_mut() {
-            message.restore_custody(env);
+        (self.tabs.role, self.tabs.is_wanted, self.tabs.offer) = (Role::Owner, false, None);
+        self.inbox.settle_all();
+        if self.is_unsettled() {
+            self.activate(env);
         }
-        // The lease changes hands all the time, which is no reason to try again what was given up.
+        let first = if self.journal.take_is_fresh() { 0 } else { self.tree.awake_range().start };
+        for message in self.tree.wake_from(first) {
+            if !self.calls.iter().any(|call| call.purpose.saves(message.id())) {
+                message.restore_custody(env);
+            }
+        }
+        // The thread changes hands all the time, which is no reason to try again what was given up.
         if !std::mem::replace(&mut self.has_woken, true) {
             self.wake_custody(env);
             self.wake_errands(env);
         }
         self.adopt_strays(env);
-        self.wants_scout |= self.ends_interrupted(env);
+    }
+
+    /// Ends all work but the streams that are open, and leaves what only this tab has in the inbox.
+    pub(super) fn resign(&mut self, env: &mut Env) {
+        if self.tabs.is_owner() {
+            self.stand_down(env);
+            self.tabs.role = Role::Mirror;
+            self.tabs.is_wanted = self.has_stream();
+            if self.has_unwritten(env) {
+                self.post_leftovers(env, false);
+            }
+        }
+        self.tabs.unlock(env);
     }
 
     pub(super) fn stand_down(&mut self, env: &mut Env) {
-        self.tabs = Tabs::default();
         self.recall_calls(env);
+        self.postpone_read(env);
         self.let_go_of_turns(env);
+        (self.hooks.asked, self.tabs.wanted_by) = (None, None);
+    }
+
+    /// Whether it has something under way that no other tab could go on with.
+    fn is_engaged(&self) -> bool {
+        self.has_stream()
+            || self.has_started_turn()
+            || self.hooks.is_busy()
+            || self.is_calling(|purpose| purpose.changes_server())
+    }
+
+    /// This comes after the owner's work, and before its write.
+    pub(super) fn note_workload(&mut self, env: &Env) {
+        let has_work = self.is_engaged()
+            || self.is_running()
+            || !self.calls.is_empty()
+            || env.next_deadline.is_some();
+        self.tabs.is_busy = !env.is_closing && (has_work || !self.tabs.is_owner());
+    }
+
+    /// The owner that the next write names. A tab that only reads leaves no trace.
+    pub(super) fn owner_to_write(&self, env: &Env, has_changes: bool) -> Option<TabId> {
+        let is_named = has_changes || self.journal.work().owner.is_some();
+        (self.tabs.is_busy && is_named).then_some(env.tab)
+    }
+
+    /// True if the role has changed with no answer to wait for, as it does where there are no locks.
+    pub(super) fn seek_lock(&mut self, env: &mut Env) -> bool {
+        let is_due = self.tabs.role == Role::Mirror && self.has_cause_to_own(env);
+        if is_due {
+            self.ask_for_lock(env, false);
+        }
+        is_due && !env.has_locks
+    }
+
+    /// Passes the lock on, or lets go of it. This comes after the write.
+    pub(super) fn release_lock(&mut self, env: &mut Env) {
+        match self.tabs.role {
+            _ if self.is_private() => {}
+            Role::Owner => self.leave_if_done(env),
+            Role::Claiming(write) if !self.journal.is_past(env, write) => {}
+            _ if env.is_closing => self.tabs.unlock(env),
+            _ => {}
+        }
+    }
+
+    fn leave_if_done(&mut self, env: &mut Env) {
+        // An owner that gave up a read would ask for the thread back.
+        let is_at_leisure =
+            self.calls.is_empty() && self.reading.is_idle() && !self.reading.wants_older;
+        let heir = self.next_asker(env).or(self.tabs.wanted_by.filter(|_| is_at_leisure));
+        let heir = heir.filter(|_| !self.is_engaged() && self.journal.is_at_rest());
+        let is_written = |thread: &Self| thread.journal.is_idle() && !thread.has_unwritten(env);
+        if !self.tabs.is_busy && is_written(self) {
+            self.tabs.wanted_by = None;
+            return self.tabs.unlock(env);
+        }
+        let heir = heir.filter(|_| self.journal.has_failed() || is_written(self));
+        if heir.is_some() {
+            self.stand_down(env);
+        }
+        // What leaves the page without the journal must at least be known to the other tabs.
+        let is_urgent = self.journal.take_bypassed(env) || heir.is_some() || env.is_closing;
+        if self.journal.has_failed() && (is_urgent || self.tabs.has_company) {
+            self.share_draft(env, is_urgent);
+        }
+        if let Some(tab) = heir.filter(|_| !env.is_closing) {
+            let until = env.now.steady + question_ms(env);
+            self.tabs.role = Role::Offering(tab, until);
+            env.reached(until);
+            self.offer_thread(env, tab, env.now.wall + question_ms(env) / 2);
+        }
     }
 }

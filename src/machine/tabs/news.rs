@@ -1,31 +1,26 @@
-//! What tabs tell each other. Any of it may be lost, late or repeated: the journal has the truth.
+//! What tabs tell each other. Any of it may be lost, late or repeated.
 
 use serde::{Deserialize, Serialize};
 
+use super::{Entry, Receipt, Role, TabId};
 use crate::machine::env::Env;
 use crate::machine::thread::{Source, Thread};
-use crate::machine::{Failure, Record, RecordKey, Write};
+use crate::machine::{Failure, Millis, Record, RecordKey, Write};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum News {
     Wrote(Change),
-    /// Is the holder of this thread's lease still there?
-    Ask(String),
-    /// It is.
-    Here {
-        thread: String,
-        generation: i64,
-        /// It has nothing left to do, and a journal in which it cannot say so.
-        is_stuck: bool,
-    },
+    Ask(Question),
+    /// The owner's answer.
+    Here(Offer),
     /// The account has been logged out, leaving this mark.
     LoggedOut(String),
     /// The logout is over. A client that began during it may have read what is now gone.
     Purged,
 }
 
-/// A write that was committed.
+/// A write that was committed, or a draft: the whole thread, for when the journal cannot give it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Change {
     pub thread: String,
@@ -37,64 +32,133 @@ pub struct Change {
     pub unsettled: bool,
     /// Why the last turn failed.
     pub error: Option<Failure>,
+    /// Of a draft: the ids of the messages that the journal does not have as they are here.
+    pub unwritten: Option<Vec<String>>,
+    /// Of a draft: whether its tab has read the journal, and why it cannot write there.
+    pub is_loaded: bool,
+    pub failure: Option<Failure>,
+}
+
+/// Is the owner still there?
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Question {
+    pub thread: String,
+    tab: TabId,
+    /// All that its tab has posted and not yet seen applied, so that none can overtake another.
+    pub entries: Vec<Entry>,
+    /// Whether it would like to own the thread.
+    wants: bool,
+    /// The draft that its copy is, if it is one.
+    draft: Option<Receipt>,
+    /// If its journal is failing: the generation that it has, or -1 if it has read none.
+    stuck_at: Option<i64>,
+}
+
+/// How far the owner has come, and the tab that may take the thread from there.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Offer {
+    pub thread: String,
+    generation: i64,
+    draft: Option<Receipt>,
+    is_quiet: bool,
+    heir: Option<TabId>,
+    /// On the wall clock. Later than this, the owner may have gone back to work.
+    expires: Millis,
 }
 
 impl Change {
-    pub fn of(write: &Write, error: Option<Failure>) -> Self {
+    pub fn of(write: &Write) -> Self {
         let follows = write.expects.first().and_then(|(_, json)| json.clone());
-        Self {
-            follows,
-            clear: write.clear.clone(),
-            put: write.put.clone(),
-            error,
-            ..Self::default()
-        }
+        Self { follows, clear: write.clear.clone(), put: write.put.clone(), ..Self::default() }
     }
 }
 
 impl Thread {
     pub(in crate::machine) fn announce(&self, env: &mut Env, change: Change) {
-        let (thread, unsettled) = (self.id.clone(), self.journal.work().summary.unsettled);
+        let (thread, unsettled) = (self.id.clone(), self.is_unsettled());
         env.broadcast(&News::Wrote(Change { thread, unsettled, ..change }));
     }
 
+    pub(in crate::machine) fn ask(&mut self, env: &mut Env, wants: bool) {
+        env.broadcast(&News::Ask(Question {
+            thread: self.id.clone(),
+            tab: env.tab,
+            entries: self.inbox.announce(env),
+            wants: wants || self.has_stream(),
+            draft: self.journal.draft(),
+            stuck_at: self.journal.has_failed().then(|| self.journal.known_generation()),
+        }));
+    }
+
+    fn presence(&self) -> Offer {
+        Offer {
+            thread: self.id.clone(),
+            generation: self.journal.generation(),
+            draft: self.journal.draft(),
+            is_quiet: !self.tabs.is_busy && self.journal.has_failed(),
+            heir: None,
+            expires: 0,
+        }
+    }
+
+    pub(super) fn offer_thread(&self, env: &mut Env, heir: TabId, expires: Millis) {
+        env.broadcast(&News::Here(Offer { heir: Some(heir), expires, ..self.presence() }));
+    }
+
+    /// A tab takes an offer only once its copy is the owner's.
+    pub(super) fn is_offered(&mut self, env: &Env) -> bool {
+        let is_level = |offer: &mut Offer| {
+            env.now.wall < offer.expires
+                && self.journal.generation() == offer.generation
+                && self.inbox.receipts.include(offer.draft.as_ref())
+        };
+        self.tabs.offer.take_if(is_level).is_some() && !self.tabs.may_write()
+    }
+
     pub(in crate::machine) fn hear(&mut self, env: &mut Env, news: News) {
+        self.tabs.has_company = true;
         match news {
-            News::Wrote(change) => self.hear_change(change),
-            News::Ask(thread) if self.tabs.is_working => {
-                let is_stuck =
-                    self.journal.has_failed() && self.deadline.is_none() && !self.is_running();
-                env.broadcast(&News::Here {
-                    thread,
-                    generation: self.journal.generation(),
-                    is_stuck,
-                });
+            News::Wrote(change) => {
+                self.tabs.owner_lives(env, false);
+                self.journal.hear(change);
             }
-            News::Here { generation, is_stuck, .. } if generation >= self.journal.generation() => {
-                let stuck_answers = if is_stuck { self.tabs.watch.stuck_answers + 1 } else { 0 };
-                self.holder_lives();
-                self.tabs.watch.stuck_answers = stuck_answers;
-                self.journal.expect(generation);
+            News::Ask(question) => self.answer(env, question),
+            News::Here(offer) if offer.generation >= self.journal.generation() => {
+                self.tabs.owner_lives(env, offer.is_quiet);
+                self.journal.expect(offer.generation);
+                self.tabs.offer = Some(offer).filter(|it| it.heir == Some(env.tab));
             }
             _ => {}
         }
     }
 
+    fn answer(&mut self, env: &mut Env, question: Question) {
+        question.entries.into_iter().for_each(|entry| self.inbox.receive(env, entry));
+        if self.tabs.is_owner() {
+            self.tabs.wanted_by = question.wants.then_some(question.tab).or(self.tabs.wanted_by);
+            self.journal.repeat_draft_unless(question.draft.as_ref());
+        } else if question.stuck_at.is_some() && self.tabs.role == Role::Mirror && self.is_open {
+            // It may be an owner that cannot say so in the journal.
+            self.tabs.want();
+        }
+        if self.tabs.may_write() {
+            env.broadcast(&News::Here(self.presence()));
+        }
+        let is_newer = question.stuck_at.is_some_and(|it| it < self.journal.known_generation());
+        if is_newer && !self.is_ahead(env) {
+            self.share_draft(env, true);
+        }
+    }
+
     pub(in crate::machine) fn turn_error(&self) -> Option<Failure> {
         let (_, failure) = self.error.as_ref().filter(|_| self.has_failed())?;
-        Some(Failure { origin: None, ..failure.clone() })
+        Some(failure.for_other_tabs())
     }
 
     /// A turn that fails in one tab fails in all that were showing it.
-    pub(in crate::machine) fn mirror_turn_error(
-        &mut self,
-        was_running: bool,
-        error: Option<Failure>,
-    ) {
-        match error {
-            Some(failure) if was_running => self.error = Some((Source::Turn, failure)),
-            None if !was_running && self.is_running() => self.clear_error(Source::Turn),
-            _ => {}
+    pub(in crate::machine) fn mirror_turn_error(&mut self, error: Option<&Failure>) {
+        if let Some(failure) = error.filter(|_| self.is_running() && !self.tabs.is_owner()) {
+            self.error = Some((Source::Turn, failure.clone()));
         }
     }
 }

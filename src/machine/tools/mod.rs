@@ -94,19 +94,6 @@ impl Tools {
             }
         }
     }
-
-    /// No claim or answer of either tab's is dropped.
-    pub fn blend(&mut self, base: &Self, theirs: &Self) {
-        let mut ours = std::mem::replace(self, theirs.clone());
-        self.take_runs(&mut ours);
-        let is_untouched =
-            theirs == base || (theirs.is_due == base.is_due && ours.is_due != base.is_due);
-        let is_ours_newer =
-            ours.round > theirs.round || (ours.round == theirs.round && is_untouched);
-        if is_ours_newer {
-            *self = Self { runs: std::mem::take(&mut self.runs), ..ours };
-        }
-    }
 }
 
 impl Message {

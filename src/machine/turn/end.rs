@@ -177,7 +177,7 @@ impl Thread {
         }
     }
 
-    pub(super) fn withhold(&mut self, env: &mut Env, index: usize) {
+    pub(in crate::machine) fn withhold(&mut self, env: &mut Env, index: usize) {
         if !self.tree[index].is_confirmed() {
             self.reinstate_replaced(env, index);
         }

@@ -2,13 +2,17 @@
 
 use super::draft::Draft;
 use super::push::Cursor;
-use super::{Cause, Delivery, Live, Phase, Turn};
-use crate::machine::Outcome;
+use super::replay::Replay;
+use super::{Delivery, Live, Phase, Turn};
 use crate::machine::calls::Purpose;
 use crate::machine::custody::Stage;
 use crate::machine::env::Env;
-use crate::machine::message::{Header, Message, Origin};
+use crate::machine::message::Message;
 use crate::machine::thread::Thread;
+use crate::machine::{Moment, Outcome, TabId};
+
+/// A turn that this tab is receiving, with its reply as this tab has it.
+pub struct Reception(Turn, Message);
 
 impl Turn {
     /// What the journal keeps of it, unless it has ended.
@@ -25,6 +29,18 @@ impl Turn {
         })
     }
 
+    /// A recorded turn, as a tab that has had no part in it finds it.
+    pub fn restored(mut self, env: &Env) -> Self {
+        self.began.rebase(env.now);
+        self.reset(env);
+        self
+    }
+
+    /// Notes who asked for it, and when.
+    pub fn credit(&mut self, tab: TabId, at: Moment) {
+        (self.asker, self.began) = (Some(tab), at);
+    }
+
     /// Forgets all but what the journal keeps.
     fn reset(&mut self, env: &Env) {
         let Cursor { epoch, next, gap, carry } = self.cursor.clone().unwrap_or_default();
@@ -32,21 +48,13 @@ impl Turn {
         self.live = Live { heard, epoch, next_seq: next, has_gap, draft, ..Live::default() };
     }
 
-    /// Tabs without their journal may each have found one turn, or each gone on with one reply.
-    fn outranks(&self, other: &Self) -> bool {
-        let is_ahead = match (self.cause, other.cause) {
-            (cause, Cause::Found) => cause != Cause::Found || self.id < other.id,
-            (Cause::Continue, Cause::Continue) if other.delivery == Delivery::Queued => {
-                self.delivery != Delivery::Queued || self.id < other.id
-            }
-            _ => false,
-        };
-        is_ahead && self.reply == other.reply
+    /// Whether it has a stream open, or is asking for one. That may be the only one there will be.
+    fn has_stream(&self) -> bool {
+        self.live.feed.is_some() || matches!(self.live.phase, Phase::Starting(_))
     }
 
     fn is_receiving(&self) -> bool {
-        self.is_running()
-            && (self.live.feed.is_some() || matches!(self.live.phase, Phase::Listening(_)))
+        self.has_stream() || matches!(self.live.phase, Phase::Listening(_))
     }
 }
 
@@ -60,9 +68,7 @@ impl Thread {
     }
 
     pub(in crate::machine) fn has_stream(&self) -> bool {
-        let is_fed =
-            |it: &Turn| it.live.feed.is_some() || matches!(it.live.phase, Phase::Starting(_));
-        self.turns.iter().any(|turn| (turn.is_running() || turn.is_stalled()) && is_fed(turn))
+        self.turns.iter().any(|turn| turn.may_go_on() && turn.has_stream())
     }
 
     /// Whether a running turn is holding a connection.
@@ -70,18 +76,18 @@ impl Thread {
         self.turns.iter().any(|turn| turn.is_running() && turn.live.feed.is_some())
     }
 
-    pub(in crate::machine) fn is_receiving(&self, reply: &str) -> bool {
-        self.turns.iter().any(|turn| turn.reply == reply && turn.is_receiving())
+    /// The other tab that asked for the turn which is next. It has that turn's headers and callbacks.
+    pub(in crate::machine) fn next_asker(&self, env: &Env) -> Option<TabId> {
+        let next = self.turns.iter().find(|turn| turn.may_go_on())?;
+        let is_unsent = next.delivery == Delivery::Queued && self.tabs.has_company;
+        next.asker.filter(|tab| is_unsent && *tab != env.tab)
     }
 
-    /// Whether a reply is streaming in that the journal has never heard of.
-    pub(in crate::machine) fn has_unrecorded_stream(&self) -> bool {
-        let is_unrecorded = |id: &str| self.tree.find(id).is_some_and(|it| !it.device.exists());
-        let is_known = |id: &str| self.journal.work().turns.iter().any(|turn| turn.id == id);
-        let mut streaming =
-            self.turns.iter().filter(|it| it.live.feed.is_some() && it.is_running());
-        streaming
-            .any(|turn| turn.prompt.as_deref().is_some_and(is_unrecorded) && !is_known(&turn.id))
+    /// That tab has not taken the thread, so its turns are anybody's.
+    pub(in crate::machine) fn forget_asker(&mut self, tab: TabId) {
+        for turn in self.turns.iter_mut() {
+            turn.asker.take_if(|it| *it == tab);
+        }
     }
 
     /// A turn that was begun before this tab had it can only be probed, or resent where that is safe.
@@ -118,209 +124,149 @@ impl Thread {
         }
     }
 
+    /// Stops asking after turns. What is coming in goes on coming, unless the page is closing.
     pub(in crate::machine) fn let_go_of_turns(&mut self, env: &mut Env) {
-        self.retire_turns(env, &|turn| !turn.is_running() && !turn.is_parked());
+        let is_closing = env.is_closing;
+        let goes_on = |turn: &Turn| turn.may_go_on() && turn.is_receiving() && !is_closing;
+        self.retire_turns(env, &|turn| !turn.is_running() && !turn.is_parked() && !goes_on(turn));
         self.advance_cursors();
         for t in 0..self.turns.len() {
-            self.let_go(env, t);
+            if !goes_on(&self.turns[t]) {
+                self.set_phase(env, t, Phase::Idle);
+                self.drop_feed(env, t);
+                self.turns[t].reset(env);
+            } else if self.turns[t].live.phase.is_probing() {
+                self.set_phase(env, t, Phase::Listening(env.now.steady));
+            }
         }
-        self.hang_up_on(env, |purpose| {
-            matches!(purpose, Purpose::Scout | Purpose::Start | Purpose::Errand)
-        });
+        self.hang_up_on(env, |purpose| matches!(purpose, Purpose::Scout | Purpose::Errand));
         self.errands.iter_mut().for_each(|errand| errand.call = None);
     }
 
-    fn let_go(&mut self, env: &mut Env, t: usize) {
-        self.set_phase(env, t, Phase::Idle);
-        self.drop_feed(env, t);
-        self.turns[t].reset(env);
+    /// Takes out the turns that this tab is receiving, as its copy is about to be replaced.
+    pub(in crate::machine) fn take_receptions(&mut self) -> Vec<Reception> {
+        let turns = self.turns.drain(..).filter(Turn::is_receiving);
+        let with_reply = |turn: Turn| Some((self.tree.find(&turn.reply)?.clone(), turn));
+        turns.filter_map(with_reply).map(|(reply, turn)| Reception(turn, reply)).collect()
     }
 
-    /// Another tab's text has replaced this reply's, so our stream no longer continues it.
-    pub(in crate::machine) fn resynchronise(&mut self, env: &mut Env, reply: &str) {
-        if let Some(t) = self.turns.iter().position(|turn| turn.reply == reply) {
-            self.let_go(env, t);
-        }
-    }
-
-    /// `base` is what the journal held when this tab last saw it.
-    pub(in crate::machine) fn merge_turns(
-        &mut self,
-        env: &mut Env,
-        base: &[Turn],
-        theirs: Vec<Turn>,
-    ) {
-        let is_ended_elsewhere = |turn: &Turn| {
-            let is_in = |turns: &[Turn]| turns.iter().any(|it| it.id == turn.id);
-            is_in(base) && !is_in(&theirs) && turn.live.feed.is_none()
-        };
-        for t in 0..self.turns.len() {
-            // Following its reply again would only have the other tab end it again.
-            let turn = &self.turns[t];
-            let is_left = self.tree.find(&turn.reply).is_some_and(|it| it.is_streaming())
-                && theirs.iter().all(|it| it.reply != turn.reply);
-            if turn.cause == Cause::Found && is_left && is_ended_elsewhere(turn) {
-                self.conclude(env, t, Outcome::Interrupted);
-            }
-        }
-        self.retire_turns(env, &is_ended_elsewhere);
-        let mut place = 0;
-        for mut turn in theirs {
-            self.share_cursor(&mut turn);
-            turn.began.rebase(env.now);
-            turn.reset(env);
-            let before = base.iter().find(|it| it.id == turn.id);
-            match self.turns.iter().position(|it| it.id == turn.id) {
-                Some(t) => {
-                    self.blend_turn(env, t, before, turn);
-                    let ours = self.turns.remove(t);
-                    self.turns.insert(place.min(t), ours);
-                }
-                None if before.is_some_and(|before| before.reply == turn.reply) => continue,
-                None => {
-                    let t = place.min(self.turns.len());
-                    self.turns.insert(t, turn);
-                }
-            }
-            place += 1;
-        }
-    }
-
-    /// A write that seemed to fail may have handed a turn to another tab. By the time that we load
-    /// the journal, that tab may have run the turn and trimmed every trace of it.
-    pub(in crate::machine) fn note_starts(&mut self, theirs: &[Turn]) {
-        for t in 0..self.turns.len() {
-            let is_it = |it: &&Turn| it.id == self.turns[t].id;
-            let has_begun =
-                |it: &&Turn| matches!(it.delivery, Delivery::Uncertain | Delivery::Accepted);
-            let is_unrecorded = !self.journal.work().turns.iter().any(|it| is_it(&it));
-            let Some(started) = theirs.iter().find(is_it).filter(has_begun) else { continue };
-            if is_unrecorded && self.is_unsent(t) && self.turns[t].waits_to_start() {
-                self.turns[t].delivery = started.delivery;
-                self.prompt_index(t).inspect(|prompt| self.offer(*prompt));
-                self.reply_index(t).inspect(|it| self.tree[*it].header.is_requested = true);
-            }
-        }
-    }
-
-    /// Where two tabs have both fed a reply, no push that either has taken may be taken again.
-    fn share_cursor(&mut self, theirs: &mut Turn) {
-        let leads = self.tree.find(&theirs.reply).is_some_and(|it| it.body.unjournaled.whole);
-        for ours in self.turns.iter_mut().filter(|it| it.reply == theirs.reply) {
-            let mut cursor = theirs.cursor.clone().unwrap_or_default();
-            let next = if cursor.epoch == ours.live.epoch { ours.live.next_seq } else { 0 };
-            if next != cursor.next {
-                // The text that was kept may not be that of the tab which got further.
-                cursor.gap |= leads != (next > cursor.next) || (leads && ours.live.has_gap);
-                cursor.next = cursor.next.max(next);
-                (ours.live.next_seq, ours.live.has_gap) = (cursor.next, cursor.gap);
-                ours.live.epoch.clone_from(&cursor.epoch);
-                theirs.cursor = Some(cursor);
-                ours.cursor.clone_from(&theirs.cursor);
-            }
-        }
-    }
-
-    fn blend_turn(&mut self, env: &mut Env, t: usize, before: Option<&Turn>, theirs: Turn) {
-        // The tab that has the stream knows whose it is. If both kept a view, they would write for ever.
-        if !self.turns[t].is_receiving()
-            && before.is_none_or(|it| it.is_presumed != theirs.is_presumed)
+    /// Has a stream go on in the new copy, unless that has the end of its reply.
+    pub(in crate::machine) fn resume_reception(&mut self, env: &mut Env, reception: Reception) {
+        let Reception(mut turn, ours) = reception;
+        let prompt = turn.prompt.as_ref().and_then(|id| self.tree.index_of(id));
+        // The owner has given it up before its first word, and kept no place for it.
+        if let Some(prompt) = prompt.filter(|it| self.tree[*it].is_visible())
+            && self.counterpart(&ours).is_none()
         {
-            self.turns[t].is_presumed = theirs.is_presumed;
+            let index = self.end_of_turn(prompt);
+            self.tree.insert(index, ours.clone());
+            self.tree[index].journal_anew();
         }
-        let ours = &self.turns[t];
-        let differ = |a: &Turn, b: &Turn| a.reply != b.reply || a.delivery != b.delivery;
-        let [we_changed, they_changed] =
-            [ours, &theirs].map(|it| before.is_none_or(|before| differ(it, before)));
-        let is_ahead = we_changed && (ours.is_receiving() || ours.delivery > theirs.delivery);
-        if they_changed && differ(ours, &theirs) && !is_ahead {
-            self.let_go(env, t);
-            let old = std::mem::replace(&mut self.turns[t], theirs).reply;
-            if old != self.turns[t].reply
-                && self.tree.find(&old).is_some_and(|it| it.is_placeholder())
+        let index = self.counterpart(&ours).filter(|index| {
+            let (reply, header) = (&self.tree[*index], &self.tree[*index].header);
+            let is_open = matches!(header.outcome, Outcome::Streaming | Outcome::Interrupted);
+            (is_open || !turn.is_running())
+                && reply.stage() != Stage::Released
+                && header.tools.round == ours.header.tools.round
+                && (turn.has_stream() || reply.body.parts == ours.body.parts)
+        });
+        let Some(index) = index else {
+            self.turns.push(turn);
+            let t = self.turns.len() - 1;
+            self.set_phase(env, t, Phase::Over);
+            self.drop_feed(env, t);
+            self.turns.pop();
+            return;
+        };
+        let reply = &self.tree[index];
+        reply.id().clone_into(&mut turn.reply);
+        if reply.body.parts != ours.body.parts && turn.live.replay.is_none() {
+            turn.live.replay = Some(Replay::going_on_from(&ours, turn.live.draft.clone()));
+        }
+        let is_given_up = turn.is_running() && !reply.is_streaming();
+        self.turns.retain(|it| it.reply != turn.reply && it.id != turn.id);
+        self.turns.insert(0, turn);
+        if let Some(prompt) = prompt.filter(|_| is_given_up) {
+            self.tree[prompt].header.unsent = None;
+        }
+        if is_given_up {
+            let phase = std::mem::take(&mut self.turns[0].live.phase);
+            self.revive(env, 0);
+            self.turns[0].live.phase = phase;
+        }
+    }
+
+    /// Another tab has sent the start of this reply's turn, which is then not to be sent again.
+    pub(in crate::machine) fn note_start(&mut self, index: usize, theirs: &[Turn]) {
+        let reply = &self.tree[index];
+        for turn in self.turns.iter_mut().filter(|it| it.reply == reply.id()) {
+            let is_sent =
+                |it: &&Turn| matches!(it.delivery, Delivery::Uncertain | Delivery::Accepted);
+            if turn.delivery == Delivery::Queued
+                && let Some(sent) = theirs.iter().find(|it| it.id == turn.id).filter(is_sent)
             {
-                self.tree.remove(&old);
-            }
-        } else if ours.live.phase == Phase::Idle && ours.cursor != theirs.cursor {
-            self.turns[t].cursor = theirs.cursor;
-            self.turns[t].reset(env);
-        }
-    }
-
-    /// Makes turns agree with their replies, which another tab may have ended or removed.
-    pub(in crate::machine) fn align_turns(&mut self, env: &mut Env) {
-        for t in 0..self.turns.len() {
-            let (turn, reply) = (&self.turns[t], self.tree.find(&self.turns[t].reply));
-            let is_released = reply.is_some_and(|reply| reply.stage() == Stage::Released);
-            let outranks_it = |other: &Turn| other.is_running() && other.outranks(turn);
-            // Another tab has had this turn's reply, under an id that this one never heard.
-            let key = reply.and_then(|it| it.header.turn_key.as_ref());
-            let is_its_reply = |it: &Message| {
-                let Header { turn_key, turn_id, .. } = &it.header;
-                let has_key = key.is_some() && turn_key.as_ref() == key && it.is_on_line();
-                (has_key || turn_id.as_ref() == Some(&turn.id)) && !it.is_placeholder()
-            };
-            let is_elsewhere =
-                reply.is_some_and(Message::is_placeholder) && self.tree.iter().any(is_its_reply);
-            let is_over = match reply.map(|reply| reply.header.outcome) {
-                _ if self.turns.iter().any(outranks_it) => true,
-                _ if turn.is_parked() => {
-                    self.prompt_index(t).is_none_or(|it| self.tree[it].header.unsent.is_none())
-                }
-                _ if is_released => true,
-                _ if is_elsewhere => {
-                    self.tree.remove(&turn.reply.clone());
-                    true
-                }
-                Some(Outcome::Streaming) => !turn.is_running(),
-                // The other tab gave it up while this one was frozen, but its stream has held.
-                Some(Outcome::Interrupted) if turn.is_running() && turn.live.feed.is_some() => {
-                    self.revive(env, t);
-                    false
-                }
-                _ => turn.is_running(),
-            };
-            if is_over {
-                self.let_go(env, t);
-                (self.turns[t].delivery, self.turns[t].live.phase) =
-                    (Delivery::Accepted, Phase::Over);
-            }
-        }
-        self.retire_ended_turns(env);
-        self.prune_pushes();
-        self.vouch_for_prompts();
-        if self.tabs.is_working {
-            self.adopt_strays(env);
-        }
-    }
-
-    /// A tab that took over from a frozen one may have given up a prompt that was answered.
-    fn vouch_for_prompts(&mut self) {
-        for index in 0..self.tree.len() {
-            let id = Some(self.tree[index].id());
-            let accepts =
-                |it: &Turn| it.prompt.as_deref() == id && it.delivery == Delivery::Accepted;
-            let answers = |it: &Message| {
-                let is_own_reply = it.is_reply() && it.header.origin == Origin::Own;
-                is_own_reply && it.header.parent.as_deref() == id && !it.body.is_blank()
-            };
-            if self.tree[index].header.unsent.is_some()
-                && (self.turns.iter().any(accepts) || self.tree.iter().any(answers))
-            {
-                let header = &mut self.tree[index].header;
-                (header.unsent, header.custody.offered) = (None, true);
-            }
-            // Or the user has retried it in a tab that could not say so.
-            let id = Some(self.tree[index].id());
-            if self.turns.iter().any(|it| it.prompt.as_deref() == id && it.waits_to_start()) {
-                self.tree[index].header.unsent = None;
+                turn.delivery = sent.delivery;
             }
         }
     }
 
-    /// The record of these messages' turns is damaged, or was lost to another tab's.
+    /// Another tab's longer text is about to take the place of this reply's.
+    pub(in crate::machine) fn make_way_for_text(
+        &mut self,
+        env: &Env,
+        index: usize,
+        longer: &Message,
+        theirs: &[Turn],
+    ) {
+        let id = self.tree[index].id().to_owned();
+        let is_unshown = self.tree[index].body.is_blank() && self.tree.find(longer.id()).is_none();
+        for turn in self.turns.iter_mut().filter(|it| it.reply == id) {
+            if !turn.is_receiving() {
+                let same = theirs.iter().find(|it| it.reply == longer.id());
+                turn.cursor = same.and_then(|it| it.cursor.clone());
+                turn.live.next_seq = turn.cursor.as_ref().map_or(0, |it| it.next);
+                turn.live.has_gap |= turn.cursor.as_ref().is_none_or(|it| it.gap);
+                turn.live.heard = env.now.steady;
+            } else if turn.live.replay.is_none() {
+                // Our own stream goes on off screen, until it has caught up.
+                let draft = turn.live.draft.clone();
+                turn.live.replay = Some(Replay::going_on_from(&self.tree[index], draft));
+            }
+            if is_unshown {
+                longer.id().clone_into(&mut turn.reply);
+            }
+        }
+        if is_unshown {
+            self.tree.rename(index, longer.id());
+        }
+    }
+
+    /// A prompt that was given up as unsent has a reply after all.
+    pub(in crate::machine) fn note_answered(&mut self, index: usize) {
+        let reply = Some(&self.tree[index]).filter(|it| it.is_reply() && !it.body.is_blank());
+        let Some(id) = reply.and_then(|it| it.header.parent.clone()) else { return };
+        let is_its_turn = |turn: &Turn| turn.is_parked() && turn.prompt.as_ref() == Some(&id);
+        if let Some(t) = self.turns.iter().position(is_its_turn) {
+            self.unpark(t);
+            self.turns[t].live.phase = Phase::Over;
+        }
+    }
+
+    /// Takes another tab's turn for this reply, unless it has one.
+    pub(in crate::machine) fn take_turn(&mut self, env: &Env, index: usize, theirs: &[Turn]) {
+        let reply = &self.tree[index];
+        let turn = theirs.iter().find(|it| it.reply == reply.id()).and_then(Turn::recorded);
+        let is_new = |turn: &Turn| {
+            (turn.is_parked() || reply.is_streaming())
+                && self.turns.iter().all(|it| it.reply != turn.reply || !it.is_running())
+        };
+        let turn = turn.filter(is_new).map(|it| it.restored(env));
+        self.turns.extend(turn);
+    }
+
+    /// The record of these messages' turns is damaged, or was never written.
     pub(in crate::machine) fn adopt_strays(&mut self, env: &mut Env) {
-        for index in 0..self.tree.len() {
+        for index in self.tree.awake_range() {
             let message = &mut self.tree[index];
             let id = message.id();
             let is_its_turn =

@@ -24,7 +24,7 @@ use serde::{Deserialize, Serialize};
 use super::env::Env;
 use super::inspection::{Inspection, Next, Step};
 use super::thread::Thread;
-use super::{Answer, CallId, Code, Failure, Millis, Moment, Outcome, SavedBy, Subject};
+use super::{Answer, CallId, Code, Failure, Millis, Moment, Outcome, SavedBy, Subject, TabId};
 use crate::content::Json;
 use draft::Draft;
 use feed::Feed;
@@ -95,6 +95,9 @@ pub struct Turn {
     pub target: Option<String>,
     pub options: Json,
     began: Moment,
+    /// The tab in which the user asked for it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    asker: Option<TabId>,
     delivery: Delivery,
     /// How far into its pushes the journaled text goes.
     cursor: Option<Cursor>,
@@ -165,6 +168,7 @@ impl Turn {
             target: None,
             options,
             began: env.now,
+            asker: Some(env.tab),
             delivery: if cause == Cause::Found { Delivery::Accepted } else { Delivery::Queued },
             cursor: None,
             is_presumed: false,
@@ -219,7 +223,7 @@ impl Thread {
             self.give_up_refused_stops(env);
         }
         for t in 0..self.turns.len() {
-            if self.turns[t].waits_to_start() {
+            if self.turns[t].waits_to_start() && self.next_asker(env).is_none() {
                 self.advance_start(env, t);
             }
         }

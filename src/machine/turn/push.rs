@@ -6,7 +6,6 @@ use super::replay::Replay;
 use super::{Delivery, Turn};
 use crate::machine::calls::Purpose;
 use crate::machine::env::Env;
-use crate::machine::tabs::Activity;
 use crate::machine::thread::{Thread, Touched};
 use crate::machine::{Outcome, Push};
 use crate::stream::ReplyEvent;
@@ -15,7 +14,7 @@ const REMEMBERED_KEYS: usize = 32;
 
 #[derive(Clone, Debug, Default)]
 pub struct Pushes {
-    /// Cannot be routed until this tab has the lease, or a starting turn has learned its key.
+    /// Cannot be routed until this tab owns the thread, or a starting turn has learned its key.
     held: Vec<Push>,
     /// No fewer than the events in `held`.
     tally: usize,
@@ -36,6 +35,10 @@ pub struct Cursor {
 impl Pushes {
     pub fn are_held(&self) -> bool {
         !self.held.is_empty()
+    }
+
+    pub fn forget_held(&mut self) {
+        *self = Self { ended: std::mem::take(&mut self.ended), ..Self::default() };
     }
 
     /// Past `most` events the older half goes, since the last may have the whole text.
@@ -71,10 +74,9 @@ impl Thread {
         let may_be_starting = known.is_none()
             && !is_unprompted
             && self.is_calling(|purpose| *purpose == Purpose::Start);
-        if may_be_starting || !self.tabs.is_working {
+        if may_be_starting || !self.tabs.is_owner() {
             self.pushes.hold(push, env.config.settings.max_held_events);
-            self.tabs.wish(Activity::Idle);
-            let must_wait = self.tabs.is_working || self.is_served();
+            let must_wait = self.tabs.is_owner() || self.tabs.is_shut_out();
             return if must_wait { Touched::Nothing } else { Touched::Anything };
         }
         let running = known
@@ -122,7 +124,7 @@ impl Thread {
             Some(seq) => {
                 let piece = &mut reply.header.piece;
                 if seq > live.next_seq && piece.hole == 0 && !reply.body.is_blank() {
-                    (piece.hole, piece.bytes) = (reply.header.pushes, reply.body.text_bytes());
+                    piece.hole = reply.header.pushes;
                 }
                 live.has_gap |= seq > live.next_seq;
                 live.next_seq = seq.saturating_add(1);
@@ -146,12 +148,12 @@ impl Thread {
         self.pushes.have_gap &= self.is_running();
     }
 
-    /// Drops the held pushes that the tab with the lease has dealt with, as its write shows.
-    pub(super) fn prune_pushes(&mut self) {
+    /// Drops the held pushes that the owner has dealt with, as its write shows.
+    pub(in crate::machine) fn prune_pushes(&mut self) {
         let mut held = std::mem::take(&mut self.pushes.held);
         held.retain_mut(|push| {
             let known = self.message_with_key(&push.turn_key);
-            let Some(reply) = known.filter(|_| !self.tabs.is_working) else { return true };
+            let Some(reply) = known else { return true };
             let Some(live) = self.turn_feeding(reply).map(|t| &self.turns[t].live) else {
                 return false;
             };

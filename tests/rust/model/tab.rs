@@ -20,7 +20,7 @@ pub enum Letter {
     Loaded(Vec<Record>),
     Written(u32, Written),
     News(String),
-    HolderGone(i64),
+    Lock(LockId, LockEvent),
     Answer(CallId, Json),
     Stream(CallId),
     Bytes(CallId, &'static str),
@@ -43,7 +43,7 @@ impl Letter {
             Self::Command(_) | Self::Tick | Self::Visible => Source::Page,
             Self::Loaded(_) | Self::Written(..) => Source::Journal,
             Self::News(_) => Source::Channel,
-            Self::HolderGone(_) => Source::Lock,
+            Self::Lock(..) => Source::Lock,
             Self::Answer(..) | Self::Stream(_) | Self::Bytes(..) | Self::End(_) => Source::Server,
         }
     }
@@ -58,7 +58,7 @@ impl Letter {
             Self::Command(json) => ThreadInput::Command(json, 0),
             Self::Loaded(records) => ThreadInput::JournalLoaded(Ok(records.clone())),
             Self::Written(number, result) => ThreadInput::JournalWritten(*number, result.clone()),
-            Self::HolderGone(generation) => ThreadInput::HolderGone(*generation),
+            Self::Lock(lock, event) => ThreadInput::Lock(*lock, *event),
             Self::Answer(call, value) => answer(*call, value.clone(), false),
             Self::Stream(call) => answer(*call, Json::new("{}").unwrap(), true),
             Self::Bytes(call, text) => ThreadInput::Bytes(*call, text.as_bytes()),

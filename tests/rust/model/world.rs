@@ -12,6 +12,7 @@ use super::server::{REPLY, Server};
 use super::shared::Shared;
 use super::tab::{Letter, Source, THREAD, Tab};
 use crate::support::journal::Journal;
+use crate::support::locks::{self, Locks};
 
 const SENDER: usize = 0;
 const ATTEND: &str = r#"{"attend":true}"#;
@@ -57,8 +58,7 @@ pub struct World {
     thaws_at: Option<Millis>,
     mail: BTreeMap<(usize, Source), Vec<Shared<Letter>>>,
     journal: Shared<Journal>,
-    /// Each tab that is waiting for the other's lock, with the generation that it will quote.
-    waiting: Vec<(usize, i64)>,
+    locks: Locks,
 }
 
 impl World {
@@ -120,7 +120,6 @@ impl World {
     pub fn after(&self, action: Action) -> Self {
         let mut world = self.clone();
         world.take(action);
-        world.release_locks();
         world
     }
 
@@ -142,7 +141,8 @@ impl World {
                 (self.mishap, self.tabs[tab]) = (None, None);
                 self.mail.retain(|(to, _), _| *to != tab);
                 self.server.streams.retain(|(to, _)| *to != tab);
-                self.waiting.retain(|(waiter, _)| *waiter != tab);
+                let told = self.locks.release(tab, None);
+                self.tell_of_locks(told);
                 // It may be the other tab's only cue, if the first write was never broadcast.
                 self.post(1 - tab, Letter::Visible);
             }
@@ -193,7 +193,14 @@ impl World {
                 }
                 self.post(1 - tab, Letter::News(news));
             }
-            Effect::AwaitExit { generation, .. } => self.waiting.push((tab, generation)),
+            Effect::Lock { thread_id: thread, lock, steals } => {
+                let told = self.locks.request(locks::Request { tab, thread, lock }, steals);
+                self.tell_of_locks(told);
+            }
+            Effect::Unlock(lock) => {
+                let told = self.locks.release(tab, Some(lock));
+                self.tell_of_locks(told);
+            }
             _ => {}
         }
     }
@@ -214,12 +221,7 @@ impl World {
         result
     }
 
-    fn release_locks(&mut self) {
-        for (tab, generation) in std::mem::take(&mut self.waiting) {
-            match self.tabs[1 - tab].as_ref().is_some_and(|other| other.machine.is_working()) {
-                true => self.waiting.push((tab, generation)),
-                false => self.post(tab, Letter::HolderGone(generation)),
-            }
-        }
+    fn tell_of_locks(&mut self, told: Vec<(locks::Request, LockEvent)>) {
+        told.into_iter().for_each(|(it, event)| self.post(it.tab, Letter::Lock(it.lock, event)));
     }
 }

@@ -11,6 +11,7 @@ fn a_reply_that_was_joined_midway_is_not_complete() {
     let mut world = World::listening(SavedBy::Server);
     world.push_event("elsewhere", None, &delta("the end."));
     world.push_event("elsewhere", None, &json!({ "type": "finish" }));
+    world.wait(5);
     assert_eq!(world.screen().last().outcome, Outcome::Interrupted);
 }
 
@@ -56,6 +57,7 @@ fn segments_are_not_appended_to_deltas_with_a_hole() {
     world.expect_removal();
     world.push_event("elsewhere", Some(3), &segment(0, "One"));
     world.push_event("elsewhere", Some(4), &segment(1, "Two"));
+    world.wait(5);
     assert_eq!(world.screen().texts(), ["One\n\nTwo"]);
 }
 

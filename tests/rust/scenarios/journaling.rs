@@ -139,11 +139,14 @@ fn leaving_is_safe_when_the_device_lacks_only_what_the_store_has() {
 }
 
 #[test]
-fn a_tab_holds_its_lock_before_another_can_read_its_claim() {
+fn a_tab_holds_the_lock_before_it_writes() {
     let mut world = World::new(http(SavedBy::Client));
     world.settle();
     world.send("Hi");
-    assert!(world.device.mentions("Hi") && world.machine().is_working());
+    while !world.device.mentions("Hi") {
+        world.wait(1);
+    }
+    assert_eq!(world.lock_holders(), [world.page]);
 }
 
 #[test]

@@ -369,6 +369,7 @@ fn segments_are_shown_in_order_however_they_arrive() {
         for index in order.into_iter().chain(order) {
             shown[index] = Some(["One.", "Two.", "Three."][index]);
             world.push(&segment(index, shown[index].unwrap()));
+            world.wait(5);
             let expected: Vec<&str> = shown.into_iter().flatten().collect();
             assert_eq!(world.screen().last().text(), expected.join("\n\n"));
         }

@@ -338,6 +338,7 @@ fn a_retry_is_not_undone_by_the_failure_of_a_read_that_began_before_it() {
     world.send_and_settle();
     world.server.fail(Route::Read, Fault::Refuse(Code::Permanent), 1);
     world.refetch();
+    world.wait(5);
     world.retry(1);
     world.settle();
     world.assert_stored(&["Hi", &reply(1)]);

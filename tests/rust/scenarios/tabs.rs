@@ -323,12 +323,12 @@ fn a_client_that_is_disposed_hands_over_at_once_even_with_no_locks() {
 }
 
 #[test]
-fn a_tab_whose_storage_has_failed_still_sends_while_another_is_busy() {
+fn a_tab_whose_storage_has_failed_still_takes_over_from_one_that_is_frozen() {
     let (mut world, writer) = mid_reply(http(SavedBy::Client));
     world.freeze(writer);
     world.device.is_failing = true;
     world.send("More");
-    world.wait(3_000);
+    world.wait(12_000);
     assert_eq!(world.server.texts(), ["Hi", &reply(1), "More", &reply(2)]);
 }
 

@@ -1,17 +1,11 @@
-//! What joins the tabs of one device besides the journal: a broadcast channel, and a lock each.
+//! What joins the tabs of one device besides the journal: a broadcast channel, and locks.
 
 use replykeep::machine::*;
 
 use crate::setup::{Fault, THREADS};
-use crate::tab::Life;
+use crate::support::locks;
+use crate::tab::thread_named;
 use crate::world::World;
-
-/// A tab that waits for another's lock.
-pub struct Vigil {
-    tab: usize,
-    thread: usize,
-    generation: i64,
-}
 
 impl World {
     pub fn broadcast(&mut self, from: usize, news: &str) {
@@ -47,24 +41,28 @@ impl World {
         });
     }
 
-    pub fn await_exit(&mut self, tab: usize, thread: usize, holder: TabId, generation: i64) {
-        let holder = self.tabs.iter().position(|it| it.machine.tab() == holder);
-        let holder = holder.expect("the machine made up a tab");
-        self.tabs[holder].vigils.push(Vigil { tab, thread, generation });
-        self.offer_lock(holder);
+    fn locks(&mut self, tab: usize) -> &mut locks::Locks {
+        &mut self.devices[self.tabs[tab].device].locks[self.tabs[tab].account]
     }
 
-    /// A tab has its lock for as long as it lives and says that it is working.
-    pub fn offer_lock(&mut self, holder: usize) {
-        let page = &mut self.tabs[holder];
-        if page.vigils.is_empty() || (page.life != Life::Dead && page.is_locked()) {
-            return;
-        }
-        for Vigil { tab, thread, generation } in std::mem::take(&mut page.vigils) {
-            let arrives = self.now + self.rng.i64(0..6);
+    pub fn request_lock(&mut self, request: locks::Request, steals: bool) {
+        let told = self.locks(request.tab).request(request, steals);
+        self.tell_of_locks(told);
+    }
+
+    /// Ends one of a tab's requests, or else all of them.
+    pub fn release_locks(&mut self, tab: usize, lock: Option<LockId>) {
+        let told = self.locks(tab).release(tab, lock);
+        self.tell_of_locks(told);
+    }
+
+    fn tell_of_locks(&mut self, told: Vec<(locks::Request, LockEvent)>) {
+        for (locks::Request { tab, thread, lock }, event) in told {
+            let arrives = self.tabs[tab].last_lock_arrives.max(self.now + self.rng.i64(0..3));
+            self.tabs[tab].last_lock_arrives = arrives;
             self.deliver(tab, arrives, move |world| {
-                trace!(world, "tab{tab} gets the lock of tab{holder}");
-                world.tell(tab, thread, ThreadInput::HolderGone(generation));
+                trace!(world, "tab{tab} {thread} lock: {event:?}");
+                world.tell(tab, thread_named(&thread), ThreadInput::Lock(lock, event));
             });
         }
     }

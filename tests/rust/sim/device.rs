@@ -4,6 +4,7 @@ use replykeep::machine::*;
 
 use crate::setup::{Fault, THREADS};
 use crate::support::journal::Journal;
+use crate::support::locks::Locks;
 use crate::tab::Life;
 use crate::world::{Chat, World};
 
@@ -18,6 +19,7 @@ pub struct Device {
     pub clock_error: Millis,
     /// One for each account.
     journals: [Journal; 2],
+    pub locks: [Locks; 2],
     busy_until: Millis,
 }
 

@@ -2,11 +2,11 @@
 
 use replykeep::machine::*;
 
-use crate::channel::Vigil;
 use crate::network::Line;
 use crate::oracle::Breach;
 use crate::screen::Screen;
 use crate::setup::THREADS;
+use crate::support::locks;
 use crate::text;
 use crate::world::{Chat, World};
 
@@ -39,11 +39,11 @@ pub struct Tab {
     pub link: Option<u32>,
     pub last_push_arrives: Millis,
     pub last_news_arrives: Millis,
-    /// The tabs that wait for its lock.
-    pub vigils: Vec<Vigil>,
+    pub last_lock_arrives: Millis,
     pub rooms: [bool; THREADS.len()],
     pub open_tickets: Vec<u32>,
-    is_writing: bool,
+    /// How many of its loads and writes have yet to be answered.
+    transactions: usize,
     opened: Millis,
     /// What arrived while it was frozen.
     backlog: Vec<Delivery>,
@@ -52,10 +52,6 @@ pub struct Tab {
 impl Tab {
     pub fn is_open(&self) -> bool {
         matches!(self.life, Life::Running | Life::Frozen)
-    }
-
-    pub fn is_locked(&self) -> bool {
-        self.machine.is_working() && (self.life != Life::Disposed || self.is_writing)
     }
 
     pub fn timer(&self) -> Option<Millis> {
@@ -88,8 +84,8 @@ impl World {
             link: None,
             last_push_arrives: 0,
             last_news_arrives: 0,
-            vigils: Vec::new(),
-            is_writing: false,
+            last_lock_arrives: 0,
+            transactions: 0,
             rooms: Default::default(),
             open_tickets: Vec::new(),
             opened: self.now,
@@ -112,14 +108,14 @@ impl World {
         trace!(self, "tab{tab} dies");
         self.tabs[tab].life = Life::Dead;
         self.oracle.page_ended(tab);
-        self.offer_lock(tab);
+        self.release_locks(tab, None);
     }
 
     pub fn dispose(&mut self, tab: usize) {
         self.oracle.page_leaves(tab);
         self.signal(tab, Signal::Closing);
         self.tabs[tab].life = Life::Disposed;
-        self.offer_lock(tab);
+        self.close_if_idle(tab);
         self.oracle.page_disposed(tab);
     }
 
@@ -186,9 +182,7 @@ impl World {
         if !is_heard {
             return;
         }
-        if matches!(input, Input::Thread(_, ThreadInput::JournalWritten(..))) {
-            tab.is_writing = false;
-        }
+        tab.transactions -= usize::from(is_journals);
         let wall = EPOCH + self.now + self.devices[tab.device].clock_error;
         let now = Moment { steady: self.now - tab.opened, wall };
         let was_tick = matches!(input, Input::Tick);
@@ -211,7 +205,14 @@ impl World {
         for effect in effects {
             self.carry_out(index, effect);
         }
-        self.offer_lock(index);
+        self.close_if_idle(index);
+    }
+
+    /// A client that is disposed keeps its locks until its journal is done.
+    fn close_if_idle(&mut self, tab: usize) {
+        if self.tabs[tab].life == Life::Disposed && self.tabs[tab].transactions == 0 {
+            self.release_locks(tab, None);
+        }
     }
 
     fn paint(&mut self, tab: usize, patch: Patch) {
@@ -238,18 +239,20 @@ impl World {
     fn carry_out(&mut self, tab: usize, effect: Effect) {
         match effect {
             Effect::LoadJournal { thread_id, .. } => {
-                self.load_journal(tab, thread_named(&thread_id))
+                self.tabs[tab].transactions += 1;
+                self.load_journal(tab, thread_named(&thread_id));
             }
             Effect::WriteJournal { thread_id, number, write } => {
-                self.tabs[tab].is_writing = true;
+                self.tabs[tab].transactions += 1;
                 self.write_journal(tab, thread_named(&thread_id), number, write);
             }
             Effect::PurgeJournal(mark) => self.purge_journal(tab, mark),
             Effect::Broadcast(news) => self.broadcast(tab, &news),
+            Effect::Unlock(lock) => self.release_locks(tab, Some(lock)),
             _ if self.tabs[tab].life == Life::Disposed => {}
             Effect::ListJournal => self.list_journal(tab),
-            Effect::AwaitExit { thread_id, tab: holder, generation } => {
-                self.await_exit(tab, thread_named(&thread_id), holder, generation);
+            Effect::Lock { thread_id: thread, lock, steals } => {
+                self.request_lock(locks::Request { tab, thread, lock }, steals);
             }
             Effect::RenewAuth => self.renew_token(tab),
             Effect::LoggedOut => {

@@ -114,9 +114,7 @@ impl Tab {
                     self.journal.write(THREAD, write),
                 ));
             }
-            Effect::AwaitExit { generation, .. } => {
-                return Some(ThreadInput::HolderGone(generation));
-            }
+            Effect::Lock { lock, .. } => return Some(ThreadInput::Lock(lock, LockEvent::Granted)),
             _ => {}
         }
         None

@@ -16,6 +16,7 @@ use replykeep::content::Json;
 use replykeep::machine::*;
 use serde_json::Value;
 
+use crate::support::locks::Locks;
 pub use agent::{Host, call, call_states, guarded_call, result, step};
 use device::Device;
 pub use fault::{Fault, Route};
@@ -65,6 +66,7 @@ pub struct World {
     pub trace: Vec<String>,
     pages: BTreeMap<PageId, Page>,
     pages_started: u32,
+    locks: Locks,
     is_online: bool,
     is_linked: bool,
     queue: BTreeMap<(Millis, u32), Action>,
@@ -128,7 +130,7 @@ impl World {
         assert!(is_quiet || !self.is_online, "it never settles");
         let has_disk = !self.device.is_failing && !self.device.is_hanging;
         let is_paused = !has_disk || !self.is_online || self.renewals > 0;
-        let is_locked = self.pages.values().any(Page::holds_lock);
+        let is_locked = !self.lock_holders().is_empty();
         assert!(is_paused || !is_locked, "a page with nothing to do holds its lock");
     }
 

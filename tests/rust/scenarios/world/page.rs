@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use replykeep::machine::*;
 
 use super::{Action, DISK_MS, LATENCY_MS, Line, Screen, THREAD, World};
+use crate::support::locks;
 
 pub type PageId = u32;
 
@@ -14,15 +15,9 @@ pub struct Page {
     opened: Millis,
     /// While it is frozen, what it will find on waking.
     backlog: Option<Vec<Action>>,
-    /// The pages that wait for its lock, with what each is to be told.
-    waiters: Vec<(PageId, String, i64)>,
 }
 
 impl Page {
-    pub fn holds_lock(&self) -> bool {
-        self.backlog.is_none() && self.machine.is_working()
-    }
-
     pub fn timer(&self) -> Option<Millis> {
         self.machine.deadline().filter(|_| self.backlog.is_none()).map(|it| it + self.opened)
     }
@@ -53,8 +48,8 @@ impl World {
         self.page = self.pages_started;
         self.log(format!("page {} starts", self.page));
         let machine = Machine::new(self.config.clone(), self.page.into());
-        let (screens, backlog, waiters) = Default::default();
-        self.pages.insert(self.page, Page { machine, screens, opened: self.now, backlog, waiters });
+        let (screens, backlog) = Default::default();
+        self.pages.insert(self.page, Page { machine, screens, opened: self.now, backlog });
         if !self.is_online {
             self.input(Input::Signal(Signal::Offline));
         }
@@ -67,8 +62,8 @@ impl World {
 
     pub fn kill(&mut self, id: PageId) {
         self.log(format!("page {id} dies"));
-        self.release_lock(id);
         self.pages.remove(&id);
+        self.release_locks(id, None);
     }
 
     pub fn freeze(&mut self, id: PageId) {
@@ -141,9 +136,6 @@ impl World {
             screen.apply(patch, has_store.then_some(&self.server.ever_stored));
             self.trace.push(format!("{:>7}   {id} {screen}", self.now));
         }
-        if !page.machine.is_working() {
-            self.release_lock(id);
-        }
         for effect in effects {
             self.run(id, effect);
         }
@@ -155,10 +147,21 @@ impl World {
         self.run(id, Effect::PurgeJournal(mark));
     }
 
-    fn release_lock(&mut self, id: PageId) {
-        let waiters = self.pages.get_mut(&id).map(|page| std::mem::take(&mut page.waiters));
-        for (waiter, thread, generation) in waiters.unwrap_or_default() {
-            self.send_later(DISK_MS, waiter, &thread, ThreadInput::HolderGone(generation));
+    /// The pages that hold a lock, and are awake.
+    pub fn lock_holders(&self) -> Vec<PageId> {
+        let holders = self.locks.holders().into_iter().map(|it| it.tab as PageId);
+        holders.filter(|id| self.pages[id].backlog.is_none()).collect()
+    }
+
+    fn release_locks(&mut self, id: PageId, lock: Option<LockId>) {
+        let told = self.locks.release(id as usize, lock);
+        self.tell_of_locks(told);
+    }
+
+    fn tell_of_locks(&mut self, told: Vec<(locks::Request, LockEvent)>) {
+        for (locks::Request { tab, thread, lock }, event) in told {
+            self.log(format!("  {tab}'s lock: {event:?}"));
+            self.send_later(0, tab as PageId, &thread, ThreadInput::Lock(lock, event));
         }
     }
 
@@ -176,21 +179,15 @@ impl World {
             Effect::LoggedOut => self.logged_out.push(id),
             Effect::RenewAuth => self.renewals += 1,
             Effect::Broadcast(news) => self.broadcast(id, &news),
-            Effect::AwaitExit { thread_id, tab, generation } => {
-                let mut pages = self.pages.values_mut();
-                match pages.find(|page| page.machine.tab() == tab && page.machine.is_working()) {
-                    _ if !self.has_locks => {}
-                    Some(holder) => holder.waiters.push((id, thread_id, generation)),
-                    None => {
-                        self.send_later(
-                            DISK_MS,
-                            id,
-                            &thread_id,
-                            ThreadInput::HolderGone(generation),
-                        );
-                    }
-                }
+            Effect::Lock { thread_id: thread, lock, steals } => {
+                let request = locks::Request { tab: id as usize, thread, lock };
+                let told = match self.has_locks {
+                    true => self.locks.request(request, steals),
+                    false => vec![(request, LockEvent::Unsupported)],
+                };
+                self.tell_of_locks(told);
             }
+            Effect::Unlock(lock) => self.release_locks(id, Some(lock)),
             Effect::PurgeJournal(mark) if self.device.is_hanging => {
                 self.device.purging = Some(mark)
             }

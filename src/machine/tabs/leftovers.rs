@@ -1,0 +1,265 @@
+//! What a tab has and the journal lacks, when it finds that the thread has gone on without it.
+//!
+//! This is all the merging that there is, and it goes one way. The thread gains the messages that
+//! it lacks. A reply that it has is extended if ours continues it, and otherwise ours becomes
+//! another version. Texts are never spliced, and only the user's word removes anything.
+
+use serde::{Deserialize, Serialize};
+
+use crate::content::{Json, UiMessage, is_within};
+use crate::machine::branches::Version;
+use crate::machine::custody::{Custody, Stage};
+use crate::machine::env::{Env, id_for};
+use crate::machine::journal::Work;
+use crate::machine::message::{Header, Message, Place};
+use crate::machine::rows::Row;
+use crate::machine::thread::Thread;
+use crate::machine::tools::call_progress;
+use crate::machine::turn::Turn;
+use crate::machine::{ExportedMessage, Outcome};
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Leftovers {
+    messages: Vec<ExportedMessage>,
+    /// Its turns, and whatever else of its work was new.
+    work: Work,
+    /// How many deletions of the thread it had seen, if it had read the journal.
+    deletions_seen: Option<u32>,
+    /// Whether they are from before the journal was emptied, and so older than what it has now.
+    are_older: bool,
+}
+
+impl Thread {
+    /// `are_older` says that the journal has been emptied, and so may lack any of the thread.
+    pub(in crate::machine) fn post_leftovers(&mut self, env: &mut Env, are_older: bool) {
+        let (known, mut work) = (self.journal.work(), self.work_now());
+        work.errands.retain(|errand| known.errands.iter().all(|it| it.task != errand.task));
+        work.title.take_if(|_| self.title == known.title && !are_older);
+        self.post(env, work, are_older, &|it| are_older || it.is_unwritten());
+    }
+
+    /// For a tab that still has a stream open, having lost the thread.
+    pub(in crate::machine) fn post_streamed(&mut self, env: &mut Env) {
+        if std::mem::take(&mut self.inbox.has_streamed) {
+            self.post(env, Work::default(), false, &Message::is_unwritten);
+        }
+    }
+
+    fn post(
+        &mut self,
+        env: &mut Env,
+        work: Work,
+        are_older: bool,
+        is_left: &dyn Fn(&Message) -> bool,
+    ) {
+        let messages = self.tree.iter().filter(|it| is_left(it)).map(Message::exported).collect();
+        let seen = self.journal.work().deletions.count();
+        let deletions_seen = (!self.journal.is_unread()).then_some(seen);
+        let leftovers = Leftovers { messages, work, deletions_seen, are_older };
+        self.inbox.post_leftovers(env, Json::of(&leftovers));
+    }
+
+    pub(super) fn take_leftovers(&mut self, env: &mut Env, json: &Json) {
+        let Ok(Leftovers { messages, work, deletions_seen, are_older }) = json.parse() else {
+            return;
+        };
+        if work.deletions.count() > deletions_seen.unwrap_or(0) {
+            self.repeat_deletion(env, &work);
+        } else if deletions_seen.is_some_and(|seen| seen < self.deletions.count()) {
+            return;
+        }
+        self.title = work.title.or(self.title.take());
+        work.errands.into_iter().for_each(|errand| self.add_errand(env, errand.task));
+        let restore = |ExportedMessage { message, mut state }| {
+            state.custody.since.rebase(env.now);
+            Message::new(message, Header { position: None, ..state })
+        };
+        let messages: Vec<Message> = messages.into_iter().map(restore).collect();
+        // A copy of a row may be of a message that we have under another id, and have yet to confirm.
+        let rows: Vec<Row> = messages.iter().filter_map(|it| self.row_for(it)).collect();
+        let matched = self.matched_rows(env, &rows);
+        let (mut added, mut next, mut has_new_rows) = (Vec::<String>::new(), 0, false);
+        for theirs in messages {
+            let parent = theirs.header.parent.as_ref().filter(|_| theirs.is_reply());
+            let has_new_prompt = parent.is_some_and(|id| added.contains(id));
+            if let Some(index) = self.counterpart(&theirs) {
+                has_new_rows |= theirs.is_borrowed() && !self.tree[index].is_confirmed();
+                next = index + 1;
+                self.update(env, index, theirs, &work.turns);
+            } else if theirs.is_borrowed() && matched.iter().any(|id| id == theirs.store_id()) {
+                has_new_rows = true;
+            } else if !theirs.is_placeholder() || has_new_prompt {
+                let index = match parent.and_then(|id| self.tree.index_of(id)) {
+                    _ if are_older => next.min(self.tree.len()),
+                    Some(prompt) => self.end_of_turn(prompt),
+                    None => self.tree.len(),
+                };
+                has_new_rows |= theirs.is_confirmed();
+                next = index + 1;
+                added.push(theirs.id().to_owned());
+                self.add(env, index, theirs, &work.turns);
+            }
+        }
+        if has_new_rows {
+            self.take_old_rows(env, rows);
+            self.reading.note_hole(env);
+        }
+    }
+
+    /// The row that another tab has read for this message. If we have read it too, ours stands.
+    fn row_for(&self, theirs: &Message) -> Option<Row> {
+        let ours = self.counterpart(theirs).map(|it| &self.tree[it]).filter(|it| it.is_confirmed());
+        let is_row = theirs.is_on_line() && (theirs.is_confirmed() || theirs.is_borrowed());
+        is_row.then(|| Row::parse(&Json::of(&ours.unwrap_or(theirs).to_row())).ok())?
+    }
+
+    /// The index of the same message here, which another tab may have given another id.
+    pub(in crate::machine) fn counterpart(&self, theirs: &Message) -> Option<usize> {
+        let Header { turn_id, turn_key, .. } = &theirs.header;
+        let turn = self.turns.iter().find(|turn| Some(&turn.id) == turn_id.as_ref());
+        let is_of_its_turn = |ours: &Message| {
+            (turn_id.is_some() && ours.header.turn_id == *turn_id)
+                || (turn_key.is_some() && ours.header.turn_key == *turn_key && ours.is_reply())
+                || turn.is_some_and(|turn| turn.reply == ours.id())
+        };
+        // Versions may share a row.
+        let has_its_row = |ours: &Message| {
+            theirs.header.replaces.is_empty() && ours.store_id() == theirs.store_id()
+        };
+        let find = |is_it: &dyn Fn(&Message) -> bool| self.tree.iter().rposition(is_it);
+        find(&|ours| ours.id() == theirs.id())
+            .or_else(|| find(&is_of_its_turn).filter(|_| theirs.is_reply()))
+            .or_else(|| find(&has_its_row))
+    }
+
+    /// The index after a prompt and the replies that follow it.
+    pub(in crate::machine) fn end_of_turn(&self, prompt: usize) -> usize {
+        prompt + 1 + self.tree[prompt + 1..].iter().take_while(|it| it.is_reply()).count()
+    }
+
+    fn add(&mut self, env: &mut Env, index: usize, message: Message, turns: &[Turn]) {
+        self.is_deleted &= message.is_reply() || !message.is_visible();
+        let stands = matches!(message.header.outcome, Outcome::Streaming | Outcome::Complete);
+        let replaces = stands && message.is_visible() && !message.header.replaces.is_empty();
+        self.tree.insert(index, message);
+        if replaces {
+            self.supersede(index);
+        }
+        self.note_answered(index);
+        self.take_turn(env, index, turns);
+    }
+
+    fn update(&mut self, env: &mut Env, index: usize, mut theirs: Message, turns: &[Turn]) {
+        let id = self.tree[index].id().to_owned();
+        match (theirs.stage(), &theirs.header.place) {
+            _ if self.tree[index].stage() == Stage::Released => return,
+            (Stage::Released, Place::Deleted) if self.tree[index].is_visible() => {
+                return self.withdraw(env, index).unwrap_or_default();
+            }
+            (Stage::Released, Place::Deleted) => return self.bury(env, &id),
+            (Stage::Released, _) => return self.withhold(env, index),
+            _ => {}
+        }
+        let ours = &mut self.tree[index];
+        ours.header.custody.offered |= theirs.header.custody.offered;
+        ours.header.custody.written |= theirs.header.custody.written;
+        ours.header.is_requested |= theirs.header.is_requested;
+        ours.header.tools.take_runs(&mut theirs.header.tools);
+        self.note_start(index, turns);
+        let ours = &self.tree[index];
+        if !ours.is_reply() || theirs.is_borrowed() || theirs.body.is_blank() {
+            return;
+        }
+        let (our_text, their_text) = (prose(&ours.body), prose(&theirs.body));
+        let has_stopped = theirs.header.outcome == Outcome::Stopped && ours.is_streaming();
+        let progress = |it: &Message, text: &str| {
+            let Header { tools, outcome, .. } = &it.header;
+            (text.len(), tools.round, *outcome == Outcome::Complete, call_progress(&it.body))
+        };
+        if is_within(&our_text, &their_text) {
+            if progress(&theirs, &their_text) > progress(ours, &our_text) {
+                self.extend(env, index, theirs, turns);
+            }
+        } else if !is_within(&their_text, &our_text) && !ours.is_confirmed_whole() {
+            self.keep_as_version(env, index, theirs);
+        }
+        if has_stopped {
+            self.stop_turns(env, &|turn| turn.reply == id);
+        }
+    }
+
+    fn extend(&mut self, env: &mut Env, index: usize, mut theirs: Message, turns: &[Turn]) {
+        self.make_way_for_text(env, index, &theirs, turns);
+        let ours = &mut self.tree[index];
+        let goes_on = theirs.header.tools.round > ours.header.tools.round;
+        let outcome = match (ours.header.outcome, theirs.header.outcome) {
+            (_, Outcome::Complete) => Outcome::Complete,
+            (Outcome::Streaming, Outcome::Interrupted | Outcome::Stopped) => Outcome::Streaming,
+            (ended @ (Outcome::Streaming | Outcome::Stopped), Outcome::Streaming) => ended,
+            (_, Outcome::Streaming) if !goes_on => Outcome::Interrupted,
+            (_, outcome) => outcome,
+        };
+        let Header { place, position, version, parent, server_id, tools, custody, .. } =
+            &mut ours.header;
+        theirs.header.tools.take_runs(tools);
+        ours.header = Header {
+            outcome,
+            place: place.clone(),
+            position: *position,
+            version: version.take(),
+            parent: parent.take(),
+            server_id: server_id.take().or(theirs.header.server_id),
+            custody: custody.clone(),
+            ..theirs.header
+        };
+        ours.body.replace((*theirs.body).clone());
+        ours.restart_custody();
+        if !ours.is_streaming() {
+            ours.close_parts();
+        }
+        if ours.is_on_line() && matches!(outcome, Outcome::Streaming | Outcome::Complete) {
+            self.supersede(index);
+        } else if outcome == Outcome::Complete {
+            self.promote_if_still_wanted(index);
+        }
+        self.note_answered(index);
+        self.take_turn(env, index, turns);
+    }
+
+    fn keep_as_version(&mut self, env: &mut Env, index: usize, theirs: Message) {
+        let ours = &mut self.tree[index];
+        let (id, parent) = (ours.id().to_owned(), ours.header.parent.clone());
+        let first = Version { of: id.clone(), ..Version::default() };
+        let of = ours.header.version.get_or_insert(first).of.clone();
+        // The same in every tab, and for each longer text of one stream.
+        let new_id = id_for(&[&id, " beside ", theirs.id()].concat());
+        let is_whole = theirs.header.outcome == Outcome::Complete;
+        let header = Header {
+            outcome: if is_whole { Outcome::Complete } else { Outcome::Interrupted },
+            place: Place::Aside(id),
+            version: Some(Version {
+                of,
+                number: self.tree.versions_of(index).len(),
+                tail: Vec::new(),
+            }),
+            parent,
+            custody: Custody { stage: Stage::Resting, since: env.now, ..Custody::default() },
+            ..Header::default()
+        };
+        self.tree.remove(&new_id);
+        let mut version = Message::new(UiMessage { id: new_id, ..(*theirs.body).clone() }, header);
+        version.close_parts();
+        self.tree.push(version);
+    }
+}
+
+impl Message {
+    fn is_confirmed_whole(&self) -> bool {
+        self.is_confirmed() && self.header.outcome == Outcome::Complete
+    }
+}
+
+fn prose(content: &UiMessage) -> String {
+    content.parts.iter().flat_map(|part| part.text().split_whitespace()).collect()
+}

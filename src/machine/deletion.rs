@@ -13,7 +13,7 @@ use super::reading::Reach;
 use super::removal::trace_of;
 use super::rows::{Page, Row};
 use super::thread::Thread;
-use super::{Code, Failure, Millis};
+use super::{Code, Failure, Millis, Moment};
 use crate::content::{Role, UiMessage};
 
 /// How many of a deleted thread's last prompts are remembered.
@@ -24,6 +24,8 @@ const PROMPTS_REMEMBERED: usize = 20;
 pub struct Deletions {
     /// Lets a tab see that the thread was deleted, even if it has been begun again since.
     count: u32,
+    /// When the user asked for the last, on the wall clock.
+    at: Millis,
     /// Until when reads are not believed, on the wall clock.
     settles_at: Millis,
     /// Traces of the last prompts that were deleted. A read that has one is older than the deletion.
@@ -34,6 +36,22 @@ pub struct Deletions {
 impl Deletions {
     pub fn count(&self) -> u32 {
         self.count
+    }
+
+    /// A tab that has not read the journal counts only its own.
+    pub fn is_later_than(&self, other: &Self, has_all: bool) -> bool {
+        if has_all { self.count > other.count } else { self.count > 0 && self.at != other.at }
+    }
+
+    pub fn backdate(&mut self, asked: Moment) {
+        self.at = asked.wall;
+    }
+
+    /// Whether the user deleted the thread just after asking for something, in a tab that had seen
+    /// this many deletions. A longer gap is a clock that was set back.
+    pub fn have_overtaken(&self, env: &Env, seen: u32, asked: Moment) -> bool {
+        let gap = self.at.saturating_sub(asked.wall);
+        seen < self.count && (0..2 * env.config.settings.takeover_ms).contains(&gap)
     }
 
     pub fn is_none(&self) -> bool {
@@ -89,7 +107,7 @@ impl Thread {
     fn begin_deletion(&mut self, env: &mut Env, wait: Millis) {
         let count = self.deletions.count.saturating_add(1);
         let settles_at = env.now.wall.saturating_add(wait);
-        self.deletions = Deletions { count, settles_at, prompts: Vec::new() };
+        self.deletions = Deletions { count, at: env.now.wall, settles_at, prompts: Vec::new() };
         self.empty(env);
     }
 

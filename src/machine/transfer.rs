@@ -73,18 +73,14 @@ impl Thread {
         {
             return Ok(());
         }
-        self.take_old_rows(env, rows);
+        self.reconcile(env, rows, Window::of_old_rows(env));
+        if !has_store {
+            self.tree.iter_mut().for_each(|message| message.restore_custody(env));
+        }
         if !self.tabs.is_owner() {
             self.post_leftovers(env, false);
         }
         Ok(())
-    }
-
-    pub(super) fn take_old_rows(&mut self, env: &mut Env, rows: Vec<Row>) {
-        self.reconcile(env, rows, Window::of_old_rows(env));
-        if !env.config.facts.has_store() {
-            self.tree.iter_mut().for_each(|message| message.restore_custody(env));
-        }
     }
 
     pub(super) fn export(&self, env: &Env, read: u32) -> ThreadExport {

@@ -42,6 +42,13 @@ impl Commands {
         self.waiting.is_empty() && self.running.is_empty()
     }
 
+    /// Whether the host waits for something that only the owner can ask the store.
+    pub fn await_read(&self) -> bool {
+        let is_change =
+            |it: &Until| matches!(it, Until::Now | Until::Journaled(_) | Until::TurnEnds(_));
+        !self.running.iter().all(|(until, _)| is_change(until))
+    }
+
     /// Whether a removal still waits for the journal to load.
     pub fn would_forget_removal(&self) -> bool {
         self.waiting.iter().any(|(command, ..)| command.is_removal())
@@ -132,7 +139,7 @@ impl Thread {
         let is_posted = command.is_for_owner() && !self.tabs.is_owner();
         let result = self.carry_out_quietly(env, command, ticket);
         if is_posted && result.is_ok() {
-            self.inbox.post_command(env, json);
+            self.post_entry(env, Some(json), None);
         }
         let until = result.unwrap_or_else(|failure| {
             self.report(env, Source::Command, failure);
@@ -154,10 +161,16 @@ impl Thread {
             Command::Send { message, .. } => Some(message.clone()),
             _ => None,
         };
+        let later = self.lift_prompts_since(at);
         let earlier: Vec<String> = self.turns.iter().map(|turn| turn.reply.clone()).collect();
+        let deletions = self.deletions.count();
         let result = self.carry_out_quietly(env, command, 0).map(drop);
         let turns = self.turns.iter_mut();
         turns.filter(|turn| !earlier.contains(&turn.reply)).for_each(|turn| turn.credit(tab, at));
+        if self.deletions.count() > deletions {
+            self.deletions.backdate(at);
+        }
+        self.put_back_prompts(env, later);
         // Its tab has shown it, and the message that it was to edit has gone since.
         if let (Err(failure), Some(prompt)) = (&result, prompt)
             && self.tree.find(&prompt.id).is_none()

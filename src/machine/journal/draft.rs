@@ -67,6 +67,7 @@ impl Thread {
             error: self.turn_error(),
             unwritten: Some(unwritten),
             is_loaded: self.journal.is_loaded,
+            doubted: self.journal.doubted.clone(),
             failure: self.journal.failure.as_ref().map(|it| it.for_other_tabs()),
             ..Change::default()
         }
@@ -75,10 +76,11 @@ impl Thread {
     pub(super) fn follow_draft(&mut self, env: &mut Env, draft: &Change, unwritten: &[String]) {
         let findings = Findings::of(&draft.put, None, env.now);
         let number = findings.generation.as_ref().map_or(0, |(it, _)| it.number);
-        let generation = if draft.is_loaded { number } else { -1 };
         let receipt = findings.work.as_ref().and_then(|work| work.receipts.latest());
         let is_later = !self.tabs.is_owner() && !self.inbox.receipts.include(receipt);
         let ours = self.journal.known_generation();
+        let is_on_ours = self.journal.generation.as_ref().is_some_and(|(_, it)| draft.doubted.contains(it));
+        let generation = if is_on_ours { ours } else if draft.is_loaded { number } else { -1 };
         if generation < ours || (generation == ours && !is_later) {
             return;
         }
@@ -88,6 +90,7 @@ impl Thread {
         if self.refusal.is_none() {
             (self.journal.is_loaded, self.journal.is_stale) = (draft.is_loaded, false);
             self.journal.owners_failure.clone_from(&draft.failure);
+            self.journal.doubted.clone_from(&draft.doubted);
             self.inbox.spent.clone_from(&draft.clear);
         }
     }

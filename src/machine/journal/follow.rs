@@ -43,13 +43,18 @@ impl Thread {
                 None => self.tree.extend(entry.into_message(env)),
             }
         }
-        if !removed.is_empty() || (self.tree.len() > count && self.tree.awake().iter().any(|it| it.device.is_trimmed)) {
+        if !removed.is_empty()
+            || (self.tree.len() > count && self.tree.awake().iter().any(|it| it.device.is_trimmed))
+        {
             let lack = self.explain_lack(work.as_ref().unwrap_or(&self.journal.work));
-            self.drop_unlisted(lack, &|it| !it.device.is_trimmed && !removed.iter().any(|id| id == it.id()));
+            self.drop_unlisted(lack, &|it| {
+                !it.device.is_trimmed && !removed.iter().any(|id| id == it.id())
+            });
         }
         self.tree.put_in_order();
         self.journal.generation = findings.generation;
         work.into_iter().for_each(|work| self.take_work(env, work));
+        self.prune_pushes();
         self.owner_wrote(env);
     }
 
@@ -79,9 +84,10 @@ impl Thread {
         let receptions = self.take_receptions();
         self.replace_messages(env, findings.entries, self.explain_lack(&work), unwritten);
         self.journal.generation = findings.generation;
-        self.journal.is_fresh = true;
+        (self.journal.is_fresh, self.journal.doubted, self.journal.owners_failure) = (true, Vec::new(), None);
         self.journal.draft = unwritten.and(work.receipts.latest().cloned());
         self.take_work(env, work);
+        self.prune_pushes();
         self.inbox.receive_stored(env, findings.inbox);
         self.note_unreadable(env, findings.unreadable);
         self.run_entries(env);
@@ -111,6 +117,7 @@ impl Thread {
         for mut message in entries.into_iter().filter_map(|(_, entry)| entry.into_message(env)) {
             if unwritten.get(message.id()).is_some() {
                 message.journal_anew();
+                message.device.is_in_doubt = true;
             }
             match index_of.get(message.id()) {
                 Some(index) => self.tree[index].become_like(message),
@@ -185,7 +192,6 @@ impl Thread {
         if was_served && !self.is_served() && !self.is_running() {
             self.pushes.forget_held();
         }
-        self.prune_pushes();
     }
 
     /// The browser has emptied the journal, which is to be filled again from this copy.

@@ -46,8 +46,9 @@ pub struct Journal {
     is_awaited: bool,
     /// The write that has to be made, if only to see that it is not refused.
     checked: u32,
-    /// Whether a write that was given up may have been committed.
-    is_in_doubt: bool,
+    /// The generations of the writes that were given up, and may have been committed all the same.
+    /// This copy has gone on from each of them.
+    doubted: Vec<String>,
     /// Whether the copy has been replaced since this tab last took over.
     is_fresh: bool,
     /// The receipt of the draft that this copy is, or has gone on from.
@@ -163,7 +164,9 @@ impl Journal {
 
     /// Whether something has gone ahead of its write, for want of a journal, since this was asked.
     pub fn take_bypassed(&mut self, env: &Env) -> bool {
-        self.is_past(env, self.required) && std::mem::take(&mut self.is_awaited) && self.has_failed()
+        self.is_past(env, self.required)
+            && std::mem::take(&mut self.is_awaited)
+            && self.has_failed()
     }
 
     /// Returns the number of a write that will show whether anything was written, or evicted,

@@ -67,6 +67,9 @@ pub struct Generation {
     /// The first number, which changes only if the journal is emptied. Early journals lack it.
     #[serde(default)]
     pub founded: i64,
+    /// Tells apart the attempts of one tab at one number.
+    #[serde(default)]
+    pub attempt: u32,
 }
 
 /// What a thread has besides its messages.

@@ -4,10 +4,13 @@ use super::read::{Entry, Findings};
 use super::{Flight, Record, Written, grace};
 use crate::machine::env::Env;
 use crate::machine::reading::Reach;
-use crate::machine::tabs::Change;
+use crate::machine::tabs::{Change, Wish};
 use crate::machine::thread::{Source, Thread};
 use crate::machine::time::Millis;
 use crate::machine::{Code, Effect, Failure, Subject};
+
+/// A full disk refuses write after write, and none of those was committed.
+const DOUBTS_KEPT: usize = 32;
 
 impl Thread {
     /// Brings this tab up to date with the journal: from what it has heard, or else by a load.
@@ -80,7 +83,7 @@ impl Thread {
         if is_late && self.is_open {
             self.reading.request(env, Reach::Recent);
         }
-        let is_ours = findings.generation.as_ref().is_some_and(|(it, _)| it.by == env.tab);
+        let is_doubted = findings.generation.as_ref().is_some_and(|(_, it)| journal.doubted.contains(it));
         if findings.is_empty() {
             if journal.generation.is_some() {
                 self.refill_journal();
@@ -91,8 +94,8 @@ impl Thread {
             && findings.generation == journal.generation
         {
             self.inbox.receive_stored(env, findings.inbox);
-        } else if is_ours && journal.is_in_doubt {
-            // A write that we gave up on was committed after all, and all since is still to be written.
+        } else if is_doubted {
+            // A write that was given up was committed after all, and all since is still to be written.
             journal.generation = findings.generation;
             journal.work = findings.work.unwrap_or_default();
             journal.require_write();
@@ -165,7 +168,7 @@ impl Thread {
                 let generation =
                     change.put.last().and_then(|it| Some((it.parse()?, it.json.clone())));
                 (journal.generation, journal.work) = (generation, *work);
-                (journal.draft, journal.owners_failure, journal.is_in_doubt) = (None, None, false);
+                (journal.draft, journal.owners_failure, journal.doubted) = Default::default();
                 self.tree.dropped.drain(..dropped.min(self.tree.dropped.len()));
                 self.inbox.spent.retain(|key| !change.clear.contains(key));
                 self.tree.awake_mut().iter_mut().for_each(|message| message.write_committed());
@@ -192,9 +195,10 @@ impl Thread {
         self.tree.awake_mut().iter_mut().for_each(|message| message.write_lost(true));
         let journal = &mut self.journal;
         // Only a write can show whether this one was committed.
-        if let Some(Flight::Thread { .. }) = journal.flight.take() {
+        if let Some(Flight::Thread { mut change, .. }) = journal.flight.take() {
             journal.require_write();
-            journal.is_in_doubt = true;
+            journal.doubted.truncate(DOUBTS_KEPT);
+            journal.doubted.splice(..0, change.put.pop().map(|it| it.json));
         }
         // A page that was frozen hears of a failure late.
         let failed_by = journal.deadline.take().unwrap_or(Millis::MAX).min(env.now.steady);
@@ -209,7 +213,7 @@ impl Thread {
         }
         // Other tabs may have what the journal cannot give, and need what it cannot take.
         if is_news {
-            self.ask(env, false);
+            self.ask(env, Wish::None);
         }
     }
 }

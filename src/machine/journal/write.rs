@@ -123,7 +123,7 @@ impl Thread {
         let number = last.map_or(0, |(it, _)| it.number.saturating_add(1));
         let number = if number > 1 { number } else { env.now.wall };
         let founded = last.map_or(number, |(it, _)| it.founded);
-        let next = Generation { number, by: env.tab, founded };
+        let next = Generation { number, by: env.tab, founded, attempt: self.journal.issued };
         Record::new(RecordKey::new(GENERATION, ""), 0, &Json::of(&next))
     }
 }

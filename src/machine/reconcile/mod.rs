@@ -95,12 +95,25 @@ impl Thread {
         }
     }
 
-    /// The ids of those rows that are of messages which the thread has. It changes nothing.
-    pub(super) fn matched_rows(&self, env: &Env, rows: &[Row]) -> Vec<String> {
+    /// Takes rows that another tab has read, each with whether it is as the store gave it. Returns
+    /// the id of each that is of a message here, with that message's id.
+    pub(super) fn match_copies(
+        &mut self,
+        env: &mut Env,
+        rows: Vec<(Row, bool)>,
+    ) -> Vec<(String, String)> {
+        let (rows, are_verbatim): (Vec<Row>, Vec<bool>) = rows.into_iter().unzip();
         let window = Window::of_old_rows(env);
-        let matches = matching::match_rows(&self.tree, rows, window, &env.config.facts);
-        let matched = rows.iter().zip(&matches.message_of).filter(|(_, it)| it.is_some());
-        matched.map(|(row, _)| row.content.id.clone()).collect()
+        let matches = matching::match_rows(&self.tree, &rows, window, &env.config.facts);
+        let mut matched = Vec::new();
+        for (at, row) in rows.iter().enumerate() {
+            let Some(index) = matches.message_of[at] else { continue };
+            if are_verbatim[at] && !self.tree[index].is_confirmed() {
+                self.weigh(env, index, row, window);
+            }
+            matched.push((row.content.id.clone(), self.tree[index].id().to_owned()));
+        }
+        matched
     }
 
     /// A discarded message whose row we cannot delete is still in the conversation that the model

@@ -7,7 +7,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::TabId;
+use super::{TabId, Wish};
 use crate::content::Json;
 use crate::machine::env::Env;
 use crate::machine::thread::{Source, Thread};
@@ -23,6 +23,8 @@ pub struct Entry {
     number: u32,
     at: Moment,
     backend: String,
+    /// How many deletions of the thread its tab knew of.
+    deletions: u32,
     /// A [`crate::machine::Command`], as the host gave it.
     #[serde(skip_serializing_if = "Option::is_none")]
     command: Option<Json>,
@@ -111,22 +113,6 @@ impl Receipts {
 impl Inbox {
     pub fn is_empty(&self) -> bool {
         self.pending.is_empty()
-    }
-
-    fn post(&mut self, env: &mut Env, command: Option<Json>, leftovers: Option<Json>) {
-        let (tab, number, backend) = (env.tab, env.next_number(), env.config.backend.clone());
-        let entry = Entry { tab, number, at: env.now, backend, command, leftovers };
-        let result = Some(Ok(()));
-        self.pending.push(Pending { entry, result, is_announced: false, stored: Stored::No });
-    }
-
-    /// For a command that this tab has run on its own copy.
-    pub fn post_command(&mut self, env: &mut Env, command: Json) {
-        self.post(env, Some(command), None);
-    }
-
-    pub(super) fn post_leftovers(&mut self, env: &mut Env, leftovers: Json) {
-        self.post(env, None, Some(leftovers));
     }
 
     /// Takes an entry that was heard of, or found in the journal.
@@ -220,6 +206,20 @@ impl Inbox {
 }
 
 impl Thread {
+    /// Keeps a command, or else leftovers, that this copy has already.
+    pub(in crate::machine) fn post_entry(
+        &mut self,
+        env: &mut Env,
+        command: Option<Json>,
+        leftovers: Option<Json>,
+    ) {
+        let (tab, number, backend) = (env.tab, env.next_number(), env.config.backend.clone());
+        let deletions = self.deletions.count();
+        let entry = Entry { tab, number, at: env.now, backend, deletions, command, leftovers };
+        let result = Some(Ok(()));
+        self.inbox.pending.push(Pending { entry, result, is_announced: false, stored: Stored::No });
+    }
+
     /// The copy has been replaced by one with these receipts.
     pub(in crate::machine) fn take_receipts(&mut self, env: &mut Env, receipts: Receipts) {
         let had_unstored = self.inbox.has_unstored(env);
@@ -230,7 +230,8 @@ impl Thread {
             self.report(env, Source::Command, refusal);
         }
         self.inbox.pending.retain_mut(|it| {
-            it.result = None;
+            // The owner has gone on without it, so it may never have heard of it.
+            (it.result, it.is_announced) = (None, it.entry.tab != env.tab);
             !receipts.include(Some(&it.entry.receipt()))
         });
         self.inbox.receipts = receipts;
@@ -242,8 +243,10 @@ impl Thread {
     /// Runs the entries that this copy has not had.
     pub(in crate::machine) fn run_entries(&mut self, env: &mut Env) {
         while let Some(index) = self.inbox.pending.iter().position(|it| it.result.is_none()) {
-            let Entry { tab, at, command, leftovers, .. } = self.inbox.pending[index].entry.clone();
+            let Entry { tab, at, deletions, command, leftovers, .. } =
+                self.inbox.pending[index].entry.clone();
             let result = match (command, leftovers) {
+                (Some(_), _) if self.deletions.have_overtaken(env, deletions, at) => Ok(()),
                 (Some(command), _) => self.run_for(env, &command, tab, at),
                 (_, leftovers) => {
                     self.take_leftovers(env, &leftovers.unwrap_or_default());
@@ -264,7 +267,7 @@ impl Thread {
         }
         let is_shut_out = self.tabs.is_shut_out() || env.is_closing;
         if is_shut_out && self.inbox.pending.iter().any(|it| !it.is_announced) {
-            self.ask(env, false);
+            self.ask(env, Wish::None);
         }
     }
 }

@@ -24,8 +24,8 @@ struct Leftovers {
     messages: Vec<ExportedMessage>,
     /// Its turns, and whatever else of its work was new.
     work: Work,
-    /// How many deletions of the thread it had seen, if it had read the journal.
-    deletions_seen: Option<u32>,
+    /// Whether it had read the journal, and so knew of the deletions in it.
+    is_loaded: bool,
     /// Whether they are from before the journal was emptied, and so older than what it has now.
     are_older: bool,
 }
@@ -42,7 +42,8 @@ impl Thread {
     /// For a tab that still has a stream open, having lost the thread.
     pub(in crate::machine) fn post_streamed(&mut self, env: &mut Env) {
         if std::mem::take(&mut self.inbox.has_streamed) {
-            self.post(env, Work::default(), false, &Message::is_unwritten);
+            let work = Work { deletions: self.deletions.clone(), ..Work::default() };
+            self.post(env, work, false, &Message::is_unwritten);
         }
     }
 
@@ -54,19 +55,17 @@ impl Thread {
         is_left: &dyn Fn(&Message) -> bool,
     ) {
         let messages = self.tree.iter().filter(|it| is_left(it)).map(Message::exported).collect();
-        let seen = self.journal.work().deletions.count();
-        let deletions_seen = (!self.journal.is_unread()).then_some(seen);
-        let leftovers = Leftovers { messages, work, deletions_seen, are_older };
-        self.inbox.post_leftovers(env, Json::of(&leftovers));
+        let leftovers =
+            Leftovers { messages, work, is_loaded: !self.journal.is_unread(), are_older };
+        self.post_entry(env, None, Some(Json::of(&leftovers)));
     }
 
     pub(super) fn take_leftovers(&mut self, env: &mut Env, json: &Json) {
-        let Ok(Leftovers { messages, work, deletions_seen, are_older }) = json.parse() else {
-            return;
-        };
-        if work.deletions.count() > deletions_seen.unwrap_or(0) {
+        let Ok(Leftovers { messages, work, is_loaded, are_older }) = json.parse() else { return };
+        self.recall_calls(env);
+        if work.deletions.is_later_than(&self.deletions, is_loaded) {
             self.repeat_deletion(env, &work);
-        } else if deletions_seen.is_some_and(|seen| seen < self.deletions.count()) {
+        } else if is_loaded && work.deletions.count() < self.deletions.count() {
             return;
         }
         self.title = work.title.or(self.title.take());
@@ -77,41 +76,38 @@ impl Thread {
         };
         let messages: Vec<Message> = messages.into_iter().map(restore).collect();
         // A copy of a row may be of a message that we have under another id, and have yet to confirm.
-        let rows: Vec<Row> = messages.iter().filter_map(|it| self.row_for(it)).collect();
-        let matched = self.matched_rows(env, &rows);
-        let (mut added, mut next, mut has_new_rows) = (Vec::<String>::new(), 0, false);
+        let is_row = |it: &&Message| it.is_on_line() && (it.is_confirmed() || it.is_borrowed());
+        let as_row =
+            |it: &Message| Some((Row::parse(&Json::of(&it.to_row())).ok()?, it.is_borrowed()));
+        let matched =
+            self.match_copies(env, messages.iter().filter(is_row).filter_map(as_row).collect());
+        let find = |thread: &Self, it: &Message| {
+            let by_row = matched.iter().find(|(row, _)| it.is_borrowed() && row == it.store_id());
+            thread.counterpart(it).or_else(|| thread.tree.index_of(&by_row?.1))
+        };
+        let first_known = messages.iter().find_map(|it| find(self, it));
+        let mut next = first_known.unwrap_or(if are_older { 0 } else { self.tree.len() });
+        let mut added: Vec<String> = Vec::new();
         for theirs in messages {
             let parent = theirs.header.parent.as_ref().filter(|_| theirs.is_reply());
-            let has_new_prompt = parent.is_some_and(|id| added.contains(id));
-            if let Some(index) = self.counterpart(&theirs) {
-                has_new_rows |= theirs.is_borrowed() && !self.tree[index].is_confirmed();
+            if let Some(index) = find(self, &theirs) {
                 next = index + 1;
                 self.update(env, index, theirs, &work.turns);
-            } else if theirs.is_borrowed() && matched.iter().any(|id| id == theirs.store_id()) {
-                has_new_rows = true;
-            } else if !theirs.is_placeholder() || has_new_prompt {
+            } else if !theirs.is_placeholder() || parent.is_some_and(|id| added.contains(id)) {
+                let is_row = is_row(&&theirs);
                 let index = match parent.and_then(|id| self.tree.index_of(id)) {
-                    _ if are_older => next.min(self.tree.len()),
-                    Some(prompt) => self.end_of_turn(prompt),
-                    None => self.tree.len(),
+                    Some(prompt) if !is_row => self.end_of_turn(prompt),
+                    _ if are_older || is_row => next.min(self.tree.len()),
+                    _ => self.tree.len(),
                 };
-                has_new_rows |= theirs.is_confirmed();
+                if is_row {
+                    self.reading.note_hole(env);
+                }
                 next = index + 1;
                 added.push(theirs.id().to_owned());
                 self.add(env, index, theirs, &work.turns);
             }
         }
-        if has_new_rows {
-            self.take_old_rows(env, rows);
-            self.reading.note_hole(env);
-        }
-    }
-
-    /// The row that another tab has read for this message. If we have read it too, ours stands.
-    fn row_for(&self, theirs: &Message) -> Option<Row> {
-        let ours = self.counterpart(theirs).map(|it| &self.tree[it]).filter(|it| it.is_confirmed());
-        let is_row = theirs.is_on_line() && (theirs.is_confirmed() || theirs.is_borrowed());
-        is_row.then(|| Row::parse(&Json::of(&ours.unwrap_or(theirs).to_row())).ok())?
     }
 
     /// The index of the same message here, which another tab may have given another id.
@@ -168,7 +164,7 @@ impl Thread {
         ours.header.tools.take_runs(&mut theirs.header.tools);
         self.note_start(index, turns);
         let ours = &self.tree[index];
-        if !ours.is_reply() || theirs.is_borrowed() || theirs.body.is_blank() {
+        if !ours.is_reply() || (theirs.is_borrowed() && !ours.is_streaming()) || theirs.body.is_blank() {
             return;
         }
         let (our_text, their_text) = (prose(&ours.body), prose(&theirs.body));
@@ -181,7 +177,7 @@ impl Thread {
             if progress(&theirs, &their_text) > progress(ours, &our_text) {
                 self.extend(env, index, theirs, turns);
             }
-        } else if !is_within(&their_text, &our_text) && !ours.is_confirmed_whole() {
+        } else if !is_within(&their_text, &our_text) && !ours.is_confirmed_whole() && !theirs.is_borrowed() {
             self.keep_as_version(env, index, theirs);
         }
         if has_stopped {
@@ -200,19 +196,15 @@ impl Thread {
             (_, Outcome::Streaming) if !goes_on => Outcome::Interrupted,
             (_, outcome) => outcome,
         };
-        let Header { place, position, version, parent, server_id, tools, custody, .. } =
-            &mut ours.header;
-        theirs.header.tools.take_runs(tools);
-        ours.header = Header {
-            outcome,
-            place: place.clone(),
-            position: *position,
-            version: version.take(),
-            parent: parent.take(),
-            server_id: server_id.take().or(theirs.header.server_id),
-            custody: custody.clone(),
-            ..theirs.header
-        };
+        if !theirs.is_borrowed() {
+            theirs.header.tools.take_runs(&mut ours.header.tools);
+            let Header { turn_key, turn_id, tools, pushes, piece, segments, summary, .. } = theirs.header;
+            let header = &mut ours.header;
+            (header.turn_key, header.turn_id, header.tools) = (turn_key, turn_id, tools);
+            (header.pushes, header.piece, header.segments, header.summary) = (pushes, piece, segments, summary);
+        }
+        ours.header.server_id = ours.header.server_id.take().or(theirs.header.server_id);
+        ours.header.outcome = outcome;
         ours.body.replace((*theirs.body).clone());
         ours.restart_custody();
         if !ours.is_streaming() {

@@ -26,9 +26,12 @@ use super::thread::Thread;
 use super::{Effect, LockEvent, LockId, Millis};
 pub use inbox::{Entry, Inbox, Receipt, Receipts};
 use news::Offer;
-pub use news::{Change, News};
+pub use news::{Change, News, Wish};
 
 pub type TabId = u32;
+
+/// Stands for the owner of work that a closing tab has left, which any other may take at once.
+const NOBODY: TabId = 0;
 
 /// How many questions in `takeoverMs` an owner may leave unanswered.
 const PATIENCE: u32 = 4;
@@ -153,7 +156,7 @@ impl Thread {
             let lock = env.next_number();
             env.effects.push(Effect::Lock { thread_id: self.id.clone(), lock, steals });
             (self.tabs.lock, self.tabs.role) = (Some(lock), Role::Asking);
-        } else if steals || self.journal.work().owner.is_none() {
+        } else if steals || self.journal.work().owner.is_none_or(|it| it == NOBODY) {
             self.tabs.role = Role::Claiming(self.journal.require_check());
         } else {
             self.tabs.role = Role::Waiting(Watch::default());
@@ -164,10 +167,9 @@ impl Thread {
         if self.tabs.lock != Some(lock) {
             return;
         }
-        let is_needed = self.has_cause_to_own(env) || self.is_unsettled();
         match event {
             LockEvent::Taken => self.tabs.role = Role::Waiting(Watch::default()),
-            LockEvent::Granted if is_needed => {
+            LockEvent::Granted if self.has_cause_to_own(env) => {
                 self.tabs.role = Role::Claiming(self.journal.require_check());
             }
             LockEvent::Granted | LockEvent::Stolen => self.resign(env),
@@ -181,7 +183,6 @@ impl Thread {
     /// Another tab has written. With no locks, that is all that tells who the owner is.
     pub(super) fn owner_wrote(&mut self, env: &mut Env) {
         if !env.has_locks {
-            self.tabs.is_wanted |= self.journal.work().owner.is_none() && self.is_unsettled();
             self.tabs.unlock(env);
         }
     }
@@ -208,11 +209,15 @@ impl Thread {
             _ => {}
         }
         if matches!(self.tabs.role, Role::Claiming(write) if self.journal.is_past(env, write)) {
+            // The last owner may have finished, and its last write have been slower than the lock.
+            if !self.has_cause_to_own(env) {
+                return self.tabs.unlock(env);
+            }
             let is_blind = self.journal.has_failed() && self.tabs.has_company && !self.tabs.is_heir;
             let wait = if is_blind { question_ms(env) / 2 } else { 0 };
             self.tabs.role = Role::Consulting(env.now.steady + wait);
             if is_blind {
-                self.ask(env, false);
+                self.ask(env, Wish::None);
             }
         }
         if matches!(self.tabs.role, Role::Consulting(until) if env.reached(until)) {
@@ -232,11 +237,17 @@ impl Thread {
             return self.ask_for_lock(env, true);
         }
         // Most owners are done in a moment, so the first question does not hurry them.
-        let wants = self.tabs.is_wanted && watch.due > 0;
+        let is_first = watch.due == 0;
         watch.unanswered += 1;
         watch.due = env.now.steady + question_ms(env) / if is_at_work { 1 } else { 4 } + 1;
         env.reached(watch.due);
-        self.ask(env, wants);
+        let wish = match self.tabs.is_wanted {
+            _ if is_first => Wish::None,
+            _ if self.commands.await_read() || self.has_tool_work(env) => Wish::Soon,
+            true => Wish::WhenDone,
+            false => Wish::None,
+        };
+        self.ask(env, wish);
     }
 
     /// Taking over is the same as picking up after a reload.
@@ -299,6 +310,9 @@ impl Thread {
 
     /// The owner that the next write names. A tab that only reads leaves no trace.
     pub(super) fn owner_to_write(&self, env: &Env, has_changes: bool) -> Option<TabId> {
+        if env.is_closing {
+            return self.is_unsettled().then_some(NOBODY);
+        }
         let is_named = has_changes || self.journal.work().owner.is_some();
         (self.tabs.is_busy && is_named).then_some(env.tab)
     }
@@ -327,7 +341,8 @@ impl Thread {
         // An owner that gave up a read would ask for the thread back.
         let is_at_leisure =
             self.calls.is_empty() && self.reading.is_idle() && !self.reading.wants_older;
-        let heir = self.next_asker(env).or(self.tabs.wanted_by.filter(|_| is_at_leisure));
+        let asker = self.next_asker(env).filter(|_| !self.commands.await_read());
+        let heir = asker.or(self.tabs.wanted_by.filter(|_| is_at_leisure));
         let heir = heir.filter(|_| !self.is_engaged() && self.journal.is_at_rest());
         let is_written = |thread: &Self| thread.journal.is_idle() && !thread.has_unwritten(env);
         if !self.tabs.is_busy && is_written(self) {

@@ -37,6 +37,8 @@ pub struct Change {
     /// Of a draft: whether its tab has read the journal, and why it cannot write there.
     pub is_loaded: bool,
     pub failure: Option<Failure>,
+    /// Of a draft: the generations of the writes that may have been committed before it.
+    pub doubted: Vec<String>,
 }
 
 /// Is the owner still there?
@@ -46,12 +48,20 @@ pub struct Question {
     tab: TabId,
     /// All that its tab has posted and not yet seen applied, so that none can overtake another.
     pub entries: Vec<Entry>,
-    /// Whether it would like to own the thread.
-    wants: bool,
+    wish: Wish,
     /// The draft that its copy is, if it is one.
     draft: Option<Receipt>,
     /// If its journal is failing: the generation that it has, or -1 if it has read none.
     stuck_at: Option<i64>,
+}
+
+/// When a tab would like to own the thread. An owner that gives it up starts its searches anew.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Wish {
+    None,
+    WhenDone,
+    /// Its host is waiting.
+    Soon,
 }
 
 /// How far the owner has come, and the tab that may take the thread from there.
@@ -79,12 +89,12 @@ impl Thread {
         env.broadcast(&News::Wrote(Change { thread, unsettled, ..change }));
     }
 
-    pub(in crate::machine) fn ask(&mut self, env: &mut Env, wants: bool) {
+    pub(in crate::machine) fn ask(&mut self, env: &mut Env, wish: Wish) {
         env.broadcast(&News::Ask(Question {
             thread: self.id.clone(),
             tab: env.tab,
             entries: self.inbox.announce(env),
-            wants: wants || self.has_stream(),
+            wish: if self.has_stream() { Wish::Soon } else { wish },
             draft: self.journal.draft(),
             stuck_at: self.journal.has_failed().then(|| self.journal.known_generation()),
         }));
@@ -135,7 +145,9 @@ impl Thread {
     fn answer(&mut self, env: &mut Env, question: Question) {
         question.entries.into_iter().for_each(|entry| self.inbox.receive(env, entry));
         if self.tabs.is_owner() {
-            self.tabs.wanted_by = question.wants.then_some(question.tab).or(self.tabs.wanted_by);
+            let is_done = question.wish == Wish::WhenDone && !self.tabs.is_busy;
+            let is_heir = is_done || question.wish == Wish::Soon;
+            self.tabs.wanted_by = is_heir.then_some(question.tab).or(self.tabs.wanted_by);
             self.journal.repeat_draft_unless(question.draft.as_ref());
         } else if question.stuck_at.is_some() && self.tabs.role == Role::Mirror && self.is_open {
             // It may be an owner that cannot say so in the journal.

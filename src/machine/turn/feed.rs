@@ -78,7 +78,9 @@ impl Thread {
         }
         if opening.stream.is_some() || !opening.events.is_empty() {
             turn.live.has_gap = false;
-            turn.live.replay = is_resumed.then(|| Replay::new(&self.tree[reply], is_identified));
+            // Another tab's text may have come while a start was out.
+            let is_retold = is_resumed || !self.tree[reply].is_untouched();
+            turn.live.replay = is_retold.then(|| Replay::new(&self.tree[reply], is_identified));
             // A poll has all that there is, and a reply that was pushed may have holes.
             if let Some(replay) = &mut turn.live.replay {
                 replay.is_whole = opening.stream.is_none() || env.link != Link::Unused;

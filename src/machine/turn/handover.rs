@@ -83,6 +83,40 @@ impl Thread {
         next.asker.filter(|tab| is_unsent && *tab != env.tab)
     }
 
+    /// Takes out the prompts that were asked for after that time, and are still queued. A command
+    /// that took a while to get here must not stop, replace or delete them.
+    pub(in crate::machine) fn lift_prompts_since(
+        &mut self,
+        at: Moment,
+    ) -> Vec<(Turn, Vec<Message>)> {
+        let mut lifted = Vec::new();
+        while let Some(t) = self.turns.len().checked_sub(1)
+            && let Some(prompt) = self.prompt_index(t).filter(|it| it + 2 == self.tree.len())
+            && self.turns[t].began.wall > at.wall
+            && self.turns[t].live.phase == Phase::Idle
+            && self.tree[prompt].stage() == Stage::Waiting
+            && !(self.tree[prompt].header.custody.offered || self.tree[prompt].is_edit())
+        {
+            lifted.push((self.turns.remove(t), self.tree.split_off(prompt)));
+        }
+        lifted
+    }
+
+    pub(in crate::machine) fn put_back_prompts(
+        &mut self,
+        env: &Env,
+        lifted: Vec<(Turn, Vec<Message>)>,
+    ) {
+        for (turn, messages) in lifted.into_iter().rev() {
+            self.begin_again(env);
+            let parent = self.tree.iter().rfind(|it| it.is_on_line()).map(|it| it.id().to_owned());
+            let first = self.tree.len();
+            self.tree.extend(messages);
+            self.tree[first].header.parent = parent;
+            self.turns.push(turn);
+        }
+    }
+
     /// That tab has not taken the thread, so its turns are anybody's.
     pub(in crate::machine) fn forget_asker(&mut self, tab: TabId) {
         for turn in self.turns.iter_mut() {

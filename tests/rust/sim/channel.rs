@@ -2,7 +2,7 @@
 
 use replykeep::machine::*;
 
-use crate::setup::{Fault, THREADS};
+use crate::setup::Fault;
 use crate::support::locks;
 use crate::tab::thread_named;
 use crate::world::World;
@@ -19,11 +19,6 @@ impl World {
             let arrives = other.last_news_arrives.max(self.now + self.rng.i64(0..4));
             self.tabs[tab].last_news_arrives = arrives;
             let is_unruly = self.strikes(Fault::UnrulyNews);
-            if is_unruly {
-                let is_about =
-                    |thread: &usize| news.contains(&format!(r#""{}""#, THREADS[*thread]));
-                (0..THREADS.len()).filter(is_about).for_each(|it| self.oracle.news_missed(tab, it));
-            }
             if !is_unruly || self.rng.u8(..3) == 0 {
                 self.deliver_news(from, tab, arrives, news.to_owned());
             }
@@ -46,7 +41,10 @@ impl World {
     }
 
     pub fn request_lock(&mut self, request: locks::Request, steals: bool) {
-        let told = self.locks(request.tab).request(request, steals);
+        let told = match self.setup.has_locks {
+            true => self.locks(request.tab).request(request, steals),
+            false => vec![(request, LockEvent::Unsupported)],
+        };
         self.tell_of_locks(told);
     }
 

@@ -120,7 +120,7 @@ impl World {
                 }
             }
             if matches!(result, Written::Refused) {
-                world.oracle.journal_refused(tab, thread);
+                world.oracle.journal_refused(tab);
             }
             if matches!(result, Written::Failed(_) | Written::NoRoom(_)) {
                 world.oracle.journal_troubled(device, world.now);

@@ -12,8 +12,6 @@ const LIST: &str = include_str!("../../known-faults.txt");
 pub enum KnownFault {
     StepsOutOfView,
     MergedById,
-    TabsActAlone,
-    TabsMerge,
     PresumedTurn,
     MatchedByPlace,
     RowsOutOfOrder,
@@ -28,11 +26,9 @@ pub fn listed_names() -> Vec<&'static str> {
 }
 
 impl KnownFault {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 6] = [
         StepsOutOfView,
         MergedById,
-        TabsActAlone,
-        TabsMerge,
         PresumedTurn,
         MatchedByPlace,
         RowsOutOfOrder,
@@ -43,8 +39,6 @@ impl KnownFault {
         match self {
             StepsOutOfView => "steps-out-of-view",
             MergedById => Habit::MergedById.name(),
-            TabsActAlone => "tabs-act-alone",
-            TabsMerge => "tabs-merge",
             PresumedTurn => "presumed-turn",
             MatchedByPlace => "matched-by-place",
             RowsOutOfOrder => "rows-out-of-order",
@@ -58,10 +52,6 @@ impl KnownFault {
         match self {
             StepsOutOfView => setup.does(Habit::RowPerStep),
             MergedById => setup.does(Habit::MergedById),
-            TabsActAlone => {
-                setup.tabs_per_device > 1 && has_any(&[Fault::JournalError, Fault::JournalHang])
-            }
-            TabsMerge => setup.tabs_per_device > 1 && has_any(&[Fault::Freeze, Fault::UnrulyNews]),
             PresumedTurn => setup.devices > 1 && has_any(&[Fault::Hang, Fault::LostAnswer]),
             MatchedByPlace => !setup.has(Quirk::NamesReplies) && setup.config.facts.has_store(),
             RowsOutOfOrder => {

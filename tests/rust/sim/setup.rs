@@ -134,6 +134,8 @@ pub struct Setup {
     pub old_rows: OldRows,
     pub devices: usize,
     pub tabs_per_device: usize,
+    /// False as on an insecure page.
+    pub has_locks: bool,
     pub accounts: usize,
     pub threads: usize,
     /// Each seed has only a few kinds, so that an excuse for one does not hide what another does.
@@ -176,6 +178,7 @@ impl Setup {
             old_rows,
             habits: Vec::new(),
             model_calls_tools: rng.u8(..3) == 0,
+            has_locks: rng.u8(..8) > 0,
             quirks,
         };
         setup.draw_habits(rng, left_out);
@@ -199,6 +202,7 @@ impl Setup {
             add(*habit != Habit::InsertingSaves, &|it| it.habits.retain(|other| other != habit));
         }
         add(self.model_calls_tools, &|it| it.model_calls_tools = false);
+        add(!self.has_locks, &|it| it.has_locks = true);
         add(self.devices > 1, &|it| it.devices -= 1);
         add(self.tabs_per_device > 1, &|it| it.tabs_per_device -= 1);
         add(self.accounts > 1, &|it| it.accounts -= 1);
@@ -344,6 +348,7 @@ impl fmt::Display for Setup {
         let Self { transport, old_rows, quirks, habits, faults, .. } = self;
         writeln!(f, "{facts:?}\n{can:?}")?;
         write!(f, "{} devices of {} tabs, ", self.devices, self.tabs_per_device)?;
+        write!(f, "{}", if self.has_locks { "" } else { "no locks, " })?;
         writeln!(f, "{transport:?}, old rows {old_rows:?}, {quirks:?}, habits {habits:?}")?;
         let (page, age) = (settings.page_size, settings.max_work_age_ms);
         let budget = settings.device_budget_bytes;

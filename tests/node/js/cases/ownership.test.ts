@@ -91,7 +91,7 @@ describe.each(EVERY_SAVED_BY)(
   },
 );
 
-testFault('other-tabs-headers', 'a prompt that a second tab queued has its headers', async () => {
+test('a prompt that a second tab queued has its headers', async () => {
   const server = fakeServer({ replies: [['Half, ', pause(10 * SECOND), 'and whole.']] });
   const [first, second] = [await openTab(server.backend()), await openTab(server.backend())];
   first.chat.sendMessage('One', { headers: { 'x-tab': 'first' } });

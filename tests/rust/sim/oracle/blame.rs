@@ -16,8 +16,6 @@ impl Oracle {
             entry.prompt().is_some() && entry.is_unnamed && !self.setup.has(Quirk::NamesTurns);
         let suspects = [
             (KnownFault::MergedById, self.setup.does(Habit::MergedById) && entry.is_unnamed),
-            (KnownFault::TabsActAlone, entry.is_split),
-            (KnownFault::TabsMerge, entry.is_contested),
             (KnownFault::StepsOutOfView, self.may_lack_steps(message)),
             (KnownFault::PresumedTurn, self.is_near_presumed_turn(message)),
             (KnownFault::PresumedTurn, breach == Returned && is_nameless_turn),

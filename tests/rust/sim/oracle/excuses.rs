@@ -13,6 +13,8 @@ pub enum Exception {
     LastInterval,
     /// The journal failed, and the page ended before it could write again.
     JournalFailed,
+    /// Tabs had neither locks nor a journal that worked, so nothing could elect one of them.
+    ActedAlone,
     /// The browser emptied the site's data.
     Evicted,
     /// The user logged out, which purges the device.
@@ -57,6 +59,7 @@ impl Exception {
             Evicted | LoggedOut => {
                 matches!(breach, Lost | FalselyConfirmed | LeftBehind) || is_return || is_repeat
             }
+            ActedAlone => is_repeat || is_return,
             LateCommit => is_double || is_return || breach == WronglyDeleted,
             UserRetried | OtherDeviceWrote => is_repeat || is_return,
             DeletionRefused => is_return,
@@ -104,6 +107,7 @@ impl Oracle {
             when(breach == Returned && entry.is_late, LateCommit),
             when(breach == Returned && entry.is_restored_elsewhere, OtherDeviceWrote),
             entry.doubled_by.filter(|_| is_of_a_copy),
+            when(entry.is_split, ActedAlone),
             when(self.is_out_of_place(message), OutOfPlace),
             self.excuse_for_unrecorded_send(message)
                 .filter(|_| matches!(breach, ShownTwice | StoredTwice)),

@@ -25,10 +25,8 @@ pub struct Entry {
     pub is_overheard: bool,
     /// When its author's device first showed it as confirmed.
     pub confirmed: Option<Stamp>,
-    /// Whether it changed while tabs that share a journal could not write to it.
+    /// Whether it changed while tabs that share a journal had neither that nor locks.
     pub is_split: bool,
-    /// Whether it changed while tabs that share a journal differed on what that held.
-    pub is_contested: bool,
     /// Whether it was a version that the user discarded, or came after the place of one.
     pub is_near_discarded_version: bool,
     /// Whether it, or an edit of it, was edited before that was confirmed.

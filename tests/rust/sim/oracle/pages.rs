@@ -34,8 +34,6 @@ pub struct Page {
     /// Whether its client is being disposed, or logged out.
     pub is_leaving: bool,
     pub is_logged_out: bool,
-    /// The threads of which it has missed news, and which it has not written since.
-    missed_news: [bool; THREADS.len()],
     freezes: Vec<(Millis, Millis)>,
 }
 
@@ -68,12 +66,6 @@ impl Page {
         self.ended.is_none_or(|ended| ended.time + QUEUEING_MS >= now)
     }
 
-    fn is_behind(&self, thread: usize, now: Millis) -> bool {
-        let is_thawing =
-            self.freezes.last().is_some_and(|(_, thawed)| *thawed >= now - QUEUEING_MS);
-        is_thawing || self.missed_news[thread]
-    }
-
     /// For how long it could run after that time.
     fn time_left_after(&self, time: Millis) -> Millis {
         let Some(ended) = self.ended else { return Millis::MAX };
@@ -103,11 +95,7 @@ impl Oracle {
     }
 
     pub fn thread_released(&mut self, tab: usize, thread: usize) {
-        // What opens the thread again knows no more than another tab would.
-        let is_troubled = self.was_troubled(self.pages[tab].device, self.now, self.now);
-        for shown in std::mem::take(&mut self.pages[tab].shown[thread]) {
-            self.entries[shown.said.message].is_split |= is_troubled && !shown.on_device;
-        }
+        self.pages[tab].shown[thread].clear();
         self.pages[tab].missing[thread].clear();
         self.pages[tab].has_loaded[thread] = false;
     }
@@ -124,17 +112,10 @@ impl Oracle {
 
     pub fn page_froze(&mut self, tab: usize) {
         self.pages[tab].freezes.push((self.now, Millis::MAX));
-        self.touch_unsettled(self.pages[tab].device);
     }
 
     pub fn page_thawed(&mut self, tab: usize) {
         self.pages[tab].freezes.last_mut().expect("it was frozen").1 = self.now;
-    }
-
-    /// It catches up with its next write.
-    pub fn news_missed(&mut self, tab: usize, thread: usize) {
-        self.pages[tab].missed_news[thread] = true;
-        self.touch_unsettled(self.pages[tab].device);
     }
 
     /// The other pages that have had this one's journal open at the same time as it.
@@ -159,24 +140,13 @@ impl Oracle {
         self.touch(tab, message);
     }
 
-    /// Marks a message if this tab and another may now come to differ on it.
+    /// Marks a message if nothing now keeps this tab and another from both working on it.
     fn touch(&mut self, tab: usize, message: usize) {
-        let (page, thread) = (&self.pages[tab], self.entries[message].chat.thread);
-        if thread == TEMPORARY {
-            return;
-        }
-        let others = || self.companions(tab).filter(|it| it.is_active(self.now));
-        let is_split =
-            others().next().is_some() && self.was_troubled(page.device, self.now, self.now);
-        let is_contested = others()
-            .any(|other| [page, other].iter().any(|it| it.is_behind(thread, self.now)))
-            || (self.has_company(tab) && page.is_behind(thread, self.now));
-        // The page merges an emptied journal as it would another tab's removals.
-        let is_evicted = self.devices[page.device].evictions.last().is_some_and(|eviction| {
-            page.opened < *eviction && self.entries[message].born < *eviction
-        });
+        let is_split = !self.setup.has_locks
+            && self.entries[message].chat.thread != TEMPORARY
+            && self.companions(tab).any(|it| it.is_active(self.now))
+            && self.was_troubled(self.pages[tab].device, self.now, self.now);
         self.entries[message].is_split |= is_split;
-        self.entries[message].is_contested |= is_contested || is_evicted;
     }
 
     /// What is still under way, or has only just changed, is caught up in a new trouble.
@@ -218,19 +188,13 @@ impl Oracle {
 
     pub fn journaled(&mut self, tab: usize, thread: usize, issued: Stamp) {
         self.pages[tab].journaled[thread] = issued;
-        self.pages[tab].missed_news[thread] = false;
         self.check_not_purged(tab);
         self.note_durable_removals(tab, thread, issued);
     }
 
-    /// The tab goes on to merge what it had not written with what another has.
-    pub fn journal_refused(&mut self, tab: usize, thread: usize) {
+    /// The tab has to load the thread before it can write what it has.
+    pub fn journal_refused(&mut self, tab: usize) {
         self.pages[tab].outrun = self.now;
-        let has_company = self.has_company(tab);
-        for (unsettled_in, message) in self.unsettled(self.pages[tab].device) {
-            let entry = &mut self.entries[message];
-            entry.is_contested |= has_company && unsettled_in == tab && entry.chat.thread == thread;
-        }
     }
 
     pub fn journal_troubled(&mut self, device: usize, until: Millis) {

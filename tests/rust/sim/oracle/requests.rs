@@ -171,12 +171,11 @@ impl Oracle {
         let (page, entry) = (&self.pages[tab], &self.entries[message]);
         let (asked, asker) = self.devices[page.device].interrupted[entry.chat.thread];
         // What the user asked for in another tab may have been on its way as the start went out.
-        let is_interrupted = asked > sent || (asker != tab && asked.time + QUEUEING_MS >= sent.time);
+        let is_interrupted =
+            asked > sent || (asker != tab && asked.time + QUEUEING_MS >= sent.time);
         let is_stored = entry.stored_words == entry.all_words || entry.abridged_to.is_some();
         let is_gone = self.is_unwanted(message) || self.gone.contains(&entry.chat);
         if !(is_interrupted || is_stored || is_gone || page.is_leaving || page.froze_since(sent)) {
-            // The lease can pass to another tab while this one has a stream open.
-            self.entries[message].is_contested |= self.has_company(tab);
             self.charge(message, Breach::StreamAborted, None, format!("m{message} by tab{tab}"));
         }
     }

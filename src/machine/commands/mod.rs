@@ -157,11 +157,14 @@ impl Thread {
         at: Moment,
     ) -> Result<(), Failure> {
         let command: Command = json.parse().map_err(|cause| invalid(cause.to_string()))?;
+        let is_overtaken = |it: &Turn| it.is_later_than(tab, at) && it.queued_by().is_none();
         let prompt = match &command {
+            // The turn that it was meant for has ended.
+            Command::Stop if self.turns.iter().any(is_overtaken) => return Ok(()),
             Command::Send { message, .. } => Some(message.clone()),
             _ => None,
         };
-        let later = self.lift_prompts_since(at);
+        let later = self.lift_prompts_since(tab, at);
         let earlier: Vec<String> = self.turns.iter().map(|turn| turn.reply.clone()).collect();
         let deletions = self.deletions.count();
         let result = self.carry_out_quietly(env, command, 0).map(drop);

@@ -79,8 +79,15 @@ impl Thread {
         let receipt = findings.work.as_ref().and_then(|work| work.receipts.latest());
         let is_later = !self.tabs.is_owner() && !self.inbox.receipts.include(receipt);
         let ours = self.journal.known_generation();
-        let is_on_ours = self.journal.generation.as_ref().is_some_and(|(_, it)| draft.doubted.contains(it));
-        let generation = if is_on_ours { ours } else if draft.is_loaded { number } else { -1 };
+        let is_on_ours =
+            self.journal.generation.as_ref().is_some_and(|(_, it)| draft.doubted.contains(it));
+        let generation = if is_on_ours {
+            ours
+        } else if draft.is_loaded {
+            number
+        } else {
+            -1
+        };
         if generation < ours || (generation == ours && !is_later) {
             return;
         }

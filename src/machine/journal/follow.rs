@@ -23,6 +23,8 @@ struct Lack {
     is_trimmed: bool,
     /// What this tab never wrote is in the inbox, and will be put in again from there.
     is_posted: bool,
+    /// The inbox has entries, whose messages the other copy has yet to get.
+    has_entries: bool,
 }
 
 impl Thread {
@@ -84,7 +86,8 @@ impl Thread {
         let receptions = self.take_receptions();
         self.replace_messages(env, findings.entries, self.explain_lack(&work), unwritten);
         self.journal.generation = findings.generation;
-        (self.journal.is_fresh, self.journal.doubted, self.journal.owners_failure) = (true, Vec::new(), None);
+        (self.journal.is_fresh, self.journal.doubted, self.journal.owners_failure) =
+            (true, Vec::new(), None);
         self.journal.draft = unwritten.and(work.receipts.latest().cloned());
         self.take_work(env, work);
         self.prune_pushes();
@@ -99,7 +102,8 @@ impl Thread {
         Lack {
             is_erased: work.revoked || work.deletions.count() > self.deletions.count(),
             is_trimmed: work.summary.lacks_start,
-            is_posted: self.inbox.has_leftovers_beyond(&work.receipts),
+            is_posted: self.inbox.beyond(&work.receipts).any(|it| it.has_leftovers()),
+            has_entries: self.inbox.beyond(&work.receipts).next().is_some(),
         }
     }
 
@@ -134,8 +138,7 @@ impl Thread {
     fn drop_unlisted(&mut self, lack: Lack, is_listed: &dyn Fn(&Message) -> bool) {
         let mut rows = Places::default();
         for message in self.tree.iter().filter(|it| is_listed(it)) {
-            rows.set(message.store_id(), 0);
-            message.header.steps.iter().for_each(|id| rows.set(id, 0));
+            names(message).for_each(|name| rows.set(name, 0));
         }
         // Another tab has read the row again, and made a message of its own of it.
         let copies = self.tree.iter().filter(|it| is_listed(it) && it.is_borrowed());
@@ -148,10 +151,11 @@ impl Thread {
             }
             // Only what is confirmed is trimmed, whether or not this tab has heard of that.
             let is_whole = message.header.outcome == Outcome::Complete;
-            let was_confirmed_since = lack.is_trimmed && is_whole && message.device.exists();
+            let was_known = message.device.exists() || message.device.is_in_doubt || !lack.has_entries;
+            let was_confirmed_since = lack.is_trimmed && is_whole && was_known;
             let stays = (message.is_confirmed() || was_confirmed_since)
                 && message.is_visible()
-                && rows.get(message.store_id()).is_none()
+                && names(message).all(|name| rows.get(name).is_none())
                 && (message.header.server_id.is_some() || !copies.contains(&message.body.text()))
                 && !(lack.is_erased || (lack.is_posted && message.is_unwritten()));
             message.journal_anew();
@@ -209,6 +213,12 @@ impl Thread {
         }
         self.journal.unreadable = unreadable;
     }
+}
+
+/// Whatever tells it from other messages, but for its id on this device.
+fn names(message: &Message) -> impl Iterator<Item = &str> {
+    let Header { steps, turn_id, .. } = &message.header;
+    steps.iter().chain(turn_id).map(String::as_str).chain([message.store_id()])
 }
 
 impl Message {

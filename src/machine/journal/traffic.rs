@@ -83,7 +83,8 @@ impl Thread {
         if is_late && self.is_open {
             self.reading.request(env, Reach::Recent);
         }
-        let is_doubted = findings.generation.as_ref().is_some_and(|(_, it)| journal.doubted.contains(it));
+        let is_doubted =
+            findings.generation.as_ref().is_some_and(|(_, it)| journal.doubted.contains(it));
         if findings.is_empty() {
             if journal.generation.is_some() {
                 self.refill_journal();

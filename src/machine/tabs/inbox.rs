@@ -76,6 +76,10 @@ pub struct Inbox {
 }
 
 impl Entry {
+    pub fn has_leftovers(&self) -> bool {
+        self.leftovers.is_some()
+    }
+
     fn key(&self) -> RecordKey {
         // Ten digits keep a tab's records in the order of their numbers.
         RecordKey::inbox(&format!("{} {}", self.tab, 10_000_000_000 + i64::from(self.number)))
@@ -95,7 +99,7 @@ impl Receipts {
         self.0.first()
     }
 
-    fn of(&self, tab: TabId) -> Option<&Receipt> {
+    pub fn of(&self, tab: TabId) -> Option<&Receipt> {
         self.0.iter().find(|it| it.tab == tab)
     }
 
@@ -154,9 +158,10 @@ impl Inbox {
         self.pending.iter().any(|it| it.entry.tab == env.tab && it.stored != Stored::Yes)
     }
 
-    pub fn has_leftovers_beyond(&self, receipts: &Receipts) -> bool {
-        let mut entries = self.pending.iter().map(|it| &it.entry);
-        entries.any(|it| it.leftovers.is_some() && !receipts.include(Some(&it.receipt())))
+    /// The entries that a copy with these receipts has not had.
+    pub fn beyond<'a>(&'a self, receipts: &'a Receipts) -> impl Iterator<Item = &'a Entry> {
+        let entries = self.pending.iter().map(|it| &it.entry);
+        entries.filter(|it| !receipts.include(Some(&it.receipt())))
     }
 
     /// Whether it has entries, and the journal has all of those that are this tab's.
@@ -249,7 +254,7 @@ impl Thread {
                 (Some(_), _) if self.deletions.have_overtaken(env, deletions, at) => Ok(()),
                 (Some(command), _) => self.run_for(env, &command, tab, at),
                 (_, leftovers) => {
-                    self.take_leftovers(env, &leftovers.unwrap_or_default());
+                    self.take_leftovers(env, &leftovers.unwrap_or_default(), tab);
                     Ok(())
                 }
             };

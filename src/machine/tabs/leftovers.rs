@@ -16,7 +16,7 @@ use crate::machine::rows::Row;
 use crate::machine::thread::Thread;
 use crate::machine::tools::call_progress;
 use crate::machine::turn::Turn;
-use crate::machine::{ExportedMessage, Outcome};
+use crate::machine::{ExportedMessage, Outcome, TabId};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -60,10 +60,10 @@ impl Thread {
         self.post_entry(env, None, Some(Json::of(&leftovers)));
     }
 
-    pub(super) fn take_leftovers(&mut self, env: &mut Env, json: &Json) {
+    pub(super) fn take_leftovers(&mut self, env: &mut Env, json: &Json, sender: TabId) {
         let Ok(Leftovers { messages, work, is_loaded, are_older }) = json.parse() else { return };
         self.recall_calls(env);
-        if work.deletions.is_later_than(&self.deletions, is_loaded) {
+        if !are_older && work.deletions.is_later_than(&self.deletions, is_loaded) {
             self.repeat_deletion(env, &work);
         } else if is_loaded && work.deletions.count() < self.deletions.count() {
             return;
@@ -74,7 +74,15 @@ impl Thread {
             state.custody.since.rebase(env.now);
             Message::new(message, Header { position: None, ..state })
         };
-        let messages: Vec<Message> = messages.into_iter().map(restore).collect();
+        // A prompt that it took from a third tab's entry has come here in that entry too.
+        let is_had = |tab: TabId| {
+            let receipt = work.receipts.of(tab).filter(|_| tab != sender);
+            receipt.is_some() && self.inbox.receipts.include(receipt)
+        };
+        let had = work.turns.iter().filter(|turn| turn.queued_by().is_some_and(is_had));
+        let had: Vec<&String> = had.filter_map(|turn| turn.prompt.as_ref()).collect();
+        let messages = messages.into_iter().filter(|it| !had.contains(&&it.message.id));
+        let messages: Vec<Message> = messages.map(restore).collect();
         // A copy of a row may be of a message that we have under another id, and have yet to confirm.
         let is_row = |it: &&Message| it.is_on_line() && (it.is_confirmed() || it.is_borrowed());
         let as_row =
@@ -164,7 +172,10 @@ impl Thread {
         ours.header.tools.take_runs(&mut theirs.header.tools);
         self.note_start(index, turns);
         let ours = &self.tree[index];
-        if !ours.is_reply() || (theirs.is_borrowed() && !ours.is_streaming()) || theirs.body.is_blank() {
+        if !ours.is_reply()
+            || (theirs.is_borrowed() && !ours.is_streaming())
+            || theirs.body.is_blank()
+        {
             return;
         }
         let (our_text, their_text) = (prose(&ours.body), prose(&theirs.body));
@@ -177,7 +188,8 @@ impl Thread {
             if progress(&theirs, &their_text) > progress(ours, &our_text) {
                 self.extend(env, index, theirs, turns);
             }
-        } else if !is_within(&their_text, &our_text) && !ours.is_confirmed_whole() && !theirs.is_borrowed() {
+        } else if !is_within(&their_text, &our_text) && !ours.accounts_for(&theirs)
+        {
             self.keep_as_version(env, index, theirs);
         }
         if has_stopped {
@@ -198,10 +210,12 @@ impl Thread {
         };
         if !theirs.is_borrowed() {
             theirs.header.tools.take_runs(&mut ours.header.tools);
-            let Header { turn_key, turn_id, tools, pushes, piece, segments, summary, .. } = theirs.header;
+            let Header { turn_key, turn_id, tools, pushes, piece, segments, summary, .. } =
+                theirs.header;
             let header = &mut ours.header;
             (header.turn_key, header.turn_id, header.tools) = (turn_key, turn_id, tools);
-            (header.pushes, header.piece, header.segments, header.summary) = (pushes, piece, segments, summary);
+            (header.pushes, header.piece, header.segments, header.summary) =
+                (pushes, piece, segments, summary);
         }
         ours.header.server_id = ours.header.server_id.take().or(theirs.header.server_id);
         ours.header.outcome = outcome;
@@ -247,8 +261,14 @@ impl Thread {
 }
 
 impl Message {
-    fn is_confirmed_whole(&self) -> bool {
-        self.is_confirmed() && self.header.outcome == Outcome::Complete
+    /// Whether the other text is ours as the store has rewritten it, or a piece of that.
+    fn accounts_for(&self, other: &Self) -> bool {
+        let is_whole = |it: &Self| it.header.outcome == Outcome::Complete;
+        let was_received = |it: &Self, text: String| it.header.received == Some(text);
+        other.is_borrowed()
+            || (self.is_confirmed() && is_whole(self) && !is_whole(other))
+            || was_received(self, other.body.text())
+            || was_received(other, self.body.text())
     }
 }
 

@@ -3,7 +3,7 @@
 use super::draft::Draft;
 use super::push::Cursor;
 use super::replay::Replay;
-use super::{Delivery, Live, Phase, Turn};
+use super::{Cause, Delivery, Live, Phase, Turn};
 use crate::machine::calls::Purpose;
 use crate::machine::custody::Stage;
 use crate::machine::env::Env;
@@ -39,6 +39,16 @@ impl Turn {
     /// Notes who asked for it, and when.
     pub fn credit(&mut self, tab: TabId, at: Moment) {
         (self.asker, self.began) = (Some(tab), at);
+    }
+
+    /// The tab that asked for it, if it has yet to be sent.
+    pub fn queued_by(&self) -> Option<TabId> {
+        self.asker.filter(|_| self.delivery == Delivery::Queued)
+    }
+
+    /// Whether some other tab asked for it no earlier than that one gave a command.
+    pub fn is_later_than(&self, tab: TabId, at: Moment) -> bool {
+        self.cause != Cause::Found && self.asker != Some(tab) && self.began.wall >= at.wall
     }
 
     /// Forgets all but what the journal keeps.
@@ -79,20 +89,20 @@ impl Thread {
     /// The other tab that asked for the turn which is next. It has that turn's headers and callbacks.
     pub(in crate::machine) fn next_asker(&self, env: &Env) -> Option<TabId> {
         let next = self.turns.iter().find(|turn| turn.may_go_on())?;
-        let is_unsent = next.delivery == Delivery::Queued && self.tabs.has_company;
-        next.asker.filter(|tab| is_unsent && *tab != env.tab)
+        next.queued_by().filter(|tab| self.tabs.has_company && *tab != env.tab)
     }
 
     /// Takes out the prompts that were asked for after that time, and are still queued. A command
     /// that took a while to get here must not stop, replace or delete them.
     pub(in crate::machine) fn lift_prompts_since(
         &mut self,
+        tab: TabId,
         at: Moment,
     ) -> Vec<(Turn, Vec<Message>)> {
         let mut lifted = Vec::new();
         while let Some(t) = self.turns.len().checked_sub(1)
             && let Some(prompt) = self.prompt_index(t).filter(|it| it + 2 == self.tree.len())
-            && self.turns[t].began.wall > at.wall
+            && self.turns[t].is_later_than(tab, at)
             && self.turns[t].live.phase == Phase::Idle
             && self.tree[prompt].stage() == Stage::Waiting
             && !(self.tree[prompt].header.custody.offered || self.tree[prompt].is_edit())

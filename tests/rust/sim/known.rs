@@ -26,14 +26,8 @@ pub fn listed_names() -> Vec<&'static str> {
 }
 
 impl KnownFault {
-    pub const ALL: [Self; 6] = [
-        StepsOutOfView,
-        MergedById,
-        PresumedTurn,
-        MatchedByPlace,
-        RowsOutOfOrder,
-        TangledVersions,
-    ];
+    pub const ALL: [Self; 6] =
+        [StepsOutOfView, MergedById, PresumedTurn, MatchedByPlace, RowsOutOfOrder, TangledVersions];
 
     pub fn name(self) -> &'static str {
         match self {

@@ -7,7 +7,7 @@ import { appendFileSync, readFileSync } from 'node:fs';
 import { findSection, list, number, SECTION, section, sized } from './binary.mjs';
 
 const GZIP_WINDOW = 32_768;
-const PHRASE_BYTES = 6;
+const PHRASE_BYTES = 5;
 const FUNCTION_NAMES = 1;
 
 /** Gives each body its distinct runs of bytes. Bodies that share a run share its object. */

@@ -88,7 +88,7 @@ impl Machine {
         for (id, record) in records {
             if record.key.is_listed() && !record.key.is_work() {
                 self.visit(id, ThreadInput::Tick, |thread, env| {
-                    record.parse().into_iter().for_each(|entry| thread.inbox.receive(env, entry));
+                    thread.inbox.receive(env, record.parse().as_slice());
                 });
             }
             let work = Some(record).filter(|it| it.key.is_work()).and_then(Record::parse);

@@ -53,11 +53,11 @@ pub enum Place {
 
 /// What the journal keeps about a message besides its content.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
+#[serde(rename_all = "camelCase")]
 pub struct Header {
     pub server_id: Option<String>,
     /// The ids of its other rows, if the store has one for each step.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub steps: Vec<String>,
     /// The server's name for the turn that made this reply.
     pub turn_key: Option<String>,
@@ -66,19 +66,23 @@ pub struct Header {
     pub turn_id: Option<String>,
     pub parent: Option<String>,
     /// The messages that this version was made to replace: its sibling, and what follows that.
+    #[serde(default)]
     pub replaces: Vec<String>,
+    #[serde(default)]
     pub place: Place,
     /// Orders the journal's records. `None` until the tree has numbered it.
     pub position: Option<i64>,
+    #[serde(default)]
     pub origin: Origin,
+    #[serde(default)]
     pub outcome: Outcome,
     /// Why this prompt's turn is not known to have started.
     pub unsent: Option<String>,
     /// The server has refused this prompt for good, so no later request or save may carry it.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_refused: bool,
     /// Of an edit: the server has already cut the thread at the old prompt.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub has_truncated: bool,
     /// When it was found missing, on the wall clock.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -87,26 +91,29 @@ pub struct Header {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub received: Option<String>,
     /// Whether the server has been asked for this reply, so that a row of it could exist.
+    #[serde(default)]
     pub is_requested: bool,
     /// How many numbered pushes its text accounts for, whichever tab or turn took them.
+    #[serde(default)]
     pub pushes: u32,
-    #[serde(skip_serializing_if = "Piece::is_unbroken")]
+    #[serde(default, skip_serializing_if = "Piece::is_unbroken")]
     pub piece: Piece,
     /// Of a tombstone whose row has no known id: the length and a hash of the text that it had.
     pub trace: Option<i64>,
     pub segments: Option<Segments>,
     /// The types of the parts that its row lacks.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub local_only: Vec<String>,
     /// The finish reason and the usage that its stream gave.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub summary: Option<Json>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub version: Option<Version>,
-    #[serde(skip_serializing_if = "Choice::is_unchosen")]
+    #[serde(default, skip_serializing_if = "Choice::is_unchosen")]
     pub choice: Choice,
-    #[serde(skip_serializing_if = "Tools::is_unused")]
+    #[serde(default, skip_serializing_if = "Tools::is_unused")]
     pub tools: Tools,
+    #[serde(default)]
     pub custody: Custody,
 }
 

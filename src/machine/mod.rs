@@ -234,8 +234,7 @@ impl Machine {
             News::LoggedOut(_) => return self.end_session(),
             News::Purged => return self.env.effects.push(Effect::ListJournal),
             News::Wrote(change) => (change.thread.clone(), change.unsettled),
-            News::Ask(question) => (question.thread.clone(), !question.entries.is_empty()),
-            News::Here(offer) => (offer.thread.clone(), false),
+            News::Ask(it) | News::Here(it) => (it.thread.clone(), !it.entries.is_empty()),
         };
         if self.index_of(&id).map_or(leaves_work, |index| !self.threads[index].is_temporary) {
             self.visit(&id, ThreadInput::Tick, |thread, env| thread.hear(env, news));

@@ -3,6 +3,7 @@
 //! Most of a long thread is dormant, and routine work looks only at the rest. Borrowing a message
 //! mutably wakes it and all that follow, so no change can go unnoticed.
 
+use std::collections::BinaryHeap;
 use std::ops::{Deref, DerefMut, Index, IndexMut, Range};
 use std::slice::SliceIndex;
 
@@ -133,9 +134,15 @@ impl Tree {
             true => it.header.position.unwrap_or(i64::MIN),
             false => it.header.position.unwrap_or(i64::MAX),
         };
-        if !self[self.dormant.saturating_sub(1)..].is_sorted_by_key(place) {
-            self.sort_by_key(place);
+        if self[self.dormant.saturating_sub(1)..].is_sorted_by_key(place) {
+            return;
         }
+        // A heap, because the standard library's sorts would add kilobytes to the download.
+        let mut order = BinaryHeap::new();
+        self.iter().enumerate().for_each(|(index, it)| order.push((place(it), index)));
+        let mut slots: Vec<Option<Message>> = self.split_off(0).into_iter().map(Some).collect();
+        let order = order.into_sorted_vec().into_iter();
+        self.extend(order.filter_map(|(_, index)| slots[index].take()));
     }
 
     /// Makes positions ascend, changing as few as it conveniently can.

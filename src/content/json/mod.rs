@@ -44,11 +44,10 @@ impl Json {
     }
 
     #[inline(never)]
-    fn written(write: &dyn Fn(&mut Writer) -> fmt::Result) -> Self {
+    fn written(write: &dyn Fn(&mut Writer) -> Result<(), writer::Error>) -> Self {
         let mut writer = Writer::default();
-        // Writing fails only for kinds of type that we do not have.
-        let text = write(&mut writer).ok().and_then(|()| String::from_utf8(writer.0).ok());
-        text.map_or_else(Self::default, |text| Self(text.into()))
+        let Ok(()) = write(&mut writer);
+        String::from_utf8(writer.0).map_or_else(|_| Self::default(), |text| Self(text.into()))
     }
 
     pub fn text(&self) -> &str {

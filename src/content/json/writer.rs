@@ -4,11 +4,29 @@
 //! it. Here the last byte written says whether a comma is due, and all types share that code.
 //! Tuple structs and tuple variants are not supported, and a map's keys must be strings.
 
-use std::fmt::Error;
+use std::fmt;
 
 use serde::ser::{self, Impossible, Serialize, Serializer};
 
 type Done = Result<(), Error>;
+
+/// Nothing that we write can fail, and derived code that knows so has no errors to pass on.
+#[derive(Debug)]
+pub(super) enum Error {}
+
+impl fmt::Display for Error {
+    fn fmt(&self, _: &mut fmt::Formatter) -> fmt::Result {
+        match *self {}
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl ser::Error for Error {
+    fn custom<T: fmt::Display>(_: T) -> Self {
+        unreachable!("we have no such type")
+    }
+}
 
 #[derive(Default)]
 pub(super) struct Writer(pub Vec<u8>);
@@ -185,7 +203,7 @@ impl Serializer for &mut Writer {
     }
 
     fn serialize_tuple_struct(self, _: &str, _: usize) -> Result<Impossible<(), Error>, Error> {
-        Err(Error)
+        unreachable!("we have no such type")
     }
 
     fn serialize_tuple_variant(
@@ -195,7 +213,7 @@ impl Serializer for &mut Writer {
         _: &str,
         _: usize,
     ) -> Result<Impossible<(), Error>, Error> {
-        Err(Error)
+        unreachable!("we have no such type")
     }
 }
 

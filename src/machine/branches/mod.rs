@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::Failure;
 use super::commands::invalid;
 use super::env::Env;
-use super::message::Place;
+use super::message::{Message, Place};
 use super::reading::Reach;
 use super::thread::{Source, Thread};
 use super::tree::Tree;
@@ -71,6 +71,19 @@ impl Tree {
                 self.iter().flat_map(|it| &it.header.version).filter(|it| it.of == *of).count();
             self[index].header.version = Some(Version { of: of.clone(), number, tail: Vec::new() });
         }
+    }
+
+    /// Adds a version of the message at `index`, which stays the one that is shown.
+    pub fn add_version(&mut self, index: usize, mut message: Message) {
+        let id = self[index].id().to_owned();
+        self[index].header.version.get_or_insert(Version {
+            of: id.clone(),
+            number: 0,
+            tail: Vec::new(),
+        });
+        message.header.replaces.push(id);
+        self.push(message);
+        self.number_version(self.len() - 1);
     }
 
     /// The ids of the message at `index`, and of all that is shown after it.

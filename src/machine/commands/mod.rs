@@ -164,7 +164,8 @@ impl Thread {
             Command::Send { message, .. } => Some(message.clone()),
             _ => None,
         };
-        let later = self.lift_prompts_since(tab, at);
+        let only_adds = matches!(command, Command::Send { edits: None, .. });
+        let later = if only_adds { Vec::new() } else { self.lift_prompts_since(tab, at) };
         let earlier: Vec<String> = self.turns.iter().map(|turn| turn.reply.clone()).collect();
         let deletions = self.deletions.count();
         let result = self.carry_out_quietly(env, command, 0).map(drop);
@@ -178,8 +179,9 @@ impl Thread {
         if let (Err(failure), Some(prompt)) = (&result, prompt)
             && self.tree.find(&prompt.id).is_none()
         {
-            let unsent = Some(failure.message.clone());
-            self.tree.push(Message::new(prompt, Header { unsent, ..Header::default() }));
+            let mut prompt = Message::new(prompt, Header::default());
+            prompt.header.unsent = Some(failure.message.clone());
+            self.tree.push(prompt);
         }
         result
     }

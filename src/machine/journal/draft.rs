@@ -4,13 +4,13 @@
 //! draft so knows whether a later copy has gone on from that, or lacks what it had.
 
 use super::read::Findings;
-use super::records::{CONTENT, GENERATION, HEADER, WORK, Work};
+use super::records::{CONTENT, GENERATION, HEADER, WORK};
 use super::{Record, RecordKey};
 use crate::content::Json;
-use crate::machine::Millis;
 use crate::machine::env::{Env, stable_hash};
-use crate::machine::tabs::{Change, Receipt};
+use crate::machine::tabs::Change;
 use crate::machine::thread::Thread;
+use crate::machine::{Failure, Millis};
 
 /// A draft of this many bytes is followed by the next one journal interval later than usual.
 const BYTES_PER_INTERVAL: usize = 100_000;
@@ -26,12 +26,7 @@ impl Thread {
         let mut draft = self.gather_draft(env);
         let is_news = self.journal.last_draft != Some(fingerprint(&draft));
         if is_news && self.tabs.is_owner() && self.has_unwritten(env) {
-            let receipt = Receipt { tab: env.tab, number: env.next_number(), refusal: None };
-            let refusal = self.inbox.receipts.latest().filter(|it| it.tab == env.tab);
-            self.journal.draft = Some(receipt.clone());
-            self.inbox
-                .receipts
-                .add(Receipt { refusal: refusal.and_then(|it| it.refusal.clone()), ..receipt });
+            self.journal.draft = Some(self.inbox.receipts.add_draft(env));
             draft = self.gather_draft(env);
         }
         if is_news || is_urgent || std::mem::take(&mut self.journal.is_draft_wanted) {
@@ -56,21 +51,17 @@ impl Thread {
                 unwritten.push(message.id().to_owned());
             }
         }
-        let owner = self.journal.work.owner;
-        let work = Work { owner, summary: self.summary(env), ..self.work_now() };
+        let mut work = self.work_now();
+        work.summary = self.summary(env);
         put.push(record(WORK, "", Json::of(&work)));
-        let generation = self.journal.generation.iter();
-        put.extend(generation.map(|(it, _)| record(GENERATION, "", Json::of(it))));
-        Change {
-            clear: self.keys_to_clear(),
-            put,
-            error: self.turn_error(),
-            unwritten: Some(unwritten),
-            is_loaded: self.journal.is_loaded,
-            doubted: self.journal.doubted.clone(),
-            failure: self.journal.failure.as_ref().map(|it| it.for_other_tabs()),
-            ..Change::default()
+        if let Some((generation, _)) = &self.journal.generation {
+            put.push(record(GENERATION, "", Json::of(generation)));
         }
+        let mut draft = self.change(self.keys_to_clear(), put);
+        (draft.unwritten, draft.is_loaded) = (Some(unwritten), self.journal.is_loaded);
+        draft.failure = self.journal.failure.as_ref().map(Failure::for_other_tabs);
+        draft.doubted = self.journal.doubted.clone();
+        draft
     }
 
     pub(super) fn follow_draft(&mut self, env: &mut Env, draft: &Change, unwritten: &[String]) {

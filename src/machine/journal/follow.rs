@@ -91,7 +91,7 @@ impl Thread {
         self.journal.draft = unwritten.and(work.receipts.latest().cloned());
         self.take_work(env, work);
         self.prune_pushes();
-        self.inbox.receive_stored(env, findings.inbox);
+        self.inbox.receive_stored(env, &findings.inbox);
         self.note_unreadable(env, findings.unreadable);
         self.run_entries(env);
         receptions.into_iter().for_each(|it| self.resume_reception(env, it));
@@ -151,7 +151,8 @@ impl Thread {
             }
             // Only what is confirmed is trimmed, whether or not this tab has heard of that.
             let is_whole = message.header.outcome == Outcome::Complete;
-            let was_known = message.device.exists() || message.device.is_in_doubt || !lack.has_entries;
+            let was_known =
+                message.device.exists() || message.device.is_in_doubt || !lack.has_entries;
             let was_confirmed_since = lack.is_trimmed && is_whole && was_known;
             let stays = (message.is_confirmed() || was_confirmed_since)
                 && message.is_visible()

@@ -74,23 +74,26 @@ pub struct Generation {
 
 /// What a thread has besides its messages.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
 pub struct Work {
+    #[serde(default)]
     pub turns: Vec<Turn>,
+    #[serde(default)]
     pub errands: Vec<Errand>,
+    #[serde(default)]
     pub deleted: bool,
-    #[serde(skip_serializing_if = "Deletions::is_none")]
+    #[serde(default, skip_serializing_if = "Deletions::is_none")]
     pub deletions: Deletions,
     /// The server has denied a read, and none has succeeded since.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub revoked: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub title: Option<String>,
     /// The tab that is at work on it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub owner: Option<TabId>,
-    #[serde(skip_serializing_if = "Receipts::is_empty")]
+    #[serde(default, skip_serializing_if = "Receipts::is_empty")]
     pub receipts: Receipts,
+    #[serde(default)]
     pub summary: Summary,
 }
 

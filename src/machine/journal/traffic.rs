@@ -89,18 +89,18 @@ impl Thread {
             if journal.generation.is_some() {
                 self.refill_journal();
             }
-            self.inbox.receive_stored(env, findings.inbox);
+            self.inbox.receive_stored(env, &findings.inbox);
         } else if was_loaded
             && findings.generation.is_some()
             && findings.generation == journal.generation
         {
-            self.inbox.receive_stored(env, findings.inbox);
+            self.inbox.receive_stored(env, &findings.inbox);
         } else if is_doubted {
             // A write that was given up was committed after all, and all since is still to be written.
             journal.generation = findings.generation;
             journal.work = findings.work.unwrap_or_default();
             journal.require_write();
-            self.inbox.receive_stored(env, findings.inbox);
+            self.inbox.receive_stored(env, &findings.inbox);
         } else {
             self.replace_copy(env, findings, None);
         }

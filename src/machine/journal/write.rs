@@ -16,13 +16,17 @@ impl Thread {
     /// Whether this copy has anything that the journal lacks.
     pub(in crate::machine) fn has_unwritten(&self, env: &Env) -> bool {
         let is_unwritten = |it: &Message| it.is_unwritten() && self.journal.accepts(it);
-        let work = match self.tabs.may_write() {
-            true => self.work_to_write(env, false),
-            false => self.work_now(),
-        };
         !self.tree.dropped.is_empty()
             || self.tree.awake().iter().any(is_unwritten)
-            || self.journal.is_behind(&work)
+            || self.has_new_work(env)
+    }
+
+    fn has_new_work(&self, env: &Env) -> bool {
+        let mut work = self.work_now();
+        if self.tabs.may_write() {
+            work.owner = self.owner_to_write(env, false);
+        }
+        self.journal.is_behind(&work)
     }
 
     /// The owner's next write, if it has one to make.
@@ -40,7 +44,7 @@ impl Thread {
                 && self.inbox.spent.is_empty()
                 && self.inbox.is_empty())
             || self.tree.awake().iter().any(has_news)
-            || self.journal.is_behind(&self.work_to_write(env, false));
+            || self.has_new_work(env);
         let mut write = self.conditional_write(env);
         if !has_changes {
             return (self.journal.checked > self.journal.committed)
@@ -58,7 +62,8 @@ impl Thread {
         }
         // Only now is it known how many bytes the messages take.
         self.journal.spare = self.spare_bytes(env);
-        let mut work = Work { summary: self.summary(env), ..self.work_to_write(env, true) };
+        let mut work = self.work_now();
+        (work.owner, work.summary) = (self.owner_to_write(env, true), self.summary(env));
         self.inbox.write_receipts(&mut work.receipts, &mut write.clear);
         // It has the title and the first words, which must go even if the device is full.
         let known = &self.journal.work;
@@ -69,7 +74,7 @@ impl Thread {
             write.put.push(Record::new(RecordKey::new(WORK, ""), 0, &Json::of(&work)));
         }
         write.put.push(self.next_generation(env));
-        let change = Change { error: self.turn_error(), ..Change::of(&write) };
+        let change = self.change(write.clear.clone(), write.put.clone());
         Some((
             write,
             Flight::Thread { change, work: work.into(), dropped: self.tree.dropped.len() },
@@ -80,9 +85,16 @@ impl Thread {
     pub(super) fn gather_entries(&mut self, env: &Env) -> Option<(Write, Flight)> {
         let is_due = (self.tabs.is_shut_out() || env.is_closing) && self.inbox.has_unstored(env);
         is_due.then(|| {
-            let write = Write { put: self.inbox.records(env), ..self.conditional_write(env) };
+            let mut write = self.conditional_write(env);
+            write.put = self.inbox.records(env);
             (write, Flight::Entries(env.last_number()))
         })
+    }
+
+    /// These records as news for the other tabs.
+    pub(super) fn change(&self, clear: Vec<RecordKey>, put: Vec<Record>) -> Change {
+        let follows = self.journal.generation.as_ref().map(|(_, json)| json.clone());
+        Change { follows, clear, put, error: self.turn_error(), ..Change::default() }
     }
 
     pub(super) fn keys_to_clear(&self) -> Vec<RecordKey> {
@@ -105,17 +117,17 @@ impl Thread {
         }
     }
 
-    fn work_to_write(&self, env: &Env, has_changes: bool) -> Work {
-        Work { owner: self.owner_to_write(env, has_changes), ..self.work_now() }
-    }
-
     /// An empty write, which is refused unless the journal is as this tab last saw it.
     fn conditional_write(&self, env: &Env) -> Write {
         let last = self.journal.generation.as_ref().map(|(_, json)| json.clone());
         // A logout removes every generation, so only a write that expects none needs the mark.
-        let mark = last.is_none().then(|| (RecordKey::logout(), env.logout.clone()));
-        let expects = [(RecordKey::new(GENERATION, ""), last)].into_iter().chain(mark).collect();
-        Write { expects, ..Write::default() }
+        let is_first = last.is_none();
+        let mut write = Write::default();
+        write.expects.push((RecordKey::new(GENERATION, ""), last));
+        if is_first {
+            write.expects.push((RecordKey::logout(), env.logout.clone()));
+        }
+        write
     }
 
     fn next_generation(&self, env: &Env) -> Record {

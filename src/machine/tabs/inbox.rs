@@ -84,10 +84,6 @@ impl Entry {
         // Ten digits keep a tab's records in the order of their numbers.
         RecordKey::inbox(&format!("{} {}", self.tab, 10_000_000_000 + i64::from(self.number)))
     }
-
-    fn receipt(&self) -> Receipt {
-        Receipt { tab: self.tab, number: self.number, refusal: None }
-    }
 }
 
 impl Receipts {
@@ -107,7 +103,18 @@ impl Receipts {
         receipt.is_none_or(|it| self.of(it.tab).is_some_and(|ours| ours.number >= it.number))
     }
 
-    pub fn add(&mut self, receipt: Receipt) {
+    fn cover(&self, entry: &Entry) -> bool {
+        self.of(entry.tab).is_some_and(|it| it.number >= entry.number)
+    }
+
+    /// Numbers a draft of this tab's.
+    pub fn add_draft(&mut self, env: &mut Env) -> Receipt {
+        let receipt = Receipt { tab: env.tab, number: env.next_number(), refusal: None };
+        self.add(receipt.clone());
+        receipt
+    }
+
+    fn add(&mut self, receipt: Receipt) {
         self.0.retain(|it| it.tab != receipt.tab);
         self.0.insert(0, receipt);
         self.0.truncate(RECEIPTS_KEPT);
@@ -119,26 +126,24 @@ impl Inbox {
         self.pending.is_empty()
     }
 
-    /// Takes an entry that was heard of, or found in the journal.
-    pub fn receive(&mut self, env: &Env, mut entry: Entry) {
-        let key = entry.key();
-        let is_known = self.pending.iter().any(|it| it.entry.key() == key)
-            || self.receipts.include(Some(&entry.receipt()));
-        if !is_known && entry.backend == env.config.backend {
-            entry.at.rebase(env.now);
-            let stored = Stored::Perhaps;
-            self.pending.push(Pending { entry, result: None, is_announced: true, stored });
+    /// Takes entries that were heard of, or found in the journal.
+    pub fn receive(&mut self, env: &Env, entries: &[Entry]) {
+        for entry in entries {
+            let is_it = |it: &Pending| (it.entry.tab, it.entry.number) == (entry.tab, entry.number);
+            let is_known = self.pending.iter().any(is_it) || self.receipts.cover(entry);
+            if !is_known && entry.backend == env.config.backend {
+                let mut entry = entry.clone();
+                entry.at.rebase(env.now);
+                let stored = Stored::Perhaps;
+                self.pending.push(Pending { entry, result: None, is_announced: true, stored });
+            }
         }
     }
 
     /// Takes the entries that a load found. One that has its receipt is only to be removed.
-    pub fn receive_stored(&mut self, env: &Env, entries: Vec<Entry>) {
-        for entry in entries {
-            if self.receipts.include(Some(&entry.receipt())) && !self.spent.contains(&entry.key()) {
-                self.spent.push(entry.key());
-            }
-            self.receive(env, entry);
-        }
+    pub fn receive_stored(&mut self, env: &Env, entries: &[Entry]) {
+        self.spent.extend(entries.iter().filter(|it| self.receipts.cover(it)).map(Entry::key));
+        self.receive(env, entries);
     }
 
     fn own(&mut self, env: &Env) -> impl Iterator<Item = &mut Pending> {
@@ -161,7 +166,7 @@ impl Inbox {
     /// The entries that a copy with these receipts has not had.
     pub fn beyond<'a>(&'a self, receipts: &'a Receipts) -> impl Iterator<Item = &'a Entry> {
         let entries = self.pending.iter().map(|it| &it.entry);
-        entries.filter(|it| !receipts.include(Some(&it.receipt())))
+        entries.filter(|it| !receipts.cover(it))
     }
 
     /// Whether it has entries, and the journal has all of those that are this tab's.
@@ -187,8 +192,8 @@ impl Inbox {
     pub fn write_receipts(&self, receipts: &mut Receipts, clear: &mut Vec<RecordKey>) {
         for Pending { entry, result, stored, .. } in &self.pending {
             let refusal = result.as_ref().and_then(|it| it.as_ref().err());
-            receipts
-                .add(Receipt { refusal: refusal.map(Failure::for_other_tabs), ..entry.receipt() });
+            let refusal = refusal.map(Failure::for_other_tabs);
+            receipts.add(Receipt { tab: entry.tab, number: entry.number, refusal });
             clear.extend((*stored != Stored::No).then(|| entry.key()));
         }
     }
@@ -196,7 +201,7 @@ impl Inbox {
     /// This tab has written these receipts.
     pub fn note_settled(&mut self, written: &Receipts) {
         let count = self.pending.len();
-        self.pending.retain(|it| !written.include(Some(&it.entry.receipt())));
+        self.pending.retain(|it| !written.cover(&it.entry));
         if self.pending.len() < count {
             self.receipts = written.clone();
         }
@@ -237,7 +242,7 @@ impl Thread {
         self.inbox.pending.retain_mut(|it| {
             // The owner has gone on without it, so it may never have heard of it.
             (it.result, it.is_announced) = (None, it.entry.tab != env.tab);
-            !receipts.include(Some(&it.entry.receipt()))
+            !receipts.cover(&it.entry)
         });
         self.inbox.receipts = receipts;
         if had_unstored && !self.inbox.has_unstored(env) {

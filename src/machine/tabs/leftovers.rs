@@ -7,11 +7,10 @@
 use serde::{Deserialize, Serialize};
 
 use crate::content::{Json, UiMessage, is_within};
-use crate::machine::branches::Version;
-use crate::machine::custody::{Custody, Stage};
+use crate::machine::custody::Stage;
 use crate::machine::env::{Env, id_for};
 use crate::machine::journal::Work;
-use crate::machine::message::{Header, Message, Place};
+use crate::machine::message::{Header, Message, Origin, Place};
 use crate::machine::rows::Row;
 use crate::machine::thread::Thread;
 use crate::machine::tools::call_progress;
@@ -42,7 +41,8 @@ impl Thread {
     /// For a tab that still has a stream open, having lost the thread.
     pub(in crate::machine) fn post_streamed(&mut self, env: &mut Env) {
         if std::mem::take(&mut self.inbox.has_streamed) {
-            let work = Work { deletions: self.deletions.clone(), ..Work::default() };
+            let mut work = self.work_now();
+            (work.title, work.errands) = (None, Vec::new());
             self.post(env, work, false, &Message::is_unwritten);
         }
     }
@@ -70,19 +70,22 @@ impl Thread {
         }
         self.title = work.title.or(self.title.take());
         work.errands.into_iter().for_each(|errand| self.add_errand(env, errand.task));
-        let restore = |ExportedMessage { message, mut state }| {
-            state.custody.since.rebase(env.now);
-            Message::new(message, Header { position: None, ..state })
-        };
         // A prompt that it took from a third tab's entry has come here in that entry too.
         let is_had = |tab: TabId| {
             let receipt = work.receipts.of(tab).filter(|_| tab != sender);
             receipt.is_some() && self.inbox.receipts.include(receipt)
         };
-        let had = work.turns.iter().filter(|turn| turn.queued_by().is_some_and(is_had));
-        let had: Vec<&String> = had.filter_map(|turn| turn.prompt.as_ref()).collect();
-        let messages = messages.into_iter().filter(|it| !had.contains(&&it.message.id));
-        let messages: Vec<Message> = messages.map(restore).collect();
+        let is_its_turn = |turn: &Turn, id: &str| turn.prompt.as_deref() == Some(id);
+        let mut theirs = Vec::new();
+        for ExportedMessage { message, mut state } in messages {
+            state.custody.since.rebase(env.now);
+            state.position = None;
+            let turn = work.turns.iter().find(|it| is_its_turn(it, &message.id));
+            if !turn.and_then(Turn::queued_by).is_some_and(is_had) {
+                theirs.push(Message::new(message, state));
+            }
+        }
+        let messages = theirs;
         // A copy of a row may be of a message that we have under another id, and have yet to confirm.
         let is_row = |it: &&Message| it.is_on_line() && (it.is_confirmed() || it.is_borrowed());
         let as_row =
@@ -188,8 +191,7 @@ impl Thread {
             if progress(&theirs, &their_text) > progress(ours, &our_text) {
                 self.extend(env, index, theirs, turns);
             }
-        } else if !is_within(&their_text, &our_text) && !ours.accounts_for(&theirs)
-        {
+        } else if !is_within(&their_text, &our_text) && !ours.accounts_for(&theirs) {
             self.keep_as_version(env, index, theirs);
         }
         if has_stopped {
@@ -234,29 +236,19 @@ impl Thread {
     }
 
     fn keep_as_version(&mut self, env: &mut Env, index: usize, theirs: Message) {
-        let ours = &mut self.tree[index];
-        let (id, parent) = (ours.id().to_owned(), ours.header.parent.clone());
-        let first = Version { of: id.clone(), ..Version::default() };
-        let of = ours.header.version.get_or_insert(first).of.clone();
+        let id = self.tree[index].id().to_owned();
         // The same in every tab, and for each longer text of one stream.
         let new_id = id_for(&[&id, " beside ", theirs.id()].concat());
-        let is_whole = theirs.header.outcome == Outcome::Complete;
-        let header = Header {
-            outcome: if is_whole { Outcome::Complete } else { Outcome::Interrupted },
-            place: Place::Aside(id),
-            version: Some(Version {
-                of,
-                number: self.tree.versions_of(index).len(),
-                tail: Vec::new(),
-            }),
-            parent,
-            custody: Custody { stage: Stage::Resting, since: env.now, ..Custody::default() },
-            ..Header::default()
-        };
         self.tree.remove(&new_id);
-        let mut version = Message::new(UiMessage { id: new_id, ..(*theirs.body).clone() }, header);
+        let mut version =
+            Message::placeholder(new_id, self.tree[index].header.parent.clone(), Origin::Own);
+        version.body.replace((*theirs.body).clone());
+        let is_whole = theirs.header.outcome == Outcome::Complete;
+        version.header.outcome = if is_whole { Outcome::Complete } else { Outcome::Interrupted };
+        (version.header.place, version.header.custody.since) = (Place::Aside(id), env.now);
+        version.enter(Stage::Resting);
         version.close_parts();
-        self.tree.push(version);
+        self.tree.add_version(index, version);
     }
 }
 

@@ -25,7 +25,7 @@ use super::env::Env;
 use super::thread::Thread;
 use super::{Effect, LockEvent, LockId, Millis};
 pub use inbox::{Entry, Inbox, Receipt, Receipts};
-use news::Offer;
+use news::Presence;
 pub use news::{Change, News, Wish};
 
 pub type TabId = u32;
@@ -68,7 +68,7 @@ pub struct Tabs {
     is_wanted: bool,
     /// The tab that has asked this owner for the thread.
     wanted_by: Option<TabId>,
-    offer: Option<Offer>,
+    offer: Option<Presence>,
     /// Whether it has taken an offer, and so has the latest copy whatever the journal says.
     is_heir: bool,
     /// Whether another tab has been heard to have this thread.
@@ -196,7 +196,7 @@ impl Thread {
         if env.is_closing {
             return;
         }
-        if self.is_offered(env) {
+        if self.take_offer(env) {
             self.ask_for_lock(env, true);
             self.tabs.is_heir = true;
         }
@@ -362,7 +362,7 @@ impl Thread {
             let until = env.now.steady + question_ms(env);
             self.tabs.role = Role::Offering(tab, until);
             env.reached(until);
-            self.offer_thread(env, tab, env.now.wall + question_ms(env) / 2);
+            self.say_here(env, Some(tab));
         }
     }
 }

@@ -5,15 +5,16 @@ use serde::{Deserialize, Serialize};
 use super::{Entry, Receipt, Role, TabId};
 use crate::machine::env::Env;
 use crate::machine::thread::{Source, Thread};
-use crate::machine::{Failure, Millis, Record, RecordKey, Write};
+use crate::machine::{Failure, Millis, Record, RecordKey};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum News {
     Wrote(Change),
-    Ask(Question),
-    /// The owner's answer.
-    Here(Offer),
+    /// Is the owner still there?
+    Ask(Presence),
+    /// It is.
+    Here(Presence),
     /// The account has been logged out, leaving this mark.
     LoggedOut(String),
     /// The logout is over. A client that began during it may have read what is now gone.
@@ -41,18 +42,23 @@ pub struct Change {
     pub doubted: Vec<String>,
 }
 
-/// Is the owner still there?
+/// What a tab says of itself, and of its copy of a thread.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Question {
+pub struct Presence {
     pub thread: String,
     tab: TabId,
-    /// All that its tab has posted and not yet seen applied, so that none can overtake another.
-    pub entries: Vec<Entry>,
-    wish: Wish,
+    /// Less than any if it has never read the journal.
+    generation: i64,
     /// The draft that its copy is, if it is one.
     draft: Option<Receipt>,
-    /// If its journal is failing: the generation that it has, or -1 if it has read none.
-    stuck_at: Option<i64>,
+    has_failed: bool,
+    is_busy: bool,
+    /// All that it has posted and not yet seen applied, so that none can overtake another.
+    pub entries: Vec<Entry>,
+    wish: Wish,
+    /// The tab to which it offers the thread, and until when on the wall clock.
+    heir: Option<TabId>,
+    expires: Millis,
 }
 
 /// When a tab would like to own the thread. An owner that gives it up starts its searches anew.
@@ -60,66 +66,47 @@ pub struct Question {
 pub enum Wish {
     None,
     WhenDone,
-    /// Its host is waiting.
+    /// Its host is waiting, or its stream is coming in.
     Soon,
 }
 
-/// How far the owner has come, and the tab that may take the thread from there.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Offer {
-    pub thread: String,
-    generation: i64,
-    draft: Option<Receipt>,
-    is_quiet: bool,
-    heir: Option<TabId>,
-    /// On the wall clock. Later than this, the owner may have gone back to work.
-    expires: Millis,
-}
-
-impl Change {
-    pub fn of(write: &Write) -> Self {
-        let follows = write.expects.first().and_then(|(_, json)| json.clone());
-        Self { follows, clear: write.clear.clone(), put: write.put.clone(), ..Self::default() }
-    }
-}
-
 impl Thread {
-    pub(in crate::machine) fn announce(&self, env: &mut Env, change: Change) {
-        let (thread, unsettled) = (self.id.clone(), self.is_unsettled());
-        env.broadcast(&News::Wrote(Change { thread, unsettled, ..change }));
+    pub(in crate::machine) fn announce(&self, env: &mut Env, mut change: Change) {
+        (change.thread, change.unsettled) = (self.id.clone(), self.is_unsettled());
+        env.broadcast(&News::Wrote(change));
     }
 
-    pub(in crate::machine) fn ask(&mut self, env: &mut Env, wish: Wish) {
-        env.broadcast(&News::Ask(Question {
+    fn presence(&mut self, env: &Env, wish: Wish, heir: Option<TabId>) -> Presence {
+        Presence {
             thread: self.id.clone(),
             tab: env.tab,
+            generation: self.journal.known_generation(),
+            draft: self.journal.draft(),
+            has_failed: self.journal.has_failed(),
+            is_busy: self.tabs.is_busy,
             entries: self.inbox.announce(env),
             wish: if self.has_stream() { Wish::Soon } else { wish },
-            draft: self.journal.draft(),
-            stuck_at: self.journal.has_failed().then(|| self.journal.known_generation()),
-        }));
-    }
-
-    fn presence(&self) -> Offer {
-        Offer {
-            thread: self.id.clone(),
-            generation: self.journal.generation(),
-            draft: self.journal.draft(),
-            is_quiet: !self.tabs.is_busy && self.journal.has_failed(),
-            heir: None,
-            expires: 0,
+            heir,
+            // The owner waits for twice as long, and then goes back to work.
+            expires: env.now.wall + super::question_ms(env) / 2,
         }
     }
 
-    pub(super) fn offer_thread(&self, env: &mut Env, heir: TabId, expires: Millis) {
-        env.broadcast(&News::Here(Offer { heir: Some(heir), expires, ..self.presence() }));
+    pub(in crate::machine) fn ask(&mut self, env: &mut Env, wish: Wish) {
+        let presence = self.presence(env, wish, None);
+        env.broadcast(&News::Ask(presence));
+    }
+
+    pub(super) fn say_here(&mut self, env: &mut Env, heir: Option<TabId>) {
+        let presence = self.presence(env, Wish::None, heir);
+        env.broadcast(&News::Here(presence));
     }
 
     /// A tab takes an offer only once its copy is the owner's.
-    pub(super) fn is_offered(&mut self, env: &Env) -> bool {
-        let is_level = |offer: &mut Offer| {
+    pub(super) fn take_offer(&mut self, env: &Env) -> bool {
+        let is_level = |offer: &mut Presence| {
             env.now.wall < offer.expires
-                && self.journal.generation() == offer.generation
+                && self.journal.known_generation() == offer.generation
                 && self.inbox.receipts.include(offer.draft.as_ref())
         };
         self.tabs.offer.take_if(is_level).is_some() && !self.tabs.may_write()
@@ -132,32 +119,32 @@ impl Thread {
                 self.tabs.owner_lives(env, false);
                 self.journal.hear(change);
             }
-            News::Ask(question) => self.answer(env, question),
-            News::Here(offer) if offer.generation >= self.journal.generation() => {
-                self.tabs.owner_lives(env, offer.is_quiet);
-                self.journal.expect(offer.generation);
-                self.tabs.offer = Some(offer).filter(|it| it.heir == Some(env.tab));
+            News::Ask(asker) => self.answer(env, asker),
+            News::Here(owner) if owner.generation.max(0) >= self.journal.generation() => {
+                self.tabs.owner_lives(env, owner.has_failed && !owner.is_busy);
+                self.journal.expect(owner.generation);
+                self.tabs.offer = Some(owner).filter(|it| it.heir == Some(env.tab));
             }
             _ => {}
         }
     }
 
-    fn answer(&mut self, env: &mut Env, question: Question) {
-        question.entries.into_iter().for_each(|entry| self.inbox.receive(env, entry));
+    fn answer(&mut self, env: &mut Env, asker: Presence) {
+        self.inbox.receive(env, &asker.entries);
         if self.tabs.is_owner() {
-            let is_done = question.wish == Wish::WhenDone && !self.tabs.is_busy;
-            let is_heir = is_done || question.wish == Wish::Soon;
-            self.tabs.wanted_by = is_heir.then_some(question.tab).or(self.tabs.wanted_by);
-            self.journal.repeat_draft_unless(question.draft.as_ref());
-        } else if question.stuck_at.is_some() && self.tabs.role == Role::Mirror && self.is_open {
+            if asker.wish == Wish::Soon || (asker.wish == Wish::WhenDone && !self.tabs.is_busy) {
+                self.tabs.wanted_by = Some(asker.tab);
+            }
+            self.journal.repeat_draft_unless(asker.draft.as_ref());
+        } else if asker.has_failed && self.tabs.role == Role::Mirror && self.is_open {
             // It may be an owner that cannot say so in the journal.
             self.tabs.want();
         }
         if self.tabs.may_write() {
-            env.broadcast(&News::Here(self.presence()));
+            self.say_here(env, None);
         }
-        let is_newer = question.stuck_at.is_some_and(|it| it < self.journal.known_generation());
-        if is_newer && !self.is_ahead(env) {
+        let is_newer = asker.generation < self.journal.known_generation();
+        if asker.has_failed && is_newer && !self.is_ahead(env) {
             self.share_draft(env, true);
         }
     }

@@ -20,21 +20,27 @@ use crate::content::{CallState, Json, Object, Part, UiMessage};
 
 /// What the journal keeps of a reply's calls.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
+#[serde(rename_all = "camelCase")]
 pub struct Tools {
+    #[serde(default)]
     runs: Vec<Run>,
     /// How many turns have continued the reply.
+    #[serde(default)]
     pub round: usize,
     /// How many of its parts were there before the last of them.
+    #[serde(default)]
     pub kept: usize,
     /// The server's names for the turns before the last, whose events may still come.
+    #[serde(default)]
     pub ended: Vec<String>,
     /// Whether a turn before the last missed events, which no later one makes up for.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub has_hole: bool,
     /// Whether the host is still to be asked if the reply should go on.
+    #[serde(default)]
     is_due: bool,
     /// How far the calls of a row must have come for it to confirm the reply.
+    #[serde(default)]
     owed: usize,
     /// How many calls it had when this device's turn ended. Later ones are another device's to run.
     made: Option<usize>,

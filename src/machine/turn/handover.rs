@@ -189,9 +189,14 @@ impl Thread {
 
     /// Takes out the turns that this tab is receiving, as its copy is about to be replaced.
     pub(in crate::machine) fn take_receptions(&mut self) -> Vec<Reception> {
-        let turns = self.turns.drain(..).filter(Turn::is_receiving);
-        let with_reply = |turn: Turn| Some((self.tree.find(&turn.reply)?.clone(), turn));
-        turns.filter_map(with_reply).map(|(reply, turn)| Reception(turn, reply)).collect()
+        let mut receptions = Vec::new();
+        while let Some(turn) = self.turns.pop() {
+            if let Some(reply) = self.tree.find(&turn.reply).filter(|_| turn.is_receiving()) {
+                let reply = Message::new((*reply.body).clone(), reply.header.clone());
+                receptions.push(Reception(turn, reply));
+            }
+        }
+        receptions
     }
 
     /// Has a stream go on in the new copy, unless that has the end of its reply.
@@ -203,8 +208,7 @@ impl Thread {
             && self.counterpart(&ours).is_none()
         {
             let index = self.end_of_turn(prompt);
-            self.tree.insert(index, ours.clone());
-            self.tree[index].journal_anew();
+            self.tree.insert(index, Message::new((*ours.body).clone(), ours.header.clone()));
         }
         let index = self.counterpart(&ours).filter(|index| {
             let (reply, header) = (&self.tree[*index], &self.tree[*index].header);

@@ -38,7 +38,7 @@ impl Pushes {
     }
 
     pub fn forget_held(&mut self) {
-        *self = Self { ended: std::mem::take(&mut self.ended), ..Self::default() };
+        (self.held, self.tally, self.have_gap) = Default::default();
     }
 
     /// Past `most` events the older half goes, since the last may have the whole text.

@@ -24,6 +24,12 @@ const MAX_STEPS: usize = 200;
 
 struct OneTurn(World);
 
+impl OneTurn {
+    fn loses_a_tab(&self) -> bool {
+        matches!(self.0.mishap, Some(Mishap::Crash | Mishap::Freeze))
+    }
+}
+
 impl Model for OneTurn {
     type State = World;
     type Action = Action;
@@ -62,14 +68,14 @@ impl Model for OneTurn {
                 world.now < HOUR_MS && world.commits < MAX_COMMITS
             }),
             always("at rest, the turn is done or is seen not to be", |model, world| {
-                let had_mishap = world.mishap != model.0.mishap;
+                let has_lost_a_tab = world.mishap != model.0.mishap && model.loses_a_tab();
                 !world.progress().is_empty()
                     || is_done(world)
-                    || (had_mishap && is_cut_short(world))
+                    || (has_lost_a_tab && is_cut_short(world))
             }),
             Property::<Self>::sometimes("the turn is done", |_, world| is_done(world)),
             Property::<Self>::sometimes("the other tab saves the reply", |model, world| {
-                model.0.mishap.is_none() || world.has_other_tab_saved
+                !model.loses_a_tab() || world.has_other_tab_saved
             }),
         ]
     }
@@ -135,4 +141,10 @@ fn when_either_tab_crashes_at_any_step() {
 #[ignore = "scripts/test model runs it"]
 fn when_the_sender_freezes_at_any_step_and_thaws_at_any_step_of_the_takeover() {
     explore(Some(Mishap::Freeze));
+}
+
+#[test]
+#[ignore = "scripts/test model runs it"]
+fn when_any_write_fails_or_only_seems_to_or_all_fail_from_then_on() {
+    explore(Some(Mishap::FailingWrite));
 }

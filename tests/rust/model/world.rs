@@ -27,6 +27,18 @@ const FREEZE_MS: Millis = 8_000;
 pub enum Mishap {
     Crash,
     Freeze,
+    FailingWrite,
+}
+
+/// What becomes of the journal's next write.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Hash)]
+pub enum Disk {
+    #[default]
+    Works,
+    FailsOnce,
+    /// It is committed, and reported as failed.
+    RaisesFalseAlarm,
+    FailsForGood,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,6 +49,7 @@ pub enum Action {
     Crash(usize),
     Freeze,
     Thaw,
+    Break(Disk),
 }
 
 #[derive(Clone, Debug, Default, Hash, PartialEq)]
@@ -49,7 +62,7 @@ pub struct World {
     pub has_other_tab_saved: bool,
     /// The most of the reply that the journal has ever had.
     pub journaled: &'static str,
-    /// Whether all but news reaches a tab in the order sent. A freeze has too many orders otherwise.
+    /// Whether all but news reaches a tab in the order sent. Some mishaps have too many orders otherwise.
     has_one_queue: bool,
     /// How far a tab that is awake may fall behind with the news.
     most_unheard: usize,
@@ -58,6 +71,7 @@ pub struct World {
     thaws_at: Option<Millis>,
     mail: BTreeMap<(usize, Source), Vec<Shared<Letter>>>,
     journal: Shared<Journal>,
+    disk: Disk,
     locks: Locks,
 }
 
@@ -65,7 +79,7 @@ impl World {
     /// Both tabs have opened the thread, and the user has just sent a prompt from the first.
     pub fn new(mishap: Option<Mishap>) -> Self {
         let tabs = [0, 1].map(|seed| Some(Shared::new(Tab::new(Server::config(), seed))));
-        let has_one_queue = mishap == Some(Mishap::Freeze);
+        let has_one_queue = matches!(mishap, Some(Mishap::Freeze | Mishap::FailingWrite));
         let most_unheard = if mishap.is_none() { 3 } else { 0 };
         let mut world = Self { tabs, mishap, has_one_queue, most_unheard, ..Self::default() };
         (0..2).for_each(|tab| world.tell(tab, Shared::new(Letter::Command(ATTEND))));
@@ -113,6 +127,11 @@ impl World {
         match self.mishap {
             Some(Mishap::Crash) => vec![Action::Crash(0), Action::Crash(1)],
             Some(Mishap::Freeze) => vec![Action::Freeze],
+            Some(Mishap::FailingWrite) => {
+                [Disk::FailsOnce, Disk::RaisesFalseAlarm, Disk::FailsForGood]
+                    .map(Action::Break)
+                    .into()
+            }
             None => Vec::new(),
         }
     }
@@ -148,6 +167,7 @@ impl World {
             }
             Action::Freeze => (self.mishap, self.thaws_at) = (None, Some(self.now + FREEZE_MS)),
             Action::Thaw => self.thaws_at = None,
+            Action::Break(disk) => (self.mishap, self.disk) = (None, disk),
         }
     }
 
@@ -209,6 +229,14 @@ impl World {
         if !self.journal.accepts(THREAD, &write) {
             return Written::Refused;
         }
+        let failed = Written::Failed(Failure::new(Code::Storage, "The storage failed."));
+        let disk = self.disk;
+        if disk != Disk::FailsForGood {
+            self.disk = Disk::Works;
+        }
+        if matches!(disk, Disk::FailsOnce | Disk::FailsForGood) {
+            return failed;
+        }
         for (word, text) in [("Red", "Red"), ("green", REPLY)] {
             if write.put.iter().any(|record| record.json.contains(word)) {
                 self.journaled = self.journaled.max(text);
@@ -218,7 +246,7 @@ impl World {
         let result = journal.write(THREAD, write);
         self.journal = Shared::new(journal);
         self.commits += 1;
-        result
+        if disk == Disk::RaisesFalseAlarm { failed } else { result }
     }
 
     fn tell_of_locks(&mut self, told: Vec<(locks::Request, LockEvent)>) {

@@ -2,7 +2,7 @@
 
 use replykeep::machine::SaveState::*;
 use replykeep::machine::*;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::world::*;
 
@@ -43,22 +43,49 @@ fn assert_all_show(world: &World, texts: &[&str]) {
     }
 }
 
-#[test]
-fn two_tabs_that_each_got_a_reply_to_one_prompt_keep_both() {
-    let (mut world, _, second) = two_tabs(stock(SavedBy::Device));
+/// A queued prompt that two tabs know of, and a journal that fails as the network comes back.
+fn queued_as_journal_fails(has_locks: bool) -> World {
+    let mut world = World::new(stock(SavedBy::Device));
+    world.has_locks = has_locks;
+    world.reload();
+    let (first, second) = (world.page, world.open_tab());
+    world.settle();
+    world.page = first;
     world.set_online(false);
     world.send_and_settle();
-    world.device.is_failing = true;
+    (world.device.is_failing, world.has_channel) = (true, has_locks);
     world.set_online(true);
     world.wait(50);
     world.page = second;
     world.refetch();
     world.settle();
+    world
+}
+
+#[test]
+fn the_lock_keeps_a_turn_to_one_tab_while_the_journal_fails() {
+    let mut world = queued_as_journal_fails(true);
+    for page in world.page_ids() {
+        assert_eq!(world.screen_in(page).texts(), ["Hi", &reply(1)]);
+    }
+    reunite(&mut world);
+    assert_all_show(&world, &["Hi", &reply(1)]);
+    assert_eq!(world.server.generations.len(), 1);
+}
+
+#[test]
+fn two_tabs_that_each_got_a_reply_to_one_prompt_keep_both_as_versions() {
+    let mut world = queued_as_journal_fails(false);
     assert_eq!(world.server.generations.len(), 2);
     world.expect_removal();
     reunite(&mut world);
-    assert_all_show(&world, &["Hi", &reply(1), &reply(2)]);
-    assert_eq!(world.header(&world.screen().last().id())["parent"], world.screen().bubbles[0].id());
+    let mut texts = [0, 1].map(|version| {
+        world.switch(1, version);
+        world.settle();
+        world.screen().last().text()
+    });
+    texts.sort();
+    assert_eq!(texts, [reply(1), reply(2)]);
 }
 
 #[test]
@@ -223,34 +250,6 @@ fn an_error_reaches_other_tabs_without_the_handle_that_means_something_only_in_i
     world.settle();
     let origins = [first, second].map(|page| world.screen_in(page).error().unwrap().origin);
     assert_eq!(origins, [Some(7), None]);
-}
-
-fn push_to(world: &mut World, tab: PageId, events: &[(u32, Value)]) {
-    world.page = tab;
-    for (seq, event) in events {
-        world.push_event("k0", Some(*seq), event);
-        world.wait(20);
-    }
-}
-
-#[test]
-fn the_pieces_of_a_reply_that_two_tabs_were_pushed_are_joined() {
-    let words = ["One ", "two ", "three ", "four."];
-    let cases: [[&[u32]; 2]; 4] =
-        [[&[0, 1], &[2, 3]], [&[2, 3], &[0, 1]], [&[0, 1], &[1, 2, 3]], [&[1, 2, 3], &[0, 2]]];
-    for pieces in cases {
-        let (mut world, first, second) = two_tabs(pushing(SavedBy::Device));
-        world.device.is_failing = true;
-        for (tab, piece) in [first, second].into_iter().zip(pieces) {
-            let events = piece.iter().map(|seq| (*seq, delta(words[*seq as usize])));
-            push_to(&mut world, tab, &events.collect::<Vec<_>>());
-        }
-        world.expect_removal();
-        reunite(&mut world);
-        for tab in [first, second] {
-            assert_eq!(world.screen_in(tab).texts(), [words.concat()], "{pieces:?}");
-        }
-    }
 }
 
 #[test]

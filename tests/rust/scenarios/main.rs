@@ -23,6 +23,7 @@ mod events;
 mod formats;
 mod gaps;
 mod glimpsing;
+mod inbox;
 mod inspecting;
 mod journaling;
 mod late_pushes;

@@ -329,7 +329,11 @@ fn a_tab_whose_storage_has_failed_still_takes_over_from_one_that_is_frozen() {
     world.device.is_failing = true;
     world.send("More");
     world.wait(12_000);
-    assert_eq!(world.server.texts(), ["Hi", &reply(1), "More", &reply(2)]);
+    let half = world.screen().bubbles[1].text();
+    assert_eq!(world.server.texts(), ["Hi", &half, "More", &reply(2)]);
+    world.thaw(writer);
+    world.settle();
+    assert_all_show(&world, &["Hi", &reply(1), "More", &reply(2)]);
 }
 
 #[test]

@@ -1,0 +1,90 @@
+// align-frames.mjs WASM
+//
+// Each function reaches its stack frame through a local, whose index depends on how many parameters
+// come before it. This gives it one index everywhere, so that gzip finds the same runs in them all.
+
+import { readFileSync, writeFileSync } from 'node:fs';
+import { findSection, list, number, Reader, SECTION, section, sized } from './binary.mjs';
+
+/** The byte of `local.get`, and so the cheapest there is. The locals that pad up to it are unused. */
+const FRAME_INDEX = 0x20;
+const I32 = 0x7f;
+const [GLOBAL_GET, CONST, SUBTRACT, TEE] = [0x23, 0x41, 0x6b, 0x22];
+
+const isLocal = (opcode) => opcode >= 0x20 && opcode <= TEE;
+
+/** How many numbers follow an opcode, for all that Rust makes by default but `br_table`. */
+function operandCount(opcode, reader) {
+  if (opcode === 0xfc) return [1, 1, 1, 1, 1, 1, 1, 1, 3, 2, 3, 2, 3, 2, 3, 2, 2, 2][reader.rest[0]];
+  if ([0x11, 0x1c].includes(opcode) || (opcode >= 0x28 && opcode <= 0x3e)) return 2;
+  if ([2, 3, 4, 0x0c, 0x0d, 0x10, 0xd0, 0xd2].includes(opcode)) return 1;
+  if ((opcode >= 0x20 && opcode <= 0x26) || (opcode >= 0x3f && opcode <= 0x42)) return 1;
+  if ([0, 1, 5, 0x0b, 0x0f, 0x1a, 0x1b, 0xd1].includes(opcode)) return 0;
+  return opcode >= 0x45 && opcode <= 0xc4 ? 0 : undefined;
+}
+
+/** Gives nothing if it meets an instruction that it does not know. */
+function instructionsOf(reader) {
+  const instructions = [];
+  while (reader.rest.length > 0) {
+    const start = reader.rest;
+    const [opcode] = reader.take(1);
+    if (opcode === 0x43 || opcode === 0x44) reader.take(opcode === 0x43 ? 4 : 8);
+    else {
+      const count = opcode === 0x0e ? reader.number() + 1 : operandCount(opcode, reader);
+      if (count === undefined) return undefined;
+      for (let operand = 0; operand < count; operand++) reader.number();
+    }
+    instructions.push(start.subarray(0, start.length - reader.rest.length));
+  }
+  return instructions;
+}
+
+const localOf = (instruction) => new Reader(instruction.subarray(1)).number();
+
+function frameOf(instructions) {
+  const opening = [GLOBAL_GET, CONST, SUBTRACT, TEE];
+  const at = instructions.findIndex((_, index) =>
+    opening.every((opcode, offset) => instructions[index + offset]?.[0] === opcode),
+  );
+  return at < 0 ? undefined : localOf(instructions[at + 3]);
+}
+
+function declare(types) {
+  const starts = [...types.keys()].filter((index) => types[index] !== types[index - 1]);
+  const run = (start, nth) => [...number((starts[nth + 1] ?? types.length) - start), types[start]];
+  return list(starts.map((start, nth) => Buffer.from(run(start, nth))));
+}
+
+function align(body, parameters) {
+  const reader = new Reader(body);
+  const types = reader.list(() => Array(reader.number()).fill(...reader.take(1))).flat();
+  const instructions = instructionsOf(reader);
+  const frame = instructions && frameOf(instructions);
+  if (!(frame >= parameters) || parameters > FRAME_INDEX) return body;
+  const typeOf = (local) => types[local - parameters] ?? I32;
+  const others = types.map((_, index) => parameters + index).filter((local) => local !== frame);
+  const order = others.filter((local) => typeOf(local) === I32);
+  order.length = Math.max(order.length, FRAME_INDEX - parameters);
+  order.splice(FRAME_INDEX - parameters, 0, frame);
+  order.push(...others.filter((local) => typeOf(local) !== I32));
+  const renumber = (instruction) => {
+    const place = isLocal(instruction[0]) ? order.indexOf(localOf(instruction)) : -1;
+    return place < 0 ? instruction : Buffer.from([instruction[0], ...number(parameters + place)]);
+  };
+  return Buffer.concat([declare(Array.from(order, typeOf)), ...instructions.map(renumber)]);
+}
+
+const [path] = process.argv.slice(2);
+const wasm = readFileSync(path);
+const signatures = findSection(wasm, SECTION.types).content;
+const parameterCounts = signatures.list(() => {
+  signatures.take(1);
+  const [parameters] = [signatures.sized(), signatures.sized()];
+  return parameters.length;
+});
+const functions = findSection(wasm, SECTION.functions).content;
+const parameters = functions.list(() => parameterCounts[functions.number()]);
+const { before, content, after } = findSection(wasm, SECTION.code);
+const bodies = content.list((_, index) => sized(align(content.sized(), parameters[index])));
+writeFileSync(path, Buffer.concat([before, section(SECTION.code, list(bodies)), after]));

@@ -1,0 +1,165 @@
+//! Commands in a tab that does not own the thread.
+
+use replykeep::machine::*;
+use serde_json::json;
+
+use crate::world::*;
+
+/// The user is in the tab that mirrors a reply, whose model has paused.
+fn mirroring(saved_by: SavedBy) -> (World, PageId) {
+    let mut world = World::new(http(saved_by));
+    let (owner, mirror) = (world.page, world.open_tab());
+    world.settle();
+    world.page = owner;
+    world.send_and_watch();
+    world.pause_model(true);
+    world.wait(500);
+    world.page = mirror;
+    (world, owner)
+}
+
+fn finish_all(world: &mut World) {
+    world.pause_model(false);
+    world.settle();
+}
+
+fn has_entries(world: &World) -> bool {
+    world.device.records.values().any(|record| record.key.kind == "inbox")
+}
+
+#[test]
+fn a_mirror_neither_reads_the_store_nor_writes_the_thread() {
+    let (mut world, _) = mirroring(SavedBy::Client);
+    let before = (world.server.requests.len(), world.device.bytes_written);
+    world.input(Input::Signal(Signal::Visible));
+    world.wait(5_000);
+    assert_eq!((world.server.requests.len(), world.device.bytes_written), before);
+}
+
+#[test]
+fn a_mirrors_prompt_shows_at_once_and_outlives_both_tabs() {
+    let (mut world, owner) = mirroring(SavedBy::Device);
+    world.freeze(owner);
+    world.send("Two");
+    assert_eq!(world.screen().last().text(), "Two");
+    assert!(!world.machine().is_safe_to_leave());
+    world.wait(10);
+    assert!(world.machine().is_safe_to_leave());
+    world.kill(world.page);
+    world.kill(owner);
+    world.open_tab();
+    finish_all(&mut world);
+    world.assert_kept(&["Hi", &reply(1), "Two", &reply(2)]);
+    assert!(!has_entries(&world));
+}
+
+#[test]
+fn an_entry_is_found_though_no_tab_opens_its_thread() {
+    let mut world = World::new(http(SavedBy::Client));
+    world.send("Hi");
+    world.input(Input::Signal(Signal::Closing));
+    world.wait(10);
+    assert!(has_entries(&world) && world.server.requests.is_empty());
+    world.restart();
+    world.settle();
+    assert_eq!(world.server.texts(), ["Hi", &reply(1)]);
+}
+
+#[test]
+fn an_entry_that_is_heard_again_is_not_run_again() {
+    let (mut world, owner) = mirroring(SavedBy::Client);
+    world.command(&json!({ "setTitle": "First" }));
+    world.wait(100);
+    let posted = world.broadcasts.iter().rfind(|it| it.contains("setTitle")).unwrap().clone();
+    world.page = owner;
+    world.command(&json!({ "setTitle": "Second" }));
+    world.input(Input::Heard(&posted));
+    finish_all(&mut world);
+    assert_eq!(world.screen().state.as_ref().unwrap().title.as_deref(), Some("Second"));
+}
+
+#[test]
+fn the_tab_that_queued_a_turn_runs_it_whether_or_not_the_journal_works() {
+    for is_failing in [false, true] {
+        let (mut world, _) = mirroring(SavedBy::Client);
+        world.device.is_failing = is_failing;
+        world.send("Two");
+        world.pause_model(false);
+        world.until(|screen| screen.shows("Reply2"));
+        assert_eq!(world.lock_holders(), [world.page]);
+        world.settle();
+        world.assert_stored(&["Hi", &reply(1), "Two", &reply(2)]);
+    }
+}
+
+#[test]
+fn the_owner_runs_the_turn_of_a_tab_that_has_closed() {
+    let (mut world, owner) = mirroring(SavedBy::Client);
+    world.send("Two");
+    world.wait(10);
+    world.kill(world.page);
+    world.page = owner;
+    finish_all(&mut world);
+    world.assert_stored(&["Hi", &reply(1), "Two", &reply(2)]);
+}
+
+#[test]
+fn a_command_that_the_owner_refuses_fails_in_the_tab_that_gave_it() {
+    let (mut world, owner) = mirroring(SavedBy::Client);
+    let mirror = world.page;
+    world.freeze(mirror);
+    world.page = owner;
+    world.send("Two");
+    world.wait(10);
+    world.thaw(mirror);
+    world.wait(10);
+    let queued = world.screen().last().id();
+    world.expect_removal();
+    world.command(&json!({ "discard": queued }));
+    world.page = mirror;
+    world.edit(2, "Three");
+    world.wait(100);
+    assert_eq!(world.screen().error().map(|it| it.code), Some(Code::InvalidArgument));
+    assert_eq!(world.screen_in(owner).error(), None);
+    let kept = world.screen().last();
+    assert_eq!((kept.text().as_str(), kept.save.state), ("Three", SaveState::Unsaved));
+}
+
+#[test]
+fn an_edit_that_comes_late_does_not_replace_a_prompt_that_was_sent_after_it() {
+    let (mut world, owner) = mirroring(SavedBy::Client);
+    world.has_channel = false;
+    world.edit(0, "Edited");
+    world.wait(10);
+    world.page = owner;
+    world.send("Later");
+    world.has_channel = true;
+    world.wait(3_000);
+    finish_all(&mut world);
+    world.assert_stored(&["Edited", &reply(2), "Later", &reply(3)]);
+}
+
+#[test]
+fn a_thread_that_is_deleted_does_not_come_back_for_a_prompt_that_was_on_its_way() {
+    let (mut world, owner) = mirroring(SavedBy::Client);
+    world.has_channel = false;
+    world.send("Two");
+    world.wait(10);
+    world.page = owner;
+    world.expect_removal();
+    world.command(&json!("deleteThread"));
+    world.has_channel = true;
+    finish_all(&mut world);
+    assert!(world.server.texts().is_empty() && !world.device.mentions("Two"));
+}
+
+#[test]
+fn a_refetch_in_a_mirror_ends_though_the_owner_is_waiting_for_a_row() {
+    let mut world = World::with(http(SavedBy::Server), |_, server| server.saves_replies = false);
+    world.send("Hi");
+    world.wait(1_000);
+    world.open_tab();
+    let ticket = world.refetch();
+    world.wait(3_000);
+    assert!(world.settled.contains(&ticket));
+}

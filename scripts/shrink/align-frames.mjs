@@ -1,7 +1,7 @@
 // align-frames.mjs WASM
 //
-// Each function reaches its stack frame through a local, whose index depends on how many parameters
-// come before it. This gives it one index everywhere, so that gzip finds the same runs in them all.
+// Functions that do the same differ in their stack frames: in which local points to it, and in its
+// size. This gives them all one local and few sizes, so that gzip finds the same runs in each.
 
 import { readFileSync, writeFileSync } from 'node:fs';
 import { findSection, list, number, Reader, SECTION, section, sized } from './binary.mjs';
@@ -9,7 +9,9 @@ import { findSection, list, number, Reader, SECTION, section, sized } from './bi
 /** The byte of `local.get`, and so the cheapest there is. The locals that pad up to it are unused. */
 const FRAME_INDEX = 0x20;
 const I32 = 0x7f;
-const [GLOBAL_GET, CONST, SUBTRACT, TEE] = [0x23, 0x41, 0x6b, 0x22];
+/** Each takes one or two bytes as a constant. A larger frame keeps its size. */
+const FRAME_SIZES = [48, 240, 1008];
+const [TEE, GLOBAL_GET, GLOBAL_SET, CONST, ADD, SUBTRACT] = [0x22, 0x23, 0x24, 0x41, 0x6a, 0x6b];
 
 const isLocal = (opcode) => opcode >= 0x20 && opcode <= TEE;
 
@@ -40,14 +42,26 @@ function instructionsOf(reader) {
   return instructions;
 }
 
-const localOf = (instruction) => new Reader(instruction.subarray(1)).number();
+const operandOf = (instruction) => new Reader(instruction.subarray(1)).number();
 
-function frameOf(instructions) {
-  const opening = [GLOBAL_GET, CONST, SUBTRACT, TEE];
-  const at = instructions.findIndex((_, index) =>
-    opening.every((opcode, offset) => instructions[index + offset]?.[0] === opcode),
+/** The indexes at which these opcodes follow each other. */
+function find(instructions, opcodes) {
+  const isAt = (index) => opcodes.every((it, offset) => instructions[index + offset]?.[0] === it);
+  return [...instructions.keys()].filter(isAt);
+}
+
+/** Only if all that moves the stack pointer, after the opening, puts it back by the frame's size. */
+function roundFrame(instructions, opening) {
+  const size = instructions[opening + 1];
+  const closings = find(instructions, [CONST, ADD, GLOBAL_SET]).filter((index) =>
+    instructions[index].equals(size),
   );
-  return at < 0 ? undefined : localOf(instructions[at + 3]);
+  const moves = find(instructions, [GLOBAL_SET]).filter((index) => index !== opening + 4);
+  const rounded = FRAME_SIZES.find((it) => it >= operandOf(size));
+  if (!rounded || closings.length !== moves.length) return;
+  for (const index of [opening + 1, ...closings]) {
+    instructions[index] = Buffer.from([CONST, ...number(rounded)]);
+  }
 }
 
 function declare(types) {
@@ -60,8 +74,10 @@ function align(body, parameters) {
   const reader = new Reader(body);
   const types = reader.list(() => Array(reader.number()).fill(...reader.take(1))).flat();
   const instructions = instructionsOf(reader);
-  const frame = instructions && frameOf(instructions);
+  const openings = find(instructions ?? [], [GLOBAL_GET, CONST, SUBTRACT, TEE]);
+  const frame = openings.length === 1 ? operandOf(instructions[openings[0] + 3]) : undefined;
   if (!(frame >= parameters) || parameters > FRAME_INDEX) return body;
+  roundFrame(instructions, openings[0]);
   const typeOf = (local) => types[local - parameters] ?? I32;
   const others = types.map((_, index) => parameters + index).filter((local) => local !== frame);
   const order = others.filter((local) => typeOf(local) === I32);
@@ -69,7 +85,7 @@ function align(body, parameters) {
   order.splice(FRAME_INDEX - parameters, 0, frame);
   order.push(...others.filter((local) => typeOf(local) !== I32));
   const renumber = (instruction) => {
-    const place = isLocal(instruction[0]) ? order.indexOf(localOf(instruction)) : -1;
+    const place = isLocal(instruction[0]) ? order.indexOf(operandOf(instruction)) : -1;
     return place < 0 ? instruction : Buffer.from([instruction[0], ...number(parameters + place)]);
   };
   return Buffer.concat([declare(Array.from(order, typeOf)), ...instructions.map(renumber)]);

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use gloo_events::EventListener;
 use js_sys::{Array, Object, Promise, Reflect, global};
 use wasm_bindgen::prelude::*;
-use wasm_bindgen_futures::{JsFuture, future_to_promise};
+use wasm_bindgen_futures::JsFuture;
 use web_sys::{
     EventTarget, IdbDatabase, IdbFactory, IdbObjectStore, IdbObjectStoreParameters, IdbRequest,
     IdbTransactionMode,
@@ -22,9 +22,10 @@ const KEY: [&str; 5] = ["account", "thread", "kind", "id", "sequence"];
 pub const POSITION: &str = "position";
 pub const LISTED: &str = "listed";
 
-/// Resolves to the open database. Forgotten after any failure, so that the next use reopens it.
+/// The request that opens the database, and a promise of its end. Forgotten after any failure, so
+/// that the next use reopens it.
 #[derive(Default)]
-pub struct Connection(RefCell<Option<Promise>>);
+pub struct Connection(RefCell<Option<(IdbRequest, Promise)>>);
 
 impl Connection {
     /// Begins a transaction. An error that is `undefined` means that there is no IndexedDB.
@@ -35,13 +36,16 @@ impl Connection {
         }
         let mut may_reopen = true;
         loop {
-            let open = || future_to_promise(open(factory.clone().unchecked_into()));
-            let opened = self.0.borrow_mut().get_or_insert_with(open).clone();
-            let database: IdbDatabase = JsFuture::from(opened.clone()).await?.unchecked_into();
+            let known = self.0.take().map_or_else(|| open(factory.unchecked_ref()), Ok)?;
+            let (request, opened) = self.0.borrow_mut().insert(known).clone();
+            JsFuture::from(opened).await.map_err(|_| property(&request, "error"))?;
+            let database: IdbDatabase = request.result()?.unchecked_into();
+            // An open connection would block another tab's upgrade, or a reset of the site's data.
+            Reflect::set(&database, &"onversionchange".into(), &property(&database, "close"))?;
             match database.transaction_with_str_and_mode(STORE, mode) {
                 // Browsers close idle connections without a word. That alone is no failure.
                 Err(_) if std::mem::take(&mut may_reopen) => {
-                    self.0.borrow_mut().take_if(|current| Object::is(current, &opened));
+                    self.0.borrow_mut().take_if(|(current, _)| Object::is(current, &request));
                 }
                 begun => return begun?.object_store(STORE),
             }
@@ -59,17 +63,16 @@ impl Connection {
     }
 }
 
-async fn open(factory: IdbFactory) -> Result<JsValue, JsValue> {
+fn open(factory: &IdbFactory) -> Result<(IdbRequest, Promise), JsValue> {
     let request = factory.open_with_u32(NAME, SCHEMA_VERSION)?;
     let upgrading = request.clone();
-    let _upgrade = EventListener::once(&request, "upgradeneeded", move |_| {
+    let upgrade = EventListener::once(&request, "upgradeneeded", move |_| {
         // A failure aborts the upgrade, and so comes back as the request's error.
         _ = upgrading.result().and_then(|database| create_schema(&database.unchecked_into()));
     });
-    let database = result_of(&request).await?;
-    // An open connection would block another tab's upgrade, or a reset of the site's data.
-    Reflect::set(&database, &"onversionchange".into(), &property(&database, "close"))?;
-    Ok(database)
+    upgrade.forget();
+    let opened = either_event(&request, "success", "error");
+    Ok((request.into(), opened))
 }
 
 fn create_schema(database: &IdbDatabase) -> Result<(), JsValue> {
@@ -92,9 +95,13 @@ pub async fn result_of(request: &IdbRequest) -> Result<JsValue, JsValue> {
 
 /// Waits for one of two events. After the second, gives the target's `error`.
 pub async fn outcome(target: &EventTarget, good: &str, bad: &str) -> Result<(), JsValue> {
-    let ended = Promise::new(&mut |resolve, reject| {
+    let ended = JsFuture::from(either_event(target, good, bad));
+    ended.await.map(drop).map_err(|_| property(target, "error"))
+}
+
+fn either_event(target: &EventTarget, good: &str, bad: &str) -> Promise {
+    Promise::new(&mut |resolve, reject| {
         _ = target.add_event_listener_with_callback(good, &resolve);
         _ = target.add_event_listener_with_callback(bad, &reject);
-    });
-    JsFuture::from(ended).await.map(drop).map_err(|_| property(target, "error"))
+    })
 }

@@ -20,7 +20,8 @@ impl Thread {
             "This device holds the thread '{id}' for the backend '{holder}', not for '{ours}'. Use \
              another id, or if the route has moved, give the backend the option `name: '{holder}'`."
         );
-        self.journal = Journal::disabled(&problem);
+        self.journal = Journal::default();
+        self.journal.disable(&problem);
         self.view.glimpse.clear();
         let refusal = Failure::new(Code::InvalidOption, problem);
         self.report(env, Source::Command, refusal.clone());

@@ -114,8 +114,10 @@ impl Thread {
     }
 
     pub fn temporary(id: &str) -> Self {
-        let journal = Journal::disabled("This thread is temporary, so nothing of it is kept.");
-        Self { journal, is_temporary: true, ..Self::new(id) }
+        let mut thread = Self::new(id);
+        thread.journal.disable("This thread is temporary, so nothing of it is kept.");
+        thread.is_temporary = true;
+        thread
     }
 
     pub fn activate(&mut self, env: &mut Env) {

@@ -90,10 +90,10 @@ enum Flight {
 }
 
 impl Journal {
-    /// A journal that is never read or written.
-    pub fn disabled(reason: &str) -> Self {
-        let failure = Some(Failure::new(Code::Unsupported, reason));
-        Self { failure, failure_expires: Millis::MAX, failures: u32::MAX, ..Self::default() }
+    /// From here on it is never read or written.
+    pub fn disable(&mut self, reason: &str) {
+        self.failure = Some(Failure::new(Code::Unsupported, reason));
+        (self.failure_expires, self.failures) = (Millis::MAX, u32::MAX);
     }
 
     pub fn is_out_of_the_way(&self) -> bool {

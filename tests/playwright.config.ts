@@ -25,6 +25,7 @@ export default defineConfig({
       workers: 1,
       timeout: 300_000,
     },
-    { name: 'webkit', testDir: 'browser/webkit' },
+    { name: 'firefox', testDir: 'browser/engines', workers: 1 },
+    { name: 'webkit', testDir: 'browser/engines', workers: 1 },
   ],
 });

@@ -81,6 +81,11 @@ suite_wasm() {
 suite_firefox() {
   need_geckodriver
   test_wasm --firefox --geckodriver "$GECKODRIVER" "$@"
+  (($# == 0)) || return 0
+  scripts/build
+  need_demo_packages
+  need_test_tools
+  GECKODRIVER=$GECKODRIVER playwright test --config tests/playwright.config.ts --project=firefox
 }
 
 suite_js() {

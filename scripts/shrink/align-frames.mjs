@@ -11,6 +11,8 @@ const FRAME_INDEX = 0x20;
 const I32 = 0x7f;
 /** Each takes one or two bytes as a constant. A larger frame keeps its size. */
 const FRAME_SIZES = [48, 240, 1008];
+/** `i32` and `i64`, loaded and stored. */
+const WIDE_ACCESSES = [0x28, 0x29, 0x36, 0x37];
 const [TEE, GLOBAL_GET, GLOBAL_SET, CONST, ADD, SUBTRACT] = [0x22, 0x23, 0x24, 0x41, 0x6a, 0x6b];
 
 const isLocal = (opcode) => opcode >= 0x20 && opcode <= TEE;
@@ -37,7 +39,7 @@ function instructionsOf(reader) {
       if (count === undefined) return undefined;
       for (let operand = 0; operand < count; operand++) reader.number();
     }
-    instructions.push(start.subarray(0, start.length - reader.rest.length));
+    instructions.push(unifyHint(start.subarray(0, start.length - reader.rest.length)));
   }
   return instructions;
 }
@@ -64,6 +66,12 @@ function roundFrame(instructions, opening) {
   }
 }
 
+/** Alignment is only a hint, so every access of four bytes or more may give the same. */
+function unifyHint(instruction) {
+  const isWide = WIDE_ACCESSES.includes(instruction[0]);
+  return isWide ? Buffer.from([instruction[0], 2, ...instruction.subarray(2)]) : instruction;
+}
+
 function declare(types) {
   const starts = [...types.keys()].filter((index) => types[index] !== types[index - 1]);
   const run = (start, nth) => [...number((starts[nth + 1] ?? types.length) - start), types[start]];
@@ -76,7 +84,9 @@ function align(body, parameters) {
   const instructions = instructionsOf(reader);
   const openings = find(instructions ?? [], [GLOBAL_GET, CONST, SUBTRACT, TEE]);
   const frame = openings.length === 1 ? operandOf(instructions[openings[0] + 3]) : undefined;
-  if (!(frame >= parameters) || parameters > FRAME_INDEX) return body;
+  if (!(frame >= parameters) || parameters > FRAME_INDEX) {
+    return instructions ? Buffer.concat([declare(types), ...instructions]) : body;
+  }
   roundFrame(instructions, openings[0]);
   const typeOf = (local) => types[local - parameters] ?? I32;
   const others = types.map((_, index) => parameters + index).filter((local) => local !== frame);

@@ -1,6 +1,6 @@
 // As much of WebAssembly's binary format as the scripts beside this one need.
 
-export const SECTION = { custom: 0, types: 1, imports: 2, functions: 3, code: 10 };
+export const SECTION = { custom: 0, types: 1, imports: 2, functions: 3, exports: 7, code: 10 };
 const PREAMBLE_BYTES = 8;
 
 export class Reader {

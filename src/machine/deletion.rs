@@ -20,16 +20,17 @@ use crate::content::{Role, UiMessage};
 const PROMPTS_REMEMBERED: usize = 20;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
+#[serde(rename_all = "camelCase")]
 pub struct Deletions {
     /// Lets a tab see that the thread was deleted, even if it has been begun again since.
     count: u32,
     /// When the user asked for the last, on the wall clock.
+    #[serde(default)]
     at: Millis,
     /// Until when reads are not believed, on the wall clock.
     settles_at: Millis,
     /// Traces of the last prompts that were deleted. A read that has one is older than the deletion.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     prompts: Vec<i64>,
 }
 

@@ -17,6 +17,17 @@ interface Header {
   custody?: { stage?: string; guarded?: unknown; wasConfirmed?: unknown };
 }
 
+interface Posted {
+  message: UIMessage;
+  state?: Header;
+}
+
+/** As much of an `inbox` record as can hold text. */
+interface Entry {
+  command?: { send?: Posted };
+  leftovers?: { messages: Posted[] };
+}
+
 /** The device's copy of one message. */
 export interface Copy {
   content: UIMessage;
@@ -29,24 +40,42 @@ export interface Copy {
 const isObject = (value: unknown): value is object =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 const isPart = (part: MessagePart | undefined): boolean => typeof part?.type === 'string';
+const size = ({ parts }: UIMessage): number => JSON.stringify(parts).length;
 const utf8 = (text: string): Uint8Array => new TextEncoder().encode(text);
 
-/** Gives each thread's copies by id. In key order, a message's content comes before its edits. */
+/** Gives each thread's copies by id. In key order, content comes first, and the inbox last. */
 export function gather(records: StoredRecord[]): Map<string, Map<string, Copy>> {
   const threads = new Map<string, Map<string, Copy>>();
   for (const record of records) {
-    if (record.kind !== 'content' && record.kind !== 'header') continue;
     const copies = threads.get(record.thread) ?? new Map<string, Copy>();
-    const copy = copies.get(record.id) ?? emptyReply(record.id);
-    threads.set(record.thread, copies.set(record.id, copy));
-    if (typeof record.position === 'number') copy.position = record.position;
+    threads.set(record.thread, copies);
     try {
-      if (record.version === FORMAT_VERSION) read(copy, record);
+      if (record.kind === 'content' || record.kind === 'header') readMessage(copies, record);
+      if (record.kind === 'inbox' && record.version === FORMAT_VERSION) readEntry(copies, record);
     } catch {
       // A damaged record costs only itself.
     }
   }
   return threads;
+}
+
+function readMessage(copies: Map<string, Copy>, record: StoredRecord): void {
+  const copy = copies.get(record.id) ?? emptyReply(record.id);
+  copies.set(record.id, copy);
+  if (typeof record.position === 'number') copy.position = record.position;
+  if (record.version === FORMAT_VERSION) read(copy, record);
+}
+
+/** Takes the messages that a tab has posted, and that no owner of the thread has taken in. */
+function readEntry(copies: Map<string, Copy>, { json }: StoredRecord): void {
+  const { command, leftovers }: Entry = JSON.parse(json);
+  for (const { message, state = {} } of command?.send ? [command.send] : (leftovers?.messages ?? [])) {
+    if (typeof message.role !== 'string' || !Array.isArray(message.parts)) continue;
+    const known = copies.get(message.id);
+    const isAhead = !known || size(message) > size(known.content);
+    const posted = { ...(known ?? emptyReply(message.id)), content: message, header: state };
+    if (isAhead && known?.header.custody?.stage !== 'released') copies.set(message.id, posted);
+  }
 }
 
 /** Only a reply has edits, so this is what they apply to if its first record is damaged. */

@@ -19,7 +19,6 @@ use super::tree::Tree;
 pub use storing::Choice;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
 pub struct Version {
     /// The id that its first version had.
     pub of: String,

@@ -66,7 +66,7 @@ impl Insert {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
+#[serde(rename_all = "camelCase")]
 pub struct Custody {
     pub stage: Stage,
     pub since: Moment,
@@ -87,16 +87,16 @@ pub struct Custody {
     pub may_rename: bool,
     /// The user asked for a write, which overrules `savedBy`.
     pub forced: bool,
-    #[serde(skip_serializing_if = "Insert::is_in_doubt")]
+    #[serde(default, skip_serializing_if = "Insert::is_in_doubt")]
     pub insert: Insert,
     /// When its row was first missed since its last save, on the wall clock, which all tabs share.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub absent_since: Option<Millis>,
     /// A read once held it, and later ones do not.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub was_confirmed: bool,
     /// The user has settled for whatever the store has of it.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_accepted: bool,
 }
 

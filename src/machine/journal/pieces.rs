@@ -4,7 +4,6 @@ use serde::{Deserialize, Serialize};
 
 /// Where a reply's text begins and first breaks off, if numbered pushes were missed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
 pub struct Piece {
     /// The number of the push with which it begins.
     pub first: u32,

@@ -99,7 +99,7 @@ pub struct Work {
 
 /// Lets a client choose which threads to load.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
+#[serde(rename_all = "camelCase")]
 pub struct Summary {
     /// The name of the backend that its work is for.
     pub backend: String,
@@ -109,13 +109,15 @@ pub struct Summary {
     /// Whether only this device has some of it. `None` if an earlier release wrote this.
     pub only_here: Option<bool>,
     /// Whether the store may have rows before the first that the device has.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub lacks_start: bool,
     /// How many of its bytes are copies that could be trimmed.
     pub spare: i64,
     pub used: Millis,
+    #[serde(default)]
     pub updated: Millis,
     /// Whether it has nothing to be listed for.
+    #[serde(default)]
     pub empty: bool,
     pub opening: Option<Opening>,
 }

@@ -49,10 +49,11 @@ pub struct Tools {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
+#[serde(rename_all = "camelCase")]
 struct Run {
     id: String,
     /// Some servers use an id again in each step.
+    #[serde(default)]
     nth: usize,
     is_running: bool,
     answer: Option<Json>,

@@ -67,6 +67,21 @@ describe('on what the runtime wrote', () => {
     expect(message.metadata).toEqual({ replykeep: { outcome: 'streaming' } });
   });
 
+  test('a prompt that waits in the inbox for a frozen owner is given', async () => {
+    const { chat, server } = openHttp();
+    server.once('start', () => eventStream(opening('r1', 'So far'), { staysOpen: true }));
+    chat.sendMessage('One');
+    await expect.poll(() => rescued()).toEqual(['One', 'So far']);
+    // The owner hears of nothing from now on.
+    vi.spyOn(BroadcastChannel.prototype, 'postMessage').mockImplementation(() => {});
+    const other = openHttp({}, { settings: { takeoverMs: 600_000 } });
+    await expect.poll(() => other.chat.getSnapshot().messages).toHaveLength(2);
+
+    other.chat.sendMessage('Two');
+
+    await expect.poll(() => rescued()).toEqual(['One', 'So far', 'Two']);
+  });
+
   test('what the user discarded is not given', async () => {
     const { chat } = openHttp();
     await chat.sendMessage('One');

@@ -1,9 +1,17 @@
-// As much of a W3C WebDriver client as the WebKit test needs.
+// As much of a W3C WebDriver client as the tests in Firefox and WebKit need.
 
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { expect } from '@playwright/test';
+
+const ENGINES = {
+  firefox: {
+    program: process.env.GECKODRIVER,
+    alwaysMatch: { 'moz:firefoxOptions': { binary: process.env.FIREFOX, args: ['-headless'] } },
+  },
+  webkit: { program: process.env.WEBKITDRIVER, alwaysMatch: {} },
+};
 
 /** WebKitWebDriver cannot choose a port and say which. */
 async function freePort() {
@@ -14,11 +22,12 @@ async function freePort() {
   return port;
 }
 
-/** Starts the driver, and gives `use` a browser. It needs a display. */
-export async function withWebKit(use) {
+/** Starts the driver, and gives `use` a browser. WebKit needs a display. */
+export async function withBrowser(engine, use) {
+  const { program, alwaysMatch } = ENGINES[engine];
   const port = await freePort();
   const options = { detached: true, stdio: 'ignore' };
-  const driver = spawn(process.env.WEBKITDRIVER, ['--host=127.0.0.1', `--port=${port}`], options);
+  const driver = spawn(program, ['--host=127.0.0.1', `--port=${port}`], options);
   await once(driver, 'spawn');
 
   async function call(method, path, body?) {
@@ -31,11 +40,22 @@ export async function withWebKit(use) {
 
   try {
     await expect(() => call('GET', '/status')).toPass({ timeout: 30_000 });
-    const { sessionId } = await call('POST', '/session', { capabilities: {} });
+    const { sessionId } = await call('POST', '/session', { capabilities: { alwaysMatch } });
     const post = (path, body) => call('POST', `/session/${sessionId}/${path}`, body);
     await use({
       goto: (url) => post('url', { url }),
       reload: () => post('refresh', {}),
+      /** Opens a tab and turns to it. Gives a function that closes the earlier one. */
+      async newTab() {
+        const earlier = await call('GET', `/session/${sessionId}/window`);
+        const { handle } = await post('window/new', { type: 'window' });
+        await post('window', { handle });
+        return async () => {
+          await post('window', { handle: earlier });
+          await call('DELETE', `/session/${sessionId}/window`);
+          await post('window', { handle });
+        };
+      },
       evaluate: (run, ...args) =>
         post('execute/sync', { script: `return (${run})(...arguments)`, args }),
     });

@@ -1,8 +1,8 @@
-// shorten-imports.mjs WASM GLUE
+// shorten-names.mjs WASM GLUE
 //
-// wasm-bindgen ends each import's name with a hash, which is in both files and cannot be
-// compressed. This numbers the imports instead, and names their module by one hash of the whole
-// file, so that a copy left over from another release is refused.
+// wasm-bindgen ends the name of each import and closure with a hash, which is in both files and
+// cannot be compressed. This numbers them instead, and names the imports' module by one hash of the
+// whole file, so that a copy left over from another release is refused.
 
 import { createHash } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
@@ -33,5 +33,16 @@ const entries = imports.map(({ name, type }, index) => {
   renameKey(name, index);
   return Buffer.concat([sized(hash), sized(String(index)), number(FUNCTION), number(type)]);
 });
-writeFileSync(wasmPath, Buffer.concat([before, section(SECTION.imports, list(entries)), after]));
+const rest = findSection(
+  Buffer.concat([before, section(SECTION.imports, list(entries)), after]),
+  SECTION.exports,
+);
+const exported = rest.content.list((_, index) => {
+  const name = String(rest.content.sized());
+  const newName = /__h[0-9a-f]{16}$/.test(name) ? `closure${index}` : name;
+  glue = glue.replaceAll(name, newName);
+  return Buffer.concat([sized(newName), rest.content.take(1), number(rest.content.number())]);
+});
+const exportSection = section(SECTION.exports, list(exported));
+writeFileSync(wasmPath, Buffer.concat([rest.before, exportSection, rest.after]));
 writeFileSync(gluePath, glue);

@@ -108,7 +108,10 @@ impl Thread {
                 let is_row = is_row(&&theirs);
                 let index = match parent.and_then(|id| self.tree.index_of(id)) {
                     Some(prompt) if !is_row => self.end_of_turn(prompt),
-                    _ if are_older || is_row => next.min(self.tree.len()),
+                    // A reply that the store lacks stays with its prompt.
+                    _ if are_older || is_row => (next..self.tree.len())
+                        .find(|it| !self.tree[*it].is_reply() || self.tree[*it].is_confirmed())
+                        .unwrap_or(self.tree.len()),
                     _ => self.tree.len(),
                 };
                 if is_row {

@@ -90,6 +90,7 @@ fn is_done(world: &World) -> bool {
 /// What a lost tab had not journaled, and the server no longer streams, cannot be had.
 fn is_cut_short(world: &World) -> bool {
     world.tabs().all(|tab| match &tab.bubbles[..] {
+        [] => !world.is_prompt_journaled && world.server.starts == 0,
         [_prompt] => world.journaled.is_empty() && tab.has_error,
         [_prompt, reply] => {
             // A store that only appends cannot be given the rest of a reply that it has a part of.

@@ -8,7 +8,7 @@ use std::ops::Deref;
 
 use replykeep::machine::*;
 
-use super::server::{REPLY, Server};
+use super::server::{PROMPT, REPLY, Server};
 use super::shared::Shared;
 use super::tab::{Letter, Source, THREAD, Tab};
 use crate::support::journal::Journal;
@@ -60,9 +60,10 @@ pub struct World {
     /// What has yet to go wrong.
     pub mishap: Option<Mishap>,
     pub has_other_tab_saved: bool,
+    pub is_prompt_journaled: bool,
     /// The most of the reply that the journal has ever had.
     pub journaled: &'static str,
-    /// Whether all but news reaches a tab in the order sent. Some mishaps have too many orders otherwise.
+    /// Whether all but news reaches a tab in the order sent, to spare a mishap too many orders.
     has_one_queue: bool,
     /// How far a tab that is awake may fall behind with the news.
     most_unheard: usize,
@@ -237,6 +238,7 @@ impl World {
         if matches!(disk, Disk::FailsOnce | Disk::FailsForGood) {
             return failed;
         }
+        self.is_prompt_journaled |= write.put.iter().any(|record| record.json.contains(PROMPT));
         for (word, text) in [("Red", "Red"), ("green", REPLY)] {
             if write.put.iter().any(|record| record.json.contains(word)) {
                 self.journaled = self.journaled.max(text);

@@ -163,3 +163,22 @@ fn a_refetch_in_a_mirror_ends_though_the_owner_is_waiting_for_a_row() {
     world.wait(3_000);
     assert!(world.settled.contains(&ticket));
 }
+
+#[test]
+fn a_turn_made_without_the_journal_follows_the_unsaved_reply_in_it() {
+    let mut world = World::new(http(SavedBy::Client));
+    world.send_and_watch();
+    world.server.fail(Route::SaveReply, Fault::Refuse(Code::Permanent), 1);
+    world.settle();
+    assert_eq!(world.states(), [SaveState::Confirmed, SaveState::Unsaved]);
+    world.kill(world.page);
+    world.device.is_failing = true;
+    world.open_tab();
+    world.send("Two");
+    world.wait(10_000);
+    assert_eq!(world.screen().texts(), ["Hi", "Two", &reply(2)]);
+    world.device.is_failing = false;
+    world.input(Input::Signal(Signal::Visible));
+    world.settle();
+    assert_eq!(world.screen().texts(), ["Hi", &reply(1), "Two", &reply(2)]);
+}

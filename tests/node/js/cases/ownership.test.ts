@@ -4,7 +4,6 @@ import { describe, expect, test } from 'vitest';
 import { createChatClient } from '../../../../js/index.ts';
 import { SECOND, settle, until } from './support/clock.ts';
 import { setOnLine } from './support/device.ts';
-import { testFault } from './support/known-faults.ts';
 import { EVERY_SAVED_BY, fakeServer } from './support/server.ts';
 import { openTab } from './support/tab.ts';
 import { pause } from './support/wire.ts';

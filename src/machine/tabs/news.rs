@@ -156,7 +156,7 @@ impl Thread {
 
     /// A turn that fails in one tab fails in all that were showing it.
     pub(in crate::machine) fn mirror_turn_error(&mut self, error: Option<&Failure>) {
-        if let Some(failure) = error.filter(|_| self.is_running() && !self.tabs.is_owner()) {
+        if let Some(failure) = error.filter(|_| self.is_running()) {
             self.error = Some((Source::Turn, failure.clone()));
         }
     }

@@ -23,6 +23,8 @@ impl Message {
         let is_being_written = match custody.stage {
             Stage::WriteDue | Stage::Writing => true,
             Stage::Looking if self.effort.is_acknowledged => false,
+            // It is probably stored still, and the next save has to name it to go after it.
+            Stage::Looking if custody.guarded && !self.is_missed() => true,
             Stage::Looking => {
                 let may_need_its_place = !env.config.facts.saves_in_place && !custody.patient;
                 custody.failures > 0 || (may_need_its_place && self.may_write(env))

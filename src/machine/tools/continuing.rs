@@ -14,8 +14,6 @@ pub struct TurnEnd<'a> {
     pub options: &'a Json,
     pub began: Moment,
     pub has_arrived: bool,
-    /// Whether it may be another device's turn, whose calls that device runs.
-    pub is_presumed: bool,
     /// Whether the host decides if a reply goes on.
     pub is_asked: bool,
 }
@@ -46,8 +44,8 @@ impl Message {
             custody.since = end.began;
         }
         tools.options.clone_from(end.options);
-        // With no id it was never sent, as another device had gone on with the reply.
-        let is_ours = *outcome == Outcome::Complete && turn_id.is_some() && !end.is_presumed;
+        // With no id the turn may be another device's, whose calls that device runs.
+        let is_ours = *outcome == Outcome::Complete && turn_id.is_some();
         tools.made = (*outcome == Outcome::Complete).then_some(if is_ours { calls } else { 0 });
         tools.is_due = is_ours && has_new && is_open && (tools.is_due || end.is_asked);
         if tools.round > 0 {

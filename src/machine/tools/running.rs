@@ -28,7 +28,7 @@ impl Thread {
                 header.tools.position_of(&id, nth).is_none()
             }
         };
-        let is_ours = header.origin == Origin::Own && header.is_requested && is_fresh;
+        let is_ours = header.origin == Origin::Own && header.turn_id.is_some() && is_fresh;
         let calls = (0..reply.body.parts.len()).filter(|it| reply.body.parts[*it].is_tool());
         let mut made = calls.take(header.tools.made.unwrap_or(usize::MAX));
         Some((index, is_ours.then(|| made.find(is_unclaimed))??))

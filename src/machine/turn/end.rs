@@ -6,10 +6,29 @@ use crate::content::{Json, squeeze};
 use crate::machine::custody::Stage;
 use crate::machine::env::Env;
 use crate::machine::errands::Task;
+use crate::machine::message::{Message, Place};
 use crate::machine::thread::{Source, Thread};
 use crate::machine::tools::TurnEnd;
 use crate::machine::{Answer, CallId, Code, Failure, History, NoticeKind, Outcome, Subject};
 use crate::stream::Ending;
+
+impl Message {
+    /// It may be another turn's reply, so it runs no tool, however it is completed later. If ours
+    /// may not even have run, it follows what it was to replace.
+    fn renounce_turn(&mut self, is_unproven: bool) {
+        let (is_untouched, header) = (self.is_untouched(), &mut self.header);
+        let is_first_turn = header.tools.round == 0;
+        // Answers that may have arrived are sent again under the same id.
+        header.turn_id.take_if(|_| is_first_turn || !is_untouched);
+        if is_unproven
+            && is_first_turn
+            && let Some(last) = header.replaces.pop()
+        {
+            header.replaces.clear();
+            (header.place, header.parent) = (Place::Line, Some(last));
+        }
+    }
+}
 
 impl Thread {
     pub(super) fn finish(&mut self, env: &mut Env, t: usize, ending: Ending) {
@@ -146,23 +165,24 @@ impl Thread {
                 reply.header.custody.stage = Stage::Resting;
             }
         }
+        let Turn { is_presumed, is_unproven, .. } = self.turns[t];
         if is_complete && !is_blank {
             if std::mem::take(&mut self.turns[t].live.was_broken) {
                 env.recovered(Subject::Reply, &self.id, Some(reply.id()));
             }
-            self.supersede(index);
+            if !is_unproven {
+                self.supersede(index);
+            }
         } else {
             self.reinstate_replaced(env, index);
         }
+        if is_presumed || is_unproven {
+            self.tree[index].renounce_turn(is_unproven);
+        }
         let (turn, is_asked) = (&self.turns[t], self.hooks.wanted.continuing);
         let has_arrived = turn.delivery == Delivery::Accepted;
-        self.tree[index].await_answers(TurnEnd {
-            options: &turn.options,
-            began,
-            has_arrived,
-            is_presumed: turn.is_presumed,
-            is_asked,
-        });
+        let end = TurnEnd { options: &turn.options, began, has_arrived, is_asked };
+        self.tree[index].await_answers(end);
         self.turns[t].live.is_finish_due = true;
     }
 

@@ -369,6 +369,7 @@ impl Thread {
             }
             return;
         }
+        self.turns[t].is_unproven &= !is_reused;
         if reply.is_placeholder() && !is_reused {
             self.tree.rename(index, &id);
             self.turns[t].reply.clone_from(&id);
@@ -381,6 +382,7 @@ impl Thread {
         let has_content = |index: &usize| !self.tree[*index].body.is_blank();
         if let Some(reply) = self.reply_index(t).filter(has_content)
             && self.turns[t].is_running()
+            && !self.turns[t].is_unproven
         {
             self.supersede(reply);
         }

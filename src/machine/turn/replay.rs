@@ -232,7 +232,9 @@ impl Thread {
             self.turns[t].live.setbacks = 0;
         }
         let is_named = replay.message_id.as_ref().is_some_and(|id| self.tree[index].is_called(id));
-        self.turns[t].is_presumed &= !is_named;
+        let turn = &mut self.turns[t];
+        turn.is_presumed &= !is_named;
+        turn.is_unproven &= !is_named;
         self.name_reply(env, t, replay.message_id);
         if matches!(self.turns[t].live.phase, Phase::Listening(_)) {
             self.tree[index].body.replace((*replay.body).clone());

@@ -213,6 +213,7 @@ impl Thread {
         };
         self.turns[t].live.phase = Phase::Starting(self.call(env, Purpose::Start, request));
         let before = std::mem::replace(&mut self.turns[t].delivery, Delivery::Uncertain);
+        self.turns[t].is_unproven = true;
         let live = &mut self.turns[t].live;
         live.is_repeat = before != Delivery::Queued;
         live.has_gap |= live.is_repeat || self.may_be_unjoined;
@@ -253,7 +254,10 @@ impl Thread {
     ) {
         let turn = &mut self.turns[t];
         match answer.map(|answer| Opening::read(&answer, call)) {
-            Ok(opening) => self.open(env, t, opening.unwrap_or_default(), false),
+            Ok(opening) => {
+                turn.is_unproven = false;
+                self.open(env, t, opening.unwrap_or_default(), false);
+            }
             Err(failure) if failure.code == Code::Unknown => {
                 let may_resend = env.spend_attempt(&mut turn.live.setbacks);
                 if may_resend && env.config.facts.idempotent_turns {

@@ -34,6 +34,7 @@ mod old_versions;
 mod other_writers;
 mod paging;
 mod parts;
+mod presuming;
 mod probing;
 mod properties;
 mod pushing;

@@ -1,0 +1,80 @@
+//! A turn that may be another device's is shown. It runs no tool, and replaces nothing.
+
+use replykeep::machine::*;
+use serde_json::json;
+
+use crate::world::*;
+
+/// Our regeneration never arrives, and another device's prompt is not stored until its turn ends.
+fn regenerate_during_another_turn(set_up: (Config, Server)) -> World {
+    let mut world = World::new(set_up);
+    world.send_and_settle();
+    world.server.fail(Route::Start, Fault::Refuse(Code::Unknown), 1);
+    world.regenerate(None);
+    while world.server.count(Route::Start) < 2 {
+        world.wait(1);
+    }
+    world.start_elsewhere(THREAD, Some("Other"));
+    world
+}
+
+#[test]
+fn a_presumed_regeneration_leaves_the_old_reply_on_screen_and_in_the_store() {
+    for set_up in [http, pushing] {
+        let mut world = regenerate_during_another_turn(set_up(SavedBy::Client));
+        world.until(|screen| screen.shows("Reply2."));
+        assert!(world.screen().shows(&reply(1)));
+        world.settle();
+        world.assert_stored(&["Hi", &reply(1), &reply(2)]);
+        world.assert_survives_reload();
+    }
+}
+
+#[test]
+fn a_presumed_regeneration_that_breaks_off_is_not_hidden() {
+    let mut world = regenerate_during_another_turn(http(SavedBy::Client));
+    world.until(|screen| screen.shows("Reply2."));
+    world.crash_server();
+    world.settle();
+    world.assert_stored(&["Hi", &reply(1), "Reply2. "]);
+}
+
+#[test]
+fn a_row_that_follows_an_unanswered_regeneration_deletes_nothing() {
+    for delay in [0, 10_000] {
+        let mut world = World::new(http(SavedBy::Both));
+        world.send_and_settle();
+        world.server.fail(Route::Start, Fault::Refuse(Code::Unknown), 1);
+        world.regenerate(None);
+        while world.server.count(Route::Start) < 2 {
+            world.wait(1);
+        }
+        world.wait(delay);
+        world.store_texts(&[("assistant", "Your export is ready.")]);
+        world.settle();
+        world.assert_stored(&["Hi", &reply(1), "Your export is ready."]);
+    }
+}
+
+#[test]
+fn a_row_that_follows_an_unanswered_start_runs_no_tool() {
+    for delay in [0, 10_000] {
+        let mut world = World::with(http(SavedBy::Server), |config, _| {
+            config.facts.prompts.saved_by = SavedBy::Client;
+            config.facts.turn_needs_saved_prompt = true;
+        });
+        world.wire(Host::SLOW);
+        world.server.fail(Route::Start, Fault::Refuse(Code::Unknown), 1);
+        world.send("Hi");
+        while world.server.count(Route::Start) < 1 {
+            world.wait(1);
+        }
+        world.wait(delay);
+        let call =
+            json!({ "type": "tool-x", "toolCallId": "c", "state": "input-available", "input": {} });
+        world.store(&[json!({ "id": "other", "role": "assistant", "parts": [call] })]);
+        world.wait(30_000);
+        assert_eq!(world.call_states(1), ["input-available"]);
+        assert!(world.tools_run().is_empty(), "{delay}");
+    }
+}

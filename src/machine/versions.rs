@@ -9,6 +9,15 @@ use super::env::Env;
 use super::message::{Message, Place};
 use super::thread::Thread;
 
+impl Message {
+    /// A read has found a discarded version under its id. True if no save will overwrite that.
+    fn cede_row(&mut self) -> bool {
+        self.effort.was_absent = true;
+        self.header.custody.is_unsaved |= self.header.unsent.is_some();
+        self.header.custody.is_unsaved
+    }
+}
+
 impl Thread {
     /// Notes what the reply at `index` will replace: all that follows its prompt, bar what is queued.
     pub(super) fn choose_replaced(&mut self, index: usize) {
@@ -130,14 +139,19 @@ impl Thread {
     pub(super) fn sweep_rows(&mut self, env: &Env) {
         for index in self.tree.awake_range() {
             let message = &self.tree[index];
+            if message.is_on_line() || message.effort.rows.is_empty() || message.effort.is_swept {
+                continue;
+            }
+            let is_heir =
+                |it: &Message| message.header.version.is_some() && it.needs_row(message.store_id());
+            // Another version has its id, until that is saved under a new one, or given up.
+            if let Some(heir) = self.tree.iter().position(is_heir)
+                && !(message.header.place == Place::Deleted && self.tree[heir].cede_row())
+            {
+                continue;
+            }
+            let message = &self.tree[index];
             let is_unwanted = match &message.header.place {
-                _ if message.effort.rows.is_empty() || message.effort.is_swept => false,
-                // Another version has its id, until that is saved under a new one.
-                _ if message.header.version.is_some()
-                    && self.tree.iter().any(|it| it.needs_row(message.store_id())) =>
-                {
-                    false
-                }
                 // It may yet be finished, and take its place after all.
                 _ if message.header.custody.patient && message.has_work() => false,
                 Place::Aside(winner) => env.config.facts.delete_replaced && self.has_won(winner),

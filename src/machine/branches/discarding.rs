@@ -31,9 +31,9 @@ impl Thread {
         }
         // The store holds one line. A switch that no turn has followed has not changed which.
         let was_stored_line = message.header.choice != Choice::Deferred;
-        let (version, holds_row) = (message.header.version.clone(), message.is_confirmed());
-        let was_sent = message.is_reply() || message.header.custody.offered || holds_row;
-        let heir_id = self.tree[heir].id().to_owned();
+        let version = message.header.version.clone();
+        let was_sent =
+            message.is_reply() || message.header.custody.offered || message.is_confirmed();
         self.stop_turns_of(env, own);
         match was_stored_line {
             true => self.replace_head(env, index, own, heir),
@@ -41,7 +41,7 @@ impl Thread {
         }
         own.iter().for_each(|id| self.bury(env, id));
         if was_stored_line && was_sent {
-            self.store_line(env, &heir_id, holds_row);
+            self.store_line(env);
         } else if !was_stored_line
             && let Some((version, (first, tail))) = version.zip(later.split_first())
             && let Some(first) = self.tree.find_mut(first)
@@ -79,13 +79,11 @@ impl Thread {
     }
 
     /// Has the line that came back saved at once, as the store is losing the one that it had.
-    fn store_line(&mut self, env: &Env, head: &str, is_overwritten: bool) {
+    fn store_line(&mut self, env: &Env) {
         for message in self.tree.iter_mut().filter(|it| it.is_on_line()) {
             if message.header.choice == Choice::Deferred {
                 message.store_again(env, &mut self.reading);
             }
-            // Its row may hold the discarded edit, and has to go unless it can be overwritten.
-            message.effort.was_absent |= is_overwritten && message.id() == head;
         }
     }
 }

@@ -121,10 +121,15 @@ impl Thread {
         let mut after =
             previous.filter(|_| !skips_prompt && !self.goes_last(index)).map(Message::last_row);
         self.offer(index);
-        // A store that only appends would hold two versions under one id.
+        // A store that only appends would hold two versions under one id. Any other would
+        // overwrite a discarded version that is shown again because it cannot be deleted.
         let ours = &self.tree[index];
-        let shares_id = |it: &Message| it.id() != ours.id() && it.store_id() == ours.store_id();
-        if !env.config.facts.keeping(ours.body.role).idempotent && self.tree.iter().any(shares_id) {
+        let appends = !env.config.facts.keeping(ours.body.role).idempotent;
+        let is_in_the_way = |it: &Message| {
+            let is_shown_too = it.is_on_line() && ours.header.version.is_some();
+            it.id() != ours.id() && it.store_id() == ours.store_id() && (appends || is_shown_too)
+        };
+        if self.tree.iter().any(is_in_the_way) {
             self.tree[index].header.server_id = Some(env.new_id());
         }
         let message = &mut self.tree[index];

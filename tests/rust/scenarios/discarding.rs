@@ -280,3 +280,55 @@ fn a_discarded_reply_with_a_hole_does_not_return() {
     world.settle();
     world.assert_stored(&["Hi"]);
 }
+
+#[test]
+fn a_discarded_edit_loses_its_row_though_the_old_prompt_cannot_be_written_back() {
+    for reloads in [false, true] {
+        let mut world = World::with(http(SavedBy::Server), |_, server| server.truncates = true);
+        world.send_and_settle();
+        world.edit(0, "Ho");
+        world.until(|screen| screen.shows("Reply2."));
+        world.discard(0);
+        if reloads {
+            world.wait(5);
+            world.reload();
+        }
+        world.settle();
+        assert_eq!(world.screen().texts(), ["Hi", &reply(1)]);
+        assert!(world.server.texts().is_empty(), "{:?}", world.server.texts());
+    }
+}
+
+#[test]
+fn a_discarded_prompt_loses_its_row_though_an_unsent_edit_has_its_id() {
+    let mut world = World::new(http(SavedBy::Server));
+    world.send_and_settle();
+    world.server.fail(Route::Start, Fault::Refuse(Code::Transient), 1);
+    world.edit(0, "Ho");
+    world.settle();
+    world.switch(0, 0);
+    world.settle();
+    world.discard(0);
+    world.settle();
+    assert_eq!(world.screen().texts(), ["Ho"]);
+    assert!(world.server.texts().is_empty(), "{:?}", world.server.texts());
+    world.retry(0);
+    world.settle();
+    world.assert_stored(&["Ho", &reply(2)]);
+}
+
+#[test]
+fn an_old_prompt_is_not_written_over_an_edit_that_could_not_be_deleted() {
+    let mut world = World::with(http(SavedBy::Client), |it, _| it.can.delete_message = false);
+    world.send_and_settle();
+    world.edit(0, "Ho");
+    while !world.server.texts().contains(&"Ho".to_owned()) {
+        world.wait(1);
+    }
+    world.discard(0);
+    world.settle();
+    let (mut shown, mut stored) = (world.screen().texts(), world.server.texts());
+    shown.sort();
+    stored.sort();
+    assert_eq!(shown, stored);
+}

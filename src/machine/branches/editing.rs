@@ -7,7 +7,9 @@ use crate::machine::thread::Thread;
 impl Thread {
     /// Makes the prompt at the end of the tree a new version of the one at `old`.
     pub(in crate::machine) fn begin_edit(&mut self, env: &mut Env, old: usize) {
-        let (new, replaced) = (self.tree.len() - 1, self.tree.line_from(old));
+        let new = self.tree.len() - 1;
+        // This includes the reply of a queued regeneration, which would replace the old prompt.
+        let replaced: Vec<String> = self.tree[old..].iter().map(|it| it.id().to_owned()).collect();
         let is_in_tail = |id: &String| replaced.contains(id);
         self.recall_calls(env);
         self.stop_turns(env, &|turn| {

@@ -247,3 +247,15 @@ fn a_prompt_after_a_refused_edit_follows_the_old_line() {
         assert_eq!(world.screen().texts(), ["Blocked"]);
     }
 }
+
+#[test]
+fn an_edit_calls_off_a_regeneration_that_was_to_replace_its_prompt() {
+    let mut world = two_turns(SavedBy::Client, |_| {});
+    world.set_online(false);
+    let first = world.screen().bubbles[1].id();
+    world.regenerate(Some(&first));
+    world.edit(2, "Less");
+    world.set_online(true);
+    world.settle();
+    world.assert_stored(&["Hi", &reply(1), "Less", &reply(3)]);
+}

@@ -49,6 +49,7 @@ impl Thread {
                 let problem = "The thread has gone on elsewhere, and this would erase that.";
                 self.refuse(env, t, Failure::new(Code::Permanent, problem));
             }
+            Ok(true) if self.is_answered_already(t) => self.conclude(env, t, Outcome::Complete),
             Ok(true) if env.reached(due) => self.start(env, t),
             Ok(_) => {}
             Err(failure) => self.refuse(env, t, failure),
@@ -58,6 +59,15 @@ impl Thread {
     /// Whether it would replace turns that the user had not seen when asking for it.
     fn is_outrun(&self, t: usize) -> bool {
         self.turns[t].cause != Cause::Prompt && self.is_unsent(t) && self.has_later_prompt(t)
+    }
+
+    /// Whether an earlier page sent it while the journal was failing, as the store shows.
+    fn is_answered_already(&self, t: usize) -> bool {
+        let prompt = self.prompt_index(t).filter(|_| self.turns[t].cause == Cause::Prompt);
+        matches!(prompt.map(|index| &self.tree[index..]), Some([prompt, later @ ..])
+            if prompt.is_confirmed()
+                && !prompt.header.custody.offered
+                && later.iter().any(Message::is_confirmed))
     }
 
     fn is_ready(&mut self, env: &mut Env, t: usize) -> Result<bool, Failure> {
@@ -158,7 +168,9 @@ impl Thread {
         };
         let Some(prompt) = self.prompt_index(t).filter(is_new) else { return };
         let later = || self.tree[prompt..].iter().filter(|it| it.is_on_line());
-        if self.is_unsent(t) && later().any(Message::is_confirmed) {
+        // A reply that follows a prompt which may have arrived may be its own.
+        let is_foreign = |it: &Message| it.is_confirmed() && (self.is_unsent(t) || !it.is_reply());
+        if later().any(is_foreign) {
             let waiting = later().filter(|it| it.stage() == Stage::Waiting);
             let ids: Vec<String> = waiting.map(|it| it.id().to_owned()).collect();
             ids.iter().for_each(|id| self.tree.move_to_end(id));

@@ -186,3 +186,36 @@ fn a_prompt_that_we_save_is_flagged_when_the_device_has_lost_its_turn() {
     world.settle();
     world.assert_stored(&["Hi", &reply(1)]);
 }
+
+#[test]
+fn a_start_that_is_sent_again_carries_the_turns_that_were_stored_meanwhile() {
+    let mut world = World::with(http(SavedBy::Server), |config, server| {
+        (config.facts.idempotent_turns, server.saves_wholesale) = (true, true);
+    });
+    world.server.fail(Route::Start, Fault::Refuse(Code::Unknown), 1);
+    world.send("Hi");
+    while world.server.count(Route::Start) < 1 {
+        world.wait(1);
+    }
+    world.store_texts(&[("user", "Other"), ("assistant", "Answer")]);
+    world.settle();
+    world.assert_stored(&["Other", "Answer", "Hi", &reply(1)]);
+}
+
+#[test]
+fn a_prompt_that_the_journal_still_has_as_queued_is_not_sent_once_it_is_answered() {
+    let mut world = World::with(http(SavedBy::Server), |_, server| server.saves_wholesale = true);
+    world.settle();
+    world.set_online(false);
+    world.send("Hi");
+    world.wait(100);
+    world.device.is_failing = true;
+    world.set_online(true);
+    world.wait(5_000);
+    world.assert_stored(&["Hi", &reply(1)]);
+    world.kill(world.page);
+    world.device.is_failing = false;
+    world.open_tab();
+    world.settle();
+    world.assert_stored(&["Hi", &reply(1)]);
+}

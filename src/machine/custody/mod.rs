@@ -76,7 +76,7 @@ pub struct Custody {
     pub reason: Option<String>,
     /// The server has been sent this message, in a write or in a turn's history.
     pub offered: bool,
-    /// It was offered before any read had shown which rows were already there.
+    /// It has been offered, and no read has yet shown which rows were already there.
     pub blind: bool,
     pub written: bool,
     /// The server may still be generating, so a write of ours could get in the way of its own.
@@ -236,7 +236,7 @@ impl Message {
         self.enter(stage);
     }
 
-    fn begin_custody(&mut self, env: &Env) {
+    fn begin_custody(&mut self, env: &Env, is_revoked: bool) {
         if self.header.custody.since.wall == 0 {
             self.header.custody.since = env.now;
         }
@@ -245,7 +245,7 @@ impl Message {
         self.enter(match keeping.saved_by {
             SavedBy::Device if self.is_placeholder() => Stage::Resting,
             SavedBy::Device => Stage::OnDevice,
-            SavedBy::Client if self.may_write_unchecked(env) => Stage::WriteDue,
+            SavedBy::Client if self.may_write_unchecked(env) && !is_revoked => Stage::WriteDue,
             _ => Stage::Looking,
         });
     }
@@ -254,6 +254,7 @@ impl Message {
 impl Thread {
     pub(super) fn advance_custody(&mut self, env: &mut Env) {
         for index in self.tree.awake_range() {
+            self.tree[index].header.custody.blind &= !self.reading.has_succeeded(1);
             if self.tree[index].is_overlooked() {
                 self.tree[index].enter(Stage::Waiting);
             }
@@ -261,7 +262,7 @@ impl Thread {
                 && self.is_free_of_turns(env, index)
                 && !self.is_too_soon_to_append(env, index)
             {
-                self.tree[index].begin_custody(env);
+                self.tree[index].begin_custody(env, self.is_revoked);
             }
             let is_its_save = |it: &Purpose| it.saves(self.tree[index].id());
             if self.tree[index].stage() == Stage::Writing && !self.is_calling(is_its_save) {

@@ -109,7 +109,8 @@ impl Thread {
         let is_done = message.header.segments.is_some() && message.missing_segment().is_none();
         // Only the tab that looked knows which of its rows are there already.
         let Effort { was_absent, has_written, .. } = message.effort;
-        if is_done || !(was_absent || has_written || message.may_write_unchecked(env)) {
+        let is_safe = was_absent || has_written || message.may_write_unchecked(env);
+        if is_done || !is_safe || message.header.is_refused {
             message.effort.is_acknowledged = is_done;
             message.enter(Stage::Looking);
             self.advance_search(env, index);

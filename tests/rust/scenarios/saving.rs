@@ -388,3 +388,40 @@ fn a_reply_that_is_only_partly_stored_is_said_to_be_so() {
         assert!(world.screen().last().save.reason.as_ref().unwrap().contains(words));
     }
 }
+
+#[test]
+fn a_save_that_is_due_is_called_off_when_its_prompt_is_refused() {
+    let mut world = World::with(http(SavedBy::Client), |it, _| it.facts.history = History::Last);
+    world.server.fail(Route::Start, Fault::Refuse(Code::Transient), 1);
+    world.server.fail(Route::SavePrompt, Fault::Refuse(Code::Permanent), 1);
+    world.send_and_settle();
+    world.server.fail(Route::Start, Fault::Refuse(Code::Permanent), 1);
+    world.server.fail(Route::Read, Fault::Slow(500), 1);
+    world.retry(0);
+    world.settle();
+    assert!(world.server.texts().is_empty());
+}
+
+#[test]
+fn a_reply_that_ends_after_its_thread_is_gone_is_shown_as_unsaved() {
+    let mut world = World::new(http(SavedBy::Client));
+    world.send_and_watch();
+    world.expect_removal();
+    world.server.fail(Route::Read, Fault::Status(Code::Gone, 410), usize::MAX);
+    world.refetch();
+    world.settle();
+    assert_eq!(world.screen().last().standing(), (Outcome::Complete, SaveState::Unsaved));
+}
+
+#[test]
+fn a_prompt_that_was_sent_before_any_read_knows_its_row_once_one_has_succeeded() {
+    let mut world = World::with(append_only(), |config, server| {
+        (config.facts.history, server.shares_ids) = (History::Last, false);
+        server.fail(Route::Read, Fault::Refuse(Code::Transient), 1);
+        server.fail(Route::Start, Fault::Hang, 1);
+        server.fail(Route::SavePrompt, Fault::LoseAnswer, 1);
+    });
+    world.send_and_settle();
+    assert_eq!(world.screen().texts(), ["Hi"]);
+    assert_eq!(world.server.texts(), ["Hi"]);
+}

@@ -2,7 +2,7 @@
 
 use super::feed::Opening;
 use super::{Cause, Delivery, Phase, Turn};
-use crate::content::{Json, squeeze};
+use crate::content::{Json, has_same_letters, squeeze};
 use crate::machine::custody::Stage;
 use crate::machine::env::Env;
 use crate::machine::errands::Task;
@@ -54,7 +54,10 @@ impl Thread {
                     kept.filter(|part| part.is_text()).map(|part| part.text()).collect();
                 // The store may have rewritten what the earlier turns said.
                 let received = reply.header.received.as_ref();
-                if !text.starts_with(&kept) && !received.is_some_and(|it| text.starts_with(it)) {
+                let is_whole = text.starts_with(&kept)
+                    || received.is_some_and(|it| text.starts_with(it))
+                    || has_same_letters(&text, &reply.body.text());
+                if !is_whole {
                     text.insert_str(0, &kept);
                 }
                 let is_one_part =

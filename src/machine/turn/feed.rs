@@ -365,7 +365,7 @@ impl Thread {
         if namesake.is_some() && !is_reused {
             if self.turns[t].cause == Cause::Found && reply.is_placeholder() {
                 self.drop_feed(env, t);
-                self.conclude(env, t, Outcome::Complete);
+                self.end_by_event(env, t, Outcome::Complete);
             }
             return;
         }

@@ -425,3 +425,17 @@ fn a_room_that_could_not_be_joined_is_joined_when_a_turn_is_silent() {
     world.send_and_watch();
     assert_eq!(world.screen().status(), Status::Streaming);
 }
+
+#[test]
+fn a_turn_that_names_a_reply_which_has_ended_gets_no_second_bubble() {
+    let mut world = World::listening(SavedBy::Server);
+    world.send_and_settle();
+    let id = world.screen().last().id();
+    let end = json!({ "type": "finish", "text": reply(1) });
+    for (seq, event) in [start(&id), end].iter().enumerate() {
+        world.push_event("sequel", Some(seq as u32), event);
+        world.wait(10);
+    }
+    world.settle();
+    world.assert_stored(&["Hi", &reply(1)]);
+}

@@ -409,3 +409,23 @@ fn an_answer_to_nothing_or_a_second_answer_is_refused() {
     world.command(&json!({ "answer": { "id": "c1", "fields": fields } }));
     assert!(problem(&world).unwrap().contains("already been answered"));
 }
+
+#[test]
+fn the_whole_text_that_ends_a_later_turn_is_not_added_to_its_escaped_copy() {
+    let mut world = World::new(pushing(SavedBy::Server));
+    world.wire(Host::SLOW);
+    let call =
+        json!({ "type": "tool-x", "toolCallId": "c", "state": "input-available", "input": {} });
+    let parts = json!([{ "type": "text", "text": "Salt &amp; pepper." }, call]);
+    let reply = json!({ "id": "a", "role": "assistant", "parts": parts });
+    world.store(&[row("q", "user", "Hi"), reply]);
+    world.refetch();
+    world.settle();
+    world.expect_removal();
+    world.server.fail(Route::Start, Fault::Lie(json!({ "turnKey": "k" })), 1);
+    world.give_output("c");
+    world.wait(200);
+    world.push_event("k", None, &json!({ "type": "text-delta", "id": "1", "delta": " Done." }));
+    world.push_event("k", None, &json!({ "type": "finish", "text": "Salt & pepper. Done." }));
+    assert_eq!(world.screen().last().text().matches("pepper").count(), 1);
+}

@@ -69,8 +69,11 @@ impl Thread {
             ids.contains(&turn.reply)
                 || (is_open && turn.prompt.as_ref().is_some_and(|id| ids.contains(id)))
         };
+        // What has come since a start with no answer may be another turn's reply.
+        let has_text = |id: &str| self.tree.find(id).is_some_and(Message::is_visible);
+        let is_ours = |it: &&Turn| is_covered(it) && !(it.is_unproven && has_text(&it.reply));
         let replies: Vec<String> =
-            self.turns.iter().filter(|it| is_covered(it)).map(|it| it.reply.clone()).collect();
+            self.turns.iter().filter(is_ours).map(|it| it.reply.clone()).collect();
         self.stop_turns(env, &is_covered);
         self.retire_turns(env, &is_covered);
         for id in replies.iter().filter(|id| !ids.contains(id)) {

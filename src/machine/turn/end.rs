@@ -168,7 +168,7 @@ impl Thread {
                 reply.header.custody.stage = Stage::Resting;
             }
         }
-        let Turn { is_presumed, is_unproven, .. } = self.turns[t];
+        let is_unproven = std::mem::take(&mut self.turns[t].is_unproven);
         if is_complete && !is_blank {
             if std::mem::take(&mut self.turns[t].live.was_broken) {
                 env.recovered(Subject::Reply, &self.id, Some(reply.id()));
@@ -179,7 +179,7 @@ impl Thread {
         } else {
             self.reinstate_replaced(env, index);
         }
-        if is_presumed || is_unproven {
+        if is_unproven || self.turns[t].is_presumed {
             self.tree[index].renounce_turn(is_unproven);
         }
         let (turn, is_asked) = (&self.turns[t], self.hooks.wanted.continuing);

@@ -101,10 +101,10 @@ pub struct Turn {
     /// Whether its reply is that of whatever was running, with no name or text to show it to be ours.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     is_presumed: bool,
-    /// Whether it was sent, and neither an answer nor an id has shown that it ran. Any stream or
-    /// row makes `delivery` `Accepted`, though that may be another turn's.
+    /// Whether neither an answer nor an id has yet shown that it runs. Any stream or row makes
+    /// `delivery` `Accepted`, though that may be another turn's.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    is_unproven: bool,
+    pub is_unproven: bool,
     #[serde(skip)]
     live: Live,
 }
@@ -172,7 +172,7 @@ impl Turn {
             delivery: if cause == Cause::Found { Delivery::Accepted } else { Delivery::Queued },
             cursor: None,
             is_presumed: false,
-            is_unproven: false,
+            is_unproven: cause != Cause::Found,
             live: Live { heard: env.now.steady, ..Live::default() },
         }
     }

@@ -208,6 +208,7 @@ impl Thread {
         let is_guess = message.header.turn_key.replace(key.to_owned()).is_none();
         let t = self.turn_feeding(index).unwrap_or_else(|| self.follow(env, index));
         self.turns[t].is_presumed |= is_guess;
+        self.turns[t].is_unproven |= is_guess;
         self.revive(env, t);
         self.turns[t].delivery = Delivery::Accepted;
         self.turns[t].live.has_gap = true;
@@ -231,6 +232,7 @@ impl Thread {
         let may_have_started = |t: &usize| {
             matches!(self.turns[*t].delivery, Delivery::Uncertain | Delivery::Parked)
                 && !self.has_later_prompt(*t)
+                && self.prompt_index(*t).is_none_or(|it| self.tree[it].is_on_line())
         };
         let mut replies =
             (0..self.turns.len()).filter(may_have_started).filter_map(|t| self.reply_index(t));

@@ -225,7 +225,6 @@ impl Thread {
         };
         self.turns[t].live.phase = Phase::Starting(self.call(env, Purpose::Start, request));
         let before = std::mem::replace(&mut self.turns[t].delivery, Delivery::Uncertain);
-        self.turns[t].is_unproven = true;
         let live = &mut self.turns[t].live;
         live.is_repeat = before != Delivery::Queued;
         live.has_gap |= live.is_repeat || self.may_be_unjoined;

@@ -78,3 +78,35 @@ fn a_row_that_follows_an_unanswered_start_runs_no_tool() {
         assert!(world.tools_run().is_empty(), "{delay}");
     }
 }
+
+#[test]
+fn a_presumed_reply_is_not_discarded_with_our_prompt() {
+    let mut world = World::listening(SavedBy::Server);
+    world.config.can.stop_turn = false;
+    world.reload();
+    world.server.fail(Route::Start, Fault::Refuse(Code::Unknown), 1);
+    world.send("Hi");
+    world.wait(1_000);
+    world.start_elsewhere(THREAD, Some("Other"));
+    world.until(|screen| screen.shows("Reply1."));
+    world.discard(0);
+    world.wait(10_000);
+    world.refetch();
+    world.settle();
+    world.assert_stored(&["Other", &reply(1)]);
+}
+
+#[test]
+fn a_prompt_that_an_edit_has_replaced_is_given_no_turn() {
+    let mut world = World::listening(SavedBy::Client);
+    world.send_and_settle();
+    world.server.fail(Route::Start, Fault::Refuse(Code::Unknown), 1);
+    world.server.fail(Route::SavePrompt, Fault::Refuse(Code::Transient), 1);
+    world.send("More");
+    world.until(|screen| screen.error().is_some());
+    world.edit(0, "Ho");
+    world.settle();
+    world.start_elsewhere(THREAD, Some("Other"));
+    world.settle();
+    world.assert_stored(&["Ho", &reply(2), &reply(3)]);
+}

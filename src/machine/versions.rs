@@ -165,6 +165,7 @@ impl Thread {
     }
 
     /// Whether this version, or whichever replaced it in turn, is on the line and in the store.
+    /// One that is cut short wins only if the user has switched to it.
     fn has_won<'a>(&'a self, mut id: &'a str) -> bool {
         for _ in 0..self.tree.len() {
             let Some(message) = self.tree.find(id) else { return false };
@@ -174,7 +175,9 @@ impl Thread {
                     let has_turn = self.turns.iter().any(|it| it.prompt.as_deref() == Some(id));
                     let is_tried =
                         message.header.choice.is_under_way() || (message.is_edit() && has_turn);
-                    return *place == Place::Line && message.is_confirmed() && !is_tried;
+                    let is_cut = message.header.outcome == Outcome::Interrupted
+                        && message.header.choice.is_unchosen();
+                    return *place == Place::Line && message.is_confirmed() && !is_tried && !is_cut;
                 }
             }
         }

@@ -222,3 +222,18 @@ fn a_reply_that_is_read_as_a_regeneration_starts_comes_back_if_that_fails() {
     world.settle();
     world.assert_stored(&["Q", "A"]);
 }
+
+#[test]
+fn accepting_the_stored_half_of_a_regeneration_does_not_delete_the_whole_old_reply() {
+    let mut world = World::with(pushing(SavedBy::Client), |_, it| it.sends_segments = true);
+    world.send_and_settle();
+    let old_rows = world.server.rows().len();
+    world.server.fail(Route::SaveReply, Fault::Spare, 1);
+    world.server.fail(Route::SaveReply, Fault::Refuse(Code::Permanent), 1);
+    world.regenerate(None);
+    world.settle();
+    world.accept(1);
+    world.settle();
+    assert_eq!(world.screen().last().standing(), (Outcome::Interrupted, Confirmed));
+    assert_eq!(world.server.rows().len(), old_rows + 1);
+}

@@ -82,7 +82,7 @@ impl Thread {
     fn store_line(&mut self, env: &Env) {
         for message in self.tree.iter_mut().filter(|it| it.is_on_line()) {
             if message.header.choice == Choice::Deferred {
-                message.store_again(env, &mut self.reading);
+                message.store_chosen(env, &mut self.reading);
             }
         }
     }

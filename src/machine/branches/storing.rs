@@ -91,6 +91,16 @@ impl Message {
             _ => self.enter(Stage::Looking),
         }
     }
+
+    /// A reply that has come back is saved only once it is found absent. The store may still have
+    /// it in segments or steps, which a save would not overwrite.
+    pub(super) fn store_chosen(&mut self, env: &Env, reading: &mut Reading) {
+        let may_have_rows = self.is_reply() && self.stage() == Stage::Looking;
+        self.store_again(env, reading);
+        if may_have_rows && self.stage() == Stage::WriteDue {
+            self.enter(Stage::Looking);
+        }
+    }
 }
 
 impl Thread {
@@ -109,7 +119,7 @@ impl Thread {
         let mut is_done = true;
         for message in self.tree.awake_mut().iter_mut().filter(is_chosen) {
             if std::mem::replace(&mut message.header.choice, Choice::Storing) == Choice::Deferred {
-                message.store_again(env, &mut self.reading);
+                message.store_chosen(env, &mut self.reading);
             }
             let is_busy =
                 matches!(message.stage(), Stage::Looking | Stage::WriteDue | Stage::Writing);

@@ -177,3 +177,38 @@ fn a_switch_to_no_version_or_during_a_reply_is_refused() {
     assert!(world.screen().error().unwrap().message.contains("being generated"));
     assert_eq!(world.screen().texts()[1], reply(2));
 }
+
+#[test]
+fn a_page_reads_before_it_saves_a_version_that_another_page_chose() {
+    let mut world = World::with(pushing(SavedBy::Client), |config, server| {
+        (config.settings.page_size, server.sends_segments) = (2, true);
+    });
+    world.send_and_settle();
+    world.send_and_settle();
+    let (rows, first) = (world.server.rows(), world.page);
+    world.open_tab();
+    world.settle();
+    let second = std::mem::replace(&mut world.page, first);
+    world.server.fail(Route::Start, Fault::Hang, 1);
+    world.edit(0, "Ho");
+    world.wait(500);
+    world.page = second;
+    world.server.fail(Route::Read, Fault::Slow(1_000), 2);
+    world.discard(0);
+    world.settle();
+    assert_eq!(world.server.rows(), rows);
+}
+
+#[test]
+fn a_failed_read_is_no_reason_to_save_a_reply_that_has_come_back() {
+    let mut world = World::with(pushing(SavedBy::Client), |_, it| it.sends_segments = true);
+    world.send_and_settle();
+    let rows = world.server.rows();
+    world.server.fail(Route::Start, Fault::Hang, 1);
+    world.edit(0, "Ho");
+    world.wait(500);
+    world.server.fail(Route::Read, Fault::Refuse(Code::Transient), 2);
+    world.discard(0);
+    world.settle();
+    assert_eq!(world.server.rows(), rows);
+}

@@ -14,7 +14,6 @@ pub enum KnownFault {
     MergedById,
     TabsActAlone,
     TabsMerge,
-    PresumedTurn,
     MatchedByPlace,
     RowsOutOfOrder,
     TangledVersions,
@@ -28,12 +27,11 @@ pub fn listed_names() -> Vec<&'static str> {
 }
 
 impl KnownFault {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 7] = [
         StepsOutOfView,
         MergedById,
         TabsActAlone,
         TabsMerge,
-        PresumedTurn,
         MatchedByPlace,
         RowsOutOfOrder,
         TangledVersions,
@@ -45,7 +43,6 @@ impl KnownFault {
             MergedById => Habit::MergedById.name(),
             TabsActAlone => "tabs-act-alone",
             TabsMerge => "tabs-merge",
-            PresumedTurn => "presumed-turn",
             MatchedByPlace => "matched-by-place",
             RowsOutOfOrder => "rows-out-of-order",
             TangledVersions => "tangled-versions",
@@ -62,16 +59,12 @@ impl KnownFault {
                 setup.tabs_per_device > 1 && has_any(&[Fault::JournalError, Fault::JournalHang])
             }
             TabsMerge => setup.tabs_per_device > 1 && has_any(&[Fault::Freeze, Fault::UnrulyNews]),
-            PresumedTurn => setup.devices > 1 && has_any(&[Fault::Hang, Fault::LostAnswer]),
             MatchedByPlace => !setup.has(Quirk::NamesReplies) && setup.config.facts.has_store(),
             RowsOutOfOrder => {
                 setup.config.facts.prompts.saved_by == SavedBy::Client
                     && has_any(&[Fault::FalseAck])
             }
-            TangledVersions => {
-                setup.config.facts.prompts.saved_by == SavedBy::Server
-                    && setup.config.can.delete_message
-            }
+            TangledVersions => setup.devices > 1 && setup.config.facts.prompts.server_writes(),
         }
     }
 }

@@ -2,25 +2,20 @@
 //! the same.
 
 use super::Breach::*;
-use super::ledger::{Entry, Kind};
+use super::ledger::Entry;
 use super::{Breach, Oracle};
 use crate::habit::Habit;
 use crate::known::KnownFault;
-use crate::setup::Quirk;
 
 impl Oracle {
     pub(super) fn blame(&self, message: usize, breach: Breach) -> Option<KnownFault> {
         let entry = &self.entries[message];
         let is_untidy = matches!(breach, ShownTwice | StoredTwice | NotDeleted | Misordered);
-        let is_nameless_turn =
-            entry.prompt().is_some() && entry.is_unnamed && !self.setup.has(Quirk::NamesTurns);
         let suspects = [
             (KnownFault::MergedById, self.setup.does(Habit::MergedById) && entry.is_unnamed),
             (KnownFault::TabsActAlone, entry.is_split),
             (KnownFault::TabsMerge, entry.is_contested),
             (KnownFault::StepsOutOfView, self.may_lack_steps(message)),
-            (KnownFault::PresumedTurn, self.is_near_presumed_turn(message)),
-            (KnownFault::PresumedTurn, breach == Returned && is_nameless_turn),
             (KnownFault::MatchedByPlace, self.is_hard_to_match(message)),
             (KnownFault::MatchedByPlace, breach == Returned && self.was_read_blind(message)),
             (KnownFault::RowsOutOfOrder, self.is_upset_by_order(message, breach)),
@@ -45,20 +40,6 @@ impl Oracle {
         let may_cause = breach == Misordered
             || (is_paged && matches!(breach, Vanished | NotShown | StoredTwice));
         may_cause && fellows.any(|it| it.is_displaced || it.doubled_by.is_some())
-    }
-
-    /// Whether it was taken for another turn's reply, or gave way to one that was taken so.
-    fn is_near_presumed_turn(&self, message: usize) -> bool {
-        let entry = &self.entries[message];
-        let own_turn = match &entry.kind {
-            Kind::Reply { turn_id, .. } => Some(turn_id),
-            Kind::Prompt => None,
-        };
-        let took_another = |turn_id: &String| {
-            self.is_unanswered(turn_id)
-                && self.entries.iter().any(|it| it.arrived_during.contains(turn_id))
-        };
-        self.is_presumed(message) || entry.rivals.iter().chain(own_turn).any(took_another)
     }
 
     /// Whether reads may have given only some of this reply's rows, or none.

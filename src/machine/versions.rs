@@ -5,6 +5,7 @@
 //! deleted it on the way.
 
 use super::Outcome;
+use super::branches::ids_of;
 use super::env::Env;
 use super::message::{Message, Place};
 use super::thread::Thread;
@@ -22,12 +23,11 @@ impl Thread {
     /// Notes what the reply at `index` will replace: all that follows its prompt, bar what is queued.
     pub(super) fn choose_replaced(&mut self, index: usize) {
         let prompt = self.tree[index].header.parent.as_ref().and_then(|id| self.tree.index_of(id));
-        let later = prompt.map_or(0..0, |prompt| prompt + 1..self.tree.len());
-        let replaced = later
-            .filter(|it| *it < index || self.tree[*it].is_confirmed())
-            .map(|it| &self.tree[it])
-            .filter(|message| message.is_in_history());
-        self.tree[index].header.replaces = replaced.map(|it| it.id().to_owned()).collect();
+        let first = prompt.map_or(self.tree.len(), |prompt| prompt + 1);
+        let (before, after) = self.tree[first..].split_at(index.saturating_sub(first));
+        let mut replaced = ids_of(before, &Message::is_in_history);
+        replaced.extend_from_slice(&ids_of(after, &|it| it.is_in_history() && it.is_confirmed()));
+        self.tree[index].header.replaces = replaced;
     }
 
     /// Puts the reply at `index` on the line, in place of what it replaces.
@@ -130,9 +130,11 @@ impl Thread {
 
     /// The messages that a regeneration under way is about to replace.
     pub(super) fn held_versions(&self) -> Vec<String> {
-        let streaming =
-            self.tree.awake().iter().filter(|it| it.header.outcome == Outcome::Streaming);
-        streaming.flat_map(|message| message.header.replaces.clone()).collect()
+        let mut held = Vec::new();
+        for message in self.tree.awake().iter().filter(|it| it.is_streaming()) {
+            held.extend_from_slice(&message.header.replaces);
+        }
+        held
     }
 
     /// Deletes the rows of discarded messages, and of versions whose successor is confirmed.

@@ -1,6 +1,6 @@
 //! Discarding one version of a message. Another takes its place, and nothing else is lost.
 
-use super::{Choice, Version};
+use super::{Choice, Version, ids_of};
 use crate::machine::env::Env;
 use crate::machine::message::{Message, Place};
 use crate::machine::thread::Thread;
@@ -61,9 +61,8 @@ impl Thread {
 
     fn replace_head(&mut self, env: &Env, index: usize, leaving: &[String], heir: usize) {
         // This includes the replies that queued prompts are still to get.
-        let line = self.tree[index..].iter().filter(|it| it.is_on_line()).map(Message::id);
-        let staying: Vec<String> =
-            line.map(str::to_owned).filter(|id| !leaving.contains(id)).collect();
+        let stays = |it: &Message| it.is_on_line() && !leaving.contains(&it.body.id);
+        let staying = ids_of(&self.tree[index..], &stays);
         self.change_line(env, leaving, heir);
         staying.iter().for_each(|id| self.tree.move_to_end(id));
     }

@@ -1,5 +1,6 @@
 //! An edit: a new message on the device, under the old prompt's id on the wire.
 
+use super::ids_of;
 use crate::machine::env::Env;
 use crate::machine::message::{Message, Origin};
 use crate::machine::thread::Thread;
@@ -9,7 +10,7 @@ impl Thread {
     pub(in crate::machine) fn begin_edit(&mut self, env: &mut Env, old: usize) {
         let new = self.tree.len() - 1;
         // This includes the reply of a queued regeneration, which would replace the old prompt.
-        let replaced: Vec<String> = self.tree[old..].iter().map(|it| it.id().to_owned()).collect();
+        let replaced = ids_of(&self.tree[old..], &|_| true);
         let is_in_tail = |id: &String| replaced.contains(id);
         self.recall_calls(env);
         self.stop_turns(env, &|turn| {
@@ -33,12 +34,11 @@ impl Thread {
         else {
             return;
         };
-        let later = (old + 1..index).map(|it| &self.tree[it]).filter(|it| it.is_in_history());
-        let later: Vec<String> = later.map(|it| it.id().to_owned()).collect();
+        let later = ids_of(&self.tree[index.min(old + 1)..index], &Message::is_in_history);
         if let Some(version) = self.tree[old].header.version.as_mut() {
             version.tail.extend_from_slice(&later);
         }
-        self.tree[index].header.replaces.extend(later);
+        self.tree[index].header.replaces.extend_from_slice(&later);
         self.supersede(index);
     }
 

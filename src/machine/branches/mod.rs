@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::Failure;
 use super::commands::invalid;
 use super::env::Env;
-use super::message::Place;
+use super::message::{Message, Place};
 use super::reading::Reach;
 use super::thread::{Source, Thread};
 use super::tree::Tree;
@@ -26,6 +26,10 @@ pub struct Version {
     pub number: usize,
     /// What followed it when it last gave way.
     pub tail: Vec<String>,
+}
+
+pub fn ids_of(messages: &[Message], which: &dyn Fn(&Message) -> bool) -> Vec<String> {
+    messages.iter().filter(|it| which(it)).map(|it| it.id().to_owned()).collect()
 }
 
 impl Tree {
@@ -75,7 +79,7 @@ impl Tree {
 
     /// The ids of the message at `index`, and of all that is shown after it.
     pub fn line_from(&self, index: usize) -> Vec<String> {
-        self[index..].iter().filter(|it| it.is_in_history()).map(|it| it.id().to_owned()).collect()
+        ids_of(&self[index..], &Message::is_in_history)
     }
 }
 
@@ -107,7 +111,7 @@ impl Thread {
     fn change_line(&mut self, env: &Env, leaving: &[String], chosen: usize) {
         let head = &self.tree[chosen];
         let mut arriving = vec![head.id().to_owned()];
-        arriving.extend(head.header.version.iter().flat_map(|it| it.tail.clone()));
+        arriving.extend_from_slice(head.header.version.as_ref().map_or(&[], |it| &it.tail));
         self.tree.set_aside(leaving, &arriving[0]);
         for id in &arriving {
             if let Some(message) = self.tree.find_mut(id).filter(|it| it.header.is_aside()) {

@@ -10,7 +10,7 @@ mod search;
 
 use serde::{Deserialize, Serialize};
 
-use super::branches::Choice;
+use super::branches::{Choice, ids_of};
 use super::calls::Purpose;
 use super::commands::invalid;
 use super::env::Env;
@@ -270,14 +270,10 @@ impl Thread {
                 self.tree[index].restore_custody(env);
             }
         }
-        let is_spent = |it: &&Message| {
+        let is_spent = |it: &Message| {
             it.stage() == Stage::Resting && it.is_placeholder() && !self.is_being_fed(it.id())
         };
-        let spent: Vec<String> =
-            self.tree.awake().iter().filter(is_spent).map(|it| it.id().into()).collect();
-        for id in spent {
-            self.tree.remove(&id);
-        }
+        ids_of(self.tree.awake(), &is_spent).iter().for_each(|id| self.tree.remove(id));
     }
 
     /// Gives each message that ran out of attempts one more.

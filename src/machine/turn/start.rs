@@ -2,6 +2,7 @@
 
 use super::feed::Opening;
 use super::{Cause, Delivery, Phase, Turn};
+use crate::machine::branches::ids_of;
 use crate::machine::calls::Purpose;
 use crate::machine::custody::Stage;
 use crate::machine::env::{Env, Link};
@@ -167,12 +168,11 @@ impl Thread {
             self.turns[t].cause == Cause::Prompt && !prompt.is_edit() && !prompt.is_delivered()
         };
         let Some(prompt) = self.prompt_index(t).filter(is_new) else { return };
-        let later = || self.tree[prompt..].iter().filter(|it| it.is_on_line());
+        let later = &self.tree[prompt..];
         // A reply that follows a prompt which may have arrived may be its own.
         let is_foreign = |it: &Message| it.is_confirmed() && (self.is_unsent(t) || !it.is_reply());
-        if later().any(is_foreign) {
-            let waiting = later().filter(|it| it.stage() == Stage::Waiting);
-            let ids: Vec<String> = waiting.map(|it| it.id().to_owned()).collect();
+        if later.iter().any(|it| it.is_on_line() && is_foreign(it)) {
+            let ids = ids_of(later, &|it| it.is_on_line() && it.stage() == Stage::Waiting);
             ids.iter().for_each(|id| self.tree.move_to_end(id));
         }
     }

@@ -162,15 +162,16 @@ impl Thread {
     }
 
     /// A history ends with its prompt, and must not leave out a row that was stored meanwhile.
-    fn put_after_stored_rows(&mut self, t: usize) {
+    fn put_after_stored_rows(&mut self, env: &Env, t: usize) {
         let is_new = |index: &usize| {
             let prompt = &self.tree[*index];
             self.turns[t].cause == Cause::Prompt && !prompt.is_edit() && !prompt.is_delivered()
         };
         let Some(prompt) = self.prompt_index(t).filter(is_new) else { return };
         let later = &self.tree[prompt..];
-        // A reply that follows a prompt which may have arrived may be its own.
-        let is_foreign = |it: &Message| it.is_confirmed() && (self.is_unsent(t) || !it.is_reply());
+        // A later reply may be its own, if it can have arrived and left no row.
+        let may_be_answered = !self.is_unsent(t) && !env.config.facts.prompts.server_writes();
+        let is_foreign = |it: &Message| it.is_confirmed() && !(may_be_answered && it.is_reply());
         if later.iter().any(|it| it.is_on_line() && is_foreign(it)) {
             let ids = ids_of(later, &|it| it.is_on_line() && it.stage() == Stage::Waiting);
             ids.iter().for_each(|id| self.tree.move_to_end(id));
@@ -178,7 +179,7 @@ impl Thread {
     }
 
     fn start(&mut self, env: &mut Env, t: usize) {
-        self.put_after_stored_rows(t);
+        self.put_after_stored_rows(env, t);
         let (Some(last), Some(reply)) = (self.last_to_send(t), self.reply_index(t)) else {
             return;
         };

@@ -219,3 +219,20 @@ fn a_prompt_that_the_journal_still_has_as_queued_is_not_sent_once_it_is_answered
     world.settle();
     world.assert_stored(&["Hi", &reply(1)]);
 }
+
+#[test]
+fn a_start_that_is_sent_again_carries_a_reply_to_an_earlier_prompt() {
+    let mut world = World::with(http(SavedBy::Server), |config, server| {
+        (config.facts.idempotent_turns, server.saves_wholesale) = (true, true);
+    });
+    world.store_texts(&[("user", "Other")]);
+    world.settle();
+    world.server.fail(Route::Start, Fault::Refuse(Code::Unknown), 1);
+    world.send("Hi");
+    while world.server.count(Route::Start) < 1 {
+        world.wait(1);
+    }
+    world.store_texts(&[("assistant", "Answer")]);
+    world.settle();
+    world.assert_stored(&["Other", "Answer", "Hi", &reply(1)]);
+}

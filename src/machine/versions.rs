@@ -48,6 +48,15 @@ impl Thread {
         self.tree.number_version(index);
     }
 
+    /// No read counted against these while they were held, so each search begins again.
+    pub(super) fn spare_replaced(&mut self, index: usize) {
+        for id in self.tree[index].header.replaces.clone() {
+            if let Some(old) = self.tree.find_mut(&id) {
+                old.effort.search = None;
+            }
+        }
+    }
+
     /// Undoes the regeneration that made the reply at `index`.
     pub(super) fn reinstate_replaced(&mut self, env: &Env, index: usize) {
         let loser = &mut self.tree[index];

@@ -173,8 +173,9 @@ impl Thread {
             if std::mem::take(&mut self.turns[t].live.was_broken) {
                 env.recovered(Subject::Reply, &self.id, Some(reply.id()));
             }
-            if !is_unproven {
-                self.supersede(index);
+            match is_unproven {
+                true => self.spare_replaced(index),
+                false => self.supersede(index),
             }
         } else {
             self.reinstate_replaced(env, index);

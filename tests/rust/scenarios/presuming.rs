@@ -110,3 +110,21 @@ fn a_prompt_that_an_edit_has_replaced_is_given_no_turn() {
     world.settle();
     world.assert_stored(&["Ho", &reply(2), &reply(3)]);
 }
+
+#[test]
+fn an_unconfirmed_reply_that_a_presumed_regeneration_spares_is_looked_for_again() {
+    let mut world = World::new(unnamed());
+    world.send_and_get(&[delta("Old"), finish()]);
+    world.server.fail(Route::Start, Fault::Refuse(Code::Unknown), 1);
+    world.server.fail(Route::Read, Fault::Spare, 1);
+    world.server.fail(Route::Read, Fault::Slow(20_000), 1);
+    world.regenerate(None);
+    world.store(&[row("1", "user", "Hi")]);
+    while world.server.count(Route::Start) < 2 {
+        world.wait(1);
+    }
+    world.store(&[row("2", "assistant", "New")]);
+    world.settle();
+    assert_eq!(world.screen().texts(), ["Hi", "Old", "New"]);
+    assert_eq!(world.screen().bubbles[1].save.state, SaveState::Unsaved);
+}

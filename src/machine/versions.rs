@@ -5,20 +5,29 @@
 //! deleted it on the way.
 
 use super::Outcome;
+use super::branches::ids_of;
 use super::env::Env;
-use super::message::Place;
+use super::message::{Message, Place};
 use super::thread::Thread;
+
+impl Message {
+    /// A read has found a discarded version under its id. True if no save will overwrite that.
+    fn cede_row(&mut self) -> bool {
+        self.effort.was_absent = true;
+        self.header.custody.is_unsaved |= self.header.unsent.is_some();
+        self.header.custody.is_unsaved
+    }
+}
 
 impl Thread {
     /// Notes what the reply at `index` will replace: all that follows its prompt, bar what is queued.
     pub(super) fn choose_replaced(&mut self, index: usize) {
         let prompt = self.tree[index].header.parent.as_ref().and_then(|id| self.tree.index_of(id));
-        let later = prompt.map_or(0..0, |prompt| prompt + 1..self.tree.len());
-        let replaced = later
-            .filter(|it| *it < index || self.tree[*it].is_confirmed())
-            .map(|it| &self.tree[it])
-            .filter(|message| message.is_in_history());
-        self.tree[index].header.replaces = replaced.map(|it| it.id().to_owned()).collect();
+        let first = prompt.map_or(self.tree.len(), |prompt| prompt + 1);
+        let (before, after) = self.tree[first..].split_at(index.saturating_sub(first));
+        let mut replaced = ids_of(before, &Message::is_in_history);
+        replaced.extend_from_slice(&ids_of(after, &|it| it.is_in_history() && it.is_confirmed()));
+        self.tree[index].header.replaces = replaced;
     }
 
     /// Puts the reply at `index` on the line, in place of what it replaces.
@@ -37,6 +46,15 @@ impl Thread {
         header.replaces.clone_from(&replaced);
         self.tree.set_aside(&replaced, &id);
         self.tree.number_version(index);
+    }
+
+    /// No read counted against these while they were held, so each search begins again.
+    pub(super) fn spare_replaced(&mut self, index: usize) {
+        for id in self.tree[index].header.replaces.clone() {
+            if let Some(old) = self.tree.find_mut(&id) {
+                old.effort.search = None;
+            }
+        }
     }
 
     /// Undoes the regeneration that made the reply at `index`.
@@ -68,23 +86,30 @@ impl Thread {
 
     /// The messages that a regeneration under way is about to replace.
     pub(super) fn held_versions(&self) -> Vec<String> {
-        let streaming =
-            self.tree.awake().iter().filter(|it| it.header.outcome == Outcome::Streaming);
-        streaming.flat_map(|message| message.header.replaces.clone()).collect()
+        let mut held = Vec::new();
+        for message in self.tree.awake().iter().filter(|it| it.is_streaming()) {
+            held.extend_from_slice(&message.header.replaces);
+        }
+        held
     }
 
     /// Deletes the rows of discarded messages, and of versions whose successor is confirmed.
     pub(super) fn sweep_rows(&mut self, env: &Env) {
         for index in self.tree.awake_range() {
             let message = &self.tree[index];
+            if message.is_on_line() || message.effort.rows.is_empty() || message.effort.is_swept {
+                continue;
+            }
+            let is_heir =
+                |it: &Message| message.header.version.is_some() && it.needs_row(message.store_id());
+            // Another version has its id, until that is saved under a new one, or given up.
+            if let Some(heir) = self.tree.iter().position(is_heir)
+                && !(message.header.place == Place::Deleted && self.tree[heir].cede_row())
+            {
+                continue;
+            }
+            let message = &self.tree[index];
             let is_unwanted = match &message.header.place {
-                _ if message.effort.rows.is_empty() || message.effort.is_swept => false,
-                // Another version has its id, until that is saved under a new one.
-                _ if message.header.version.is_some()
-                    && self.tree.iter().any(|it| it.needs_row(message.store_id())) =>
-                {
-                    false
-                }
                 // It may yet be finished, and take its place after all.
                 _ if message.header.custody.patient && message.has_work() => false,
                 Place::Aside(winner) => env.config.facts.delete_replaced && self.has_won(winner),
@@ -98,6 +123,7 @@ impl Thread {
     }
 
     /// Whether this version, or whichever replaced it in turn, is on the line and in the store.
+    /// One that is cut short wins only if the user has switched to it.
     fn has_won<'a>(&'a self, mut id: &'a str) -> bool {
         for _ in 0..self.tree.len() {
             let Some(message) = self.tree.find(id) else { return false };
@@ -107,7 +133,9 @@ impl Thread {
                     let has_turn = self.turns.iter().any(|it| it.prompt.as_deref() == Some(id));
                     let is_tried =
                         message.header.choice.is_under_way() || (message.is_edit() && has_turn);
-                    return *place == Place::Line && message.is_confirmed() && !is_tried;
+                    let is_cut = message.header.outcome == Outcome::Interrupted
+                        && message.header.choice.is_unchosen();
+                    return *place == Place::Line && message.is_confirmed() && !is_tried && !is_cut;
                 }
             }
         }

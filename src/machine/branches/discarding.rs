@@ -1,6 +1,6 @@
 //! Discarding one version of a message. Another takes its place, and nothing else is lost.
 
-use super::{Choice, Version};
+use super::{Choice, Version, ids_of};
 use crate::machine::env::Env;
 use crate::machine::message::{Message, Place};
 use crate::machine::thread::Thread;
@@ -31,9 +31,9 @@ impl Thread {
         }
         // The store holds one line. A switch that no turn has followed has not changed which.
         let was_stored_line = message.header.choice != Choice::Deferred;
-        let (version, holds_row) = (message.header.version.clone(), message.is_confirmed());
-        let was_sent = message.is_reply() || message.header.custody.offered || holds_row;
-        let heir_id = self.tree[heir].id().to_owned();
+        let version = message.header.version.clone();
+        let was_sent =
+            message.is_reply() || message.header.custody.offered || message.is_confirmed();
         self.stop_turns_of(env, own);
         match was_stored_line {
             true => self.replace_head(env, index, own, heir),
@@ -41,7 +41,7 @@ impl Thread {
         }
         own.iter().for_each(|id| self.bury(env, id));
         if was_stored_line && was_sent {
-            self.store_line(env, &heir_id, holds_row);
+            self.store_line(env);
         } else if !was_stored_line
             && let Some((version, (first, tail))) = version.zip(later.split_first())
             && let Some(first) = self.tree.find_mut(first)
@@ -61,9 +61,8 @@ impl Thread {
 
     fn replace_head(&mut self, env: &Env, index: usize, leaving: &[String], heir: usize) {
         // This includes the replies that queued prompts are still to get.
-        let line = self.tree[index..].iter().filter(|it| it.is_on_line()).map(Message::id);
-        let staying: Vec<String> =
-            line.map(str::to_owned).filter(|id| !leaving.contains(id)).collect();
+        let stays = |it: &Message| it.is_on_line() && !leaving.contains(&it.body.id);
+        let staying = ids_of(&self.tree[index..], &stays);
         self.change_line(env, leaving, heir);
         staying.iter().for_each(|id| self.tree.move_to_end(id));
     }
@@ -79,13 +78,11 @@ impl Thread {
     }
 
     /// Has the line that came back saved at once, as the store is losing the one that it had.
-    fn store_line(&mut self, env: &Env, head: &str, is_overwritten: bool) {
+    fn store_line(&mut self, env: &Env) {
         for message in self.tree.iter_mut().filter(|it| it.is_on_line()) {
             if message.header.choice == Choice::Deferred {
-                message.store_again(env, &mut self.reading);
+                message.store_chosen(env, &mut self.reading);
             }
-            // Its row may hold the discarded edit, and has to go unless it can be overwritten.
-            message.effort.was_absent |= is_overwritten && message.id() == head;
         }
     }
 }

@@ -27,6 +27,10 @@ pub struct Version {
     pub tail: Vec<String>,
 }
 
+pub fn ids_of(messages: &[Message], which: &dyn Fn(&Message) -> bool) -> Vec<String> {
+    messages.iter().filter(|it| which(it)).map(|it| it.id().to_owned()).collect()
+}
+
 impl Tree {
     /// The indexes of a message's versions, oldest first. Empty if it has only one.
     pub fn versions_of(&self, index: usize) -> Vec<usize> {
@@ -87,7 +91,7 @@ impl Tree {
 
     /// The ids of the message at `index`, and of all that is shown after it.
     pub fn line_from(&self, index: usize) -> Vec<String> {
-        self[index..].iter().filter(|it| it.is_in_history()).map(|it| it.id().to_owned()).collect()
+        ids_of(&self[index..], &Message::is_in_history)
     }
 }
 
@@ -119,7 +123,7 @@ impl Thread {
     fn change_line(&mut self, env: &Env, leaving: &[String], chosen: usize) {
         let head = &self.tree[chosen];
         let mut arriving = vec![head.id().to_owned()];
-        arriving.extend(head.header.version.iter().flat_map(|it| it.tail.clone()));
+        arriving.extend_from_slice(head.header.version.as_ref().map_or(&[], |it| &it.tail));
         self.tree.set_aside(leaving, &arriving[0]);
         for id in &arriving {
             if let Some(message) = self.tree.find_mut(id).filter(|it| it.header.is_aside()) {

@@ -23,6 +23,8 @@ impl Message {
         let is_being_written = match custody.stage {
             Stage::WriteDue | Stage::Writing => true,
             Stage::Looking if self.effort.is_acknowledged => false,
+            // It is probably stored still, and the next save has to name it to go after it.
+            Stage::Looking if custody.guarded && !self.is_missed() => true,
             Stage::Looking => {
                 let may_need_its_place = !env.config.facts.saves_in_place && !custody.patient;
                 custody.failures > 0 || (may_need_its_place && self.may_write(env))
@@ -107,7 +109,8 @@ impl Thread {
         let is_done = message.header.segments.is_some() && message.missing_segment().is_none();
         // Only the tab that looked knows which of its rows are there already.
         let Effort { was_absent, has_written, .. } = message.effort;
-        if is_done || !(was_absent || has_written || message.may_write_unchecked(env)) {
+        let is_safe = was_absent || has_written || message.may_write_unchecked(env);
+        if is_done || !is_safe || message.header.is_refused {
             message.effort.is_acknowledged = is_done;
             message.enter(Stage::Looking);
             self.advance_search(env, index);
@@ -119,10 +122,15 @@ impl Thread {
         let mut after =
             previous.filter(|_| !skips_prompt && !self.goes_last(index)).map(Message::last_row);
         self.offer(index);
-        // A store that only appends would hold two versions under one id.
+        // A store that only appends would hold two versions under one id. Any other would
+        // overwrite a discarded version that is shown again because it cannot be deleted.
         let ours = &self.tree[index];
-        let shares_id = |it: &Message| it.id() != ours.id() && it.store_id() == ours.store_id();
-        if !env.config.facts.keeping(ours.body.role).idempotent && self.tree.iter().any(shares_id) {
+        let appends = !env.config.facts.keeping(ours.body.role).idempotent;
+        let is_in_the_way = |it: &Message| {
+            let is_shown_too = it.is_on_line() && ours.header.version.is_some();
+            it.id() != ours.id() && it.store_id() == ours.store_id() && (appends || is_shown_too)
+        };
+        if self.tree.iter().any(is_in_the_way) {
             self.tree[index].header.server_id = Some(env.new_id());
         }
         let message = &mut self.tree[index];

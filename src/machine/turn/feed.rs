@@ -367,10 +367,11 @@ impl Thread {
         if namesake.is_some() && !is_reused {
             if self.turns[t].cause == Cause::Found && reply.is_placeholder() {
                 self.drop_feed(env, t);
-                self.conclude(env, t, Outcome::Complete);
+                self.end_by_event(env, t, Outcome::Complete);
             }
             return;
         }
+        self.turns[t].is_unproven &= !is_reused;
         if reply.is_placeholder() && !is_reused {
             self.tree.rename(index, &id);
             self.turns[t].reply.clone_from(&id);
@@ -383,6 +384,7 @@ impl Thread {
         let has_content = |index: &usize| !self.tree[*index].body.is_blank();
         if let Some(reply) = self.reply_index(t).filter(has_content)
             && self.turns[t].is_running()
+            && !self.turns[t].is_unproven
         {
             self.supersede(reply);
         }

@@ -2,6 +2,7 @@
 
 use super::feed::Opening;
 use super::{Cause, Delivery, Phase, Turn};
+use crate::machine::branches::ids_of;
 use crate::machine::calls::Purpose;
 use crate::machine::custody::Stage;
 use crate::machine::env::{Env, Link};
@@ -49,6 +50,7 @@ impl Thread {
                 let problem = "The thread has gone on elsewhere, and this would erase that.";
                 self.refuse(env, t, Failure::new(Code::Permanent, problem));
             }
+            Ok(true) if self.is_answered_already(t) => self.conclude(env, t, Outcome::Complete),
             Ok(true) if env.reached(due) => self.start(env, t),
             Ok(_) => {}
             Err(failure) => self.refuse(env, t, failure),
@@ -58,6 +60,15 @@ impl Thread {
     /// Whether it would replace turns that the user had not seen when asking for it.
     fn is_outrun(&self, t: usize) -> bool {
         self.turns[t].cause != Cause::Prompt && self.is_unsent(t) && self.has_later_prompt(t)
+    }
+
+    /// Whether an earlier page sent it while the journal was failing, as the store shows.
+    fn is_answered_already(&self, t: usize) -> bool {
+        let prompt = self.prompt_index(t).filter(|_| self.turns[t].cause == Cause::Prompt);
+        matches!(prompt.map(|index| &self.tree[index..]), Some([prompt, later @ ..])
+            if prompt.is_confirmed()
+                && !prompt.header.custody.offered
+                && later.iter().any(Message::is_confirmed))
     }
 
     fn is_ready(&mut self, env: &mut Env, t: usize) -> Result<bool, Failure> {
@@ -151,22 +162,24 @@ impl Thread {
     }
 
     /// A history ends with its prompt, and must not leave out a row that was stored meanwhile.
-    fn put_after_stored_rows(&mut self, t: usize) {
+    fn put_after_stored_rows(&mut self, env: &Env, t: usize) {
         let is_new = |index: &usize| {
             let prompt = &self.tree[*index];
             self.turns[t].cause == Cause::Prompt && !prompt.is_edit() && !prompt.is_delivered()
         };
         let Some(prompt) = self.prompt_index(t).filter(is_new) else { return };
-        let later = || self.tree[prompt..].iter().filter(|it| it.is_on_line());
-        if self.is_unsent(t) && later().any(Message::is_confirmed) {
-            let waiting = later().filter(|it| it.stage() == Stage::Waiting);
-            let ids: Vec<String> = waiting.map(|it| it.id().to_owned()).collect();
+        let later = &self.tree[prompt..];
+        // A later reply may be its own, if it can have arrived and left no row.
+        let may_be_answered = !self.is_unsent(t) && !env.config.facts.prompts.server_writes();
+        let is_foreign = |it: &Message| it.is_confirmed() && !(may_be_answered && it.is_reply());
+        if later.iter().any(|it| it.is_on_line() && is_foreign(it)) {
+            let ids = ids_of(later, &|it| it.is_on_line() && it.stage() == Stage::Waiting);
             ids.iter().for_each(|id| self.tree.move_to_end(id));
         }
     }
 
     fn start(&mut self, env: &mut Env, t: usize) {
-        self.put_after_stored_rows(t);
+        self.put_after_stored_rows(env, t);
         let (Some(last), Some(reply)) = (self.last_to_send(t), self.reply_index(t)) else {
             return;
         };
@@ -253,7 +266,10 @@ impl Thread {
     ) {
         let turn = &mut self.turns[t];
         match answer.map(|answer| Opening::read(&answer, call)) {
-            Ok(opening) => self.open(env, t, opening.unwrap_or_default(), false),
+            Ok(opening) => {
+                turn.is_unproven = false;
+                self.open(env, t, opening.unwrap_or_default(), false);
+            }
             Err(failure) if failure.code == Code::Unknown => {
                 let may_resend = env.spend_attempt(&mut turn.live.setbacks);
                 if may_resend && env.config.facts.idempotent_turns {

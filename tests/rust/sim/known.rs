@@ -12,7 +12,6 @@ const LIST: &str = include_str!("../../known-faults.txt");
 pub enum KnownFault {
     StepsOutOfView,
     MergedById,
-    PresumedTurn,
     MatchedByPlace,
     RowsOutOfOrder,
     TangledVersions,
@@ -26,14 +25,13 @@ pub fn listed_names() -> Vec<&'static str> {
 }
 
 impl KnownFault {
-    pub const ALL: [Self; 6] =
-        [StepsOutOfView, MergedById, PresumedTurn, MatchedByPlace, RowsOutOfOrder, TangledVersions];
+    pub const ALL: [Self; 5] =
+        [StepsOutOfView, MergedById, MatchedByPlace, RowsOutOfOrder, TangledVersions];
 
     pub fn name(self) -> &'static str {
         match self {
             StepsOutOfView => "steps-out-of-view",
             MergedById => Habit::MergedById.name(),
-            PresumedTurn => "presumed-turn",
             MatchedByPlace => "matched-by-place",
             RowsOutOfOrder => "rows-out-of-order",
             TangledVersions => "tangled-versions",
@@ -46,16 +44,12 @@ impl KnownFault {
         match self {
             StepsOutOfView => setup.does(Habit::RowPerStep),
             MergedById => setup.does(Habit::MergedById),
-            PresumedTurn => setup.devices > 1 && has_any(&[Fault::Hang, Fault::LostAnswer]),
             MatchedByPlace => !setup.has(Quirk::NamesReplies) && setup.config.facts.has_store(),
             RowsOutOfOrder => {
                 setup.config.facts.prompts.saved_by == SavedBy::Client
                     && has_any(&[Fault::FalseAck])
             }
-            TangledVersions => {
-                setup.config.facts.prompts.saved_by == SavedBy::Server
-                    && setup.config.can.delete_message
-            }
+            TangledVersions => setup.devices > 1 && setup.config.facts.prompts.server_writes(),
         }
     }
 }

@@ -42,6 +42,8 @@ impl Server {
         let keeping = Keeping { saved_by: SavedBy::Client, idempotent: false };
         (config.facts.prompts, config.facts.replies) = (keeping, keeping);
         (config.can.resume_turn, config.can.save_message) = (true, true);
+        // A waiting tab asks after the owner all through this time, which only lengthens each order.
+        config.settings.stale_read_ms = 10_000;
         config
     }
 

@@ -47,7 +47,7 @@ impl Fragment {
     /// Decodes what is between a JSON string's quotes.
     pub(crate) fn unescape(mut escaped: &str) -> Option<Self> {
         let mut fragment = Self::default();
-        while let Some((plain, rest)) = escaped.split_once('\\') {
+        while let Some((plain, rest)) = super::split_at_mark(escaped, b'\\') {
             fragment.push(plain);
             let (kind, rest) = rest.split_at_checked(1)?;
             let (digits, rest) = rest.split_at_checked(if kind == "u" { 4 } else { 0 })?;

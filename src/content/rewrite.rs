@@ -4,7 +4,7 @@
 //! our letters in order, but for a few words here and there, and has our last ones: a text that
 //! ends otherwise may have been cut, whatever was put in place of the end.
 
-use super::split_around;
+use super::{contains, split_around, split_at_mark};
 
 /// How many letters in a row must agree before the texts count as back in step.
 const ANCHOR: usize = 8;
@@ -67,12 +67,21 @@ pub fn is_marked_cut(ours: &str, theirs: &str) -> bool {
     start + end >= LEAST_UNCUT.max(theirs.len() / 2)
 }
 
+/// Whether `theirs` has only our first letters, however it was escaped and its cut was marked.
+pub fn has_first_letters(ours: &str, theirs: &str) -> bool {
+    // A cut in mid-character may damage the letter before it.
+    let damaged = usize::from(theirs.ends_with('\u{fffd}'));
+    let (ours, mut theirs) = (letters(ours), letters(theirs));
+    theirs.truncate(theirs.len().saturating_sub(damaged));
+    (ANCHOR..ours.len()).contains(&theirs.len()) && ours.starts_with(&theirs)
+}
+
 /// Both texts without their last word, if ours is an address or a number and theirs is a mask.
 fn before_masked_end<'a>(ours: &'a str, theirs: &'a str) -> Option<(&'a str, &'a str)> {
     let split = |text: &'a str| text.trim_end().rsplit_once(char::is_whitespace);
     let ((ours, secret), (theirs, mask)) = (split(ours)?, split(theirs)?);
     let is_secret = secret.contains(|it: char| it == '@' || it.is_ascii_digit());
-    let is_mask = mask.contains('*') || mask.starts_with(['[', '<']);
+    let is_mask = contains(mask, "*") || mask.starts_with(['[', '<']);
     let is_short = secret.len().max(mask.len()) <= LONGEST_CHANGE;
     (is_secret && is_mask && is_short).then_some((ours, theirs))
 }
@@ -93,7 +102,7 @@ fn without_reasoning(text: &str) -> String {
 fn letters(text: &str) -> Vec<Letter> {
     let mut letters = Vec::new();
     let mut word = 0;
-    for value in unescaped(text) {
+    for value in unescaped(text).chars() {
         match value {
             // An accent may be joined to its letter or follow it, so neither form is compared.
             '\u{300}'..='\u{36f}' => _ = letters.pop(),
@@ -117,16 +126,23 @@ fn is_letter_or_digit(value: char) -> bool {
     value.is_ascii_alphanumeric() || !is_sign
 }
 
-/// The characters of a text, with each HTML entity left out or, if it is a number, read.
-fn unescaped(text: &str) -> impl Iterator<Item = char> {
-    let mut pieces = text.split('&');
-    let first = pieces.next().into_iter().flat_map(str::chars);
-    first.chain(pieces.flat_map(|piece| {
-        let is_entity = |name: &str| name.len() <= LONGEST_ENTITY && !name.contains(' ');
-        let entity = piece.split_once(';').filter(|(name, _)| is_entity(name));
-        let (letter, rest) = entity.map_or((None, piece), |(name, rest)| (numbered(name), rest));
-        letter.into_iter().chain(rest.chars())
-    }))
+/// A text with each HTML entity left out or, if it is a number, read.
+fn unescaped(mut text: &str) -> String {
+    let mut plain = String::new();
+    while let Some((before, rest)) = split_at_mark(text, b'&') {
+        plain.push_str(before);
+        text = rest;
+        let end = rest.bytes().take(LONGEST_ENTITY + 1).find(|it| matches!(it, b';' | b' ' | b'&'));
+        if end == Some(b';')
+            && let Some((name, rest)) = split_at_mark(rest, b';')
+        {
+            if let Some(letter) = numbered(name) {
+                plain.push(letter);
+            }
+            text = rest;
+        }
+    }
+    plain + text
 }
 
 /// The character of an entity such as `#233` or `#xe9`.

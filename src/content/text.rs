@@ -37,6 +37,12 @@ pub fn split_around<'a>(text: &'a str, needle: &str) -> Option<(&'a str, &'a str
     text.get(..last + 1 - needle.len()).zip(text.get(last + 1..))
 }
 
+/// What comes before and after the first `mark`, which is ASCII.
+pub fn split_at_mark(text: &str, mark: u8) -> Option<(&str, &str)> {
+    let (before, rest) = text.split_at_checked(text.bytes().position(|byte| byte == mark)?)?;
+    Some((before, rest.get(1..)?))
+}
+
 pub fn contains(text: &str, needle: &str) -> bool {
     split_around(text, needle).is_some()
 }

@@ -4,7 +4,7 @@ use super::node::{Node, is_among};
 use super::pen::{Kind, Pen};
 use super::summary::{Summary, finish_reason};
 use super::{ReplyEvent, Revision};
-use crate::content::Places;
+use crate::content::{Places, split_at_mark};
 use crate::machine::Outcome;
 
 /// It holds no content, only which parts there are.
@@ -234,7 +234,7 @@ impl Scribe {
     }
 
     pub fn add_image(&mut self, url: &Node) {
-        let declared = url.word().strip_prefix("data:").and_then(|rest| rest.split_once(';'));
+        let declared = url.word().strip_prefix("data:").and_then(|rest| split_at_mark(rest, b';'));
         let media_type = declared.map_or("image/*", |(media_type, _)| media_type);
         self.new_part("file", &Node::default()).put("mediaType", media_type).fill("url", url).add();
     }

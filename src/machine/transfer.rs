@@ -51,7 +51,7 @@ fn read_rows(env: &Env, rows: &Json) -> Result<Vec<Row>, Failure> {
         .and_then(Page::all_readable)
         .map_err(|failure| invalid(failure.message))?;
     let mut rows = env.config.settings.check_page(page)?.rows;
-    if is_newest_first(&rows, &[]).map_err(|failure| invalid(failure.message))? == Some(true) {
+    if is_newest_first(&rows).map_err(|failure| invalid(failure.message))? == Some(true) {
         rows.reverse();
     }
     Ok(fold_segments(rows))

@@ -107,8 +107,13 @@ impl Tree {
     pub fn move_to_end(&mut self, id: &str) {
         if let Some(index) = self.index_of(id) {
             self[index].header.position = None;
-            self.wake_from(index).rotate_left(1);
+            self.move_to(index, self.len() - 1);
         }
+    }
+
+    pub fn move_to(&mut self, from: usize, to: usize) {
+        self.wake(from.min(to));
+        (from..to).chain((to..from).rev()).for_each(|it| self.messages.swap(it, it + 1));
     }
 
     pub fn redirect(&mut self, from: &str, to: Option<&str>) {

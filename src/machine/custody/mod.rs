@@ -98,6 +98,12 @@ pub struct Custody {
     /// The user has settled for whatever the store has of it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_accepted: bool,
+    /// Its row shares no id or turn key with it, and so may be another message's.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_matched_by_place: bool,
+    /// It is shown ahead of its row's place in the store, to keep a turn together.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_moved: bool,
 }
 
 /// The part of custody that is rebuilt by reading, and so is not journaled.

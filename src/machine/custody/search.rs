@@ -1,12 +1,13 @@
 //! Looking for a message in the store, and what follows from finding it or not.
 
 use super::{Custody, Hold, Insert, Stage};
+use crate::content::Part;
 use crate::machine::branches::Choice;
 use crate::machine::env::Env;
 use crate::machine::message::{Header, Message, Origin};
 use crate::machine::thread::Thread;
 use crate::machine::time::DAY_MS;
-use crate::machine::{Code, Failure, History, Millis, NoticeKind, Subject};
+use crate::machine::{Code, Failure, History, Millis, NoticeKind, Outcome, Subject};
 
 #[derive(Clone, Debug)]
 pub struct Search {
@@ -45,9 +46,15 @@ impl Message {
         self.header.origin == Origin::Store && !guarded && !was_confirmed
     }
 
-    /// It was confirmed, but has been missed since, and is not yet known to be absent.
+    /// Whether a request has to wait until its row is found, or is known to be absent. A confirmed
+    /// one may have been deleted, and a server that merges by id would store an unnamed one again.
     pub(in crate::machine) fn is_in_doubt(&self) -> bool {
-        self.is_confirmed() && self.is_missed()
+        let Header { server_id, outcome, custody, .. } = &self.header;
+        let awaits_id = self.is_reply()
+            && server_id.is_none()
+            && *outcome == Outcome::Complete
+            && !(custody.offered || custody.is_unsaved || self.effort.was_absent);
+        (self.is_confirmed() || awaits_id) && self.is_missed()
     }
 
     pub(in crate::machine) fn is_missed(&self) -> bool {
@@ -56,9 +63,15 @@ impl Message {
 
     /// Whether its absence would be answered with a save that could add a second row.
     fn may_insert_twice(&self, env: &Env) -> bool {
+        let keeping = env.config.facts.keeping(self.body.role);
+        // If the server has stored a row for each step, a save replaces only the first.
+        let mut later_steps = self.body.parts.iter().skip_while(|part| !part.is_tool());
+        let may_have_rows = keeping.server_writes()
+            && !self.header.custody.written
+            && later_steps.any(Part::is_text);
         !self.is_confirmed()
             && self.may_write(env)
-            && !env.config.facts.keeping(self.body.role).idempotent
+            && (!keeping.idempotent || may_have_rows)
             && self.header.custody.insert != Insert::Allowed
     }
 
@@ -125,8 +138,17 @@ impl Thread {
             && !is_restored
             && !env.outlasts_turn(since);
         let may_rename = may_rename && guarded;
-        message.header.custody =
-            Custody { since, offered, written, guarded, may_rename, ..Custody::default() };
+        let Custody { is_matched_by_place, is_moved, .. } = message.header.custody;
+        message.header.custody = Custody {
+            since,
+            offered,
+            written,
+            guarded,
+            may_rename,
+            is_matched_by_place,
+            is_moved,
+            ..Custody::default()
+        };
         message.enter(Stage::Confirmed);
         message.effort.is_acknowledged = false;
         if server_writes {

@@ -15,7 +15,7 @@ use super::rows::{Row, fold_segments};
 use super::thread::{Source, Thread};
 use super::{Code, Failure, Millis, Subject};
 use crate::content::Json;
-use paging::Older;
+use paging::{Older, Paging};
 use unreadable::Unreadable;
 
 /// How far back a read goes.
@@ -51,13 +51,7 @@ pub struct Reading {
     pub was_empty: bool,
     /// Whether any read of this page has had rows.
     has_had_rows: bool,
-    /// What the loader has been seen to do with `before`.
-    obeys_before: bool,
-    ignores_before: bool,
-    fails_before: bool,
-    /// Whether the newest page was long enough for its limit to have kept rows off it.
-    may_be_cut: bool,
-    is_newest_first: bool,
+    paging: Paging,
     unreadable: Vec<Unreadable>,
     pub metadata: Option<Json>,
 }
@@ -306,5 +300,5 @@ impl Thread {
 
 /// Whether finding this message's row tells us where in the thread a page is.
 fn is_anchor(message: &Message) -> bool {
-    message.is_on_line() && message.is_confirmed()
+    message.is_on_line() && message.is_confirmed() && !message.header.custody.is_moved
 }

@@ -4,12 +4,14 @@
 //! that brings no new rows, for a larger page.
 
 use super::{Flight, Reach, is_anchor};
-use crate::content::{Json, Places};
+use crate::content::{Json, Places, Role};
 use crate::machine::calls::Purpose;
 use crate::machine::custody::Stage;
 use crate::machine::env::Env;
 use crate::machine::message::{Message, Origin};
-use crate::machine::rows::{Page, Row, is_newest_first, is_torn, lacks_fellows};
+use crate::machine::rows::{
+    Page, Row, is_newest_first, is_torn, lacks_fellows, reverses_what_was_seen,
+};
 use crate::machine::thread::Thread;
 use crate::machine::{Code, Failure, Request};
 
@@ -30,6 +32,67 @@ pub enum Older {
     Unsaid,
     /// The store says that there are some, or the page is full.
     Likely,
+}
+
+/// What this page has seen of how the loader pages.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Paging {
+    before: Before,
+    /// Whether the newest page was long enough for its limit to have kept rows off it.
+    may_be_cut: bool,
+    is_newest_first: Option<bool>,
+}
+
+/// What the loader does with `before`.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+enum Before {
+    #[default]
+    Untried,
+    /// It failed, as an outage might once.
+    Failed,
+    Obeyed,
+    Ignored,
+}
+
+/// What a read does after a page.
+enum Next {
+    End,
+    PageBefore,
+    LargerPage,
+    /// The older rows are needed, and cannot be had.
+    Fail,
+}
+
+impl Paging {
+    /// The page had `count` rows, of which `new` were on no newer page.
+    fn note_older_page(&mut self, count: usize, new: usize) {
+        // A cursor that includes its own row ends in a page of one.
+        if new == 0 && count > 1 {
+            self.before = Before::Ignored;
+        } else if new > 0 && self.before != Before::Ignored {
+            self.before = Before::Obeyed;
+        }
+    }
+
+    /// Puts a page's oldest row first.
+    fn orient(&mut self, rows: &mut [Row], messages: &[Message]) -> Result<(), Failure> {
+        // One late save reverses two rows, so two cannot overturn what earlier pages showed.
+        let least = if self.is_newest_first == Some(false) { 3 } else { 2 };
+        self.is_newest_first = is_newest_first(rows)?
+            .or_else(|| reverses_what_was_seen(rows, messages, least))
+            .or(self.is_newest_first);
+        if self.is_newest_first == Some(true) {
+            rows.reverse();
+        }
+        Ok(())
+    }
+}
+
+impl Flight {
+    /// The row that the next older page ends before.
+    fn cursor(&self) -> Option<String> {
+        self.rows.iter().find(|row| row.has_id).map(|row| row.content.id.clone())
+    }
 }
 
 fn unreachable_rows() -> Failure {
@@ -55,7 +118,7 @@ impl Thread {
         if let Some(rows) = flight.smaller.take()
             && page.as_ref().map_or_else(|it| !it.may_pass(), |it| it.rows.len() <= rows.len())
         {
-            self.reading.may_be_cut = false;
+            self.reading.paging.may_be_cut = false;
             return self.end_read(env, Flight { rows, older: Older::NoneFound, ..flight });
         }
         let mut page = match page {
@@ -65,82 +128,88 @@ impl Thread {
         if flight.number.is_some() && flight.before.is_none() {
             self.reading.metadata = page.metadata.take();
         }
-        let lacks_end = page.is_full(flight.limit) && self.is_oldest_page(&flight, &page.rows);
+        match self.take_page(&mut flight, page) {
+            Next::End => self.end_read(env, flight),
+            Next::PageBefore => {
+                self.ask_for_page(env, Flight { before: flight.cursor(), ..flight })
+            }
+            Next::LargerPage => self.ask_for_larger_page(env, flight),
+            Next::Fail => self.read_failed(env, &flight, unreachable_rows()),
+        }
+    }
+
+    /// Adds a page to its read, and learns from it what the loader does.
+    fn take_page(&mut self, flight: &mut Flight, mut page: Page) -> Next {
+        if page.is_full(flight.limit) && self.is_oldest_page(flight, &page.rows) {
+            flight.smaller = Some(page.rows);
+            return Next::LargerPage;
+        }
         let is_known_start = self.reading.is_whole && self.begins_as_thread_does(&page.rows);
         let (is_full, count) = (page.is_full(flight.limit) && !is_known_start, page.rows.len());
-        if lacks_end {
-            return self.ask_for_larger_page(env, Flight { smaller: Some(page.rows), ..flight });
-        }
         // An error that the loader swallowed looks just like this.
         if flight.is_promised && count == 0 && page.says_older.is_none() {
-            return self.read_failed(env, &flight, unreachable_rows());
+            return Next::Fail;
         }
         flight.is_promised = page.says_older == Some(true);
         if flight.before.is_some() {
-            self.drop_repeats(&flight, &mut page);
-        }
-        let is_repeat = count > 0 && page.rows.is_empty();
-        // A cursor that includes its own row ends in a page of one.
-        self.reading.ignores_before |= is_repeat && count > 1;
-        // Rows may be filtered after the limit is applied, or the limit may count turns.
-        if flight.before.is_none() {
-            self.reading.may_be_cut = page.says_older != Some(false)
+            self.drop_repeats(flight, &mut page);
+            self.reading.paging.note_older_page(count, page.rows.len());
+        } else {
+            // Rows may be filtered after the limit is applied, or the limit may count turns.
+            self.reading.paging.may_be_cut = page.says_older != Some(false)
                 && count >= LEAST_CUT.max(flight.limit as usize / 2)
                 && !is_known_start;
-        } else {
-            self.reading.obeys_before |= !page.rows.is_empty();
         }
+        let Paging { before, may_be_cut, .. } = self.reading.paging;
+        let is_repeat = count > 0 && page.rows.is_empty();
+        let is_dead_end = page.rows.is_empty() || before == Before::Ignored;
         // A total may count rows that are never given out, so it only tells at a dead end.
         let is_marked =
-            flight.is_promised || (self.reading.ignores_before && page.total > Some(count));
+            flight.is_promised || (before == Before::Ignored && page.total > Some(count));
         flight.older = match page.says_older {
             _ if is_full || is_marked => Older::Likely,
             Some(false) if !is_repeat => Older::Denied,
-            _ if page.rows.is_empty() || self.reading.ignores_before => Older::NoneFound,
+            _ if is_dead_end => Older::NoneFound,
             _ => Older::Unsaid,
         };
-        let is_reached = !is_repeat && self.is_reached(&flight, &page.rows);
-        let is_last = count == 0 || is_repeat || self.reading.ignores_before;
+        let is_reached = !is_repeat && self.is_reached(flight, &page.rows);
         if !page.rows.is_empty() {
             // The page before a row has the rows with no id that came just ahead of it.
             let named = flight.rows.iter().position(|row| row.has_id).unwrap_or(0);
             page.rows.extend(flight.rows.drain(named..));
             flight.rows = page.rows;
         }
-        let cursor = flight.rows.iter().find(|row| row.has_id).map(|row| row.content.id.clone());
+        if is_dead_end && flight.older != Older::Likely && may_be_cut && before != Before::Obeyed {
+            flight.smaller = flight.number.map(|_| std::mem::take(&mut flight.rows));
+            return Next::LargerPage;
+        }
+        let has_cursor = flight.rows.iter().any(|row| row.has_id);
         let wants_more = match flight.older {
             Older::Likely => {
                 // Whether `hasOlder` is true of the thread is settled as its start comes into view.
                 let is_at_start = flight.start.is_some() || !self.tree.iter().any(is_anchor);
                 (page.says_older == Some(false) && is_at_start)
                     || !is_reached
-                    || cursor.is_none()
+                    || !has_cursor
                     || is_torn(&flight.rows)
             }
-            Older::Unsaid => flight.reach == Reach::Whole || self.is_adrift(&flight),
+            Older::Unsaid => flight.reach == Reach::Whole || self.is_adrift(flight),
             Older::Denied | Older::NoneFound => false,
         };
-        let is_unchecked = is_last
-            && flight.older != Older::Likely
-            && self.reading.may_be_cut
-            && !self.reading.obeys_before;
-        match cursor.filter(|_| !is_last) {
-            _ if is_unchecked => {
-                let smaller = flight.number.map(|_| std::mem::take(&mut flight.rows));
-                self.ask_for_larger_page(env, Flight { smaller, ..flight });
-            }
-            _ if !wants_more => self.end_read(env, flight),
-            before @ Some(_) => self.ask_for_page(env, Flight { before, ..flight }),
-            None if is_full => self.ask_for_larger_page(env, flight),
-            None if !is_marked => self.end_read(env, Flight { older: Older::NoneFound, ..flight }),
+        if !wants_more {
+            Next::End
+        } else if has_cursor && !is_dead_end {
+            Next::PageBefore
+        } else if is_full {
+            Next::LargerPage
+        } else if !is_marked {
+            flight.older = Older::NoneFound;
+            Next::End
+        } else if flight.reach == Reach::Whole || flight.is_for_older || self.is_adrift(flight) {
+            Next::Fail
+        } else {
             // The route gives a window and no more, which serves unless the older rows are needed.
-            None if flight.reach < Reach::Whole
-                && !flight.is_for_older
-                && !self.is_adrift(&flight) =>
-            {
-                self.end_read(env, flight);
-            }
-            None => self.read_failed(env, &flight, unreachable_rows()),
+            Next::End
         }
     }
 
@@ -156,7 +225,11 @@ impl Thread {
             // Nothing had suggested older rows, and this route has no use for a cursor.
             Err(failure) if flight.older == Older::Unsaid && flight.before.is_some() => {
                 // An outage would not let the newest page through, and fail this one, twice.
-                if failure.may_pass() && !std::mem::replace(&mut self.reading.fails_before, true) {
+                let before = &mut self.reading.paging.before;
+                if failure.may_pass() && *before != Before::Failed {
+                    if *before == Before::Untried {
+                        *before = Before::Failed;
+                    }
                     return Err(failure);
                 }
                 Page::default()
@@ -170,12 +243,7 @@ impl Thread {
         if flight.before.is_none() && has_begun && page.rows.iter().all(|it| it.problem.is_some()) {
             page = page.all_readable()?;
         }
-        if let Some(is_reversed) = is_newest_first(&page.rows, &self.tree)? {
-            self.reading.is_newest_first = is_reversed;
-        }
-        if self.reading.is_newest_first {
-            page.rows.reverse();
-        }
+        self.reading.paging.orient(&mut page.rows, &self.tree)?;
         self.drop_deleted_rows(env, &mut page);
         Ok(page)
     }
@@ -186,7 +254,8 @@ impl Thread {
         }
         let shown = self.tree.iter().filter(|it| flight.start.is_some() && is_anchor(it));
         let shown: Places = shown.map(Message::store_id).collect();
-        let had: Places = flight.rows.iter().map(|row| row.content.id.as_str()).collect();
+        let had = flight.rows.iter().map(|row| row.content.id.as_str());
+        let had: Places = had.chain(flight.before.as_deref()).collect();
         page.drop_repeats(|row| had.get(&row.content.id).or(shown.get(row.message_id())).is_some());
     }
 
@@ -205,8 +274,9 @@ impl Thread {
         self.ask_for_page(env, Flight { number, limit, start, before, rows, ..flight });
     }
 
-    fn end_read(&mut self, env: &mut Env, flight: Flight) {
-        let cursor = flight.rows.iter().find(|row| row.has_id).map(|row| row.content.id.clone());
+    fn end_read(&mut self, env: &mut Env, mut flight: Flight) {
+        self.leave_torn_reply(&mut flight);
+        let cursor = flight.cursor();
         let is_older = flight.number.is_none() && cursor.is_some() && flight.start != cursor;
         let oldest = self.oldest_row();
         self.read_succeeded(env, flight);
@@ -214,6 +284,24 @@ impl Thread {
         if is_older && self.reading.has_older && self.oldest_row() == oldest {
             self.reading.wants_older = true;
             self.begin_read(env, None, Reach::Recent, cursor);
+        }
+    }
+
+    /// Where replies have steps, rows ahead of the first prompt may be only the last of a reply's.
+    /// They are left to the next older page.
+    fn leave_torn_reply(&self, flight: &mut Flight) {
+        let is_new_reply = |row: &Row| {
+            row.content.role == Role::Assistant && self.tree.find(row.message_id()).is_none()
+        };
+        let has_steps = |it: &Message| !it.header.steps.is_empty();
+        if flight.older == Older::Likely
+            && self.reading.paging.before != Before::Ignored
+            && let Some(first @ 1..) = flight.rows.iter().position(|row| !is_new_reply(row))
+            && flight.rows[first].content.role == Role::User
+            && flight.rows[first].has_id
+            && (flight.rows.iter().any(Row::may_go_on) || self.tree.iter().any(has_steps))
+        {
+            flight.rows.drain(..first);
         }
     }
 
@@ -227,7 +315,7 @@ impl Thread {
     fn is_oldest_page(&self, flight: &Flight, rows: &[Row]) -> bool {
         let has_more = self.tree.iter().filter(|it| is_anchor(it)).nth(rows.len()).is_some();
         flight.before.is_none()
-            && !self.reading.obeys_before
+            && self.reading.paging.before != Before::Obeyed
             && rows.len() >= LEAST_CUT
             && self.begins_as_thread_does(rows)
             && (has_more || self.reading.is_whole)

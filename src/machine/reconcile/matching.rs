@@ -1,4 +1,6 @@
 //! Which row is which message: by id, then by turn key, then by place.
+//!
+//! Matching changes nothing. It says how each match was made, as only an id or a key is proof.
 
 use crate::content::{Json, Places, UiMessage, has_same_letters};
 
@@ -8,9 +10,19 @@ use crate::machine::custody::Stage;
 use crate::machine::rows::Row;
 use crate::machine::tree::Tree;
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Evidence {
+    Id,
+    TurnKey,
+    /// A guess. It stays one when later reads find the row by the id that it was seen to have.
+    Place,
+}
+
 pub struct Matches {
     /// For each message, the index of its row.
     pub row_of: Vec<Option<usize>>,
+    /// For each message that has a row, how that was found.
+    pub evidence: Vec<Evidence>,
     /// For each row, the index of its message.
     pub message_of: Vec<Option<usize>>,
     /// The rows whose id a message has that they are not.
@@ -18,12 +30,13 @@ pub struct Matches {
 }
 
 impl Matches {
-    pub fn unclaimed(&self, start: usize) -> impl Iterator<Item = usize> {
-        (start..self.message_of.len()).filter(|row| self.message_of[*row].is_none())
+    fn unclaimed(&self) -> impl Iterator<Item = usize> {
+        (0..self.message_of.len()).filter(|row| self.message_of[*row].is_none())
     }
 
-    pub fn claim(&mut self, message: usize, row: usize) {
+    pub fn claim(&mut self, message: usize, row: usize, evidence: Evidence) {
         self.row_of[message] = Some(row);
+        self.evidence[message] = evidence;
         self.message_of[row] = Some(message);
     }
 
@@ -37,9 +50,10 @@ impl Matches {
 
 pub fn match_rows(tree: &Tree, rows: &[Row], window: Window, facts: &Facts) -> Matches {
     let (row_of, message_of) = (vec![None; tree.len()], vec![None; rows.len()]);
-    let mut matches = Matches { row_of, message_of, namesakes: Vec::new() };
+    let evidence = vec![Evidence::Id; tree.len()];
+    let mut matches = Matches { row_of, evidence, message_of, namesakes: Vec::new() };
     match_by_id(tree, rows, &mut matches);
-    if matches.unclaimed(0).next().is_some() {
+    if matches.unclaimed().next().is_some() {
         match_by_turn_key(tree, rows, &mut matches);
         place::match_by_place(tree, rows, window, facts, &mut matches);
     }
@@ -69,20 +83,26 @@ fn match_by_id(tree: &Tree, rows: &[Row], matches: &mut Matches) {
     for (row_index, row) in rows.iter().enumerate() {
         let Some(latest) = by_id.get(&row.content.id) else { continue };
         let index = version_in(tree, latest, row);
-        if tree[index].body.role != row.content.role {
+        let message = &tree[index];
+        if message.body.role != row.content.role {
             matches.namesakes.push(row_index);
             continue;
         }
-        let is_store_id = tree[index].store_id() == row.content.id;
+        let is_store_id = message.store_id() == row.content.id;
+        let is_guess = message.header.custody.is_matched_by_place;
+        let evidence = if is_guess && is_store_id { Evidence::Place } else { Evidence::Id };
+        // Only a history or a save of ours gives a reply a second row, under our own id.
+        let is_only_row = is_guess && !message.is_reply() && !message.header.custody.written;
         match matches.row_of[index] {
             // It was matched by place, with another's row, before its own was stored.
-            Some(other) if are_unrelated(row, &rows[other]) && !is_store_id => {
+            Some(other) if !is_store_id && (is_only_row || are_unrelated(row, &rows[other])) => {
                 matches.message_of[other] = None;
-                matches.claim(index, row_index);
+                matches.claim(index, row_index, evidence);
             }
+            Some(_) if is_only_row => {}
             // A message can be in the store under both its ids. It is shown once all the same.
             Some(_) if !is_store_id => matches.message_of[row_index] = Some(index),
-            _ => matches.claim(index, row_index),
+            _ => matches.claim(index, row_index, evidence),
         }
     }
 }
@@ -131,7 +151,7 @@ fn match_by_turn_key(tree: &Tree, rows: &[Row], matches: &mut Matches) {
             continue;
         }
         let row_of_turn = |key: &String| {
-            matches.unclaimed(0).find(|row| {
+            matches.unclaimed().find(|row| {
                 let Row { marks, content, .. } = &rows[*row];
                 marks.turn_key.as_ref() == Some(key) && content.role == message.body.role
             })
@@ -139,7 +159,7 @@ fn match_by_turn_key(tree: &Tree, rows: &[Row], matches: &mut Matches) {
         // A reply may go on before the row of its earlier turn has been seen.
         let keys = message.header.tools.ended.iter().chain(&message.header.turn_key);
         if let Some(row) = keys.rev().find_map(row_of_turn) {
-            matches.claim(index, row);
+            matches.claim(index, row, Evidence::TurnKey);
         }
     }
 }

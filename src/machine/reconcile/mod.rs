@@ -4,6 +4,8 @@ mod matching;
 mod order;
 mod place;
 mod steps;
+#[cfg(test)]
+mod table;
 mod verdict;
 
 use super::branches::Choice;
@@ -16,7 +18,7 @@ use super::rows::Row;
 use super::thread::{Source, Thread};
 use super::{Millis, NoticeKind, Outcome, Subject};
 use crate::content::is_within;
-use matching::Matches;
+use matching::{Evidence, Matches};
 use steps::Folded;
 
 /// Which rows of the store a read covered.
@@ -51,7 +53,9 @@ impl Thread {
         let end = matches.message_of.last().copied().flatten();
         for (index, row) in matches.row_of.iter().enumerate() {
             let message = &self.tree[index];
-            is_covered |= row.is_some() && Some(index) >= start;
+            // A row that was stored late may have older rows after it on screen.
+            let is_in_order = message.is_confirmed() && !message.header.custody.is_moved;
+            is_covered |= row.is_some() && is_in_order && Some(index) >= start;
             // The window may begin among the segments of a reply.
             let is_torn = Some(index) == start && rows[0].stored_segments.is_some();
             if is_torn && message.is_confirmed() && !window.has_older {
@@ -65,7 +69,7 @@ impl Thread {
             let is_expected =
                 (is_covered || is_sought) && !held.iter().any(|id| id == message.id());
             match row {
-                Some(row) => self.weigh(env, index, &rows[*row], window),
+                Some(row) => self.weigh(env, index, &rows[*row], matches.evidence[index], window),
                 None if is_expected => {
                     let has_namesake = || rows.iter().any(|it| message.needs_row(&it.content.id));
                     match (message.is_confirmed() && has_namesake(), &message.header.version) {
@@ -149,7 +153,7 @@ impl Thread {
     }
 
     /// Compares a message with its row.
-    fn weigh(&mut self, env: &mut Env, index: usize, row: &Row, window: Window) {
+    fn weigh(&mut self, env: &mut Env, index: usize, row: &Row, by: Evidence, window: Window) {
         let is_joined = self.is_added_to_old_version(index, row);
         let may_end = window.number.is_some_and(|number| self.may_end_by_read(index, number, row));
         let message = &mut self.tree[index];
@@ -207,7 +211,7 @@ impl Thread {
         }
         let message = &mut self.tree[index];
         let was_interrupted = message.header.outcome == Outcome::Interrupted;
-        if message.adopt(row) {
+        if message.adopt(row, by) {
             env.notify(NoticeKind::Rewritten, &self.id, Some(message.id()), None);
         }
         if message.header.place == Place::Missing {

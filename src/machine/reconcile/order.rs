@@ -1,8 +1,11 @@
 //! Where messages go after a read: in the store's order, with ours kept after what they followed.
+//!
+//! The store orders turns. Within one that began here, the reply follows its prompt.
 
 use super::Window;
 use super::matching::Matches;
 use super::verdict::closed;
+use crate::content::Role;
 use crate::machine::Moment;
 use crate::machine::custody::{Custody, Stage};
 use crate::machine::env::Env;
@@ -22,18 +25,19 @@ pub fn merge(tree: &mut Tree, rows: Vec<Row>, matches: &Matches, window: Window,
     let floating = floating.unwrap_or(count);
 
     let mut old: Vec<Option<Message>> = tree.split_off(older).into_iter().map(Some).collect();
-    let was_confirmed: Vec<bool> = old.iter().flatten().map(Message::is_confirmed).collect();
     let is_window = window.number.is_some() && !window.is_from_start;
-    let mut carry_over = |tree: &mut Tree, range: std::ops::Range<usize>| {
-        range.filter_map(|index| old[index - older].take()).for_each(|it| tree.push(it));
-    };
     // So are those between it and the first row, if the store has appended an old message late.
     let first_row = matches.message_of.first().copied().flatten();
     for index in first_matched..first_row.filter(|_| is_window).unwrap_or(0) {
-        if !is_matched(index) && was_confirmed[index - older] {
-            carry_over(tree, index..index + 1);
+        if !is_matched(index)
+            && let Some(message) = old[index - older].take_if(|it| it.is_confirmed())
+        {
+            tree.push(message);
         }
     }
+    let mut carry_over = |tree: &mut Tree, range: std::ops::Range<usize>| {
+        range.filter_map(|index| old[index - older].take()).for_each(|it| tree.push(it));
+    };
     let last_row = rows.len().saturating_sub(1);
     for (index, mut row) in rows.into_iter().enumerate() {
         match matches.message_of[index] {
@@ -56,6 +60,25 @@ pub fn merge(tree: &mut Tree, rows: Vec<Row>, matches: &Matches, window: Window,
         }
     }
     carry_over(tree, older..count);
+    (older..tree.len()).for_each(|index| join_turn(tree, index));
+}
+
+/// Brings a reply of ours and its prompt together, by moving up whichever was stored late.
+fn join_turn(tree: &mut Tree, index: usize) {
+    let is_prompt = |it: &Message| it.body.role == Role::User && it.is_on_line();
+    let reply = &tree[index];
+    if reply.header.origin == Origin::Own
+        && reply.is_reply()
+        && reply.is_visible()
+        && let Some(id) = &reply.header.parent
+        && tree[..index].iter().rfind(|it| is_prompt(it)).is_none_or(|it| it.id() != id)
+        && let Some(prompt) = tree.index_of(id).filter(|it| is_prompt(&tree[*it]))
+    {
+        let next = (prompt + 1..index).find(|it| is_prompt(&tree[*it]));
+        let (to, from) = next.map_or((index, prompt), |next| (next, index));
+        tree[from].header.custody.is_moved = true;
+        tree.move_to(from, to);
+    }
 }
 
 /// Whether a message has no place in the store's order yet, and so belongs after all its rows.

@@ -1,53 +1,57 @@
-//! Matching rows that share no id with our messages, by where they are.
+//! Matching rows that share no id with our messages, by their place in a turn.
 //!
-//! Text verifies such a match and never makes one: two replies may well say the same thing.
+//! Each message claims the rows where its own could be, unless their text rules them out. Claims
+//! are granted from the least doubtful up. Prompts go first, as their rows mark out the turns in
+//! which replies are sought.
 
 use super::Window;
-use super::matching::Matches;
-use crate::content::{Role, is_marked_cut, is_within};
-use crate::machine::custody::Stage;
+use super::matching::{Evidence, Matches};
+use crate::content::{Role, has_first_letters, is_marked_cut, is_within};
+use crate::machine::custody::{Custody, Insert, Stage};
 use crate::machine::message::{Header, Message, Origin, Place};
 use crate::machine::removal::{begins_with, trace_of};
 use crate::machine::rows::Row;
 use crate::machine::tree::Tree;
 use crate::machine::{Facts, Outcome};
 
-#[derive(Clone, Copy, PartialEq)]
-enum Evidence {
-    /// The row is where it should be, and its text agrees.
-    Verified,
-    /// The server saved the reply so late that our next prompts got in ahead of it.
-    Late,
-    /// Pushes may have been missed, and the row has our letters with more between them.
-    Holed,
-    /// The row is where it should be, and has our text rewritten, or cut and marked.
-    Altered,
-    /// No text has arrived, so there is only the place to go by.
-    Unverified,
-}
-
-/// From the strongest evidence to the weakest, and whether messages already given up take part.
-const PASSES: [(Evidence, bool); 8] = [
-    (Evidence::Verified, false),
-    (Evidence::Late, false),
-    (Evidence::Verified, true),
-    (Evidence::Late, true),
-    (Evidence::Holed, true),
-    (Evidence::Altered, true),
-    (Evidence::Unverified, false),
-    (Evidence::Unverified, true),
-];
-
 /// What a store writes for a value that it could not turn into text, less its spaces.
 const NON_TEXTS: [&str; 4] = ["[objectObject]", "undefined", "null", "None"];
+
+/// How a row's text compares with a message's, from the most alike to the least.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Likeness {
+    Same,
+    /// The row has all of ours and more, or our last steps.
+    Holds,
+    /// The row is the start of ours.
+    Begins,
+    /// Pushes may have been missed, and the row has our letters with more between them.
+    Holed,
+    /// The row has ours rewritten, mangled, or cut and marked.
+    Altered,
+    /// No text has arrived, so there is only the place to go by.
+    Unknown,
+}
+
+/// How many degrees of doubt there are.
+const DOUBTS: u8 = 128;
+
+struct Claim {
+    doubt: u8,
+    message: usize,
+    row: usize,
+    /// The claim fails if a prompt from this row up to its own is left with no message.
+    first: usize,
+}
 
 struct Placing<'a> {
     tree: &'a Tree,
     rows: &'a [Row],
+    facts: &'a Facts,
     matches: &'a mut Matches,
+    claims: Vec<Claim>,
     /// Whether the server's own writes have been seen to keep the ids of prompts, and of replies.
     keeps_ids: [bool; 2],
-    server_writes: bool,
     /// A page of older rows ends before our line. Only a reply to a prompt in it has a place there.
     is_older: bool,
 }
@@ -60,7 +64,7 @@ pub fn match_by_place(
     matches: &mut Matches,
 ) {
     let has_kept_some = matches.row_of.iter().any(Option::is_some);
-    let mut keeps_ids = [false; 2];
+    let (mut keeps_ids, mut has_lasting_ids) = ([false; 2], [false; 2]);
     for (message, row) in tree.iter().zip(&matches.row_of) {
         let Header { custody, origin, server_id, .. } = &message.header;
         let was_sent_back = custody.written || (custody.offered && message.is_reply());
@@ -68,18 +72,31 @@ pub fn match_by_place(
         let row_id = row.map(|row| rows[row].content.id.as_str()).or(earlier_id);
         keeps_ids[usize::from(message.is_reply())] |=
             row_id == Some(message.id()) && *origin != Origin::Store && !was_sent_back;
+        has_lasting_ids[usize::from(message.is_reply())] |= row.is_some() && message.is_confirmed();
     }
-    let (server_writes, is_older) = (facts.replies.server_writes(), window.number.is_none());
-    let mut placing = Placing { tree, rows, matches, keeps_ids, server_writes, is_older };
+    let (claims, is_older) = (Vec::new(), window.number.is_none());
+    let mut placing = Placing { tree, rows, facts, matches, claims, keeps_ids, is_older };
+    // A store that replaces ids replaces all those of a role, and saves no old version anew.
+    let may_change_id = |message: &Message| {
+        let header = &message.header;
+        let Some(row_id) = &header.server_id else { return true };
+        let has_our_id = header.origin != Origin::Store && row_id == message.id();
+        let is_lasting = message.is_confirmed() && has_lasting_ids[usize::from(message.is_reply())];
+        !((has_our_id && has_kept_some) || is_lasting || header.is_aside())
+    };
+    let is_back = |it: &Message| it.header.custody.guarded && !it.is_confirmed();
     if !is_older {
-        placing.follow_known_rows(window.has_older, has_kept_some);
+        placing.follow_known_rows(window.has_older, &|it| may_change_id(it) && !is_back(it));
+        placing.find_rows(false);
     }
-    for (evidence, with_given_up) in PASSES {
-        placing.find_new_rows(evidence, with_given_up);
+    placing.find_rows(true);
+    // A version that has come back may have the words of the one that the store has in its place.
+    if !is_older {
+        placing.follow_known_rows(window.has_older, &may_change_id);
     }
 }
 
-/// Whether the store has been seen to hold it.
+/// Whether the store has been seen to hold it, in a row that may be there still.
 fn was_stored(message: &Message) -> bool {
     let header = &message.header;
     // A version that the user goes back to is guarded, whether or not its row was ever seen.
@@ -90,71 +107,105 @@ fn was_stored(message: &Message) -> bool {
         || header.origin == Origin::Store
 }
 
-/// A store that replaces our ids replaces them all, and saves no old version anew.
-fn may_change_id(message: &Message, has_kept_some: bool) -> bool {
-    let header = &message.header;
-    let Some(row_id) = &header.server_id else { return true };
-    let has_our_id = header.origin != Origin::Store && row_id == message.id();
-    !((has_our_id && has_kept_some) || header.is_aside())
-}
-
 fn is_given_up(message: &Message) -> bool {
     message.effort.was_absent || message.stage() == Stage::Resting || !message.is_on_line()
 }
 
+/// Adds lesser things that speak against a claim, each of which outweighs all that follow it.
+fn doubt(weightiest: u8, lesser: &[bool]) -> u8 {
+    lesser.iter().fold(weightiest, |doubt, it| doubt * 2 + u8::from(*it))
+}
+
+fn answers(reply: &Message, prompt: &Message) -> bool {
+    reply.is_reply() && reply.header.parent.as_deref() == Some(prompt.id())
+}
+
 impl Placing<'_> {
     /// Some stores give a row no id, or a new one each time that they save the thread.
-    fn follow_known_rows(&mut self, has_older: bool, has_kept_some: bool) {
+    fn follow_known_rows(&mut self, has_older: bool, may_change_id: &dyn Fn(&Message) -> bool) {
         let mut next = (!has_older).then_some(0);
         for (index, message) in self.tree.iter().enumerate() {
             if let Some(row) = next.filter(|_| self.matches.row_of[index].is_none())
                 && self.matches.message_of.get(row) == Some(&None)
                 && was_stored(message)
-                && may_change_id(message, has_kept_some)
+                && may_change_id(message)
                 && message.stage() != Stage::Released
                 && self.rows[row].is_still(message)
             {
-                self.matches.claim(index, row);
+                self.matches.claim(index, row, Evidence::Place);
             }
             next = self.matches.row_of[index].map(|row| row + 1).or(next);
         }
     }
 
-    fn find_new_rows(&mut self, evidence: Evidence, with_given_up: bool) {
-        let (mut start, mut after_prompt) = (0, 0);
+    fn find_rows(&mut self, of_replies: bool) {
+        let mut start = 0;
         for (index, message) in self.tree.iter().enumerate() {
-            let is_named = !message.is_reply() || message.header.server_id.is_some();
-            let is_sought = self.matches.row_of[index].is_none()
-                && !(is_named
-                    && self.keeps_ids[usize::from(message.is_reply())]
-                    && self.repeated_prompt(message).is_none())
-                && !was_stored(message)
-                && (message.stage() != Stage::Released || message.header.trace.is_some())
-                && (with_given_up || !is_given_up(message));
-            let row = match message.is_reply() {
-                _ if !is_sought => None,
-                true => self.find_reply(message, start, evidence),
-                false if self.is_older => None,
-                false => self.find_prompt(index, after_prompt, evidence),
+            // A reply may be saved after the next prompt, and a new prompt may overtake another.
+            let is_landmark = match message.is_reply() {
+                true => of_replies && message.is_confirmed(),
+                false => of_replies || message.is_confirmed(),
             };
-            row.inspect(|row| self.matches.claim(index, *row));
-            // A reply may be saved after the next prompt, so it is no guide to where that is.
-            let is_landmark = !message.is_reply() || message.is_confirmed();
-            start = self.matches.row_of[index].filter(|_| is_landmark).map_or(start, |row| row + 1);
-            // Nor is a prompt that is not yet confirmed, as the next may have overtaken it.
-            after_prompt = self.matches.row_of[index]
-                .filter(|_| !message.is_reply() && message.is_confirmed())
-                .map_or(after_prompt, |row| row + 1);
+            match self.matches.row_of[index] {
+                Some(row) if is_landmark && !message.header.custody.is_moved => start = row + 1,
+                None if message.is_reply() == of_replies && self.is_sought(message) => {
+                    _ = match of_replies {
+                        true => self.claim_for_reply(index, start),
+                        false => self.claim_for_prompt(index, start),
+                    }
+                }
+                _ => {}
+            }
+        }
+        let claims = std::mem::take(&mut self.claims);
+        for doubt in 0..DOUBTS {
+            for &Claim { message, row, first, .. } in claims.iter().filter(|it| it.doubt == doubt) {
+                let Matches { row_of, message_of, .. } = &self.matches;
+                let is_passed = |it: usize| {
+                    message_of[it].is_none() && self.rows[it].content.role == Role::User
+                };
+                if row_of[message].or(message_of[row]).is_none() && !(first..row).any(is_passed) {
+                    self.matches.claim(message, row, Evidence::Place);
+                }
+            }
         }
     }
 
-    fn find_prompt(&self, index: usize, start: usize, evidence: Evidence) -> Option<usize> {
-        let Self { tree, rows, matches, .. } = self;
+    /// Whether it may have a row under an id that we do not know.
+    fn is_sought(&self, message: &Message) -> bool {
+        let Header { server_id, trace, custody, .. } = &message.header;
+        let is_named = !message.is_reply() || server_id.is_some();
+        let has_its_id = is_named
+            && self.keeps_ids[usize::from(message.is_reply())]
+            && self.repeated_prompt(message).is_none();
+        let is_saved_anew = message.effort.was_absent && custody.written && !message.is_confirmed();
+        (!was_stored(message) || is_saved_anew)
+            && (message.stage() != Stage::Released || trace.is_some())
+            && !has_its_id
+            && self.may_be_stored(message)
+    }
+
+    /// Where only the client saves, a message of ours has no row until a save of ours has made one.
+    fn may_be_stored(&self, message: &Message) -> bool {
+        let Custody { written, failures, insert, .. } = message.header.custody;
+        let has_failed = failures > 0 && insert == Insert::Allowed;
+        // Another device may save a reply that it has watched, unless that has no name.
+        let is_ours_alone = message.header.origin == Origin::Own
+            && !message.body.is_blank()
+            && !(message.is_reply() && message.header.server_id.is_some());
+        self.facts.keeping(message.body.role).server_writes()
+            || !is_ours_alone
+            || (written && !has_failed)
+    }
+
+    fn claim_for_prompt(&mut self, index: usize, start: usize) -> Option<()> {
+        let Self { tree, rows, .. } = *self;
         let prompt = &tree[index];
         let is_prompt_row = |row: &usize| rows[*row].content.role == prompt.body.role;
-        let custody = Some(&prompt.header.custody).filter(|custody| custody.offered)?;
+        let Header { custody, is_refused, unsent, trace, .. } = &prompt.header;
         // With no sign that it arrived, and none of what was there before, any row may be an old one.
-        if prompt.header.is_refused || (custody.blind && prompt.header.unsent.is_some()) {
+        let is_unfounded = custody.blind && unsent.is_some() && !custody.written;
+        if !custody.offered || *is_refused || is_unfounded {
             return None;
         }
         // With no earlier read to go by, an old prompt with the same words must not pass for ours.
@@ -164,25 +215,36 @@ impl Placing<'_> {
         });
         let newest = (0..rows.len()).rev().filter(is_prompt_row).take(sent.count());
         let start = if custody.blind { start.max(newest.last()?) } else { start };
-        if let Some(trace) = prompt.header.trace {
-            // A match is deleted, so only the very next prompt will do.
-            let next = matches.unclaimed(start).find(is_prompt_row);
-            return next.filter(|row| trace_of(&rows[*row].content.squeezed()) == trace);
-        }
+        let reply = (index..tree.len()).find(|it| answers(&tree[*it], prompt));
+        let reply_row = reply.and_then(|reply| self.matches.row_of[reply]);
         let text = prompt.body.squeezed();
-        if evidence == Evidence::Altered {
-            let is_altered = |row: &usize| {
-                let theirs = rows[*row].content.squeezed();
-                (!text.is_empty() && theirs.ends_with(&text))
-                    || is_marked_cut(&text, &theirs)
-                    || rows[*row].is_rewrite_of(&prompt.body)
+        for row in (start..rows.len()).filter(is_prompt_row) {
+            if self.matches.message_of[row].is_some() {
+                continue;
+            }
+            let theirs = rows[row].content.squeezed();
+            let is_same = trace.is_none() && theirs == text;
+            let is_alike = || match trace {
+                Some(trace) => trace_of(&theirs) == *trace,
+                None => {
+                    (!text.is_empty() && theirs.ends_with(&text))
+                        || is_cut(&text, &theirs)
+                        || rows[row].is_rewrite_of(&prompt.body)
+                }
             };
-            return matches.unclaimed(start).find(is_prompt_row).filter(is_altered);
+            if is_same || is_alike() {
+                let is_beside_reply = reply_row == Some(row + 1);
+                // A prompt with no reply may only have gone along with a later one.
+                let is_astray = reply.is_none() || reply_row.is_some_and(|it| it < row);
+                let is_altered = !is_same && trace.is_none();
+                let doubt =
+                    doubt(is_altered.into(), &[!is_beside_reply, is_given_up(prompt), is_astray]);
+                // Only the very next prompt will do for a row that has other words, or is to be deleted.
+                let first = if is_same || is_beside_reply { row } else { start };
+                self.claims.push(Claim { doubt, message: index, row, first });
+            }
         }
-        matches
-            .unclaimed(start)
-            .filter(is_prompt_row)
-            .find(|row| rows[*row].content.squeezed() == text)
+        Some(())
     }
 
     /// The row that a server which cannot regenerate has added for this reply's prompt.
@@ -198,75 +260,85 @@ impl Placing<'_> {
         (matches.row_of[prompt]? + 1..rows.len()).rfind(is_copy)
     }
 
-    fn find_reply(&self, reply: &Message, start: usize, evidence: Evidence) -> Option<usize> {
-        let Self { tree, rows, matches, .. } = self;
+    fn claim_for_reply(&mut self, index: usize, start: usize) -> Option<()> {
+        let Self { tree, rows, .. } = *self;
+        let reply = &tree[index];
         let (header, text) = (&reply.header, reply.body.squeezed());
         let has_begun = header.origin != Origin::Own || header.is_requested;
         let is_blank = text.is_empty() && header.trace.is_none();
         // An old version would be deleted for a row that only another device can have written.
-        let is_rash = is_blank && !header.replaces.is_empty() && !self.server_writes;
+        let is_rash =
+            is_blank && !header.replaces.is_empty() && !self.facts.replies.server_writes();
         // Its successor has been trimmed, and the row in its place is likely that one's.
         let is_orphan = matches!(&header.place, Place::Aside(id) if tree.find(id).is_none());
-        if !has_begun || is_rash || is_orphan || is_blank != (evidence == Evidence::Unverified) {
+        if !has_begun || is_rash || is_orphan {
             return None;
         }
         let prompt = header.parent.as_ref().and_then(|id| tree.index_of(id));
-        let start = match self.repeated_prompt(reply).or(prompt.and_then(|it| matches.row_of[it])) {
+        let prompt_row = prompt.and_then(|it| self.matches.row_of[it]);
+        let is_blind = prompt.is_some_and(|it| tree[it].header.custody.blind);
+        let start = match self.repeated_prompt(reply).or(prompt_row) {
             Some(prompt_row) => prompt_row + 1,
-            None if self.is_older => return None,
-            None if is_blank || prompt.is_some_and(|it| tree[it].header.custody.blind) => {
-                return None;
-            }
+            None if self.is_older || is_blank || is_blind => return None,
             None => start,
         };
-        // The row after a later prompt is that prompt's reply, unless we have that with other words.
-        let is_ours = |row: usize| {
-            matches.message_of[row].is_some_and(|later| {
-                let id = Some(tree[later].id());
-                let answers = |it: &Message| {
-                    it.is_reply() && it.header.parent.as_deref() == id && !it.body.is_blank()
-                };
-                tree[later].header.origin == Origin::Own && tree[later..].iter().any(answers)
-            })
-        };
-        let may_be_late = matches!(evidence, Evidence::Late | Evidence::Holed);
-        // A store that keeps old versions has a regeneration's row after all that it replaces.
-        let is_replaced = |row: usize| {
-            let message = matches.message_of[row].filter(|_| !is_blank);
-            message.is_some_and(|it| header.replaces.iter().any(|id| id == tree[it].id()))
-        };
-        let ends_turn = |row: &usize| {
-            let is_passed = (may_be_late && is_ours(*row)) || is_replaced(*row);
-            rows[*row].content.role == Role::User && !is_passed
-        };
-        let end = prompt.and((start..rows.len()).find(ends_turn)).unwrap_or(rows.len());
-        let find = |agrees: &dyn Fn(&Row) -> bool| {
-            matches.unclaimed(start).take_while(|row| *row < end).find(|row| {
-                let row = &rows[*row];
-                let is_other_turn = row.marks.turn_key.is_some() && header.turn_key.is_some();
-                row.content.role == Role::Assistant && !is_other_turn && agrees(row)
-            })
-        };
-        if let Some(trace) = header.trace {
-            return find(&|row| begins_with(&row.content.squeezed(), trace) == Some(true));
+        let (is_given_up, first_claim, mut is_late) =
+            (is_given_up(reply), self.claims.len(), false);
+        for (place, row) in rows.iter().enumerate().skip(start) {
+            let owner = self.matches.message_of[place];
+            if row.content.role == Role::User && prompt.is_some() {
+                let later = owner.filter(|_| !is_blank)?;
+                // A store that keeps old versions has a regeneration's row after all that it replaces.
+                if !header.replaces.iter().any(|id| id == tree[later].id()) {
+                    // A row after a later prompt is that prompt's reply, unless we have the reply.
+                    let has_reply = |it: &Message| answers(it, &tree[later]) && !it.body.is_blank();
+                    let is_own = tree[later].header.origin == Origin::Own;
+                    is_late = (is_own && tree[later..].iter().any(has_reply)).then_some(true)?;
+                }
+            }
+            let is_other_turn = row.marks.turn_key.is_some() && header.turn_key.is_some();
+            if row.content.role == Role::Assistant
+                && owner.is_none()
+                && !is_other_turn
+                && let Some(likeness) = likeness(reply, &text, row, prompt.is_some())
+                && (!is_late || likeness <= Likeness::Holds || likeness == Likeness::Holed)
+            {
+                // A turn that was lost must not take the row of its repetition.
+                let class = doubt(0, &[likeness > Likeness::Begins, is_late && is_given_up]);
+                let doubt = doubt(class * 8 + likeness as u8, &[is_given_up, is_late]);
+                // Of two such rows, a reply that has just come is the newer.
+                let is_newest = !(is_given_up || is_late || is_blank);
+                let slot = if is_newest { first_claim } else { self.claims.len() };
+                self.claims.insert(slot, Claim { doubt, message: index, row: place, first: place });
+            }
         }
-        let begins = |row: &Row| row.is_partial() || text.starts_with(&row.content.squeezed());
-        if evidence == Evidence::Holed {
-            let may_have_holes = header.turn_key.is_some() && header.outcome != Outcome::Complete;
-            return find(&|row| may_have_holes && is_within(&text, &row.content.squeezed()));
-        }
-        if evidence == Evidence::Altered {
-            let is_cut = |row: &Row| {
-                let theirs = row.content.squeezed();
-                prompt.is_some()
-                    && header.outcome == Outcome::Complete
-                    && (is_marked_cut(&text, &theirs) || NON_TEXTS.contains(&theirs.as_str()))
-            };
-            return find(&|row| row.is_rewrite_of(&reply.body) || is_cut(row));
-        }
-        find(&|row| row.covers(&reply.body) || row.is_last_step_of(&reply.body))
-            .or_else(|| find(&begins).filter(|_| evidence != Evidence::Late))
+        Some(())
     }
+}
+
+/// `text` is the reply's, squeezed. `None` if the row says something else.
+fn likeness(reply: &Message, text: &str, row: &Row, has_prompt: bool) -> Option<Likeness> {
+    let (header, theirs) = (&reply.header, row.content.squeezed());
+    let is_complete = header.outcome == Outcome::Complete;
+    Some(match header.trace {
+        Some(trace) => begins_with(&theirs, trace)?.then_some(Likeness::Holds)?,
+        None if text.is_empty() => Likeness::Unknown,
+        None if text == theirs => Likeness::Same,
+        None if row.covers(&reply.body) || row.is_last_step_of(&reply.body) => Likeness::Holds,
+        None if row.is_partial() || text.starts_with(&theirs) => Likeness::Begins,
+        None if header.turn_key.is_some() && !is_complete && is_within(text, &theirs) => {
+            Likeness::Holed
+        }
+        None => {
+            let is_mangled = is_complete && NON_TEXTS.contains(&theirs.as_str());
+            let is_damaged = is_cut(text, &theirs) || (has_prompt && is_mangled);
+            (is_damaged || row.is_rewrite_of(&reply.body)).then_some(Likeness::Altered)?
+        }
+    })
+}
+
+fn is_cut(ours: &str, theirs: &str) -> bool {
+    is_marked_cut(ours, theirs) || has_first_letters(ours, theirs)
 }
 
 impl Row {

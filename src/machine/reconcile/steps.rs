@@ -110,6 +110,11 @@ impl<'a> Known<'a> {
         if !is_plain_reply(group) || !is_plain_reply(next) || keys.is_some_and(|(a, b)| a != b) {
             return false;
         }
+        // This read has left out a step that is known to come next.
+        let lacks_step = |it: &Message| it.header.steps.iter().any(|id| !group.ids.contains(id));
+        if self.message(group).is_some_and(lacks_step) {
+            return false;
+        }
         // A turn that broke off in this step has no next one. Some stores mark all its rows.
         let has_ended = ![Outcome::Complete, next.outcome()].contains(&group.outcome());
         let call = last_part(&group.content.parts).filter(|call| {

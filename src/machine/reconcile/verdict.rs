@@ -1,5 +1,6 @@
 //! Whether a row holds a message, and what the message takes from it.
 
+use super::matching::Evidence;
 use crate::content::{Part, UiMessage, has_same_letters, is_marked_cut, is_within};
 use crate::machine::custody::{Custody, Shortfall};
 use crate::machine::message::{Message, Origin};
@@ -133,7 +134,7 @@ impl Message {
     }
 
     /// Takes what the row says. True if that is a rewrite, beside which our text is kept.
-    pub(super) fn adopt(&mut self, row: &Row) -> bool {
+    pub(super) fn adopt(&mut self, row: &Row, by: Evidence) -> bool {
         let (ours, theirs) = self.body.texts_beside(&row.content);
         let is_streamed = self.header.origin != Origin::Store;
         let is_accepted = self.header.custody.is_accepted;
@@ -146,8 +147,12 @@ impl Message {
             && is_within(&ours, &theirs)
             && !has_same_letters(&ours, &theirs);
         let has_grown = self.is_reply() && (has_holes || row.covers(&self.body));
+        self.header.custody.is_matched_by_place = by == Evidence::Place;
+        // An edit to a row that is only taken to be ours may be an edit to another message.
+        let is_unproven = by == Evidence::Place && is_streamed && !is_accepted;
+        let keeps_ours = is_first || (is_unproven && self.header.received.is_none());
         let is_rewritten =
-            is_first && theirs != ours && !ours.is_empty() && !is_abridged && !has_grown;
+            keeps_ours && theirs != ours && !ours.is_empty() && !is_abridged && !has_grown;
         if is_rewritten {
             self.header.received = Some(self.body.text());
         } else if is_first && theirs.len() > ours.len() && row.outcome() == Outcome::Complete {

@@ -10,7 +10,7 @@ use super::Outcome;
 use crate::content::{
     Json, Object, Part, Places, Role, UiMessage, is_rewrite, split_around, squeeze,
 };
-pub use direction::is_newest_first;
+pub use direction::{is_newest_first, reverses_what_was_seen};
 pub use page::Page;
 
 const MARKS_KEY: &str = "replykeep";
@@ -19,7 +19,7 @@ const MARKS_KEY: &str = "replykeep";
 const LONGEST_QUOTE: usize = 60;
 
 /// Above this, a JavaScript number no longer holds every whole number.
-const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;
+const MAX_SAFE_INTEGER: &str = "9007199254740991";
 
 /// What a row says about itself, under `metadata.replykeep`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -96,7 +96,7 @@ impl Row {
         let number =
             fields.get("id").map(Json::text).filter(|id| id.bytes().all(|it| it.is_ascii_digit()));
         let has_rounded_id =
-            number.is_some_and(|id| !id.parse().is_ok_and(|id: u64| id <= MAX_SAFE_INTEGER));
+            number.is_some_and(|id| (id.len(), id) > (MAX_SAFE_INTEGER.len(), MAX_SAFE_INTEGER));
         let mut content = UiMessage::try_from(fields)?;
         let marks = Marks::detach(&mut content)?;
         Ok(Self { marks, has_rounded_id, ..Self::plain(content) })
@@ -244,21 +244,21 @@ fn fold(mut group: Vec<Row>) -> Option<Row> {
     let digest_of = |row: &Row| row.marks.segment.as_ref()?.digest;
     let digest = digest_of(group.last()?);
     group.retain(|row| digest_of(row).zip(digest).is_none_or(|(one, other)| one == other));
-    let mut pieces: Vec<(usize, String)> = Vec::new();
-    let mut first = 0;
+    let (mut stored, mut texts, mut first) = (Vec::new(), Vec::<String>::new(), 0);
     for (place, row) in group.iter().enumerate() {
         let index = row.marks.segment.as_ref()?.index;
-        if let Err(slot) = pieces.binary_search_by_key(&index, |(index, _)| *index) {
-            pieces.insert(slot, (index, row.content.text()));
+        if let Err(slot) = stored.binary_search(&index) {
+            stored.insert(slot, index);
+            texts.insert(slot, row.content.text());
             first = if slot == 0 { place } else { first };
         }
     }
-    let (stored, texts): (Vec<usize>, Vec<String>) = pieces.into_iter().unzip();
     let mut row = group.swap_remove(first);
     let SegmentMark { of, total, .. } = row.marks.segment.take()?;
     row.content.id = of;
     row.content.parts.retain(|part| !part.is_text());
-    row.content.parts.push(Part::plain_text(texts.join("\n\n")));
+    let text = texts.into_iter().reduce(|text, next| text + "\n\n" + &next);
+    row.content.parts.push(Part::plain_text(text?));
     let is_whole = stored.iter().filter(|index| **index < total).count() == total;
     Some(Row { ids, stored_segments: (!is_whole).then_some(stored), ..row })
 }

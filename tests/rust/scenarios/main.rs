@@ -61,5 +61,6 @@ mod tails;
 mod threads;
 mod tools;
 mod transfer;
+mod turn_rows;
 mod waking;
 mod world;

@@ -174,7 +174,8 @@ fn a_turn_that_was_lost_does_not_take_the_rows_of_its_repetition() {
 
 #[test]
 fn a_row_after_the_next_prompt_is_not_taken_for_the_start_of_an_earlier_reply() {
-    let mut world = answered("One two");
+    let mut world = World::with(unnamed(), |it, _| it.facts.history = History::Last);
+    world.send_and_get(&[delta("One two"), finish()]);
     world.send_and_get(&[delta("Other"), finish()]);
     world.store(&[row("1", "user", "Hi"), row("2", "user", "Hi"), row("3", "assistant", "One")]);
     world.settle();

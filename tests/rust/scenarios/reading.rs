@@ -183,13 +183,16 @@ fn rows_as_stores_really_give_them_are_understood() {
 #[test]
 fn a_reply_that_is_saved_after_the_next_prompt_is_still_recognised() {
     for set_up in [http, pushing] {
-        let mut world = World::with(set_up(SavedBy::Server), |_, server| {
+        let mut world = World::with(set_up(SavedBy::Server), |config, server| {
+            config.facts.history = History::Last;
             (server.shares_ids, server.save_delay_ms) = (false, 300);
         });
         world.send("One");
         world.send("Two");
         world.settle();
-        world.assert_stored(&["One", "Two", &reply(1), &reply(2)]);
+        assert_eq!(world.server.texts(), ["One", "Two", &reply(1), &reply(2)]);
+        assert_eq!(world.screen().texts(), ["One", &reply(1), "Two", &reply(2)]);
+        assert!(world.screen().is_all(Confirmed));
     }
 }
 

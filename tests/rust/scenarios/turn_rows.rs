@@ -1,0 +1,234 @@
+//! A turn stays whole and in order, whatever the order, the ids and the number of its rows.
+
+use replykeep::machine::SaveState::*;
+use replykeep::machine::*;
+use serde_json::{Value, json};
+
+use crate::world::*;
+
+/// Stores only what the test does, and is sent only the last prompt.
+fn scripted(page_size: u32) -> World {
+    World::with(unnamed(), |config, _| {
+        (config.facts.history, config.settings.page_size) = (History::Last, page_size);
+    })
+}
+
+/// Sends a prompt that gets a reply with this id and text. Returns the rows of the two.
+fn turn(world: &mut World, prompt: &str, reply: &str) -> [Value; 2] {
+    let events = [start(reply), delta(reply), finish()];
+    world.server.fail(Route::Start, Fault::Stream(sse(&events)), 1);
+    world.send(prompt);
+    world.wait(200);
+    let bubble = world.screen().bubbles.iter().rfind(|it| it.text() == prompt).unwrap();
+    [row(&bubble.id(), "user", prompt), row(reply, "assistant", reply)]
+}
+
+fn first_step(id: &str, text: &str) -> Value {
+    let mut row = row(id, "assistant", text);
+    let call = json!({
+        "type": "tool-x", "toolCallId": id, "state": "output-available", "input": {}, "output": 1,
+    });
+    row["parts"].as_array_mut().unwrap().push(call);
+    row
+}
+
+fn read_again(world: &mut World) {
+    world.refetch();
+    world.settle();
+}
+
+#[test]
+fn a_prompt_that_is_stored_after_later_turns_stays_before_its_reply() {
+    let mut world = scripted(100);
+    let [late, one] = turn(&mut world, "A", "One");
+    let [prompt, two] = turn(&mut world, "B", "Two");
+    world.store(&[one, prompt, two, late]);
+    world.settle();
+    assert_eq!(world.screen().texts(), ["A", "One", "B", "Two"]);
+    assert!(world.screen().is_all(Confirmed));
+    world.assert_survives_reload();
+}
+
+#[test]
+fn a_window_that_begins_at_a_late_row_says_nothing_of_the_turns_shown_after_it() {
+    let mut world = scripted(100);
+    let [late, one] = turn(&mut world, "A", "One");
+    let [prompt, two] = turn(&mut world, "B", "Two");
+    world.store(&[one, prompt, two, late.clone()]);
+    world.settle();
+    let [prompt, three] = turn(&mut world, "C", "Three");
+    world.server.fail(Route::Read, Fault::Lie(json!([late, prompt, three])), usize::MAX);
+    world.server.ever_stored.extend(["C".into(), "Three".into()]);
+    world.reload();
+    world.settle();
+    assert_eq!(world.screen().texts(), ["A", "One", "B", "Two", "C", "Three"]);
+    assert!(world.screen().is_all(Confirmed));
+}
+
+#[test]
+fn a_prompt_that_is_stored_late_does_not_turn_the_page_round() {
+    let mut world = scripted(100);
+    world.send_and_get(&[finish()]);
+    let late = row(&world.screen().bubbles[0].id(), "user", "Hi");
+    let [prompt, _] = turn(&mut world, "B", "Two");
+    world.store(&[prompt, row("x", "assistant", "First"), row("y", "assistant", "Second")]);
+    world.settle();
+    world.store(&[late]);
+    read_again(&mut world);
+    assert_eq!(world.screen().texts(), ["B", "Two", "First", "Second", "Hi"]);
+}
+
+#[test]
+fn a_repeated_reply_does_not_turn_the_page_round() {
+    let mut world = scripted(2);
+    for (prompt, streamed, id) in [("A", "OK", "x"), ("B", "O", "y")] {
+        world.server.fail(Route::Start, Fault::Stream(sse(&[delta(streamed), finish()])), 1);
+        world.send(prompt);
+        world.store(&[row(&world.screen().last().id(), "user", prompt)]);
+        world.wait(1_000);
+        world.store(&[row(id, "assistant", "OK")]);
+        world.settle();
+    }
+    world.assert_stored(&["A", "OK", "B", "OK"]);
+}
+
+#[test]
+fn older_pages_end_where_before_is_ignored_and_the_first_row_is_not_shown() {
+    let mut world = scripted(2);
+    let [_, one] = turn(&mut world, "A", "One");
+    world.store(&[one]);
+    world.settle();
+    let events = [start("Two"), delta("Two"), finish()];
+    world.server.fail(Route::Start, Fault::Stream(sse(&events)), 1);
+    world.regenerate(None);
+    world.store(&[row("Two", "assistant", "Two")]);
+    world.server.fail(Route::Read, Fault::Lie(json!(world.server.rows())), usize::MAX);
+    world.settle();
+    world.reload();
+    world.settle();
+    world.command(&json!("loadOlder"));
+    world.settle();
+    assert!(!world.screen().state.as_ref().unwrap().has_older);
+}
+
+#[test]
+fn a_page_that_begins_among_the_steps_of_a_reply_does_not_show_them_as_all_of_it() {
+    let turn = |n: &str| {
+        let last = row(&format!("b{n}"), "assistant", "Found");
+        [row(&format!("q{n}"), "user", "Hi"), first_step(&format!("a{n}"), "Looking"), last]
+    };
+    let mut world = World::with(unnamed(), |config, _| config.settings.page_size = 4);
+    world.server.ever_stored.insert("LookingFound".into());
+    world.store(&[turn("0"), turn("1")].concat());
+    world.settle();
+    assert_eq!(world.screen().texts(), ["Hi", "LookingFound"]);
+    world.command(&json!("loadOlder"));
+    world.settle();
+    assert_eq!(world.screen().texts(), ["Hi", "LookingFound", "Hi", "LookingFound"]);
+}
+
+#[test]
+fn a_read_that_lacks_a_last_step_does_not_join_two_replies() {
+    let mut world = World::new(unnamed());
+    world.server.ever_stored.insert("LookingFound".into());
+    let steps = [first_step("a", "Looking"), row("b", "assistant", "Found")];
+    world.store(&[row("q", "user", "Hi")]);
+    world.store(&steps);
+    world.store(&[row("c", "assistant", "Reminder")]);
+    world.settle();
+    let mut rows = world.server.rows();
+    rows.remove(2);
+    world.server.fail(Route::Read, Fault::Lie(json!(rows)), 1);
+    read_again(&mut world);
+    assert_eq!(world.screen().texts(), ["Hi", "LookingFound", "Reminder"]);
+}
+
+#[test]
+fn a_reply_with_steps_is_not_saved_over_rows_that_a_cache_hides() {
+    let mut world = World::with(http(SavedBy::Both), |_, server| server.saves_replies = false);
+    world.settle();
+    world.server.ever_stored.insert("LookingFound".into());
+    world.server.fail(Route::Read, Fault::Lie(json!([])), usize::MAX);
+    let events =
+        [vec![start("a")], step("Looking"), call("a"), result("a"), step("Found"), vec![finish()]];
+    world.send_and_get(&events.concat());
+    world.store(&[row(&world.screen().bubbles[0].id(), "user", "Hi")]);
+    world.store(&[first_step("a", "Looking"), row("b", "assistant", "Found")]);
+    world.server.faults.clear();
+    world.server.fail(Route::Read, Fault::Lie(json!(world.server.rows()[..1])), usize::MAX);
+    world.wait(60_000);
+    world.server.faults.clear();
+    world.settle();
+    assert_eq!(world.server.texts(), ["Hi", "Looking", "Found"]);
+    assert!(world.screen().is_all(Confirmed));
+}
+
+#[test]
+fn a_queued_prompt_waits_for_the_id_that_the_store_gives_the_reply_before_it() {
+    let mut world = World::with(http(SavedBy::Server), |_, server| {
+        (server.shares_ids, server.save_delay_ms) = (false, 300);
+    });
+    world.send("One");
+    world.send("Two");
+    world.settle();
+    let stored = world.server.rows().into_iter().find(|it| it["role"] == "assistant").unwrap();
+    let id = stored["id"].to_string();
+    assert_eq!(world.server.generations[1].messages[1]["id"], id.trim_matches('"'));
+}
+
+#[test]
+fn a_queued_prompt_goes_once_that_reply_is_known_to_be_absent() {
+    let mut world = World::with(http(SavedBy::Server), |_, server| {
+        (server.shares_ids, server.saves_replies) = (false, false);
+    });
+    world.send("One");
+    world.send("Two");
+    world.wait(2 * world.config.settings.absent_span_ms);
+    assert_eq!(world.screen().texts(), ["One", &reply(1), "Two", &reply(2)]);
+}
+
+#[test]
+fn an_edit_to_a_row_that_was_matched_by_place_leaves_our_text_on_the_device() {
+    let mut world = scripted(100);
+    world.send_and_get(&[delta("Ours"), finish()]);
+    world.store(&[row("1", "user", "Hi"), row("2", "assistant", "Ours")]);
+    world.settle();
+    world.reload();
+    world.edit_store(THREAD, |rows| rows[1] = row("2", "assistant", "Something else"));
+    world.settle();
+    world.assert_stored(&["Hi", "Something else"]);
+    assert_eq!(world.header(&world.screen().last().id())["received"], "Ours");
+}
+
+#[test]
+fn another_devices_regeneration_with_the_same_words_is_a_new_message() {
+    let mut world = World::new(http(SavedBy::Server));
+    world.seed_turns(2);
+    world.settle();
+    world.expect_removal();
+    world.edit_store(THREAD, |rows| rows[1]["id"] = json!("other"));
+    read_again(&mut world);
+    assert_eq!(world.screen().bubbles[1].id(), "other");
+    assert_eq!(world.screen().missing, ["Answer 0"]);
+}
+
+#[test]
+fn a_prompt_whose_save_was_refused_is_not_confirmed_by_anothers_with_its_words() {
+    let mut world = World::new(append_only());
+    world.settle();
+    world.store(&[row("other", "user", "Hi")]);
+    world.server.fail(Route::SavePrompt, Fault::Refuse(Code::Transient), 1);
+    world.server.fail(Route::Read, Fault::Stale(HOUR_MS), 1);
+    world.send_and_settle();
+    world.assert_stored(&["Hi", "Hi", &reply(1)]);
+}
+
+#[test]
+fn a_row_that_is_cut_short_and_marked_is_not_shown_beside_its_reply() {
+    let mut world = scripted(100);
+    world.send_and_get(&[delta("Salt & pepper to taste"), finish()]);
+    world.store(&[row("1", "user", "Hi"), row("2", "assistant", "Salt &amp; pepper…")]);
+    world.settle();
+    assert_eq!(world.screen().texts(), ["Hi", "Salt & pepper to taste"]);
+    assert_eq!(world.states(), [Confirmed, Unsaved]);
+}

@@ -20,5 +20,5 @@ pub use message::{Role, UiMessage};
 pub use object::Object;
 pub use part::Part;
 pub use places::Places;
-pub use rewrite::{has_first_letters, has_same_letters, is_marked_cut, is_rewrite};
+pub use rewrite::{has_first_letters, has_same_letters, is_marked_cut, is_rewrite, unescaped};
 pub use text::{contains, is_within, split_around, split_at_mark, squeeze, squeezed_len};

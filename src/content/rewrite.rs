@@ -126,8 +126,8 @@ fn is_letter_or_digit(value: char) -> bool {
     value.is_ascii_alphanumeric() || !is_sign
 }
 
-/// A text with each HTML entity left out or, if it is a number, read.
-fn unescaped(mut text: &str) -> String {
+/// A text with each HTML entity read, or left out if escaping does not write it.
+pub fn unescaped(mut text: &str) -> String {
     let mut plain = String::new();
     while let Some((before, rest)) = split_at_mark(text, b'&') {
         plain.push_str(before);
@@ -136,7 +136,7 @@ fn unescaped(mut text: &str) -> String {
         if end == Some(b';')
             && let Some((name, rest)) = split_at_mark(rest, b';')
         {
-            if let Some(letter) = numbered(name) {
+            if let Some(letter) = character_of(name) {
                 plain.push(letter);
             }
             text = rest;
@@ -145,9 +145,15 @@ fn unescaped(mut text: &str) -> String {
     plain + text
 }
 
-/// The character of an entity such as `#233` or `#xe9`.
-fn numbered(entity: &str) -> Option<char> {
-    let number = entity.strip_prefix('#')?;
+/// The character of an entity such as `amp`, `#233` or `#xe9`.
+fn character_of(entity: &str) -> Option<char> {
+    let number = match entity {
+        "amp" => return Some('&'),
+        "lt" => return Some('<'),
+        "gt" => return Some('>'),
+        "quot" => return Some('"'),
+        _ => entity.strip_prefix('#')?,
+    };
     let (digits, radix) = number.strip_prefix(['x', 'X']).map_or((number, 10), |hex| (hex, 16));
     char::from_u32(u32::from_str_radix(digits, radix).ok()?)
 }

@@ -6,7 +6,7 @@
 
 use super::Window;
 use super::matching::{Evidence, Matches};
-use crate::content::{Role, has_first_letters, is_marked_cut, is_within};
+use crate::content::{Role, has_first_letters, is_marked_cut, is_within, unescaped};
 use crate::machine::custody::{Custody, Insert, Stage};
 use crate::machine::message::{Header, Message, Origin, Place};
 use crate::machine::removal::{begins_with, trace_of};
@@ -205,7 +205,10 @@ impl Placing<'_> {
         let Header { custody, is_refused, unsent, trace, .. } = &prompt.header;
         // With no sign that it arrived, and none of what was there before, any row may be an old one.
         let is_unfounded = custody.blind && unsent.is_some() && !custody.written;
-        if !custody.offered || *is_refused || is_unfounded {
+        // An edit has taken over its row, so one with its words is somebody else's.
+        let is_overwritten =
+            prompt.header.is_aside() && rows.iter().any(|it| it.content.id == prompt.id());
+        if !custody.offered || *is_refused || is_unfounded || is_overwritten {
             return None;
         }
         // With no earlier read to go by, an old prompt with the same words must not pass for ours.
@@ -225,7 +228,9 @@ impl Placing<'_> {
             let theirs = rows[row].content.squeezed();
             let is_same = trace.is_none() && theirs == text;
             let is_alike = || match trace {
-                Some(trace) => trace_of(&theirs) == *trace,
+                Some(trace) => {
+                    trace_of(&theirs) == *trace || trace_of(&unescaped(&theirs)) == *trace
+                }
                 None => {
                     (!text.is_empty() && theirs.ends_with(&text))
                         || is_cut(&text, &theirs)

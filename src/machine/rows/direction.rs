@@ -67,9 +67,13 @@ fn from_http_date(text: &str) -> Option<String> {
 
 /// Goes by the order in which we saw messages written. `None` if it has fewer than `least` of them.
 pub fn reverses_what_was_seen(rows: &[Row], messages: &[Message], least: usize) -> Option<bool> {
+    let mut has_later_row = false;
     let was_seen = |it: &&Message| {
-        let was_stored_late = it.effort.was_absent || it.header.custody.is_moved;
-        it.header.origin != Origin::Store && it.is_visible() && !was_stored_late
+        // What had no row when a later message had one was stored late, if at all.
+        let had_row = it.is_confirmed() || !it.effort.rows.is_empty();
+        has_later_row |= had_row && it.is_on_line();
+        let is_late = (has_later_row && !had_row) || it.header.custody.is_moved;
+        it.header.origin != Origin::Store && it.is_visible() && !is_late
     };
     let witnesses = messages.iter().rev().filter(was_seen).take(WITNESSES);
     let places: Vec<usize> = witnesses.filter_map(|it| place_of(it, rows, messages)).collect();

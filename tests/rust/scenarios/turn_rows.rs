@@ -232,3 +232,28 @@ fn a_row_that_is_cut_short_and_marked_is_not_shown_beside_its_reply() {
     assert_eq!(world.screen().texts(), ["Hi", "Salt & pepper to taste"]);
     assert_eq!(world.states(), [Confirmed, Unsaved]);
 }
+
+#[test]
+fn a_discarded_prompt_does_not_return_as_an_escaped_row() {
+    let mut world = World::with(unnamed(), |it, _| it.facts.prompts.idempotent = false);
+    turn(&mut world, "Salt & pepper", "One");
+    world.discard(0);
+    world.store(&[row("1", "user", "Salt &amp; pepper")]);
+    read_again(&mut world);
+    assert_eq!(world.screen().texts(), ["One"]);
+    assert!(world.server.rows().is_empty());
+}
+
+#[test]
+fn an_edited_prompt_does_not_have_anothers_row_with_its_words_deleted() {
+    let mut world = World::new(http(SavedBy::Client));
+    world.settle();
+    world.server.fail(Route::SavePrompt, Fault::Lie(Value::Null), 1);
+    world.send_and_watch();
+    world.edit(0, "Edited");
+    world.until(|screen| screen.shows("Reply2"));
+    world.store(&[row("other", "user", "Hi")]);
+    world.settle();
+    assert!(world.server.texts().contains(&"Hi".to_owned()));
+    assert!(world.screen().shows("Hi"));
+}

@@ -165,7 +165,7 @@ impl Thread {
         let is_dead_end = page.rows.is_empty() || before == Before::Ignored;
         // A total may count rows that are never given out, so it only tells at a dead end.
         let is_marked =
-            flight.is_promised || (before == Before::Ignored && page.total > Some(count));
+            flight.is_promised || (before == Before::Ignored && page.total > Some(count as i64));
         flight.older = match page.says_older {
             _ if is_full || is_marked => Older::Likely,
             Some(false) if !is_repeat => Older::Denied,

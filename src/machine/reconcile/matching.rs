@@ -4,7 +4,8 @@
 
 use crate::content::{Json, Places, UiMessage, has_same_letters};
 
-use super::{Window, place};
+use super::Window;
+use super::place::{self, rank};
 use crate::machine::Facts;
 use crate::machine::custody::Stage;
 use crate::machine::rows::Row;
@@ -63,7 +64,7 @@ pub fn match_rows(tree: &Tree, rows: &[Row], window: Window, facts: &Facts) -> M
 /// For each row's id, the last message that has it. Rows are mostly recent, so the search is short.
 fn latest_by_id(tree: &Tree, rows: &[Row]) -> Places {
     let wanted: Places = rows.iter().map(|row| row.content.id.as_str()).collect();
-    let (mut found, mut missing) = (Places::default(), wanted.names().count());
+    let (mut found, mut missing) = (Places::default(), rows.len());
     for (index, message) in tree.iter().enumerate().rev() {
         if missing == 0 {
             break;
@@ -136,7 +137,7 @@ fn version_in(tree: &Tree, latest: usize, row: &Row) -> usize {
             message.is_on_line() && (has_text || was_stored),
             is_prompt && message.stage() == Stage::Released,
         ];
-        (signs, header.version.as_ref().map_or(usize::MAX, |it| it.number))
+        (rank(0, &signs), header.version.as_ref().map_or(usize::MAX, |it| it.number))
     };
     namesakes().max_by_key(fit).unwrap_or(latest)
 }

@@ -64,7 +64,7 @@ pub fn match_by_place(
     matches: &mut Matches,
 ) {
     let has_kept_some = matches.row_of.iter().any(Option::is_some);
-    let (mut keeps_ids, mut has_lasting_ids) = ([false; 2], [false; 2]);
+    let mut keeps_ids = [false; 2];
     for (message, row) in tree.iter().zip(&matches.row_of) {
         let Header { custody, origin, server_id, .. } = &message.header;
         let was_sent_back = custody.written || (custody.offered && message.is_reply());
@@ -72,17 +72,16 @@ pub fn match_by_place(
         let row_id = row.map(|row| rows[row].content.id.as_str()).or(earlier_id);
         keeps_ids[usize::from(message.is_reply())] |=
             row_id == Some(message.id()) && *origin != Origin::Store && !was_sent_back;
-        has_lasting_ids[usize::from(message.is_reply())] |= row.is_some() && message.is_confirmed();
     }
     let (claims, is_older) = (Vec::new(), window.number.is_none());
     let mut placing = Placing { tree, rows, facts, matches, claims, keeps_ids, is_older };
-    // A store that replaces ids replaces all those of a role, and saves no old version anew.
+    // A store that replaces ids replaces them all, and saves no old version anew.
     let may_change_id = |message: &Message| {
         let header = &message.header;
         let Some(row_id) = &header.server_id else { return true };
         let has_our_id = header.origin != Origin::Store && row_id == message.id();
-        let is_lasting = message.is_confirmed() && has_lasting_ids[usize::from(message.is_reply())];
-        !((has_our_id && has_kept_some) || is_lasting || header.is_aside())
+        let had_row = message.is_confirmed() || header.custody.was_confirmed;
+        !((has_kept_some && (has_our_id || had_row)) || header.is_aside())
     };
     let is_back = |it: &Message| it.header.custody.guarded && !it.is_confirmed();
     if !is_older {
@@ -111,9 +110,9 @@ fn is_given_up(message: &Message) -> bool {
     message.effort.was_absent || message.stage() == Stage::Resting || !message.is_on_line()
 }
 
-/// Adds lesser things that speak against a claim, each of which outweighs all that follow it.
-fn doubt(weightiest: u8, lesser: &[bool]) -> u8 {
-    lesser.iter().fold(weightiest, |doubt, it| doubt * 2 + u8::from(*it))
+/// Makes one number of several signs, each of which outweighs all that follow it.
+pub fn rank(weightiest: u8, lesser: &[bool]) -> u8 {
+    lesser.iter().fold(weightiest, |rank, it| rank * 2 + u8::from(*it))
 }
 
 fn answers(reply: &Message, prompt: &Message) -> bool {
@@ -243,7 +242,7 @@ impl Placing<'_> {
                 let is_astray = reply.is_none() || reply_row.is_some_and(|it| it < row);
                 let is_altered = !is_same && trace.is_none();
                 let doubt =
-                    doubt(is_altered.into(), &[!is_beside_reply, is_given_up(prompt), is_astray]);
+                    rank(is_altered.into(), &[!is_beside_reply, is_given_up(prompt), is_astray]);
                 // Only the very next prompt will do for a row that has other words, or is to be deleted.
                 let first = if is_same || is_beside_reply { row } else { start };
                 self.claims.push(Claim { doubt, message: index, row, first });
@@ -309,8 +308,8 @@ impl Placing<'_> {
                 && (!is_late || likeness <= Likeness::Holds || likeness == Likeness::Holed)
             {
                 // A turn that was lost must not take the row of its repetition.
-                let class = doubt(0, &[likeness > Likeness::Begins, is_late && is_given_up]);
-                let doubt = doubt(class * 8 + likeness as u8, &[is_given_up, is_late]);
+                let class = rank(0, &[likeness > Likeness::Begins, is_late && is_given_up]);
+                let doubt = rank(class * 8 + likeness as u8, &[is_given_up, is_late]);
                 // Of two such rows, a reply that has just come is the newer.
                 let is_newest = !(is_given_up || is_late || is_blank);
                 let slot = if is_newest { first_claim } else { self.claims.len() };

@@ -64,7 +64,7 @@ const SAVED_BY_SERVER: &[Case] = &[
     ["a store may replace all its ids",
         "p1=Hi @p1, a=One ~x", "p9=Hi, y=One", "p9 Place, y Place"],
     ["but not one reply's alone",
-        "p1=Hi @p1, a=One ~x, p2=Ho @p2, b=Two ~y", "p1=Hi, z=One, p2=Ho, y=Two", "p1 Id, -, p2 Id, y Place"],
+        "p1=Hi @p1, a=One ~x", "p1=Hi, y=One", "p1 Id, -"],
 ];
 
 #[rustfmt::skip]

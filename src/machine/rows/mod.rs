@@ -123,8 +123,8 @@ impl Row {
             let value: String = fields.get(name)?.text().chars().take(LONGEST_QUOTE).collect();
             Some(format!(" Its `{name}` is {value}."))
         };
-        let found: String = ["id", "role"].into_iter().filter_map(quote).collect();
-        let problem = format!("Row {index} of the history is not a message: {why}.{found}");
+        let (id, role) = (quote("id").unwrap_or_default(), quote("role").unwrap_or_default());
+        let problem = format!("Row {index} of the history is not a message: {why}.{id}{role}");
         let id = fields.get("id").and_then(Json::id).unwrap_or_default();
         let content = UiMessage {
             metadata: Some(json.clone()),

@@ -30,7 +30,7 @@ pub struct Page {
     /// Whether there are older rows, if it says.
     pub says_older: Option<bool>,
     /// How many rows the thread has, if it says.
-    pub total: Option<usize>,
+    pub total: Option<i64>,
     pub metadata: Option<Json>,
 }
 

@@ -65,8 +65,7 @@ impl KnownFault {
             PresumedTurn => setup.devices > 1 && has_any(&[Fault::Hang, Fault::LostAnswer]),
             MatchedByPlace => !setup.has(Quirk::NamesReplies) && setup.config.facts.has_store(),
             RowsOutOfOrder => {
-                setup.config.facts.prompts.saved_by == SavedBy::Client
-                    && has_any(&[Fault::FalseAck])
+                setup.devices > 1 && setup.config.facts.has_store() && has_any(&[Fault::LateCommit])
             }
             TangledVersions => {
                 setup.config.facts.prompts.saved_by == SavedBy::Server

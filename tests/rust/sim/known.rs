@@ -46,8 +46,7 @@ impl KnownFault {
             MergedById => setup.does(Habit::MergedById),
             MatchedByPlace => !setup.has(Quirk::NamesReplies) && setup.config.facts.has_store(),
             RowsOutOfOrder => {
-                setup.config.facts.prompts.saved_by == SavedBy::Client
-                    && has_any(&[Fault::FalseAck])
+                setup.devices > 1 && setup.config.facts.has_store() && has_any(&[Fault::LateCommit])
             }
             TangledVersions => setup.devices > 1 && setup.config.facts.prompts.server_writes(),
         }

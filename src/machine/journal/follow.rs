@@ -13,7 +13,7 @@ use crate::machine::errands::Task;
 use crate::machine::message::{Header, Message};
 use crate::machine::thread::{Source, Thread};
 use crate::machine::turn::Turn;
-use crate::machine::{Code, Failure, Outcome};
+use crate::machine::{Code, Failure};
 
 /// Why another copy of the thread may lack a message that this one has.
 #[derive(Clone, Copy)]
@@ -150,16 +150,18 @@ impl Thread {
                 return true;
             }
             // Only what is confirmed is trimmed, whether or not this tab has heard of that.
-            let is_whole = message.header.outcome == Outcome::Complete;
+            let has_ended = !message.is_streaming();
             let was_known =
                 message.device.exists() || message.device.is_in_doubt || !lack.has_entries;
-            let was_confirmed_since = lack.is_trimmed && is_whole && was_known;
+            let was_confirmed_since = lack.is_trimmed && has_ended && was_known;
             let stays = (message.is_confirmed() || was_confirmed_since)
                 && message.is_visible()
                 && names(message).all(|name| rows.get(name).is_none())
                 && (message.header.server_id.is_some() || !copies.contains(&message.body.text()))
                 && !(lack.is_erased || (lack.is_posted && message.is_unwritten()));
             message.journal_anew();
+            // That is a guess, so no row may take the place of its text unnoticed.
+            message.header.custody.is_matched_by_place |= !message.is_confirmed();
             (message.header.custody.stage, message.header.position) = (Stage::Confirmed, previous);
             (message.header.unsent, message.device.is_trimmed) = (None, true);
             stays

@@ -154,7 +154,8 @@ impl Thread {
             message.effort.is_rowless = true;
             // By now a row with its words would be somebody else's.
             let age = window.began - message.header.custody.since.steady;
-            message.header.trace.take_if(|_| age >= env.config.settings.longest_turn_ms);
+            let limit = env.config.settings.longest_turn_ms + env.config.sure_absence_ms();
+            message.header.trace.take_if(|_| age >= limit);
         }
         if self.is_absent(env, index, window, lack) {
             self.tree[index].effort.rows.clear();

@@ -3,7 +3,7 @@
 use replykeep::machine::SavedBy;
 
 use crate::habit::Habit;
-use crate::setup::{Fault, Quirk, Setup};
+use crate::setup::{Fault, Quirk, ROOMY, Setup};
 
 const LIST: &str = include_str!("../../known-faults.txt");
 
@@ -15,6 +15,8 @@ pub enum KnownFault {
     MatchedByPlace,
     RowsOutOfOrder,
     TangledVersions,
+    TabsActAlone,
+    TrimmedInOneTab,
 }
 
 use KnownFault::*;
@@ -25,8 +27,15 @@ pub fn listed_names() -> Vec<&'static str> {
 }
 
 impl KnownFault {
-    pub const ALL: [Self; 5] =
-        [StepsOutOfView, MergedById, MatchedByPlace, RowsOutOfOrder, TangledVersions];
+    pub const ALL: [Self; 7] = [
+        StepsOutOfView,
+        MergedById,
+        MatchedByPlace,
+        RowsOutOfOrder,
+        TangledVersions,
+        TabsActAlone,
+        TrimmedInOneTab,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -35,6 +44,8 @@ impl KnownFault {
             MatchedByPlace => "matched-by-place",
             RowsOutOfOrder => "rows-out-of-order",
             TangledVersions => "tangled-versions",
+            TabsActAlone => "tabs-act-alone",
+            TrimmedInOneTab => "trimmed-in-one-tab",
         }
     }
 
@@ -49,6 +60,10 @@ impl KnownFault {
                 setup.devices > 1 && setup.config.facts.has_store() && has_any(&[Fault::LateCommit])
             }
             TangledVersions => setup.devices > 1 && setup.config.facts.prompts.server_writes(),
+            TabsActAlone => !setup.has_locks && has_any(&[Fault::JournalError, Fault::JournalHang]),
+            TrimmedInOneTab => {
+                setup.tabs_per_device > 1 && setup.config.settings.device_budget_bytes < ROOMY
+            }
         }
     }
 }

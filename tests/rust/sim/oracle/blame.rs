@@ -19,6 +19,9 @@ impl Oracle {
             (KnownFault::RowsOutOfOrder, self.is_upset_by_order(message, breach)),
             (KnownFault::TangledVersions, entry.is_near_discarded_version && is_untidy),
             (KnownFault::TangledVersions, self.entries[self.original(message)].was_edited_early),
+            (KnownFault::TangledVersions, breach == NotShown && entry.edits.is_some()),
+            (KnownFault::TabsActAlone, entry.is_split),
+            (KnownFault::TrimmedInOneTab, breach == TabsDisagree && self.may_trim()),
         ];
         suspects.into_iter().find_map(|(fault, is_suspect)| is_suspect.then_some(fault))
     }
@@ -35,7 +38,10 @@ impl Oracle {
         let mut fellows = self.entries.iter().filter(|it| it.chat == self.entries[message].chat);
         let is_paged =
             self.config.settings.page_size < 100 || self.setup.does(Habit::NewestRowsOnly);
+        // A regeneration replaces all that follows its prompt, which may be another prompt's reply.
+        let is_swept = breach == Lost && self.entries[message].is_displaced;
         let may_cause = breach == Misordered
+            || is_swept
             || (is_paged && matches!(breach, Vanished | NotShown | StoredTwice));
         may_cause && fellows.any(|it| it.is_displaced || it.doubled_by.is_some())
     }

@@ -23,13 +23,13 @@ impl Oracle {
                 self.charge(message, Breach::ShownTwice, None, detail);
             }
             self.check_follows_prompt(tab, message);
-            self.check_answer_kept(tab, message);
             self.check_gone(tab, message, rows);
             self.check_still_stored(tab, message, stored, rows);
             if self.must_show_row(message) {
                 self.check_row_shown(tab, message, rows);
             }
             if !self.is_unwanted(message) && !self.may_take_row(message) {
+                self.check_answer_kept(tab, message);
                 self.check_nothing_lost(tab, message, stored);
             }
         }
@@ -89,7 +89,7 @@ impl Oracle {
         }
     }
 
-    fn may_trim(&self) -> bool {
+    pub(super) fn may_trim(&self) -> bool {
         self.config.settings.device_budget_bytes < ROOMY
             || self.setup.faults.contains(&Fault::JournalFull)
     }

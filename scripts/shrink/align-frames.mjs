@@ -19,7 +19,8 @@ const isLocal = (opcode) => opcode >= 0x20 && opcode <= TEE;
 
 /** How many numbers follow an opcode, for all that Rust makes by default but `br_table`. */
 function operandCount(opcode, reader) {
-  if (opcode === 0xfc) return [1, 1, 1, 1, 1, 1, 1, 1, 3, 2, 3, 2, 3, 2, 3, 2, 2, 2][reader.rest[0]];
+  if (opcode === 0xfc)
+    return [1, 1, 1, 1, 1, 1, 1, 1, 3, 2, 3, 2, 3, 2, 3, 2, 2, 2][reader.rest[0]];
   if ([0x11, 0x1c].includes(opcode) || (opcode >= 0x28 && opcode <= 0x3e)) return 2;
   if ([2, 3, 4, 0x0c, 0x0d, 0x10, 0xd0, 0xd2].includes(opcode)) return 1;
   if ((opcode >= 0x20 && opcode <= 0x26) || (opcode >= 0x3f && opcode <= 0x42)) return 1;

@@ -96,11 +96,13 @@ async fn hold(
         let options = Object::new();
         _ = Reflect::set(&options, &option.into(), value);
         let (ended, tell_now) = (ended.clone(), Rc::clone(&tell));
-        let answered = Closure::once_into_js(move |lock: JsValue| {
+        // It is kept here, as the browser never calls it for a request that is aborted.
+        let answered = Closure::<dyn FnMut(JsValue) -> JsValue>::new(move |lock: JsValue| {
             tell_now(if lock.is_null() { LockEvent::Taken } else { LockEvent::Granted });
-            if lock.is_null() { lock } else { ended.into() }
+            if lock.is_null() { lock } else { ended.clone().into() }
         });
-        if let Err(error) = JsFuture::from(manager.request(&name, &options, &answered)).await {
+        let request = manager.request(&name, &options, answered.as_ref());
+        if let Err(error) = JsFuture::from(request).await {
             // A sandboxed frame has the interface, and refuses every request.
             let is_stolen = property(&error, "name") == "AbortError";
             return tell(if is_stolen { LockEvent::Stolen } else { LockEvent::Unsupported });

@@ -88,7 +88,8 @@ impl Machine {
         for (id, record) in records {
             if record.key.is_listed() && !record.key.is_work() {
                 self.visit(id, ThreadInput::Tick, |thread, env| {
-                    thread.inbox.receive(env, record.parse().as_slice());
+                    let entry = record.parse().filter(|_| !thread.is_temporary);
+                    thread.inbox.receive(env, entry.as_slice());
                 });
             }
             let work = Some(record).filter(|it| it.key.is_work()).and_then(Record::parse);

@@ -13,7 +13,7 @@ use super::reading::Reach;
 use super::removal::trace_of;
 use super::rows::{Page, Row};
 use super::thread::Thread;
-use super::{Code, Failure, Millis, Moment};
+use super::{Code, Failure, Millis, Moment, RecordKey};
 use crate::content::{Role, UiMessage};
 
 /// How many of a deleted thread's last prompts are remembered.
@@ -122,7 +122,10 @@ impl Thread {
         let keys = messages.iter().filter_map(|message| message.header.turn_key.clone());
         keys.for_each(|key| self.pushes.remember_ended(key));
         self.tree.dropped.extend(messages.iter().map(|message| message.id().to_owned()));
-        self.tree.dropped.extend(self.journal.take_unreadable());
+        for id in self.journal.take_unreadable() {
+            self.inbox.spent.push(RecordKey::inbox(&id));
+            self.tree.dropped.push(id);
+        }
         (self.error, self.title) = (None, None);
         self.reading.forget_rows();
         (self.is_deleted, self.is_revoked) = (true, false);

@@ -152,6 +152,7 @@ impl Thread {
             || !(has_stream
                 || !self.hooks.claims.is_empty()
                 || would_forget
+                || self.inbox.has_unstored(env)
                 || self.commands.would_forget_removal()
                 || self.tree.iter().any(is_exposed))
     }

@@ -22,9 +22,9 @@ interface Posted {
   state?: Header;
 }
 
-/** As much of an `inbox` record as can hold text. */
+/** As much of an `inbox` record as can add or erase text. */
 interface Entry {
-  command?: { send?: Posted };
+  command?: string | { send?: Posted; discard?: string; import?: { messages?: Posted[] } };
   leftovers?: { messages: Posted[] };
 }
 
@@ -68,8 +68,12 @@ function readMessage(copies: Map<string, Copy>, record: StoredRecord): void {
 
 /** Takes the messages that a tab has posted, and that no owner of the thread has taken in. */
 function readEntry(copies: Map<string, Copy>, { json }: StoredRecord): void {
-  const { command, leftovers }: Entry = JSON.parse(json);
-  for (const { message, state = {} } of command?.send ? [command.send] : (leftovers?.messages ?? [])) {
+  const { command = {}, leftovers }: Entry = JSON.parse(json);
+  if (command === 'deleteThread' || command === 'forget') copies.clear();
+  if (typeof command === 'string') return;
+  if (command.discard) copies.delete(command.discard);
+  const posts = command.send ? [command.send] : (command.import ?? leftovers)?.messages;
+  for (const { message, state = {} } of posts ?? []) {
     if (typeof message.role !== 'string' || !Array.isArray(message.parts)) continue;
     const known = copies.get(message.id);
     const isAhead = !known || size(message) > size(known.content);

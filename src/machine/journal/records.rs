@@ -139,8 +139,9 @@ impl Write {
         let is_removed =
             |key: &&RecordKey| key.is_work() || !self.put.iter().any(|it| it.key.id == key.id);
         // An entry's text is nowhere else until the rest of the write is.
-        let clear =
-            self.clear.iter().filter(|key| key.kind != INBOX).filter(is_removed).cloned().collect();
+        let has_text = self.put.iter().any(|it| it.key.kind == CONTENT);
+        let keys = self.clear.iter().filter(|key| !(has_text && key.kind == INBOX));
+        let clear = keys.filter(is_removed).cloned().collect();
         Self { expects: self.expects.clone(), clear, put: Vec::new() }
     }
 }

@@ -63,9 +63,17 @@ impl Thread {
     pub(super) fn take_leftovers(&mut self, env: &mut Env, json: &Json, sender: TabId) {
         let Ok(Leftovers { messages, work, is_loaded, are_older }) = json.parse() else { return };
         self.recall_calls(env);
+        let is_stale = match is_loaded {
+            true => work.deletions.count() < self.deletions.count(),
+            // Rows that a tab was seeded with, or read, before it could know that they are erased.
+            false => {
+                (self.is_deleted || self.is_revoked)
+                    && messages.iter().all(|it| it.state.origin == Origin::Store)
+            }
+        };
         if !are_older && work.deletions.is_later_than(&self.deletions, is_loaded) {
             self.repeat_deletion(env, &work);
-        } else if is_loaded && work.deletions.count() < self.deletions.count() {
+        } else if is_stale {
             return;
         }
         self.title = work.title.or(self.title.take());
@@ -242,16 +250,22 @@ impl Thread {
         let id = self.tree[index].id().to_owned();
         // The same in every tab, and for each longer text of one stream.
         let new_id = id_for(&[&id, " beside ", theirs.id()].concat());
-        self.tree.remove(&new_id);
-        let mut version =
-            Message::placeholder(new_id, self.tree[index].header.parent.clone(), Origin::Own);
+        if self.tree.find(&new_id).is_none() {
+            let parent = self.tree[index].header.parent.clone();
+            let mut version = Message::placeholder(new_id.clone(), parent, Origin::Own);
+            (version.header.place, version.header.custody.since) = (Place::Aside(id), env.now);
+            version.enter(Stage::Resting);
+            self.tree.add_version(index, version);
+        }
+        let version = self.tree.find_mut(&new_id).filter(|it| it.stage() != Stage::Released);
+        let Some(version) = version else { return };
         version.body.replace((*theirs.body).clone());
         let is_whole = theirs.header.outcome == Outcome::Complete;
         version.header.outcome = if is_whole { Outcome::Complete } else { Outcome::Interrupted };
-        (version.header.place, version.header.custody.since) = (Place::Aside(id), env.now);
-        version.enter(Stage::Resting);
         version.close_parts();
-        self.tree.add_version(index, version);
+        if version.is_on_line() {
+            version.restart_custody();
+        }
     }
 }
 

@@ -80,6 +80,10 @@ describe('on what the runtime wrote', () => {
     other.chat.sendMessage('Two');
 
     await expect.poll(() => rescued()).toEqual(['One', 'So far', 'Two']);
+    other.chat.discard(other.chat.getSnapshot().messages[2].id);
+    await expect.poll(() => rescued()).toEqual(['One', 'So far']);
+    other.client.deleteThread('t1');
+    await expect.poll(() => rescued()).toEqual([]);
   });
 
   test('what the user discarded is not given', async () => {

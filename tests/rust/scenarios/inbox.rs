@@ -182,3 +182,112 @@ fn a_turn_made_without_the_journal_follows_the_unsaved_reply_in_it() {
     world.settle();
     assert_eq!(world.screen().texts(), ["Hi", &reply(1), "Two", &reply(2)]);
 }
+
+#[test]
+fn a_seed_that_comes_before_the_journal_does_not_bring_back_a_deleted_thread() {
+    let mut world = World::new(http(SavedBy::Device));
+    world.send_and_settle();
+    world.expect_removal();
+    world.command(&json!("deleteThread"));
+    world.settle();
+    world.kill(world.page);
+    world.start_page();
+    world.command(&json!({ "seed": [row("old", "user", "Cached")] }));
+    world.expect_removal();
+    world.settle();
+    assert!(world.screen().texts().is_empty() && !world.device.mentions("Cached"));
+}
+
+#[test]
+fn a_mirror_is_not_safe_to_leave_until_its_command_is_stored() {
+    let (mut world, owner) = mirroring(SavedBy::Client);
+    world.freeze(owner);
+    world.command(&json!({ "setTitle": "Tea" }));
+    assert!(!world.machine().is_safe_to_leave());
+    world.wait(10);
+    assert!(world.machine().is_safe_to_leave());
+}
+
+/// A page that closed at once has left its prompt in the inbox.
+fn with_stored_entry() -> World {
+    let mut world = World::new(http(SavedBy::Client));
+    world.send("Secret");
+    world.input(Input::Signal(Signal::Closing));
+    world.wait(10);
+    world.kill(world.page);
+    assert!(has_entries(&world));
+    world
+}
+
+#[test]
+fn a_temporary_thread_does_not_run_the_inbox_of_its_namesake() {
+    let mut world = with_stored_entry();
+    world.start_page();
+    world.input(Input::OpenTemporary(THREAD));
+    world.settle();
+    assert!(world.server.requests.is_empty() && has_entries(&world));
+}
+
+#[test]
+fn deleting_a_thread_erases_a_damaged_entry() {
+    let mut world = with_stored_entry();
+    let entries = world.device.records.values_mut().filter(|it| it.key.kind == "inbox");
+    entries.for_each(|entry| entry.json.insert(0, '!'));
+    world.open_tab();
+    world.settle();
+    world.command(&json!("deleteThread"));
+    world.settle();
+    assert!(!world.device.mentions("Secret"));
+}
+
+#[test]
+fn a_full_device_gives_up_an_entry_only_if_none_of_its_text_is_to_be_kept() {
+    let key = |kind: &str| RecordKey { kind: kind.to_owned(), id: kind.to_owned() };
+    let entry = with_stored_entry().device.records.values().next().unwrap().clone();
+    let write = |kind| Write {
+        clear: vec![key("inbox")],
+        put: vec![Record { key: key(kind), ..entry.clone() }],
+        ..Write::default()
+    };
+    assert_eq!(write("work").removals().clear, [key("inbox")]);
+    assert_eq!(write("content").removals().clear, []);
+}
+
+/// Has a tab that lost the thread post this text as its own for that reply.
+fn hear_leftover(world: &mut World, number: u32, id: &str, text: &str) {
+    let work = world.device.records.values().find(|it| it.key.kind == "work").unwrap();
+    let work: serde_json::Value = serde_json::from_str(&work.json).unwrap();
+    let message = json!({ "message": row(id, "assistant", text), "state": { "origin": "own" } });
+    let entry = json!({
+        "tab": 7, "number": number, "at": 0, "backend": work["summary"]["backend"], "deletions": 0,
+        "leftovers": { "messages": [message], "work": work, "isLoaded": true, "areOlder": false },
+    });
+    let ask = json!({ "ask": {
+        "thread": THREAD, "tab": 7, "generation": 0, "has_failed": false, "is_busy": false,
+        "entries": [entry], "wish": "None", "expires": 0,
+    } });
+    world.input(Input::Heard(&ask.to_string()));
+    world.settle();
+}
+
+#[test]
+fn a_version_that_another_tab_extends_stays_as_the_user_left_it() {
+    for is_discarded in [false, true] {
+        let mut world = World::new(http(SavedBy::Device));
+        world.send_and_settle();
+        let id = world.screen().last().id();
+        hear_leftover(&mut world, 1, &id, "Other");
+        world.expect_removal();
+        world.switch(1, 1);
+        world.settle();
+        assert_eq!(world.screen().texts(), ["Hi", "Other"]);
+        match is_discarded {
+            true => world.discard(1),
+            false => world.switch(1, 0),
+        }
+        world.settle();
+        hear_leftover(&mut world, 2, &id, "Other words");
+        assert_eq!(world.screen().texts(), ["Hi", &reply(1)]);
+        assert_eq!(world.device.mentions("Other words"), !is_discarded);
+    }
+}

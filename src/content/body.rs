@@ -137,7 +137,7 @@ impl Body {
 
     /// Takes everything but the id from `content`. Equal content counts as no change.
     pub fn replace(&mut self, mut content: UiMessage) {
-        content.id.clone_from(&self.content.id);
+        content.id = self.content.id.clone();
         if content != self.content {
             *self.rewrite() = content;
         }

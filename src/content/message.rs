@@ -29,6 +29,10 @@ pub struct UiMessage {
 }
 
 impl UiMessage {
+    pub fn part(&self, index: usize) -> &Part {
+        &self.parts[index]
+    }
+
     pub fn new(id: String, role: Role, parts: Vec<Part>) -> Self {
         Self { id, role, parts, metadata: None, extra: Object::default() }
     }

@@ -167,7 +167,7 @@ impl Machine {
         for thread in self.threads.iter().filter(|thread| !thread.is_temporary) {
             for message in thread.tree.iter().filter(|it| it.is_only_here()) {
                 let mut row = message.to_row();
-                message.id().clone_into(&mut row.id);
+                row.id = message.id().to_owned();
                 unsaved.push(Unsaved { thread_id: thread.id.clone(), message: row });
             }
         }
@@ -191,7 +191,7 @@ impl Machine {
 
     /// Forgets every thread. From here on the machine does nothing but purge.
     pub(super) fn end_session(&mut self) {
-        for mut thread in std::mem::take(&mut self.threads) {
+        for mut thread in std::mem::take(&mut *self.threads) {
             thread.shut_down(&mut self.env);
         }
         self.account.deadline = None;

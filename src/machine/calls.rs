@@ -103,17 +103,20 @@ fn patience_for(request: &Request, settings: &Settings) -> Millis {
 impl Thread {
     /// A call that changes the server is made once the journal holds the thread as it is now.
     pub(super) fn call(&mut self, env: &mut Env, purpose: Purpose, request: Request) -> CallId {
-        let (id, progress) = (env.next_call(), self.wait_for_journal(&purpose));
+        let (id, progress) = (env.next_call(), Progress::Held(0));
         self.calls.push(Call { id, purpose, progress, request: Some(request), denial: None });
+        self.wait_for_journal(self.calls.len() - 1);
         id
     }
 
-    pub(super) fn wait_for_journal(&mut self, purpose: &Purpose) -> Progress {
-        Progress::Held(if purpose.changes_server() { self.journal.require_write() } else { 0 })
+    pub(super) fn wait_for_journal(&mut self, index: usize) {
+        let call = &mut self.calls[index];
+        let write = if call.purpose.changes_server() { self.journal.require_write() } else { 0 };
+        call.progress = Progress::Held(write);
     }
 
     pub(super) fn release_calls(&mut self, env: &mut Env) {
-        for call in &mut self.calls {
+        for call in self.calls.iter_mut() {
             if matches!(call.progress, Progress::Held(write) if self.journal.is_past(env, write))
                 && !env.renewal.is_running()
             {

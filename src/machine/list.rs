@@ -15,6 +15,12 @@ impl<T> Default for List<T> {
     }
 }
 
+impl<T> From<Vec<T>> for List<T> {
+    fn from(items: Vec<T>) -> Self {
+        Self(items)
+    }
+}
+
 impl<T> List<T> {
     #[cfg_attr(debug_assertions, track_caller)]
     #[inline(never)]

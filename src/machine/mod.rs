@@ -81,7 +81,7 @@ use thread::{Thread, Wake};
 #[derive(Clone, Debug)]
 pub struct Machine {
     env: Env,
-    threads: Vec<Thread>,
+    threads: list::List<Thread>,
     account: Account,
     shelf: Shelf,
     pace: Pace,

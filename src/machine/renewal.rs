@@ -72,20 +72,19 @@ impl Thread {
             env.setback(Subject::Auth, "", None, failure);
             env.effects.push(Effect::RenewAuth);
         }
-        self.calls[index].progress = self.wait_for_journal(&call.purpose.clone());
+        self.wait_for_journal(index);
         self.calls[index].denial = Some(failure.clone());
         true
     }
 
     pub(super) fn renewal_ended(&mut self, env: &mut Env, is_renewed: bool) {
-        for call in self.calls.clone().into_iter().filter(|call| !call.is_sent()) {
-            match (call.denial, self.calls.iter().position(|it| it.id == call.id)) {
-                (Some(denial), _) if !is_renewed => self.answered(env, call.id, Err(denial)),
+        let held = self.calls.iter().filter(|call| !call.is_sent());
+        for id in held.map(|call| call.id).collect::<Vec<_>>() {
+            let Some(index) = self.calls.iter().position(|call| call.id == id) else { continue };
+            match self.calls[index].denial.clone().filter(|_| !is_renewed) {
+                Some(denial) => self.answered(env, id, Err(denial)),
                 // Another tab may have taken over during the pause.
-                (_, Some(index)) => {
-                    self.calls[index].progress = self.wait_for_journal(&call.purpose)
-                }
-                _ => {}
+                None => self.wait_for_journal(index),
             }
         }
     }

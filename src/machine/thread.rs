@@ -26,7 +26,7 @@ pub struct Thread {
     pub tree: Tree,
     pub turns: List<Turn>,
     pub errands: Vec<Errand>,
-    pub calls: Vec<Call>,
+    pub calls: List<Call>,
     pub commands: Commands,
     pub contact: Contact,
     pub hooks: Hooks,

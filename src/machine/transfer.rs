@@ -122,7 +122,7 @@ impl Thread {
             if message.id.is_empty() {
                 message.id = id_for(&[&previous, " precedes ", &message.text()].concat());
             }
-            previous.clone_from(&message.id);
+            previous = message.id.clone();
             let old_row = state.server_id.clone().unwrap_or_else(|| message.id.clone());
             // Many stores are keyed by the message's id alone, so a save under the old one would
             // move the row out of its thread. Every device derives the same new one.

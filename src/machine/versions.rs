@@ -43,7 +43,7 @@ impl Thread {
         });
         let header = &mut self.tree[index].header;
         header.place = Place::Line;
-        header.replaces.clone_from(&replaced);
+        header.replaces = replaced.clone();
         self.tree.set_aside(&replaced, &id);
         self.tree.number_version(index);
     }

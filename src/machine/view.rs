@@ -302,7 +302,7 @@ impl Thread {
         self.sum_dormant(env);
         let state = Some(self.state(env));
         if state != self.view.state {
-            patch.state.clone_from(&state);
+            patch.state = state.clone();
             self.view.state = state;
         }
     }

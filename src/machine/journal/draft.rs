@@ -87,9 +87,9 @@ impl Thread {
         self.replace_copy(env, findings, Some(unwritten).filter(|_| is_unwritten));
         if self.refusal.is_none() {
             (self.journal.is_loaded, self.journal.is_stale) = (draft.is_loaded, false);
-            self.journal.owners_failure.clone_from(&draft.failure);
-            self.journal.doubted.clone_from(&draft.doubted);
-            self.inbox.spent.clone_from(&draft.clear);
+            self.journal.owners_failure = draft.failure.clone();
+            self.journal.doubted = draft.doubted.clone();
+            self.inbox.spent = draft.clear.clone();
         }
     }
 }

@@ -179,7 +179,7 @@ impl Thread {
         }
         self.turns.clear();
         self.turns.extend(work.turns.iter().filter_map(Turn::recorded).map(|it| it.restored(env)));
-        self.errands.clone_from(&work.errands);
+        self.errands = work.errands.clone();
         for errand in &mut self.errands {
             errand.since.rebase(env.now);
             // A turn that was stopped before its first word leaves no other trace.

@@ -79,7 +79,7 @@ pub struct Journal {
 #[derive(Clone, Debug)]
 enum Flight {
     Thread {
-        change: Change,
+        change: Box<Change>,
         work: Box<Work>,
         /// How many of the tree's dropped ids it removes.
         dropped: usize,

@@ -102,7 +102,7 @@ impl Entry {
         self.edits.into_iter().for_each(|edit| message.body.redo(edit));
         message.body.unjournaled = Default::default();
         (message.device.edits, message.device.bytes) = (self.sequence?, self.bytes);
-        message.device.header.clone_from(&self.header);
+        message.device.header = self.header.clone();
         match self.header {
             Some(header) => message.header = header,
             None if message.body.is_blank() || !self.is_damaged => return None,

@@ -174,7 +174,7 @@ impl Thread {
                 self.inbox.spent.retain(|key| !change.clear.contains(key));
                 self.tree.awake_mut().iter_mut().for_each(|message| message.write_committed());
                 self.inbox.note_settled(&journal.work.receipts);
-                self.announce(env, change);
+                self.announce(env, *change);
             }
             Some(Flight::Entries(last)) => self.inbox.note_stored(env, last),
             Some(Flight::Check) | None => {}

@@ -77,7 +77,11 @@ impl Thread {
         let change = self.change(write.clear.clone(), write.put.clone());
         Some((
             write,
-            Flight::Thread { change, work: work.into(), dropped: self.tree.dropped.len() },
+            Flight::Thread {
+                change: change.into(),
+                work: work.into(),
+                dropped: self.tree.dropped.len(),
+            },
         ))
     }
 

@@ -3,6 +3,7 @@
 //! Matching changes nothing. It says how each match was made, as only an id or a key is proof.
 
 use crate::content::{Json, Places, UiMessage, has_same_letters};
+use crate::machine::list::List;
 
 use super::Window;
 use super::place::{self, rank};
@@ -21,11 +22,11 @@ pub enum Evidence {
 
 pub struct Matches {
     /// For each message, the index of its row.
-    pub row_of: Vec<Option<usize>>,
+    pub row_of: List<Option<usize>>,
     /// For each message that has a row, how that was found.
-    pub evidence: Vec<Evidence>,
+    pub evidence: List<Evidence>,
     /// For each row, the index of its message.
-    pub message_of: Vec<Option<usize>>,
+    pub message_of: List<Option<usize>>,
     /// The rows whose id a message has that they are not.
     pub namesakes: Vec<usize>,
 }
@@ -50,8 +51,8 @@ impl Matches {
 }
 
 pub fn match_rows(tree: &Tree, rows: &[Row], window: Window, facts: &Facts) -> Matches {
-    let (row_of, message_of) = (vec![None; tree.len()], vec![None; rows.len()]);
-    let evidence = vec![Evidence::Id; tree.len()];
+    let (row_of, message_of) = (vec![None; tree.len()].into(), vec![None; rows.len()].into());
+    let evidence = vec![Evidence::Id; tree.len()].into();
     let mut matches = Matches { row_of, evidence, message_of, namesakes: Vec::new() };
     match_by_id(tree, rows, &mut matches);
     if matches.unclaimed().next().is_some() {

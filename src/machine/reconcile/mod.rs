@@ -186,7 +186,7 @@ impl Thread {
         let is_joined = self.is_added_to_old_version(index, row);
         let may_end = window.number.is_some_and(|number| self.may_end_by_read(index, number, row));
         let message = &mut self.tree[index];
-        message.effort.rows.clone_from(&row.ids);
+        message.effort.rows = row.ids.clone();
         (message.effort.is_partial, message.effort.is_rowless) = (row.is_partial(), false);
         // A write that was committed late can bring a deleted row back.
         message.effort.is_swept &= message.header.place != Place::Deleted;

@@ -65,7 +65,7 @@ pub fn match_by_place(
 ) {
     let has_kept_some = matches.row_of.iter().any(Option::is_some);
     let mut keeps_ids = [false; 2];
-    for (message, row) in tree.iter().zip(&matches.row_of) {
+    for (message, row) in tree.iter().zip(matches.row_of.iter()) {
         let Header { custody, origin, server_id, .. } = &message.header;
         let was_sent_back = custody.written || (custody.offered && message.is_reply());
         let earlier_id = server_id.as_deref().filter(|_| has_kept_some && message.is_confirmed());

@@ -41,14 +41,14 @@ pub fn fold_steps(messages: &[Message], rows: Vec<Row>) -> Folded {
         if let Some(group) = group {
             folded.rows[group].add_step(row);
         } else if let Some(owner) = owner {
-            owner.store_id().clone_into(&mut row.content.id);
+            row.content.id = owner.store_id().to_owned();
             folded.rows.push(row);
         } else if let Some(group) = folded.rows.last_mut().filter(|it| known.goes_on(it, &row)) {
             match known.message(&row) {
                 Some(copy) if copy.is_borrowed() => folded.absorbed.push(copy.id().to_owned()),
                 Some(streamed) => {
                     folded.absorbed.extend(known.message(group).map(|it| it.id().to_owned()));
-                    streamed.store_id().clone_into(&mut group.content.id);
+                    group.content.id = streamed.store_id().to_owned();
                 }
                 None => {}
             }

@@ -123,7 +123,7 @@ fn check(saved_by: SavedBy, cases: &[Case]) {
         };
         let rows: Vec<Row> = entries(rows).map(row).collect();
         let matches = match_rows(&tree_of(messages), &rows, window, &facts);
-        let found = matches.row_of.iter().zip(&matches.evidence).map(|(row, evidence)| {
+        let found = matches.row_of.iter().zip(matches.evidence.iter()).map(|(row, evidence)| {
             row.map_or("-".into(), |row| format!("{} {evidence:?}", rows[row].content.id))
         });
         assert_eq!(found.collect::<Vec<_>>().join(", "), *expected, "{rule}");

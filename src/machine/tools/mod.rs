@@ -123,7 +123,7 @@ impl Message {
 
     /// The id of the call in this part, and how many earlier calls had it.
     fn name_of_call(&self, part: usize) -> (String, usize) {
-        let id = self.body.parts[part].call_id().unwrap_or_default();
+        let id = self.body.part(part).call_id().unwrap_or_default();
         let nth = self.calls_named(&id).take_while(|index| *index < part).count();
         (id, nth)
     }
@@ -141,7 +141,7 @@ impl Message {
             else {
                 continue;
             };
-            let state = self.body.parts[part].call_state();
+            let state = self.body.part(part).call_state();
             if state > CallState::Unready && state < CallState::of(&answer) {
                 self.body.edit_part(part, |part| part.answer(answer));
             }
@@ -155,8 +155,8 @@ impl Message {
     /// Model APIs refuse a history with a call that has no result.
     pub(super) fn abandon_calls(&mut self) {
         for index in 0..self.body.parts.len() {
-            if self.body.parts[index].is_unanswered() {
-                self.note_answer(index, self.body.parts[index].abandonment());
+            if self.body.part(index).is_unanswered() {
+                self.note_answer(index, self.body.part(index).abandonment());
             }
         }
         self.header.tools.is_due = false;
@@ -226,7 +226,7 @@ impl Thread {
             return refuse("is not in this thread");
         };
         let reply = &mut self.tree[place];
-        let part = &reply.body.parts[index];
+        let part = reply.body.part(index);
         if part.call_state() == CallState::Unready {
             return refuse("does not have its input yet");
         }

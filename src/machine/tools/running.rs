@@ -22,14 +22,14 @@ impl Thread {
         let (reply, header) = (&self.tree[index], &self.tree[index].header);
         let is_fresh = header.outcome == Outcome::Complete && !env.is_too_old(header.custody.since);
         let is_unclaimed = |part: &usize| {
-            let call = &reply.body.parts[*part];
+            let call = reply.body.part(*part);
             call.call_state() == CallState::Ready && !call.fields.is_true("providerExecuted") && {
                 let (id, nth) = reply.name_of_call(*part);
                 header.tools.position_of(&id, nth).is_none()
             }
         };
         let is_ours = header.origin == Origin::Own && header.turn_id.is_some() && is_fresh;
-        let calls = (0..reply.body.parts.len()).filter(|it| reply.body.parts[*it].is_tool());
+        let calls = (0..reply.body.parts.len()).filter(|it| reply.body.part(*it).is_tool());
         let mut made = calls.take(header.tools.made.unwrap_or(usize::MAX));
         Some((index, is_ours.then(|| made.find(is_unclaimed))??))
     }
@@ -40,8 +40,7 @@ impl Thread {
             let reply = &mut self.tree[index];
             let (call, nth) = reply.name_of_call(part);
             reply.header.tools.run_mut(call.clone(), nth).is_running = true;
-            let (part, write) =
-                (Some(reply.body.parts[part].clone()), self.journal.require_write());
+            let (part, write) = (Some(reply.body.part(part).clone()), self.journal.require_write());
             self.hooks.claims.push(Claim { call, part, write });
         }
         self.ask_to_continue(env);
@@ -57,8 +56,8 @@ impl Thread {
                 run.is_running = false;
                 let (id, nth) = (run.id.clone(), run.nth);
                 let part = reply.calls_named(&id).nth(nth);
-                if let Some(part) = part.filter(|it| reply.body.parts[*it].is_unanswered()) {
-                    reply.note_answer(part, reply.body.parts[part].abandonment());
+                if let Some(part) = part.filter(|it| reply.body.part(*it).is_unanswered()) {
+                    reply.note_answer(part, reply.body.part(part).abandonment());
                     reply.header.tools.is_due = true;
                 }
             }

@@ -108,7 +108,7 @@ impl Draft {
     /// A part that was open before a reload, whose id was forgotten with the page.
     fn unnamed_open_part(&self, body: &Body, kind: &str) -> Option<usize> {
         let index = body.parts.len().checked_sub(1)?;
-        let is_open = body.parts[index].kind == kind && body.parts[index].is_streaming();
+        let is_open = body.part(index).kind == kind && body.part(index).is_streaming();
         (is_open && index >= self.carries.len()).then_some(index)
     }
 
@@ -147,7 +147,7 @@ impl Draft {
         // What cannot stand as a part is an update to one that we never saw.
         if let Ok(part) = Part::try_from(fields) {
             let index = push(limits, body, part)?;
-            self.name(&body.parts[index].kind, id.as_deref(), index);
+            self.name(&body.part(index).kind, id.as_deref(), index);
         }
         Ok(())
     }
@@ -163,7 +163,7 @@ impl Draft {
         let Some(index) = self.target(body, id.as_deref(), &fields) else {
             return self.add(limits, body, id, fields);
         };
-        let part = &body.parts[index];
+        let part = body.part(index);
         // Cumulative text becomes a delta. If it is behind what we have, it is stale.
         if let Some(text) = fields.string("text").filter(|_| part.is_prose()) {
             let added = text.strip_prefix(part.text());
@@ -185,7 +185,7 @@ impl Draft {
         is_deep: bool,
     ) -> Checked {
         fields.take("type");
-        let part = &body.parts[index];
+        let part = body.part(index);
         if unset.is_empty() && fields.iter().all(|(key, it)| part.fields.get(key) == Some(it)) {
             return Ok(());
         }
@@ -218,7 +218,7 @@ impl Draft {
     fn unnamed_version(&self, body: &Body, fields: &Object) -> Option<usize> {
         let (kind, text) = (fields.string("type")?, fields.string("text")?);
         (self.carries.len().max(self.floor)..body.parts.len()).rfind(|index| {
-            let part = &body.parts[*index];
+            let part = body.part(*index);
             part.kind == kind && (text.starts_with(part.text()) || part.text().starts_with(&text))
         })
     }

@@ -374,7 +374,7 @@ impl Thread {
         self.turns[t].is_unproven &= !is_reused;
         if reply.is_placeholder() && !is_reused {
             self.tree.rename(index, &id);
-            self.turns[t].reply.clone_from(&id);
+            self.turns[t].reply = id.clone();
         }
         self.tree[index].header.server_id = Some(id);
     }

@@ -227,7 +227,7 @@ impl Thread {
             return;
         };
         let reply = &self.tree[index];
-        reply.id().clone_into(&mut turn.reply);
+        turn.reply = reply.id().to_owned();
         if reply.body.parts != ours.body.parts && turn.live.replay.is_none() {
             turn.live.replay = Some(Replay::going_on_from(&ours, turn.live.draft.clone()));
         }
@@ -281,7 +281,7 @@ impl Thread {
                 turn.live.replay = Some(Replay::going_on_from(&self.tree[index], draft));
             }
             if is_unshown {
-                longer.id().clone_into(&mut turn.reply);
+                turn.reply = longer.id().to_owned();
             }
         }
         if is_unshown {

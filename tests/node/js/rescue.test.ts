@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { build } from 'esbuild';
 import { describe, expect, test, vi } from 'vitest';
 import * as rescue from '../../../js/tools/rescue/index.ts';
-import { openHttp, row, saved, states, textOf } from './support/client.ts';
+import { loaded, openHttp, row, saved, states, textOf } from './support/client.ts';
 import { eventStream, opening } from './support/server.ts';
 
 const readUnsaved = (options = { account: false }) => rescue.readUnsaved(options);
@@ -75,7 +75,7 @@ describe('on what the runtime wrote', () => {
     // The owner hears of nothing from now on.
     vi.spyOn(BroadcastChannel.prototype, 'postMessage').mockImplementation(() => {});
     const other = openHttp({}, { settings: { takeoverMs: 600_000 } });
-    await expect.poll(() => other.chat.getSnapshot().messages).toHaveLength(2);
+    await loaded(other.chat);
 
     other.chat.sendMessage('Two');
 

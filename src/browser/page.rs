@@ -59,3 +59,10 @@ pub fn listen(report: impl Fn(Signal) + 'static) -> Vec<EventListener> {
     ];
     listeners.into_iter().flatten().collect()
 }
+
+/// Calls `leave` when the page is unloaded, or put in the browser's cache.
+pub fn on_leaving(leave: impl Fn() + 'static) -> Option<EventListener> {
+    let global = global();
+    let can_listen = property(&global, "addEventListener").is_function();
+    can_listen.then(|| EventListener::new(global.unchecked_ref(), "pagehide", move |_| leave()))
+}

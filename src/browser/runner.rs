@@ -62,6 +62,10 @@ impl Runner {
         let mut listeners = page::listen(move |signal| listener.dispatch(Input::Signal(signal)));
         let listener = Rc::clone(&runner);
         listeners.extend(runner.tabs.listen(move |news| listener.dispatch(Input::Heard(news))));
+        let listener = Rc::clone(&runner);
+        // WebKit does not free the locks of a page that reloads. If the page comes back without
+        // them, the journal refuses what it may no longer write.
+        listeners.extend(page::on_leaving(move || listener.tabs.unlock_all()));
         runner.listeners.set(listeners);
         runner.dispatch(Input::Start);
         runner

@@ -71,8 +71,12 @@ impl Tabs {
         });
     }
 
-    pub fn close(&self) {
+    pub fn unlock_all(&self) {
         self.locks.take().iter().for_each(|(_, ender)| ender.abort());
+    }
+
+    pub fn close(&self) {
+        self.unlock_all();
         if let Some(channel) = self.channel.take() {
             channel.close();
         }
@@ -102,7 +106,9 @@ async fn hold(
             if lock.is_null() { lock } else { ended.clone().into() }
         });
         let request = manager.request(&name, &options, answered.as_ref());
-        if let Err(error) = JsFuture::from(request).await {
+        if let Err(error) = JsFuture::from(request).await
+            && !end.aborted()
+        {
             // A sandboxed frame has the interface, and refuses every request.
             let is_stolen = property(&error, "name") == "AbortError";
             return tell(if is_stolen { LockEvent::Stolen } else { LockEvent::Unsupported });

@@ -132,18 +132,26 @@ test.describe('with replykeep', () => {
     await expectKept(cloud, chat, [PROMPT, BETTER]);
   });
 
-  for (const fault of ['lose-reply', 'lose-generate-response']) {
-    test(`one new reply replaces the old despite ${fault}`, async ({ cloud, chat }) => {
-      cloud.faults.set(fault, 1);
+  test('one new reply replaces the old despite lose-reply', async ({ cloud, chat }) => {
+    cloud.faults.set('lose-reply', 1);
 
-      await chat.call('regenerate');
+    await chat.call('regenerate');
 
-      await expectKept(cloud, chat, [PROMPT, BETTER]);
-      expect(cloud.model.calls).toBe(1);
-    });
-  }
+    await expectKept(cloud, chat, [PROMPT, BETTER]);
+    expect(cloud.model.calls).toBe(1);
+  });
 
-  test('a new reply that only a read finds replaces the old', async ({ app, cloud, chat }) => {
+  // With no answer to the start, nothing shows that the new reply is this regeneration's.
+  test('one new reply follows the old after lose-generate-response', async ({ cloud, chat }) => {
+    cloud.faults.set('lose-generate-response', 1);
+
+    await chat.call('regenerate');
+
+    await expectKept(cloud, chat, [PROMPT, REPLY, BETTER]);
+    expect(cloud.model.calls).toBe(1);
+  });
+
+  test('a new reply that only a read finds follows the old', async ({ app, cloud, chat }) => {
     await app.page.route('**/generate?*', async (route) => {
       await route.fetch();
       await until(cloud.statuses).toEqual(['SUCCESSFUL']);
@@ -152,7 +160,7 @@ test.describe('with replykeep', () => {
 
     await chat.call('regenerate');
 
-    await expectKept(cloud, chat, [PROMPT, BETTER]);
+    await expectKept(cloud, chat, [PROMPT, REPLY, BETTER]);
   });
 
   test('a refused regeneration deletes nothing', async ({ cloud, chat }) => {

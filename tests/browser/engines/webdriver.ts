@@ -31,7 +31,8 @@ export async function withBrowser(engine, use) {
   await once(driver, 'spawn');
 
   async function call(method, path, body?) {
-    const request = { method, body: JSON.stringify(body) };
+    const headers = { 'content-type': 'application/json' };
+    const request = { method, headers, body: JSON.stringify(body) };
     const response = await fetch(`http://127.0.0.1:${port}${path}`, request);
     const { value } = await response.json();
     if (!response.ok) throw new Error(`${method} ${path}: ${value.error}. ${value.message}`);

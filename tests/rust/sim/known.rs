@@ -1,7 +1,5 @@
 //! The faults that the machine is known to have, as `tests/known-faults.txt` lists them.
 
-use replykeep::machine::SavedBy;
-
 use crate::habit::Habit;
 use crate::setup::{Fault, Quirk, ROOMY, Setup};
 

@@ -59,7 +59,7 @@ impl Exception {
             Evicted | LoggedOut => {
                 matches!(breach, Lost | FalselyConfirmed | LeftBehind) || is_return || is_repeat
             }
-            ActedAlone => is_repeat || is_return || matches!(breach, Renamed | Vanished),
+            ActedAlone => is_repeat || is_return,
             LateCommit => is_double || is_return || breach == WronglyDeleted,
             UserRetried | OtherDeviceWrote => is_repeat || is_return,
             DeletionRefused => is_return,

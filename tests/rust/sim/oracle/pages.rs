@@ -44,8 +44,8 @@ pub struct DeviceLog {
     pub evictions: Vec<Stamp>,
     /// Which account was purged, and when.
     pub purges: Vec<(usize, Stamp)>,
-    /// When a user last did something that ends a thread's turn, and in which tab.
-    pub interrupted: [(Stamp, usize); THREADS.len()],
+    /// When a user last did something that ends a thread's turn.
+    pub interrupted: [Stamp; THREADS.len()],
 }
 
 impl Page {
@@ -101,7 +101,7 @@ impl Oracle {
     }
 
     pub(super) fn note_interruption(&mut self, tab: usize, thread: usize) {
-        self.devices[self.pages[tab].device].interrupted[thread] = (self.stamp(), tab);
+        self.devices[self.pages[tab].device].interrupted[thread] = self.stamp();
     }
 
     /// Its journal gets to finish, so it has all the time that it needs.

@@ -3,7 +3,7 @@
 use replykeep::machine::{Code, Request, Trigger};
 
 use super::ledger::Kind;
-use super::pages::{Page, QUEUEING_MS};
+use super::pages::Page;
 use super::{Breach, Oracle, Stamp};
 use crate::setup::TEMPORARY;
 use crate::text::{self, Call};
@@ -169,10 +169,7 @@ impl Oracle {
     /// A tab has aborted a start that was sent at that moment, and whose reply was still coming.
     pub fn stream_aborted(&mut self, tab: usize, message: usize, sent: Stamp) {
         let (page, entry) = (&self.pages[tab], &self.entries[message]);
-        let (asked, asker) = self.devices[page.device].interrupted[entry.chat.thread];
-        // What the user asked for in another tab may have been on its way as the start went out.
-        let is_interrupted =
-            asked > sent || (asker != tab && asked.time + QUEUEING_MS >= sent.time);
+        let is_interrupted = self.devices[page.device].interrupted[entry.chat.thread] > sent;
         let is_stored = entry.stored_words == entry.all_words || entry.abridged_to.is_some();
         let is_gone = self.is_unwanted(message) || self.gone.contains(&entry.chat);
         if !(is_interrupted || is_stored || is_gone || page.is_leaving || page.froze_since(sent)) {

@@ -10,7 +10,7 @@ use web_sys::{AbortController, ReadableStream, ReadableStreamDefaultReader};
 use super::host::HostAnswer;
 use super::pump::pump;
 use super::runner::Runner;
-use crate::content::{Json, Misfit};
+use crate::content::{DecodeError, Json};
 use crate::machine::{Answer, CallId, Code, Failure, Input, Request, ThreadInput};
 
 struct OpenCall {
@@ -103,7 +103,7 @@ impl Runner {
 }
 
 fn read_answer(answer: &HostAnswer, has_stream: bool) -> Result<Answer, Failure> {
-    let unreadable = |error: Misfit| Failure::new(Code::Unknown, error.to_string());
+    let unreadable = |error: DecodeError| Failure::new(Code::Unknown, error.to_string());
     let value = Json::new(&answer.json()).map_err(unreadable)?;
     if answer.failed() {
         return Err(value.parse().unwrap_or_else(unreadable));

@@ -4,7 +4,7 @@ use std::ops::Deref;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Json, Part, Places, UiMessage, squeezed_len};
+use super::{Json, Part, Places, UiMessage, len_without_whitespace};
 
 /// A message's content. It can be changed only in ways that the view and the journal hear of.
 #[derive(Clone, Debug)]
@@ -71,7 +71,7 @@ impl Body {
 
     /// The length of its text, without whitespace.
     pub fn letters(&mut self) -> usize {
-        *self.survey.letters.get_or_insert_with(|| squeezed_len(&self.content.text()))
+        *self.survey.letters.get_or_insert_with(|| len_without_whitespace(&self.content.text()))
     }
 
     /// The last part with this [`Part::identity`].
@@ -96,7 +96,7 @@ impl Body {
         let Survey { bytes, letters, .. } = &mut self.survey;
         *bytes = bytes.map(|bytes| bytes + text.len());
         if part.is_text() {
-            *letters = letters.map(|letters| letters + squeezed_len(text));
+            *letters = letters.map(|letters| letters + len_without_whitespace(text));
         }
         self.note(index, Some(at));
     }

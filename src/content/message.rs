@@ -3,7 +3,7 @@
 use serde::ser::SerializeMap;
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::{Json, Object, Part, squeeze};
+use super::{Json, Object, Part, without_whitespace};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -46,14 +46,18 @@ impl UiMessage {
     }
 
     /// The text as it is compared with a row's.
-    pub fn squeezed(&self) -> String {
-        squeeze(&self.text())
+    pub fn text_without_whitespace(&self) -> String {
+        without_whitespace(&self.text())
     }
 
     /// Both texts, for comparing with each other alone. Equal ones are not worth squeezing.
     pub fn texts_beside(&self, other: &Self) -> (String, String) {
         let (ours, theirs) = (self.text(), other.text());
-        if ours == theirs { (ours, theirs) } else { (squeeze(&ours), squeeze(&theirs)) }
+        if ours == theirs {
+            (ours, theirs)
+        } else {
+            (without_whitespace(&ours), without_whitespace(&theirs))
+        }
     }
 
     pub fn merged_metadata(&self, newer: &Json) -> Json {

@@ -6,6 +6,7 @@ mod fragment;
 mod json;
 mod message;
 mod object;
+mod outcome;
 mod part;
 mod places;
 mod rewrite;
@@ -15,10 +16,14 @@ mod text;
 pub use body::{Body, Changes, Edit, Update};
 pub use call::CallState;
 pub use fragment::Fragment;
-pub use json::{Json, Misfit};
+pub use json::{DecodeError, Json};
 pub use message::{Role, UiMessage};
 pub use object::Object;
+pub use outcome::Outcome;
 pub use part::Part;
 pub use places::Places;
 pub use rewrite::{has_first_letters, has_same_letters, is_marked_cut, is_rewrite, unescaped};
-pub use text::{contains, is_within, split_around, split_at_mark, squeeze, squeezed_len};
+pub use text::{
+    contains, is_subsequence, len_without_whitespace, split_around, split_at_mark,
+    without_whitespace,
+};

@@ -1,11 +1,11 @@
 //! Comparing texts.
 
 /// Stores trim and re-join text, so whitespace never tells two texts apart.
-pub fn squeeze(text: &str) -> String {
+pub fn without_whitespace(text: &str) -> String {
     text.split_whitespace().collect()
 }
 
-pub fn squeezed_len(text: &str) -> usize {
+pub fn len_without_whitespace(text: &str) -> usize {
     text.split_whitespace().map(str::len).sum()
 }
 
@@ -48,7 +48,7 @@ pub fn contains(text: &str, needle: &str) -> bool {
 }
 
 /// Whether `part` is what is left of `whole` with some pieces taken out.
-pub fn is_within(part: &str, whole: &str) -> bool {
+pub fn is_subsequence(part: &str, whole: &str) -> bool {
     let mut rest = whole.bytes();
     part.bytes().all(|byte| rest.any(|other| other == byte))
 }

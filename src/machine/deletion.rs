@@ -62,7 +62,7 @@ impl Deletions {
 
 /// The text counts too, as a store may give an id out again.
 fn trace_of_row(id: &str, content: &UiMessage) -> i64 {
-    trace_of(&[id, &content.squeezed()].concat())
+    trace_of(&[id, &content.text_without_whitespace()].concat())
 }
 
 fn longest_settling_ms(env: &Env) -> Millis {

@@ -9,20 +9,7 @@ use super::segments::Segments;
 use super::tools::Tools;
 use super::view::Shown;
 use super::{Marks, Millis};
-use crate::content::{Body, Json, Part, Role, UiMessage};
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[cfg_attr(test, derive(ts_rs::TS))]
-pub enum Outcome {
-    Streaming,
-    #[default]
-    Complete,
-    Interrupted,
-    Stopped,
-    Failed,
-    Withheld,
-}
+use crate::content::{Body, Json, Outcome, Part, Role, UiMessage};
 
 /// How this device came by a message, from the way that tells it most to the one that tells least.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Serialize, Deserialize)]

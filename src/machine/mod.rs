@@ -46,6 +46,7 @@ mod turn;
 mod versions;
 mod view;
 
+pub use crate::content::Outcome;
 pub use account::{AccountCommand, Report, Unsaved};
 pub use backfill::{BackfillProgress, BackfillTurn, Obstacle, Unplaced};
 pub use config::{Abilities, Config, Facts, History, Keeping, Regenerate, SavedBy, Settings};
@@ -59,7 +60,6 @@ pub use journal::{
     FORMAT_VERSION, GLIMPSE_LENGTH, LONGEST_UNGLIMPSED, Record, RecordKey, Write, Written,
 };
 pub use listing::Listing;
-pub use message::Outcome;
 pub use notice::{Notice, NoticeKind, Subject};
 pub use rows::{Marks, SegmentMark};
 pub use tabs::TabId;

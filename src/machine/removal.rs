@@ -6,7 +6,7 @@ use super::message::{Message, Place};
 use super::thread::{Source, Thread};
 use super::turn::Turn;
 use super::{Code, Failure};
-use crate::content::squeeze;
+use crate::content::without_whitespace;
 use crate::stream::{Ending, ReplyEvent};
 
 /// Lets a tombstone know its row without keeping its text.
@@ -25,7 +25,7 @@ impl Message {
     pub(super) fn complete_trace(&mut self, events: Vec<ReplyEvent>) {
         for event in events {
             if let ReplyEvent::Finish(Ending { text: Some(text), .. }) = event
-                && let text = squeeze(&text.into_text())
+                && let text = without_whitespace(&text.into_text())
                 && !text.is_empty()
             {
                 self.header.trace = self.header.trace.and(Some(trace_of(&text)));
@@ -116,7 +116,7 @@ impl Thread {
         // An edit has the old prompt's id, which a server with ids of its own does not keep.
         let has_row_id = message.header.server_id.is_some() && !message.is_edit();
         let is_known = has_our_id || has_row_id || message.is_confirmed();
-        let text = message.body.squeezed();
+        let text = message.body.text_without_whitespace();
         if !is_known && !text.is_empty() {
             message.header.trace = Some(trace_of(&text));
         }

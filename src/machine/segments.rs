@@ -6,7 +6,7 @@ use super::env::stable_hash;
 use super::message::Message;
 use super::turn::Limit;
 use super::{Failure, Marks, SegmentMark, Settings};
-use crate::content::{Part, UiMessage, is_within, squeeze, squeezed_len};
+use crate::content::{Part, UiMessage, is_subsequence, len_without_whitespace, without_whitespace};
 
 const SEPARATOR: &str = "\n\n";
 
@@ -21,7 +21,10 @@ pub struct Segments {
 
 impl From<Vec<Option<String>>> for Segments {
     fn from(texts: Vec<Option<String>>) -> Self {
-        Self { letters: texts.iter().flatten().map(|text| squeezed_len(text)).sum(), texts }
+        Self {
+            letters: texts.iter().flatten().map(|text| len_without_whitespace(text)).sum(),
+            texts,
+        }
     }
 }
 
@@ -41,12 +44,12 @@ impl Segments {
         let missing = self.texts.iter().position(Option::is_none)?;
         let mut rest = whole;
         for text in &self.texts[..missing] {
-            for letter in squeeze(text.as_ref()?).chars() {
+            for letter in without_whitespace(text.as_ref()?).chars() {
                 rest = rest.trim_start().strip_prefix(letter)?;
             }
         }
         for text in self.texts[missing + 1..].iter().rev() {
-            for letter in squeeze(text.as_ref()?).chars().rev() {
+            for letter in without_whitespace(text.as_ref()?).chars().rev() {
                 rest = rest.trim_end().strip_suffix(letter)?;
             }
         }
@@ -56,7 +59,7 @@ impl Segments {
 
     /// Returns what was there.
     fn put(&mut self, index: usize, text: Option<String>) -> Option<String> {
-        let letters = |text: &Option<String>| text.as_deref().map_or(0, squeezed_len);
+        let letters = |text: &Option<String>| text.as_deref().map_or(0, len_without_whitespace);
         self.letters = self.letters - letters(&self.texts[index]) + letters(&text);
         std::mem::replace(&mut self.texts[index], text)
     }
@@ -117,7 +120,7 @@ impl Message {
             Some(last) if is_next && shown_bytes > 0 => body.append(last, &addition),
             // Deltas may have shown some of a segment that has not come.
             _ if !segments.have_all_arrived()
-                && !is_within(&body.squeezed(), &segments.joined()) => {}
+                && !is_subsequence(&body.text_without_whitespace(), &segments.joined()) => {}
             _ => body.set_text(segments.joined()),
         }
         Ok(true)
@@ -128,7 +131,8 @@ impl Message {
         self.header.segments.take_if(|segments| {
             let text = self.body.text();
             segments.fill_from(&text);
-            !segments.have_all_arrived() || squeeze(&segments.joined()) != squeeze(&text)
+            !segments.have_all_arrived()
+                || without_whitespace(&segments.joined()) != without_whitespace(&text)
         });
     }
 
@@ -152,7 +156,7 @@ impl Message {
         row.id = self.segment_id(index);
         row.parts.retain(|part| !part.is_text());
         row.parts.push(Part::plain_text(texts.get(index)?.clone()?));
-        let digest = Some(stable_hash(&self.body.squeezed()) as u32);
+        let digest = Some(stable_hash(&self.body.text_without_whitespace()) as u32);
         let segment =
             SegmentMark { of: self.store_id().to_owned(), index, total: texts.len(), digest };
         Marks {

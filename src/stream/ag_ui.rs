@@ -5,7 +5,7 @@ use super::pen::Kind::{self, Call, Reasoning, Text};
 use super::pen::Pen;
 use super::scribe::Scribe;
 use super::{ReplyEvent, Revision};
-use crate::content::{Json, Part, squeeze};
+use crate::content::{Json, Part, without_whitespace};
 
 #[derive(Clone, Debug, Default)]
 pub struct Run {
@@ -50,7 +50,7 @@ fn is_copy(message: &Node, part: &Part) -> bool {
     let notes = Node::new(part.fields.get("providerMetadata").cloned().unwrap_or_default());
     let id = notes.at("agUi").at("messageId");
     (!id.is_empty() && message.at("id").is(id.word()))
-        || squeeze(message.at("content").word()) == squeeze(part.text())
+        || without_whitespace(message.at("content").word()) == without_whitespace(part.text())
 }
 
 pub fn translate(scribe: &mut Scribe, run: &mut Run, kind: &Node, event: &Node) -> Option<()> {

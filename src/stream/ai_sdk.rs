@@ -3,7 +3,7 @@
 use super::node::{Node, is_among, one};
 use super::pen::{Kind, Pen};
 use super::{ReplyEvent, Revision};
-use crate::machine::Outcome;
+use crate::content::Outcome;
 
 const TOOL_FIELDS: &str =
     "toolCallId toolMetadata providerExecuted input inputEncoding output errorText preliminary";

@@ -2,8 +2,8 @@
 
 use serde::Deserialize;
 
+use crate::content::Outcome;
 use crate::content::{Fragment, Json, Object};
-use crate::machine::Outcome;
 
 /// One step of a reply.
 #[derive(Clone, Debug, PartialEq, Deserialize)]

@@ -2,8 +2,8 @@
 
 use super::node::{Node, one};
 use super::{Ending, ReplyEvent, Revision};
+use crate::content::Outcome;
 use crate::content::{Json, Object};
-use crate::machine::Outcome;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {

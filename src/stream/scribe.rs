@@ -4,8 +4,8 @@ use super::node::{Node, is_among};
 use super::pen::{Kind, Pen};
 use super::summary::{Summary, finish_reason};
 use super::{ReplyEvent, Revision};
+use crate::content::Outcome;
 use crate::content::{Places, split_at_mark};
-use crate::machine::Outcome;
 
 /// It holds no content, only which parts there are.
 #[derive(Clone, Debug, Default)]

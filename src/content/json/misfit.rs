@@ -6,9 +6,9 @@ use std::fmt;
 use serde::de;
 
 #[derive(Debug, PartialEq)]
-pub struct Misfit(String);
+pub struct DecodeError(String);
 
-/// Stands for a [`Misfit`] while a value is being read.
+/// Stands for a [`DecodeError`] while a value is being read.
 ///
 /// Derived code passes errors on after every field, and one with no size takes far less of it.
 #[derive(Debug)]
@@ -30,8 +30,8 @@ impl Halt {
         Self::new(&["in `", field, "`, ", &self.explain().0].concat())
     }
 
-    pub fn explain(self) -> Misfit {
-        Misfit(PROBLEM.take())
+    pub fn explain(self) -> DecodeError {
+        DecodeError(PROBLEM.take())
     }
 }
 
@@ -67,7 +67,7 @@ impl fmt::Display for Halt {
     }
 }
 
-impl fmt::Display for Misfit {
+impl fmt::Display for DecodeError {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(&self.0)
     }

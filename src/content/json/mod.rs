@@ -14,8 +14,8 @@ use serde::de::{DeserializeOwned, IgnoredAny, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{Fragment, Object};
+pub use misfit::DecodeError;
 use misfit::Halt;
-pub use misfit::Misfit;
 use reader::Reader;
 use writer::Writer;
 
@@ -28,14 +28,14 @@ const MAX_MERGE_DEPTH: usize = 64;
 pub struct Json(Box<str>);
 
 impl Json {
-    pub fn new(text: &str) -> Result<Self, Misfit> {
+    pub fn new(text: &str) -> Result<Self, DecodeError> {
         match split_value(text) {
             Some((value, rest)) if rest.trim_ascii().is_empty() => Ok(Self(value.into())),
             _ => Err(Halt::new("it is not JSON").explain()),
         }
     }
 
-    pub fn read<T: DeserializeOwned>(text: &str) -> Result<T, Misfit> {
+    pub fn read<T: DeserializeOwned>(text: &str) -> Result<T, DecodeError> {
         Self::new(text)?.parse()
     }
 
@@ -54,7 +54,7 @@ impl Json {
         &self.0
     }
 
-    pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Misfit> {
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T, DecodeError> {
         T::deserialize(Reader(self)).map_err(Halt::explain)
     }
 

@@ -12,7 +12,7 @@ use super::message::{Header, Message, Origin, Place};
 use super::reading::Reach;
 use super::thread::{Source, Thread};
 use super::{Code, Effect, Failure, SaveState};
-use crate::content::{Json, Part, Role, UiMessage, contains, squeeze};
+use crate::content::{Json, Part, Role, UiMessage, contains, without_whitespace};
 
 /// Lining up takes time and memory in proportion to turns times prompts.
 const MAX_PAIRS: usize = 4_000_000;
@@ -154,8 +154,10 @@ impl Thread {
                 "Turns times prompts must not exceed 4,000,000. Give fewer turns at a time.";
             return Err(Failure::new(Code::InvalidArgument, problem));
         }
-        let texts: Vec<_> =
-            turns.iter().map(|it| (squeeze(&it.prompt), squeeze(&it.reply))).collect();
+        let texts: Vec<_> = turns
+            .iter()
+            .map(|it| (without_whitespace(&it.prompt), without_whitespace(&it.reply)))
+            .collect();
         let fit = |turn: usize, slot: usize| {
             let ((prompt, reply), slot) = (&texts[turn], &slots[slot]);
             (slot.wording == *prompt).then(|| match &slot.reply {
@@ -190,7 +192,7 @@ impl Thread {
         let mut is_in_slot = false;
         for message in self.tree.iter() {
             let is_stored = matches!(message.stage(), Stage::Confirmed | Stage::OnDevice);
-            let (id, text) = (message.id().to_owned(), message.body.squeezed());
+            let (id, text) = (message.id().to_owned(), message.body.text_without_whitespace());
             if message.body.role == Role::User && message.is_on_line() {
                 is_in_slot = is_stored;
                 let slot = Slot { prompt: id, wording: text, reply: None, is_answered: false };
@@ -221,7 +223,7 @@ impl Thread {
             index
         });
         let reply = &mut self.tree[index];
-        if reply.body.squeezed().is_empty() {
+        if reply.body.text_without_whitespace().is_empty() {
             reply.body.push(Part::plain_text(turn.reply.clone()));
             turn.metadata.as_ref().inspect(|metadata| reply.body.merge_metadata(metadata));
             (reply.header.origin, reply.header.is_requested) = (Origin::Own, true);

@@ -5,7 +5,7 @@
 
 use super::Record;
 use super::read::Findings;
-use crate::content::is_within;
+use crate::content::is_subsequence;
 use crate::machine::env::Env;
 use crate::machine::message::Message;
 use crate::machine::thread::Thread;
@@ -54,7 +54,9 @@ impl Message {
         let may_be_its_row = is_in_its_place && self.is_reply() && self.is_unsaved();
         own.is_called(self.id())
             || own.is_called(self.store_id())
-            || (may_be_its_row && own.is_reply() && is_within(&self.body.text(), &own.body.text()))
+            || (may_be_its_row
+                && own.is_reply()
+                && is_subsequence(&self.body.text(), &own.body.text()))
     }
 
     /// A row that says nothing new must not change the id on screen.

@@ -121,17 +121,17 @@ fn version_in(tree: &Tree, latest: usize, row: &Row) -> usize {
     }
     let namesakes = || (0..tree.len()).filter(|it| tree[*it].is_called(&row.content.id));
     let (text, is_settled) =
-        (row.content.squeezed(), namesakes().all(|it| !tree[it].is_streaming()));
+        (row.content.text_without_whitespace(), namesakes().all(|it| !tree[it].is_streaming()));
     let fit = |index: &usize| {
         let message = &tree[*index];
         let (header, is_prompt) = (&message.header, !message.is_reply());
-        let has_text = message.body.squeezed() == text;
+        let has_text = message.body.text_without_whitespace() == text;
         let has_files = has_text && files(&message.body).eq(files(&row.content));
         // A row that is none of them is the server's edit of the one that it was known to hold.
         let was_stored = is_settled && message.is_confirmed() && !header.custody.guarded;
         let signs = [
             has_text,
-            has_same_letters(&message.body.squeezed(), &text),
+            has_same_letters(&message.body.text_without_whitespace(), &text),
             header.custody.offered || !message.is_edit(),
             has_files,
             has_files && is_prompt && message.body.metadata == row.content.metadata,

@@ -17,7 +17,7 @@ use super::removal::cannot_delete;
 use super::rows::Row;
 use super::thread::{Source, Thread};
 use super::{Millis, NoticeKind, Outcome, Subject};
-use crate::content::is_within;
+use crate::content::is_subsequence;
 use matching::{Evidence, Matches};
 use steps::Folded;
 
@@ -175,8 +175,10 @@ impl Thread {
         let is_settled = reply.is_confirmed() || reply.header.custody.is_accepted;
         let old = reply.header.replaces.first().filter(|_| reply.is_reply() && !is_settled);
         old.and_then(|id| self.tree.find(id)).is_some_and(|old| {
-            let (old, ours) = (old.body.squeezed(), reply.body.squeezed());
-            let rest = row.content.squeezed().strip_prefix(&old).map(|rest| rest == ours);
+            let (old, ours) =
+                (old.body.text_without_whitespace(), reply.body.text_without_whitespace());
+            let rest =
+                row.content.text_without_whitespace().strip_prefix(&old).map(|rest| rest == ours);
             !old.is_empty() && !ours.is_empty() && rest == Some(true)
         })
     }
@@ -232,7 +234,10 @@ impl Thread {
             let message = &mut self.tree[index];
             if message.header.origin != Origin::Store && row.marks.outcome.is_some() {
                 // If each has what the other lacks, they would write over each other for ever.
-                if is_within(&row.content.squeezed(), &message.body.squeezed()) {
+                if is_subsequence(
+                    &row.content.text_without_whitespace(),
+                    &message.body.text_without_whitespace(),
+                ) {
                     message.header.custody.stage = Stage::Looking;
                 }
                 return self.repair(env, index, false);

@@ -6,7 +6,7 @@
 
 use super::Window;
 use super::matching::{Evidence, Matches};
-use crate::content::{Role, has_first_letters, is_marked_cut, is_within, unescaped};
+use crate::content::{Role, has_first_letters, is_marked_cut, is_subsequence, unescaped};
 use crate::machine::custody::{Custody, Insert, Stage};
 use crate::machine::message::{Header, Message, Origin, Place};
 use crate::machine::removal::{begins_with, trace_of};
@@ -219,12 +219,12 @@ impl Placing<'_> {
         let start = if custody.blind { start.max(newest.last()?) } else { start };
         let reply = (index..tree.len()).find(|it| answers(&tree[*it], prompt));
         let reply_row = reply.and_then(|reply| self.matches.row_of[reply]);
-        let text = prompt.body.squeezed();
+        let text = prompt.body.text_without_whitespace();
         for row in (start..rows.len()).filter(is_prompt_row) {
             if self.matches.message_of[row].is_some() {
                 continue;
             }
-            let theirs = rows[row].content.squeezed();
+            let theirs = rows[row].content.text_without_whitespace();
             let is_same = trace.is_none() && theirs == text;
             let is_alike = || match trace {
                 Some(trace) => {
@@ -267,7 +267,7 @@ impl Placing<'_> {
     fn claim_for_reply(&mut self, index: usize, start: usize) -> Option<()> {
         let Self { tree, rows, .. } = *self;
         let reply = &tree[index];
-        let (header, text) = (&reply.header, reply.body.squeezed());
+        let (header, text) = (&reply.header, reply.body.text_without_whitespace());
         let has_begun = header.origin != Origin::Own || header.is_requested;
         let is_blank = text.is_empty() && header.trace.is_none();
         // An old version would be deleted for a row that only another device can have written.
@@ -322,7 +322,7 @@ impl Placing<'_> {
 
 /// `text` is the reply's, squeezed. `None` if the row says something else.
 fn likeness(reply: &Message, text: &str, row: &Row, has_prompt: bool) -> Option<Likeness> {
-    let (header, theirs) = (&reply.header, row.content.squeezed());
+    let (header, theirs) = (&reply.header, row.content.text_without_whitespace());
     let is_complete = header.outcome == Outcome::Complete;
     Some(match header.trace {
         Some(trace) => begins_with(&theirs, trace)?.then_some(Likeness::Holds)?,
@@ -330,7 +330,7 @@ fn likeness(reply: &Message, text: &str, row: &Row, has_prompt: bool) -> Option<
         None if text == theirs => Likeness::Same,
         None if row.covers(&reply.body) || row.is_last_step_of(&reply.body) => Likeness::Holds,
         None if row.is_partial() || text.starts_with(&theirs) => Likeness::Begins,
-        None if header.turn_key.is_some() && !is_complete && is_within(text, &theirs) => {
+        None if header.turn_key.is_some() && !is_complete && is_subsequence(text, &theirs) => {
             Likeness::Holed
         }
         None => {

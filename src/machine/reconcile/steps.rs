@@ -5,7 +5,7 @@
 //! as a job's notice, stays apart. A message remembers the ids of its steps, so they are its own
 //! from then on, wherever a page begins or ends.
 
-use crate::content::{CallState, Part, Places, Role, squeeze};
+use crate::content::{CallState, Part, Places, Role, without_whitespace};
 use crate::machine::Outcome;
 use crate::machine::message::{Message, Place};
 use crate::machine::rows::Row;
@@ -170,12 +170,13 @@ fn texts(parts: &[Part]) -> impl DoubleEndedIterator<Item = &Part> {
 }
 
 fn pair_of(first: &Part, second: &Part) -> String {
-    squeeze(first.text()) + " " + &squeeze(second.text())
+    without_whitespace(first.text()) + " " + &without_whitespace(second.text())
 }
 
 /// Whether one of `parts` says the same, or is the same call.
 fn has(parts: &[Part], part: &Part) -> bool {
-    let gist = |it: &Part| (it.call_id(), it.fields.get("input").cloned(), squeeze(it.text()));
+    let gist =
+        |it: &Part| (it.call_id(), it.fields.get("input").cloned(), without_whitespace(it.text()));
     parts.iter().any(|it| it.kind == part.kind && gist(it) == gist(part))
 }
 

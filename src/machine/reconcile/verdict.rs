@@ -1,7 +1,7 @@
 //! Whether a row holds a message, and what the message takes from it.
 
 use super::matching::Evidence;
-use crate::content::{Part, UiMessage, has_same_letters, is_marked_cut, is_within};
+use crate::content::{Part, UiMessage, has_same_letters, is_marked_cut, is_subsequence};
 use crate::machine::custody::{Custody, Shortfall};
 use crate::machine::message::{Message, Origin};
 use crate::machine::rows::Row;
@@ -32,7 +32,7 @@ pub fn shortfall(message: &Message, row: &Row, facts: &Facts) -> Option<Shortfal
     // Another device may have saved what it had of the reply, which is no edit of ours.
     let may_have_holes =
         (message.header.turn_key.is_some() || row.stored_segments.is_some()) && !is_complete;
-    let has_ours = row.covers(&message.body) || (may_have_holes && is_within(&ours, &theirs));
+    let has_ours = row.covers(&message.body) || (may_have_holes && is_subsequence(&ours, &theirs));
     let is_outdated =
         row.outcome() != Outcome::Complete && ((is_complete && theirs == ours) || !has_ours);
     // A later step shows that the server has had the answers, whatever the earlier rows say.
@@ -44,7 +44,7 @@ pub fn shortfall(message: &Message, row: &Row, facts: &Facts) -> Option<Shortfal
         is_cut
             || is_empty
             || (row.is_unfinished() && is_complete)
-            || (is_outdated && (may_have_holes || (is_complete && is_within(&theirs, &ours))))
+            || (is_outdated && (may_have_holes || (is_complete && is_subsequence(&theirs, &ours))))
     } else {
         is_cut
             || is_empty
@@ -74,7 +74,9 @@ impl Message {
     pub(super) fn ended_row(&self, row: &Row) -> Option<Row> {
         let is_open_by_parts =
             row.is_unfinished() && row.marks.outcome.is_none() && row.stored_segments.is_none();
-        let has_ours = || row.content.squeezed().starts_with(&self.body.squeezed());
+        let has_ours = || {
+            row.content.text_without_whitespace().starts_with(&self.body.text_without_whitespace())
+        };
         let has_ended = self.header.origin != Origin::Store && !self.is_streaming();
         (is_open_by_parts && has_ended && !self.body.is_blank() && has_ours()).then(|| {
             let mut row = row.clone();
@@ -117,7 +119,7 @@ impl Message {
         if is_cut || (copy.outcome() != Outcome::Complete && !copy.covers(&self.body)) {
             return Outcome::Interrupted;
         }
-        if !is_within(&ours, &theirs) {
+        if !is_subsequence(&ours, &theirs) {
             self.header.received = Some(self.body.text());
         }
         if theirs != ours {
@@ -144,7 +146,7 @@ impl Message {
             (row.marks.abridged == Some(true) && theirs.len() < ours.len()) || lacks_steps;
         let has_holes = self.header.turn_key.is_some()
             && self.header.outcome != Outcome::Complete
-            && is_within(&ours, &theirs)
+            && is_subsequence(&ours, &theirs)
             && !has_same_letters(&ours, &theirs);
         let has_grown = self.is_reply() && (has_holes || row.covers(&self.body));
         self.header.custody.is_matched_by_place = by == Evidence::Place;

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Outcome;
 use crate::content::{
-    Json, Object, Part, Places, Role, UiMessage, is_rewrite, split_around, squeeze,
+    Json, Object, Part, Places, Role, UiMessage, is_rewrite, split_around, without_whitespace,
 };
 pub use direction::{is_newest_first, reverses_what_was_seen};
 pub use page::Page;
@@ -147,10 +147,10 @@ impl Row {
         if self.content.text() == message.text() {
             return true;
         }
-        let text = self.content.squeezed();
+        let text = self.content.text_without_whitespace();
         let mut texts = message.parts.iter().filter(|part| part.is_text());
         let rest = texts.try_fold(text.as_str(), |rest, part| {
-            Some(split_around(rest, &squeeze(part.text()))?.1)
+            Some(split_around(rest, &without_whitespace(part.text()))?.1)
         });
         rest.is_some()
     }
@@ -161,9 +161,9 @@ impl Row {
         if texts.next().is_none() || texts.clone().next().is_none() {
             return false;
         }
-        let text = self.content.squeezed();
+        let text = self.content.text_without_whitespace();
         let mut rests = texts.rev().scan(text.as_str(), |rest, part| {
-            *rest = rest.strip_suffix(&squeeze(part.text()))?;
+            *rest = rest.strip_suffix(&without_whitespace(part.text()))?;
             Some(*rest)
         });
         !text.is_empty() && rests.any(str::is_empty)

@@ -6,7 +6,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::content::{Json, UiMessage, is_within};
+use crate::content::{Json, UiMessage, is_subsequence};
 use crate::machine::custody::Stage;
 use crate::machine::env::{Env, id_for};
 use crate::machine::journal::Work;
@@ -198,11 +198,11 @@ impl Thread {
             let Header { tools, outcome, .. } = &it.header;
             (text.len(), tools.round, *outcome == Outcome::Complete, call_progress(&it.body))
         };
-        if is_within(&our_text, &their_text) {
+        if is_subsequence(&our_text, &their_text) {
             if progress(&theirs, &their_text) > progress(ours, &our_text) {
                 self.extend(env, index, theirs, turns);
             }
-        } else if !is_within(&their_text, &our_text) && !ours.accounts_for(&theirs) {
+        } else if !is_subsequence(&their_text, &our_text) && !ours.accounts_for(&theirs) {
             self.keep_as_version(env, index, theirs);
         }
         if has_stopped {

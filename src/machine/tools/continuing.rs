@@ -1,7 +1,7 @@
 //! A second turn that goes on with the same reply, once its calls are answered.
 
 use super::call_progress;
-use crate::content::{CallState, Json, Part, UiMessage, squeeze};
+use crate::content::{CallState, Json, Part, UiMessage, without_whitespace};
 use crate::machine::commands::invalid;
 use crate::machine::env::Env;
 use crate::machine::hooks::Callback;
@@ -61,7 +61,8 @@ impl Message {
         let kept = self.body.parts.iter().take(tools.kept).filter(|part| part.is_text());
         tools.round > 0
             && call_progress(row) <= tools.owed
-            && row.squeezed() == squeeze(&kept.map(Part::text).collect::<String>())
+            && row.text_without_whitespace()
+                == without_whitespace(&kept.map(Part::text).collect::<String>())
     }
 
     /// Whether a turn that carried its answers came to nothing.

@@ -2,7 +2,7 @@
 
 use super::feed::Opening;
 use super::{Cause, Delivery, Phase, Turn};
-use crate::content::{Json, has_same_letters, squeeze};
+use crate::content::{Json, has_same_letters, without_whitespace};
 use crate::machine::custody::Stage;
 use crate::machine::env::Env;
 use crate::machine::errands::Task;
@@ -62,7 +62,7 @@ impl Thread {
                 }
                 let is_one_part =
                     reply.body.parts.iter().filter(|part| part.is_text()).count() == 1;
-                if squeeze(&text) != reply.body.squeezed()
+                if without_whitespace(&text) != reply.body.text_without_whitespace()
                     || (is_one_part && text != reply.body.text())
                 {
                     reply.body.set_text(text);

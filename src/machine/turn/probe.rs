@@ -326,5 +326,5 @@ impl Thread {
 }
 
 fn has_more(row: &Row, reply: &Message) -> bool {
-    row.content.squeezed().len() > reply.body.squeezed().len()
+    row.content.text_without_whitespace().len() > reply.body.text_without_whitespace().len()
 }

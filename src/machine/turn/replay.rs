@@ -274,7 +274,7 @@ impl Thread {
     fn judge_found(&self, replay: &Replay, is_finished: bool) -> Verdict {
         // A server that cannot be stopped goes on with a reply that the user has discarded.
         if let Some(trace) = self.tree.iter().rev().skip(1).take(1).find_map(|it| it.header.trace) {
-            match begins_with(&replay.body.squeezed(), trace) {
+            match begins_with(&replay.body.text_without_whitespace(), trace) {
                 Some(true) => return Verdict::Foreign,
                 None if !is_finished => return Verdict::Undecided,
                 _ => {}

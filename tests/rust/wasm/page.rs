@@ -5,7 +5,7 @@ use std::rc::{Rc, Weak};
 
 use js_sys::{Function, JSON, Promise};
 use replykeep::browser::Runtime;
-use replykeep::content::squeeze;
+use replykeep::content::without_whitespace;
 use serde_json::{Value, json};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
@@ -83,15 +83,18 @@ impl Shared {
     }
 
     fn check(&self, before: &[Value], after: &[Value]) {
-        let length = |message| squeeze(&text_of(message)).len();
+        let length = |message| without_whitespace(&text_of(message)).len();
         for old in before {
             let kept =
                 after.iter().filter(|new| new["id"] == old["id"] && length(new) >= length(old));
             assert_eq!(kept.count(), 1, "{old} has vanished, shrunk or doubled");
         }
-        let stored = squeeze(&self.script.texts().concat());
+        let stored = without_whitespace(&self.script.texts().concat());
         for message in after.iter().filter(|message| message["save"]["state"] == "confirmed") {
-            assert!(stored.contains(&squeeze(&text_of(message))), "{message} is not in the store");
+            assert!(
+                stored.contains(&without_whitespace(&text_of(message))),
+                "{message} is not in the store"
+            );
         }
     }
 }

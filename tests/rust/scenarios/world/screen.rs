@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::fmt;
 
-use replykeep::content::{Body, squeeze};
+use replykeep::content::{Body, without_whitespace};
 use replykeep::machine::*;
 
 use crate::support::screen::{Patched, Problem, Shown, patch_list};
@@ -89,15 +89,16 @@ impl Screen {
         let mut ids = HashSet::new();
         for bubble in &self.bubbles {
             assert!(ids.insert(bubble.id()), "shown twice: {self}");
-            let text = squeeze(&bubble.text());
+            let text = without_whitespace(&bubble.text());
             if let (SaveState::Confirmed, Some(stored)) = (bubble.save.state, ever_stored) {
                 assert!(text.is_empty() || stored.contains(&text), "falsely confirmed: {self}");
             }
         }
         for old in before.iter().filter(|_| !self.may_lose_text) {
             let new = self.bubbles.iter().find(|new| new.body.id == old.body.id);
-            let is_kept =
-                new.is_some_and(|new| new.body.squeezed().len() >= old.body.squeezed().len());
+            let is_kept = new.is_some_and(|new| {
+                new.body.text_without_whitespace().len() >= old.body.text_without_whitespace().len()
+            });
             assert!(is_kept, "'{}' has vanished or shrunk: {self}", old.text());
         }
     }

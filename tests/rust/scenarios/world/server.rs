@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use replykeep::content::squeeze;
+use replykeep::content::without_whitespace;
 use replykeep::machine::*;
 use serde_json::{Value, json};
 
@@ -112,11 +112,13 @@ impl World {
                 .entry(of)
                 .or_default()
                 .push((segment["index"].as_u64().unwrap_or(0), text_of(row)));
-            self.server.ever_stored.insert(squeeze(&text_of(row)));
+            self.server.ever_stored.insert(without_whitespace(&text_of(row)));
         }
         for mut segments in replies.into_values() {
             segments.sort();
-            self.server.ever_stored.insert(segments.iter().map(|it| squeeze(&it.1)).collect());
+            self.server
+                .ever_stored
+                .insert(segments.iter().map(|it| without_whitespace(&it.1)).collect());
         }
         self.log(format!(
             "store {:?}",

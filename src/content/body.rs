@@ -4,7 +4,11 @@ use std::ops::Deref;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Json, Part, Places, UiMessage, len_without_whitespace};
+use super::json::Json;
+use super::message::UiMessage;
+use super::part::Part;
+use super::places::Places;
+use super::text::len_without_whitespace;
 
 /// A message's content. It can be changed only in ways that the view and the journal hear of.
 #[derive(Clone, Debug)]

@@ -3,7 +3,9 @@
 use serde::ser::SerializeMap;
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::{Json, Object, Part, without_whitespace};
+use super::json::{Json, Object};
+use super::part::Part;
+use super::text::without_whitespace;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

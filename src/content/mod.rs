@@ -1,11 +1,9 @@
 //! What a message says. Whatever we do not interpret is kept as raw JSON and comes back unchanged.
 
 mod body;
-mod call;
-mod fragment;
+mod call_state;
 mod json;
 mod message;
-mod object;
 mod outcome;
 mod part;
 mod places;
@@ -14,11 +12,9 @@ mod size;
 mod text;
 
 pub use body::{Body, Changes, Edit, Update};
-pub use call::CallState;
-pub use fragment::Fragment;
-pub use json::{DecodeError, Json};
+pub use call_state::CallState;
+pub use json::{DecodeError, Fragment, Json, Object};
 pub use message::{Role, UiMessage};
-pub use object::Object;
 pub use outcome::Outcome;
 pub use part::Part;
 pub use places::Places;

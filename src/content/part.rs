@@ -3,7 +3,8 @@
 use serde::ser::SerializeMap;
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::{Json, Object};
+use super::call_state::{CallState, UNKNOWN_OUTCOME};
+use super::json::{Json, Object};
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(try_from = "Object")]
@@ -121,6 +122,58 @@ impl Part {
         self.answer(self.abandonment());
         if self.fields.get("input").is_none() {
             self.set("input", Object::default().into());
+        }
+    }
+}
+
+/// Tool calls.
+impl Part {
+    pub fn call_state(&self) -> CallState {
+        CallState::of(&self.fields)
+    }
+
+    pub fn call_id(&self) -> Option<String> {
+        self.fields.string("toolCallId")
+    }
+
+    pub fn approval_id(&self) -> Option<String> {
+        self.fields.get("approval").and_then(Json::object)?.string("id")
+    }
+
+    /// Whether a model API would refuse a history that goes on past it.
+    pub fn is_unanswered(&self) -> bool {
+        let state = self.call_state();
+        state > CallState::Unready
+            && state < CallState::Unknown
+            && self.fields.get("output").is_none()
+            && (state != CallState::Ready || !self.fields.is_true("providerExecuted"))
+    }
+
+    /// The fields that end a call which will get no answer. One that nobody approved has not run.
+    pub fn abandonment(&self) -> Object {
+        let approval = self.fields.get("approval").and_then(Json::object);
+        match approval.filter(|approval| !approval.is_true("approved")) {
+            Some(approval) => Object::default()
+                .with("state", "output-denied")
+                .with("approval", approval.with("approved", Json::of(&false))),
+            None => {
+                Object::default().with("state", "output-error").with("errorText", UNKNOWN_OUTCOME)
+            }
+        }
+    }
+
+    pub fn answer(&mut self, answer: Object) {
+        for key in ["output", "errorText", "preliminary"] {
+            self.unset(key);
+        }
+        // The AI SDK refuses a result beside an approval that was not given.
+        let approval = self.fields.get("approval").and_then(Json::object);
+        if answer.get("approval").is_none() && !approval.is_some_and(|it| it.is_true("approved")) {
+            self.unset("approval");
+        }
+        for (key, value) in answer {
+            let earlier = self.fields.get(&key).filter(|_| key == "approval");
+            self.set(&key, earlier.map_or(value.clone(), |earlier| earlier.merged(&value)));
         }
     }
 }

@@ -4,7 +4,7 @@
 //! our letters in order, but for a few words here and there, and has our last ones: a text that
 //! ends otherwise may have been cut, whatever was put in place of the end.
 
-use super::{contains, split_around, split_at_mark};
+use super::text::{contains, split_around, split_at_mark};
 
 /// How many letters in a row must agree before the texts count as back in step.
 const ANCHOR: usize = 8;

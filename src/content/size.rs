@@ -1,30 +1,11 @@
 //! How much content there is, as limits count it.
 
-use super::{Json, Object, Part, UiMessage};
+use super::json::{Json, Object};
+use super::message::UiMessage;
+use super::part::Part;
 
 /// What a part may spend on its type, state and id for free, so that text counts as just itself.
 const LABEL_BYTES: usize = 64;
-
-impl Json {
-    /// How many arrays and objects its innermost value is in.
-    pub fn depth(&self) -> usize {
-        let mut depth = 0;
-        let mut deepest = 0;
-        let mut is_quoted = false;
-        let mut bytes = self.text().bytes();
-        while let Some(byte) = bytes.next() {
-            match byte {
-                b'\\' => _ = bytes.next(),
-                b'"' => is_quoted = !is_quoted,
-                b'[' | b'{' if !is_quoted => depth += 1,
-                b']' | b'}' if !is_quoted => depth -= 1,
-                _ => {}
-            }
-            deepest = deepest.max(depth);
-        }
-        deepest
-    }
-}
 
 fn deepest_field(object: &Object) -> usize {
     object.iter().map(|(_, value)| value.depth()).fold(0, usize::max)

@@ -1,10 +1,10 @@
 //! AG-UI. A reply is a run of several messages, whose ids its parts keep for the next request.
 
+use super::event::{ReplyEvent, Revision};
 use super::node::Node;
 use super::pen::Kind::{self, Call, Reasoning, Text};
 use super::pen::Pen;
 use super::scribe::Scribe;
-use super::{ReplyEvent, Revision};
 use crate::content::{Json, Part, without_whitespace};
 
 #[derive(Clone, Debug, Default)]

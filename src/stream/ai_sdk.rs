@@ -1,8 +1,8 @@
 //! The AI SDK's UI message stream.
 
+use super::event::{ReplyEvent, Revision};
 use super::node::{Node, is_among, one};
 use super::pen::{Kind, Pen};
-use super::{ReplyEvent, Revision};
 use crate::content::Outcome;
 
 const TOOL_FIELDS: &str =

@@ -1,6 +1,6 @@
 //! Anthropic's Messages API.
 
-use super::Revision;
+use super::event::Revision;
 use super::node::Node;
 use super::pen::Kind::{Reasoning, Text};
 use super::scribe::Scribe;

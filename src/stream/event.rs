@@ -2,8 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::content::Outcome;
-use crate::content::{Fragment, Json, Object};
+use crate::content::{Fragment, Json, Object, Outcome};
 
 /// One step of a reply.
 #[derive(Clone, Debug, PartialEq, Deserialize)]

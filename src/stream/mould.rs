@@ -2,7 +2,7 @@
 //!
 //! Once one has been decoded in full, the next ones are only compared with it.
 
-use super::ReplyEvent;
+use super::event::ReplyEvent;
 use crate::content::Fragment;
 
 const KEY: &[u8] = br#""delta":"#;

@@ -1,9 +1,9 @@
 //! OpenAI's Responses API. Items are known by their place, as some servers keep changing their ids.
 
+use super::event::{ReplyEvent, Revision};
 use super::node::Node;
 use super::pen::Kind::{self, Reasoning, Text};
 use super::scribe::Scribe;
-use super::{ReplyEvent, Revision};
 
 #[derive(Clone, Debug, Default)]
 pub struct Progress {

@@ -1,9 +1,8 @@
 //! Makes events. A part is built field by field, and then sent by one of the methods that take it.
 
+use super::event::{Ending, ReplyEvent, Revision};
 use super::node::{Node, one};
-use super::{Ending, ReplyEvent, Revision};
-use crate::content::Outcome;
-use crate::content::{Json, Object};
+use crate::content::{Json, Object, Outcome};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {

@@ -1,11 +1,10 @@
 //! Writes the AI SDK's parts for the formats that have other shapes.
 
+use super::event::{ReplyEvent, Revision};
 use super::node::{Node, is_among};
 use super::pen::{Kind, Pen};
 use super::summary::{Summary, finish_reason};
-use super::{ReplyEvent, Revision};
-use crate::content::Outcome;
-use crate::content::{Places, split_at_mark};
+use crate::content::{Outcome, Places, split_at_mark};
 
 /// It holds no content, only which parts there are.
 #[derive(Clone, Debug, Default)]

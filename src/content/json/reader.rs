@@ -5,21 +5,31 @@
 //! handed over as its fields in order, which is the smallest form that a derive can read.
 
 use serde::de::value::U32Deserializer;
-use serde::de::{self, DeserializeSeed, Deserializer, Visitor};
+use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
 
-use super::Json;
-use super::misfit::Halt;
-use crate::content::Object;
+use super::error::{DecodeError, Halt};
+use super::object::Object;
+use super::value::Json;
 
 type Result<T> = std::result::Result<T, Halt>;
 type Names = &'static [&'static str];
+
+impl Json {
+    pub fn read<T: DeserializeOwned>(text: &str) -> std::result::Result<T, DecodeError> {
+        Self::new(text)?.parse()
+    }
+
+    pub fn parse<T: DeserializeOwned>(&self) -> std::result::Result<T, DecodeError> {
+        T::deserialize(Reader(self)).map_err(Halt::explain)
+    }
+}
 
 fn expect<T>(value: Option<T>, problem: &str) -> Result<T> {
     value.ok_or_else(|| Halt::new(problem))
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Reader<'a>(pub &'a Json);
+struct Reader<'a>(&'a Json);
 
 impl<'de> Deserializer<'de> for Reader<'_> {
     type Error = Halt;

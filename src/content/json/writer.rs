@@ -111,7 +111,7 @@ impl Serializer for &mut Writer {
     widen!(serialize_i64: serialize_u8(u8) serialize_u16(u16) serialize_u32(u32));
     widen!(serialize_f64: serialize_f32(f32));
 
-    /// Bytes are JSON already, which is how [`super::Json`] is written.
+    /// Bytes are JSON already, which is how a `Json` is written.
     fn serialize_bytes(self, json: &[u8]) -> Done {
         self.begin(json);
         Ok(())
@@ -291,7 +291,7 @@ impl ser::SerializeStructVariant for &mut Writer {
 mod tests {
     use serde::Serialize;
 
-    use crate::content::Json;
+    use super::Writer;
 
     #[derive(Serialize)]
     enum Shape {
@@ -307,6 +307,8 @@ mod tests {
         let inside = vec![Shape::Dot, Shape::Line(None), empty, Shape::Line(Some(9))];
         let shape = Shape::Box { name, corners: (i64::MIN, u64::MAX), inside };
         let value = (shape, serde_json::json!({ "a": [1.5, true, {}], "[": false }));
-        assert_eq!(Json::of(&value).text(), serde_json::to_string(&value).unwrap());
+        let mut writer = Writer::default();
+        value.serialize(&mut writer).unwrap();
+        assert_eq!(String::from_utf8(writer.0).unwrap(), serde_json::to_string(&value).unwrap());
     }
 }

@@ -2,7 +2,8 @@
 
 use serde::Deserialize;
 
-use super::Json;
+use super::value::Json;
+use crate::content::text::split_at_mark;
 
 /// A JSON string that may hold half of a UTF-16 pair at either end.
 ///
@@ -47,7 +48,7 @@ impl Fragment {
     /// Decodes what is between a JSON string's quotes.
     pub(crate) fn unescape(mut escaped: &str) -> Option<Self> {
         let mut fragment = Self::default();
-        while let Some((plain, rest)) = super::split_at_mark(escaped, b'\\') {
+        while let Some((plain, rest)) = split_at_mark(escaped, b'\\') {
             fragment.push(plain);
             let (kind, rest) = rest.split_at_checked(1)?;
             let (digits, rest) = rest.split_at_checked(if kind == "u" { 4 } else { 0 })?;
@@ -89,6 +90,22 @@ fn decode(units: [Option<u16>; 2]) -> String {
     letters.map(|letter| letter.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
 }
 
+impl Json {
+    pub fn fragment(&self) -> Option<Fragment> {
+        Fragment::unescape(self.text().strip_prefix('"')?.strip_suffix('"')?)
+    }
+
+    pub fn string(&self) -> Option<String> {
+        self.fragment().map(Fragment::into_text)
+    }
+
+    /// Reads an id, which databases often hand out as a number.
+    pub fn id(&self) -> Option<String> {
+        let is_number = self.text().bytes().all(|byte| byte.is_ascii_digit());
+        self.string().or(is_number.then(|| self.text().to_owned()))
+    }
+}
+
 impl TryFrom<Json> for Fragment {
     type Error = &'static str;
 
@@ -100,6 +117,10 @@ impl TryFrom<Json> for Fragment {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn json(text: &str) -> Json {
+        Json::new(text).unwrap()
+    }
 
     fn fragment(json: &str) -> Fragment {
         Json::read(json).unwrap()
@@ -123,5 +144,12 @@ mod tests {
     #[test]
     fn a_half_that_is_never_completed_is_marked() {
         assert_eq!(fragment(r#""\udf4b a \ud83c""#).into_text(), "\u{fffd} a \u{fffd}");
+    }
+
+    #[test]
+    fn an_id_is_a_string_or_a_whole_number() {
+        assert_eq!(json("42").id().as_deref(), Some("42"));
+        assert_eq!(json(r#""a""#).id().as_deref(), Some("a"));
+        assert_eq!(json("[97]").id(), None);
     }
 }

@@ -2,10 +2,14 @@
 
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::{Json, Places};
+use super::value::Json;
+use crate::content::places::Places;
 
 /// Up to this many keys, a search is quicker than an index.
 const FEW_KEYS: usize = 16;
+
+/// Objects nested deeper than this are replaced instead of merged, to bound the recursion.
+const MAX_MERGE_DEPTH: usize = 64;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(try_from = "Json")]
@@ -46,7 +50,7 @@ impl Object {
     }
 
     /// The value of this key, which is added as null if it is new.
-    pub(super) fn slot(&mut self, key: &str) -> &mut Json {
+    fn slot(&mut self, key: &str) -> &mut Json {
         let place = self.place(key).unwrap_or(self.fields.len());
         if place == self.fields.len() {
             if place >= FEW_KEYS {
@@ -68,6 +72,39 @@ impl Object {
             *self = std::mem::take(self).into_iter().collect();
         }
         Some(value)
+    }
+}
+
+impl Json {
+    pub fn object(&self) -> Option<Object> {
+        let mut members = self.members('{')?.into_iter();
+        std::iter::from_fn(|| Some((members.next()?.string()?, members.next()?)))
+            .collect::<Object>()
+            .into()
+    }
+
+    /// Lays `newer` over this value: objects merge key by key, and anything else is replaced.
+    pub fn merged(&self, newer: &Json) -> Json {
+        self.clone().merged_within(newer.clone(), MAX_MERGE_DEPTH)
+    }
+
+    fn merged_within(self, newer: Json, depth: usize) -> Json {
+        let (Some(mut merged), Some(fields), 1..) = (self.object(), newer.object(), depth) else {
+            return newer;
+        };
+        // Or every level would hold a copy of all that is below it.
+        drop((self, newer));
+        for (key, value) in fields {
+            let slot = merged.slot(&key);
+            *slot = std::mem::take(slot).merged_within(value, depth - 1);
+        }
+        merged.into()
+    }
+}
+
+impl From<Object> for Json {
+    fn from(object: Object) -> Self {
+        Self::of(&object)
     }
 }
 
@@ -110,5 +147,42 @@ impl TryFrom<Json> for Object {
 
     fn try_from(json: Json) -> Result<Self, Self::Error> {
         json.object().ok_or("it is not an object")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn json(text: &str) -> Json {
+        Json::new(text).unwrap()
+    }
+
+    #[test]
+    fn objects_merge_deeply_and_other_values_are_replaced() {
+        let older = json(r#"{"usage":{"in":1},"tags":[1],"id":12345678901234567890}"#);
+        let merged = older.merged(&json(r#"{"usage":{"out":2},"tags":[2]}"#));
+        let expected = r#"{"usage":{"in":1,"out":2},"tags":[2],"id":12345678901234567890}"#;
+        assert_eq!(merged.text(), expected);
+    }
+
+    #[test]
+    fn very_deep_nesting_does_not_overflow_the_stack() {
+        let deep = json(&format!("{}1{}", r#"{"a":"#.repeat(20_000), "}".repeat(20_000)));
+        assert_eq!(deep.merged(&deep), deep);
+    }
+
+    #[test]
+    fn members_are_split_whatever_the_spacing_and_content() {
+        let object = json(" {\n\"a\" : -1.5e3 , \"b,:\":[ null,\"]\",{} ],\"c\":true}\r\n")
+            .object()
+            .unwrap();
+        assert_eq!(
+            Json::from(object.clone()).text(),
+            r#"{"a":-1.5e3,"b,:":[ null,"]",{} ],"c":true}"#
+        );
+        let items = object.get("b,:").unwrap().array().unwrap();
+        assert_eq!(items.iter().map(Json::text).collect::<Vec<_>>(), ["null", r#""]""#, "{}"]);
+        assert_eq!(json("[ ]").array(), Some(Vec::new()));
     }
 }

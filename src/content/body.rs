@@ -1,4 +1,8 @@
-//! Content that remembers how it has changed, so that a delta costs only its own length.
+//! Content that records how it has changed, so that a delta costs only its own length.
+//!
+//! A body has two consumers, the view and the journal, and keeps one [`Changes`] for each. Both
+//! begin as wholly changed. Each edit is recorded in both, and a consumer that takes its [`Update`]
+//! clears only its own. After a reload, [`Body::redo`] applies the edits that the journal stored.
 
 use std::ops::Deref;
 
@@ -10,26 +14,27 @@ use super::part::Part;
 use super::places::Places;
 use super::text::len_without_whitespace;
 
-/// A message's content. It can be changed only in ways that the view and the journal hear of.
+/// A message's content. It can be changed only in ways that are recorded in its `Changes`.
 #[derive(Clone, Debug)]
 pub struct Body {
     content: UiMessage,
     pub unseen: Changes,
     pub unjournaled: Changes,
-    survey: Survey,
+    stats: BodyStats,
 }
 
-/// What each event needs to know of the parts: worked out when first asked for, then kept up.
+/// Figures that would take a pass over all parts for each event. Each is computed on first use,
+/// and is then updated or cleared by every edit.
 #[derive(Clone, Debug, Default)]
-struct Survey {
+struct BodyStats {
     bytes: Option<usize>,
-    letters: Option<usize>,
-    /// The parts that have an identity, among the first `indexed`.
-    places: Places,
+    len_without_whitespace: Option<usize>,
+    /// The index of each part that has an identity, among the first `indexed` parts.
+    by_identity: Places,
     indexed: usize,
 }
 
-/// What has changed since one reader last looked.
+/// What has changed since one consumer last took an update.
 #[derive(Clone, Debug, Default)]
 pub struct Changes {
     pub whole: bool,
@@ -64,30 +69,31 @@ pub enum Edit {
 impl Body {
     pub fn new(content: UiMessage) -> Self {
         let whole = Changes { whole: true, ..Changes::default() };
-        Self { content, unseen: whole.clone(), unjournaled: whole, survey: Survey::default() }
+        Self { content, unseen: whole.clone(), unjournaled: whole, stats: BodyStats::default() }
     }
 
     /// As [`UiMessage::bytes`], without counting them again.
     pub fn running_bytes(&mut self) -> usize {
         let count = || self.content.parts.iter().map(Part::bytes).sum();
-        *self.survey.bytes.get_or_insert_with(count) + self.metadata_bytes()
+        *self.stats.bytes.get_or_insert_with(count) + self.metadata_bytes()
     }
 
     /// The length of its text, without whitespace.
     pub fn letters(&mut self) -> usize {
-        *self.survey.letters.get_or_insert_with(|| len_without_whitespace(&self.content.text()))
+        let count = || len_without_whitespace(&self.content.text());
+        *self.stats.len_without_whitespace.get_or_insert_with(count)
     }
 
     /// The last part with this [`Part::identity`].
     pub fn find(&mut self, identity: &str) -> Option<usize> {
-        let Survey { places, indexed, .. } = &mut self.survey;
+        let BodyStats { by_identity, indexed, .. } = &mut self.stats;
         while let Some(part) = self.content.parts.get(*indexed) {
             if let Some(identity) = Part::identity(&part.kind, &part.fields) {
-                places.set(&identity, *indexed);
+                by_identity.set(&identity, *indexed);
             }
             *indexed += 1;
         }
-        places.get(identity)
+        by_identity.get(identity)
     }
 
     pub fn append(&mut self, index: usize, text: &str) {
@@ -97,19 +103,19 @@ impl Body {
         }
         let at = part.text().len();
         part.text.get_or_insert_default().push_str(text);
-        let Survey { bytes, letters, .. } = &mut self.survey;
+        let BodyStats { bytes, len_without_whitespace: length, .. } = &mut self.stats;
         *bytes = bytes.map(|bytes| bytes + text.len());
         if part.is_text() {
-            *letters = letters.map(|letters| letters + len_without_whitespace(text));
+            *length = length.map(|length| length + len_without_whitespace(text));
         }
-        self.note(index, Some(at));
+        self.mark_changed(index, Some(at));
     }
 
     pub fn push(&mut self, part: Part) -> usize {
         let index = self.content.parts.len();
-        self.survey.trade(0, &part);
+        self.stats.replace_part(0, &part);
         self.content.parts.push(part);
-        self.note(index, None);
+        self.mark_changed(index, None);
         index
     }
 
@@ -117,8 +123,8 @@ impl Body {
         let Some(part) = self.content.parts.get_mut(index) else { return };
         let before = part.bytes();
         edit(part);
-        self.survey.trade(before, part);
-        self.note(index, None);
+        self.stats.replace_part(before, part);
+        self.mark_changed(index, None);
     }
 
     pub fn merge_metadata(&mut self, newer: &Json) {
@@ -131,11 +137,11 @@ impl Body {
         self.unjournaled.metadata = true;
     }
 
-    /// Hands out the content for any change at all.
+    /// Gives mutable access to the content, and marks all of it as changed.
     pub fn rewrite(&mut self) -> &mut UiMessage {
         self.unseen.whole = true;
         self.unjournaled.whole = true;
-        self.survey = Survey::default();
+        self.stats = BodyStats::default();
         &mut self.content
     }
 
@@ -155,16 +161,18 @@ impl Body {
         parts.insert(parts.len() - after, Part::plain_text(text));
     }
 
-    /// Repeats an edit that was read back. One that overlaps or leaves a hole adds only what fits.
+    /// Applies an edit from the journal. An append adds only the text that the part lacks, and
+    /// nothing if it begins past the end of the part.
     pub fn redo(&mut self, edit: Edit) {
         match edit {
             Edit::Put { index, part } if index < self.parts.len() => {
-                self.edit_part(index, |slot| *slot = part);
+                self.edit_part(index, |old| *old = part);
             }
             Edit::Metadata(metadata) => self.content.metadata = Some(metadata),
             Edit::Put { part, .. } => _ = self.push(part),
             Edit::Append { index, at, text, .. } => {
-                let known = self.parts.get(index).and_then(|it| it.text().len().checked_sub(at));
+                let known =
+                    self.parts.get(index).and_then(|part| part.text().len().checked_sub(at));
                 if let Some(new) = known.and_then(|known| text.get(known..)) {
                     self.append(index, new);
                 }
@@ -180,9 +188,9 @@ impl Body {
         self.unjournaled.take(&self.content)
     }
 
-    fn note(&mut self, index: usize, grown_from: Option<usize>) {
-        self.unseen.note(index, grown_from);
-        self.unjournaled.note(index, grown_from);
+    fn mark_changed(&mut self, index: usize, grown_from: Option<usize>) {
+        self.unseen.mark_changed(index, grown_from);
+        self.unjournaled.mark_changed(index, grown_from);
     }
 }
 
@@ -194,11 +202,11 @@ impl Deref for Body {
     }
 }
 
-impl Survey {
-    fn trade(&mut self, old_bytes: usize, new: &Part) {
+impl BodyStats {
+    fn replace_part(&mut self, old_bytes: usize, new: &Part) {
         self.bytes = self.bytes.map(|bytes| bytes - old_bytes + new.bytes());
         if new.is_text() {
-            self.letters = None;
+            self.len_without_whitespace = None;
         }
     }
 }
@@ -208,8 +216,8 @@ impl Changes {
         !self.whole && !self.metadata && self.parts.is_empty()
     }
 
-    fn note(&mut self, index: usize, grown_from: Option<usize>) {
-        match self.parts.iter_mut().rfind(|(part, _)| *part == index) {
+    fn mark_changed(&mut self, index: usize, grown_from: Option<usize>) {
+        match self.parts.iter_mut().rfind(|(changed, _)| *changed == index) {
             Some((_, earlier)) => *earlier = grown_from.and(*earlier),
             None if self.whole => {}
             None => self.parts.push((index, grown_from)),

@@ -1,4 +1,7 @@
 //! How far a tool call has come.
+//!
+//! A call's input is streamed, then it is ready to run, may wait for approval, and gets its result.
+//! The variants are declared in that order, and are compared by it.
 
 use super::json::Object;
 

@@ -52,9 +52,11 @@ impl UiMessage {
         without_whitespace(&self.text())
     }
 
-    /// Both texts, for comparing with each other alone. Equal ones are not worth squeezing.
+    /// Both texts, to be compared only with each other: whitespace is removed unless they are
+    /// already equal, which saves a pass over each.
     pub fn texts_beside(&self, other: &Self) -> (String, String) {
-        let (ours, theirs) = (self.text(), other.text());
+        let ours = self.text();
+        let theirs = other.text();
         if ours == theirs {
             (ours, theirs)
         } else {

@@ -1,4 +1,9 @@
-//! What a message says. Whatever we do not interpret is kept as raw JSON and comes back unchanged.
+//! What a message says, in the shape of the AI SDK's `UIMessage`.
+//!
+//! A [`UiMessage`] is a list of [`Part`]s. Whatever we do not interpret is kept as raw [`Json`] and
+//! is written back unchanged. While a message is in memory its content is held in a [`Body`], which
+//! records each change for the view and the journal. The free functions compare our text with the
+//! copy that a server has stored.
 
 mod body;
 mod call_state;

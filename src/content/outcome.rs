@@ -1,4 +1,4 @@
-//! How far a message got.
+//! Whether a message is still streaming, and if not, how it ended.
 
 use serde::{Deserialize, Serialize};
 

@@ -1,4 +1,7 @@
-//! One part of a message, in the AI SDK's shape.
+//! One part of a message, in the AI SDK's shape: text, reasoning, a tool call, a file or data.
+//!
+//! A streamed part is added in a streaming state and grows by deltas. If its reply ends before it
+//! does, [`Part::close`] gives it a final state.
 
 use serde::ser::SerializeMap;
 use serde::{Deserialize, Serialize, Serializer};
@@ -46,7 +49,7 @@ impl Part {
         if self.is_tool() { "rawInput" } else { "text" }
     }
 
-    /// What later events name it by, if it is a tool call or has data with an id.
+    /// The key by which later events refer to it, if it is a tool call or a data part with an id.
     pub fn identity(kind: &str, fields: &Object) -> Option<String> {
         let own_id = || fields.get("id").filter(|_| kind.starts_with("data-"));
         let call = fields.string("toolCallId").map(|id| Self::call_identity(&id));
@@ -57,12 +60,14 @@ impl Part {
         ["call ", call_id].concat()
     }
 
-    /// Reasoning that was finished unseen counts, as it may be all that a token limit left room for.
+    /// Whether it has no content. Finished reasoning with provider metadata is content even without
+    /// text, as it may be all that the model produced before a token limit.
     pub fn is_blank(&self) -> bool {
-        let is_sealed = || {
+        let is_hidden_reasoning = || {
             !self.is_text() && self.fields.get("providerMetadata").is_some() && !self.is_streaming()
         };
-        self.kind == "step-start" || (self.is_prose() && self.text().is_empty() && !is_sealed())
+        self.kind == "step-start"
+            || (self.is_prose() && self.text().is_empty() && !is_hidden_reasoning())
     }
 
     pub fn is_streaming(&self) -> bool {
@@ -73,7 +78,8 @@ impl Part {
         self.fields.get("state").is_some_and(|state| state.text().starts_with("\"output"))
     }
 
-    /// Takes back what a store has dropped from its copy of `streamed`, such as a signature.
+    /// Copies from `streamed` the metadata that a store dropped from this part, such as a
+    /// signature.
     pub fn restore_from(&mut self, streamed: &Part) {
         let is_same = self.kind == streamed.kind
             && self.text == streamed.text
@@ -89,7 +95,8 @@ impl Part {
         self.fields.get("state").is_some_and(|state| state.text() == json)
     }
 
-    /// Text is never held twice, and what is not a string does not displace it.
+    /// Sets a field. A string for the text field goes into `text` and never also into `fields`.
+    /// Any other value for that field is ignored once there is text.
     pub fn set(&mut self, key: &str, value: Json) {
         match (key == self.text_field()).then(|| value.string()) {
             Some(Some(text)) => {
@@ -140,7 +147,8 @@ impl Part {
         self.fields.get("approval").and_then(Json::object)?.string("id")
     }
 
-    /// Whether a model API would refuse a history that goes on past it.
+    /// Whether it is a call that lacks its result. Model APIs refuse a history that goes on past
+    /// one.
     pub fn is_unanswered(&self) -> bool {
         let state = self.call_state();
         state > CallState::Unready
@@ -149,7 +157,8 @@ impl Part {
             && (state != CallState::Ready || !self.fields.is_true("providerExecuted"))
     }
 
-    /// The fields that end a call which will get no answer. One that nobody approved has not run.
+    /// The fields that end a call which will get no answer. If it needed an approval that was not
+    /// given, it cannot have run, so it is denied. Otherwise its outcome is unknown.
     pub fn abandonment(&self) -> Object {
         let approval = self.fields.get("approval").and_then(Json::object);
         match approval.filter(|approval| !approval.is_true("approved")) {
@@ -168,7 +177,9 @@ impl Part {
         }
         // The AI SDK refuses a result beside an approval that was not given.
         let approval = self.fields.get("approval").and_then(Json::object);
-        if answer.get("approval").is_none() && !approval.is_some_and(|it| it.is_true("approved")) {
+        if answer.get("approval").is_none()
+            && !approval.is_some_and(|approval| approval.is_true("approved"))
+        {
             self.unset("approval");
         }
         for (key, value) in answer {

@@ -9,7 +9,7 @@ use super::text::{contains, split_around, split_at_mark};
 /// How many letters in a row must agree before the texts count as back in step.
 const ANCHOR: usize = 8;
 
-/// The same at the very end of our text.
+/// How many must agree when fewer than `ANCHOR` are left of our text.
 const LAST_ANCHOR: usize = 3;
 
 /// The most letters that one change may drop or add. An address, a link or a key is shorter.
@@ -45,9 +45,11 @@ impl PartialEq for Letter {
 
 /// Whether `theirs` is `ours` escaped, normalised, masked here and there, or without its reasoning.
 pub fn is_rewrite(ours: &str, theirs: &str) -> bool {
-    let (ours, theirs) = (without_reasoning(ours), without_reasoning(theirs));
+    let ours = without_reasoning(ours);
+    let theirs = without_reasoning(theirs);
     let (ours, theirs) = before_masked_end(&ours, &theirs).unwrap_or((&ours, &theirs));
-    let (ours, theirs) = (letters(ours), letters(theirs));
+    let ours = letters(ours);
+    let theirs = letters(theirs);
     let most_lost = (ours.len() / 5).max((ours.len() * 2 / 3).min(LONGEST_CHANGE / 2));
     !ours.is_empty() && count_lost(&ours, &theirs).is_some_and(|lost| lost <= most_lost)
 }
@@ -57,7 +59,8 @@ pub fn has_same_letters(ours: &str, theirs: &str) -> bool {
     letters(ours) == letters(theirs)
 }
 
-/// Whether `theirs` is mostly the start or the end of `ours`, as what a cut and its mark leave is.
+/// Whether at least half of `theirs` is the start and the end of `ours`, as it is when a store has
+/// cut the text and added a mark such as "[truncated]".
 pub fn is_marked_cut(ours: &str, theirs: &str) -> bool {
     fn count_same(pairs: impl Iterator<Item = (u8, u8)>) -> usize {
         pairs.take_while(|(one, other)| one == other).count()
@@ -71,7 +74,8 @@ pub fn is_marked_cut(ours: &str, theirs: &str) -> bool {
 pub fn has_first_letters(ours: &str, theirs: &str) -> bool {
     // A cut in mid-character may damage the letter before it.
     let damaged = usize::from(theirs.ends_with('\u{fffd}'));
-    let (ours, mut theirs) = (letters(ours), letters(theirs));
+    let ours = letters(ours);
+    let mut theirs = letters(theirs);
     theirs.truncate(theirs.len().saturating_sub(damaged));
     (ANCHOR..ours.len()).contains(&theirs.len()) && ours.starts_with(&theirs)
 }
@@ -79,8 +83,10 @@ pub fn has_first_letters(ours: &str, theirs: &str) -> bool {
 /// Both texts without their last word, if ours is an address or a number and theirs is a mask.
 fn before_masked_end<'a>(ours: &'a str, theirs: &'a str) -> Option<(&'a str, &'a str)> {
     let split = |text: &'a str| text.trim_end().rsplit_once(char::is_whitespace);
-    let ((ours, secret), (theirs, mask)) = (split(ours)?, split(theirs)?);
-    let is_secret = secret.contains(|it: char| it == '@' || it.is_ascii_digit());
+    let (ours, secret) = split(ours)?;
+    let (theirs, mask) = split(theirs)?;
+    let is_secret =
+        secret.contains(|character: char| character == '@' || character.is_ascii_digit());
     let is_mask = contains(mask, "*") || mask.starts_with(['[', '<']);
     let is_short = secret.len().max(mask.len()) <= LONGEST_CHANGE;
     (is_secret && is_mask && is_short).then_some((ours, theirs))
@@ -92,7 +98,7 @@ fn without_reasoning(text: &str) -> String {
         let mut rest = text.as_str();
         // Some models leave the opening tag to their prompt.
         while let Some((before, after)) = split_around(rest, close) {
-            kept.push_str(split_around(before, open).map_or("", |(said, _)| said));
+            kept.push_str(split_around(before, open).map_or("", |(outside, _)| outside));
             rest = after;
         }
         kept + rest
@@ -118,7 +124,8 @@ fn letters(text: &str) -> Vec<Letter> {
     letters
 }
 
-/// Goes by Unicode's blocks of punctuation and symbols, as its tables of letters are a large download.
+/// Excludes Unicode's blocks of punctuation and symbols, as its tables of letters are a large
+/// download.
 fn is_letter_or_digit(value: char) -> bool {
     let is_sign = matches!(value,
         '\0'..='\u{bf}' | '\u{2000}'..='\u{2bff}' | '\u{3000}'..='\u{303f}' | '\u{fe00}'..='\u{ff20}'
@@ -126,13 +133,14 @@ fn is_letter_or_digit(value: char) -> bool {
     value.is_ascii_alphanumeric() || !is_sign
 }
 
-/// A text with each HTML entity read, or left out if escaping does not write it.
+/// Decodes numeric HTML entities and the four named ones that escaping writes, and drops others.
 pub fn unescaped(mut text: &str) -> String {
     let mut plain = String::new();
     while let Some((before, rest)) = split_at_mark(text, b'&') {
         plain.push_str(before);
         text = rest;
-        let end = rest.bytes().take(LONGEST_ENTITY + 1).find(|it| matches!(it, b';' | b' ' | b'&'));
+        let end =
+            rest.bytes().take(LONGEST_ENTITY + 1).find(|byte| matches!(byte, b';' | b' ' | b'&'));
         if end == Some(b';')
             && let Some((name, rest)) = split_at_mark(rest, b';')
         {
@@ -158,7 +166,8 @@ fn character_of(entity: &str) -> Option<char> {
     char::from_u32(u32::from_str_radix(digits, radix).ok()?)
 }
 
-/// How many of our letters the other text lacks. `None` if the two part for good.
+/// How many of our letters the other text lacks. `None` if the texts never agree again after a
+/// difference, or one change drops too many words.
 fn count_lost(mut ours: &[Letter], mut theirs: &[Letter]) -> Option<usize> {
     let mut lost = 0;
     loop {
@@ -183,7 +192,8 @@ fn next_anchor(ours: &[Letter], theirs: &[Letter]) -> Option<(usize, usize)> {
     let agrees = |&(dropped, added): &(usize, usize)| {
         let rest = ours.get(dropped..).unwrap_or_default();
         let anchor = &rest[..rest.len().min(ANCHOR)];
-        anchor.len() >= LAST_ANCHOR && theirs.get(added..).is_some_and(|it| it.starts_with(anchor))
+        anchor.len() >= LAST_ANCHOR
+            && theirs.get(added..).is_some_and(|tail| tail.starts_with(anchor))
     };
     let splits = |total: usize| (0..=total).map(move |dropped| (dropped, total - dropped));
     (1..=LONGEST_CHANGE).flat_map(splits).find(agrees)

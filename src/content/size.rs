@@ -1,11 +1,12 @@
-//! How much content there is, as limits count it.
+//! The bytes and the nesting depth of content, as the limits count them.
 
 use super::json::{Json, Object};
 use super::message::UiMessage;
 use super::part::Part;
 
-/// What a part may spend on its type, state and id for free, so that text counts as just itself.
-const LABEL_BYTES: usize = 64;
+/// The bytes of a part's type, state and id that are not counted, so that a text part's size is
+/// that of its text.
+const UNCOUNTED_BYTES: usize = 64;
 
 fn deepest_field(object: &Object) -> usize {
     object.iter().map(|(_, value)| value.depth()).fold(0, usize::max)
@@ -18,12 +19,14 @@ impl Part {
 
     pub fn bytes(&self) -> usize {
         let fields = self.fields.iter().map(|(key, value)| key.len() + value.text().len());
-        self.text().len() + (self.kind.len() + fields.sum::<usize>()).saturating_sub(LABEL_BYTES)
+        self.text().len()
+            + (self.kind.len() + fields.sum::<usize>()).saturating_sub(UNCOUNTED_BYTES)
     }
 }
 
 impl UiMessage {
-    /// Each part counts by itself, so that what was let in as an event is let in again as a row.
+    /// A part's depth leaves out the message around it, so that a part which passed the limit in an
+    /// event also passes it in a stored row.
     pub fn depth(&self) -> usize {
         let own = self.metadata.as_ref().map_or(0, Json::depth).max(deepest_field(&self.extra));
         self.parts.iter().map(Part::depth).fold(own, usize::max)

@@ -1,4 +1,4 @@
-//! Comparing texts.
+//! Searching texts, and comparing them without their whitespace.
 
 /// Stores trim and re-join text, so whitespace never tells two texts apart.
 pub fn without_whitespace(text: &str) -> String {
@@ -64,7 +64,8 @@ mod tests {
             (0..rng.usize(..most)).map(|_| ['a', 'a', 'é', 'è'][rng.usize(..4)]).collect()
         };
         for _ in 0..20_000 {
-            let (text, needle) = (word(40), word(8));
+            let text = word(40);
+            let needle = word(8);
             assert_eq!(
                 split_around(&text, &needle),
                 text.split_once(&needle),

@@ -1,4 +1,7 @@
 //! Why a value does not have the shape of its type.
+//!
+//! While a value is being read, an error is a [`PendingDecodeError`], whose message is in a
+//! thread-local. It becomes a [`DecodeError`] when reading stops, before another can replace it.
 
 use std::cell::Cell;
 use std::fmt;
@@ -10,32 +13,32 @@ pub struct DecodeError(String);
 
 /// Stands for a [`DecodeError`] while a value is being read.
 ///
-/// Derived code passes errors on after every field, and one with no size takes far less of it.
+/// Derived code checks for an error after every field, and is far smaller if the error has no size.
 #[derive(Debug)]
-pub(super) struct Halt;
+pub(super) struct PendingDecodeError;
 
 thread_local! {
-    /// Why the last [`Halt`] was made.
-    static PROBLEM: Cell<String> = const { Cell::new(String::new()) };
+    /// The message of the latest [`PendingDecodeError`].
+    static PENDING_MESSAGE: Cell<String> = const { Cell::new(String::new()) };
 }
 
-impl Halt {
+impl PendingDecodeError {
     #[inline(never)]
     pub fn new(problem: &str) -> Self {
-        PROBLEM.set(problem.to_owned());
+        PENDING_MESSAGE.set(problem.to_owned());
         Self
     }
 
-    pub fn within(self, field: &str) -> Self {
-        Self::new(&["in `", field, "`, ", &self.explain().0].concat())
+    pub fn in_field(self, field: &str) -> Self {
+        Self::new(&["in `", field, "`, ", &self.into_error().0].concat())
     }
 
-    pub fn explain(self) -> DecodeError {
-        DecodeError(PROBLEM.take())
+    pub fn into_error(self) -> DecodeError {
+        DecodeError(PENDING_MESSAGE.take())
     }
 }
 
-impl de::Error for Halt {
+impl de::Error for PendingDecodeError {
     fn custom<T: fmt::Display>(problem: T) -> Self {
         Self::new(&problem.to_string())
     }
@@ -53,15 +56,15 @@ impl de::Error for Halt {
     }
 }
 
-/// A function of its own, so that its many callers pass nothing.
+/// Kept out of line, so that its many callers do not each have code to pass the message.
 #[inline(never)]
-fn missing_field() -> Halt {
-    Halt::new("a field is missing")
+fn missing_field() -> PendingDecodeError {
+    PendingDecodeError::new("a field is missing")
 }
 
-impl std::error::Error for Halt {}
+impl std::error::Error for PendingDecodeError {}
 
-impl fmt::Display for Halt {
+impl fmt::Display for PendingDecodeError {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str("it does not fit")
     }

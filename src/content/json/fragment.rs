@@ -1,4 +1,4 @@
-//! Text that may begin or end in the middle of a character.
+//! Reading JSON strings, which may begin or end in the middle of a character.
 
 use serde::Deserialize;
 
@@ -86,8 +86,8 @@ impl Fragment {
 }
 
 fn decode(units: [Option<u16>; 2]) -> String {
-    let letters = char::decode_utf16(units.into_iter().flatten());
-    letters.map(|letter| letter.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
+    let characters = char::decode_utf16(units.into_iter().flatten());
+    characters.map(|character| character.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
 }
 
 impl Json {

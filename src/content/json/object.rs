@@ -1,4 +1,4 @@
-//! One level of a JSON object, in its own order.
+//! One level of a JSON object, with its keys in their original order, and the merging of objects.
 
 use serde::{Deserialize, Serialize, Serializer};
 
@@ -16,7 +16,7 @@ const MAX_MERGE_DEPTH: usize = 64;
 pub struct Object {
     fields: Vec<(String, Json)>,
     /// Where each key after the first few is.
-    places: Places,
+    later_keys: Places,
 }
 
 impl Object {
@@ -28,13 +28,13 @@ impl Object {
         self.fields.iter()
     }
 
-    fn place(&self, key: &str) -> Option<usize> {
+    fn index_of(&self, key: &str) -> Option<usize> {
         let among_first = self.iter().take(FEW_KEYS).position(|(name, _)| name == key);
-        among_first.or_else(|| self.places.get(key))
+        among_first.or_else(|| self.later_keys.get(key))
     }
 
     pub fn get(&self, key: &str) -> Option<&Json> {
-        Some(&self.fields[self.place(key)?].1)
+        Some(&self.fields[self.index_of(key)?].1)
     }
 
     pub fn string(&self, key: &str) -> Option<String> {
@@ -46,19 +46,19 @@ impl Object {
     }
 
     pub fn set(&mut self, key: &str, value: Json) {
-        *self.slot(key) = value;
+        *self.get_or_insert(key) = value;
     }
 
     /// The value of this key, which is added as null if it is new.
-    fn slot(&mut self, key: &str) -> &mut Json {
-        let place = self.place(key).unwrap_or(self.fields.len());
-        if place == self.fields.len() {
-            if place >= FEW_KEYS {
-                self.places.set(key, place);
+    fn get_or_insert(&mut self, key: &str) -> &mut Json {
+        let index = self.index_of(key).unwrap_or(self.fields.len());
+        if index == self.fields.len() {
+            if index >= FEW_KEYS {
+                self.later_keys.set(key, index);
             }
             self.fields.push((key.to_owned(), Json::default()));
         }
-        &mut self.fields[place].1
+        &mut self.fields[index].1
     }
 
     pub fn with(mut self, key: &str, value: impl Into<Json>) -> Self {
@@ -67,7 +67,7 @@ impl Object {
     }
 
     pub fn take(&mut self, key: &str) -> Option<Json> {
-        let (_, value) = self.fields.remove(self.place(key)?);
+        let (_, value) = self.fields.remove(self.index_of(key)?);
         if self.fields.len() >= FEW_KEYS {
             *self = std::mem::take(self).into_iter().collect();
         }
@@ -85,18 +85,19 @@ impl Json {
 
     /// Lays `newer` over this value: objects merge key by key, and anything else is replaced.
     pub fn merged(&self, newer: &Json) -> Json {
-        self.clone().merged_within(newer.clone(), MAX_MERGE_DEPTH)
+        self.clone().merged_to_depth(newer.clone(), MAX_MERGE_DEPTH)
     }
 
-    fn merged_within(self, newer: Json, depth: usize) -> Json {
+    fn merged_to_depth(self, newer: Json, depth: usize) -> Json {
         let (Some(mut merged), Some(fields), 1..) = (self.object(), newer.object(), depth) else {
             return newer;
         };
-        // Or every level would hold a copy of all that is below it.
+        // Free both texts before recursing, or each level would hold a copy of all that is below
+        // it.
         drop((self, newer));
         for (key, value) in fields {
-            let slot = merged.slot(&key);
-            *slot = std::mem::take(slot).merged_within(value, depth - 1);
+            let older = merged.get_or_insert(&key);
+            *older = std::mem::take(older).merged_to_depth(value, depth - 1);
         }
         merged.into()
     }
@@ -108,11 +109,11 @@ impl From<Object> for Json {
     }
 }
 
-/// Stores are free to reorder keys.
+/// Ignores the order of keys, as stores are free to change it.
 impl PartialEq for Object {
     fn eq(&self, other: &Self) -> bool {
         self.fields.len() == other.fields.len()
-            && self.iter().all(|(key, it)| other.get(key) == Some(it))
+            && self.iter().all(|(key, value)| other.get(key) == Some(value))
     }
 }
 

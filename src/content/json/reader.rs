@@ -7,11 +7,11 @@
 use serde::de::value::U32Deserializer;
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
 
-use super::error::{DecodeError, Halt};
+use super::error::{DecodeError, PendingDecodeError};
 use super::object::Object;
 use super::value::Json;
 
-type Result<T> = std::result::Result<T, Halt>;
+type Result<T> = std::result::Result<T, PendingDecodeError>;
 type Names = &'static [&'static str];
 
 impl Json {
@@ -20,19 +20,19 @@ impl Json {
     }
 
     pub fn parse<T: DeserializeOwned>(&self) -> std::result::Result<T, DecodeError> {
-        T::deserialize(Reader(self)).map_err(Halt::explain)
+        T::deserialize(Reader(self)).map_err(PendingDecodeError::into_error)
     }
 }
 
-fn expect<T>(value: Option<T>, problem: &str) -> Result<T> {
-    value.ok_or_else(|| Halt::new(problem))
+fn require<T>(value: Option<T>, problem: &str) -> Result<T> {
+    value.ok_or_else(|| PendingDecodeError::new(problem))
 }
 
 #[derive(Clone, Copy)]
 struct Reader<'a>(&'a Json);
 
 impl<'de> Deserializer<'de> for Reader<'_> {
-    type Error = Halt;
+    type Error = PendingDecodeError;
 
     /// Gives the JSON itself, which is how [`Json`] and the types built on it are read.
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
@@ -40,11 +40,11 @@ impl<'de> Deserializer<'de> for Reader<'_> {
     }
 
     fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        visitor.visit_bool(expect(self.0.text().parse().ok(), "it is not true or false")?)
+        visitor.visit_bool(require(self.0.text().parse().ok(), "it is not true or false")?)
     }
 
     fn deserialize_i64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        visitor.visit_i64(expect(self.0.text().parse().ok(), "it is not a whole number")?)
+        visitor.visit_i64(require(self.0.text().parse().ok(), "it is not a whole number")?)
     }
 
     fn deserialize_u16<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
@@ -60,7 +60,7 @@ impl<'de> Deserializer<'de> for Reader<'_> {
     }
 
     fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        visitor.visit_string(expect(self.0.id(), "it is not a string")?)
+        visitor.visit_string(require(self.0.id(), "it is not a string")?)
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
@@ -72,7 +72,7 @@ impl<'de> Deserializer<'de> for Reader<'_> {
     }
 
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        visitor.visit_seq(&mut Items(expect(self.0.array(), "it is not an array")?.into_iter()))
+        visitor.visit_seq(&mut Items(require(self.0.array(), "it is not an array")?.into_iter()))
     }
 
     fn deserialize_struct<V: Visitor<'de>>(
@@ -102,7 +102,7 @@ impl<'de> Deserializer<'de> for Reader<'_> {
 struct Items(std::vec::IntoIter<Json>);
 
 impl<'de> de::SeqAccess<'de> for Items {
-    type Error = Halt;
+    type Error = PendingDecodeError;
 
     fn next_element_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Result<Option<T::Value>> {
         self.0.next().map(|item| seed.deserialize(Reader(&item))).transpose()
@@ -119,7 +119,7 @@ struct Fields {
 impl Fields {
     /// Boxed, as each derived type would otherwise have code to move it.
     fn new(json: &Json, names: Names) -> Result<Box<Self>> {
-        let object = expect(json.object(), "it is not an object")?;
+        let object = require(json.object(), "it is not an object")?;
         Ok(Box::new(Self { object, names: names.iter(), name: "", null: Json::default() }))
     }
 
@@ -134,19 +134,19 @@ impl Fields {
     }
 
     #[inline(never)]
-    fn excuse_null(&self, halt: Halt) -> Result<()> {
-        if self.value().is_null() { Ok(()) } else { Err(halt.within(self.name)) }
+    fn ignore_if_null(&self, error: PendingDecodeError) -> Result<()> {
+        if self.value().is_null() { Ok(()) } else { Err(error.in_field(self.name)) }
     }
 }
 
 impl<'de> de::SeqAccess<'de> for Fields {
-    type Error = Halt;
+    type Error = PendingDecodeError;
 
     /// A missing field is null if its type allows that, and otherwise left to its default.
     fn next_element_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Result<Option<T::Value>> {
         match seed.deserialize(self.next()) {
             Ok(field) => Ok(Some(field)),
-            Err(halt) => self.excuse_null(halt).map(|()| None),
+            Err(error) => self.ignore_if_null(error).map(|()| None),
         }
     }
 }
@@ -170,12 +170,15 @@ impl Variant {
         let index = names.iter().position(|known| Some(*known) == name.as_deref());
         let unknown =
             || format!("'{}' is not one of {}", name.unwrap_or_default(), names.join(", "));
-        Ok(Box::new(Self { index: index.ok_or_else(|| Halt::new(&unknown()))? as u32, payload }))
+        Ok(Box::new(Self {
+            index: index.ok_or_else(|| PendingDecodeError::new(&unknown()))? as u32,
+            payload,
+        }))
     }
 }
 
 impl<'de, 'a> de::EnumAccess<'de> for &'a Variant {
-    type Error = Halt;
+    type Error = PendingDecodeError;
     type Variant = Reader<'a>;
 
     fn variant_seed<T: DeserializeSeed<'de>>(self, seed: T) -> Result<(T::Value, Reader<'a>)> {
@@ -184,7 +187,7 @@ impl<'de, 'a> de::EnumAccess<'de> for &'a Variant {
 }
 
 impl<'de> de::VariantAccess<'de> for Reader<'_> {
-    type Error = Halt;
+    type Error = PendingDecodeError;
 
     fn unit_variant(self) -> Result<()> {
         Ok(())
@@ -223,7 +226,7 @@ mod tests {
     }
 
     fn read(text: &str) -> std::result::Result<Shape, String> {
-        Json::read(text).map_err(|misfit| misfit.to_string())
+        Json::read(text).map_err(|error| error.to_string())
     }
 
     #[test]
@@ -238,7 +241,7 @@ mod tests {
     }
 
     #[test]
-    fn a_misfit_says_where_it_is() {
+    fn an_error_says_where_it_is() {
         let problem = |text| read(text).unwrap_err();
         assert_eq!(problem(r#"{"Box":{"name":[]}}"#), "in `name`, it is not a string");
         assert_eq!(problem(r#"{"Box":{}}"#), "a field is missing");

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::de::{IgnoredAny, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::error::{DecodeError, Halt};
+use super::error::{DecodeError, PendingDecodeError};
 use super::writer::{self, Writer};
 
 /// Any JSON value, as the text that it arrived in. The text is always valid.
@@ -17,16 +17,16 @@ impl Json {
     pub fn new(text: &str) -> Result<Self, DecodeError> {
         match split_value(text) {
             Some((value, rest)) if rest.trim_ascii().is_empty() => Ok(Self(value.into())),
-            _ => Err(Halt::new("it is not JSON").explain()),
+            _ => Err(PendingDecodeError::new("it is not JSON").into_error()),
         }
     }
 
     pub fn of(value: &(impl Serialize + ?Sized)) -> Self {
-        Self::written(&|writer| value.serialize(writer))
+        Self::from_writer(&|writer| value.serialize(writer))
     }
 
     #[inline(never)]
-    fn written(write: &dyn Fn(&mut Writer) -> Result<(), writer::Error>) -> Self {
+    fn from_writer(write: &dyn Fn(&mut Writer) -> Result<(), writer::Error>) -> Self {
         let mut writer = Writer::default();
         let Ok(()) = write(&mut writer);
         String::from_utf8(writer.0).map_or_else(|_| Self::default(), |text| Self(text.into()))
@@ -45,8 +45,8 @@ impl Json {
     }
 
     /// An array's items, or an object's keys and values in turn.
-    pub(crate) fn members(&self, opening: char) -> Option<Vec<Json>> {
-        let mut rest = self.text().strip_prefix(opening)?;
+    pub(crate) fn members(&self, bracket: char) -> Option<Vec<Json>> {
+        let mut rest = self.text().strip_prefix(bracket)?;
         let mut members = Vec::new();
         while let Some((member, after)) = split_value(rest) {
             members.push(Self(member.into()));
@@ -106,13 +106,13 @@ impl Serialize for Json {
 /// Works only within [`Json::parse`], which answers `deserialize_any` with the text as it is.
 impl<'de> Deserialize<'de> for Json {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(Verbatim)
+        deserializer.deserialize_any(RawTextVisitor)
     }
 }
 
-struct Verbatim;
+struct RawTextVisitor;
 
-impl Visitor<'_> for Verbatim {
+impl Visitor<'_> for RawTextVisitor {
     type Value = Json;
 
     fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {

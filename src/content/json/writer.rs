@@ -8,9 +8,9 @@ use std::fmt;
 
 use serde::ser::{self, Impossible, Serialize, Serializer};
 
-type Done = Result<(), Error>;
+type WriteResult = Result<(), Error>;
 
-/// Nothing that we write can fail, and derived code that knows so has no errors to pass on.
+/// Nothing that we write can fail, and an empty error type lets derived code omit its checks.
 #[derive(Debug)]
 pub(super) enum Error {}
 
@@ -54,7 +54,7 @@ impl Writer {
         self
     }
 
-    fn close(&mut self, bytes: &[u8]) -> Done {
+    fn close(&mut self, bytes: &[u8]) -> WriteResult {
         self.put(bytes);
         Ok(())
     }
@@ -73,7 +73,7 @@ impl Writer {
 
     fn escape(&mut self, byte: u8) {
         let hex = |digit: u8| b"0123456789abcdef"[usize::from(digit % 16)];
-        match b"\"\\\n\r\t\x08\x0c".iter().zip(b"\"\\nrtbf").find(|(it, _)| **it == byte) {
+        match b"\"\\\n\r\t\x08\x0c".iter().zip(b"\"\\nrtbf").find(|(raw, _)| **raw == byte) {
             Some((_, letter)) => self.put(&[b'\\', *letter]),
             None => self.put(&[b'\\', b'u', b'0', b'0', hex(byte / 16), hex(byte)]),
         }
@@ -90,7 +90,7 @@ impl Writer {
 /// Serializes each of these types as the wider one that `$to` takes.
 macro_rules! widen {
     ($to:ident: $($method:ident($kind:ty))*) => {$(
-        fn $method(self, value: $kind) -> Done {
+        fn $method(self, value: $kind) -> WriteResult {
             self.$to(value.into())
         }
     )*};
@@ -112,63 +112,63 @@ impl Serializer for &mut Writer {
     widen!(serialize_f64: serialize_f32(f32));
 
     /// Bytes are JSON already, which is how a `Json` is written.
-    fn serialize_bytes(self, json: &[u8]) -> Done {
+    fn serialize_bytes(self, json: &[u8]) -> WriteResult {
         self.begin(json);
         Ok(())
     }
 
-    fn serialize_bool(self, value: bool) -> Done {
+    fn serialize_bool(self, value: bool) -> WriteResult {
         self.serialize_bytes(if value { b"true" } else { b"false" })
     }
 
-    fn serialize_i64(self, value: i64) -> Done {
+    fn serialize_i64(self, value: i64) -> WriteResult {
         self.begin(if value < 0 { b"-" } else { b"" }).digits(value.unsigned_abs());
         Ok(())
     }
 
-    fn serialize_u64(self, value: u64) -> Done {
+    fn serialize_u64(self, value: u64) -> WriteResult {
         self.begin(b"").digits(value);
         Ok(())
     }
 
-    fn serialize_f64(self, value: f64) -> Done {
+    fn serialize_f64(self, value: f64) -> WriteResult {
         self.serialize_bytes(serde_json::Value::from(value).to_string().as_bytes())
     }
 
-    fn serialize_str(self, text: &str) -> Done {
+    fn serialize_str(self, text: &str) -> WriteResult {
         self.string(text);
         Ok(())
     }
 
-    fn serialize_char(self, letter: char) -> Done {
+    fn serialize_char(self, letter: char) -> WriteResult {
         self.collect_str(&letter)
     }
 
-    fn serialize_unit(self) -> Done {
+    fn serialize_unit(self) -> WriteResult {
         self.serialize_bytes(b"null")
     }
 
-    fn serialize_none(self) -> Done {
+    fn serialize_none(self) -> WriteResult {
         self.serialize_unit()
     }
 
-    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Done {
+    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> WriteResult {
         value.serialize(self)
     }
 
-    fn serialize_unit_struct(self, _: &str) -> Done {
+    fn serialize_unit_struct(self, _: &str) -> WriteResult {
         self.serialize_unit()
     }
 
-    fn serialize_unit_variant(self, _: &str, _: u32, name: &str) -> Done {
+    fn serialize_unit_variant(self, _: &str, _: u32, name: &str) -> WriteResult {
         self.serialize_str(name)
     }
 
-    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: &str, value: &T) -> Done {
+    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: &str, value: &T) -> WriteResult {
         value.serialize(self)
     }
 
-    fn serialize_newtype_variant<T>(self, _: &str, _: u32, name: &str, value: &T) -> Done
+    fn serialize_newtype_variant<T>(self, _: &str, _: u32, name: &str, value: &T) -> WriteResult
     where
         T: Serialize + ?Sized,
     {
@@ -221,11 +221,11 @@ impl ser::SerializeSeq for &mut Writer {
     type Ok = ();
     type Error = Error;
 
-    fn serialize_element<T: Serialize + ?Sized>(&mut self, item: &T) -> Done {
+    fn serialize_element<T: Serialize + ?Sized>(&mut self, item: &T) -> WriteResult {
         item.serialize(&mut **self)
     }
 
-    fn end(self) -> Done {
+    fn end(self) -> WriteResult {
         self.close(b"]")
     }
 }
@@ -234,11 +234,11 @@ impl ser::SerializeTuple for &mut Writer {
     type Ok = ();
     type Error = Error;
 
-    fn serialize_element<T: Serialize + ?Sized>(&mut self, item: &T) -> Done {
+    fn serialize_element<T: Serialize + ?Sized>(&mut self, item: &T) -> WriteResult {
         item.serialize(&mut **self)
     }
 
-    fn end(self) -> Done {
+    fn end(self) -> WriteResult {
         self.close(b"]")
     }
 }
@@ -247,16 +247,16 @@ impl ser::SerializeMap for &mut Writer {
     type Ok = ();
     type Error = Error;
 
-    fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Done {
+    fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> WriteResult {
         key.serialize(&mut **self)?;
         self.close(b":")
     }
 
-    fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Done {
+    fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> WriteResult {
         value.serialize(&mut **self)
     }
 
-    fn end(self) -> Done {
+    fn end(self) -> WriteResult {
         self.close(b"}")
     }
 }
@@ -265,11 +265,11 @@ impl ser::SerializeStruct for &mut Writer {
     type Ok = ();
     type Error = Error;
 
-    fn serialize_field<T: Serialize + ?Sized>(&mut self, key: &str, value: &T) -> Done {
+    fn serialize_field<T: Serialize + ?Sized>(&mut self, key: &str, value: &T) -> WriteResult {
         value.serialize(self.key(key))
     }
 
-    fn end(self) -> Done {
+    fn end(self) -> WriteResult {
         self.close(b"}")
     }
 }
@@ -278,11 +278,11 @@ impl ser::SerializeStructVariant for &mut Writer {
     type Ok = ();
     type Error = Error;
 
-    fn serialize_field<T: Serialize + ?Sized>(&mut self, key: &str, value: &T) -> Done {
+    fn serialize_field<T: Serialize + ?Sized>(&mut self, key: &str, value: &T) -> WriteResult {
         value.serialize(self.key(key))
     }
 
-    fn end(self) -> Done {
+    fn end(self) -> WriteResult {
         self.close(b"}}")
     }
 }

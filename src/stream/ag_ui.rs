@@ -1,44 +1,54 @@
-//! AG-UI. A reply is a run of several messages, whose ids its parts keep for the next request.
+//! Translates AG-UI.
+//!
+//! A reply is one run, from `RUN_STARTED` to `RUN_FINISHED` or `RUN_ERROR`, or several if tools are
+//! called between them. A run has several messages, whose ids its parts keep for the next request.
+//! A snapshot may come at any time, and restates the whole thread.
 
 use super::event::{ReplyEvent, Revision};
-use super::node::Node;
-use super::pen::Kind::{self, Call, Reasoning, Text};
-use super::pen::Pen;
-use super::scribe::Scribe;
+use super::event_builder::EventBuilder;
+use super::event_builder::PartKind::{self, Call, Reasoning, Text};
+use super::lazy_json::LazyJson;
+use super::part_tracker::PartTracker;
 use crate::content::{Json, Part, without_whitespace};
 
 #[derive(Clone, Debug, Default)]
-pub struct Run {
-    /// The messages of a snapshot that came before any of the reply, and so may be of earlier turns.
-    held: Json,
+pub struct RunState {
+    /// The messages of a snapshot that came before any of the reply, and so may be of earlier
+    /// turns.
+    held_snapshot: Json,
     /// The message that is being streamed in a role other than the assistant's, if any.
-    skipped: String,
+    skipped_message_id: String,
     /// The parts of this reply that the runs of earlier requests made.
-    earlier: Vec<Part>,
+    earlier_parts: Vec<Part>,
     /// Whether the run has finished a step with calls, which the server may go on to answer.
     pub is_between_steps: bool,
 }
 
-impl Run {
+impl RunState {
     pub fn after<'a>(parts: impl Iterator<Item = &'a Part>) -> Self {
-        Self { earlier: parts.filter(|it| !it.is_blank()).cloned().collect(), ..Self::default() }
+        Self {
+            earlier_parts: parts.filter(|part| !part.is_blank()).cloned().collect(),
+            ..Self::default()
+        }
     }
 
-    /// Of a snapshot's messages since the prompt, how many those earlier runs made. They end with
-    /// the answer to the last call that we know, or with text that we know and was not just streamed.
-    fn count_earlier(&self, scribe: &mut Scribe, messages: &[Node]) -> usize {
-        let mut calls: Vec<String> = self.earlier.iter().filter_map(Part::call_id).collect();
-        let mut prose = self.earlier.iter().filter(|part| part.is_prose());
+    /// How many of a snapshot's messages since the prompt were made by earlier runs. The last of
+    /// them is the result of a call in `earlier_parts`, or a copy of text there that this run has
+    /// not streamed.
+    fn count_earlier(&self, tracker: &mut PartTracker, messages: &[LazyJson]) -> usize {
+        let mut calls: Vec<String> = self.earlier_parts.iter().filter_map(Part::call_id).collect();
+        let mut prose = self.earlier_parts.iter().filter(|part| part.is_prose());
         let mut count = 0;
         for (index, message) in messages.iter().enumerate() {
-            let id = message.at("id").word();
-            let is_streamed = scribe.is_opened(Text, id) || scribe.is_opened(Reasoning, id);
+            let id = message.at("id").as_str();
+            let is_streamed = tracker.is_opened(Text, id) || tracker.is_opened(Reasoning, id);
             let is_earlier = if message.at("role").is("tool") {
-                let call = calls.iter().position(|it| message.at("toolCallId").is(it));
+                let call = calls.iter().position(|call_id| message.at("toolCallId").is(call_id));
                 call.map(|call| calls.remove(call)).is_some()
             } else {
-                let place = prose.clone().position(|part| !is_streamed && is_copy(message, part));
-                place.and_then(|place| prose.nth(place)).is_some()
+                let position =
+                    prose.clone().position(|part| !is_streamed && is_copy(message, part));
+                position.and_then(|position| prose.nth(position)).is_some()
             };
             count = if is_earlier { index + 1 } else { count };
         }
@@ -46,183 +56,232 @@ impl Run {
     }
 }
 
-fn is_copy(message: &Node, part: &Part) -> bool {
-    let notes = Node::new(part.fields.get("providerMetadata").cloned().unwrap_or_default());
-    let id = notes.at("agUi").at("messageId");
-    (!id.is_empty() && message.at("id").is(id.word()))
-        || without_whitespace(message.at("content").word()) == without_whitespace(part.text())
+fn is_copy(message: &LazyJson, part: &Part) -> bool {
+    let metadata = LazyJson::new(part.fields.get("providerMetadata").cloned().unwrap_or_default());
+    let id = metadata.at("agUi").at("messageId");
+    (!id.is_empty() && message.at("id").is(id.as_str()))
+        || without_whitespace(message.at("content").as_str()) == without_whitespace(part.text())
 }
 
-pub fn translate(scribe: &mut Scribe, run: &mut Run, kind: &Node, event: &Node) -> Option<()> {
-    let word = kind.word();
-    run.is_between_steps &= kind.is_among("CUSTOM RAW STATE_SNAPSHOT STATE_DELTA STEP_FINISHED");
-    if word.starts_with("TEXT_MESSAGE_") {
+pub fn translate(
+    tracker: &mut PartTracker,
+    run: &mut RunState,
+    event_type: &LazyJson,
+    event: &LazyJson,
+) -> Option<()> {
+    let type_name = event_type.as_str();
+    run.is_between_steps &=
+        event_type.is_among("CUSTOM RAW STATE_SNAPSHOT STATE_DELTA STEP_FINISHED");
+    if type_name.starts_with("TEXT_MESSAGE_") {
         let id = event.at("messageId");
         if event.at("role").is_among("user system developer") {
-            run.skipped = id.word().clone();
-        } else if !id.is_empty() && !id.is(&run.skipped) {
-            run.skipped.clear();
+            run.skipped_message_id = id.as_str().to_owned();
+        } else if !id.is_empty() && !id.is(&run.skipped_message_id) {
+            run.skipped_message_id.clear();
         }
-        if run.skipped.is_empty() {
-            return take_prose(scribe, Text, word, event);
+        if run.skipped_message_id.is_empty() {
+            return translate_prose(tracker, Text, type_name, event);
         }
-    } else if word.starts_with("REASONING_MESSAGE_") || word.starts_with("THINKING_TEXT_MESSAGE_") {
-        return take_prose(scribe, Reasoning, word, event);
-    } else if word.starts_with("TOOL_CALL_") {
-        return take_call(scribe, kind, event);
-    } else if kind.is("RUN_STARTED") {
-        scribe.begin(event.at("runId"));
-    } else if kind.is("RUN_FINISHED") {
-        let held = Node::new(std::mem::take(&mut run.held));
-        if scribe.parts == 0 {
-            take_snapshot(scribe, run, held.items());
+    } else if type_name.starts_with("REASONING_MESSAGE_")
+        || type_name.starts_with("THINKING_TEXT_MESSAGE_")
+    {
+        return translate_prose(tracker, Reasoning, type_name, event);
+    } else if type_name.starts_with("TOOL_CALL_") {
+        return translate_call(tracker, event_type, event);
+    } else if event_type.is("RUN_STARTED") {
+        tracker.begin_generation(event.at("runId"));
+    } else if event_type.is("RUN_FINISHED") {
+        let held_snapshot = LazyJson::new(std::mem::take(&mut run.held_snapshot));
+        if tracker.part_count == 0 {
+            translate_snapshot(tracker, run, held_snapshot.items());
         }
-        finish(scribe, run, event);
-    } else if kind.is("RUN_ERROR") {
-        note_usage(scribe, event);
-        scribe.fail(event);
-    } else if kind.is("REASONING_ENCRYPTED_VALUE") {
-        seal(scribe, event);
-    } else if kind.is("MESSAGES_SNAPSHOT") && scribe.parts == 0 {
-        run.held = event.at("messages").json.clone();
-    } else if kind.is("MESSAGES_SNAPSHOT") {
-        take_snapshot(scribe, run, event.at("messages").items());
-    } else if kind.is("CUSTOM") {
-        scribe
-            .new_part("data-", event.at("name"))
+        finish(tracker, run, event);
+    } else if event_type.is("RUN_ERROR") {
+        record_usage(tracker, event);
+        tracker.fail(event);
+    } else if event_type.is("REASONING_ENCRYPTED_VALUE") {
+        translate_encrypted_value(tracker, event);
+    } else if event_type.is("MESSAGES_SNAPSHOT") && tracker.part_count == 0 {
+        run.held_snapshot = event.at("messages").json.clone();
+    } else if event_type.is("MESSAGES_SNAPSHOT") {
+        translate_snapshot(tracker, run, event.at("messages").items());
+    } else if event_type.is("CUSTOM") {
+        tracker
+            .begin_part("data-", event.at("name"))
             .set("data", event.at("value").json.clone())
-            .add();
+            .emit_part();
     }
     Some(())
 }
 
 /// Keeps what goes back to the server with a part.
-fn note(pen: &mut Pen, message_id: &Node, source: &Node) {
-    pen.note("messageId", message_id).note("encryptedValue", source.at("encryptedValue"));
+fn keep_message_metadata(builder: &mut EventBuilder, message_id: &LazyJson, source: &LazyJson) {
+    builder
+        .emit_provider_metadata("messageId", message_id)
+        .emit_provider_metadata("encryptedValue", source.at("encryptedValue"));
 }
 
-fn take_prose(scribe: &mut Scribe, kind: Kind, verb: &str, event: &Node) -> Option<()> {
+fn translate_prose(
+    tracker: &mut PartTracker,
+    kind: PartKind,
+    type_name: &str,
+    event: &LazyJson,
+) -> Option<()> {
     let id = event.at("messageId");
     let delta = event.at("delta");
     // Older servers give their thinking no ids.
-    if verb.ends_with("_CHUNK") || (verb.ends_with("_CONTENT") && id.is_empty()) {
-        scribe.flow(kind, id, delta).note("messageId", id);
-    } else if verb.ends_with("_CONTENT") {
-        scribe.write(kind, id, delta)?;
-        scribe.pen.note("messageId", id);
-    } else if verb.ends_with("_END") && id.is_empty() {
-        scribe.end_passing();
-    } else if verb.ends_with("_END") {
-        scribe.close(kind, id.word(), &Node::default());
+    if type_name.ends_with("_CHUNK") || (type_name.ends_with("_CONTENT") && id.is_empty()) {
+        tracker.append_implicit(kind, id, delta).emit_provider_metadata("messageId", id);
+    } else if type_name.ends_with("_CONTENT") {
+        tracker.append(kind, id, delta)?;
+        tracker.builder.emit_provider_metadata("messageId", id);
+    } else if type_name.ends_with("_END") && id.is_empty() {
+        tracker.close_implicit_part();
+    } else if type_name.ends_with("_END") {
+        tracker.close(kind, id.as_str(), &LazyJson::default());
     }
     Some(())
 }
 
-fn take_call(scribe: &mut Scribe, kind: &Node, event: &Node) -> Option<()> {
+fn translate_call(
+    tracker: &mut PartTracker,
+    event_type: &LazyJson,
+    event: &LazyJson,
+) -> Option<()> {
     let id = event.at("toolCallId");
     let name = event.at("toolCallName");
-    if kind.is_among("TOOL_CALL_START TOOL_CALL_CHUNK") {
-        if scribe.call_id(id).is_none() {
+    if event_type.is_among("TOOL_CALL_START TOOL_CALL_CHUNK") {
+        if tracker.call_id(id).is_none() {
             name.json.fragment()?;
-            scribe.start_call(id, id, name, false).note("messageId", event.at("parentMessageId"));
+            tracker
+                .begin_call(id, id, name, false)
+                .emit_provider_metadata("messageId", event.at("parentMessageId"));
         }
-        scribe.write_input(id, event.at("delta"));
-    } else if kind.is("TOOL_CALL_ARGS") {
-        return scribe.write_input(id, event.at("delta"));
-    } else if kind.is("TOOL_CALL_END") {
-        scribe.end_input(id.word(), &Node::default(), true);
-    } else if kind.is("TOOL_CALL_RESULT") {
-        scribe.unanswered = scribe.unanswered.saturating_sub(1);
-        scribe.is_in_step = false;
-        take_result(scribe, Revision::Merge, event, event.at("messageId"));
+        tracker.append_input(id, event.at("delta"));
+    } else if event_type.is("TOOL_CALL_ARGS") {
+        return tracker.append_input(id, event.at("delta"));
+    } else if event_type.is("TOOL_CALL_END") {
+        tracker.end_input(id.as_str(), &LazyJson::default(), true);
+    } else if event_type.is("TOOL_CALL_RESULT") {
+        tracker.unanswered_calls = tracker.unanswered_calls.saturating_sub(1);
+        tracker.is_in_step = false;
+        translate_result(tracker, Revision::Merge, event, event.at("messageId"));
     }
     Some(())
 }
 
-fn take_result(scribe: &mut Scribe, how: Revision, source: &Node, message_id: &Node) {
-    let pen = scribe.answer(source.at("toolCallId"));
+fn translate_result(
+    tracker: &mut PartTracker,
+    how: Revision,
+    source: &LazyJson,
+    message_id: &LazyJson,
+) {
+    let builder = tracker.begin_result(source.at("toolCallId"));
     let error = source.at("error");
     match error.is_empty() {
-        true => pen.output(source.at("content")),
-        false => pen.put("state", "output-error").fill("errorText", error),
+        true => builder.set_output(source.at("content")),
+        false => builder.set_str("state", "output-error").set_if_nonempty("errorText", error),
     };
-    note(pen.revise(how), message_id, source);
+    keep_message_metadata(builder.emit_revision(how), message_id, source);
 }
 
-fn seal(scribe: &mut Scribe, event: &Node) {
+fn translate_encrypted_value(tracker: &mut PartTracker, event: &LazyJson) {
     let id = event.at("entityId");
-    let none = &Node::default();
+    let null = &LazyJson::default();
     if event.at("subtype").is("tool-call") {
-        return note(scribe.pen.about(Call, id.word()), none, event);
+        return keep_message_metadata(tracker.builder.select(Call, id.as_str()), null, event);
     }
-    let kind = if scribe.is_opened(Text, id.word()) { Text } else { Reasoning };
-    note(scribe.settle(kind, id.word(), none), id, event);
+    let kind = if tracker.is_opened(Text, id.as_str()) { Text } else { Reasoning };
+    keep_message_metadata(tracker.open_and_close(kind, id.as_str(), null), id, event);
 }
 
 /// A snapshot is of the whole thread, and its ids need not be those that were streamed.
-fn take_snapshot(scribe: &mut Scribe, run: &Run, messages: &[Node]) {
-    let start = messages.iter().rposition(|it| it.at("role").is("user")).map_or(0, |it| it + 1);
+fn translate_snapshot(tracker: &mut PartTracker, run: &RunState, messages: &[LazyJson]) {
+    let start = messages
+        .iter()
+        .rposition(|message| message.at("role").is("user"))
+        .map_or(0, |prompt| prompt + 1);
     let mut texts = 0;
-    let mut thoughts = 0;
+    let mut reasonings = 0;
     let messages = messages.get(start..).unwrap_or_default();
-    let earlier = run.count_earlier(scribe, messages);
+    let earlier = run.count_earlier(tracker, messages);
     for (index, message) in messages.iter().enumerate() {
         let id = message.at("id");
         let role = message.at("role");
         let text = message.at("content");
         if role.is("tool") {
-            take_result(scribe, Revision::IfUnanswered, message, id);
+            translate_result(tracker, Revision::IfUnanswered, message, id);
         } else if index >= earlier && role.is_among("assistant reasoning") && !text.is_empty() {
-            let (kind, count) =
-                if role.is("assistant") { (Text, &mut texts) } else { (Reasoning, &mut thoughts) };
-            scribe.count_as_opened(kind, id.word());
-            let pen = scribe.pen.about(kind, id.word()).fill("text", text).put("state", "done");
-            note(pen.revise(Revision::Nth(*count)), id, message);
+            let (kind, count) = if role.is("assistant") {
+                (Text, &mut texts)
+            } else {
+                (Reasoning, &mut reasonings)
+            };
+            tracker.mark_opened(kind, id.as_str());
+            let builder = tracker
+                .builder
+                .select(kind, id.as_str())
+                .set_if_nonempty("text", text)
+                .set_str("state", "done");
+            keep_message_metadata(builder.emit_revision(Revision::Nth(*count)), id, message);
             *count += 1;
         }
-        for made in message.at("toolCalls").items() {
-            let call_id = made.at("id");
-            let function = made.at("function");
-            let pen = scribe.pen.put("type", &["tool-", function.at("name").word()].concat());
-            note(pen.begin_call(call_id, false).revise(Revision::IfNew), id, made);
-            let is_whole = scribe.call_id(call_id).is_none();
-            scribe.end_input(call_id.word(), function.at("arguments"), is_whole);
+        for call in message.at("toolCalls").items() {
+            let call_id = call.at("id");
+            let function = call.at("function");
+            let builder =
+                tracker.builder.set_str("type", &["tool-", function.at("name").as_str()].concat());
+            keep_message_metadata(
+                builder.select_new_call(call_id, false).emit_revision(Revision::IfNew),
+                id,
+                call,
+            );
+            let is_whole = tracker.call_id(call_id).is_none();
+            tracker.end_input(call_id.as_str(), function.at("arguments"), is_whole);
         }
     }
-    // One that ends where the request did says nothing of this run.
+    // A snapshot with no message of this run must not remove the text that this run streamed.
     if earlier < messages.len() {
-        scribe.pen.emit(ReplyEvent::KeepTexts(texts));
+        tracker.builder.emit(ReplyEvent::KeepTexts(texts));
     }
 }
 
-fn note_usage(scribe: &mut Scribe, event: &Node) {
+fn record_usage(tracker: &mut PartTracker, event: &LazyJson) {
     for usage in event.at("usage").items() {
-        scribe.summary.note_usage(usage);
-        scribe.summary.carry_usage();
+        tracker.summary.record_usage(usage);
+        tracker.summary.carry_usage();
     }
 }
 
-fn finish(scribe: &mut Scribe, run: &mut Run, event: &Node) {
+fn finish(tracker: &mut PartTracker, run: &mut RunState, event: &LazyJson) {
     let outcome = event.at("outcome");
-    let none = &Node::default();
+    let null = &LazyJson::default();
     for interrupt in outcome.at("interrupts").items() {
         let id = interrupt.at("toolCallId");
         if !id.is_empty() {
-            let pen = scribe.end_input(id.word(), none, true).fill("id", interrupt.at("id"));
-            pen.fill("requestReason", interrupt.at("message")).ask_approval();
+            let builder = tracker
+                .end_input(id.as_str(), null, true)
+                .set_if_nonempty("id", interrupt.at("id"));
+            builder
+                .set_if_nonempty("requestReason", interrupt.at("message"))
+                .emit_approval_request();
         }
-        if id.is_empty() || scribe.call_id(id).is_none() {
-            scribe.new_part("data-interrupt", none).copy("data", interrupt).add();
+        if id.is_empty() || tracker.call_id(id).is_none() {
+            tracker
+                .begin_part("data-interrupt", null)
+                .set_if_present("data", interrupt)
+                .emit_part();
         }
     }
-    note_usage(scribe, event);
-    scribe.summary.raw_reason = "success".to_owned();
-    scribe.summary.note_reason(outcome.at("type"));
+    record_usage(tracker, event);
+    tracker.summary.raw_reason = "success".to_owned();
+    tracker.summary.record_reason(outcome.at("type"));
     // TanStack AI finishes a run after each call to the model, and passes on that call's reason.
-    let reasons = [event, event.at("metadata").at("tanstack")].map(|it| it.at("finishReason"));
-    run.is_between_steps =
-        scribe.summary.raw_reason == "success" && reasons.iter().any(|it| it.is("tool_calls"));
+    let reasons =
+        [event, event.at("metadata").at("tanstack")].map(|source| source.at("finishReason"));
+    run.is_between_steps = tracker.summary.raw_reason == "success"
+        && reasons.iter().any(|reason| reason.is("tool_calls"));
     if !run.is_between_steps {
-        scribe.finish();
+        tracker.finish();
     }
 }

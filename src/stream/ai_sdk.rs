@@ -1,114 +1,138 @@
-//! The AI SDK's UI message stream.
+//! Translates the AI SDK's UI message stream. Its parts already have our shape, so they are copied.
 
 use super::event::{ReplyEvent, Revision};
-use super::node::{Node, is_among, one};
-use super::pen::{Kind, Pen};
+use super::event_builder::{EventBuilder, PartKind};
+use super::lazy_json::{LazyJson, is_among, object_with};
 use crate::content::Outcome;
 
 const TOOL_FIELDS: &str =
     "toolCallId toolMetadata providerExecuted input inputEncoding output errorText preliminary";
 
-/// What a call's earlier state may have left. An error in its output keeps the first.
+/// The fields that a call's earlier state may have left. `rawInput` must stay first, as
+/// `tool-output-error` removes all but that one.
 const STALE_FIELDS: &[&str] = &["rawInput", "inputEncoding", "output", "errorText", "preliminary"];
 
-/// `None` if the chunk lacks a field.
-pub fn translate(pen: &mut Pen, kind: &Node, chunk: &Node) -> Option<()> {
-    let metadata = chunk.at("messageMetadata");
+/// `None` if the event lacks a field.
+pub fn translate(
+    builder: &mut EventBuilder,
+    event_type: &LazyJson,
+    event: &LazyJson,
+) -> Option<()> {
+    let metadata = event.at("messageMetadata");
     if !metadata.is_null() {
-        pen.emit(ReplyEvent::Metadata { metadata: metadata.json.clone() });
+        builder.emit(ReplyEvent::Metadata { metadata: metadata.json.clone() });
     }
-    pen.lift();
-    let word = kind.word().as_str();
-    if let Some(verb) = word.strip_prefix("text-") {
-        return take_prose(pen, Kind::Text, verb, chunk);
+    builder.deselect();
+    let type_name: &str = event_type.as_str();
+    if let Some(suffix) = type_name.strip_prefix("text-") {
+        return translate_prose(builder, PartKind::Text, suffix, event);
     }
-    match word {
-        "start" => pen.start(chunk.at("messageId")),
-        "start-step" => pen.put("type", "step-start").add(),
-        "reset-step" => _ = pen.emit(ReplyEvent::ResetStep {}),
-        "finish" => finish(pen, chunk.at("finishReason")),
-        "abort" => pen.finish(Outcome::Stopped),
-        "error" => pen.fail(chunk.at("errorText")),
+    match type_name {
+        "start" => builder.emit_start(event.at("messageId")),
+        "start-step" => builder.set_str("type", "step-start").emit_part(),
+        "reset-step" => _ = builder.emit(ReplyEvent::ResetStep {}),
+        "finish" => finish(builder, event.at("finishReason")),
+        "abort" => builder.emit_finish(Outcome::Stopped),
+        "error" => builder.emit_error(event.at("errorText")),
         "tool-input-delta" => {
-            return pen.extend(
-                Kind::Call,
-                chunk.at("toolCallId").json.id(),
-                chunk.at("inputTextDelta"),
+            return builder.emit_delta(
+                PartKind::Call,
+                event.at("toolCallId").json.id(),
+                event.at("inputTextDelta"),
             );
         }
-        _ if kind
+        _ if event_type
             .is_among("file reasoning-file source-url source-document custom steering-message") =>
         {
-            copy_all(pen, chunk, "").add();
+            copy_all(builder, event, "").emit_part();
         }
-        _ if word.starts_with("data-") => {
-            // The SDK keeps `transient: false` from the chunk that adds a part, and no later one.
-            let transient = chunk.at("transient");
-            if transient.is_true() || transient.is_missing() || chunk.at("id").is_missing() {
-                copy_all(pen, chunk, "").add();
+        _ if type_name.starts_with("data-") => {
+            // The SDK keeps `transient: false` from the event that adds a part, and no later one.
+            let transient = event.at("transient");
+            if transient.is_true() || transient.is_missing() || event.at("id").is_missing() {
+                copy_all(builder, event, "").emit_part();
             } else {
-                copy_all(pen, chunk, "").revise(Revision::IfNew);
-                copy_all(pen, chunk, "transient").add();
+                copy_all(builder, event, "").emit_revision(Revision::IfNew);
+                copy_all(builder, event, "transient").emit_part();
             }
         }
-        _ => match word.strip_prefix("reasoning-") {
-            Some(verb) => return take_prose(pen, Kind::Reasoning, verb, chunk),
-            None => take_call(pen, word, chunk),
+        _ => match type_name.strip_prefix("reasoning-") {
+            Some(suffix) => return translate_prose(builder, PartKind::Reasoning, suffix, event),
+            None => translate_call(builder, type_name, event),
         },
     }
     Some(())
 }
 
-fn copy_all<'a>(pen: &'a mut Pen, chunk: &Node, except: &str) -> &'a mut Pen {
-    chunk.items().iter().filter(|it| it.key != except).fold(pen, |pen, it| pen.copy(&it.key, it))
+fn copy_all<'a>(
+    builder: &'a mut EventBuilder,
+    event: &LazyJson,
+    except: &str,
+) -> &'a mut EventBuilder {
+    event
+        .items()
+        .iter()
+        .filter(|field| field.key != except)
+        .fold(builder, |builder, field| builder.set_if_present(&field.key, field))
 }
 
 /// Copies the fields with these names, which have a space between them.
-fn copy_some<'a>(pen: &'a mut Pen, chunk: &Node, names: &str) -> &'a mut Pen {
-    let fields = chunk.items().iter().filter(|it| is_among(&it.key, names));
-    fields.fold(pen, |pen, it| pen.copy(&it.key, it))
+fn copy_named<'a>(
+    builder: &'a mut EventBuilder,
+    event: &LazyJson,
+    names: &str,
+) -> &'a mut EventBuilder {
+    let fields = event.items().iter().filter(|field| is_among(&field.key, names));
+    fields.fold(builder, |builder, field| builder.set_if_present(&field.key, field))
 }
 
-fn finish(pen: &mut Pen, reason: &Node) {
-    pen.finish(match reason.word().as_str() {
+fn finish(builder: &mut EventBuilder, reason: &LazyJson) {
+    let reason_name: &str = reason.as_str();
+    builder.emit_finish(match reason_name {
         "error" => Outcome::Failed,
         "interrupted" => Outcome::Interrupted,
         // This is how the SDK's server passes on a provider's stream that has broken off.
-        "other" | "unknown" if pen.unended > 0 => Outcome::Interrupted,
+        "other" | "unknown" if builder.open_prose_parts > 0 => Outcome::Interrupted,
         _ => Outcome::Complete,
     });
     if !reason.is_empty() {
-        pen.emit(ReplyEvent::Summary(one("finishReason", reason.json.clone())));
+        builder.emit(ReplyEvent::Summary(object_with("finishReason", reason.json.clone())));
     }
 }
 
-fn take_prose(pen: &mut Pen, kind: Kind, verb: &str, chunk: &Node) -> Option<()> {
-    let id = chunk.at("id").json.id();
-    match verb {
+fn translate_prose(
+    builder: &mut EventBuilder,
+    kind: PartKind,
+    suffix: &str,
+    event: &LazyJson,
+) -> Option<()> {
+    let id = event.at("id").json.id();
+    match suffix {
         "start" => {
             let id = id?;
-            pen.unended = pen.unended.saturating_add(1);
-            let names = if kind == Kind::Text { "providerMetadata" } else { "id providerMetadata" };
-            copy_some(pen, chunk, names).open(kind, &id);
+            builder.open_prose_parts = builder.open_prose_parts.saturating_add(1);
+            let names =
+                if kind == PartKind::Text { "providerMetadata" } else { "id providerMetadata" };
+            copy_named(builder, event, names).emit_open(kind, &id);
             return Some(());
         }
-        "delta" if chunk.at("providerMetadata").is_missing() => {
-            return pen.extend(kind, id, chunk.at("delta"));
+        "delta" if event.at("providerMetadata").is_missing() => {
+            return builder.emit_delta(kind, id, event.at("delta"));
         }
-        "delta" => pen.extend(kind, id.clone(), chunk.at("delta"))?,
+        "delta" => builder.emit_delta(kind, id.clone(), event.at("delta"))?,
         "end" => {
-            pen.unended = pen.unended.saturating_sub(1);
-            pen.put("state", "done");
+            builder.open_prose_parts = builder.open_prose_parts.saturating_sub(1);
+            builder.set_str("state", "done");
         }
         _ => return Some(()),
     }
-    copy_some(pen, chunk, "providerMetadata citations").about(kind, "").update(id);
+    copy_named(builder, event, "providerMetadata citations").select(kind, "").emit_update(id);
     Some(())
 }
 
 /// A type that is not about tools is skipped, like any that we do not know.
-fn take_call(pen: &mut Pen, kind: &str, chunk: &Node) {
-    let (state, unset): (&str, &[&str]) = match kind {
+fn translate_call(builder: &mut EventBuilder, event_type: &str, event: &LazyJson) {
+    let (state, unset): (&str, &[&str]) = match event_type {
         "tool-input-start" => ("input-streaming", STALE_FIELDS),
         "tool-input-available" => ("input-available", STALE_FIELDS),
         "tool-input-error" => ("output-error", STALE_FIELDS),
@@ -120,26 +144,30 @@ fn take_call(pen: &mut Pen, kind: &str, chunk: &Node) {
         _ => return,
     };
     if state.starts_with("approval") {
-        if chunk.at("isAutomatic").is_true() {
-            copy_some(pen, chunk, "isAutomatic");
+        if event.at("isAutomatic").is_true() {
+            copy_named(builder, event, "isAutomatic");
         }
-        copy_some(pen, chunk, "approved inputSchemaInput signature")
-            .copy("id", chunk.at("approvalId"))
-            .copy("descriptor", chunk.at("approvalDescriptor"))
-            .copy(if unset.is_empty() { "reason" } else { "requestReason" }, chunk.at("reason"))
-            .wrap("approval");
+        copy_named(builder, event, "approved inputSchemaInput signature")
+            .set_if_present("id", event.at("approvalId"))
+            .set_if_present("descriptor", event.at("approvalDescriptor"))
+            .set_if_present(
+                if unset.is_empty() { "reason" } else { "requestReason" },
+                event.at("reason"),
+            )
+            .nest_under("approval");
     }
-    let name = chunk.at("toolName");
-    if !name.is_missing() && chunk.at("dynamic").is_true() {
-        pen.put("type", "dynamic-tool").copy("toolName", name);
+    let name = event.at("toolName");
+    if !name.is_missing() && event.at("dynamic").is_true() {
+        builder.set_str("type", "dynamic-tool").set_if_present("toolName", name);
     } else if !name.is_missing() {
-        pen.put("type", &["tool-", name.word()].concat());
+        builder.set_str("type", &["tool-", name.as_str()].concat());
     }
     let is_result = state.starts_with("output");
     if !is_result {
-        copy_some(pen, chunk, "title");
+        copy_named(builder, event, "title");
     }
-    let notes_key = if is_result { "resultProviderMetadata" } else { "callProviderMetadata" };
-    copy_some(pen, chunk, TOOL_FIELDS).copy(notes_key, chunk.at("providerMetadata"));
-    pen.put("state", state).call(unset);
+    let metadata_key = if is_result { "resultProviderMetadata" } else { "callProviderMetadata" };
+    copy_named(builder, event, TOOL_FIELDS)
+        .set_if_present(metadata_key, event.at("providerMetadata"));
+    builder.set_str("state", state).emit_tool(unset);
 }

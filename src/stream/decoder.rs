@@ -1,13 +1,17 @@
 //! From the bytes of one response body to [`ReplyEvent`]s.
+//!
+//! A [`Decoder`] is made for each body, and told of the reply's earlier parts with `go_on_from`.
+//! Each chunk goes to `decode`. When the body ends, `flush` gives any event that was held back, and
+//! `foreign_opening` tells whether the body was an event stream at all.
 
 use std::num::NonZeroUsize;
 
 use sse_core::{SseDecoder, SseEvent};
 
 use super::ag_ui;
+use super::delta_fast_path::DeltaFastPath;
 use super::event::ReplyEvent;
 use super::format::Format;
-use super::mould::Mould;
 use super::translator::{EXCERPT_BYTES, Translator, excerpt};
 use crate::content::Part;
 
@@ -16,11 +20,11 @@ use crate::content::Part;
 pub struct Decoder {
     sse: SseDecoder,
     /// How the body begins, until its first event shows that it is a stream.
-    opening: Option<Vec<u8>>,
+    first_bytes: Option<Vec<u8>>,
     translator: Box<Translator>,
-    mould: Option<Mould>,
+    fast_path: Option<DeltaFastPath>,
     /// How many bytes have been read since the last whole event.
-    unfinished: usize,
+    pending_bytes: usize,
     max_event_bytes: usize,
 }
 
@@ -29,73 +33,80 @@ impl Decoder {
         let limit = NonZeroUsize::new(max_event_bytes).unwrap_or(NonZeroUsize::MIN);
         let mut translator = Box::<Translator>::default();
         translator.format = format;
-        translator.scribe.pen.provider = format.provider();
+        translator.tracker.builder.provider_key = format.provider_key();
         let sse = SseDecoder::with_limit(limit);
-        let opening = Some(Vec::new());
-        Self { sse, opening, translator, mould: None, unfinished: 0, max_event_bytes }
+        let first_bytes = Some(Vec::new());
+        Self { sse, first_bytes, translator, fast_path: None, pending_bytes: 0, max_event_bytes }
     }
 
     /// Tells it the parts that earlier turns made of this reply, which a server may mention again.
     pub fn go_on_from<'a>(&mut self, parts: impl Iterator<Item = &'a Part>) {
         if self.translator.format == Format::AgUi {
-            self.translator.run = ag_ui::Run::after(parts);
+            self.translator.run = ag_ui::RunState::after(parts);
         }
     }
 
+    /// Whether the stream began inside a part, and so lacks the start of the reply.
     pub fn began_midway(&self) -> bool {
         self.translator.began_midway
     }
 
-    /// Deltas that follow each other may come as one, if all of them are sure to fit in `room`.
+    /// Decodes a chunk. Consecutive deltas are joined into one only if the whole chunk fits in
+    /// `room`, the bytes that the reply may still grow by. Otherwise a joined delta could be
+    /// refused although its first pieces fit.
     pub fn decode(&mut self, mut bytes: &[u8], room: usize) -> Vec<ReplyEvent> {
-        if let Some(opening) = &mut self.opening {
-            opening.extend(bytes.iter().take(EXCERPT_BYTES - opening.len()));
+        if let Some(first_bytes) = &mut self.first_bytes {
+            first_bytes.extend(bytes.iter().take(EXCERPT_BYTES - first_bytes.len()));
         }
         let may_join = self.translator.format == Format::AiSdk
-            && self.unfinished.saturating_add(bytes.len()) <= room;
+            && self.pending_bytes.saturating_add(bytes.len()) <= room;
         while !bytes.is_empty() {
-            let mould = self.mould.as_ref().filter(|_| may_join && self.unfinished == 0);
-            match mould.and_then(|mould| mould.take_run(&mut bytes, self.max_event_bytes)) {
-                Some(run) => _ = self.translator.scribe.pen.emit(run),
+            let fast_path = self.fast_path.as_ref().filter(|_| may_join && self.pending_bytes == 0);
+            match fast_path
+                .and_then(|fast_path| fast_path.take_deltas(&mut bytes, self.max_event_bytes))
+            {
+                Some(delta) => _ = self.translator.tracker.builder.emit(delta),
                 None => self.decode_next(&mut bytes, may_join),
             }
         }
-        std::mem::take(&mut self.translator.scribe.pen.events)
+        std::mem::take(&mut self.translator.tracker.builder.events)
     }
 
     fn decode_next(&mut self, bytes: &mut &[u8], may_join: bool) {
         let length = bytes.len();
         let event = self.sse.next(bytes);
-        self.unfinished = self.unfinished.saturating_add(length - bytes.len());
+        self.pending_bytes = self.pending_bytes.saturating_add(length - bytes.len());
         match event {
             None | Some(Ok(SseEvent::Retry(_))) => return,
-            Some(Err(_)) => _ = self.translator.scribe.pen.emit(ReplyEvent::Oversized),
+            Some(Err(_)) => _ = self.translator.tracker.builder.emit(ReplyEvent::Oversized),
             Some(Ok(SseEvent::Message(message))) => {
-                let earlier = self.translator.scribe.pen.events.len();
-                self.translator.take(&message.event, &message.data);
-                let meaning = self.translator.scribe.pen.events.get(earlier..).filter(|_| may_join);
-                self.mould = meaning.and_then(|meaning| Mould::of(&message.data, meaning));
-                self.unfinished = 0;
+                let earlier = self.translator.tracker.builder.events.len();
+                self.translator.handle_event(&message.event, &message.data);
+                let decoded =
+                    self.translator.tracker.builder.events.get(earlier..).filter(|_| may_join);
+                self.fast_path =
+                    decoded.and_then(|decoded| DeltaFastPath::learn(&message.data, decoded));
+                self.pending_bytes = 0;
             }
         }
-        self.opening = None;
+        self.first_bytes = None;
     }
 
     /// At the end of a body: the end marker that was held back in case the server went on.
     pub fn flush(&mut self) -> Vec<ReplyEvent> {
-        let Translator { run, scribe, .. } = &mut *self.translator;
+        let Translator { run, tracker, .. } = &mut *self.translator;
         if std::mem::take(&mut run.is_between_steps) {
-            scribe.finish();
+            tracker.finish();
         }
-        std::mem::take(&mut scribe.pen.events)
+        std::mem::take(&mut tracker.builder.events)
     }
 
     /// At the end of a body: how it began, if it was something other than an event stream.
     pub fn foreign_opening(&self) -> Option<String> {
-        let opening = excerpt(self.opening.as_deref()?);
+        let start = excerpt(self.first_bytes.as_deref()?);
         let is_cut_stream = ["data:", "event:", "id:", "retry:", ":"]
             .iter()
-            .any(|field| opening.starts_with(field) || field.starts_with(&opening));
-        (!is_cut_stream).then_some(opening)
+            .any(|field| start.starts_with(field) || field.starts_with(&start));
+        (!is_cut_stream).then_some(start)
     }
 }

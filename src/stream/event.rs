@@ -1,4 +1,4 @@
-//! The one vocabulary that every format and every backend is translated into.
+//! The events that every format and every backend is translated into.
 
 use serde::Deserialize;
 
@@ -121,7 +121,7 @@ pub enum Revision {
     IfNew,
     /// Updates a call, unless it has its result.
     IfUnanswered,
-    /// Parses a call's input. Unless the server says that it is whole, only a JSON object is.
+    /// Parses a call's input. Unless `is_whole`, it counts as complete only if it is a JSON object.
     EndInput { is_whole: bool },
 }
 
@@ -145,7 +145,7 @@ impl ReplyEvent {
         matches!(self, Open { .. } | TextDelta { .. } | ReasoningDelta { .. } | Tool { .. })
     }
 
-    /// Whether taking it twice is the same as taking it once.
+    /// Whether applying it twice is the same as applying it once.
     pub fn can_be_repeated(&self) -> bool {
         use ReplyEvent::*;
         matches!(self, Segment { .. } | Finish(_) | Error { .. } | Retract {})
@@ -156,6 +156,6 @@ impl ReplyEvent {
         if json.text().len() > max_bytes {
             return Self::Oversized;
         }
-        json.parse().unwrap_or_else(|misfit| Self::Unreadable(misfit.to_string()))
+        json.parse().unwrap_or_else(|error| Self::Unreadable(error.to_string()))
     }
 }

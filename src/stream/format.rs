@@ -1,8 +1,8 @@
-//! The formats, and how to tell them apart.
+//! The stream formats, and how to tell them apart by the type of an event.
 
 use serde::Deserialize;
 
-use super::node::is_among;
+use super::lazy_json::is_among;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -18,8 +18,9 @@ pub enum Format {
 
 impl Format {
     /// The format that has events of this type, if only one has.
-    pub(super) fn of_event(kind: &str) -> Option<Self> {
-        let begins = |prefixes: &[&str]| prefixes.iter().any(|prefix| kind.starts_with(prefix));
+    pub(super) fn of_event(event_type: &str) -> Option<Self> {
+        let begins =
+            |prefixes: &[&str]| prefixes.iter().any(|prefix| event_type.starts_with(prefix));
         if begins(&["response."]) {
             Some(Self::OpenaiResponses)
         } else if begins(&["RUN_", "TEXT_MESSAGE_", "TOOL_CALL_", "REASONING_"]) {
@@ -27,8 +28,8 @@ impl Format {
         } else if begins(&["content_block_", "message_start", "message_delta"]) {
             Some(Self::Anthropic)
         } else {
-            let is_ours = begins(&["text-", "reasoning-", "tool-", "data-"]);
-            (is_ours || is_among(kind, "start start-step finish")).then_some(Self::AiSdk)
+            let is_ai_sdk = begins(&["text-", "reasoning-", "tool-", "data-"]);
+            (is_ai_sdk || is_among(event_type, "start start-step finish")).then_some(Self::AiSdk)
         }
     }
 
@@ -38,7 +39,7 @@ impl Format {
     }
 
     /// The key in `providerMetadata` for what has to go back to the server with a part.
-    pub(super) fn provider(self) -> &'static str {
+    pub(super) fn provider_key(self) -> &'static str {
         ["", "agUi", "openaiCompatible", "openai", "anthropic"][self as usize]
     }
 }

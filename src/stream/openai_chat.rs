@@ -1,104 +1,112 @@
-//! OpenAI's Chat Completions, and the dialects of the servers that imitate it.
+//! Translates OpenAI's Chat Completions, and the dialects of the servers that imitate it.
+//!
+//! No event starts or ends a text, so all text and reasoning parts are implicit. A `finish_reason`
+//! ends the generation, and its usage may come in a later event.
 
-use super::node::Node;
-use super::pen::Kind::{self, Reasoning, Text};
-use super::scribe::Scribe;
+use super::event_builder::PartKind::{self, Reasoning, Text};
+use super::lazy_json::LazyJson;
+use super::part_tracker::PartTracker;
 
-pub fn translate(scribe: &mut Scribe, chunk: &Node) -> Option<()> {
-    let none = &Node::default();
-    scribe.name(chunk.at("id"));
-    for usage in [chunk.at("x_groq").at("usage"), chunk.at("usage")] {
-        scribe.summary.note_usage(usage);
-        if scribe.has_ended && !usage.is_null() {
-            scribe.summarise();
+pub fn translate(tracker: &mut PartTracker, event: &LazyJson) -> Option<()> {
+    let null = &LazyJson::default();
+    tracker.set_reply_id(event.at("id"));
+    for usage in [event.at("x_groq").at("usage"), event.at("usage")] {
+        tracker.summary.record_usage(usage);
+        if tracker.has_ended && !usage.is_null() {
+            tracker.emit_summary();
         }
     }
-    // Perplexity repeats these on every chunk. Only the first list has titles.
-    scribe.cite_all(chunk.at("search_results"));
-    for url in chunk.at("citations").items() {
-        scribe.cite_at(url, none);
+    // Perplexity repeats these in every event. Only the first list has titles.
+    tracker.cite_all(event.at("search_results"));
+    for url in event.at("citations").items() {
+        tracker.cite_at(url, null);
     }
-    let mut choices = chunk.at("choices").items().iter();
-    let choice =
-        choices.find(|it| it.at("index").is_empty() || it.at("index").is("0")).unwrap_or(none);
-    let read = extend(scribe, choice.at("delta"));
-    if let Some(failed) = [choice, chunk].into_iter().find(|it| !it.at("error").is_null()) {
-        scribe.fail(failed);
-    } else if !choice.at("finish_reason").is_empty() && read.is_some() {
-        scribe.summary.note_reason(choice.at("finish_reason"));
-        scribe.finish();
+    let mut choices = event.at("choices").items().iter();
+    let choice = choices
+        .find(|choice| choice.at("index").is_empty() || choice.at("index").is("0"))
+        .unwrap_or(null);
+    let translated = translate_delta(tracker, choice.at("delta"));
+    if let Some(failed) = [choice, event].into_iter().find(|source| !source.at("error").is_null()) {
+        tracker.fail(failed);
+    } else if !choice.at("finish_reason").is_empty() && translated.is_some() {
+        tracker.summary.record_reason(choice.at("finish_reason"));
+        tracker.finish();
     }
-    read
+    translated
 }
 
-fn extend(scribe: &mut Scribe, delta: &Node) -> Option<()> {
-    let none = &Node::default();
-    // A server that has both names repeats itself.
-    let thought = delta.either("reasoning_content", "reasoning");
-    let pen = scribe.flow(Reasoning, none, thought);
-    if thought.key == "reasoning_content" {
-        pen.note("field", &Node::joining(&[&thought.key]));
+fn translate_delta(tracker: &mut PartTracker, delta: &LazyJson) -> Option<()> {
+    let null = &LazyJson::default();
+    // A server that sends both fields puts the same text in each, so only one is read.
+    let reasoning = delta.at_either("reasoning_content", "reasoning");
+    let builder = tracker.append_implicit(Reasoning, null, reasoning);
+    if reasoning.key == "reasoning_content" {
+        builder.emit_provider_metadata("field", &LazyJson::from_pieces(&[&reasoning.key]));
     }
     for detail in delta.at("reasoning_details").items() {
-        seal(scribe, detail);
+        keep_signed_detail(tracker, detail);
     }
-    write_pieces(scribe, Text, delta.at("content"));
-    scribe.flow(Text, none, delta.at("refusal"));
+    append_content(tracker, Text, delta.at("content"));
+    tracker.append_implicit(Text, null, delta.at("refusal"));
     for annotation in delta.at("annotations").items() {
-        scribe.cite(annotation.at("url_citation"));
+        tracker.cite(annotation.at("url_citation"));
     }
     for image in delta.at("images").items() {
-        scribe.add_image(image.at("image_url").at("url"));
+        tracker.add_image(image.at("image_url").at("url"));
     }
-    for piece in delta.at("tool_calls").items() {
-        extend_call(scribe, piece, piece.at("function"))?;
+    for call in delta.at("tool_calls").items() {
+        translate_call_delta(tracker, call, call.at("function"))?;
     }
-    extend_call(scribe, none, delta.at("function_call"))
+    translate_call_delta(tracker, null, delta.at("function_call"))
 }
 
 /// Mistral's content may be a list of text and thinking, and its thinking a list of text.
-fn write_pieces(scribe: &mut Scribe, kind: Kind, content: &Node) {
-    let none = &Node::default();
-    scribe.flow(kind, none, content);
+fn append_content(tracker: &mut PartTracker, kind: PartKind, content: &LazyJson) {
+    let null = &LazyJson::default();
+    tracker.append_implicit(kind, null, content);
     for piece in content.items() {
         if kind == Text {
-            write_pieces(scribe, Reasoning, piece.at("thinking"));
+            append_content(tracker, Reasoning, piece.at("thinking"));
         }
-        scribe.flow(kind, none, piece.at("text"));
+        tracker.append_implicit(kind, null, piece.at("text"));
     }
 }
 
 /// OpenRouter's details repeat the reasoning. Only those that are signed or encrypted are kept.
-fn seal(scribe: &mut Scribe, detail: &Node) {
+fn keep_signed_detail(tracker: &mut PartTracker, detail: &LazyJson) {
     if !detail.at("data").is_empty() {
-        scribe.end_passing();
+        tracker.close_implicit_part();
     } else if detail.at("signature").is_empty() {
         return;
     }
-    scribe
-        .settle(Reasoning, &scribe.passing_id(Reasoning), &Node::default())
-        .note("detail", detail);
-    scribe.end_passing();
+    tracker
+        .open_and_close(Reasoning, &tracker.implicit_part_id(Reasoning), &LazyJson::default())
+        .emit_provider_metadata("detail", detail);
+    tracker.close_implicit_part();
 }
 
-fn extend_call(scribe: &mut Scribe, piece: &Node, function: &Node) -> Option<()> {
-    let slot = piece.at("index");
-    let id = piece.at("id");
+fn translate_call_delta(
+    tracker: &mut PartTracker,
+    call: &LazyJson,
+    function: &LazyJson,
+) -> Option<()> {
+    let call_key = call.at("index");
+    let id = call.at("id");
     let name = function.at("name");
     // Some servers give every call the same index, or none, and some repeat the name.
-    let is_new = scribe.call_id(slot).is_none_or(|known| !id.is_empty() && !id.is(known));
+    let is_new = tracker.call_id(call_key).is_none_or(|known| !id.is_empty() && !id.is(known));
     if is_new && !name.is_empty() {
-        let made_up = Node::numbered(&scribe.generation, scribe.parts);
-        scribe.start_call(slot, if id.is_empty() { &made_up } else { id }, name, false);
+        let fallback_id = LazyJson::numbered(&tracker.generation_id, tracker.part_count);
+        tracker.begin_call(call_key, if id.is_empty() { &fallback_id } else { id }, name, false);
     }
     let input = function.at("arguments");
-    let is_silent = input.is_null() || input.is_blank();
-    let Some(pen) = scribe.about_call(slot) else { return is_silent.then_some(()) };
-    // Gemini's signature.
-    pen.note("extra_content", piece.at("extra_content"));
-    match is_silent {
+    let has_no_input = input.is_null() || input.is_empty_string();
+    let Some(builder) = tracker.select_call(call_key) else { return has_no_input.then_some(()) };
+    // Gemini puts its thought signature here, and needs it back.
+    builder.emit_provider_metadata("extra_content", call.at("extra_content"));
+    match has_no_input {
         true => Some(()),
-        false if input.is_empty() => scribe.write_input(slot, &input.quoted()),
-        false => scribe.write_input(slot, input),
+        false if input.is_empty() => tracker.append_input(call_key, &input.stringified()),
+        false => tracker.append_input(call_key, input),
     }
 }

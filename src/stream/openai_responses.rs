@@ -1,189 +1,255 @@
-//! OpenAI's Responses API. Items are known by their place, as some servers keep changing their ids.
+//! Translates OpenAI's Responses API.
+//!
+//! Each output item is added, gets deltas and is done. The last event repeats the whole output,
+//! which supplies any item that was missed. Items are known by their `output_index`, as some
+//! servers change an item's id from one event to the next.
 
 use super::event::{ReplyEvent, Revision};
-use super::node::Node;
-use super::pen::Kind::{self, Reasoning, Text};
-use super::scribe::Scribe;
+use super::event_builder::PartKind::{self, Reasoning, Text};
+use super::lazy_json::LazyJson;
+use super::part_tracker::PartTracker;
 
 #[derive(Clone, Debug, Default)]
-pub struct Progress {
+pub struct ResponseState {
     /// The sequence number of the latest delta.
     last_delta: u32,
     has_done_message: bool,
 }
 
 pub fn translate(
-    scribe: &mut Scribe,
-    progress: &mut Progress,
-    kind: &Node,
-    event: &Node,
+    tracker: &mut PartTracker,
+    state: &mut ResponseState,
+    event_type: &LazyJson,
+    event: &LazyJson,
 ) -> Option<()> {
-    let Some(kind) = kind.word().strip_prefix("response.") else { return Some(()) };
-    let kind = &Node::joining(&[kind]);
-    let place = event.at("output_index");
-    if kind.word().ends_with(".delta") {
-        // Any other event can be taken twice.
+    let Some(event_type) = event_type.as_str().strip_prefix("response.") else { return Some(()) };
+    let event_type = &LazyJson::from_pieces(&[event_type]);
+    let output_index = event.at("output_index");
+    if event_type.as_str().ends_with(".delta") {
+        // A repeated delta would double its text, so it is skipped. Other events are idempotent.
         let number = event.at("sequence_number").json.parse().unwrap_or(0);
-        if !(1..=progress.last_delta).contains(&number) {
-            progress.last_delta = number;
-            return extend(scribe, kind, place, event);
+        if !(1..=state.last_delta).contains(&number) {
+            state.last_delta = number;
+            return translate_delta(tracker, event_type, output_index, event);
         }
-    } else if kind.is_among("output_item.added output_item.done") {
+    } else if event_type.is_among("output_item.added output_item.done") {
         let item = event.at("item");
-        let is_done = kind.is("output_item.done");
-        progress.has_done_message |= is_done && item.at("type").is("message");
-        take_item(scribe, place, item, is_done);
+        let is_done = event_type.is("output_item.done");
+        state.has_done_message |= is_done && item.at("type").is("message");
+        translate_item(tracker, output_index, item, is_done);
     } else {
         let response = event.at("response");
-        if kind.is("created") && scribe.has_ended {
-            scribe.begin(response.at("id"));
-            *progress = Progress::default();
+        if event_type.is("created") && tracker.has_ended {
+            tracker.begin_generation(response.at("id"));
+            *state = ResponseState::default();
         }
-        scribe.cite(event.at("annotation"));
-        take_response(scribe, progress, kind, response);
+        tracker.cite(event.at("annotation"));
+        translate_response(tracker, state, event_type, response);
     }
     Some(())
 }
 
-fn extend(scribe: &mut Scribe, kind: &Node, place: &Node, event: &Node) -> Option<()> {
+fn translate_delta(
+    tracker: &mut PartTracker,
+    event_type: &LazyJson,
+    output_index: &LazyJson,
+    event: &LazyJson,
+) -> Option<()> {
     let delta = event.at("delta");
-    if kind.is_among("output_text.delta refusal.delta") {
-        scribe.write(Text, place, delta)
-    } else if kind.is_among("reasoning_text.delta reasoning.delta") {
-        scribe.write(Reasoning, place, delta)
-    } else if kind.is("reasoning_summary_text.delta") {
-        let id = Node::joining(&[place.word(), "_", event.at("summary_index").word()]);
-        scribe.write(Reasoning, &id, delta)
-    } else if kind.is_among("function_call_arguments.delta custom_tool_call_input.delta") {
-        scribe.write_input(place, delta)
+    if event_type.is_among("output_text.delta refusal.delta") {
+        tracker.append(Text, output_index, delta)
+    } else if event_type.is_among("reasoning_text.delta reasoning.delta") {
+        tracker.append(Reasoning, output_index, delta)
+    } else if event_type.is("reasoning_summary_text.delta") {
+        let id = LazyJson::from_pieces(&[
+            output_index.as_str(),
+            "_",
+            event.at("summary_index").as_str(),
+        ]);
+        tracker.append(Reasoning, &id, delta)
+    } else if event_type.is_among("function_call_arguments.delta custom_tool_call_input.delta") {
+        tracker.append_input(output_index, delta)
     } else {
         Some(())
     }
 }
 
-fn take_response(scribe: &mut Scribe, progress: &Progress, kind: &Node, response: &Node) {
+fn translate_response(
+    tracker: &mut PartTracker,
+    state: &ResponseState,
+    event_type: &LazyJson,
+    response: &LazyJson,
+) {
     let id = response.at("id");
     // Only a response in the background can be asked for again.
-    if scribe.generation.is_empty() && response.at("background").is_true() && !id.is_empty() {
-        scribe.pen.emit(ReplyEvent::TurnKey(id.word().clone()));
+    if tracker.generation_id.is_empty() && response.at("background").is_true() && !id.is_empty() {
+        tracker.builder.emit(ReplyEvent::TurnKey(id.as_str().to_owned()));
     }
-    scribe.name(id);
-    scribe.summary.note_usage(response.at("usage"));
-    if kind.is("failed") {
-        scribe.fail(response);
-    } else if kind.is_among("completed incomplete cancelled") {
-        take_missed(scribe, progress, response.at("output"));
-        scribe.summary.note_reason(kind);
-        scribe.summary.note_reason(response.at("incomplete_details").at("reason"));
-        scribe.finish();
+    tracker.set_reply_id(id);
+    tracker.summary.record_usage(response.at("usage"));
+    if event_type.is("failed") {
+        tracker.fail(response);
+    } else if event_type.is_among("completed incomplete cancelled") {
+        translate_missed_items(tracker, state, response.at("output"));
+        tracker.summary.record_reason(event_type);
+        tracker.summary.record_reason(response.at("incomplete_details").at("reason"));
+        tracker.finish();
     }
 }
 
-/// Some servers leave items out of the final output, so a place in it may not be that in the stream.
-fn take_missed(scribe: &mut Scribe, progress: &Progress, output: &Node) {
-    let has_parts = scribe.is_in_step;
-    let has_text = scribe.has_text();
-    for (place, item) in output.items().iter().enumerate() {
-        let place = &Node::joining(&[&format!("{place}")]);
+/// Adds the items of the final output that were not streamed. Some servers leave items out of
+/// it, so an item's position there may differ from its `output_index` in the stream.
+fn translate_missed_items(tracker: &mut PartTracker, state: &ResponseState, output: &LazyJson) {
+    let has_parts = tracker.is_in_step;
+    let has_text = tracker.has_text();
+    for (output_index, item) in output.items().iter().enumerate() {
+        let output_index = &LazyJson::from_pieces(&[&format!("{output_index}")]);
         let id = item.at("call_id");
         let is_missed = match item.at("type").is("message") {
             true => {
-                !has_text || (!progress.has_done_message && scribe.is_opened(Text, place.word()))
+                !has_text
+                    || (!state.has_done_message && tracker.is_opened(Text, output_index.as_str()))
             }
-            false => !id.is_empty() && !scribe.has_call(id) && scribe.call_id(place).is_none(),
+            false => {
+                !id.is_empty() && !tracker.has_call(id) && tracker.call_id(output_index).is_none()
+            }
         };
         if is_missed || !has_parts {
-            take_item(scribe, place, item, true);
+            translate_item(tracker, output_index, item, true);
         }
     }
 }
 
-fn text_of(item: &Node) -> Node {
+fn text_of(item: &LazyJson) -> LazyJson {
     let mut text = String::new();
     for content in item.at("content").items() {
-        text += content.either("text", "refusal").word();
+        text += content.at_either("text", "refusal").as_str();
     }
-    Node::joining(&[&text])
+    LazyJson::from_pieces(&[&text])
 }
 
-fn take_item(scribe: &mut Scribe, place: &Node, item: &Node, is_done: bool) {
-    let kind = item.at("type");
-    if kind.is_among("function_call custom_tool_call") {
-        take_call(scribe, place, item, is_done);
-    } else if kind.is("mcp_approval_request") || kind.word().ends_with("_call") {
+fn translate_item(
+    tracker: &mut PartTracker,
+    output_index: &LazyJson,
+    item: &LazyJson,
+    is_done: bool,
+) {
+    let item_type = item.at("type");
+    if item_type.is_among("function_call custom_tool_call") {
+        translate_call(tracker, output_index, item, is_done);
+    } else if item_type.is("mcp_approval_request") || item_type.as_str().ends_with("_call") {
         // The other calls with a `call_id` are for the client to run, each in a way of its own.
         if item.at("call_id").is_null() {
-            take_hosted_call(scribe, item, is_done);
+            translate_provider_call(tracker, item, is_done);
         }
-    } else if is_done && kind.is("message") {
+    } else if is_done && item_type.is("message") {
         let text = &text_of(item);
-        settle(scribe, Text, place, text, item, !text.is_empty());
+        close_item_part(tracker, Text, output_index, text, item, !text.is_empty());
         for content in item.at("content").items() {
-            scribe.cite_all(content.at("annotations"));
+            tracker.cite_all(content.at("annotations"));
         }
-    } else if is_done && kind.is("reasoning") {
+    } else if is_done && item_type.is("reasoning") {
         // Some servers stream as content what they then report as a summary.
-        let has_content = scribe.is_opened(Reasoning, place.word());
+        let has_content = tracker.is_opened(Reasoning, output_index.as_str());
         let summaries = item.at("summary").items();
         for (index, summary) in summaries.iter().enumerate() {
-            let id = &Node::numbered(place.word(), index);
-            settle(scribe, Reasoning, id, summary.at("text"), item, !has_content);
+            let id = &LazyJson::numbered(output_index.as_str(), index);
+            close_item_part(tracker, Reasoning, id, summary.at("text"), item, !has_content);
         }
-        settle(scribe, Reasoning, place, &text_of(item), item, summaries.is_empty());
-        scribe.pen.note("field", &Node::joining(&["content"]));
+        close_item_part(
+            tracker,
+            Reasoning,
+            output_index,
+            &text_of(item),
+            item,
+            summaries.is_empty(),
+        );
+        tracker.builder.emit_provider_metadata("field", &LazyJson::from_pieces(&["content"]));
     }
 }
 
-fn settle(scribe: &mut Scribe, kind: Kind, id: &Node, text: &Node, item: &Node, may_add: bool) {
+fn close_item_part(
+    tracker: &mut PartTracker,
+    kind: PartKind,
+    id: &LazyJson,
+    text: &LazyJson,
+    item: &LazyJson,
+    may_add: bool,
+) {
     if may_add {
-        scribe.open(kind, id.word());
+        tracker.open(kind, id.as_str());
     }
-    let pen = scribe.close(kind, id.word(), text).note("itemId", item.at("id"));
-    pen.note("phase", item.at("phase"))
-        .note("reasoningEncryptedContent", item.at("encrypted_content"));
+    let builder =
+        tracker.close(kind, id.as_str(), text).emit_provider_metadata("itemId", item.at("id"));
+    builder
+        .emit_provider_metadata("phase", item.at("phase"))
+        .emit_provider_metadata("reasoningEncryptedContent", item.at("encrypted_content"));
 }
 
-fn take_call(scribe: &mut Scribe, place: &Node, item: &Node, is_done: bool) {
-    if scribe.call_id(place).is_none() {
-        let pen = scribe.start_call(place, item.either("call_id", "id"), item.at("name"), false);
-        pen.note("type", item.at("type"));
+fn translate_call(
+    tracker: &mut PartTracker,
+    output_index: &LazyJson,
+    item: &LazyJson,
+    is_done: bool,
+) {
+    if tracker.call_id(output_index).is_none() {
+        let builder = tracker.begin_call(
+            output_index,
+            item.at_either("call_id", "id"),
+            item.at("name"),
+            false,
+        );
+        builder.emit_provider_metadata("type", item.at("type"));
     }
-    let Some(id) = scribe.call_id(place).filter(|_| is_done).cloned() else { return };
+    let Some(id) = tracker.call_id(output_index).filter(|_| is_done).cloned() else { return };
     let status = item.at("status");
     let input = item.at("input");
-    let pen = match input.is_null() {
-        true => scribe.end_input(&id, item.at("arguments"), status.is("completed")),
+    let builder = match input.is_null() {
+        true => tracker.end_input(&id, item.at("arguments"), status.is("completed")),
         // A custom tool takes any text, so its input is that text as a JSON string.
-        false => scribe.end_input(&id, &input.quoted(), !status.is("incomplete")),
+        false => tracker.end_input(&id, &input.stringified(), !status.is("incomplete")),
     };
-    pen.note("itemId", item.at("id")).note("namespace", item.at("namespace"));
+    builder
+        .emit_provider_metadata("itemId", item.at("id"))
+        .emit_provider_metadata("namespace", item.at("namespace"));
 }
 
 /// A tool that the provider runs. Its output is the item itself, which is also what goes back.
-fn take_hosted_call(scribe: &mut Scribe, item: &Node, is_done: bool) {
-    let kind = item.at("type");
-    let id = item.either("approval_request_id", "id");
-    let own_name = kind.word().strip_suffix("_call").filter(|_| item.at("name").is_empty());
-    let pen = scribe.new_part(&["tool-", own_name.unwrap_or_default()].concat(), item.at("name"));
-    pen.begin_call(id, true).revise(Revision::IfNew);
+fn translate_provider_call(tracker: &mut PartTracker, item: &LazyJson, is_done: bool) {
+    let item_type = item.at("type");
+    let id = item.at_either("approval_request_id", "id");
+    let own_name = item_type.as_str().strip_suffix("_call").filter(|_| item.at("name").is_empty());
+    let builder =
+        tracker.begin_part(&["tool-", own_name.unwrap_or_default()].concat(), item.at("name"));
+    builder.select_new_call(id, true).emit_revision(Revision::IfNew);
     if !is_done {
         return;
     }
     let action = item.at("action");
-    let input = if action.items().is_empty() { item.at("arguments") } else { &action.quoted() };
-    let pen = scribe.end_input(id.word(), input, true);
-    if kind.is("mcp_approval_request") {
-        pen.fill("id", id).ask_approval().note("request", item);
-        scribe.unanswered += 1;
+    let input =
+        if action.items().is_empty() { item.at("arguments") } else { &action.stringified() };
+    let builder = tracker.end_input(id.as_str(), input, true);
+    if item_type.is("mcp_approval_request") {
+        builder
+            .set_if_nonempty("id", id)
+            .emit_approval_request()
+            .emit_provider_metadata("request", item);
+        tracker.unanswered_calls += 1;
         return;
     }
-    let image =
-        Some(item.at("result")).filter(|it| kind.is("image_generation_call") && !it.is_empty());
-    let pen = scribe.answer(id).output(&item.without(image.map_or("", |_| "result")));
-    pen.revise(Revision::IfUnanswered).note("type", kind);
+    let image = Some(item.at("result"))
+        .filter(|result| item_type.is("image_generation_call") && !result.is_empty());
+    let builder =
+        tracker.begin_result(id).set_output(&item.without(image.map_or("", |_| "result")));
+    builder.emit_revision(Revision::IfUnanswered).emit_provider_metadata("type", item_type);
     if let Some(image) = image {
-        let format = item.at("output_format").word();
+        let format = item.at("output_format").as_str();
         let format = if format.is_empty() { "png" } else { format };
-        scribe.add_image(&Node::joining(&["data:image/", format, ";base64,", image.word()]));
+        tracker.add_image(&LazyJson::from_pieces(&[
+            "data:image/",
+            format,
+            ";base64,",
+            image.as_str(),
+        ]));
     }
 }

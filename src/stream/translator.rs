@@ -1,9 +1,12 @@
 //! Checks each server-sent event, and hands it to the file for its format.
+//!
+//! Until an event confirms the configured format, each is checked against the others, so that a
+//! wrong `format` option is reported as such. An event that cannot be read is reported as a gap.
 
 use super::event::ReplyEvent;
 use super::format::Format;
-use super::node::Node;
-use super::scribe::Scribe;
+use super::lazy_json::LazyJson;
+use super::part_tracker::PartTracker;
 use super::{ag_ui, ai_sdk, anthropic, openai_chat, openai_responses};
 use crate::content::Json;
 
@@ -20,81 +23,88 @@ pub struct Translator {
     /// Whether an event has shown that the stream is in this format.
     is_confirmed: bool,
     pub began_midway: bool,
-    pub scribe: Scribe,
-    pub run: ag_ui::Run,
-    progress: openai_responses::Progress,
+    pub tracker: PartTracker,
+    pub run: ag_ui::RunState,
+    response_state: openai_responses::ResponseState,
 }
 
 impl Translator {
-    /// Takes one server-sent event.
-    pub fn take(&mut self, name: &str, data: &str) {
+    /// Translates one server-sent event, or reports why it cannot be read.
+    pub fn handle_event(&mut self, name: &str, data: &str) {
         let Err(problem) = self.translate(data) else { return };
         let excerpt = excerpt(data.as_bytes());
         if name == "error" {
-            self.scribe.fail(&Node::joining(&[&excerpt]));
+            self.tracker.fail(&LazyJson::from_pieces(&[&excerpt]));
         // An event of a name that no format has, such as a proxy's ping, is no part of the reply.
         } else if name == "message" || Format::of_event(name).is_some() {
-            self.scribe.has_gap = true;
-            self.scribe.pen.emit(ReplyEvent::Unreadable([problem, ": ", &excerpt].concat()));
+            self.tracker.has_gap = true;
+            self.tracker.builder.emit(ReplyEvent::Unreadable([problem, ": ", &excerpt].concat()));
         }
     }
 
     fn translate(&mut self, data: &str) -> Result<(), &'static str> {
-        let Self { format, scribe, .. } = self;
+        let Self { format, tracker, .. } = self;
         match data.trim() {
-            "[DONE]" if *format == Format::OpenaiChat && self.is_confirmed && !scribe.has_ended => {
-                scribe.finish();
+            "[DONE]"
+                if *format == Format::OpenaiChat && self.is_confirmed && !tracker.has_ended =>
+            {
+                tracker.finish();
                 return Ok(());
             }
-            // Here it also follows a generation that broke off, which leaves something open.
-            "[DONE]" if *format == Format::AiSdk && self.is_confirmed && !scribe.is_in_step => {
-                scribe.pen.emit(ReplyEvent::Done);
+            // The AI SDK also sends this after a generation that broke off, so it counts only
+            // outside a step.
+            "[DONE]" if *format == Format::AiSdk && self.is_confirmed && !tracker.is_in_step => {
+                tracker.builder.emit(ReplyEvent::Done);
                 return Ok(());
             }
             "" | "[DONE]" => return Ok(()),
             _ => {}
         }
         let json = Json::new(data).ok().filter(|json| json.text().starts_with('{'));
-        let event = &Node::new(json.ok_or("it is not a JSON object")?);
-        let kind = event.at("type");
-        if !self.is_confirmed && !self.check_format(kind, event) {
+        let event = &LazyJson::new(json.ok_or("it is not a JSON object")?);
+        let event_type = event.at("type");
+        if !self.is_confirmed && !self.check_format(event_type, event) {
             return Ok(());
         }
-        let Self { format, scribe, run, progress, .. } = self;
-        let is_error = kind.is("error") || (kind.is_empty() && !event.at("error").is_null());
-        let read = match format {
-            Format::OpenaiChat if !kind.is("error") => openai_chat::translate(scribe, event),
+        let Self { format, tracker, run, response_state, .. } = self;
+        let is_error =
+            event_type.is("error") || (event_type.is_empty() && !event.at("error").is_null());
+        let translated = match format {
+            Format::OpenaiChat if !event_type.is("error") => openai_chat::translate(tracker, event),
             _ if is_error && event.at("errorText").is_null() => {
-                scribe.fail(event);
+                tracker.fail(event);
                 Some(())
             }
-            _ if kind.is_empty() => return Err("it has no `type`"),
-            Format::AgUi => ag_ui::translate(scribe, run, kind, event),
-            Format::Anthropic => anthropic::translate(scribe, kind, event),
-            Format::OpenaiResponses => openai_responses::translate(scribe, progress, kind, event),
+            _ if event_type.is_empty() => return Err("it has no `type`"),
+            Format::AgUi => ag_ui::translate(tracker, run, event_type, event),
+            Format::Anthropic => anthropic::translate(tracker, event_type, event),
+            Format::OpenaiResponses => {
+                openai_responses::translate(tracker, response_state, event_type, event)
+            }
             _ => {
-                if kind.is_among("start-step finish-step") {
-                    scribe.is_in_step = kind.is("start-step");
+                if event_type.is_among("start-step finish-step") {
+                    tracker.is_in_step = event_type.is("start-step");
                 }
-                ai_sdk::translate(&mut scribe.pen, kind, event)
+                ai_sdk::translate(&mut tracker.builder, event_type, event)
             }
         };
-        read.ok_or("it lacks a field")
+        translated.ok_or("it lacks a field")
     }
 
-    /// The first event that only one format has decides. False if that is another format.
-    fn check_format(&mut self, kind: &Node, event: &Node) -> bool {
-        let found = match kind.word().as_str() {
+    /// Confirms the format if only it has this event. False if the event belongs to another format.
+    fn check_format(&mut self, event_type: &LazyJson, event: &LazyJson) -> bool {
+        let type_name: &str = event_type.as_str();
+        let found = match type_name {
             "" if !event.at("choices").is_null() => Some(Format::OpenaiChat),
             "error" if !event.at("errorText").is_null() => Some(Format::AiSdk),
-            kind => Format::of_event(kind),
+            other => Format::of_event(other),
         };
         self.is_confirmed = found == Some(self.format);
-        self.began_midway = kind.is_among(MIDWAY_EVENTS);
+        self.began_midway = event_type.is_among(MIDWAY_EVENTS);
         let Some(found) = found.filter(|_| !self.is_confirmed) else { return true };
         let found = found.name();
         let expected = self.format.name();
-        self.scribe.pen.emit(ReplyEvent::OtherFormat(format!(
+        self.tracker.builder.emit(ReplyEvent::OtherFormat(format!(
             "The stream is not in the format '{expected}'. Set the option `format: '{found}'`."
         )));
         false

@@ -1,35 +1,37 @@
-//! An event's JSON, read as far as it is looked at. What is missing reads as null, and null as empty.
+//! An event's JSON, parsed only as far as it is read.
 //!
-//! Every step gives a plain reference, which takes less code to use than an owned value.
+//! A missing field reads as null, and null as the empty string, so lookups chain without `Option`s.
+//! Each is cached and gives a plain reference, which takes less code to use than an owned value.
 
 use std::cell::OnceCell;
 
 use crate::content::{Json, Object};
 
 #[derive(Clone, Debug, Default)]
-pub struct Node {
+pub struct LazyJson {
+    /// Its key in the object that holds it. Empty for anything else.
     pub key: String,
     pub json: Json,
-    word: OnceCell<String>,
-    /// Ends with a null, which stands for any that is missing.
-    members: OnceCell<Vec<Node>>,
+    string: OnceCell<String>,
+    /// Ends with an extra null, which `at` gives for a missing key.
+    members: OnceCell<Vec<LazyJson>>,
 }
 
-impl Node {
+impl LazyJson {
     pub fn new(json: Json) -> Self {
-        Self { key: String::new(), json, word: OnceCell::new(), members: OnceCell::new() }
+        Self { key: String::new(), json, string: OnceCell::new(), members: OnceCell::new() }
     }
 
     /// A string made of these pieces.
-    pub fn joining(pieces: &[&str]) -> Self {
+    pub fn from_pieces(pieces: &[&str]) -> Self {
         Self::new(pieces.concat().as_str().into())
     }
 
     pub fn numbered(name: &str, number: usize) -> Self {
-        Self::joining(&[name, "_", &format!("{number}")])
+        Self::from_pieces(&[name, "_", &format!("{number}")])
     }
 
-    fn members(&self) -> &[Node] {
+    fn members(&self) -> &[LazyJson] {
         self.members.get_or_init(|| {
             let is_object = self.json.text().starts_with('{');
             let mut members = Vec::new();
@@ -37,44 +39,48 @@ impl Node {
             for json in self.json.members(if is_object { '{' } else { '[' }).unwrap_or_default() {
                 match key.take() {
                     None if is_object => key = json.string(),
-                    key => members.push(Node { key: key.unwrap_or_default(), ..Node::new(json) }),
+                    key => members
+                        .push(LazyJson { key: key.unwrap_or_default(), ..LazyJson::new(json) }),
                 }
             }
-            members.push(Node::default());
+            members.push(LazyJson::default());
             members
         })
     }
 
     /// An array's items, or an object's values.
-    pub fn items(&self) -> &[Node] {
+    pub fn items(&self) -> &[LazyJson] {
         self.members().split_last().map_or(&[], |(_, items)| items)
     }
 
-    pub fn at(&self, key: &str) -> &Node {
-        self.items().iter().rfind(|it| it.key == key).or(self.members().last()).unwrap_or(self)
+    pub fn at(&self, key: &str) -> &LazyJson {
+        self.items().iter().rfind(|item| item.key == key).or(self.members().last()).unwrap_or(self)
     }
 
     /// The string or number at `key`, or failing that, what is at `other`.
-    pub fn either(&self, key: &str, other: &str) -> &Node {
+    pub fn at_either(&self, key: &str, other: &str) -> &LazyJson {
         self.at(if self.at(key).is_empty() { other } else { key })
     }
 
     /// A string, or a whole number's digits. Anything else is empty.
-    pub fn word(&self) -> &String {
-        self.word.get_or_init(|| self.json.id().unwrap_or_default())
+    ///
+    /// It gives a `&String`, as a thin pointer takes less code than a `&str` at each of many calls.
+    pub fn as_str(&self) -> &String {
+        self.string.get_or_init(|| self.json.id().unwrap_or_default())
     }
 
-    pub fn is(&self, word: &str) -> bool {
-        self.word() == word
+    pub fn is(&self, text: &str) -> bool {
+        self.as_str() == text
     }
 
     /// Whether it is among these words, which have a space between them.
     pub fn is_among(&self, words: &str) -> bool {
-        is_among(self.word(), words)
+        is_among(self.as_str(), words)
     }
 
+    /// Whether `as_str` is empty, as it also is for null, an array or an object.
     pub fn is_empty(&self) -> bool {
-        self.word().is_empty()
+        self.as_str().is_empty()
     }
 
     pub fn is_null(&self) -> bool {
@@ -86,16 +92,16 @@ impl Node {
     }
 
     /// Whether it is the empty string itself.
-    pub fn is_blank(&self) -> bool {
+    pub fn is_empty_string(&self) -> bool {
         self.json.text() == r#""""#
     }
 
-    /// Unlike a null that is written out.
+    /// Whether the field is absent. False for one that is present and null.
     pub fn is_missing(&self) -> bool {
         self.key.is_empty() && self.is_null()
     }
 
-    /// Its fields but one.
+    /// A copy of the object without this key.
     pub fn without(&self, key: &str) -> Self {
         let mut object = self.json.object().unwrap_or_default();
         object.take(key);
@@ -103,8 +109,8 @@ impl Node {
     }
 
     /// Its JSON text, as a string.
-    pub fn quoted(&self) -> Self {
-        Self::joining(&[self.json.text()])
+    pub fn stringified(&self) -> Self {
+        Self::from_pieces(&[self.json.text()])
     }
 }
 
@@ -113,6 +119,6 @@ pub fn is_among(word: &str, words: &str) -> bool {
 }
 
 /// An object with one field.
-pub fn one(key: &str, value: Json) -> Json {
+pub fn object_with(key: &str, value: Json) -> Json {
     Object::default().with(key, value).into()
 }

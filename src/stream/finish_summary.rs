@@ -1,6 +1,9 @@
-//! Why a generation ended and what it used, in the AI SDK's words.
+//! Why a generation ended and how many tokens the reply used, under the AI SDK's names.
+//!
+//! The reason and the counts are recorded as events report them. The counts of a body's generations
+//! are added up, and the whole is sent as a `ReplyEvent::Summary` when a generation ends.
 
-use super::node::{Node, is_among, one};
+use super::lazy_json::{LazyJson, is_among, object_with};
 use crate::content::Json;
 
 /// Each finish reason, and what the formats call it.
@@ -20,7 +23,7 @@ const COUNTS: [&str; 7] = [
     "reasoning_tokens thinking_tokens reasoningTokens",
     "cached_tokens cachedInputTokens",
     "cache_write_tokens cacheWriteInputTokens",
-    // Anthropic alone leaves these out of its input.
+    // Anthropic does not include these two in its input count, so they are added to it.
     "cache_read_input_tokens",
     "cache_creation_input_tokens",
 ];
@@ -32,35 +35,36 @@ pub fn finish_reason(raw: &str) -> &'static str {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Summary {
+pub struct FinishSummary {
     pub reason: &'static str,
     pub raw_reason: String,
     /// Of the generation that is running. A later report replaces an earlier one.
     latest: Counts,
+    /// The sum of the generations before it.
     earlier: Counts,
 }
 
-impl Summary {
-    pub fn note_reason(&mut self, raw: &Node) {
+impl FinishSummary {
+    pub fn record_reason(&mut self, raw: &LazyJson) {
         if !raw.is_empty() {
-            self.raw_reason = raw.word().clone();
+            self.raw_reason = raw.as_str().to_owned();
         }
     }
 
-    pub fn note_usage(&mut self, usage: &Node) {
+    pub fn record_usage(&mut self, usage: &LazyJson) {
         for field in usage.items() {
-            self.note_count(field);
+            self.record_count(field);
             if field.key.ends_with("_details") {
                 for detail in field.items() {
-                    self.note_count(detail);
+                    self.record_count(detail);
                 }
             }
         }
     }
 
-    fn note_count(&mut self, count: &Node) {
-        if let Some(slot) = COUNTS.iter().position(|names| is_among(&count.key, names)) {
-            self.latest[slot] = count.json.parse().ok().or(self.latest[slot]);
+    fn record_count(&mut self, count: &LazyJson) {
+        if let Some(index) = COUNTS.iter().position(|names| is_among(&count.key, names)) {
+            self.latest[index] = count.json.parse().ok().or(self.latest[index]);
         }
     }
 
@@ -79,23 +83,25 @@ impl Summary {
     }
 
     pub fn to_json(&self) -> Json {
-        let [input, output, reasoning, read, written, read_beside, written_beside] = self.counts();
-        let input = sum(input, sum(read_beside, written_beside));
-        let mut summary = one("finishReason", self.reason.into());
+        let [input, output, reasoning, read, written, anthropic_read, anthropic_written] =
+            self.counts();
+        let input = sum(input, sum(anthropic_read, anthropic_written));
+        let mut summary = object_with("finishReason", self.reason.into());
         if !self.raw_reason.is_empty() {
-            summary = summary.merged(&one("rawFinishReason", self.raw_reason.as_str().into()));
+            summary =
+                summary.merged(&object_with("rawFinishReason", self.raw_reason.as_str().into()));
         }
         for (path, count) in &[
             (&["inputTokens"][..], input),
             (&["outputTokens"], output),
             (&["totalTokens"], sum(input, output)),
-            (&["cacheReadTokens", "inputTokenDetails"], read_beside.or(read)),
-            (&["cacheWriteTokens", "inputTokenDetails"], written_beside.or(written)),
+            (&["cacheReadTokens", "inputTokenDetails"], anthropic_read.or(read)),
+            (&["cacheWriteTokens", "inputTokenDetails"], anthropic_written.or(written)),
             (&["reasoningTokens", "outputTokenDetails"], reasoning),
         ] {
             let Some(count) = count else { continue };
-            let usage = path.iter().fold(Json::of(count), |inner, key| one(key, inner));
-            summary = summary.merged(&one("usage", usage));
+            let usage = path.iter().fold(Json::of(count), |inner, key| object_with(key, inner));
+            summary = summary.merged(&object_with("usage", usage));
         }
         summary
     }

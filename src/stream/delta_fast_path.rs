@@ -1,48 +1,51 @@
-//! A shortcut for the AI SDK's deltas, of which a long run differs only in its text.
+//! A shortcut for the AI SDK's deltas, of which a long series differs only in its text.
 //!
-//! Once one has been decoded in full, the next ones are only compared with it.
+//! Once a delta has been decoded in full, its bytes up to the text are kept. Events that begin with
+//! the same bytes have their text cut out without being parsed. Any other event is decoded in full,
+//! and replaces or clears what was kept.
 
 use super::event::ReplyEvent;
 use crate::content::Fragment;
 
-const KEY: &[u8] = br#""delta":"#;
-const ENDING: &[u8] = b"\"}\n\n";
+const DELTA_KEY: &[u8] = br#""delta":"#;
+const SUFFIX: &[u8] = b"\"}\n\n";
 
 #[derive(Clone, Debug)]
-pub struct Mould {
+pub struct DeltaFastPath {
     /// The event's bytes, up to its text.
-    beginning: Vec<u8>,
+    prefix: Vec<u8>,
     is_reasoning: bool,
     id: Option<String>,
 }
 
-impl Mould {
-    /// `None` unless this data meant one delta and nothing else, and has that as its last field.
-    pub fn of(data: &str, meaning: &[ReplyEvent]) -> Option<Self> {
-        let (is_reasoning, id) = match meaning {
+impl DeltaFastPath {
+    /// `None` unless `data` was decoded to one delta and nothing else, and ends with that field.
+    pub fn learn(data: &str, decoded: &[ReplyEvent]) -> Option<Self> {
+        let (is_reasoning, id) = match decoded {
             [ReplyEvent::TextDelta { id, .. }] => (false, id),
             [ReplyEvent::ReasoningDelta { id, .. }] => (true, id),
             _ => return None,
         };
         let data = data.as_bytes();
-        let (before, key) =
-            data.split_at_checked(data.windows(KEY.len()).position(|it| it == KEY)?)?;
-        let text = key.strip_prefix(KEY)?.trim_ascii_start().strip_prefix(b"\"")?;
+        let (before, from_key) = data.split_at_checked(
+            data.windows(DELTA_KEY.len()).position(|window| window == DELTA_KEY)?,
+        )?;
+        let text = from_key.strip_prefix(DELTA_KEY)?.trim_ascii_start().strip_prefix(b"\"")?;
         let is_last_field = split_string(text)?.1 == b"\"}" && !before.ends_with(b"\\");
-        let beginning = [b"data: ", data.strip_suffix(text)?].concat();
+        let prefix = [b"data: ", data.strip_suffix(text)?].concat();
         (is_last_field && !data.contains(&b'\n')).then(|| Self {
-            beginning,
+            prefix,
             is_reasoning,
             id: id.clone(),
         })
     }
 
-    /// Takes all the events that fit from the start of `bytes`, as one.
-    pub fn take_run(&self, bytes: &mut &[u8], max_event_bytes: usize) -> Option<ReplyEvent> {
+    /// Consumes the matching events at the start of `bytes`, and joins them into one delta.
+    pub fn take_deltas(&self, bytes: &mut &[u8], max_event_bytes: usize) -> Option<ReplyEvent> {
         let mut rest = *bytes;
         let mut joined = String::new();
-        while let Some((text, after)) = rest.strip_prefix(&*self.beginning).and_then(split_string)
-            && let Some(after) = after.strip_prefix(ENDING)
+        while let Some((text, after)) = rest.strip_prefix(&*self.prefix).and_then(split_string)
+            && let Some(after) = after.strip_prefix(SUFFIX)
             && rest.len() - after.len() <= max_event_bytes
         {
             joined.push_str(text);

@@ -7,9 +7,11 @@ use replykeep::content::Json;
 use replykeep::machine::*;
 
 use super::shared::Shared;
+use crate::support::client::Client;
+use crate::support::runner::DeviceInput;
 use crate::support::screen::{Patched, Problem, Shown, patch_list};
 
-pub const THREAD: &str = "t";
+const THREAD: &str = "t";
 
 /// An input on its way to a tab.
 #[derive(Clone, Debug)]
@@ -17,10 +19,7 @@ pub enum Letter {
     Command(&'static str),
     Tick,
     Visible,
-    Loaded(Vec<Record>),
-    Written(u32, Written),
-    News(String),
-    Lock(LockId, LockEvent),
+    Device(DeviceInput),
     Answer(CallId, Json),
     Stream(CallId),
     Bytes(CallId, &'static str),
@@ -41,9 +40,9 @@ impl Letter {
     pub fn source(&self) -> Source {
         match *self {
             Self::Command(_) | Self::Tick | Self::Visible => Source::Page,
-            Self::Loaded(_) | Self::Written(..) => Source::Journal,
-            Self::News(_) => Source::Channel,
-            Self::Lock(..) => Source::Lock,
+            Self::Device(DeviceInput::News { .. }) => Source::Channel,
+            Self::Device(DeviceInput::Lock(..)) => Source::Lock,
+            Self::Device(_) => Source::Journal,
             Self::Answer(..) | Self::Stream(_) | Self::Bytes(..) | Self::End(_) => Source::Server,
         }
     }
@@ -54,11 +53,8 @@ impl Letter {
         let input = match self {
             Self::Tick => return Input::Tick,
             Self::Visible => return Input::Signal(Signal::Visible),
-            Self::News(json) => return Input::Heard(json),
+            Self::Device(input) => return input.to_input(),
             Self::Command(json) => ThreadInput::Command(json, 0),
-            Self::Loaded(records) => ThreadInput::JournalLoaded(Ok(records.clone())),
-            Self::Written(number, result) => ThreadInput::JournalWritten(*number, result.clone()),
-            Self::Lock(lock, event) => ThreadInput::Lock(*lock, *event),
             Self::Answer(call, value) => answer(*call, value.clone(), false),
             Self::Stream(call) => answer(*call, Json::new("{}").unwrap(), true),
             Self::Bytes(call, text) => ThreadInput::Bytes(*call, text.as_bytes()),
@@ -90,7 +86,7 @@ impl Patched for Bubble {
 
 #[derive(Clone, Debug)]
 pub struct Tab {
-    pub machine: Machine,
+    pub client: Client,
     pub bubbles: Vec<Bubble>,
     pub has_error: bool,
     pub has_lost_text: bool,
@@ -106,8 +102,8 @@ thread_local! {
 
 impl Tab {
     pub fn new(config: Config, seed: u64) -> Self {
-        let machine = Machine::new(config, seed);
-        Self { machine, bubbles: Vec::new(), has_error: false, has_lost_text: false }
+        let client = Client::open(config, seed, 0);
+        Self { client, bubbles: Vec::new(), has_error: false, has_lost_text: false }
     }
 
     pub fn texts(&self) -> impl Iterator<Item = &str> {
@@ -131,9 +127,8 @@ impl Tab {
 
     fn read(&mut self, now: Millis, letter: &Letter) -> Vec<Effect> {
         let before: String = self.texts().collect();
-        let now = Moment { steady: now, wall: 1_800_000_000_000 + now };
-        let effects = self.machine.handle(now, letter.input());
-        self.machine.take_patches().into_iter().for_each(|patch| self.show(patch));
+        let effects = self.client.handle(now, 0, letter.input());
+        self.client.take_patches().into_iter().for_each(|patch| self.show(patch));
         self.has_lost_text |= !self.texts().collect::<String>().starts_with(&before);
         effects
     }

@@ -4,15 +4,18 @@
 //! only when no running tab has anything left to hear.
 
 use std::collections::BTreeMap;
+use std::mem;
 use std::ops::Deref;
 
 use replykeep::machine::*;
 
 use super::server::{PROMPT, REPLY, Server};
 use super::shared::Shared;
-use super::tab::{Letter, Source, THREAD, Tab};
+use super::tab::{Letter, Source, Tab};
+use crate::support::disk::Disk;
 use crate::support::journal::Journal;
-use crate::support::locks::{self, Locks};
+use crate::support::locks::Locks;
+use crate::support::runner::{DeviceInput, Harness, transact};
 
 const SENDER: usize = 0;
 const ATTEND: &str = r#"{"attend":true}"#;
@@ -30,17 +33,6 @@ pub enum Mishap {
     FailingWrite,
 }
 
-/// What becomes of the journal's next write.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Hash)]
-pub enum Disk {
-    #[default]
-    Works,
-    FailsOnce,
-    /// It is committed, and reported as failed.
-    RaisesFalseAlarm,
-    FailsForGood,
-}
-
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Action {
     Deliver(usize, Source),
@@ -49,7 +41,8 @@ pub enum Action {
     Crash(usize),
     Freeze,
     Thaw,
-    Break(Disk),
+    BreakOnce(Disk),
+    BreakForGood,
 }
 
 #[derive(Clone, Debug, Default, Hash, PartialEq)]
@@ -72,7 +65,9 @@ pub struct World {
     thaws_at: Option<Millis>,
     mail: BTreeMap<(usize, Source), Vec<Shared<Letter>>>,
     journal: Shared<Journal>,
+    /// What becomes of the next write that the journal accepts.
     disk: Disk,
+    is_broken_for_good: bool,
     locks: Locks,
 }
 
@@ -128,11 +123,11 @@ impl World {
         match self.mishap {
             Some(Mishap::Crash) => vec![Action::Crash(0), Action::Crash(1)],
             Some(Mishap::Freeze) => vec![Action::Freeze],
-            Some(Mishap::FailingWrite) => {
-                [Disk::FailsOnce, Disk::RaisesFalseAlarm, Disk::FailsForGood]
-                    .map(Action::Break)
-                    .into()
-            }
+            Some(Mishap::FailingWrite) => vec![
+                Action::BreakOnce(Disk::Fails),
+                Action::BreakOnce(Disk::RaisesFalseAlarm),
+                Action::BreakForGood,
+            ],
             None => Vec::new(),
         }
     }
@@ -151,7 +146,7 @@ impl World {
                 self.tell(tab, letter);
             }
             Action::Generate => {
-                self.server.generate().into_iter().for_each(|(tab, letter)| self.post(tab, letter));
+                self.server.generate().into_iter().for_each(|(tab, letter)| self.send(tab, letter));
             }
             Action::Tick(tab) => {
                 self.now = self.now.max(self.timer(tab).unwrap());
@@ -161,22 +156,22 @@ impl World {
                 (self.mishap, self.tabs[tab]) = (None, None);
                 self.mail.retain(|(to, _), _| *to != tab);
                 self.server.streams.retain(|(to, _)| *to != tab);
-                let told = self.locks.release(tab, None);
-                self.tell_of_locks(told);
+                self.release_locks(tab, None);
                 // It may be the other tab's only cue, if the first write was never broadcast.
-                self.post(1 - tab, Letter::Visible);
+                self.send(1 - tab, Letter::Visible);
             }
             Action::Freeze => (self.mishap, self.thaws_at) = (None, Some(self.now + FREEZE_MS)),
             Action::Thaw => self.thaws_at = None,
-            Action::Break(disk) => (self.mishap, self.disk) = (None, disk),
+            Action::BreakOnce(disk) => (self.mishap, self.disk) = (None, disk),
+            Action::BreakForGood => (self.mishap, self.is_broken_for_good) = (None, true),
         }
     }
 
     fn timer(&self, tab: usize) -> Option<Millis> {
-        self.tabs[tab].as_ref()?.machine.deadline()
+        self.tabs[tab].as_ref()?.client.timer()
     }
 
-    fn post(&mut self, tab: usize, letter: Letter) {
+    fn send(&mut self, tab: usize, letter: Letter) {
         if self.tabs[tab].is_some() {
             let source = match letter.source() {
                 Source::Journal | Source::Server | Source::Lock if self.has_one_queue => {
@@ -191,67 +186,67 @@ impl World {
     fn tell(&mut self, tab: usize, letter: Shared<Letter>) {
         let (changed, effects) = Tab::after(self.tabs[tab].take().unwrap(), self.now, letter);
         self.tabs[tab] = Some(changed);
-        effects.into_iter().for_each(|effect| self.carry_out(tab, effect));
+        self.carry_out(tab, effects);
     }
 
-    fn carry_out(&mut self, tab: usize, effect: Effect) {
+    /// Uses up a mishap that was waiting for a write, and notes what the write commits.
+    fn disk_for(&mut self, write: &Write) -> Disk {
+        let disk = if self.is_broken_for_good { Disk::Fails } else { mem::take(&mut self.disk) };
+        let mentions = |word| write.put.iter().any(|record| record.json.contains(word));
+        if disk != Disk::Fails {
+            self.commits += 1;
+            self.is_prompt_journaled |= mentions(PROMPT);
+            for (word, text) in [("Red", "Red"), ("green", REPLY)] {
+                if mentions(word) {
+                    self.journaled = self.journaled.max(text);
+                }
+            }
+        }
+        disk
+    }
+}
+
+impl Harness for World {
+    fn locks(&mut self, _: usize) -> &mut Locks {
+        &mut self.locks
+    }
+
+    fn begin_transaction(&mut self, tab: usize, effect: Effect) {
+        let disk = match &effect {
+            // A list finds threads to open, and both tabs have the only one open already.
+            Effect::ListJournal => return,
+            Effect::WriteJournal { thread_id, write, .. }
+                if self.journal.accepts(thread_id, write) =>
+            {
+                self.disk_for(write)
+            }
+            _ => Disk::Works,
+        };
+        let mut journal = Journal::clone(&self.journal);
+        self.post(tab, transact(&mut journal, disk, effect));
+        self.journal = Shared::new(journal);
+    }
+
+    fn post(&mut self, tab: usize, input: DeviceInput) {
+        self.send(tab, Letter::Device(input));
+    }
+
+    fn pass_on(&mut self, tab: usize, effect: Effect) {
         match effect {
             Effect::Call { call, request, .. } => {
                 let is_save = matches!(request, Request::SaveMessage { .. });
                 self.has_other_tab_saved |= is_save && tab != SENDER && self.server.starts > 0;
-                self.server.serve(tab, call, request).into_iter().for_each(|it| self.post(tab, it));
+                self.server.serve(tab, call, request).into_iter().for_each(|it| self.send(tab, it));
             }
             Effect::Abort(call) => self.server.streams.retain(|stream| *stream != (tab, call)),
-            Effect::LoadJournal { .. } => self.post(tab, Letter::Loaded(self.journal.load(THREAD))),
-            Effect::WriteJournal { number, write, .. } => {
-                let result = self.write(write);
-                self.post(tab, Letter::Written(number, result));
-            }
-            Effect::Broadcast(news) => {
+            Effect::Broadcast(json) => {
                 // Of the news that it sleeps through, a tab hears only the last.
                 if self.thaws_at.is_some() {
                     self.mail.remove(&(SENDER, Source::Channel));
                 }
-                self.post(1 - tab, Letter::News(news));
-            }
-            Effect::Lock { thread_id: thread, lock, steals } => {
-                let told = self.locks.request(locks::Request { tab, thread, lock }, steals);
-                self.tell_of_locks(told);
-            }
-            Effect::Unlock(lock) => {
-                let told = self.locks.release(tab, Some(lock));
-                self.tell_of_locks(told);
+                self.post(1 - tab, DeviceInput::News { from: tab, json });
             }
             _ => {}
         }
-    }
-
-    fn write(&mut self, write: Write) -> Written {
-        if !self.journal.accepts(THREAD, &write) {
-            return Written::Refused;
-        }
-        let failed = Written::Failed(Failure::new(Code::Storage, "The storage failed."));
-        let disk = self.disk;
-        if disk != Disk::FailsForGood {
-            self.disk = Disk::Works;
-        }
-        if matches!(disk, Disk::FailsOnce | Disk::FailsForGood) {
-            return failed;
-        }
-        self.is_prompt_journaled |= write.put.iter().any(|record| record.json.contains(PROMPT));
-        for (word, text) in [("Red", "Red"), ("green", REPLY)] {
-            if write.put.iter().any(|record| record.json.contains(word)) {
-                self.journaled = self.journaled.max(text);
-            }
-        }
-        let mut journal = Journal::clone(&self.journal);
-        let result = journal.write(THREAD, write);
-        self.journal = Shared::new(journal);
-        self.commits += 1;
-        if disk == Disk::RaisesFalseAlarm { failed } else { result }
-    }
-
-    fn tell_of_locks(&mut self, told: Vec<(locks::Request, LockEvent)>) {
-        told.into_iter().for_each(|(it, event)| self.post(it.tab, Letter::Lock(it.lock, event)));
     }
 }

@@ -2,10 +2,13 @@
 
 use replykeep::machine::*;
 
+use crate::oracle::Stamp;
 use crate::setup::{Fault, THREADS};
+use crate::support::disk::{Disk, broken};
 use crate::support::journal::Journal;
 use crate::support::locks::Locks;
-use crate::tab::Life;
+use crate::support::runner::{DeviceInput, Harness, transact};
+use crate::tab::{Life, thread_named};
 use crate::world::{Chat, World};
 
 /// The longest that a healthy transaction takes, once those before it are done.
@@ -32,23 +35,11 @@ impl Device {
         let mut records = self.journals[chat.account].records_of(THREADS[chat.thread]);
         records.any(|record| record.json.contains(text))
     }
-
-    fn write(&mut self, chat: Chat, write: Write) -> Written {
-        let (journal, thread) = (&mut self.journals[chat.account], THREADS[chat.thread]);
-        if self.is_full && journal.accepts(thread, &write) {
-            return Written::NoRoom(broken());
-        }
-        journal.write(thread, write)
-    }
-}
-
-fn broken() -> Failure {
-    Failure::new(Code::Storage, "The storage failed.")
 }
 
 impl World {
-    /// `run` is told whether the transaction works.
-    fn transact(&mut self, tab: usize, run: impl FnOnce(&mut World, bool) + 'static) {
+    pub fn queue_transaction(&mut self, tab: usize, effect: Effect) {
+        let issued = self.oracle.stamp();
         let device = self.tabs[tab].device;
         let mut takes = self.rng.i64(1..=DISK_MS);
         let (hangs, fails) = (self.strikes(Fault::JournalHang), self.strikes(Fault::JournalError));
@@ -65,13 +56,53 @@ impl World {
         self.devices[device].busy_until = done;
         self.at(done, move |world| {
             if world.tabs[tab].life != Life::Dead || world.rng.bool() {
-                run(world, !fails);
+                world.end_transaction(tab, effect, issued, !fails);
             }
         });
     }
 
-    fn journal(&mut self, tab: usize) -> &mut Journal {
-        &mut self.devices[self.tabs[tab].device].journals[self.tabs[tab].account]
+    fn end_transaction(&mut self, tab: usize, effect: Effect, issued: Stamp, works: bool) {
+        let records = match &effect {
+            Effect::WriteJournal { write, .. } if self.shows_records => describe(write),
+            _ => String::new(),
+        };
+        let device = &mut self.devices[self.tabs[tab].device];
+        let disk = match works {
+            true if device.is_full => Disk::Full,
+            true => Disk::Works,
+            false => Disk::Fails,
+        };
+        let mut result = transact(&mut device.journals[self.tabs[tab].account], disk, effect);
+        match &mut result {
+            DeviceInput::Listed(_) | DeviceInput::Loaded(..) => {
+                self.oracle.journal_read(tab, works)
+            }
+            DeviceInput::Purged(Ok(())) => self.oracle.purged(tab),
+            DeviceInput::Written(thread, _, written) => {
+                let thread = thread_named(thread);
+                trace!(self, "tab{tab} t{thread} journal: {}{records}", name_of(written));
+                self.after_write(tab, thread, issued, written);
+            }
+            _ => {}
+        }
+        self.post(tab, result);
+    }
+
+    /// A false alarm is drawn only now, so that none is spent on a write that came to nothing.
+    fn after_write(&mut self, tab: usize, thread: usize, issued: Stamp, written: &mut Written) {
+        if matches!(written, Written::Committed) {
+            self.oracle.journaled(tab, thread, issued);
+            if self.strikes(Fault::JournalFalseAlarm) {
+                *written = Written::Failed(broken());
+            }
+        }
+        match written {
+            Written::Committed => {}
+            Written::Refused => self.oracle.journal_refused(tab),
+            Written::Failed(_) | Written::NoRoom(_) => {
+                self.oracle.journal_troubled(self.tabs[tab].device, self.now);
+            }
+        }
     }
 
     /// A new client's journal waits for that of the client which it replaces.
@@ -79,67 +110,6 @@ impl World {
         while self.devices[device].busy_until >= self.now && self.oracle.verdict.is_none() {
             self.wait(self.devices[device].busy_until + 1 - self.now);
         }
-    }
-
-    pub fn list_journal(&mut self, tab: usize) {
-        self.transact(tab, move |world, works| {
-            let listed = world.journal(tab).list();
-            world.oracle.journal_read(tab, works);
-            let result = if works { Ok(listed) } else { Err(broken()) };
-            world.deliver(tab, world.now, move |world| world.input(tab, Input::Listed(result)));
-        });
-    }
-
-    pub fn load_journal(&mut self, tab: usize, thread: usize) {
-        self.transact(tab, move |world, works| {
-            let records = works.then(|| world.journal(tab).load(THREADS[thread]));
-            world.oracle.journal_read(tab, works);
-            world.deliver(tab, world.now, move |world| {
-                trace!(world, "tab{tab} t{thread} loads its journal: {works}");
-                world.oracle.thread_loaded(tab, thread, works);
-                world.tell(tab, thread, ThreadInput::JournalLoaded(records.ok_or_else(broken)));
-            });
-        });
-    }
-
-    pub fn write_journal(&mut self, tab: usize, thread: usize, number: u32, write: Write) {
-        let issued = self.oracle.stamp();
-        self.oracle.check_not_temporary(thread, "journaled");
-        self.transact(tab, move |world, works| {
-            let (device, chat) = (world.tabs[tab].device, world.tabs[tab].chat(thread));
-            let records = if world.shows_records { describe(&write) } else { String::new() };
-            let mut result = match works {
-                true => world.devices[device].write(chat, write),
-                false => Written::Failed(broken()),
-            };
-            trace!(world, "tab{tab} t{thread} journal: {}{records}", name_of(&result));
-            if matches!(result, Written::Committed) {
-                world.oracle.journaled(tab, thread, issued);
-                if world.strikes(Fault::JournalFalseAlarm) {
-                    result = Written::Failed(broken());
-                }
-            }
-            if matches!(result, Written::Refused) {
-                world.oracle.journal_refused(tab);
-            }
-            if matches!(result, Written::Failed(_) | Written::NoRoom(_)) {
-                world.oracle.journal_troubled(device, world.now);
-            }
-            world.deliver(tab, world.now, move |world| {
-                world.tell(tab, thread, ThreadInput::JournalWritten(number, result));
-            });
-        });
-    }
-
-    pub fn purge_journal(&mut self, tab: usize, mark: Record) {
-        self.transact(tab, move |world, works| {
-            if works {
-                world.journal(tab).purge(mark);
-                world.oracle.purged(tab);
-            }
-            let result = if works { Ok(()) } else { Err(broken()) };
-            world.deliver(tab, world.now, move |world| world.input(tab, Input::Purged(result)));
-        });
     }
 }
 

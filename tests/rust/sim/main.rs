@@ -23,8 +23,8 @@ macro_rules! trace {
 }
 
 mod campaign;
-mod channel;
 mod device;
+mod effects;
 mod habit;
 mod host;
 mod known;

@@ -1,4 +1,4 @@
-//! A tab: one machine, the life of its page, and the carrying out of its effects.
+//! A tab: one machine, and the life of its page.
 
 use replykeep::machine::*;
 
@@ -6,11 +6,9 @@ use crate::network::Line;
 use crate::oracle::Breach;
 use crate::screen::Screen;
 use crate::setup::THREADS;
-use crate::support::locks;
-use crate::text;
+use crate::support::client::Client;
+use crate::support::runner::Harness;
 use crate::world::{Chat, World};
-
-const EPOCH: Millis = 1_800_000_000_000;
 
 type Delivery = Box<dyn FnOnce(&mut World)>;
 
@@ -29,7 +27,6 @@ pub struct Tab {
     pub device: usize,
     pub account: usize,
     pub life: Life,
-    pub machine: Machine,
     pub screens: [Screen; THREADS.len()],
     pub is_attending: [bool; THREADS.len()],
     /// Whether the host has said that the thread may leave memory.
@@ -43,8 +40,8 @@ pub struct Tab {
     pub rooms: [bool; THREADS.len()],
     pub open_tickets: Vec<u32>,
     /// How many of its loads and writes have yet to be answered.
-    transactions: usize,
-    opened: Millis,
+    pub transactions: usize,
+    client: Client,
     /// What arrived while it was frozen.
     backlog: Vec<Delivery>,
 }
@@ -55,8 +52,7 @@ impl Tab {
     }
 
     pub fn timer(&self) -> Option<Millis> {
-        let deadline = (self.life == Life::Running).then(|| self.machine.deadline())??;
-        Some(deadline + self.opened)
+        (self.life == Life::Running).then(|| self.client.timer())?
     }
 
     pub fn chat(&self, thread: usize) -> Chat {
@@ -76,7 +72,7 @@ impl World {
             device,
             account,
             life: Life::Running,
-            machine: Machine::new(self.setup.config.clone(), self.rng.u64(..)),
+            client: Client::open(self.setup.config.clone(), self.rng.u64(..), self.now),
             screens: Default::default(),
             is_attending: Default::default(),
             is_released: Default::default(),
@@ -88,7 +84,6 @@ impl World {
             transactions: 0,
             rooms: Default::default(),
             open_tickets: Vec::new(),
-            opened: self.now,
             backlog: Vec::new(),
         });
         self.oracle.page_opened(device, account);
@@ -183,15 +178,13 @@ impl World {
             return;
         }
         tab.transactions -= usize::from(is_journals);
-        let wall = EPOCH + self.now + self.devices[tab.device].clock_error;
-        let now = Moment { steady: self.now - tab.opened, wall };
         let was_tick = matches!(input, Input::Tick);
-        let effects = tab.machine.handle(now, input);
-        if was_tick && tab.machine.deadline().is_some_and(|deadline| deadline <= now.steady) {
+        let mut effects = tab.client.handle(self.now, self.devices[tab.device].clock_error, input);
+        if was_tick && tab.client.timer().is_some_and(|due| due <= self.now) {
             self.oracle.breach(Breach::NeverSettles, format!("tab{index}'s timer spins"));
         }
         if tab.life == Life::Running {
-            for patch in tab.machine.take_patches() {
+            for patch in tab.client.take_patches() {
                 self.paint(index, patch);
             }
         }
@@ -202,9 +195,10 @@ impl World {
                 _ => {}
             }
         }
-        for effect in effects {
-            self.carry_out(index, effect);
+        if self.tabs[index].life == Life::Disposed {
+            effects.retain(outlives_disposal);
         }
+        self.carry_out(index, effects);
         self.close_if_idle(index);
     }
 
@@ -235,45 +229,13 @@ impl World {
         let (device, chat) = (&self.devices[*device], self.tabs[tab].chat(thread));
         self.oracle.painted(tab, thread, &screens[thread], |word| device.mentions(chat, word));
     }
+}
 
-    fn carry_out(&mut self, tab: usize, effect: Effect) {
-        match effect {
-            Effect::LoadJournal { thread_id, .. } => {
-                self.tabs[tab].transactions += 1;
-                self.load_journal(tab, thread_named(&thread_id));
-            }
-            Effect::WriteJournal { thread_id, number, write } => {
-                self.tabs[tab].transactions += 1;
-                self.write_journal(tab, thread_named(&thread_id), number, write);
-            }
-            Effect::PurgeJournal(mark) => self.purge_journal(tab, mark),
-            Effect::Broadcast(news) => self.broadcast(tab, &news),
-            Effect::Unlock(lock) => self.release_locks(tab, Some(lock)),
-            _ if self.tabs[tab].life == Life::Disposed => {}
-            Effect::ListJournal => self.list_journal(tab),
-            Effect::Lock { thread_id: thread, lock, steals } => {
-                self.request_lock(locks::Request { tab, thread, lock }, steals);
-            }
-            Effect::RenewAuth => self.renew_token(tab),
-            Effect::LoggedOut => {
-                trace!(self, "tab{tab} is logged out");
-                self.tabs[tab].life = Life::LoggedOut;
-                self.oracle.page_logged_out(tab);
-                self.log_in_again(tab);
-            }
-            Effect::Report(_, report) => {
-                let said = report.unsaved.iter().filter_map(|it| text::read(&it.message).ok()?);
-                self.oracle.check_logout_report(tab, &said.collect::<Vec<_>>());
-            }
-            Effect::Call { thread_id, call, request } => {
-                self.call(tab, thread_named(&thread_id), call, request);
-            }
-            Effect::Abort(call) => self.abort(tab, call),
-            Effect::Settle(ticket) => self.tabs[tab].open_tickets.retain(|it| *it != ticket),
-            Effect::CallBack(thread_id, callback) if !thread_id.is_empty() => {
-                self.call_back(tab, thread_named(&thread_id), *callback);
-            }
-            Effect::Notify(_) | Effect::CallBack(..) | Effect::Progress(..) => {}
-        }
-    }
+/// A client that is disposed finishes its writes, tells the other tabs, and starts nothing new.
+fn outlives_disposal(effect: &Effect) -> bool {
+    use Effect::*;
+    matches!(
+        effect,
+        LoadJournal { .. } | WriteJournal { .. } | PurgeJournal(_) | Broadcast(_) | Unlock(_)
+    )
 }

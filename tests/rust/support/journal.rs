@@ -1,4 +1,4 @@
-//! The double of IndexedDB: one account's records, and transactions that take no time and never fail.
+//! The double of IndexedDB: one account's records.
 
 use std::collections::BTreeMap;
 
@@ -15,6 +15,10 @@ pub struct Journal {
 impl Journal {
     pub fn records_of<'a>(&'a self, thread: &'a str) -> impl Iterator<Item = &'a Record> {
         self.records.iter().filter(move |((of, ..), _)| of == thread).map(|(_, record)| record)
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.records.values().map(|record| record.json.len()).sum()
     }
 
     pub fn list(&self) -> Vec<(String, Record)> {
@@ -40,10 +44,7 @@ impl Journal {
         })
     }
 
-    pub fn write(&mut self, thread: &str, write: Write) -> Written {
-        if !self.accepts(thread, &write) {
-            return Written::Refused;
-        }
+    pub fn write(&mut self, thread: &str, write: Write) {
         // Most writes clear nothing, and a long reply makes very many of them.
         if !write.clear.is_empty() {
             self.records.retain(|(of, key, _), _| of != thread || !write.clear.contains(key));
@@ -51,7 +52,6 @@ impl Journal {
         for record in write.put {
             self.records.insert((thread.to_owned(), record.key.clone(), record.sequence), record);
         }
-        Written::Committed
     }
 
     pub fn purge(&mut self, mark: Record) {

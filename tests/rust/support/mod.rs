@@ -1,8 +1,12 @@
-//! What every native harness needs: a journal that works, locks, and a list that follows patches.
+//! What every native harness needs: a runner of effects, the doubles that it acts on, and a list
+//! that follows patches.
 //!
-//! When an effect is answered, and what goes wrong with it, is each harness's own affair.
+//! When things happen, which of them go wrong, and the server are each harness's own affair.
 #![allow(dead_code, reason = "Each harness compiles this for itself, and uses a part of it.")]
 
+pub mod client;
+pub mod disk;
 pub mod journal;
 pub mod locks;
+pub mod runner;
 pub mod screen;

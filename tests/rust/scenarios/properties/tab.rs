@@ -7,7 +7,11 @@ use std::collections::VecDeque;
 use replykeep::content::{Body, Json};
 use replykeep::machine::*;
 
+use crate::support::client::Client;
+use crate::support::disk::Disk;
 use crate::support::journal::Journal;
+use crate::support::locks::Locks;
+use crate::support::runner::{DeviceInput, Harness, transact};
 use crate::support::screen::{Patched, Problem, patch_list};
 
 const THREAD: &str = "t";
@@ -24,7 +28,9 @@ pub struct Tab {
     /// Of the last message.
     pub standing: Option<Standing>,
     pub error: Option<Failure>,
-    machine: Machine,
+    client: Client,
+    locks: Locks,
+    mail: VecDeque<DeviceInput>,
     now: Millis,
 }
 
@@ -41,7 +47,9 @@ impl Tab {
             messages: Vec::new(),
             standing: None,
             error: None,
-            machine: Machine::new(config, seed),
+            client: Client::open(config, seed, 0),
+            locks: Locks::default(),
+            mail: VecDeque::new(),
             now: 0,
         };
         tab.command(r#"{"attend":true}"#);
@@ -77,7 +85,7 @@ impl Tab {
 
     /// Lets time pass until the next timer. False if there is none.
     pub fn tick(&mut self) -> bool {
-        let Some(deadline) = self.machine.deadline() else { return false };
+        let Some(deadline) = self.client.timer() else { return false };
         self.now = self.now.max(deadline);
         self.input(Input::Tick);
         true
@@ -87,37 +95,21 @@ impl Tab {
         self.input(Input::Thread(THREAD, input));
     }
 
-    /// Each input takes a millisecond.
+    /// Each input takes a millisecond, within which the device answers.
     pub fn input(&mut self, input: Input) {
         self.now += 1;
-        let now = Moment { steady: self.now, wall: 1_800_000_000_000 + self.now };
-        let mut effects = VecDeque::from(self.machine.handle(now, input));
-        while let Some(effect) = effects.pop_front() {
-            if let Some(result) = self.carry_out(effect) {
-                effects.extend(self.machine.handle(now, Input::Thread(THREAD, result)));
-            }
+        self.handle(input);
+        while let Some(answer) = self.mail.pop_front() {
+            self.handle(answer.to_input());
         }
-        for patch in self.machine.take_patches() {
+        for patch in self.client.take_patches() {
             self.show(patch);
         }
     }
 
-    fn carry_out(&mut self, effect: Effect) -> Option<ThreadInput<'static>> {
-        match effect {
-            Effect::Call { call, request, .. } => self.calls.push((call, request)),
-            Effect::LoadJournal { .. } => {
-                return Some(ThreadInput::JournalLoaded(Ok(self.journal.load(THREAD))));
-            }
-            Effect::WriteJournal { number, write, .. } => {
-                return Some(ThreadInput::JournalWritten(
-                    number,
-                    self.journal.write(THREAD, write),
-                ));
-            }
-            Effect::Lock { lock, .. } => return Some(ThreadInput::Lock(lock, LockEvent::Granted)),
-            _ => {}
-        }
-        None
+    fn handle(&mut self, input: Input) {
+        let effects = self.client.handle(self.now, 0, input);
+        self.carry_out(0, effects);
     }
 
     /// Fails on a patch that JavaScript could not parse or apply.
@@ -134,6 +126,26 @@ impl Tab {
         }
         if let Some(state) = patch.state {
             self.error = state.error;
+        }
+    }
+}
+
+impl Harness for Tab {
+    fn locks(&mut self, _: usize) -> &mut Locks {
+        &mut self.locks
+    }
+
+    fn begin_transaction(&mut self, _: usize, effect: Effect) {
+        self.mail.push_back(transact(&mut self.journal, Disk::Works, effect));
+    }
+
+    fn post(&mut self, _: usize, input: DeviceInput) {
+        self.mail.push_back(input);
+    }
+
+    fn pass_on(&mut self, _: usize, effect: Effect) {
+        if let Effect::Call { call, request, .. } = effect {
+            self.calls.push((call, request));
         }
     }
 }

@@ -4,7 +4,9 @@ use std::ops::{Deref, DerefMut};
 
 use replykeep::machine::*;
 
+use crate::support::disk::Disk;
 use crate::support::journal::Journal;
+use crate::support::runner::{DeviceInput, transact};
 
 #[derive(Default)]
 pub struct Device {
@@ -17,7 +19,7 @@ pub struct Device {
     pub bytes_written: usize,
     pub largest_write: usize,
     pub refusals: usize,
-    pub(super) purging: Option<Record>,
+    pub(super) purging: Option<Effect>,
     journal: Journal,
 }
 
@@ -37,55 +39,29 @@ impl DerefMut for Device {
 }
 
 impl Device {
-    fn check(&self) -> Result<(), Failure> {
-        if self.is_failing { Err(Failure::new(Code::Storage, "The disk is full.")) } else { Ok(()) }
-    }
-
-    pub(super) fn list(&self) -> Result<Vec<(String, Record)>, Failure> {
-        self.check().map(|()| self.journal.list())
-    }
-
-    pub(super) fn load(&self, thread: &str) -> Result<Vec<Record>, Failure> {
-        self.check().map(|()| self.journal.load(thread))
+    pub(super) fn transact(&mut self, effect: Effect) -> DeviceInput {
+        if self.is_failing {
+            return transact(&mut self.journal, Disk::Fails, effect);
+        }
+        if let Effect::WriteJournal { thread_id, write, .. } = &effect {
+            if self.journal.accepts(thread_id, write) {
+                self.largest_write = self.largest_write.max(write.put.len());
+                self.bytes_written += write.put.iter().map(|it| it.json.len()).sum::<usize>();
+            } else {
+                self.refusals += 1;
+            }
+        }
+        transact(&mut self.journal, self.quota.map_or(Disk::Works, Disk::Quota), effect)
     }
 
     pub(super) fn glimpse(&self, thread: &str) -> Option<Vec<Record>> {
-        let records = self.load(thread).ok()?;
+        let records = (!self.is_failing).then(|| self.load(thread))?;
         let mut headers: Vec<&Record> = records.iter().filter(|it| it.position.is_some()).collect();
         headers.sort_by_key(|it| it.position);
         headers.get(LONGEST_UNGLIMPSED as usize)?;
         let last = headers.split_off(headers.len() - GLIMPSE_LENGTH as usize);
         let contents = records.iter().filter(|it| last.iter().any(|of| of.key.content() == it.key));
         Some(last.iter().copied().chain(contents).cloned().collect())
-    }
-
-    pub(super) fn write(&mut self, thread: &str, write: Write) -> Written {
-        if let Err(failure) = self.check() {
-            return Written::Failed(failure);
-        }
-        if !self.journal.accepts(thread, &write) {
-            self.refusals += 1;
-            return Written::Refused;
-        }
-        let before = self.quota.map(|_| (self.bytes(), self.journal.clone()));
-        self.largest_write = self.largest_write.max(write.put.len());
-        self.bytes_written += write.put.iter().map(|record| record.json.len()).sum::<usize>();
-        let result = self.journal.write(thread, write);
-        match before {
-            Some((bytes, journal)) if Some(self.bytes()) > self.quota.max(Some(bytes)) => {
-                self.journal = journal;
-                Written::NoRoom(Failure::new(Code::Storage, "The quota is used up."))
-            }
-            _ => result,
-        }
-    }
-
-    pub(super) fn purge(&mut self, mark: Record) -> Result<(), Failure> {
-        self.check().map(|()| self.journal.purge(mark))
-    }
-
-    pub fn bytes(&self) -> usize {
-        self.records.values().map(|record| record.json.len()).sum()
     }
 
     pub fn mentions(&self, text: &str) -> bool {

@@ -2,6 +2,7 @@
 
 mod agent;
 mod device;
+mod effects;
 mod fault;
 mod page;
 mod screen;
@@ -65,7 +66,7 @@ pub struct World {
     pub settled: HashSet<u32>,
     pub trace: Vec<String>,
     pages: BTreeMap<PageId, Page>,
-    pages_started: u32,
+    pages_started: PageId,
     locks: Locks,
     is_online: bool,
     is_linked: bool,
@@ -102,7 +103,7 @@ impl World {
     }
 
     pub fn machine(&self) -> &Machine {
-        &self.pages[&self.page].machine
+        &self.pages[&self.page].client.machine
     }
 
     pub fn wait(&mut self, ms: Millis) {

@@ -1,25 +1,25 @@
-//! The pages that are open on the device, each with a machine, and what their effects do.
+//! The pages that are open on the device, each with a machine.
 
 use std::collections::HashMap;
 
 use replykeep::machine::*;
 
-use super::{Action, DISK_MS, LATENCY_MS, Line, Screen, THREAD, World};
-use crate::support::locks;
+use super::{Action, Screen, THREAD, World};
+use crate::support::client::Client;
+use crate::support::runner::Harness;
 
-pub type PageId = u32;
+pub type PageId = usize;
 
 pub struct Page {
-    pub machine: Machine,
+    pub client: Client,
     pub screens: HashMap<String, Screen>,
-    opened: Millis,
     /// While it is frozen, what it will find on waking.
     backlog: Option<Vec<Action>>,
 }
 
 impl Page {
     pub fn timer(&self) -> Option<Millis> {
-        self.machine.deadline().filter(|_| self.backlog.is_none()).map(|it| it + self.opened)
+        self.client.timer().filter(|_| self.backlog.is_none())
     }
 }
 
@@ -47,9 +47,9 @@ impl World {
         self.pages_started += 1;
         self.page = self.pages_started;
         self.log(format!("page {} starts", self.page));
-        let machine = Machine::new(self.config.clone(), self.page.into());
+        let client = Client::open(self.config.clone(), self.page as u64, self.now);
         let (screens, backlog) = Default::default();
-        self.pages.insert(self.page, Page { machine, screens, opened: self.now, backlog });
+        self.pages.insert(self.page, Page { client, screens, backlog });
         if !self.is_online {
             self.input(Input::Signal(Signal::Offline));
         }
@@ -87,10 +87,6 @@ impl World {
         });
     }
 
-    fn input_later(&mut self, ms: Millis, id: PageId, input: Input<'static>) {
-        self.in_page(ms, id, Box::new(move |world| world.input_to(id, input)));
-    }
-
     pub(super) fn send_later(
         &mut self,
         ms: Millis,
@@ -117,16 +113,9 @@ impl World {
 
     pub(super) fn input_to(&mut self, id: PageId, input: Input) {
         let page = self.pages.get_mut(&id).unwrap();
-        let now = Moment {
-            steady: self.now - page.opened,
-            wall: 1_800_000_000_000 + self.now + self.clock_error,
-        };
-        let effects = page.machine.handle(now, input);
-        assert!(page.machine.deadline().is_none_or(|it| it > now.steady), "a deadline is past");
-        let has_patches = page.machine.has_patches();
-        let patches = page.machine.take_patches();
-        assert!((has_patches || patches.is_empty()) && !page.machine.has_patches());
-        for patch in patches {
+        let effects = page.client.handle(self.now, self.clock_error, input);
+        assert!(page.client.timer().is_none_or(|it| it > self.now), "a deadline is past");
+        for patch in page.client.take_patches() {
             if patch.released.is_some() {
                 page.screens.remove(&patch.thread_id);
                 continue;
@@ -136,96 +125,12 @@ impl World {
             screen.apply(patch, has_store.then_some(&self.server.ever_stored));
             self.trace.push(format!("{:>7}   {id} {screen}", self.now));
         }
-        for effect in effects {
-            self.run(id, effect);
-        }
-    }
-
-    /// Lets a purge that was hanging go through.
-    pub fn finish_purge(&mut self, id: PageId) {
-        let mark = self.device.purging.take().unwrap();
-        self.run(id, Effect::PurgeJournal(mark));
+        self.carry_out(id, effects);
     }
 
     /// The pages that hold a lock, and are awake.
     pub fn lock_holders(&self) -> Vec<PageId> {
-        let holders = self.locks.holders().into_iter().map(|it| it.tab as PageId);
+        let holders = self.locks.holders().into_iter().map(|it| it.tab);
         holders.filter(|id| self.pages[id].backlog.is_none()).collect()
-    }
-
-    fn release_locks(&mut self, id: PageId, lock: Option<LockId>) {
-        let told = self.locks.release(id as usize, lock);
-        self.tell_of_locks(told);
-    }
-
-    fn tell_of_locks(&mut self, told: Vec<(locks::Request, LockEvent)>) {
-        for (locks::Request { tab, thread, lock }, event) in told {
-            self.log(format!("  {tab}'s lock: {event:?}"));
-            self.send_later(0, tab as PageId, &thread, ThreadInput::Lock(lock, event));
-        }
-    }
-
-    fn run(&mut self, id: PageId, effect: Effect) {
-        match effect {
-            Effect::Call { thread_id, call, request } => {
-                self.after(LATENCY_MS, move |it| it.serve(Line(id, call), &thread_id, request));
-            }
-            Effect::Abort(call) => _ = self.aborted.insert(Line(id, call)),
-            Effect::Notify(notice) => self.notices.push(notice),
-            Effect::CallBack(thread, callback) => self.call_host(id, thread, *callback),
-            Effect::Progress(_, progress) => self.progress.push(progress),
-            Effect::Report(_, report) => self.reports.push(report),
-            Effect::Settle(ticket) => _ = self.settled.insert(ticket),
-            Effect::LoggedOut => self.logged_out.push(id),
-            Effect::RenewAuth => self.renewals += 1,
-            Effect::Broadcast(news) => self.broadcast(id, &news),
-            Effect::Lock { thread_id: thread, lock, steals } => {
-                let request = locks::Request { tab: id as usize, thread, lock };
-                let told = match self.has_locks {
-                    true => self.locks.request(request, steals),
-                    false => vec![(request, LockEvent::Unsupported)],
-                };
-                self.tell_of_locks(told);
-            }
-            Effect::Unlock(lock) => self.release_locks(id, Some(lock)),
-            Effect::PurgeJournal(mark) if self.device.is_hanging => {
-                self.device.purging = Some(mark)
-            }
-            _ if self.device.is_hanging => {}
-            Effect::ListJournal => self.input_later(DISK_MS, id, Input::Listed(self.device.list())),
-            Effect::PurgeJournal(mark) => {
-                let result = self.device.purge(mark);
-                self.input_later(DISK_MS, id, Input::Purged(result));
-            }
-            Effect::LoadJournal { thread_id, glimpses } => {
-                if let Some(records) = self.device.glimpse(&thread_id).filter(|_| glimpses) {
-                    self.send_later(0, id, &thread_id, ThreadInput::JournalGlimpsed(records));
-                }
-                if !self.device.is_stuck_loading {
-                    let loaded = ThreadInput::JournalLoaded(self.device.load(&thread_id));
-                    self.send_later(DISK_MS, id, &thread_id, loaded);
-                }
-            }
-            Effect::WriteJournal { thread_id, number, write } => {
-                let result = self.device.write(&thread_id, write);
-                self.log(format!("  {id} writes: {result:?}"));
-                self.send_later(
-                    DISK_MS,
-                    id,
-                    &thread_id,
-                    ThreadInput::JournalWritten(number, result),
-                );
-            }
-        }
-    }
-
-    fn broadcast(&mut self, from: PageId, news: &str) {
-        self.broadcasts.push(news.to_owned());
-        for id in self.page_ids() {
-            if id != from && self.has_channel {
-                let news = news.to_owned();
-                self.in_page(1, id, Box::new(move |it| it.input_to(id, Input::Heard(&news))));
-            }
-        }
     }
 }

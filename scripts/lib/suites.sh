@@ -14,6 +14,8 @@ suite_lint() {
   need_packages bench
   cargo fmt --check
   cargo clippy --locked --all-targets -- -D warnings
+  # "All targets" leaves out a test that has `test = false`.
+  cargo clippy --locked --test sim -- -D warnings
   cargo clippy --locked --all-targets --target "$wasm_target" -- -D warnings
   cargo fmt --check --manifest-path fuzz/Cargo.toml
   # Naming no library for libFuzzer spares its C++ build, which a check has no use for.

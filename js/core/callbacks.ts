@@ -1,9 +1,8 @@
-import type { Callback, UIMessage } from '../generated/types.js';
+import type { Callback, Command, UIMessage } from '../generated/types.js';
 import { aFunction, type Rule } from './check.js';
 import { type ChatError, callListener, messageOf } from './errors.js';
 import type { MessagePart } from './parts.js';
 import { type Message, provisional } from './snapshot.js';
-import type { Thread } from './thread.js';
 import { toolNameOf } from './tools.js';
 import type { AnyMessage, IfTyped, PartOf, ToolsIn } from './typed-message.js';
 
@@ -65,6 +64,16 @@ export const CALLBACK_RULES: Record<keyof ChatCallbacks, Rule> = {
 };
 
 const NAMES = Object.keys(CALLBACK_RULES) as (keyof ChatCallbacks)[];
+
+/** What the callbacks need of their thread. */
+interface Thread {
+  readonly id: string;
+  getSnapshot(): { messages: readonly Message[] };
+  addToolOutput(output: { toolCallId: string; state: 'output-error'; errorText: string }): unknown;
+  nextTurn(): object;
+  run(makeCommand: () => Command): unknown;
+  tell(command: Command): void;
+}
 
 /** Runs the host's callbacks when the machine says so, and tells it when they have ended. */
 export class Callbacks {

@@ -139,7 +139,7 @@ export class Engine implements CallContext {
 
   /** Gives nothing unless the engine is running. */
   inspect(): Job[] | undefined {
-    return this.#runtime && JSON.parse(this.#runtime.inspect());
+    return this.#runtime?.inspect();
   }
 
   command(threadId: string, command: string, receiver?: Receiver): Promise<void> {
@@ -215,14 +215,14 @@ export class Engine implements CallContext {
         view.append(message, part, field, text);
         this.touch(view);
       },
-      notify: (notice) => queueMicrotask(() => this.#options.onNotice(JSON.parse(notice))),
+      notify: (notice) => queueMicrotask(() => this.#options.onNotice(notice)),
       callBack: (threadId, json) => {
         const callback = JSON.parse(json) as Callback;
         if (typeof callback === 'object' && 'exported' in callback) {
           this.#tickets.get(callback.exported.ticket)?.onExport?.(callback.exported.thread);
         } else queueMicrotask(() => this.#options.onCallback(threadId, callback));
       },
-      progress: (ticket, progress) => this.#tickets.get(ticket)?.onProgress?.(JSON.parse(progress)),
+      progress: (ticket, progress) => this.#tickets.get(ticket)?.onProgress?.(progress),
       report: (ticket, report) => {
         this.#reports.get(ticket)?.(JSON.parse(report));
         this.#reports.delete(ticket);

@@ -1,4 +1,4 @@
-import type { BackendCall, UIMessage } from '../generated/types.js';
+import type { BackendCall, BackfillProgress, Notice, UIMessage } from '../generated/types.js';
 import type { Backend, PushSink, Reply, TurnOptions } from './backend.js';
 import { isObject } from './check.js';
 import { ChatError, type ErrorLedger, toChatError } from './errors.js';
@@ -15,9 +15,9 @@ export interface Host {
   patch(patch: string): void;
   /** A patch that only adds text to one part of one message. */
   append(threadId: string, message: number, part: number, field: string, text: string): void;
-  notify(notice: string): void;
+  notify(notice: Notice): void;
   callBack(threadId: string, callback: string): void;
-  progress(ticket: number, progress: string): void;
+  progress(ticket: number, progress: BackfillProgress): void;
   report(ticket: number, report: string): void;
   renewAuth(): Promise<boolean>;
   loggedOut(): void;

@@ -4,7 +4,7 @@ import type {
   MissingMessage,
   Patch,
   RowMarks,
-  Standing,
+  MessageStatus,
   ThreadState,
   UIMessage,
   VersionMark,
@@ -35,7 +35,7 @@ interface Summary {
 }
 
 export type Message<M extends AnyMessage = UIMessage> = M &
-  Omit<Standing, 'summary' | 'version'> &
+  Omit<MessageStatus, 'summary' | 'version'> &
   Summary & { version: VersionMark };
 
 const ONLY_VERSION: VersionMark = Object.freeze({ index: 0, count: 1 });
@@ -88,8 +88,8 @@ export function patchMessages(before: readonly Message[], patch: Patch): readonl
   return messages;
 }
 
-export function toMissing({ content, standing }: MissingMessage): Message {
-  return patched(provisional(content), { index: 0, content, edits: [], standing });
+export function toMissing({ content, status }: MissingMessage): Message {
+  return patched(provisional(content), { index: 0, content, edits: [], status });
 }
 
 /** What a patch with just this edit would give, for less work. */
@@ -117,9 +117,9 @@ function spliced(before: readonly Message[], splice: NonNullable<Patch['splice']
   return before.slice(0, splice.start).concat(inserted, before.slice(end));
 }
 
-function patched(before: Message, { content, edits, standing }: MessagePatch): Message {
-  const { serverId, outcome, save, queued, received, version = ONLY_VERSION } = standing ?? before;
-  const summary = standing ? (standing.summary as Summary | undefined) : summaries.get(before);
+function patched(before: Message, { content, edits, status }: MessagePatch): Message {
+  const { serverId, outcome, save, queued, received, version = ONLY_VERSION } = status ?? before;
+  const summary = status ? (status.summary as Summary | undefined) : summaries.get(before);
   const message: Message = { ...(content ?? before), outcome, save, version };
   if (received !== undefined) message.received = received;
   if (queued) message.queued = queued;

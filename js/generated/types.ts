@@ -420,9 +420,9 @@ released?: boolean, };
  */
 export type Splice = { start: number, remove: number, ids: Array<string>, };
 
-export type MessagePatch = { index: number, content: UIMessage | null, edits: Array<Edit>, standing: Standing | null, };
+export type MessagePatch = { index: number, content: UIMessage | null, edits: Array<Edit>, status: MessageStatus | null, };
 
-export type MissingMessage = { content: UIMessage, standing: Standing, };
+export type MissingMessage = { content: UIMessage, status: MessageStatus, };
 
 export type ThreadState = { 
 /**
@@ -453,7 +453,7 @@ export type Connection = "online" | "reconnecting" | "offline";
 /**
  * What a snapshot adds to a message. None of it is ever sent to a server.
  */
-export type Standing = { 
+export type MessageStatus = { 
 /**
  * The store's id, once known.
  */

@@ -1,4 +1,4 @@
-//! Calls into the host's backend, and the streams that they return.
+//! Requests to the host's backend, and the streams that they return.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -7,53 +7,56 @@ use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::{JsFuture, spawn_local};
 use web_sys::{AbortController, ReadableStream, ReadableStreamDefaultReader};
 
-use super::host::HostAnswer;
+use super::host::{Host, HostAnswer};
 use super::pump::pump;
-use super::runner::Runner;
 use crate::content::{DecodeError, Json};
-use crate::machine::{Answer, CallId, Code, Failure, Input, Request, ThreadInput};
+use crate::machine::{Answer, Code, Failure, Request, RequestId, ThreadInput};
 
-struct OpenCall {
-    id: CallId,
+struct OpenRequest {
+    id: RequestId,
     controller: AbortController,
     reader: Option<ReadableStreamDefaultReader>,
 }
 
 #[derive(Default)]
-pub struct OpenCalls(RefCell<Vec<OpenCall>>);
+pub struct OpenRequests(RefCell<Vec<OpenRequest>>);
 
-impl OpenCalls {
-    pub fn abort(&self, id: CallId) {
-        if let Some(call) = self.remove(id) {
-            call.abort();
+impl OpenRequests {
+    pub fn abort(&self, id: RequestId) {
+        if let Some(request) = self.remove(id) {
+            request.abort();
         }
     }
 
     pub fn abort_all(&self) {
-        for call in self.0.take() {
-            call.abort();
+        for request in self.0.take() {
+            request.abort();
         }
     }
 
-    fn remove(&self, id: CallId) -> Option<OpenCall> {
-        let mut calls = self.0.borrow_mut();
-        let index = calls.iter().position(|call| call.id == id)?;
-        Some(calls.swap_remove(index))
+    fn remove(&self, id: RequestId) -> Option<OpenRequest> {
+        let mut requests = self.0.borrow_mut();
+        let index = requests.iter().position(|request| request.id == id)?;
+        Some(requests.swap_remove(index))
     }
 
-    /// Cancels the stream instead if its call has been aborted meanwhile.
-    fn attach(&self, id: CallId, stream: &ReadableStream) -> Option<ReadableStreamDefaultReader> {
+    /// Cancels the stream instead if its request has been aborted meanwhile.
+    fn attach(
+        &self,
+        id: RequestId,
+        stream: &ReadableStream,
+    ) -> Option<ReadableStreamDefaultReader> {
         let reader = ReadableStreamDefaultReader::new(stream).ok()?;
-        let Some(call) = self.remove(id) else {
+        let Some(request) = self.remove(id) else {
             cancel(&reader);
             return None;
         };
-        self.0.borrow_mut().push(OpenCall { reader: Some(reader.clone()), ..call });
+        self.0.borrow_mut().push(OpenRequest { reader: Some(reader.clone()), ..request });
         Some(reader)
     }
 }
 
-impl OpenCall {
+impl OpenRequest {
     fn abort(self) {
         if let Some(reader) = &self.reader {
             cancel(reader);
@@ -68,38 +71,40 @@ fn cancel(reader: &ReadableStreamDefaultReader) {
     spawn_local(async { _ = cancelled.await });
 }
 
-impl Runner {
-    pub fn call(self: Rc<Self>, thread_id: String, id: CallId, request: &Request) {
-        let Ok(controller) = AbortController::new() else { return };
-        let signal = controller.signal();
-        self.calls.0.borrow_mut().push(OpenCall { id, controller, reader: None });
-        let runner = Rc::clone(&self);
-        let thread = thread_id.clone();
-        let moved = Closure::<dyn Fn()>::new(move || {
-            runner.dispatch(Input::Thread(&thread, ThreadInput::Progress(id)));
-        });
-        let answer = self.host.call(&thread_id, Json::of(request).text(), &signal, moved.as_ref());
-        let answer = JsFuture::from(answer);
-        spawn_local(async move {
-            let Ok(answer) = answer.await.map(HostAnswer::unchecked_from_js) else { return };
-            drop(moved);
-            let stream = answer.stream();
-            let reader = stream.as_ref().and_then(|stream| self.calls.attach(id, stream));
-            if stream.is_none() {
-                // The answer may have the call made again, under the same id.
-                self.calls.remove(id);
-            }
-            let deliver = |input: ThreadInput| self.dispatch(Input::Thread(&thread_id, input));
-            deliver(ThreadInput::Answer(id, read_answer(&answer, stream.is_some())));
-            if let Some(reader) = reader {
-                pump(&reader, id, deliver).await;
-            }
-            if stream.is_some() {
-                self.calls.remove(id);
-                deliver(ThreadInput::StreamEnded(id));
-            }
-        });
-    }
+/// Makes a request. `deliver` gets its answer, and then the contents of its stream.
+pub fn send(
+    host: &Host,
+    open: Rc<OpenRequests>,
+    thread_id: &str,
+    id: RequestId,
+    request: &Request,
+    deliver: Rc<dyn Fn(ThreadInput)>,
+) {
+    let Ok(controller) = AbortController::new() else { return };
+    let signal = controller.signal();
+    open.0.borrow_mut().push(OpenRequest { id, controller, reader: None });
+    let tell = Rc::clone(&deliver);
+    let moved = Closure::<dyn Fn()>::new(move || tell(ThreadInput::Progress(id)));
+    let answer =
+        JsFuture::from(host.call(thread_id, Json::of(request).text(), &signal, moved.as_ref()));
+    spawn_local(async move {
+        let Ok(answer) = answer.await.map(HostAnswer::unchecked_from_js) else { return };
+        drop(moved);
+        let stream = answer.stream();
+        let reader = stream.as_ref().and_then(|stream| open.attach(id, stream));
+        if stream.is_none() {
+            // The answer may have the request made again, under the same id.
+            open.remove(id);
+        }
+        deliver(ThreadInput::Answer(id, read_answer(&answer, stream.is_some())));
+        if let Some(reader) = reader {
+            pump(&reader, id, &*deliver).await;
+        }
+        if stream.is_some() {
+            open.remove(id);
+            deliver(ThreadInput::StreamEnded(id));
+        }
+    });
 }
 
 fn read_answer(answer: &HostAnswer, has_stream: bool) -> Result<Answer, Failure> {

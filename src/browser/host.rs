@@ -1,11 +1,18 @@
 //! The JavaScript side. None of its methods throws or rejects.
 
 use js_sys::{Array, Promise};
+use serde::Serialize;
+use serde_wasm_bindgen::Serializer;
 use wasm_bindgen::prelude::*;
 use web_sys::{AbortSignal, IdbObjectStore, ReadableStream};
 
 use crate::content::{Edit, Json};
 use crate::machine::Patch;
+
+/// For what has no raw JSON in it. That crosses as text, so that it is never rebuilt value by value.
+pub fn to_js(value: &impl Serialize) -> JsValue {
+    value.serialize(&Serializer::json_compatible()).unwrap_or(JsValue::NULL)
+}
 
 impl Host {
     /// Most patches are one delta, whose JSON would cost more than all the machine's work on it.
@@ -49,13 +56,13 @@ extern "C" {
     fn append(this: &Host, thread_id: &str, message: usize, part: usize, field: &str, text: &str);
 
     #[wasm_bindgen(method)]
-    pub fn notify(this: &Host, notice: &str);
+    pub fn notify(this: &Host, notice: JsValue);
 
     #[wasm_bindgen(method, js_name = callBack)]
     pub fn call_back(this: &Host, thread_id: &str, callback: &str);
 
     #[wasm_bindgen(method)]
-    pub fn progress(this: &Host, ticket: u32, progress: &str);
+    pub fn progress(this: &Host, ticket: u32, progress: JsValue);
 
     #[wasm_bindgen(method)]
     pub fn report(this: &Host, ticket: u32, report: &str);

@@ -10,7 +10,8 @@ use super::host::Memory;
 use super::page::property;
 use super::stored::Stored;
 use crate::machine::{
-    Failure, GLIMPSE_LENGTH, LONGEST_UNGLIMPSED, Record, RecordKey, Write, Written, stable_hash,
+    FIRST_PAGE_LENGTH, Failure, LONGEST_LOADED_WHOLE, Record, RecordKey, Write, Written,
+    stable_hash,
 };
 
 pub struct Journal {
@@ -33,7 +34,7 @@ impl Journal {
     }
 
     /// Fails if the thread is short. If anything else is wrong, the load will say so.
-    pub async fn glimpse(&self, thread: &str) -> Result<Vec<Record>, JsValue> {
+    pub async fn first_page(&self, thread: &str) -> Result<Vec<Record>, JsValue> {
         if self.memory.is_some() {
             return Err(JsValue::NULL);
         }
@@ -42,9 +43,9 @@ impl Journal {
         let prefix = self.prefix_of(thread);
         let walk = index.open_key_cursor_with_range_and_direction(&range(&prefix)?, Prev)?;
         let cursor = cursor_of(&walk).await?;
-        cursor.advance(GLIMPSE_LENGTH - 1)?;
+        cursor.advance(FIRST_PAGE_LENGTH - 1)?;
         let first = cursor_of(&walk).await?.key()?;
-        cursor.advance(LONGEST_UNGLIMPSED - GLIMPSE_LENGTH + 1)?;
+        cursor.advance(LONGEST_LOADED_WHOLE - FIRST_PAGE_LENGTH + 1)?;
         cursor_of(&walk).await?;
         let last = IdbKeyRange::bound(&first, &end_of(&prefix))?;
         let mut records = records_of(&result_of(&index.get_all_with_key(&last)?).await?);
@@ -62,7 +63,11 @@ impl Journal {
 
     pub async fn list(&self) -> Result<Vec<(String, Record)>, Failure> {
         let values = self.read(None).await?;
-        Ok(values.iter().map(Stored::from).map(|it| (it.thread_id(), it.record())).collect())
+        Ok(values
+            .iter()
+            .map(Stored::from)
+            .map(|stored| (stored.thread_id(), stored.record()))
+            .collect())
     }
 
     pub async fn write(&self, thread: &str, write: &Write) -> Written {

@@ -24,7 +24,7 @@ use runner::Runner;
 #[global_allocator]
 static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
 
-/// One client's machine, as JavaScript drives it. Structured values cross as JSON text.
+/// One client's machine, as JavaScript drives it.
 #[wasm_bindgen]
 pub struct Runtime(Rc<Runner>);
 
@@ -84,8 +84,8 @@ impl Runtime {
         }
     }
 
-    pub fn inspect(&self) -> String {
-        Json::of(&self.0.inspect()).text().to_owned()
+    pub fn inspect(&self) -> JsValue {
+        host::to_js(&self.0.inspect())
     }
 
     pub fn dispose(&self) {

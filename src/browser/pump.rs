@@ -9,7 +9,7 @@ use wasm_bindgen_futures::JsFuture;
 use web_sys::{ReadableStreamDefaultReader, ReadableStreamReadResult};
 
 use crate::content::Json;
-use crate::machine::{CallId, ThreadInput};
+use crate::machine::{RequestId, ThreadInput};
 
 #[wasm_bindgen]
 extern "C" {
@@ -22,7 +22,11 @@ extern "C" {
 /// Reads until the stream ends. Whether it closed or broke makes no difference to the machine.
 ///
 /// One callback serves every read, as a future for each costs more than the delta that it brings.
-pub async fn pump(reader: &ReadableStreamDefaultReader, id: CallId, deliver: impl Fn(ThreadInput)) {
+pub async fn pump(
+    reader: &ReadableStreamDefaultReader,
+    id: RequestId,
+    deliver: impl Fn(ThreadInput),
+) {
     let mut end = Function::unchecked_from_js(JsValue::UNDEFINED);
     let ended = Promise::new(&mut |resolve, _| end = resolve);
     let callback = OnceCell::new();
@@ -42,7 +46,7 @@ pub async fn pump(reader: &ReadableStreamDefaultReader, id: CallId, deliver: imp
     _ = JsFuture::from(ended).await;
 }
 
-fn deliver_chunk(chunk: JsValue, id: CallId, deliver: impl Fn(ThreadInput)) {
+fn deliver_chunk(chunk: JsValue, id: RequestId, deliver: impl Fn(ThreadInput)) {
     if ArrayBuffer::is_view(&chunk) {
         deliver(ThreadInput::Bytes(id, &Uint8Array::unchecked_from_js(chunk).to_vec()));
     } else {

@@ -8,11 +8,12 @@ use gloo_events::EventListener;
 use gloo_timers::callback::Timeout;
 use wasm_bindgen_futures::{JsFuture, spawn_local};
 
-use super::backend::OpenCalls;
+use super::backend::{self, OpenRequests};
 use super::handover::Handover;
+use super::host::{Host, to_js};
 use super::journal::Journal;
+use super::page;
 use super::tabs::Tabs;
-use super::{Host, page};
 use crate::content::Json;
 use crate::machine::{Config, Effect, Input, Job, Machine, Millis, Patch, Signal, ThreadInput};
 
@@ -23,7 +24,7 @@ thread_local! {
 
 pub struct Runner {
     pub host: Host,
-    pub calls: OpenCalls,
+    requests: Rc<OpenRequests>,
     machine: RefCell<Machine>,
     journal: Journal,
     handover: Handover,
@@ -47,7 +48,7 @@ impl Runner {
         let memory = host.memory();
         let runner = Rc::new(Self {
             host,
-            calls: OpenCalls::default(),
+            requests: Rc::default(),
             tabs: Tabs::new(account, memory.is_none()),
             machine: RefCell::new(machine),
             journal: Journal::new(account, memory),
@@ -61,7 +62,8 @@ impl Runner {
         let listener = Rc::clone(&runner);
         let mut listeners = page::listen(move |signal| listener.dispatch(Input::Signal(signal)));
         let listener = Rc::clone(&runner);
-        listeners.extend(runner.tabs.listen(move |news| listener.dispatch(Input::Heard(news))));
+        listeners
+            .extend(runner.tabs.listen(move |message| listener.dispatch(Input::Heard(message))));
         let listener = Rc::clone(&runner);
         // WebKit does not free the locks of a page that reloads. If the page comes back without
         // them, the journal refuses what it may no longer write.
@@ -93,11 +95,11 @@ impl Runner {
 
     fn announce_patches(&self) {
         let machine = self.machine.borrow();
-        let news = machine.has_patches().then(|| machine.patches_held_until().is_none());
+        let is_due = machine.has_patches().then(|| machine.patches_held_until().is_none());
         drop(machine);
-        if news > self.announced.get() {
-            self.announced.set(news);
-            self.host.changed(news == Some(true));
+        if is_due > self.announced.get() {
+            self.announced.set(is_due);
+            self.host.changed(is_due == Some(true));
         }
     }
 
@@ -121,7 +123,7 @@ impl Runner {
         self.is_disposed.set(true);
         self.timer.take();
         self.listeners.take();
-        self.calls.abort_all();
+        self.requests.abort_all();
         self.close_tabs_when_idle();
     }
 
@@ -142,13 +144,13 @@ impl Runner {
             Effect::WriteJournal { .. } | Effect::LoadJournal { .. } | Effect::PurgeJournal(_) => {
                 this.use_journal(effect);
             }
-            Effect::Broadcast(news) => self.tabs.broadcast(&news),
+            Effect::Broadcast(message) => self.tabs.broadcast(&message),
             Effect::Unlock(lock) => self.tabs.unlock(lock),
             _ if self.is_disposed.get() => {}
             Effect::ListJournal => this.use_journal(effect),
             Effect::Lock { thread_id, lock, steals } => {
-                let id = thread_id.clone();
-                let tell = move |it| this.dispatch(Input::Thread(&id, ThreadInput::Lock(lock, it)));
+                let deliver = this.deliverer(&thread_id);
+                let tell = move |event| deliver(ThreadInput::Lock(lock, event));
                 self.tabs.lock(&thread_id, lock, steals, Rc::new(tell));
             }
             Effect::RenewAuth => spawn_local(async move {
@@ -156,14 +158,31 @@ impl Runner {
                 this.dispatch(Input::Renewed(is_renewed));
             }),
             Effect::LoggedOut => self.host.logged_out(),
-            Effect::Report(ticket, it) => self.host.report(ticket, Json::of(&it).text()),
-            Effect::Call { thread_id, call, request } => this.call(thread_id, call, &request),
-            Effect::Abort(call) => self.calls.abort(call),
-            Effect::Notify(notice) => self.host.notify(Json::of(&notice).text()),
-            Effect::CallBack(thread, it) => self.host.call_back(&thread, Json::of(&*it).text()),
-            Effect::Progress(ticket, it) => self.host.progress(ticket, Json::of(&it).text()),
+            Effect::Report(ticket, report) => self.host.report(ticket, Json::of(&report).text()),
+            Effect::Request { thread_id, id, request } => {
+                let open = Rc::clone(&self.requests);
+                backend::send(
+                    &self.host,
+                    open,
+                    &thread_id,
+                    id,
+                    &request,
+                    this.deliverer(&thread_id),
+                );
+            }
+            Effect::Abort(id) => self.requests.abort(id),
+            Effect::Notify(notice) => self.host.notify(to_js(&notice)),
+            Effect::CallBack(thread, callback) => {
+                self.host.call_back(&thread, Json::of(&*callback).text())
+            }
+            Effect::Progress(ticket, progress) => self.host.progress(ticket, to_js(&progress)),
             Effect::Settle(ticket) => self.host.settle(ticket),
         }
+    }
+
+    fn deliverer(self: Rc<Self>, thread_id: &str) -> Rc<dyn Fn(ThreadInput)> {
+        let thread_id = thread_id.to_owned();
+        Rc::new(move |input| self.dispatch(Input::Thread(&thread_id, input)))
     }
 
     fn use_journal(self: Rc<Self>, effect: Effect) {
@@ -175,10 +194,12 @@ impl Runner {
                     let result = self.journal.write(thread_id, write).await;
                     Input::Thread(thread_id, ThreadInput::JournalWritten(*number, result))
                 }
-                Effect::LoadJournal { thread_id, glimpses } => {
-                    if *glimpses && let Ok(records) = self.journal.glimpse(thread_id).await {
-                        let glimpsed = ThreadInput::JournalGlimpsed(records);
-                        self.dispatch(Input::Thread(thread_id, glimpsed));
+                Effect::LoadJournal { thread_id, with_first_page } => {
+                    if *with_first_page
+                        && let Ok(records) = self.journal.first_page(thread_id).await
+                    {
+                        let first_page = ThreadInput::JournalFirstPage(records);
+                        self.dispatch(Input::Thread(thread_id, first_page));
                     }
                     let records = self.journal.load(thread_id).await;
                     Input::Thread(thread_id, ThreadInput::JournalLoaded(records))

@@ -44,9 +44,9 @@ impl Tabs {
         }))
     }
 
-    pub fn broadcast(&self, news: &str) {
+    pub fn broadcast(&self, message: &str) {
         if let Some(channel) = self.channel.borrow().as_ref() {
-            _ = channel.post_message(&news.into());
+            _ = channel.post_message(&message.into());
         }
     }
 
@@ -72,7 +72,9 @@ impl Tabs {
     }
 
     pub fn unlock_all(&self) {
-        self.locks.take().iter().for_each(|(_, ender)| ender.abort());
+        for (_, ender) in &self.locks.take() {
+            ender.abort();
+        }
     }
 
     pub fn close(&self) {

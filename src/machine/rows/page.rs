@@ -1,8 +1,8 @@
 //! One answer of `loadMessages`.
 
-use super::Row;
+use super::row::Row;
 use crate::content::{Json, Object, Places, Role};
-use crate::machine::{Code, Failure};
+use crate::machine::protocol::{Code, Failure, Limit, Settings};
 
 /// The names under which servers say whether there are rows before these.
 const OLDER_MARKS: [&str; 5] = ["hasOlder", "has_older", "hasMore", "has_more", "hasPreviousPage"];
@@ -52,15 +52,23 @@ impl Page {
         disown_shared_ids(&mut rows);
         let envelopes: Vec<Object> =
             ENVELOPES.iter().filter_map(|name| page.get(name)?.object()).collect();
-        let field = |name: &&str| page.get(name).or(envelopes.iter().find_map(|it| it.get(name)));
+        let field = |name: &&str| {
+            page.get(name).or(envelopes.iter().find_map(|envelope| envelope.get(name)))
+        };
         let has_cursor = CURSORS.iter().filter_map(field).map(is_set).max();
         let says_older =
-            (OLDER_MARKS.iter().filter_map(field).find(|it| !it.is_null()).map(is_set))
+            (OLDER_MARKS.iter().filter_map(field).find(|mark| !mark.is_null()).map(is_set))
                 .or(has_cursor.filter(|has_cursor| *has_cursor || rows.is_empty()));
         // Postgres drivers give a count as text.
         let total = TOTALS.iter().filter_map(field).find_map(|total| total.id()?.parse().ok());
-        let metadata = page.take("metadata").filter(|it| !it.is_null());
+        let metadata = page.take("metadata").filter(|metadata| !metadata.is_null());
         Ok(Self { rows, says_older, total, metadata })
+    }
+
+    pub fn check_depth(self, settings: &Settings) -> Result<Self, Failure> {
+        let rows = self.rows.iter().map(|row| row.content.depth());
+        let depth = rows.fold(self.metadata.as_ref().map_or(0, Json::depth), usize::max);
+        settings.check(Limit::JsonDepth, depth).map(|()| self)
     }
 
     pub fn all_readable(self) -> Result<Self, Failure> {

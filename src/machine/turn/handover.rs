@@ -1,335 +1,270 @@
 //! Turns as they pass between tabs, or from one page to the next, by way of the journal.
 
-use super::draft::Draft;
-use super::push::Cursor;
-use super::replay::Replay;
-use super::{Cause, Delivery, Live, Phase, Turn};
-use crate::machine::calls::Purpose;
-use crate::machine::custody::Stage;
+use super::ending::{revive, unpark};
+use super::queue::Turns;
+use super::state::{Phase, Turn};
+use crate::content::Outcome;
 use crate::machine::env::Env;
-use crate::machine::message::Message;
-use crate::machine::thread::Thread;
-use crate::machine::{Moment, Outcome, TabId};
+use crate::machine::model::{Conversation, Header, Message, Save, copies};
+use crate::machine::protocol::{MessageId, Moment, TabId};
+use crate::machine::thread::{Delivery, Thread, TurnRecord};
 
 /// A turn that this tab is receiving, with its reply as this tab has it.
 pub struct Reception(Turn, Message);
 
-impl Turn {
-    /// What the journal keeps of it, unless it has ended.
-    pub fn recorded(&self) -> Option<Self> {
-        (self.is_running() || self.is_parked()).then(|| Self {
-            id: self.id.clone(),
-            prompt: self.prompt.clone(),
-            reply: self.reply.clone(),
-            target: self.target.clone(),
-            options: self.options.clone(),
-            cursor: self.cursor.clone(),
-            live: Live::default(),
-            ..*self
-        })
-    }
+/// A queued turn that has been taken out for a moment, with its prompt and its reply.
+pub struct Lifted(Turn, Vec<Message>);
 
-    /// A recorded turn, as a tab that has had no part in it finds it.
-    pub fn restored(mut self, env: &Env) -> Self {
-        self.began.rebase(env.now);
-        self.reset(env);
-        self
-    }
-
-    /// Notes who asked for it, and when.
-    pub fn credit(&mut self, tab: TabId, at: Moment) {
-        (self.asker, self.began) = (Some(tab), at);
-    }
-
-    /// The tab that asked for it, if it has yet to be sent.
-    pub fn queued_by(&self) -> Option<TabId> {
-        self.asker.filter(|_| self.delivery == Delivery::Queued)
-    }
-
-    /// Whether some other tab asked for it no earlier than that one gave a command.
-    pub fn is_later_than(&self, tab: TabId, at: Moment) -> bool {
-        self.cause != Cause::Found && self.asker != Some(tab) && self.began.wall >= at.wall
-    }
-
-    /// Forgets all but what the journal keeps.
-    fn reset(&mut self, env: &Env) {
-        let Cursor { epoch, next, gap, carry } = self.cursor.clone().unwrap_or_default();
-        let (heard, has_gap, draft) = (env.now.steady, gap, Draft::continuing(carry));
-        self.live = Live { heard, epoch, next_seq: next, has_gap, draft, ..Live::default() };
-    }
-
-    /// Whether it has a stream open, or is asking for one. That may be the only one there will be.
-    fn has_stream(&self) -> bool {
-        self.live.feed.is_some() || matches!(self.live.phase, Phase::Starting(_))
-    }
-
-    fn is_receiving(&self) -> bool {
-        self.has_stream() || matches!(self.live.phase, Phase::Listening(_))
-    }
-}
-
-impl Thread {
-    pub(in crate::machine) fn is_running(&self) -> bool {
-        self.turns.iter().any(Turn::is_running)
-    }
-
-    pub(in crate::machine) fn has_started_turn(&self) -> bool {
-        self.turns.iter().any(|turn| turn.is_busy() && turn.delivery != Delivery::Queued)
-    }
-
-    pub(in crate::machine) fn has_stream(&self) -> bool {
-        self.turns.iter().any(|turn| turn.may_go_on() && turn.has_stream())
-    }
-
-    /// Whether a running turn is holding a connection.
-    pub(in crate::machine) fn is_streaming_in(&self) -> bool {
-        self.turns.iter().any(|turn| turn.is_running() && turn.live.feed.is_some())
-    }
-
-    /// The other tab that asked for the turn which is next. It has that turn's headers and callbacks.
-    pub(in crate::machine) fn next_asker(&self, env: &Env) -> Option<TabId> {
-        let next = self.turns.iter().find(|turn| turn.may_go_on())?;
-        next.queued_by().filter(|tab| self.tabs.has_company && *tab != env.tab)
-    }
-
-    /// Takes out the prompts that were asked for after that time, and are still queued. A command
-    /// that took a while to get here must not stop, replace or delete them.
-    pub(in crate::machine) fn lift_prompts_since(
-        &mut self,
-        tab: TabId,
-        at: Moment,
-    ) -> Vec<(Turn, Vec<Message>)> {
-        let mut lifted = Vec::new();
-        while let Some(t) = self.turns.len().checked_sub(1)
-            && let Some(prompt) = self.prompt_index(t).filter(|it| it + 2 == self.tree.len())
-            && self.turns[t].is_later_than(tab, at)
-            && self.turns[t].live.phase == Phase::Idle
-            && self.tree[prompt].stage() == Stage::Waiting
-            && !(self.tree[prompt].header.custody.offered || self.tree[prompt].is_edit())
-        {
-            lifted.push((self.turns.remove(t), self.tree.split_off(prompt)));
+impl Turns {
+    /// Takes the owner's turns in place of these.
+    pub fn replace(&mut self, env: &Env, records: &[TurnRecord]) {
+        self.list.clear();
+        for record in records {
+            self.list.push(Turn::restored(env, record));
         }
-        lifted
     }
 
-    pub(in crate::machine) fn put_back_prompts(
-        &mut self,
-        env: &Env,
-        lifted: Vec<(Turn, Vec<Message>)>,
-    ) {
-        for (turn, messages) in lifted.into_iter().rev() {
-            self.begin_again(env);
-            let parent = self.tree.iter().rfind(|it| it.is_on_line()).map(|it| it.id().to_owned());
-            let first = self.tree.len();
-            self.tree.extend(messages);
-            self.tree[first].header.parent = parent;
-            self.turns.push(turn);
+    /// Notes that the turns with other replies than these were asked for in that tab, at that time.
+    pub fn credit_new(&mut self, earlier: &[MessageId], tab: TabId, at: Moment) {
+        for Turn { record, .. } in self.list.iter_mut() {
+            if !earlier.contains(&record.reply) {
+                record.asker = Some(tab);
+                record.began = at;
+            }
         }
     }
 
     /// That tab has not taken the thread, so its turns are anybody's.
-    pub(in crate::machine) fn forget_asker(&mut self, tab: TabId) {
-        for turn in self.turns.iter_mut() {
-            turn.asker.take_if(|it| *it == tab);
+    pub fn forget_asker(&mut self, tab: TabId) {
+        for turn in self.list.iter_mut() {
+            turn.record.asker.take_if(|asker| *asker == tab);
         }
     }
 
-    /// A turn that was begun before this tab had it can only be probed, or resent where that is safe.
-    pub(super) fn pick_up(&mut self, env: &Env, t: usize) {
-        // An old record of it may have come back, or the newer one never have been written.
-        let is_queued = self.turns[t].delivery == Delivery::Queued;
-        let is_answered = self.reply_index(t).map(|it| &self.tree[it]).is_some_and(|reply| {
-            let has_row = !reply.effort.rows.is_empty() && reply.header.tools.round == 0;
-            !reply.is_untouched() || (is_queued && has_row)
-        });
-        let turn = &mut self.turns[t];
-        if is_answered {
-            turn.delivery = Delivery::Accepted;
+    /// Takes out the prompts that were asked for after that time, and are still queued. A command
+    /// that took a while to get here must not stop, replace or delete them.
+    pub fn lift_prompts_since(
+        &mut self,
+        thread: &mut Thread,
+        tab: TabId,
+        at: Moment,
+    ) -> Vec<Lifted> {
+        let mut lifted = Vec::new();
+        while let Some(turn) = self.list.last()
+            && let Some(index) =
+                turn.prompt_index(thread).filter(|index| index + 2 == thread.messages.len())
+            && turn.record.is_later_than(tab, at)
+            && matches!(turn.live.phase, Phase::Idle)
+            && let prompt = &thread.messages[index]
+            && prompt.save() == Save::Waiting
+            && !(prompt.save_record().sent_to_server || prompt.is_edit())
+        {
+            let last = self.list.len() - 1;
+            lifted.push(Lifted(self.list.remove(last), thread.messages.split_off(index)));
         }
-        let may_resend = env.config.facts.idempotent_turns && !env.is_too_old(turn.began);
-        let has_begun = turn.delivery == Delivery::Accepted
-            || (turn.delivery == Delivery::Uncertain && !may_resend);
-        if has_begun && turn.waits_to_start() {
-            (turn.live.phase, turn.live.was_broken) = (Phase::ProbeDue(0), true);
-            turn.live.heard = env.now.steady;
-            turn.live.has_gap |= turn.live.next_seq == 0;
+        lifted
+    }
+
+    pub fn put_back_prompts(&mut self, env: &Env, thread: &mut Thread, mut lifted: Vec<Lifted>) {
+        while let Some(Lifted(turn, messages)) = lifted.pop() {
+            thread.begin_again(env);
+            let (parent, first) = (thread.messages.end_of_line(), thread.messages.len());
+            for message in messages {
+                thread.messages.push(message);
+            }
+            thread.messages[first].set_parent(parent);
+            self.list.push(turn);
         }
     }
 
     /// Takes back each start that is still waiting for the journal.
-    pub(in crate::machine) fn recall_starts(&mut self, env: &mut Env) {
-        for t in 0..self.turns.len() {
-            if matches!(self.turns[t].live.phase, Phase::Starting(call) if !self.has_sent(call)) {
-                if self.is_unsent(t) {
-                    self.turns[t].delivery = Delivery::Queued;
+    pub fn recall_starts(&mut self, env: &mut Env, thread: &mut Thread) {
+        for turn in self.list.iter_mut() {
+            if matches!(turn.live.phase, Phase::Starting(start) if !thread.requests.has_sent(start))
+            {
+                if turn.is_unsent(thread) {
+                    turn.record.delivery = Delivery::Queued;
                 }
-                self.set_phase(env, t, Phase::Idle);
+                turn.set_phase(env, thread, Phase::Idle);
             }
         }
     }
 
     /// Stops asking after turns. What is coming in goes on coming, unless the page is closing.
-    pub(in crate::machine) fn let_go_of_turns(&mut self, env: &mut Env) {
-        let is_closing = env.is_closing;
+    pub fn let_go(&mut self, env: &mut Env, thread: &mut Thread) {
+        let is_closing = env.is_closing();
         let goes_on = |turn: &Turn| turn.may_go_on() && turn.is_receiving() && !is_closing;
-        self.retire_turns(env, &|turn| !turn.is_running() && !turn.is_parked() && !goes_on(turn));
+        self.retire(env, thread, &|turn| !turn.is_running() && !turn.is_parked() && !goes_on(turn));
         self.advance_cursors();
-        for t in 0..self.turns.len() {
-            if !goes_on(&self.turns[t]) {
-                self.set_phase(env, t, Phase::Idle);
-                self.drop_feed(env, t);
-                self.turns[t].reset(env);
-            } else if self.turns[t].live.phase.is_probing() {
-                self.set_phase(env, t, Phase::Listening(env.now.steady));
+        for turn in self.list.iter_mut() {
+            if !goes_on(turn) {
+                turn.set_phase(env, thread, Phase::Idle);
+                turn.drop_feed(env);
+                turn.reset(env);
+            } else if turn.live.phase.is_probing() {
+                turn.listen(env, thread);
             }
         }
-        self.hang_up_on(env, |purpose| matches!(purpose, Purpose::Scout | Purpose::Errand));
-        self.errands.iter_mut().for_each(|errand| errand.call = None);
     }
 
     /// Takes out the turns that this tab is receiving, as its copy is about to be replaced.
-    pub(in crate::machine) fn take_receptions(&mut self) -> Vec<Reception> {
+    pub fn take_receptions(&mut self, thread: &Thread) -> Vec<Reception> {
         let mut receptions = Vec::new();
-        while let Some(turn) = self.turns.pop() {
-            if let Some(reply) = self.tree.find(&turn.reply).filter(|_| turn.is_receiving()) {
-                let reply = Message::new((*reply.body).clone(), reply.header.clone());
-                receptions.push(Reception(turn, reply));
+        while let Some(turn) = self.list.pop() {
+            if let Some(reply) = turn.reply(thread).filter(|_| turn.is_receiving()) {
+                receptions.push(Reception(turn, reply.detached()));
             }
         }
         receptions
     }
 
     /// Has a stream go on in the new copy, unless that has the end of its reply.
-    pub(in crate::machine) fn resume_reception(&mut self, env: &mut Env, reception: Reception) {
+    pub fn resume_reception(&mut self, env: &mut Env, thread: &mut Thread, reception: Reception) {
         let Reception(mut turn, ours) = reception;
-        let prompt = turn.prompt.as_ref().and_then(|id| self.tree.index_of(id));
+        let prompt = turn.record.prompt.as_ref().and_then(|id| thread.messages.index_of(id));
         // The owner has given it up before its first word, and kept no place for it.
-        if let Some(prompt) = prompt.filter(|it| self.tree[*it].is_visible())
-            && self.counterpart(&ours).is_none()
+        if let Some(prompt) = prompt.filter(|prompt| thread.messages[*prompt].is_visible())
+            && self.counterpart(&thread.messages, &ours).is_none()
         {
-            let index = self.end_of_turn(prompt);
-            self.tree.insert(index, Message::new((*ours.body).clone(), ours.header.clone()));
+            thread.messages.insert(thread.messages.end_of_turn(prompt), ours.detached());
         }
-        let index = self.counterpart(&ours).filter(|index| {
-            let (reply, header) = (&self.tree[*index], &self.tree[*index].header);
-            let is_open = matches!(header.outcome, Outcome::Streaming | Outcome::Interrupted);
+        let reply = self.counterpart(&thread.messages, &ours).map(|index| &thread.messages[index]);
+        let reply = reply.filter(|reply| {
+            let is_open = matches!(reply.outcome(), Outcome::Streaming | Outcome::Interrupted);
             (is_open || !turn.is_running())
-                && reply.stage() != Stage::Released
-                && header.tools.round == ours.header.tools.round
-                && (turn.has_stream() || reply.body.parts == ours.body.parts)
+                && !reply.is_deleted()
+                && reply.header().tools.round == ours.header().tools.round
+                && (turn.has_stream() || reply.body().parts == ours.body().parts)
         });
-        let Some(index) = index else {
-            self.turns.push(turn);
-            let t = self.turns.len() - 1;
-            self.set_phase(env, t, Phase::Over);
-            self.drop_feed(env, t);
-            self.turns.pop();
-            return;
+        let Some(reply) = reply else {
+            turn.close(env, thread);
+            return turn.drop_feed(env);
         };
-        let reply = &self.tree[index];
-        turn.reply = reply.id().to_owned();
-        if reply.body.parts != ours.body.parts && turn.live.replay.is_none() {
-            turn.live.replay = Some(Replay::going_on_from(&ours, turn.live.draft.clone()));
+        turn.record.reply = reply.id().clone();
+        if reply.body().parts != ours.body().parts {
+            turn.go_on_off_screen(&ours);
         }
-        let is_given_up = turn.is_running() && !reply.is_streaming();
-        self.turns.retain(|it| it.reply != turn.reply && it.id != turn.id);
-        self.turns.insert(0, turn);
-        if let Some(prompt) = prompt.filter(|_| is_given_up) {
-            self.tree[prompt].header.unsent = None;
+        self.list.retain(|other| {
+            other.record.reply != turn.record.reply && other.record.id != turn.record.id
+        });
+        if turn.is_running() && !reply.is_streaming() {
+            if let Some(prompt) = prompt {
+                thread.messages[prompt].clear_unsent();
+            }
+            let phase = std::mem::take(&mut turn.live.phase);
+            revive(env, thread, &mut turn);
+            turn.live.phase = phase;
         }
-        if is_given_up {
-            let phase = std::mem::take(&mut self.turns[0].live.phase);
-            self.revive(env, 0);
-            self.turns[0].live.phase = phase;
-        }
+        self.list.insert(0, turn);
+    }
+
+    /// The index of the same message here, which another tab may have given another id.
+    pub fn counterpart(&self, messages: &Conversation, theirs: &Message) -> Option<usize> {
+        let Header { turn_id, turn_key, replaces, .. } = theirs.header();
+        let turn = self.find(&|turn| Some(&turn.record.id) == turn_id.as_ref());
+        let is_of_its_turn = |ours: &Message| {
+            (turn_id.is_some() && ours.header().turn_id == *turn_id)
+                || (turn_key.is_some() && ours.header().turn_key == *turn_key && ours.is_reply())
+                || turn.is_some_and(|turn| turn.record.reply == *ours.id())
+        };
+        // Versions may share a row.
+        let has_its_row =
+            |ours: &Message| replaces.is_empty() && ours.store_id() == theirs.store_id();
+        messages
+            .index_of(theirs.id())
+            .or_else(|| messages.iter().rposition(is_of_its_turn).filter(|_| theirs.is_reply()))
+            .or_else(|| messages.iter().rposition(has_its_row))
     }
 
     /// Another tab has sent the start of this reply's turn, which is then not to be sent again.
-    pub(in crate::machine) fn note_start(&mut self, index: usize, theirs: &[Turn]) {
-        let reply = &self.tree[index];
-        for turn in self.turns.iter_mut().filter(|it| it.reply == reply.id()) {
-            let is_sent =
-                |it: &&Turn| matches!(it.delivery, Delivery::Uncertain | Delivery::Accepted);
-            if turn.delivery == Delivery::Queued
-                && let Some(sent) = theirs.iter().find(|it| it.id == turn.id).filter(is_sent)
+    pub fn note_start(&mut self, reply: &MessageId, theirs: &[TurnRecord]) {
+        for Turn { record, .. } in self.list.iter_mut() {
+            if record.reply == *reply
+                && record.is_queued()
+                && let Some(sent) = theirs.iter().find(|other| other.id == record.id)
+                && matches!(sent.delivery, Delivery::Uncertain | Delivery::Accepted)
             {
-                turn.delivery = sent.delivery;
+                record.delivery = sent.delivery;
             }
         }
     }
 
     /// Another tab's longer text is about to take the place of this reply's.
-    pub(in crate::machine) fn make_way_for_text(
+    pub fn make_way_for_text(
         &mut self,
         env: &Env,
+        messages: &mut Conversation,
         index: usize,
         longer: &Message,
-        theirs: &[Turn],
+        theirs: &[TurnRecord],
     ) {
-        let id = self.tree[index].id().to_owned();
-        let is_unshown = self.tree[index].body.is_blank() && self.tree.find(longer.id()).is_none();
-        for turn in self.turns.iter_mut().filter(|it| it.reply == id) {
-            if !turn.is_receiving() {
-                let same = theirs.iter().find(|it| it.reply == longer.id());
-                turn.cursor = same.and_then(|it| it.cursor.clone());
-                turn.live.next_seq = turn.cursor.as_ref().map_or(0, |it| it.next);
-                turn.live.has_gap |= turn.cursor.as_ref().is_none_or(|it| it.gap);
-                turn.live.heard = env.now.steady;
-            } else if turn.live.replay.is_none() {
-                // Our own stream goes on off screen, until it has caught up.
-                let draft = turn.live.draft.clone();
-                turn.live.replay = Some(Replay::going_on_from(&self.tree[index], draft));
+        let reply = &messages[index];
+        let is_unshown = reply.body().is_blank() && messages.named(longer.id()).is_none();
+        for turn in self.list.iter_mut().filter(|turn| turn.record.reply == *reply.id()) {
+            if turn.is_receiving() {
+                // Our own stream goes on until it has caught up.
+                turn.go_on_off_screen(reply);
+            } else {
+                let same = theirs.iter().find(|other| other.reply == *longer.id());
+                let cursor = same.and_then(|same| same.cursor.as_ref());
+                turn.record.cursor = cursor.cloned();
+                turn.live.next_seq = cursor.map_or(0, |cursor| cursor.next);
+                turn.live.has_gap |= cursor.is_none_or(|cursor| cursor.gap);
+                turn.live.heard = env.steady();
             }
             if is_unshown {
-                turn.reply = longer.id().to_owned();
+                turn.record.reply = longer.id().clone();
             }
         }
         if is_unshown {
-            self.tree.rename(index, longer.id());
+            messages.rename(index, longer.id());
         }
     }
 
-    /// A prompt that was given up as unsent has a reply after all.
-    pub(in crate::machine) fn note_answered(&mut self, index: usize) {
-        let reply = Some(&self.tree[index]).filter(|it| it.is_reply() && !it.body.is_blank());
-        let Some(id) = reply.and_then(|it| it.header.parent.clone()) else { return };
-        let is_its_turn = |turn: &Turn| turn.is_parked() && turn.prompt.as_ref() == Some(&id);
-        if let Some(t) = self.turns.iter().position(is_its_turn) {
-            self.unpark(t);
-            self.turns[t].live.phase = Phase::Over;
+    /// Another tab has supplied the message at `index`. If that is a reply, its prompt was sent
+    /// after all, and that tab's turn is taken for it unless it has one.
+    pub fn take_turn(
+        &mut self,
+        env: &Env,
+        thread: &mut Thread,
+        index: usize,
+        theirs: &[TurnRecord],
+    ) {
+        let reply = &thread.messages[index];
+        if let Some(prompt) =
+            reply.parent().filter(|_| reply.is_reply() && !reply.body().is_blank())
+            && let Some(turn) =
+                self.find_mut(&|turn| turn.is_parked() && turn.record.answers(prompt))
+        {
+            unpark(thread, turn);
+            turn.live.phase = Phase::Over;
         }
-    }
-
-    /// Takes another tab's turn for this reply, unless it has one.
-    pub(in crate::machine) fn take_turn(&mut self, env: &Env, index: usize, theirs: &[Turn]) {
-        let reply = &self.tree[index];
-        let turn = theirs.iter().find(|it| it.reply == reply.id()).and_then(Turn::recorded);
-        let is_new = |turn: &Turn| {
-            (turn.is_parked() || reply.is_streaming())
-                && self.turns.iter().all(|it| it.reply != turn.reply || !it.is_running())
-        };
-        let turn = turn.filter(is_new).map(|it| it.restored(env));
-        self.turns.extend(turn);
+        let reply = &thread.messages[index];
+        if let Some(record) = theirs.iter().find(|record| record.reply == *reply.id())
+            && (record.is_parked() || reply.is_streaming())
+            && !self.any(&|turn| turn.record.reply == record.reply && turn.is_running())
+        {
+            self.list.push(Turn::restored(env, record));
+        }
     }
 
     /// The record of these messages' turns is damaged, or was never written.
-    pub(in crate::machine) fn adopt_strays(&mut self, env: &mut Env) {
-        for index in self.tree.awake_range() {
-            let message = &mut self.tree[index];
+    pub fn adopt_strays(&mut self, env: &mut Env, messages: &mut Conversation) {
+        for message in messages.awake_mut() {
             let id = message.id();
-            let is_its_turn =
-                |it: &Turn| (it.reply == id && !it.is_parked()) || it.prompt.as_deref() == Some(id);
-            if self.turns.iter().any(is_its_turn) {
+            if self.any(&|turn| {
+                (turn.record.reply == *id && !turn.is_parked()) || turn.record.answers(id)
+            }) {
                 continue;
             }
-            if message.is_streaming() && message.stage() != Stage::Released {
-                let t = self.follow(env, index);
-                self.turns[t].live.phase = Phase::ProbeDue(0);
-            } else if matches!(message.stage(), Stage::Waiting | Stage::WriteDue)
-                && !message.is_reply()
-                && !message.header.custody.offered
+            if message.is_streaming() && !message.is_deleted() {
+                self.follow(env, id).live.phase = Phase::ProbeDue(0);
+            } else if matches!(message.save(), Save::Waiting | Save::WriteDue)
+                && !(message.is_reply()
+                    || message.save_record().sent_to_server
+                    || message.is_unsent())
             {
-                message.header.unsent.get_or_insert("This message was not sent.".to_owned());
+                message.mark_unsent(copies::NOT_SENT);
             }
         }
     }

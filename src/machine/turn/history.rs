@@ -1,74 +1,85 @@
 //! The messages that a turn's request carries.
 
-use serde::{Serialize, Serializer};
+use std::ops::Deref;
 
-use crate::content::{Json, Object, Part, UiMessage};
-use crate::machine::History;
-use crate::machine::custody::Stage;
+use crate::content::{Json, Object, Outcome, Part, UiMessage};
 use crate::machine::env::Env;
-use crate::machine::message::Message;
-use crate::machine::thread::Thread;
+use crate::machine::model::{Message, calls, save};
+use crate::machine::protocol::{MessageId, Posted, RowId};
+use crate::machine::thread::{Thread, UnreadableRow};
 use crate::stream::Format;
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Posted {
-    pub messages: Vec<UiMessage>,
-    /// Rows that we cannot read, each with the index of the message that it goes before.
-    unreadable: Vec<(usize, Json)>,
+/// Marks each as sent, and returns their ids too.
+pub(super) fn history(env: &Env, thread: &mut Thread, last: usize) -> (Posted, Vec<MessageId>) {
+    let (policy, mut messages, mut carried) = (env.policy(), Vec::new(), Vec::new());
+    let first =
+        if policy.posts_history { 0 } else { thread.messages.awake_range().start.min(last) };
+    let last_reply = thread.messages[..last + 1]
+        .iter()
+        .rposition(|message| message.is_reply() && message.is_visible());
+    for index in first..last + 1 {
+        let message = &thread.messages[index];
+        if !message.is_in_history()
+            || message.is_deleted()
+            || (index < last && message.header().is_refused)
+        {
+            continue;
+        }
+        if index < last && message.has_open_calls() {
+            calls::abandon(&mut thread.messages[index]);
+            if !policy.posts_history {
+                save::store_answers(&mut thread.messages[index], env, &mut thread.reads);
+            }
+        }
+        // A server that keeps the history has the call open still, and no model accepts that.
+        let has_answers =
+            Some(index) == last_reply && calls::has_unstored_answers(&thread.messages[index]);
+        if index == last || policy.posts_history || has_answers {
+            carry(thread, index);
+            let message = &thread.messages[index];
+            let mut row = message.to_row();
+            if policy.format == Format::AgUi && policy.replies.server_writes() {
+                name_by_rows(&mut row, message);
+            }
+            messages.push(row);
+            carried.push(message.id().clone());
+        }
+    }
+    // The other formats translate each message, which takes reading it.
+    let may_be_saved = policy.overwrites_history && policy.format == Format::AiSdk;
+    let unreadable = if may_be_saved { unreadable_rows_in(thread, &messages) } else { Vec::new() };
+    (Posted { messages, unreadable }, carried)
 }
 
-impl Serialize for Posted {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        #[derive(Serialize)]
-        #[serde(untagged)]
-        enum Entry<'a> {
-            Row(&'a Json),
-            Message(&'a UiMessage),
-        }
-        serializer.collect_seq(self.messages.iter().enumerate().flat_map(|(index, message)| {
-            let rows = self.unreadable.iter().filter(move |(place, _)| *place == index);
-            rows.map(|(_, row)| Entry::Row(row)).chain([Entry::Message(message)])
-        }))
+fn carry(thread: &mut Thread, index: usize) {
+    let message = &mut thread.messages[index];
+    message.set_refused(false);
+    if message.clear_unsent() && !message.is_delivered() {
+        save::restart(message);
+    }
+    if !message.is_confirmed() || message.outcome() != Outcome::Complete {
+        thread.note_sent(index);
     }
 }
 
-impl Thread {
-    pub(super) fn history(&mut self, env: &Env, last: usize) -> Posted {
-        let (facts, mut messages) = (&env.config.facts, Vec::new());
-        let sends_all = facts.history == History::All;
-        let first = if sends_all { 0 } else { self.tree.awake_range().start.min(last) };
-        let last_reply = self.tree[..=last].iter().rposition(|it| it.is_reply() && it.is_visible());
-        for index in first..=last {
-            let message = &self.tree[index];
-            if !message.is_in_history() || message.stage() == Stage::Released {
-                continue;
-            }
-            if index < last && message.header.is_refused {
-                continue;
-            }
-            if index < last && message.has_open_calls() {
-                self.tree[index].abandon_calls();
-                if !sends_all {
-                    self.store_answers(env, index);
-                }
-            }
-            // A server that keeps the history has the call open still, and no model accepts that.
-            let has_answers = Some(index) == last_reply && self.tree[index].has_unstored_answers();
-            if index == last || sends_all || has_answers {
-                self.carry(index);
-                let mut row = self.tree[index].to_row();
-                if facts.format == Format::AgUi && facts.replies.server_writes() {
-                    name_by_rows(&mut row, &self.tree[index]);
-                }
-                messages.push(row);
-            }
-        }
-        // The other formats translate each message, which takes reading it.
-        let may_be_saved =
-            sends_all && facts.replies.server_writes() && facts.format == Format::AiSdk;
-        let unreadable = if may_be_saved { self.unreadable_rows_in(&messages) } else { Vec::new() };
-        Posted { messages, unreadable }
-    }
+/// The rows that we cannot read, each with the index of the message that follows it. A server that
+/// saves the history wholesale would erase any that were left out.
+fn unreadable_rows_in(thread: &Thread, history: &[UiMessage]) -> Vec<(usize, Json)> {
+    let place_of = |id: &str| history.iter().position(|message| message.id == id);
+    let is_stored =
+        |message: &UiMessage| thread.messages.named(&message.id).is_some_and(Message::is_confirmed);
+    let place = |row: &UnreadableRow| match &row.next {
+        Some(next) => place_of(next).or_else(|| {
+            let has_step =
+                |reply: &&Message| reply.header().steps.iter().any(|step| *step == **next);
+            Some(place_of(thread.messages.iter().find(has_step)?.store_id())? + 1)
+        }),
+        None => Some(history.iter().rposition(is_stored).map_or(0, |last| last + 1)),
+    };
+    let others = thread.coverage.unreadable().iter().filter(|row| place_of(&row.id).is_none());
+    // What follows the history's last message is being replaced.
+    let placed = others.filter_map(|row| Some((place(row)?, row.json.clone())));
+    placed.filter(|(place, _)| *place < history.len()).collect()
 }
 
 /// Where a part notes the AG-UI message that it was streamed in.
@@ -89,17 +100,18 @@ fn streamed_id(part: &Part) -> Option<String> {
 fn name_by_rows(row: &mut UiMessage, reply: &Message) {
     let mut streamed: Vec<String> = row.parts.iter().filter_map(streamed_id).collect();
     streamed.dedup();
-    let stored: Vec<&String> = [&row.id].into_iter().chain(&reply.header.steps).collect();
+    let steps = reply.header().steps.iter().map(RowId::deref);
+    let stored: Vec<&str> = [row.id.as_str()].into_iter().chain(steps).collect();
     let is_renamed = reply.is_confirmed()
-        && !reply.header.custody.written
-        && stored.iter().all(|id| !streamed.contains(id));
+        && !reply.save_record().written
+        && stored.iter().all(|id| streamed.iter().all(|other| other != id));
     for part in row.parts.iter_mut().filter(|_| is_renamed) {
         if let (Some(field), Some(id)) = (notes_field(part), streamed_id(part))
-            && let Some(step) = streamed.iter().position(|it| *it == id)
+            && let Some(step) = streamed.iter().position(|other| *other == id)
             && let (Some(notes), Some(id)) =
                 (part.fields.get(field), stored.get(step).or(stored.last()))
         {
-            let renamed = Object::default().with("messageId", id.as_str());
+            let renamed = Object::default().with("messageId", *id);
             let notes = notes.merged(&Object::default().with("agUi", Json::from(renamed)).into());
             part.fields.set(field, notes);
         }

@@ -33,7 +33,7 @@ pub struct Server {
     pub rows: Vec<Row>,
     chunks_sent: usize,
     /// Each open stream's tab and call.
-    pub streams: Vec<(usize, CallId)>,
+    pub streams: Vec<(usize, RequestId)>,
 }
 
 impl Server {
@@ -56,7 +56,7 @@ impl Server {
         prompts > 1 || self.rows.len() - prompts > 1
     }
 
-    pub fn serve(&mut self, tab: usize, call: CallId, request: Request) -> Vec<Letter> {
+    pub fn serve(&mut self, tab: usize, call: RequestId, request: Request) -> Vec<Letter> {
         self.starts += usize::from(matches!(request, Request::StartTurn { .. }));
         let value = match request {
             Request::StartTurn { .. } | Request::ResumeTurn { .. } if self.is_generating() => {

@@ -20,10 +20,10 @@ pub enum Letter {
     Tick,
     Visible,
     Device(DeviceInput),
-    Answer(CallId, Json),
-    Stream(CallId),
-    Bytes(CallId, &'static str),
-    End(CallId),
+    Answer(RequestId, Json),
+    Stream(RequestId),
+    Bytes(RequestId, &'static str),
+    End(RequestId),
 }
 
 /// Letters from one source keep their order. Any source may overtake any other.
@@ -79,7 +79,7 @@ impl Patched for Bubble {
 
     fn patched(before: Option<Self>, change: MessagePatch) -> Result<Self, Problem> {
         let shown = Shown::patched(before.map(|old| old.shown), change)?;
-        let (outcome, save) = (shown.standing.outcome, shown.standing.save.state);
+        let (outcome, save) = (shown.status.outcome, shown.status.save.state);
         Ok(Self { text: shown.content.text(), outcome, save, shown })
     }
 }

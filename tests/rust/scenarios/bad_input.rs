@@ -18,7 +18,7 @@ fn a_page_in_place_of_a_stream() {
     world.server.fail(Route::Start, Fault::Stream(b"<!doctype html><h1>Sign in</h1>".to_vec()), 1);
     world.send_and_settle();
     assert_error(&world, Code::InvalidResponse, "<h1>Sign in</h1>");
-    assert_eq!(world.screen().last().standing(), (Outcome::Failed, Unsaved));
+    assert_eq!(world.screen().last().status(), (Outcome::Failed, Unsaved));
     world.retry(0);
     world.settle();
     assert_eq!(world.screen().texts(), ["Hi", &reply(1)]);

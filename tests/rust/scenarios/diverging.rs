@@ -37,7 +37,7 @@ fn assert_all_show(world: &World, texts: &[&str]) {
         let screen = world.screen_in(page);
         assert_eq!(screen.texts(), texts, "in tab {page}");
         for bubble in &screen.bubbles {
-            assert_eq!(bubble.standing(), (Outcome::Complete, Confirmed), "in tab {page}");
+            assert_eq!(bubble.status(), (Outcome::Complete, Confirmed), "in tab {page}");
             assert!(!bubble.body.parts.iter().any(|part| part.is_streaming()));
         }
     }
@@ -245,7 +245,8 @@ fn an_error_reaches_other_tabs_without_the_handle_that_means_something_only_in_i
     world.server.fail(Route::Start, Fault::Hang, 1);
     world.send("Hi");
     world.wait(100);
-    let failure = Failure { origin: Some(7), ..Failure::new(Code::Permanent, "No.") };
+    let mut failure = Failure::new(Code::Permanent, "No.");
+    failure.origin = Some(7);
     world.input(Input::Thread(THREAD, ThreadInput::Answer(1, Err(failure))));
     world.settle();
     let origins = [first, second].map(|page| world.screen_in(page).error().unwrap().origin);

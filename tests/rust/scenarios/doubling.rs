@@ -52,12 +52,12 @@ fn a_reply_that_goes_on_after_its_half_was_appended_gets_no_second_row() {
     world.pause_model(true);
     world.server.fail(Route::Resume, Fault::Lie(json!(null)), 1);
     world.cut_streams();
-    world.until(|screen| screen.last().standing() == (Outcome::Interrupted, Confirmed));
+    world.until(|screen| screen.last().status() == (Outcome::Interrupted, Confirmed));
     world.refetch();
     world.pause_model(false);
     world.settle();
     assert_eq!(world.screen().texts(), ["Hi", &reply(1)]);
-    assert_eq!(world.screen().last().standing(), (Outcome::Complete, Unsaved));
+    assert_eq!(world.screen().last().status(), (Outcome::Complete, Unsaved));
     assert_eq!(world.server.rows().len(), 2);
 }
 

@@ -71,7 +71,7 @@ fn a_reply_with_a_hole_is_matched_with_its_row() {
     world.store_texts(&[("assistant", "One two three.")]);
     world.settle();
     assert_eq!(world.screen().texts(), ["One two three."]);
-    assert_eq!(world.screen().last().standing(), (Outcome::Complete, Confirmed));
+    assert_eq!(world.screen().last().status(), (Outcome::Complete, Confirmed));
 }
 
 /// Hears "One three." of a reply, and saves that.

@@ -264,7 +264,7 @@ fn hear_leftover(world: &mut World, number: u32, id: &str, text: &str) {
     });
     let ask = json!({ "ask": {
         "thread": THREAD, "tab": 7, "generation": 0, "has_failed": false, "is_busy": false,
-        "entries": [entry], "wish": "None", "expires": 0,
+        "entries": [entry], "request": "None", "expires": 0,
     } });
     world.input(Input::Heard(&ask.to_string()));
     world.settle();

@@ -74,7 +74,7 @@ fn a_prompt_that_never_arrived_is_not_answered_by_some_other_reply() {
     world.send_and_settle();
     assert_eq!(world.screen().error().unwrap().code, Code::Unknown);
     let prompt = world.screen().bubbles.iter().find(|it| it.text() == "Hi").unwrap();
-    assert_eq!(prompt.standing(), (Outcome::Failed, Unsaved));
+    assert_eq!(prompt.status(), (Outcome::Failed, Unsaved));
 }
 
 #[test]
@@ -111,14 +111,14 @@ fn a_reply_that_lost_only_its_finish_is_complete_once_a_store_has_the_same_text(
     assert_eq!(world.screen().last().outcome, Outcome::Interrupted);
     world.store(&[row("1", "user", "Hi"), row("2", "assistant", "One")]);
     world.settle();
-    assert_eq!(world.screen().last().standing(), (Outcome::Complete, Confirmed));
+    assert_eq!(world.screen().last().status(), (Outcome::Complete, Confirmed));
 
     let mut world = World::with(pushing(SavedBy::Client), |config, server| {
         (config.can.recover_reply, server.keeps_copies) = (true, true);
         server.lost_pushes = vec!["finish"];
     });
     world.send_and_settle();
-    assert_eq!(world.screen().last().standing(), (Outcome::Complete, Confirmed));
+    assert_eq!(world.screen().last().status(), (Outcome::Complete, Confirmed));
 }
 
 #[test]

@@ -234,6 +234,6 @@ fn accepting_the_stored_half_of_a_regeneration_does_not_delete_the_whole_old_rep
     world.settle();
     world.accept(1);
     world.settle();
-    assert_eq!(world.screen().last().standing(), (Outcome::Interrupted, Confirmed));
+    assert_eq!(world.screen().last().status(), (Outcome::Interrupted, Confirmed));
     assert_eq!(world.server.rows().len(), old_rows + 1);
 }

@@ -38,7 +38,7 @@ fn another_devices_shorter_partial_is_no_edit() {
 fn a_named_reply_gives_up_a_strangers_row_for_its_own() {
     let mut world = World::with(http(SavedBy::Server), |config, _| config.can.resume_turn = false);
     world.send("Hi");
-    world.until(|screen| screen.bubbles[0].standing().1 == SaveState::Pending);
+    world.until(|screen| screen.bubbles[0].status().1 == SaveState::Pending);
     world.wait(60);
     world.pause_model(true);
     world.edit_store(THREAD, |rows| rows.push(row("late", "assistant", "Late")));
@@ -64,7 +64,7 @@ fn a_checkpoint_does_not_confirm_what_streamed_in_after_it() {
     }
     world.settle();
     assert_eq!(world.screen().texts(), ["One two."]);
-    assert_eq!(world.screen().last().standing(), (Outcome::Complete, Unsaved));
+    assert_eq!(world.screen().last().status(), (Outcome::Complete, Unsaved));
 }
 
 #[test]

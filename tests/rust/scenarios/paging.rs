@@ -72,7 +72,7 @@ fn an_unfinished_row_is_watched_only_if_it_is_the_last() {
     cut["parts"][0]["state"] = json!("streaming");
     world.store(&[cut, row("b", "assistant", "Two")]);
     assert_eq!(reads_for(&mut world, |_| {}), 1);
-    assert_eq!(world.screen().bubbles[0].standing(), (Outcome::Interrupted, Confirmed));
+    assert_eq!(world.screen().bubbles[0].status(), (Outcome::Interrupted, Confirmed));
 }
 
 #[test]

@@ -63,7 +63,7 @@ fn a_reply_that_is_cut_before_its_first_word_says_so_and_why() {
     world.server.fail(Route::Resume, Fault::Refuse(Code::Permanent), 1);
     world.crash_server();
     world.settle();
-    let Failure { code, message, .. } = world.screen().error().unwrap();
+    let FailureDetails { code, message, .. } = &**world.screen().error().unwrap();
     assert_eq!(*code, Code::Interrupted);
     assert!(message.contains("before any of it") && message.contains("Permanent"), "{message}");
     assert_eq!(world.screen().last().outcome, Complete);

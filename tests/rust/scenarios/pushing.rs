@@ -13,7 +13,7 @@ fn segmented() -> World {
 #[track_caller]
 fn assert_shown_once_and_whole(world: &mut World) {
     assert_eq!(world.screen().texts(), ["Hi", &reply(1)]);
-    assert_eq!(world.screen().last().standing(), (Outcome::Complete, Confirmed));
+    assert_eq!(world.screen().last().status(), (Outcome::Complete, Confirmed));
     world.open_in_fresh_browser();
     world.settle();
     let words: Vec<String> =

@@ -83,7 +83,7 @@ fn the_state_of_a_stored_part_does_not_count_against_a_reply_that_has_ended() {
     streaming["parts"][0]["state"] = json!("streaming");
     let mut world = storing(SavedBy::Server, streaming);
     world.settle();
-    assert_eq!(world.screen().last().standing(), (Outcome::Complete, Confirmed));
+    assert_eq!(world.screen().last().status(), (Outcome::Complete, Confirmed));
 }
 
 #[test]
@@ -246,7 +246,7 @@ fn a_row_that_the_server_is_still_writing_is_watched_until_it_is_finished() {
     unfinished["metadata"] = json!({ "replykeep": { "outcome": "streaming" } });
     world.edit_store(THREAD, |rows| rows.extend([row("q", "user", "Hi"), unfinished]));
     world.wait(60_000);
-    assert_eq!(world.screen().last().standing(), (Outcome::Interrupted, Pending));
+    assert_eq!(world.screen().last().status(), (Outcome::Interrupted, Pending));
     world.edit_store(THREAD, |rows| rows[1] = row("a", "assistant", "Half and the rest"));
     world.settle();
     world.assert_stored(&["Hi", "Half and the rest"]);
@@ -260,7 +260,7 @@ fn a_row_that_stays_unfinished_is_the_stores_business() {
     unfinished["parts"][0]["state"] = json!("streaming");
     world.edit_store(THREAD, |rows| rows.push(unfinished));
     world.settle();
-    assert_eq!(world.screen().last().standing(), (Outcome::Interrupted, Confirmed));
+    assert_eq!(world.screen().last().status(), (Outcome::Interrupted, Confirmed));
     assert_eq!((world.server.count(Route::SaveReply), &world.notices), (0, &Vec::new()));
 }
 

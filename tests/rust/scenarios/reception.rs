@@ -46,9 +46,9 @@ impl Reception {
     /// The reply with its outcome and summary. One that never showed has no parts.
     pub fn reply(&self) -> Value {
         let Some(reply) = self.0.messages.get(1) else { return json!({ "parts": [] }) };
-        let (mut reply, standing) = (value(&**reply), value(&self.0.standing));
+        let (mut reply, status) = (value(&**reply), value(&self.0.status));
         for key in ["outcome", "summary"] {
-            reply[key] = standing[key].clone();
+            reply[key] = status[key].clone();
         }
         reply
     }

@@ -68,7 +68,7 @@ fn where_we_may_not_write_the_old_reply_stays_as_unsaved() {
         mishap(&mut world);
         world.settle();
         assert_eq!(world.screen().texts(), ["Hi", &reply(1)]);
-        assert_eq!(world.screen().last().standing(), (Outcome::Complete, Unsaved));
+        assert_eq!(world.screen().last().status(), (Outcome::Complete, Unsaved));
         world.assert_survives_reload();
     }
 }

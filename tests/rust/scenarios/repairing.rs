@@ -147,7 +147,7 @@ fn half_a_reply_from_days_ago_is_not_saved_without_asking() {
     world.wait(48 * HOUR_MS);
     world.open_tab();
     world.settle();
-    assert_eq!(world.screen().last().standing(), (Outcome::Interrupted, Unsaved));
+    assert_eq!(world.screen().last().status(), (Outcome::Interrupted, Unsaved));
     assert_eq!(world.server.texts(), ["Hi"]);
 }
 

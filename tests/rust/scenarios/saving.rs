@@ -108,7 +108,7 @@ fn the_server_never_stores_the_reply_and_we_may_not_write() {
             (server.saves_replies, server.shares_ids) = (false, shares_ids);
         });
         world.send_and_settle();
-        assert_eq!(world.screen().last().standing(), (Outcome::Complete, Unsaved));
+        assert_eq!(world.screen().last().status(), (Outcome::Complete, Unsaved));
         world.assert_survives_reload();
         assert_eq!(world.server.count(Route::SaveReply), 0);
 
@@ -368,7 +368,7 @@ fn a_retry_of_a_write_that_is_not_idempotent_looks_first() {
     world.send_and_watch();
     world.server.fail(Route::Read, Fault::Refuse(Code::Permanent), usize::MAX);
     world.settle();
-    let Save { state, reason, .. } = world.screen().last().save.clone();
+    let SaveStatus { state, reason, .. } = world.screen().last().save.clone();
     assert!(state == Unsaved && reason.unwrap().starts_with("The store could not be read back."));
     world.server.faults.clear();
     world.server.fail(Route::Read, Fault::Stale(HOUR_MS), 1);
@@ -411,7 +411,7 @@ fn a_reply_that_ends_after_its_thread_is_gone_is_shown_as_unsaved() {
     world.server.fail(Route::Read, Fault::Status(Code::Gone, 410), usize::MAX);
     world.refetch();
     world.settle();
-    assert_eq!(world.screen().last().standing(), (Outcome::Complete, SaveState::Unsaved));
+    assert_eq!(world.screen().last().status(), (Outcome::Complete, SaveState::Unsaved));
 }
 
 #[test]

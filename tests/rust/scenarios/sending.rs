@@ -46,7 +46,7 @@ fn a_prompt_that_was_lost_or_refused_waits_for_a_retry() {
             world.settle();
             assert!(world.settled.contains(&ticket));
             assert_eq!(world.screen().error().unwrap().code, code);
-            assert_eq!(world.screen().last().standing(), (Outcome::Failed, Unsaved));
+            assert_eq!(world.screen().last().status(), (Outcome::Failed, Unsaved));
             world.assert_survives_reload();
             assert_eq!(world.server.count(Route::Start), 1);
 
@@ -94,7 +94,7 @@ fn a_history_that_cannot_be_read_is_not_overwritten() {
     world.seed_turns(1);
     world.send_and_settle();
     assert_eq!(world.server.count(Route::Start), 0);
-    assert_eq!(world.screen().last().standing(), (Outcome::Failed, Unsaved));
+    assert_eq!(world.screen().last().status(), (Outcome::Failed, Unsaved));
     world.server.faults.clear();
     world.retry(0);
     world.settle();
@@ -127,7 +127,7 @@ fn a_prompt_that_is_stopped_before_it_goes_out_is_kept_and_not_sent() {
     world.stop();
     world.set_online(true);
     world.settle();
-    assert_eq!(world.screen().last().standing(), (Outcome::Failed, Unsaved));
+    assert_eq!(world.screen().last().status(), (Outcome::Failed, Unsaved));
     assert_eq!((world.server.count(Route::Start), world.server.rows().len()), (0, 0));
 }
 

@@ -37,7 +37,7 @@ fn a_prompt_that_was_given_up_is_no_error_once_the_store_has_its_reply() {
     world.refetch();
     world.settle();
     world.assert_stored(&["Hi", "One"]);
-    assert_eq!(world.screen().bubbles[0].standing(), (Outcome::Complete, Confirmed));
+    assert_eq!(world.screen().bubbles[0].status(), (Outcome::Complete, Confirmed));
     assert_eq!(world.screen().error(), None);
 }
 

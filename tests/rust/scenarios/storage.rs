@@ -207,7 +207,7 @@ fn text_whose_header_is_damaged_is_looked_for_and_never_written_unasked() {
         world.device.records.values_mut().find(is_header).unwrap().json.truncate(9);
         world.reload();
         world.wait(5);
-        let Save { state, reason, .. } = world.screen().last().save.clone();
+        let SaveStatus { state, reason, .. } = world.screen().last().save.clone();
         assert!(state == Unsaved && reason.unwrap().contains("damaged"));
         world.settle();
         assert_eq!(world.screen().last().save.state, if is_stored { Confirmed } else { Unsaved });
@@ -307,5 +307,5 @@ fn when_the_record_of_its_turns_is_damaged_a_reply_is_resumed_and_a_prompt_is_un
     world.reload();
     world.settle();
     assert_eq!(world.screen().texts(), ["Hi", &reply(1), "Queued"]);
-    assert_eq!(world.screen().last().standing(), (Outcome::Failed, Unsaved));
+    assert_eq!(world.screen().last().status(), (Outcome::Failed, Unsaved));
 }

@@ -35,7 +35,7 @@ fn a_journal_in_format_1_opens_whole_and_its_work_goes_on() {
     world.server.ever_stored.extend(["Two".into(), "Four".into()]);
     world.reload();
     world.settle();
-    let seen: Vec<_> = world.screen().bubbles.iter().map(|it| (it.text(), it.standing())).collect();
+    let seen: Vec<_> = world.screen().bubbles.iter().map(|it| (it.text(), it.status())).collect();
     let expected = [
         ("One".into(), (Outcome::Complete, Confirmed)),
         (reply(2), (Outcome::Complete, Confirmed)),

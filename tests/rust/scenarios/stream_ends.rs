@@ -67,7 +67,7 @@ fn a_silent_stream_is_waited_for_as_long_as_a_turn_if_its_row_has_no_more_text()
     world.wait(290_000);
     assert_eq!(world.screen().last().outcome, Outcome::Streaming);
     world.wait(30_000);
-    assert_eq!(world.screen().last().standing(), (Outcome::Complete, Confirmed));
+    assert_eq!(world.screen().last().status(), (Outcome::Complete, Confirmed));
 }
 
 #[test]
@@ -195,7 +195,7 @@ fn an_error_after_the_finish_is_reported_and_the_reply_stays_whole() {
     let error = json!({ "type": "error", "errorText": "Could not save" });
     world.send_and_get(&[delta("One"), finish(), error]);
     assert_eq!(world.screen().error().unwrap().message, "Could not save");
-    assert_eq!(world.screen().last().standing(), (Outcome::Complete, Confirmed));
+    assert_eq!(world.screen().last().status(), (Outcome::Complete, Confirmed));
 }
 
 #[test]

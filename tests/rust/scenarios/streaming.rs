@@ -59,7 +59,7 @@ fn a_stock_route_that_is_cut_stopped_or_reloaded_keeps_its_text() {
         mishap(&mut world);
         world.settle();
         assert_eq!(world.screen().texts(), ["Hi", HALF]);
-        assert_eq!(world.screen().last().standing(), (outcome, Confirmed));
+        assert_eq!(world.screen().last().status(), (outcome, Confirmed));
         assert_eq!(world.screen().status(), Status::Ready);
         world.assert_survives_reload();
 
@@ -86,7 +86,7 @@ fn the_server_has_lost_the_turn() {
         assert_eq!(world.server.texts().len(), if saved_by == SavedBy::Client { 2 } else { 1 });
         world.settle();
         assert_eq!(world.screen().texts(), ["Hi", HALF]);
-        assert_eq!(world.screen().last().standing(), (Outcome::Interrupted, state));
+        assert_eq!(world.screen().last().status(), (Outcome::Interrupted, state));
         world.assert_survives_reload();
         if state == Confirmed {
             world.open_in_fresh_browser();
@@ -162,7 +162,7 @@ fn two_minutes_of_silence_cause_probes_and_cost_nothing() {
         world.pause_model(false);
         world.settle();
         assert_eq!(world.screen().texts(), ["Hi", &reply(1)]);
-        assert_eq!(world.screen().last().standing(), (Outcome::Complete, Confirmed));
+        assert_eq!(world.screen().last().status(), (Outcome::Complete, Confirmed));
     }
 }
 
@@ -182,7 +182,7 @@ fn a_silent_stream_that_was_given_up_can_still_finish() {
     world.send_and_watch();
     world.pause_model(true);
     world.server.fail(Route::Resume, Fault::Lie(json!(null)), usize::MAX);
-    world.until(|screen| screen.last().standing() == (Outcome::Interrupted, Confirmed));
+    world.until(|screen| screen.last().status() == (Outcome::Interrupted, Confirmed));
     world.pause_model(false);
     world.settle();
     world.assert_stored(&["Hi", &reply(1)]);
@@ -202,7 +202,7 @@ fn a_reply_that_was_given_up_is_picked_up_again_on_a_wake_up() {
     world.pause_model(false);
     world.settle();
     assert_eq!(world.screen().texts(), ["Hi", &reply(1)]);
-    assert_eq!(world.screen().last().standing(), (Outcome::Complete, Confirmed));
+    assert_eq!(world.screen().last().status(), (Outcome::Complete, Confirmed));
 }
 
 #[test]
@@ -313,7 +313,7 @@ fn a_tab_whose_timers_never_fire_still_receives_and_journals() {
     world.has_timers = false;
     world.pause_model(false);
     world.wait(1_000);
-    assert_eq!(world.screen().last().standing(), (Outcome::Complete, Confirmed));
+    assert_eq!(world.screen().last().status(), (Outcome::Complete, Confirmed));
     assert_eq!(world.told(), ["setback reply unknown", "recovered reply"]);
 }
 

@@ -105,7 +105,7 @@ fn nothing_is_run_or_sent_for_work_that_was_under_way_at_the_export() {
     to.command(&json!({ "import": data }));
     to.settle();
     assert_eq!((to.tools_run().len(), to.server.starts.len()), (0, 0));
-    assert_eq!(to.screen().last().standing(), (Outcome::Failed, SaveState::Unsaved));
+    assert_eq!(to.screen().last().status(), (Outcome::Failed, SaveState::Unsaved));
     to.retry(2);
     to.settle();
     to.assert_kept(&["Hi", "Wait.", "Next", &reply(1)]);

@@ -168,7 +168,7 @@ fn age_is_carried_over_a_reload_even_if_the_clock_is_then_set_back() {
     world.clock_error = -DAY_MS;
     world.set_online(true);
     world.settle();
-    assert_eq!(world.screen().last().standing(), (Outcome::Failed, Unsaved));
+    assert_eq!(world.screen().last().status(), (Outcome::Failed, Unsaved));
 }
 
 #[test]

@@ -18,7 +18,7 @@ const KEEPALIVE_MS: Millis = 12_000;
 /// One open call of a tab's. What is sent down it arrives in order.
 #[derive(Clone)]
 pub struct Line {
-    call: CallId,
+    call: RequestId,
     thread: usize,
     last_arrives: Millis,
     /// The turn that it starts.
@@ -59,7 +59,7 @@ impl World {
         self.rng.i64(2..=LONGEST_LATENCY_MS)
     }
 
-    pub fn call(&mut self, tab: usize, thread: usize, call: CallId, request: Request) {
+    pub fn call(&mut self, tab: usize, thread: usize, call: RequestId, request: Request) {
         trace!(self, "tab{tab} t{thread} calls #{call} {}", describe(&request));
         self.requests += 1;
         self.oracle.requested(tab, thread, &request);
@@ -111,7 +111,7 @@ impl World {
         self.after(delay, move |world| world.arrive(caller, sent, call, request));
     }
 
-    fn arrive(&mut self, caller: Caller, sent: Stamp, call: CallId, request: Request) {
+    fn arrive(&mut self, caller: Caller, sent: Stamp, call: RequestId, request: Request) {
         let is_start = matches!(request, Request::StartTurn { .. });
         let Served { answer, stream } = self.serve(caller, sent, request);
         let tab = caller.tab;
@@ -155,12 +155,12 @@ impl World {
         });
     }
 
-    fn line(&mut self, tab: usize, call: CallId) -> Option<&mut Line> {
+    fn line(&mut self, tab: usize, call: RequestId) -> Option<&mut Line> {
         self.tabs[tab].lines.iter_mut().find(|line| line.call == call)
     }
 
     /// A backend that names its turns lets a start run on, so that the name can be used to stop it.
-    pub fn abort(&mut self, tab: usize, call: CallId) {
+    pub fn abort(&mut self, tab: usize, call: RequestId) {
         let is_streamed = self.setup.is_streamed();
         let overdue = self.now - self.setup.config.settings.request_timeout_ms;
         self.line(tab, call).into_iter().for_each(|it| it.is_given_up = it.sent.time <= overdue);
@@ -176,7 +176,7 @@ impl World {
     }
 
     /// Tells the oracle if a start is aborted while more of its reply is on the way.
-    fn judge_abort(&mut self, tab: usize, call: CallId) {
+    fn judge_abort(&mut self, tab: usize, call: RequestId) {
         let lines = &self.tabs[tab].lines;
         let line = lines.iter().find(|line| line.call == call).expect("the line is open");
         let is_resumed =
@@ -191,12 +191,12 @@ impl World {
     }
 
     /// The connection is dead, which the browser finds out only much later.
-    pub fn mute(&mut self, tab: usize, call: CallId) {
+    pub fn mute(&mut self, tab: usize, call: RequestId) {
         self.line(tab, call).into_iter().for_each(|line| line.is_sound = false);
         self.after(KEEPALIVE_MS, move |world| world.end_stream(tab, call));
     }
 
-    fn close_line(&mut self, tab: usize, call: CallId) -> usize {
+    fn close_line(&mut self, tab: usize, call: RequestId) -> usize {
         let lines = &mut self.tabs[tab].lines;
         let index = lines.iter().position(|line| line.call == call).expect("the line is open");
         lines.swap_remove(index).thread
@@ -205,7 +205,7 @@ impl World {
     fn send_down(
         &mut self,
         tab: usize,
-        call: CallId,
+        call: RequestId,
         is_last: bool,
         receive: impl FnOnce(&mut World, Line) + 'static,
     ) {
@@ -225,11 +225,11 @@ impl World {
         });
     }
 
-    fn fail_call(&mut self, tab: usize, call: CallId, code: Code) {
+    fn fail_call(&mut self, tab: usize, call: RequestId, code: Code) {
         self.fail_call_with(tab, call, Failure::new(code, "The request failed."));
     }
 
-    fn fail_call_with(&mut self, tab: usize, call: CallId, failure: Failure) {
+    fn fail_call_with(&mut self, tab: usize, call: RequestId, failure: Failure) {
         self.send_down(tab, call, true, move |world, line| {
             trace!(world, "tab{tab} gets #{call} {:?}", failure.code);
             if let Some(turn_id) = line.awaited_start().filter(|_| failure.code != Code::Unknown) {
@@ -240,7 +240,7 @@ impl World {
     }
 
     /// `said` is the text that these events carry.
-    pub fn stream(&mut self, tab: usize, call: CallId, events: Vec<String>, said: Option<Said>) {
+    pub fn stream(&mut self, tab: usize, call: RequestId, events: Vec<String>, said: Option<Said>) {
         self.send_down(tab, call, false, move |world, line| {
             trace!(world, "tab{tab} gets #{call} {}", events.join(" "));
             if line.starts.is_some() {
@@ -258,7 +258,7 @@ impl World {
         });
     }
 
-    pub fn end_stream(&mut self, tab: usize, call: CallId) {
+    pub fn end_stream(&mut self, tab: usize, call: RequestId) {
         self.send_down(tab, call, true, move |world, line| {
             trace!(world, "tab{tab} gets #{call} end of body");
             world.tell(tab, line.thread, ThreadInput::StreamEnded(call));

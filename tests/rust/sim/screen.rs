@@ -10,7 +10,7 @@ use crate::text::{self, Call, Said, Words};
 
 pub struct Bubble {
     pub content: UiMessage,
-    pub standing: Standing,
+    pub status: MessageStatus,
     pub said: Option<Said>,
 }
 
@@ -53,7 +53,7 @@ impl Screen {
 
     pub fn glimpses(&self) -> Vec<Glimpse> {
         let glimpse = |bubble: &Bubble| {
-            let Standing { outcome, save, version, received, .. } = &bubble.standing;
+            let MessageStatus { outcome, save, version, received, .. } = &bubble.status;
             Some(Glimpse {
                 id: bubble.content.id.clone(),
                 said: bubble.said?,
@@ -91,9 +91,9 @@ impl Patched for Bubble {
     }
 
     fn patched(before: Option<Self>, change: MessagePatch) -> Result<Self, Problem> {
-        let before = before.map(|Self { content, standing, .. }| Shown { content, standing });
-        let Shown { content, standing } = Shown::patched(before, change)?;
-        Ok(Self { said: text::read(&content)?, content, standing })
+        let before = before.map(|Self { content, status, .. }| Shown { content, status });
+        let Shown { content, status } = Shown::patched(before, change)?;
+        Ok(Self { said: text::read(&content)?, content, status })
     }
 }
 
@@ -103,11 +103,11 @@ impl Bubble {
     }
 
     pub fn is_unsaved(&self) -> bool {
-        self.standing.save.state == SaveState::Unsaved
+        self.status.save.state == SaveState::Unsaved
     }
 
     pub fn has_versions(&self) -> bool {
-        self.standing.version.is_some()
+        self.status.version.is_some()
     }
 }
 
@@ -117,7 +117,7 @@ impl fmt::Display for Screen {
             write!(f, "{:?}", state.status)?;
             state.error.iter().try_for_each(|error| write!(f, "({:?})", error.code))?;
         }
-        for Bubble { content, standing: Standing { outcome, save, .. }, said } in &self.bubbles {
+        for Bubble { content, status: MessageStatus { outcome, save, .. }, said } in &self.bubbles {
             write!(f, " [{:.8}", content.id)?;
             said.iter().try_for_each(|said| write!(f, " {said:?}"))?;
             text::call_of(content).iter().try_for_each(|call| write!(f, " {call:?}"))?;

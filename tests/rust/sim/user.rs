@@ -138,7 +138,7 @@ impl World {
             return;
         };
         let version_at = |world: &Self, place: usize| {
-            world.tabs[tab].screens[thread].bubbles.get(place)?.standing.version
+            world.tabs[tab].screens[thread].bubbles.get(place)?.status.version
         };
         let screen = &self.tabs[tab].screens[thread];
         let place = screen.bubbles.iter().position(|it| it.content.id == id).expect("it is shown");
@@ -164,7 +164,7 @@ impl World {
         let earlier = &bubbles[..end.map_or(bubbles.len(), |index| index + 1)];
         let Some(prompt) = earlier.iter().rfind(|it| it.is_prompt()) else { return };
         // For a prompt that is unsent, this is a retry.
-        if let (Outcome::Failed, Some(said)) = (prompt.standing.outcome, prompt.said) {
+        if let (Outcome::Failed, Some(said)) = (prompt.status.outcome, prompt.said) {
             self.oracle.retried(said.message);
         }
         let prompt = prompt.said.map(|said| said.message);

@@ -42,7 +42,7 @@ pub fn patch_list<M: Patched>(
 #[derive(Clone, Debug)]
 pub struct Shown {
     pub content: UiMessage,
-    pub standing: Standing,
+    pub status: MessageStatus,
 }
 
 impl Patched for Shown {
@@ -51,13 +51,13 @@ impl Patched for Shown {
     }
 
     fn patched(before: Option<Self>, change: MessagePatch) -> Result<Self, Problem> {
-        let (content, standing) = before.map(|old| (old.content, old.standing)).unzip();
+        let (content, status) = before.map(|old| (old.content, old.status)).unzip();
         let mut content = change.content.or(content).ok_or("has no content")?;
-        let standing = change.standing.or(standing).ok_or("has no standing")?;
+        let status = change.status.or(status).ok_or("has no status")?;
         for edit in change.edits {
             apply_edit(&mut content, edit)?;
         }
-        Ok(Self { content, standing })
+        Ok(Self { content, status })
     }
 }
 

@@ -112,7 +112,7 @@ fn patched(before: &[Value], patch: &Value) -> Vec<Value> {
     }
     for change in patch["messages"].as_array().unwrap() {
         let message = &mut messages[number(&change["index"])];
-        for (key, value) in [&change["content"], &change["standing"]]
+        for (key, value) in [&change["content"], &change["status"]]
             .into_iter()
             .filter_map(Value::as_object)
             .flatten()

@@ -131,7 +131,7 @@ fn list(dice: &mut Dice, samples: &str) -> String {
     format!("[{}]", items.join(","))
 }
 
-fn send_event(tab: &mut Tab, dice: &mut Dice, call: CallId) {
+fn send_event(tab: &mut Tab, dice: &mut Dice, call: RequestId) {
     match dice.roll(4) {
         0 | 3 => {
             let (_, samples) = STREAMS[tab.config.facts.format as usize];

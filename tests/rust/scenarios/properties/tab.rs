@@ -20,13 +20,13 @@ const THREAD: &str = "t";
 pub struct Tab {
     pub config: Config,
     /// The last call that was answered with a stream.
-    pub stream: CallId,
+    pub stream: RequestId,
     /// The calls that are waiting for an answer.
-    pub calls: Vec<(CallId, Request)>,
+    pub calls: Vec<(RequestId, Request)>,
     pub journal: Journal,
     pub messages: Vec<Body>,
     /// Of the last message.
-    pub standing: Option<Standing>,
+    pub status: Option<MessageStatus>,
     pub error: Option<Failure>,
     client: Client,
     locks: Locks,
@@ -45,7 +45,7 @@ impl Tab {
             calls: Vec::new(),
             journal,
             messages: Vec::new(),
-            standing: None,
+            status: None,
             error: None,
             client: Client::open(config, seed, 0),
             locks: Locks::default(),
@@ -61,7 +61,7 @@ impl Tab {
     }
 
     /// Sends a prompt, and returns the call whose stream is its reply.
-    pub fn start_turn(&mut self, opening: &str) -> CallId {
+    pub fn start_turn(&mut self, opening: &str) -> RequestId {
         let message = r#"{"id":"p","role":"user","parts":[{"type":"text","text":"Hi"}]}"#;
         self.command(&format!(r#"{{"send":{{"message":{message},"turnId":"t","replyId":"r"}}}}"#));
         loop {
@@ -74,7 +74,7 @@ impl Tab {
         }
     }
 
-    pub fn answer(&mut self, call: CallId, json: &str, has_stream: bool) {
+    pub fn answer(&mut self, call: RequestId, json: &str, has_stream: bool) {
         self.stream = if has_stream { call } else { self.stream };
         let answer = match Json::new(json) {
             Ok(value) => Ok(Answer { value, has_stream }),
@@ -117,12 +117,12 @@ impl Tab {
         let json = Json::of(&patch);
         assert!(Json::new(json.text()).is_ok_and(|json| !json.is_null()), "{json:?}");
         let last = patch.messages.iter().max_by_key(|change| change.index);
-        let last = last.and_then(|change| Some((change.index, change.standing.clone()?)));
+        let last = last.and_then(|change| Some((change.index, change.status.clone()?)));
         if let Err(problem) = patch_list(&mut self.messages, patch.splice, patch.messages) {
             panic!("a message {problem}");
         }
-        if let Some((_, standing)) = last.filter(|(index, _)| index + 1 == self.messages.len()) {
-            self.standing = Some(standing);
+        if let Some((_, status)) = last.filter(|(index, _)| index + 1 == self.messages.len()) {
+            self.status = Some(status);
         }
         if let Some(state) = patch.state {
             self.error = state.error;
@@ -144,7 +144,7 @@ impl Harness for Tab {
     }
 
     fn pass_on(&mut self, _: usize, effect: Effect) {
-        if let Effect::Call { call, request, .. } = effect {
+        if let Effect::Request { id: call, request, .. } = effect {
             self.calls.push((call, request));
         }
     }

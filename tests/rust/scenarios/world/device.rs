@@ -58,8 +58,8 @@ impl Device {
         let records = (!self.is_failing).then(|| self.load(thread))?;
         let mut headers: Vec<&Record> = records.iter().filter(|it| it.position.is_some()).collect();
         headers.sort_by_key(|it| it.position);
-        headers.get(LONGEST_UNGLIMPSED as usize)?;
-        let last = headers.split_off(headers.len() - GLIMPSE_LENGTH as usize);
+        headers.get(LONGEST_LOADED_WHOLE as usize)?;
+        let last = headers.split_off(headers.len() - FIRST_PAGE_LENGTH as usize);
         let contents = records.iter().filter(|it| last.iter().any(|of| of.key.content() == it.key));
         Some(last.iter().copied().chain(contents).cloned().collect())
     }

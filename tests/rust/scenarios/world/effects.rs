@@ -30,9 +30,9 @@ impl Harness for World {
             }
             return;
         }
-        if let Effect::LoadJournal { thread_id, glimpses } = &effect {
-            if let Some(records) = self.device.glimpse(thread_id).filter(|_| *glimpses) {
-                self.send_later(0, id, thread_id, ThreadInput::JournalGlimpsed(records));
+        if let Effect::LoadJournal { thread_id, with_first_page } = &effect {
+            if let Some(records) = self.device.glimpse(thread_id).filter(|_| *with_first_page) {
+                self.send_later(0, id, thread_id, ThreadInput::JournalFirstPage(records));
             }
             if self.device.is_stuck_loading {
                 return;
@@ -59,7 +59,7 @@ impl Harness for World {
 
     fn pass_on(&mut self, id: PageId, effect: Effect) {
         match effect {
-            Effect::Call { thread_id, call, request } => {
+            Effect::Request { thread_id, id: call, request } => {
                 self.after(LATENCY_MS, move |it| it.serve(Line(id, call), &thread_id, request));
             }
             Effect::Abort(call) => _ = self.aborted.insert(Line(id, call)),

@@ -36,7 +36,7 @@ pub const HOUR_MS: Millis = 3_600_000;
 
 /// One open connection: a page, and one of its calls.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Line(PageId, CallId);
+pub struct Line(PageId, RequestId);
 
 type Action = Box<dyn FnOnce(&mut World)>;
 

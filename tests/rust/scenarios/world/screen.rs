@@ -12,7 +12,7 @@ use crate::support::screen::{Patched, Problem, Shown, patch_list};
 pub struct Bubble {
     pub body: Body,
     pub outcome: Outcome,
-    pub save: Save,
+    pub save: SaveStatus,
     /// Which version it is, and of how many.
     pub version: (usize, usize),
     pub is_queued: bool,
@@ -41,7 +41,7 @@ impl Bubble {
         self.body.text()
     }
 
-    pub fn standing(&self) -> (Outcome, SaveState) {
+    pub fn status(&self) -> (Outcome, SaveState) {
         (self.outcome, self.save.state)
     }
 }
@@ -112,7 +112,7 @@ impl Patched for Bubble {
     fn patched(before: Option<Self>, change: MessagePatch) -> Result<Self, Problem> {
         let (shown, states) = before.map(|old| (old.shown, old.states)).unzip();
         let shown = Shown::patched(shown, change)?;
-        let Standing { outcome, save, version, queued, .. } = shown.standing.clone();
+        let MessageStatus { outcome, save, version, queued, .. } = shown.status.clone();
         let mut states = states.unwrap_or_default();
         states.push(save.state);
         states.dedup();

@@ -167,13 +167,14 @@ impl World {
             Fault::Refuse(code) => return self.answer(line, thread, Err(code), false),
             Fault::Lie(value) => return self.answer(line, thread, Ok(value), false),
             Fault::Status(code, status) => {
-                let failure = Failure { status: Some(status), ..Failure::new(code, "Refused.") };
+                let mut failure = Failure::new(code, "Refused.");
+                failure.status = Some(status);
                 let answer = ThreadInput::Answer(line.1, Err(failure));
                 return self.send_later(LATENCY_MS, line.0, thread, answer);
             }
             Fault::Throttle(ms) => {
-                let failure =
-                    Failure { retry_after_ms: Some(ms), ..Failure::new(Code::Transient, "429") };
+                let mut failure = Failure::new(Code::Transient, "429");
+                failure.retry_after_ms = Some(ms);
                 return self.send_later(
                     LATENCY_MS,
                     line.0,

@@ -228,7 +228,7 @@ impl World {
     pub fn assert_survives_reload(&mut self) {
         let seen = |world: &Self| {
             let bubbles = world.screen().bubbles.iter();
-            bubbles.map(|it| (it.id(), it.text(), it.standing(), it.version)).collect::<Vec<_>>()
+            bubbles.map(|it| (it.id(), it.text(), it.status(), it.version)).collect::<Vec<_>>()
         };
         let before = seen(self);
         self.reload();

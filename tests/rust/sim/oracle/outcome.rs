@@ -153,8 +153,8 @@ impl Oracle {
                 it.message != message && self.original(it.message) == self.original(message)
             })
         };
-        let standing = &rows[rows.iter().rposition(is_namesake).unwrap_or(0)..];
-        let finished = standing.iter().filter(|row| row.is_finished);
+        let status = &rows[rows.iter().rposition(is_namesake).unwrap_or(0)..];
+        let finished = status.iter().filter(|row| row.is_finished);
         let stored = finished.fold(0, |words, row| words | row.words_of(message));
         let shown = self.shown_words(tab, message) | self.words_aside(tab, message);
         // A regeneration that does not end well leaves the thread as it was.

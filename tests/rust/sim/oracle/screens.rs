@@ -186,9 +186,9 @@ impl Oracle {
         let is_busy = screen.state.as_ref().is_some_and(|state| {
             state.loading || matches!(state.status, Status::Submitted | Status::Streaming)
         });
-        let waiting = screen.bubbles.iter().find(|Bubble { standing, .. }| {
-            standing.outcome == Outcome::Streaming
-                || matches!(standing.save.state, SaveState::Pending | SaveState::Retrying)
+        let waiting = screen.bubbles.iter().find(|Bubble { status, .. }| {
+            status.outcome == Outcome::Streaming
+                || matches!(status.save.state, SaveState::Pending | SaveState::Retrying)
         });
         if is_busy || waiting.is_some() {
             let detail = format!("tab{tab} shows {screen}");

@@ -39,7 +39,7 @@ pub struct Generation {
     end: Option<End>,
     /// The ids of the rows that it replaces.
     replaces: Vec<String>,
-    listeners: Vec<(usize, CallId)>,
+    listeners: Vec<(usize, RequestId)>,
 }
 
 impl Generation {
@@ -295,7 +295,7 @@ impl World {
         }
     }
 
-    pub fn subscribe(&mut self, index: usize, tab: usize, call: CallId) {
+    pub fn subscribe(&mut self, index: usize, tab: usize, call: RequestId) {
         let generation = &mut self.server.generations[index];
         generation.listeners.push((tab, call));
         let (events, has_ended) = (generation.so_far(&self.setup), generation.end.is_some());

@@ -125,5 +125,7 @@ impl World {
 }
 
 fn not_found() -> Failure {
-    Failure { status: Some(404), ..Failure::new(Code::Permanent, "There is no such thread.") }
+    let mut failure = Failure::new(Code::Permanent, "There is no such thread.");
+    failure.status = Some(404);
+    failure
 }

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use replykeep::content::{Json, Role, UiMessage};
 use replykeep::machine::Millis;
+use replykeep::machine::Policy;
 
 use super::reads::Reads;
 use crate::habit::Habit;
@@ -103,7 +104,7 @@ impl World {
     }
 
     pub(super) fn put(&mut self, chat: Chat, row: Row, after: Option<&str>) {
-        let is_idempotent = self.setup.config.facts.keeping(row.role).idempotent;
+        let is_idempotent = Policy::of(&self.setup.config).keeping(row.role).idempotent;
         let store = self.store(chat);
         if chat.thread == TEMPORARY || store.is_gone || store.tombstones.contains(&row.id) {
             return;

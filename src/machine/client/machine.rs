@@ -1,0 +1,240 @@
+//! The way into the machine, and the way out.
+
+use super::account::Account;
+use super::pace::Pace;
+use super::sessions::Sessions;
+use crate::content::Json;
+use crate::machine::env::Outage;
+use crate::machine::owner::inspect;
+use crate::machine::protocol::{
+    Code, Config, Effect, Failure, Input, Job, Millis, Moment, Patch, Record, Signal, Subject,
+    ThreadInput, Written,
+};
+use crate::machine::session::{Session, TabMessage};
+use crate::machine::turn::Wake;
+
+/// A browser has six connections to a host over HTTP/1.1, and the app may hold some itself.
+const CROWD_OF_STREAMS: usize = 4;
+
+#[derive(Clone, Debug)]
+pub struct Machine {
+    sessions: Sessions,
+    account: Account,
+    pace: Pace,
+}
+
+impl Machine {
+    /// `seed` drives the jitter and the few ids that the machine makes itself.
+    pub fn new(config: Config, seed: u64) -> Self {
+        Self {
+            sessions: Sessions::new(config, seed),
+            account: Account::default(),
+            pace: Pace::default(),
+        }
+    }
+
+    pub fn handle(&mut self, now: Moment, input: Input) -> Vec<Effect> {
+        let Sessions { env, list, .. } = &mut self.sessions;
+        env.set_time(now);
+        let is_delta = matches!(input, Input::Thread(_, ThreadInput::Bytes(..)));
+        if list.iter().filter(|session| session.owner().turns.is_streaming_in()).count()
+            >= CROWD_OF_STREAMS
+        {
+            env.network_mut().note_crowd(now.steady);
+        }
+        self.route(input);
+        if let Some(signal) = self.sessions.env.network_mut().take_finding() {
+            self.signal(signal);
+        }
+        if !is_delta && !self.account.is_logged_out() {
+            self.sessions.keep_budget();
+        }
+        self.account.advance(&mut self.sessions);
+        self.drop_dispensable();
+        self.sessions.env.take_effects()
+    }
+
+    /// When, on the steady clock, to send [`Input::Tick`]. Sending it late or early is harmless.
+    pub fn deadline(&self) -> Option<Millis> {
+        let of_threads = self.sessions.list.iter().filter_map(Session::deadline);
+        of_threads.chain(self.account.deadline()).chain(self.patches_held_until()).min()
+    }
+
+    fn open_sessions(&self) -> impl Iterator<Item = &Session> {
+        self.sessions.list.iter().filter(|session| session.is_open())
+    }
+
+    pub fn has_patches(&self) -> bool {
+        self.open_sessions().any(|session| session.view().is_stale())
+    }
+
+    /// Until when listeners need not hear of the patches, as those are only part of a flood of deltas.
+    pub fn patches_held_until(&self) -> Option<Millis> {
+        let until = self.pace.held_until(self.sessions.env.steady()).filter(|_| self.has_patches());
+        until.filter(|_| self.open_sessions().all(|session| session.view().can_wait()))
+    }
+
+    /// All that has changed on screen since the last call, however many inputs that took.
+    pub fn take_patches(&mut self) -> Vec<Patch> {
+        let Sessions { env, list, .. } = &mut self.sessions;
+        let may_close = !self.account.is_taking_stock();
+        let patches = list.iter_mut().filter(|session| session.is_open()).filter_map(|session| {
+            env.turn_to(session.id(), session.policy());
+            let closing = may_close.then(|| session.close_if_released(env)).flatten();
+            closing.or_else(|| session.take_patch(env))
+        });
+        let patches = patches.collect();
+        self.drop_dispensable();
+        patches
+    }
+
+    /// Whether closing the page now would lose nothing.
+    pub fn is_safe_to_leave(&self) -> bool {
+        self.sessions.list.iter().all(|session| session.is_safe_to_leave(&self.sessions.env))
+    }
+
+    pub fn inspect(&self) -> Vec<Job> {
+        let mut jobs = Vec::new();
+        for session in self.open_sessions() {
+            inspect(
+                &self.sessions.env,
+                session.owner(),
+                session.id(),
+                session.is_served(),
+                &mut jobs,
+            );
+        }
+        jobs
+    }
+
+    fn drop_dispensable(&mut self) {
+        if !self.account.is_taking_stock() {
+            self.sessions.list.retain(|session| !session.is_dispensable());
+        }
+    }
+
+    fn route(&mut self, input: Input) {
+        let Self { sessions, account, .. } = self;
+        match input {
+            Input::Account(command, ticket) => {
+                account.take_command(&mut sessions.env, command, ticket)
+            }
+            Input::Purged(result) => account.purged(&mut sessions.env, result),
+            _ if account.is_logged_out() => {}
+            Input::Start => sessions.env.emit(Effect::ListJournal),
+            Input::Listed(result) => account.listed(sessions, result),
+            Input::OpenTemporary(id) => sessions.open_temporary(id),
+            Input::Thread(id, input) => self.deliver(id, input),
+            Input::Heard(json) => self.hear(json),
+            Input::Renewed(is_renewed) => {
+                sessions.env.renewal_mut().end(is_renewed);
+                if is_renewed {
+                    sessions.env.recovered(Subject::Auth, None);
+                }
+                sessions.visit_all(&|_| true, &mut |session, env| {
+                    session.renewal_ended(env, is_renewed)
+                });
+            }
+            Input::Signal(signal) => {
+                sessions.env.network_mut().note_browser_signal(signal);
+                self.signal(signal);
+            }
+            Input::Tick => {
+                let now = sessions.env.steady();
+                sessions.visit_all(
+                    &|session| session.deadline().is_some_and(|due| due <= now),
+                    &mut |_, _| {},
+                );
+            }
+        }
+    }
+
+    fn deliver(&mut self, id: &str, input: ThreadInput) {
+        let Self { sessions, account, pace } = self;
+        let opens = input.opens_thread();
+        let index = match &input {
+            ThreadInput::JournalLoaded(Ok(records))
+                if !account.check_logout(sessions, &mut records.iter()) =>
+            {
+                None
+            }
+            ThreadInput::JournalFirstPage(_) if account.is_foreign(id) => None,
+            ThreadInput::JournalWritten(_, Written::NoRoom(_)) => {
+                sessions.budget.note_full();
+                sessions.index_of(id)
+            }
+            ThreadInput::JournalFirstPage(_)
+            | ThreadInput::JournalLoaded(_)
+            | ThreadInput::JournalWritten(..)
+            | ThreadInput::Lock(..) => sessions.index_of(id),
+            _ if opens => Some(sessions.open_for_host(id)),
+            _ => sessions.stand_in_for(id).or(sessions.index_of(id)),
+        };
+        let Some(index) = index else { return };
+        if matches!(input, ThreadInput::Bytes(..) | ThreadInput::Event(..) | ThreadInput::Push(_)) {
+            pace.count(sessions.env.steady(), sessions.list[index].owner().thread.messages.len());
+        }
+        sessions.visit_at(index, input, &mut |session, env| {
+            if opens {
+                session.open(env);
+            }
+        });
+    }
+
+    /// A message that cannot be read is from another release. The journal will tell what it meant.
+    fn hear(&mut self, json: &str) {
+        let Ok(message) = Json::read(json) else { return };
+        let sessions = &mut self.sessions;
+        let (id, leaves_work) = match &message {
+            TabMessage::LoggedOut(mark) if sessions.env.logout() == Some(mark) => return,
+            TabMessage::LoggedOut(_) => return self.account.log_out(sessions),
+            TabMessage::Purged => return sessions.env.emit(Effect::ListJournal),
+            TabMessage::Wrote(change) => (change.thread.clone(), change.unsettled),
+            TabMessage::Ask(tab) | TabMessage::Here(tab) => {
+                (tab.thread.clone(), !tab.entries.is_empty())
+            }
+        };
+        if sessions.index_of(&id).map_or(leaves_work, |index| !sessions.list[index].is_temporary())
+        {
+            let mut message = Some(message);
+            sessions.visit(&id, &mut |session, env| {
+                if let Some(message) = message.take() {
+                    session.hear(env, message);
+                }
+            });
+        } else if let TabMessage::Wrote(change) = &message
+            && let Some(work) =
+                change.put.iter().find(|record| record.key.is_work()).and_then(Record::parse)
+        {
+            sessions.list_stored(&id, &work);
+        }
+    }
+
+    fn signal(&mut self, signal: Signal) {
+        let env = self.sessions.turn_to("");
+        let was_online = env.is_online();
+        match env.network_mut().apply(signal) {
+            Some(Outage::Began(problem)) => {
+                env.setback(Subject::Connection, None, &Failure::new(Code::Transient, problem))
+            }
+            Some(Outage::Ended) => env.recovered(Subject::Connection, None),
+            None => {}
+        }
+        let wake = match signal {
+            Signal::Connected => Some(Wake::Connected),
+            Signal::Online if !was_online => Some(Wake::Online),
+            Signal::Visible | Signal::Online => Some(Wake::Visible),
+            Signal::Hidden | Signal::Closing | Signal::Offline | Signal::Disconnected => None,
+        };
+        if wake.is_some() {
+            env.renewal_mut().allow();
+            // A tab that has closed since may have left work.
+            env.emit(Effect::ListJournal);
+        }
+        self.sessions.visit_all(&|_| true, &mut |session, env| match (wake, signal) {
+            (Some(wake), _) => session.wake(env, wake),
+            (None, Signal::Hidden | Signal::Closing) => session.hurry(env),
+            (None, _) => {}
+        });
+    }
+}

@@ -1,0 +1,9 @@
+//! What concerns all of an account's threads: routing inputs, the list, the storage budget, logout.
+
+mod account;
+mod budget;
+mod machine;
+mod pace;
+mod sessions;
+
+pub use machine::Machine;

@@ -1,0 +1,252 @@
+//! The one value that every step of the machine is handed.
+
+use super::naming::uuid;
+use super::network::{Link, Network};
+use super::renewal::Renewal;
+use crate::machine::protocol::{
+    Callback, Config, Effect, Failure, MessageId, Millis, Moment, Notice, NoticeKind, Policy,
+    RequestId, Settings, Subject, TabId, ThreadId,
+};
+
+/// A server cannot make us wait longer than this.
+const MAX_RETRY_AFTER_MS: Millis = 3_600_000;
+
+#[derive(Clone, Debug)]
+pub struct Env {
+    now: Moment,
+    /// The thread that is being handled, and its policy. The id is empty between threads.
+    thread_id: ThreadId,
+    policy: Policy,
+    settings: Settings,
+    backend: String,
+    network: Network,
+    renewal: Renewal,
+    tab: TabId,
+    /// False once the browser has said that it has no Web Locks.
+    has_locks: bool,
+    /// The mark of the account's last logout.
+    logout: Option<String>,
+    effects: Vec<Effect>,
+    /// The earliest time that [`Self::reached`] has had to refuse since this was last taken.
+    deadline: Option<Millis>,
+    rng: fastrand::Rng,
+    last_request: RequestId,
+    last_number: u32,
+}
+
+impl Env {
+    pub fn new(config: Config, seed: u64) -> Self {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        Self {
+            now: Moment::default(),
+            thread_id: "".into(),
+            policy: Policy::of(&config),
+            network: Network::new(config.can.connect),
+            renewal: Renewal::new(config.can.renew_auth),
+            settings: config.settings,
+            backend: config.backend,
+            tab: rng.u32(1..),
+            has_locks: true,
+            logout: None,
+            effects: Vec::new(),
+            deadline: None,
+            rng,
+            last_request: 0,
+            last_number: 0,
+        }
+    }
+
+    pub fn set_time(&mut self, now: Moment) {
+        self.now = now;
+    }
+
+    /// From here on, effects and notices are this thread's.
+    pub fn turn_to(&mut self, thread_id: &ThreadId, policy: &Policy) {
+        self.thread_id = thread_id.clone();
+        self.policy = *policy;
+    }
+
+    pub fn now(&self) -> Moment {
+        self.now
+    }
+
+    pub fn steady(&self) -> Millis {
+        self.now.steady
+    }
+
+    pub fn wall(&self) -> Millis {
+        self.now.wall
+    }
+
+    pub fn thread_id(&self) -> &ThreadId {
+        &self.thread_id
+    }
+
+    pub fn policy(&self) -> &Policy {
+        &self.policy
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    pub fn backend(&self) -> &str {
+        &self.backend
+    }
+
+    pub fn tab(&self) -> TabId {
+        self.tab
+    }
+
+    pub fn network(&self) -> &Network {
+        &self.network
+    }
+
+    pub fn network_mut(&mut self) -> &mut Network {
+        &mut self.network
+    }
+
+    pub fn is_online(&self) -> bool {
+        self.network.is_online()
+    }
+
+    pub fn link(&self) -> Link {
+        self.network.link()
+    }
+
+    pub fn is_closing(&self) -> bool {
+        self.network.is_closing()
+    }
+
+    pub fn renewal(&self) -> &Renewal {
+        &self.renewal
+    }
+
+    pub fn renewal_mut(&mut self) -> &mut Renewal {
+        &mut self.renewal
+    }
+
+    pub fn has_locks(&self) -> bool {
+        self.has_locks
+    }
+
+    pub fn note_no_locks(&mut self) {
+        self.has_locks = false;
+    }
+
+    pub fn logout(&self) -> Option<&String> {
+        self.logout.as_ref()
+    }
+
+    pub fn set_logout(&mut self, mark: Option<String>) {
+        self.logout = mark;
+    }
+
+    /// Whether `time` has come. If not, the thread that asked is woken then.
+    pub fn reached(&mut self, time: Millis) -> bool {
+        if time > self.now.steady {
+            self.deadline = Some(self.deadline.map_or(time, |other| other.min(time)));
+        }
+        time <= self.now.steady
+    }
+
+    pub fn has_deadline(&self) -> bool {
+        self.deadline.is_some()
+    }
+
+    pub fn take_deadline(&mut self) -> Option<Millis> {
+        self.deadline.take()
+    }
+
+    /// Counts a failed attempt, unless being offline explains it. Says whether any are left.
+    pub fn spend_attempt(&self, failures: &mut u32) -> bool {
+        *failures = failures.saturating_add(self.is_online().into());
+        *failures < self.settings.max_attempts
+    }
+
+    /// When to try again after this many failures.
+    pub fn backoff(&mut self, failures: u32, last: Option<&Failure>) -> Millis {
+        let settings = &self.settings;
+        let doubled = settings.backoff_min_ms << failures.saturating_sub(1).min(20);
+        let wait = doubled.min(settings.backoff_max_ms);
+        let jittered = (wait + self.rng.i64(0..=wait / 4)).min(settings.backoff_max_ms);
+        let asked = last.and_then(|failure| failure.retry_after_ms).unwrap_or(0);
+        self.now.steady + jittered.max(asked.min(MAX_RETRY_AFTER_MS))
+    }
+
+    pub fn outlasts_turn(&self, since: Moment) -> bool {
+        since.age(self.now) >= self.settings.longest_turn_ms
+    }
+
+    /// Whether work from that time may no longer be what the user wants.
+    pub fn is_too_old(&self, since: Moment) -> bool {
+        since.age(self.now) > self.settings.max_work_age_ms
+    }
+
+    pub fn next_request(&mut self) -> RequestId {
+        self.last_request = self.last_request.wrapping_add(1);
+        self.last_request
+    }
+
+    /// For this tab's locks, entries and drafts.
+    pub fn next_number(&mut self) -> u32 {
+        self.last_number = self.last_number.wrapping_add(1);
+        self.last_number
+    }
+
+    pub fn last_number(&self) -> u32 {
+        self.last_number
+    }
+
+    pub fn new_id(&mut self) -> String {
+        uuid(&mut self.rng)
+    }
+
+    pub fn emit(&mut self, effect: Effect) {
+        self.effects.push(effect);
+    }
+
+    pub fn take_effects(&mut self) -> Vec<Effect> {
+        std::mem::take(&mut self.effects)
+    }
+
+    pub fn call_back(&mut self, callback: Callback) {
+        self.emit(Effect::CallBack((&self.thread_id).into(), Box::new(callback)));
+    }
+
+    pub fn notify(
+        &mut self,
+        kind: NoticeKind,
+        message: Option<&MessageId>,
+        error: Option<&Failure>,
+    ) {
+        self.tell(kind, None, message, error);
+    }
+
+    /// A failure that the machine goes on from by itself.
+    pub fn setback(&mut self, subject: Subject, message: Option<&MessageId>, error: &Failure) {
+        self.tell(NoticeKind::Setback, Some(subject), message, Some(error));
+    }
+
+    pub fn recovered(&mut self, subject: Subject, message: Option<&MessageId>) {
+        self.tell(NoticeKind::Recovered, Some(subject), message, None);
+    }
+
+    fn tell(
+        &mut self,
+        kind: NoticeKind,
+        subject: Option<Subject>,
+        message: Option<&MessageId>,
+        error: Option<&Failure>,
+    ) {
+        // The credentials are every thread's.
+        let thread_id = if subject == Some(Subject::Auth) { "" } else { &self.thread_id };
+        self.emit(Effect::Notify(Notice {
+            kind,
+            subject,
+            thread_id: thread_id.to_owned(),
+            message_id: message.map(String::from),
+            error: error.cloned(),
+        }));
+    }
+}

@@ -1,0 +1,22 @@
+//! The ids that the machine makes itself.
+
+/// An id on which all tabs agree.
+pub fn id_for(name: &str) -> String {
+    uuid(&mut fastrand::Rng::with_seed(stable_hash(name)))
+}
+
+/// FNV-1a. It is stored, and the standard library's hash may change between releases.
+pub fn stable_hash(text: &str) -> u64 {
+    let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
+    text.bytes().fold(0xcbf2_9ce4_8422_2325, step)
+}
+
+/// Version 4, since some servers take no other kind of id.
+pub fn uuid(rng: &mut fastrand::Rng) -> String {
+    let digit = |slot| match slot {
+        'x' => char::from_digit(rng.u32(0..16), 16),
+        'y' => char::from_digit(rng.u32(8..12), 16),
+        fixed => Some(fixed),
+    };
+    "xxxxxxxx-xxxx-4xxx-yxxx-xxxxxxxxxxxx".chars().filter_map(digit).collect()
+}

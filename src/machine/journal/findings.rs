@@ -1,0 +1,93 @@
+//! Making sense of records, whether all of a thread's or those of one write.
+
+use super::format::{InboxEntry, Stamp, Work};
+use crate::content::{Places, UiMessage};
+use crate::machine::model::StoredMessage;
+use crate::machine::protocol::{
+    CONTENT, FORMAT_VERSION, GENERATION, HEADER, INBOX, MessageId, Moment, Record, WORK,
+};
+
+#[derive(Default)]
+pub struct Findings {
+    pub messages: Vec<(MessageId, StoredMessage)>,
+    index_of: Places,
+    pub work: Option<Box<Work>>,
+    pub inbox: Vec<InboxEntry>,
+    pub stamp: Option<Stamp>,
+    pub unreadable: Vec<UnreadableRecord>,
+}
+
+/// A record that is damaged, or from a later release. Only deleting the thread removes it.
+#[derive(Clone, Debug)]
+pub struct UnreadableRecord {
+    pub id: MessageId,
+    pub is_of_later_release: bool,
+}
+
+impl Findings {
+    pub fn of(records: &[Record], now: Moment) -> Self {
+        let mut findings = Self::default();
+        for record in records {
+            if findings.read(record, now).is_none() {
+                let (id, is_of_later_release) =
+                    (record.key.id.as_str().into(), record.version > FORMAT_VERSION);
+                findings.unreadable.push(UnreadableRecord { id, is_of_later_release });
+            }
+        }
+        findings
+    }
+
+    /// Whether no owner has written any of them.
+    pub fn is_empty(&self) -> bool {
+        self.stamp.is_none()
+            && self.messages.is_empty()
+            && self.unreadable.is_empty()
+            && self.work.is_none()
+    }
+
+    pub fn generation(&self) -> i64 {
+        self.stamp.as_ref().map_or(0, |stamp| stamp.generation.number)
+    }
+
+    fn message(&mut self, id: &str) -> &mut StoredMessage {
+        let index = self.index_of.get_or_set(id, self.messages.len());
+        if index == self.messages.len() {
+            self.messages.push((id.into(), StoredMessage::default()));
+        }
+        &mut self.messages[index].1
+    }
+
+    fn read(&mut self, record: &Record, now: Moment) -> Option<()> {
+        match record.key.kind.as_str() {
+            CONTENT => {
+                let message = self.message(&record.key.id);
+                message.sequence = Some(record.sequence);
+                message.bytes += record.json.len();
+                if record.sequence == 0 {
+                    let content: UiMessage = record.parse()?;
+                    message.content =
+                        Some(Some(content).filter(|content| content.id == record.key.id)?);
+                } else {
+                    message.edits.append(&mut record.parse()?);
+                }
+            }
+            HEADER => {
+                let message = self.message(&record.key.id);
+                message.header = record.parse();
+                message.is_damaged = message.header.is_none();
+                message.header.as_mut()?.save.since.rebase(now);
+            }
+            WORK => self.work = Some(Box::new(record.parse()?)),
+            INBOX => self.inbox.push(record.parse()?),
+            GENERATION => self.stamp = Some(Stamp::of(record)),
+            _ => {}
+        }
+        Some(())
+    }
+}
+
+impl Stamp {
+    pub fn of(record: &Record) -> Self {
+        Self { generation: record.parse().unwrap_or_default(), json: record.json.clone() }
+    }
+}

@@ -1,0 +1,203 @@
+//! Keeping track of what the journal has of a message, and taking a message from its records.
+
+use super::device_copy::{DeviceCopy, Uncommitted};
+use super::header::Header;
+use super::message::Message;
+use super::save;
+use super::save_state::{Save, SaveEvent};
+use crate::content::{Changes, Edit, Json, Outcome, Part, UiMessage, Update};
+use crate::machine::env::Env;
+use crate::machine::protocol::{CONTENT, HEADER, Record, RecordKey, Write};
+
+/// What the journal's records say of one message.
+#[derive(Default)]
+pub struct StoredMessage {
+    pub header: Option<Header>,
+    pub content: Option<UiMessage>,
+    pub edits: Vec<Edit>,
+    /// The sequence of the last record of its content.
+    pub sequence: Option<u32>,
+    pub bytes: usize,
+    /// Whether there is a header that could not be read.
+    pub is_damaged: bool,
+}
+
+/// Assumes that the journal has nothing of it.
+pub fn forget(message: &mut Message) {
+    message.device = DeviceCopy::default();
+    message.body.unjournaled.whole = true;
+}
+
+/// Assumes that the journal may have any state of it, or none.
+pub fn doubt(message: &mut Message) {
+    forget(message);
+    message.device.is_in_doubt = true;
+}
+
+pub fn set_trimmed(message: &mut Message, is_trimmed: bool) {
+    message.device.is_trimmed = is_trimmed;
+}
+
+/// Whether the journal has committed all that it says.
+pub fn has_content(message: &Message) -> bool {
+    let is_on_its_way = message.device.writing.as_ref().is_some_and(|write| write.has_content);
+    message.device.exists() && !is_on_its_way && message.body.unjournaled.is_empty()
+}
+
+pub fn is_at_rest(message: &Message) -> bool {
+    let is_moving = message.device.writing.is_some() || message.device.is_trimmed;
+    has_content(message) && !is_moving && !has_new_header(message)
+}
+
+/// Whether the journal should have it, and does not as it is.
+pub fn is_unwritten(message: &Message) -> bool {
+    !message.device.is_trimmed && !is_at_rest(message)
+}
+
+/// Whether the journal has it whole, and knows that it is finished.
+pub fn has_it_finished(message: &Message) -> bool {
+    let is_finished = |header: &Header| header.save.state() != Save::Waiting;
+    has_content(message) && message.device.header.as_ref().is_some_and(is_finished)
+}
+
+/// Whether it has changed in a way that cannot wait, as deltas can.
+pub fn is_urgent(message: &Message) -> bool {
+    let (changes, is_finished) = (&message.body.unjournaled, message.save() != Save::Waiting);
+    has_new_header(message) || changes.whole || (is_finished && !changes.is_empty())
+}
+
+fn has_new_header(message: &Message) -> bool {
+    message.device.is_in_doubt || message.device.header.as_ref() != Some(&message.header)
+}
+
+/// Adds to a write the records that bring the journal up to date with it.
+pub fn add_to(message: &mut Message, write: &mut Write) {
+    let has_new_header = has_new_header(message);
+    if has_new_header {
+        let record =
+            Record::new(RecordKey::new(HEADER, &message.id), 0, &Json::of(&message.header));
+        write.put.push(Record { position: message.header.position, ..record });
+    }
+    // A finished message is one record, however many edits it took.
+    let is_finished = message.save() != Save::Waiting || !message.is_streaming();
+    message.body.unjournaled.whole |=
+        is_finished && (message.device.edits > 0 || !message.body.unjournaled.is_empty());
+    let has_content = !message.body.unjournaled.is_empty();
+    if has_content {
+        let record = content_record(message);
+        if record.sequence == 0 {
+            write.clear.push(record.key.clone());
+        }
+        write.put.push(record);
+    }
+    if has_new_header || has_content {
+        message.device.writing =
+            Some(Box::new(Uncommitted { header: message.header.clone(), has_content }));
+        message.device.is_trimmed = false;
+    }
+}
+
+fn content_record(message: &mut Message) -> Record {
+    let Message { body, device, .. } = message;
+    let json = match body.take_unjournaled() {
+        Update::Whole => {
+            device.edits = 0;
+            device.bytes = 0;
+            Json::of(&**body)
+        }
+        Update::Edits(edits) => {
+            device.edits += 1;
+            Json::of(&edits)
+        }
+    };
+    device.bytes += json.text().len();
+    Record::new(RecordKey::new(CONTENT, &body.id), device.edits, &json)
+}
+
+pub fn write_committed(message: &mut Message) {
+    if let Some(write) = message.device.writing.take() {
+        message.device.header = Some(write.header);
+        message.device.is_in_doubt = false;
+    }
+}
+
+pub fn write_lost(message: &mut Message, may_commit: bool) {
+    if let Some(write) = message.device.writing.take() {
+        message.body.unjournaled.whole |= write.has_content;
+        message.device.is_in_doubt |= may_commit;
+    }
+}
+
+impl StoredMessage {
+    /// Text whose header is damaged is still shown, as unsaved.
+    pub fn into_message(mut self, env: &Env) -> Option<Message> {
+        let mut message = Message::new(self.content.take()?, Header::default());
+        let (has_header, is_damaged) = (self.header.is_some(), self.is_damaged);
+        self.apply_to(&mut message);
+        if has_header {
+            return Some(message);
+        }
+        if message.body.is_blank() || !is_damaged {
+            return None;
+        }
+        let is_cut = message.body.parts.iter().any(Part::is_streaming);
+        message.header.outcome = if is_cut { Outcome::Interrupted } else { Outcome::Complete };
+        message.header.is_requested = true;
+        save::begin_damaged(&mut message, env);
+        message.close_parts();
+        Some(message)
+    }
+
+    /// Brings a message up to date with another tab's write.
+    pub fn apply_to(self, message: &mut Message) {
+        if let Some(header) = self.header {
+            message.device.header = Some(header.clone());
+            message.device.is_trimmed = false;
+            take_header(message, header);
+        }
+        if let Some(content) = self.content {
+            message.body.replace(content);
+            message.device.bytes = 0;
+        }
+        for edit in self.edits {
+            message.body.redo(edit);
+        }
+        message.device.edits = self.sequence.unwrap_or(message.device.edits);
+        message.device.bytes += self.bytes;
+        message.body.unjournaled = Changes::default();
+    }
+}
+
+fn take_header(message: &mut Message, header: Header) {
+    if header.tools.round != message.header.tools.round {
+        message.data_told = 0;
+    }
+    // What this tab had found out was about another state, but for which rows there are.
+    if header != message.header {
+        let earlier = std::mem::take(&mut message.progress);
+        if header.row_id == message.header.row_id && header.visibility == message.header.visibility
+        {
+            message.progress.rows = earlier.rows;
+        }
+    }
+    message.header = header;
+}
+
+/// Makes it another copy of itself, and keeps what this page knows that still holds.
+pub fn replace_with(message: &mut Message, other: Message) {
+    message.body.replace(other.content());
+    message.body.unjournaled = other.body.unjournaled;
+    message.device = other.device;
+    take_header(message, other.header);
+}
+
+/// The journal no longer has it, so another tab has trimmed it. It goes on showing at `position`.
+pub fn note_trimmed_elsewhere(message: &mut Message, position: Option<i64>) {
+    forget(message);
+    message.device.is_trimmed = true;
+    // That is a guess, so no row may take the place of its text unnoticed.
+    message.header.save.is_matched_by_place |= !message.is_confirmed();
+    message.header.save.apply(SaveEvent::TrimmedElsewhere);
+    message.header.position = position;
+    message.header.unsent = None;
+}

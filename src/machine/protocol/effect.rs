@@ -1,0 +1,52 @@
+//! Everything that the machine can ask for.
+
+use super::callback::{BackfillProgress, Callback, Report};
+use super::ids::{LockId, RequestId};
+use super::notice::Notice;
+use super::record::{Record, Write};
+use super::request::Request;
+
+#[derive(Clone, Debug)]
+pub enum Effect {
+    Request {
+        thread_id: String,
+        id: RequestId,
+        request: Request,
+    },
+    /// Aborts a request and its stream. An answer that comes all the same is still delivered.
+    Abort(RequestId),
+    ListJournal,
+    /// Reads the thread's records in key order, and the account's own.
+    LoadJournal {
+        thread_id: String,
+        /// Whether to hand in a long thread's last messages first.
+        with_first_page: bool,
+    },
+    WriteJournal {
+        thread_id: String,
+        number: u32,
+        write: Write,
+    },
+    /// Removes all of the account's records, and leaves this one.
+    PurgeJournal(Record),
+    /// Tells the account's other tabs.
+    Broadcast(String),
+    /// Asks for the thread's lock, and queues for it if it is taken, or takes it from its holder.
+    Lock {
+        thread_id: String,
+        lock: LockId,
+        steals: bool,
+    },
+    /// Lets go of a lock, or leaves its queue.
+    Unlock(LockId),
+    RenewAuth,
+    /// Nothing of the account may stay on screen.
+    LoggedOut,
+    Notify(Notice),
+    /// With the id of its thread.
+    CallBack(String, Box<Callback>),
+    Progress(u32, BackfillProgress),
+    Report(u32, Report),
+    /// The command with this ticket has run its course.
+    Settle(u32),
+}

@@ -1,0 +1,127 @@
+//! The journal's records, as the browser stores them. `docs/journal.md` describes the format.
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::failure::Failure;
+use crate::content::Json;
+
+pub const FORMAT_VERSION: u32 = 1;
+
+pub const HEADER: &str = "header";
+
+/// Sequence 0 is the message; each later one is a list of edits to it.
+pub const CONTENT: &str = "content";
+
+pub const WORK: &str = "work";
+
+pub const GENERATION: &str = "generation";
+
+pub const INBOX: &str = "inbox";
+
+const LOGOUT: &str = "logout";
+/// How many messages are shown while the rest of a long thread loads, which is more than a screen holds.
+pub const FIRST_PAGE_LENGTH: u32 = 30;
+
+/// A thread with no more messages than this loads too quickly to gain from a first page.
+pub const LONGEST_LOADED_WHOLE: u32 = 200;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct RecordKey {
+    pub kind: String,
+    pub id: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    pub key: RecordKey,
+    pub sequence: u32,
+    pub version: u32,
+    pub json: String,
+    /// Of a header: its message's place in the thread.
+    #[serde(skip)]
+    pub position: Option<i64>,
+}
+
+/// One transaction. `clear` goes first, and removes every sequence of its keys.
+#[derive(Clone, Debug, Default)]
+pub struct Write {
+    /// Nothing is written unless each of these records holds this JSON, or is absent as stated.
+    pub expects: Vec<(RecordKey, Option<String>)>,
+    pub clear: Vec<RecordKey>,
+    pub put: Vec<Record>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Written {
+    Committed,
+    /// The journal was not as the write expected.
+    Refused,
+    NoRoom(Failure),
+    Failed(Failure),
+}
+
+impl Write {
+    /// The part of it that only frees space: what is trimmed, deleted or was never more than a
+    /// placeholder. That is safe to do alone, and a full device may refuse anything more.
+    pub fn removals(&self) -> Self {
+        let is_removed = |key: &&RecordKey| {
+            key.is_work() || !self.put.iter().any(|record| record.key.id == key.id)
+        };
+        // An entry's text is nowhere else until the rest of the write is.
+        let has_text = self.put.iter().any(|record| record.key.kind == CONTENT);
+        let keys = self.clear.iter().filter(|key| !(has_text && key.kind == INBOX));
+        let clear = keys.filter(is_removed).cloned().collect();
+        Self { expects: self.expects.clone(), clear, put: Vec::new() }
+    }
+}
+
+impl RecordKey {
+    pub fn new(kind: &str, id: &str) -> Self {
+        Self { kind: kind.to_owned(), id: id.to_owned() }
+    }
+
+    /// Marks the account's last logout, so that a tab which missed it cannot refill the journal.
+    pub fn logout() -> Self {
+        Self::new(LOGOUT, "")
+    }
+
+    pub fn inbox(id: &str) -> Self {
+        Self::new(INBOX, id)
+    }
+
+    /// Of the same message.
+    pub fn content(&self) -> Self {
+        Self::new(CONTENT, &self.id)
+    }
+
+    /// Whether it belongs to the account, and not to one thread.
+    pub fn is_of_account(&self) -> bool {
+        self.kind == LOGOUT
+    }
+
+    /// Whether it says, with no load of its thread, what there is to do.
+    pub fn is_listed(&self) -> bool {
+        self.is_work() || self.kind == INBOX
+    }
+
+    pub fn is_work(&self) -> bool {
+        self.kind == WORK
+    }
+}
+
+impl Record {
+    pub fn new(key: RecordKey, sequence: u32, json: &Json) -> Self {
+        Self {
+            key,
+            sequence,
+            version: FORMAT_VERSION,
+            json: json.text().to_owned(),
+            position: None,
+        }
+    }
+
+    pub fn parse<T: DeserializeOwned>(&self) -> Option<T> {
+        (self.version == FORMAT_VERSION).then(|| Json::read(&self.json).ok())?
+    }
+}

@@ -1,0 +1,90 @@
+//! Making this tab's messages those of another copy, and keeping on screen what that has trimmed.
+
+use std::ops::Deref;
+
+use crate::content::Places;
+use crate::machine::env::Env;
+use crate::machine::model::{Conversation, Header, Message, StoredMessage, device};
+use crate::machine::protocol::{MessageId, RowId};
+
+/// Why another copy of the thread may lack a message that this one has.
+#[derive(Clone, Copy)]
+pub(super) struct Lack {
+    /// The thread has been deleted, or the server has denied it.
+    pub is_erased: bool,
+    pub is_trimmed: bool,
+    /// What this tab never wrote is in the inbox, and will be put in again from there.
+    pub is_posted: bool,
+    /// The inbox has entries, whose messages the other copy has yet to get.
+    pub has_entries: bool,
+}
+
+/// `unwritten` are those that the journal does not have as they are here.
+pub(super) fn replace_messages(
+    env: &Env,
+    messages: &mut Conversation,
+    stored: Vec<(MessageId, StoredMessage)>,
+    lack: Lack,
+    unwritten: &[MessageId],
+) {
+    let index_of: Places = messages.iter().map(|message| &**message.id()).collect();
+    let listed: Places = stored.iter().map(|(id, _)| &**id).collect();
+    let unwritten: Places = unwritten.iter().map(MessageId::deref).collect();
+    for mut message in stored.into_iter().filter_map(|(_, stored)| stored.into_message(env)) {
+        if unwritten.get(message.id()).is_some() {
+            device::doubt(&mut message);
+        }
+        match index_of.get(message.id()) {
+            Some(index) => device::replace_with(&mut messages[index], message),
+            None => messages.push(message),
+        }
+    }
+    drop_unlisted(messages, lack, &|message| listed.get(message.id()).is_some());
+    messages.forget_dropped(usize::MAX);
+    messages.put_in_order();
+}
+
+/// Removes the messages that the thread no longer has, but for rows that it may have trimmed.
+pub(super) fn drop_unlisted(
+    messages: &mut Conversation,
+    lack: Lack,
+    is_listed: &dyn Fn(&Message) -> bool,
+) {
+    let (mut rows, mut copies) = (Places::default(), Vec::new());
+    for message in messages.iter().filter(|message| is_listed(message)) {
+        for name in names(message) {
+            rows.set(name, 0);
+        }
+        // Another tab has read the row again, and made a message of its own of it.
+        if message.is_remote_row() {
+            copies.push(message.body().text());
+        }
+    }
+    let mut previous = None;
+    for mut message in messages.split_off(0) {
+        if is_listed(&message) {
+            previous = message.header().position.filter(|_| message.is_on_line()).or(previous);
+            messages.push(message);
+            continue;
+        }
+        // Only what is confirmed is trimmed, whether or not this tab has heard of that.
+        let was_known =
+            message.device().exists() || message.device().is_in_doubt || !lack.has_entries;
+        let was_confirmed_since = lack.is_trimmed && !message.is_streaming() && was_known;
+        let stays = (message.is_confirmed() || was_confirmed_since)
+            && message.is_visible()
+            && names(&message).all(|name| rows.get(name).is_none())
+            && (message.header().row_id.is_some() || !copies.contains(&message.body().text()))
+            && !(lack.is_erased || (lack.is_posted && device::is_unwritten(&message)));
+        if stays {
+            device::note_trimmed_elsewhere(&mut message, previous);
+            messages.push(message);
+        }
+    }
+}
+
+/// Whatever tells it from other messages, but for its id on this device.
+fn names(message: &Message) -> impl Iterator<Item = &str> {
+    let Header { steps, turn_id, .. } = message.header();
+    steps.iter().map(RowId::deref).chain(turn_id.as_deref()).chain([message.store_id()])
+}

@@ -1,0 +1,124 @@
+//! One read of the store, and how far back it has to go.
+
+use crate::content::Places;
+use crate::machine::env::Env;
+use crate::machine::model::{Conversation, Message, Origin, ReadDepth};
+use crate::machine::protocol::Millis;
+use crate::machine::rows::{Row, lacks_fellows};
+
+/// What is known of the rows before a page.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Older {
+    /// The store says that there are none.
+    Denied,
+    /// We asked for them, and got none.
+    NoneFound,
+    /// The page is short and has no mark. Its server may have a limit of its own.
+    Unsaid,
+    /// The store says that there are some, or the page is full.
+    Likely,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Read {
+    /// `None` for a page of older rows, which says nothing about recent ones.
+    pub number: Option<u32>,
+    pub depth: ReadDepth,
+    pub began: Millis,
+    /// Whether `loadOlder` waits for it.
+    pub is_for_older: bool,
+    /// The row that its first page was to end before.
+    pub start: Option<String>,
+    /// What its latest page was asked for with.
+    pub before: Option<String>,
+    pub limit: u32,
+    /// What its last page showed of the rows before it.
+    pub older: Older,
+    /// Whether that page said outright that there are some.
+    pub is_promised: bool,
+    pub rows: Vec<Row>,
+    /// The rows that stand, unless the larger page that is asked for has more.
+    pub smaller: Option<Vec<Row>>,
+}
+
+impl Read {
+    pub fn new(
+        env: &Env,
+        number: Option<u32>,
+        depth: ReadDepth,
+        before: Option<String>,
+    ) -> Box<Self> {
+        Box::new(Self {
+            number,
+            depth,
+            began: env.steady(),
+            is_for_older: number.is_none(),
+            start: before.clone(),
+            before,
+            limit: env.settings().page_size,
+            older: Older::Likely,
+            is_promised: false,
+            rows: Vec::new(),
+            smaller: None,
+        })
+    }
+
+    /// The row that the next older page ends before.
+    pub fn cursor(&self) -> Option<String> {
+        self.rows.iter().find(|row| row.has_id).map(|row| row.content.id.clone())
+    }
+
+    /// Whether the read has met none of the rows that we know, which may lie further back.
+    pub fn is_adrift(&self, messages: &Conversation) -> bool {
+        let ids: Places = self.rows.iter().map(Row::message_id).collect();
+        let mut anchors = messages.iter().rev().filter(|message| is_anchor(message)).peekable();
+        self.number.is_some()
+            && anchors.peek().is_some()
+            && !anchors.any(|anchor| ids.get(anchor.store_id()).is_some())
+    }
+
+    /// Whether the oldest page so far goes back far enough.
+    pub fn is_reached(&self, messages: &Conversation, page: &[Row]) -> bool {
+        let first_anchor = messages.iter().position(is_anchor);
+        // A store that appends may have other rows between a reply's segments.
+        let rows = || page.iter().chain(&self.rows);
+        let torn = rows().filter(|row| lacks_fellows(row, &mut rows()));
+        let torn = torn.filter_map(|row| messages.index_named(row.message_id()));
+        let sought = messages.awake_range().find(|index| may_be_found(&messages[*index]));
+        let sought = torn.chain(sought).min();
+        let range = match (self.number, self.depth) {
+            (None, _) => return true,
+            _ if self.is_for_older => return !begins_as_thread_does(messages, page),
+            (_, ReadDepth::Whole) => return false,
+            _ if first_anchor.is_none() => return sought.is_none(),
+            (_, ReadDepth::Loaded) => first_anchor.map(|index| index + 1),
+            (_, ReadDepth::Recent) => Some(messages.len()),
+        };
+        let end = range.into_iter().chain(sought).min().unwrap_or(0);
+        let mut anchors = messages[..end].iter().rev().filter(|message| is_anchor(message));
+        // Our order may not be the store's, so a row that is missing is also sought a page further.
+        let rows = if messages.awake().iter().any(Message::is_missed) { &self.rows } else { page };
+        anchors.any(|anchor| rows.iter().any(|row| anchor.is_called(row.message_id())))
+    }
+}
+
+/// Whether finding this message's row tells us where in the thread a page is.
+pub(super) fn is_anchor(message: &Message) -> bool {
+    message.is_on_line() && message.is_confirmed() && !message.save_record().is_moved
+}
+
+pub(super) fn begins_as_thread_does(messages: &Conversation, rows: &[Row]) -> bool {
+    let first = messages.iter().find(|message| is_anchor(message)).zip(rows.first());
+    first.is_some_and(|(message, row)| message.is_called(row.message_id()))
+}
+
+/// Whether a read has to reach this message's place, or could take its row for another message.
+fn may_be_found(message: &Message) -> bool {
+    let header = message.header();
+    let is_sent =
+        header.save.sent_to_server || header.is_requested || header.origin == Origin::Watched;
+    message.progress().search.is_some()
+        || header.fingerprint.is_some()
+        || header.save.was_confirmed
+        || (is_sent && message.has_work())
+}

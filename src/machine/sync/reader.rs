@@ -1,0 +1,249 @@
+//! Reading the store: one read at a time, each as many pages as it needs.
+
+use super::paging::{AfterPage, Paging};
+use super::read::{Older, Read, is_anchor};
+use super::reconciling::reconcile;
+use super::unreadable::set_unreadable_aside;
+use super::window::Window;
+use crate::content::Json;
+use crate::machine::env::Env;
+use crate::machine::model::{Conversation, Message, ReadDepth, save, segments};
+use crate::machine::protocol::{Code, Failure, Request};
+use crate::machine::rows::fold_segments;
+use crate::machine::thread::{Purpose, Source, Thread, TurnStatus};
+
+/// How many times larger the next page is, where `before` is ignored.
+const GROWTH: u32 = 4;
+
+#[derive(Clone, Debug, Default)]
+pub struct Reader {
+    read: Option<Box<Read>>,
+    paging: Paging,
+}
+
+/// A read that has failed, which its owner ends with [`FailedRead::end`].
+pub struct FailedRead(Box<Read>, Failure);
+
+impl Reader {
+    /// Whether a read is to begin now.
+    pub fn is_due(&self, env: &mut Env, thread: &mut Thread) -> bool {
+        if self.read.is_some() || !thread.reads.is_wanted() {
+            return false;
+        }
+        let is_deleting = thread.pending.thread_deletion().is_some();
+        // A read could show rows that are about to go, or have just gone.
+        let is_settling =
+            thread.access.is_deleted() && (thread.access.is_deletion_recent(env) || is_deleting);
+        if is_settling || thread.access.refusal().is_some() || !env.is_online() {
+            // Nobody is kept waiting: being online again asks for a read of its own.
+            thread.reads.skip();
+            return false;
+        }
+        !is_deleting && thread.can_ask_server(env) && env.reached(thread.reads.due())
+    }
+
+    pub fn begin(&mut self, env: &mut Env, thread: &mut Thread) {
+        let read = match thread.reads.begin() {
+            Some((number, depth)) => Read::new(env, Some(number), depth, None),
+            None => Read::new(env, None, ReadDepth::Recent, oldest_row(&thread.messages)),
+        };
+        self.ask_for_page(env, thread, read);
+    }
+
+    /// Ends the read that is under way, whose rows would be out of date.
+    pub fn call_off(&mut self, env: &mut Env, thread: &mut Thread) {
+        self.hang_up(env, thread);
+        thread.reads.call_off();
+    }
+
+    /// Leaves the read that is under way to be made again, once this tab owns the thread.
+    pub fn postpone(&mut self, env: &mut Env, thread: &mut Thread) {
+        if let Some(read) = self.hang_up(env, thread) {
+            thread.reads.postpone(read.depth);
+        }
+    }
+
+    fn hang_up(&mut self, env: &mut Env, thread: &mut Thread) -> Option<Box<Read>> {
+        thread.requests.hang_up_on(env, |purpose| *purpose == Purpose::Read);
+        self.read.take()
+    }
+
+    fn ask_for_page(&mut self, env: &mut Env, thread: &mut Thread, read: Box<Read>) {
+        let request = Request::LoadMessages { limit: read.limit, before: read.before.clone() };
+        self.read = Some(read);
+        thread.request(env, Purpose::Read, request);
+    }
+
+    /// `lacks_start` says whether the store may have rows before the first that this page has.
+    pub fn page_arrived(
+        &mut self,
+        env: &mut Env,
+        thread: &mut Thread,
+        turns: &impl TurnStatus,
+        answer: Result<Json, Failure>,
+        lacks_start: bool,
+    ) -> Result<(), FailedRead> {
+        let Some(mut read) = self.read.take() else { return Ok(()) };
+        let page = self.paging.read_page(env, thread, &read, answer);
+        let next = match (read.smaller.take(), page) {
+            // The larger page was only a check, and shows that the limit had hidden nothing.
+            (Some(rows), page)
+                if page.as_ref().map_or_else(
+                    |failure| !failure.may_pass(),
+                    |page| page.rows.len() <= rows.len(),
+                ) =>
+            {
+                self.paging.note_uncut();
+                read.rows = rows;
+                read.older = Older::NoneFound;
+                AfterPage::End
+            }
+            (_, Err(failure)) => return Err(FailedRead(read, failure)),
+            (_, Ok(mut page)) => {
+                if read.number.is_some() && read.before.is_none() {
+                    thread.coverage.set_metadata(page.metadata.take());
+                }
+                self.paging.take_page(thread, &mut read, page)
+            }
+        };
+        match next {
+            AfterPage::PageBefore => read.before = read.cursor(),
+            AfterPage::LargerPage => enlarge(thread, &mut read),
+            AfterPage::Fail => {
+                let problem =
+                    "The history says that it has older rows, but gave none for `before`.";
+                return Err(FailedRead(read, Failure::new(Code::InvalidResponse, problem)));
+            }
+            AfterPage::End => {
+                self.paging.leave_torn_reply(&thread.messages, &mut read);
+                let cursor = read.cursor();
+                let is_older = read.number.is_none() && cursor.is_some() && read.start != cursor;
+                let oldest = oldest_row(&thread.messages);
+                succeed(env, thread, turns, &mut read, lacks_start);
+                // Rows of old versions show nothing, and the next `loadOlder` would get them again.
+                if !(is_older
+                    && thread.coverage.has_older()
+                    && oldest_row(&thread.messages) == oldest)
+                {
+                    return Ok(());
+                }
+                thread.reads.set_wants_older(true);
+                read = Read::new(env, None, ReadDepth::Recent, cursor);
+            }
+        }
+        self.ask_for_page(env, thread, read);
+        Ok(())
+    }
+}
+
+fn oldest_row(messages: &Conversation) -> Option<String> {
+    messages
+        .iter()
+        .find(|message| is_anchor(message))
+        .map(|oldest| segments::first_row(oldest).to_owned())
+}
+
+/// Starts again from the newest row, which makes it a read like any other.
+fn enlarge(thread: &mut Thread, read: &mut Read) {
+    let mut least = 0;
+    if read.number.is_none() {
+        read.number = Some(thread.reads.begin_unasked());
+        least = u32::try_from(thread.messages.len()).unwrap_or(u32::MAX).saturating_add(read.limit);
+    }
+    read.limit = read.limit.saturating_mul(GROWTH).max(least);
+    read.start = None;
+    read.before = None;
+    read.rows.clear();
+}
+
+fn succeed(
+    env: &mut Env,
+    thread: &mut Thread,
+    turns: &impl TurnStatus,
+    read: &mut Read,
+    lacks_start: bool,
+) {
+    set_unreadable_aside(&mut thread.coverage, read);
+    let is_empty = read.rows.is_empty() && read.number.is_some();
+    // Another device may have added more than a page to a thread that we saw empty.
+    let first = thread.messages.iter().find(|message| is_anchor(message));
+    let has_older_of_ours =
+        first.is_some_and(|first| !read.rows.iter().any(|row| first.is_called(row.message_id())));
+    let first_shown = |thread: &Thread| {
+        thread.messages.iter().find(|message| message.is_visible()).map(Message::id).cloned()
+    };
+    let first_before = first_shown(thread);
+    let is_whole = match read.older {
+        // An empty read says nothing of rows that an earlier one had.
+        _ if is_empty => !lacks_start,
+        Older::Denied | Older::NoneFound => true,
+        Older::Unsaid => thread.coverage.is_whole(),
+        Older::Likely => thread.coverage.is_whole() && has_older_of_ours,
+    };
+    let ends_emptiness = thread.coverage.was_empty() && !is_empty;
+    thread.coverage.note_read(
+        is_whole,
+        read.older == Older::Likely,
+        !read.rows.is_empty(),
+        is_empty,
+    );
+    if read.is_for_older {
+        thread.reads.set_wants_older(false);
+    }
+    thread.reads.succeed(env, read.number);
+    match thread.coverage.unreadable().first() {
+        Some(row) => thread.error.report(
+            env,
+            Source::Read,
+            Failure::new(Code::InvalidResponse, row.problem.clone()),
+        ),
+        None => thread.error.clear(Source::Read),
+    }
+    if !is_empty {
+        thread.access.begin_again();
+    }
+    thread.access.set_revoked(false);
+    // Reads that had no rows at all are no evidence against any one row.
+    if ends_emptiness {
+        thread
+            .messages
+            .awake_mut()
+            .iter_mut()
+            .filter(|message| message.is_in_doubt())
+            .for_each(save::forget_misses);
+    }
+    let window = Window {
+        number: read.number,
+        began: read.began,
+        has_older: read.older == Older::Likely,
+        is_from_start: read.older == Older::Denied,
+    };
+    reconcile(env, thread, turns, fold_segments(std::mem::take(&mut read.rows)), window);
+    if read.older == Older::Unsaid && first_shown(thread) != first_before {
+        thread.coverage.note_hole();
+    }
+}
+
+impl FailedRead {
+    pub fn failure(&self) -> &Failure {
+        &self.1
+    }
+
+    /// Has it repeated or given up, and shows why.
+    pub fn end(self, env: &mut Env, thread: &mut Thread) {
+        let Self(read, failure) = self;
+        thread.reads.fail(read.number);
+        // A proxy's error page in place of a history is as likely to pass as a 503.
+        let may_pass = failure.may_pass() || failure.code == Code::InvalidResponse;
+        if read.is_for_older {
+            thread.reads.set_wants_older(false);
+        } else if let Some(number) = read.number
+            && !thread.reads.repeat(env, read.depth, &failure, may_pass)
+        {
+            for message in thread.messages.awake_mut() {
+                save::search_failed(message, env, number, &failure, may_pass);
+            }
+        }
+        thread.error.report(env, Source::Read, failure);
+    }
+}

@@ -1,0 +1,260 @@
+//! Requests that carry no content, and are repeated until the server acknowledges them.
+
+use serde::{Deserialize, Serialize};
+
+use super::barrier::WriteBarrier;
+use super::requests::{Purpose, Requests};
+use crate::machine::env::Env;
+use crate::machine::list::List;
+use crate::machine::model::Conversation;
+use crate::machine::protocol::{
+    Code, Failure, MessageId, Millis, Moment, Next, NoticeKind, Request, RequestId, RowId, Step,
+    Subject, TurnId, TurnKey, Wait,
+};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum Task {
+    Cancel {
+        turn_id: Option<TurnId>,
+        turn_key: Option<TurnKey>,
+        prompt: Option<RowId>,
+        reply: MessageId,
+    },
+    DeleteRow(RowId),
+    DeleteThread,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PendingRequest {
+    task: Task,
+    since: Moment,
+    /// The request that it waits for: its own, or the start of the turn that it is to cancel.
+    #[serde(skip)]
+    awaits: Option<RequestId>,
+    #[serde(skip)]
+    failures: u32,
+    #[serde(skip)]
+    due: Millis,
+    /// Unlike the count of failures, this outlasts a wake-up.
+    #[serde(skip)]
+    has_failed: bool,
+    /// What the server answered to the last attempt, if it is known that that did nothing.
+    #[serde(skip)]
+    refusal: Option<Failure>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct PendingRequests(List<PendingRequest>);
+
+/// The count of failures of one that has been given up until the next wake-up.
+const RESTING: u32 = u32::MAX;
+
+impl PendingRequest {
+    pub fn task(&self) -> &Task {
+        &self.task
+    }
+
+    fn is_cancel(&self) -> bool {
+        matches!(self.task, Task::Cancel { .. })
+    }
+
+    pub fn is_resting(&self) -> bool {
+        self.failures == RESTING
+    }
+
+    /// What it is doing, how often that has failed, and when it goes on.
+    pub fn job(&self) -> (Step, u32, Next) {
+        let step = if self.is_cancel() { Step::Stop } else { Step::Delete };
+        match self.failures {
+            RESTING => (step, 0, Next::After(Wait::Wake)),
+            failures => (step, failures, Next::At(self.due)),
+        }
+    }
+
+    fn request(&self) -> Request {
+        match &self.task {
+            Task::Cancel { turn_id, turn_key, prompt, .. } => Request::StopTurn {
+                turn_id: turn_id.as_ref().map(String::from),
+                turn_key: turn_key.as_ref().map(String::from),
+                message_id: prompt.as_ref().map(String::from),
+            },
+            Task::DeleteRow(row) => Request::DeleteMessage { message_id: row.into() },
+            Task::DeleteThread => Request::DeleteThread,
+        }
+    }
+
+    /// False if it is given up for good.
+    fn fail(&mut self, env: &mut Env, subject: Subject, failure: &Failure) -> bool {
+        if failure.code == Code::Gone || (failure.code == Code::Unsupported && self.is_cancel()) {
+            return false;
+        }
+        self.has_failed = true;
+        self.refusal = (failure.code != Code::Unknown).then(|| failure.clone());
+        if env.spend_attempt(&mut self.failures) && failure.may_pass() {
+            self.due = env.backoff(self.failures, Some(failure));
+            env.setback(subject, None, failure);
+            return true;
+        }
+        env.notify(NoticeKind::Error, None, Some(failure));
+        self.failures = RESTING;
+        // The next turn waits for a cancel, so only a deletion can rest until a wake-up.
+        !self.is_cancel() && (failure.may_pass() || failure.code == Code::Auth)
+    }
+}
+
+impl PendingRequests {
+    pub fn all(&self) -> &[PendingRequest] {
+        &self.0
+    }
+
+    pub fn is_stopping(&self) -> bool {
+        self.0.iter().any(PendingRequest::is_cancel)
+    }
+
+    /// Whether a row is being deleted, and that has not been given up.
+    pub fn is_deleting_rows(&self) -> bool {
+        self.0
+            .iter()
+            .any(|pending| matches!(pending.task, Task::DeleteRow(_)) && !pending.is_resting())
+    }
+
+    pub fn thread_deletion(&self) -> Option<&PendingRequest> {
+        self.0.iter().find(|pending| matches!(pending.task, Task::DeleteThread))
+    }
+
+    pub fn add(&mut self, env: &Env, task: Task) {
+        if !self.0.iter().any(|pending| pending.task == task) {
+            self.0.push(PendingRequest {
+                task,
+                since: env.now(),
+                awaits: None,
+                failures: 0,
+                due: 0,
+                has_failed: false,
+                refusal: None,
+            });
+        }
+    }
+
+    pub fn delete_row(&mut self, env: &Env, row: RowId) {
+        if env.policy().can_delete_rows && env.policy().has_store {
+            self.add(env, Task::DeleteRow(row));
+        }
+    }
+
+    pub fn delete_rows(&mut self, env: &Env, rows: Vec<RowId>) {
+        for row in &rows {
+            self.delete_row(env, row.clone());
+        }
+    }
+
+    fn retain(&mut self, is_kept: &mut dyn FnMut(&PendingRequest) -> bool) {
+        self.0.retain(is_kept);
+    }
+
+    pub fn keep_only_thread_deletion(&mut self) {
+        self.retain(&mut |pending| matches!(pending.task, Task::DeleteThread));
+    }
+
+    /// Takes another tab's in place of these.
+    pub fn replace(&mut self, env: &Env, recorded: &[PendingRequest]) {
+        self.0 = recorded.to_vec().into();
+        for pending in self.0.iter_mut() {
+            pending.since.rebase(env.now());
+        }
+    }
+
+    /// The cancel that was added last waits for the answer to its turn's start, which names the turn.
+    pub fn await_start(&mut self, start: Option<RequestId>) {
+        if let Some(cancel) = self.0.last_mut() {
+            cancel.awaits = start;
+        }
+    }
+
+    /// Returns the reply of the cancel that waited for this start, if the turn has got a key.
+    pub fn start_answered(
+        &mut self,
+        start: RequestId,
+        key: Option<&TurnKey>,
+    ) -> Option<&MessageId> {
+        let pending = self.0.iter_mut().find(|pending| pending.awaits == Some(start))?;
+        pending.awaits = None;
+        let Task::Cancel { turn_key, reply, .. } = &mut pending.task else { return None };
+        *turn_key = Some(key?.clone());
+        Some(reply)
+    }
+
+    /// This request, or any, will not be answered.
+    pub fn stop_awaiting(&mut self, request: Option<RequestId>) {
+        for pending in self.0.iter_mut() {
+            pending.awaits.take_if(|awaited| request.is_none_or(|request| request == *awaited));
+        }
+    }
+
+    pub fn advance(
+        &mut self,
+        env: &mut Env,
+        messages: &Conversation,
+        requests: &mut Requests,
+        barrier: &mut WriteBarrier,
+    ) {
+        // A version may have come back, or a server may have given its id to its successor.
+        let is_in_use = |row: &str| messages.iter().any(|message| message.needs_row(row));
+        self.retain(
+            &mut |pending| !matches!(&pending.task, Task::DeleteRow(row) if is_in_use(row)),
+        );
+        // A deletion that overtook a write, or a turn that is being stopped, would be undone by it.
+        let is_writing = requests.any(&Purpose::is_save) || self.is_stopping();
+        for pending in self.0.iter_mut() {
+            let is_ready = pending.awaits.is_none()
+                && pending.failures < env.settings().max_attempts
+                && (pending.is_cancel() || !is_writing);
+            if is_ready && env.is_online() && env.reached(pending.due) {
+                pending.awaits =
+                    Some(requests.add(env, barrier, Purpose::Pending, pending.request()));
+            }
+        }
+    }
+
+    /// Returns its task if the server has acknowledged it.
+    pub fn answered(
+        &mut self,
+        env: &mut Env,
+        request: RequestId,
+        failure: Option<&Failure>,
+    ) -> Option<Task> {
+        let index = self.0.iter().position(|pending| pending.awaits == Some(request))?;
+        let pending = &mut self.0[index];
+        pending.awaits = None;
+        let subject = if pending.is_cancel() { Subject::Stop } else { Subject::Delete };
+        match failure {
+            Some(failure) if pending.fail(env, subject, failure) => return None,
+            None if pending.has_failed => env.recovered(subject, None),
+            _ => {}
+        }
+        Some(self.0.remove(index).task).filter(|_| failure.is_none())
+    }
+
+    /// The next turn waits for a cancel that may yet arrive, but not for another try at one.
+    pub fn give_up_refused_stops(&mut self, env: &mut Env) {
+        self.retain(&mut |pending| {
+            let is_at_rest = pending.is_cancel() && pending.awaits.is_none();
+            let Some(refusal) = pending.refusal.as_ref().filter(|_| is_at_rest) else {
+                return true;
+            };
+            env.notify(NoticeKind::Error, None, Some(refusal));
+            false
+        });
+    }
+
+    pub fn wake(&mut self, env: &Env) {
+        self.retain(&mut |pending| {
+            !(pending.is_cancel() && pending.awaits.is_none() && env.outlasts_turn(pending.since))
+        });
+        for pending in self.0.iter_mut() {
+            pending.failures = 0;
+            pending.due = 0;
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! What a snapshot says of a message besides its content, and of the thread.
+
+use crate::content::Outcome;
+use crate::machine::env::{Env, Link};
+use crate::machine::journal::Journal;
+use crate::machine::model::{Conversation, Header, Message, Save};
+use crate::machine::protocol::{
+    Connection, MessageStatus, SaveState, SaveStatus, Status, ThreadState, VersionMark,
+};
+use crate::machine::thread::Thread;
+use crate::machine::turn::{Turn, Turns};
+
+const MISSING: &str = "The store no longer has this message.";
+
+/// What the view reads besides the thread.
+pub struct Sources<'a> {
+    pub turns: &'a Turns,
+    pub journal: &'a Journal,
+    pub title: Option<&'a String>,
+    /// Whether the host is running a tool, or deciding if a reply goes on.
+    pub is_host_busy: bool,
+    /// Whether another tab is reading the store for this one.
+    pub is_mirrored: bool,
+}
+
+pub fn save_status(env: &Env, journal: &Journal, message: &Message) -> SaveStatus {
+    let Header { save, unsent, local_only, .. } = message.header();
+    let (state, reason) = match save.state() {
+        _ if save.is_accepted => (SaveState::Accepted, None),
+        _ if message.is_missing() => (SaveState::Unsaved, Some(MISSING.to_owned())),
+        _ if unsent.is_some() => (SaveState::Unsaved, unsent.clone()),
+        Save::OnDevice if !env.policy().has_store => journal.save_state(message, env),
+        Save::Confirmed | Save::Deleted => (SaveState::Confirmed, None),
+        _ if save.is_unsaved => (SaveState::Unsaved, save.reason.clone()),
+        _ if save.failures > 0 => (SaveState::Retrying, save.reason.clone()),
+        _ => (SaveState::Pending, save.reason.clone()),
+    };
+    let local_only = (!local_only.is_empty()).then(|| local_only.clone());
+    SaveStatus { state, on_device: journal.protects(message), reason, local_only }
+}
+
+impl Sources<'_> {
+    pub(super) fn status_at(
+        &self,
+        env: &Env,
+        messages: &Conversation,
+        index: usize,
+    ) -> MessageStatus {
+        let (message, versions) = (&messages[index], messages.versions_of(index));
+        let count = versions.len();
+        let number = versions.iter().position(|version| *version == index).filter(|_| count > 1);
+        let mut status = self.status_alone(env, message);
+        status.version = number.map(|index| VersionMark { index, count });
+        status.queued = self
+            .turns
+            .is_queued(message.id(), env.is_online() && !self.is_host_busy)
+            .then_some(true);
+        status
+    }
+
+    /// What can be said of a message without looking at the others.
+    pub(super) fn status_alone(&self, env: &Env, message: &Message) -> MessageStatus {
+        let header = message.header();
+        MessageStatus {
+            server_id: header.row_id.as_ref().map(String::from),
+            outcome: if message.is_unsent() { Outcome::Failed } else { header.outcome },
+            save: save_status(env, self.journal, message),
+            version: None,
+            queued: None,
+            received: header.received.clone(),
+            summary: header.summary.clone().filter(|_| !message.is_streaming()),
+        }
+    }
+
+    pub(super) fn state(&self, env: &Env, thread: &Thread) -> ThreadState {
+        let is_reconnecting = env.link() == Link::Down
+            || env.renewal().is_running()
+            || thread.reads.is_retrying()
+            || self.turns.any(&Turn::is_reconnecting);
+        let has_been_read = thread.reads.has_ended_once() || self.is_mirrored;
+        ThreadState {
+            status: self.generation_status(thread),
+            connection: match (env.is_online(), is_reconnecting) {
+                (false, _) => Connection::Offline,
+                (true, true) => Connection::Reconnecting,
+                (true, false) => Connection::Online,
+            },
+            loading: !(self.journal.is_out_of_the_way() && has_been_read),
+            has_older: thread.coverage.has_older(),
+            title: self.title.cloned(),
+            metadata: thread.coverage.metadata().cloned(),
+            error: thread.error.get().or(thread.access.refusal()).cloned(),
+        }
+    }
+
+    fn generation_status(&self, thread: &Thread) -> Status {
+        let has_content = |reply: &Message| {
+            reply.is_visible() && !(reply.header().tools.round > 0 && reply.is_untouched())
+        };
+        let is_streaming = |turn: &Turn| {
+            turn.is_running() && thread.messages.find(&turn.record().reply).is_some_and(has_content)
+        };
+        match self.turns.is_running() {
+            true if self.turns.any(&is_streaming) => Status::Streaming,
+            true => Status::Submitted,
+            false if thread.error.has_turn_failed() => Status::Error,
+            false => Status::Ready,
+        }
+    }
+}

@@ -11,7 +11,6 @@
 mod client;
 mod env;
 mod journal;
-mod list;
 mod model;
 mod owner;
 mod protocol;

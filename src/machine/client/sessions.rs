@@ -3,7 +3,6 @@
 use super::budget::StorageBudget;
 use crate::machine::env::Env;
 use crate::machine::journal::Work;
-use crate::machine::list::List;
 use crate::machine::owner::listing_of;
 use crate::machine::protocol::{Callback, Config, Policy, ThreadInput};
 use crate::machine::session::Session;
@@ -11,7 +10,7 @@ use crate::machine::session::Session;
 #[derive(Clone, Debug)]
 pub(super) struct Sessions {
     pub env: Env,
-    pub list: List<Session>,
+    pub list: Vec<Session>,
     pub budget: StorageBudget,
     /// Of every thread that is not temporary.
     policy: Policy,
@@ -20,7 +19,7 @@ pub(super) struct Sessions {
 impl Sessions {
     pub fn new(config: Config, seed: u64) -> Self {
         let env = Env::new(config, seed);
-        Self { policy: *env.policy(), env, list: List::default(), budget: StorageBudget::default() }
+        Self { policy: *env.policy(), env, list: Vec::new(), budget: StorageBudget::default() }
     }
 
     /// For what concerns a thread that is not in memory, or with an empty id, no one thread.

@@ -10,12 +10,11 @@ use std::slice::SliceIndex;
 use super::device_copy::DeviceCopy;
 use super::header::Visibility;
 use super::message::Message;
-use crate::machine::list::List;
 use crate::machine::protocol::{MessageId, TurnKey};
 
 #[derive(Clone, Debug, Default)]
 pub struct Conversation {
-    messages: List<Message>,
+    messages: Vec<Message>,
     /// How many of the first messages are dormant.
     dormant: usize,
     /// For each of the first dormant messages, how many bytes could be trimmed up to its end.

@@ -8,7 +8,6 @@
 use crate::content::Json;
 use crate::machine::env::Env;
 use crate::machine::journal::{InboxEntry, Receipt, Receipts};
-use crate::machine::list::List;
 use crate::machine::protocol::{Failure, Record, RecordKey};
 use crate::machine::thread::{Access, Source, Thread};
 
@@ -31,7 +30,7 @@ enum Stored {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Inbox {
-    pending: List<Pending>,
+    pending: Vec<Pending>,
     pub receipts: Receipts,
     /// The records of entries that have a receipt, which the next write removes.
     pub spent: Vec<RecordKey>,

@@ -15,8 +15,8 @@ pub(super) fn match_rows(
     window: Window,
     policy: &Policy,
 ) -> Matches {
-    let (row_of, message_of) = (vec![None; messages.len()].into(), vec![None; rows.len()].into());
-    let evidence = vec![Evidence::Id; messages.len()].into();
+    let (row_of, message_of) = (vec![None; messages.len()], vec![None; rows.len()]);
+    let evidence = vec![Evidence::Id; messages.len()];
     let mut matches = Matches { row_of, evidence, message_of, namesakes: Vec::new() };
     match_by_id(messages, rows, &mut matches);
     if matches.unclaimed().next().is_some() {

@@ -1,7 +1,6 @@
 //! What a read covered, and which of its rows are which messages.
 
 use crate::machine::env::Env;
-use crate::machine::list::List;
 use crate::machine::model::Evidence;
 use crate::machine::model::save::Sighting;
 use crate::machine::protocol::Millis;
@@ -31,11 +30,11 @@ impl Window {
 
 pub(super) struct Matches {
     /// For each message, the index of its row.
-    pub(super) row_of: List<Option<usize>>,
+    pub(super) row_of: Vec<Option<usize>>,
     /// For each message that has a row, how that was found.
-    pub(super) evidence: List<Evidence>,
+    pub(super) evidence: Vec<Evidence>,
     /// For each row, the index of its message.
-    pub(super) message_of: List<Option<usize>>,
+    pub(super) message_of: Vec<Option<usize>>,
     /// The rows whose id a message has that they are not.
     pub(super) namesakes: Vec<usize>,
 }

@@ -5,7 +5,6 @@ use serde::{Deserialize, Serialize};
 use super::barrier::WriteBarrier;
 use super::requests::{Purpose, Requests};
 use crate::machine::env::Env;
-use crate::machine::list::List;
 use crate::machine::model::Conversation;
 use crate::machine::protocol::{
     Code, Failure, MessageId, Millis, Moment, Next, NoticeKind, Request, RequestId, RowId, Step,
@@ -45,7 +44,7 @@ pub struct PendingRequest {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct PendingRequests(List<PendingRequest>);
+pub struct PendingRequests(Vec<PendingRequest>);
 
 /// The count of failures of one that has been given up until the next wake-up.
 const RESTING: u32 = u32::MAX;
@@ -159,7 +158,7 @@ impl PendingRequests {
 
     /// Takes another tab's in place of these.
     pub fn replace(&mut self, env: &Env, recorded: &[PendingRequest]) {
-        self.0 = recorded.to_vec().into();
+        self.0 = recorded.to_vec();
         for pending in self.0.iter_mut() {
             pending.since.rebase(env.now());
         }

@@ -6,7 +6,6 @@
 
 use super::barrier::WriteBarrier;
 use crate::machine::env::Env;
-use crate::machine::list::List;
 use crate::machine::protocol::{
     Code, Effect, Failure, MessageId, Millis, Request, RequestId, Settings, Subject,
 };
@@ -59,7 +58,7 @@ enum Progress {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Requests(List<Outgoing>);
+pub struct Requests(Vec<Outgoing>);
 
 impl Purpose {
     pub fn changes_server(&self) -> bool {

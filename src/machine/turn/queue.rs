@@ -6,7 +6,6 @@ use super::probing::may_end_by_read;
 use super::state::{Phase, Turn};
 use crate::content::{Json, Outcome};
 use crate::machine::env::Env;
-use crate::machine::list::List;
 use crate::machine::model::Message;
 use crate::machine::protocol::{MessageId, SavedBy, TabId};
 use crate::machine::rows::Row;
@@ -14,7 +13,7 @@ use crate::machine::thread::{Cause, Delivery, Thread, TurnRecord, TurnStatus};
 
 #[derive(Clone, Debug, Default)]
 pub struct Turns {
-    pub(super) list: List<Turn>,
+    pub(super) list: Vec<Turn>,
     pub(super) pushes: HeldPushes,
 }
 

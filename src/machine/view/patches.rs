@@ -5,7 +5,6 @@ use super::status::Sources;
 use crate::content::Update;
 use crate::machine::env::Env;
 use crate::machine::journal::{Findings, sum_dormant};
-use crate::machine::list::List;
 use crate::machine::model::{Conversation, Message, Shown};
 use crate::machine::protocol::{
     MessageId, MessagePatch, MessageStatus, MissingMessage, Patch, Record, Splice, ThreadState,
@@ -20,7 +19,7 @@ pub struct View {
     state: Option<ThreadState>,
     stale: Option<Touched>,
     /// Shown among the thread's own messages, until those have loaded.
-    first_page: List<Message>,
+    first_page: Vec<Message>,
 }
 
 impl View {

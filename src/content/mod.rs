@@ -11,7 +11,6 @@ mod json;
 mod message;
 mod outcome;
 mod part;
-mod places;
 mod rewrite;
 mod size;
 mod text;
@@ -22,7 +21,6 @@ pub use json::{DecodeError, Fragment, Json, Object};
 pub use message::{Role, UiMessage};
 pub use outcome::Outcome;
 pub use part::Part;
-pub use places::Places;
 pub use rewrite::{has_first_letters, has_same_letters, is_marked_cut, is_rewrite, unescaped};
 pub use text::{
     contains, is_subsequence, len_without_whitespace, split_around, split_at_mark,

@@ -1,9 +1,10 @@
 //! One level of a JSON object, with its keys in their original order, and the merging of objects.
 
+use std::collections::HashMap;
+
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::value::Json;
-use crate::content::places::Places;
 
 /// Up to this many keys, a search is quicker than an index.
 const FEW_KEYS: usize = 16;
@@ -16,7 +17,8 @@ const MAX_MERGE_DEPTH: usize = 64;
 pub struct Object {
     fields: Vec<(String, Json)>,
     /// Where each key after the first few is.
-    later_keys: Places,
+    #[expect(clippy::box_collection, reason = "Most have none, and objects are often moved.")]
+    later_keys: Option<Box<HashMap<String, usize>>>,
 }
 
 impl Object {
@@ -30,7 +32,7 @@ impl Object {
 
     fn index_of(&self, key: &str) -> Option<usize> {
         let among_first = self.iter().take(FEW_KEYS).position(|(name, _)| name == key);
-        among_first.or_else(|| self.later_keys.get(key))
+        among_first.or_else(|| self.later_keys.as_ref()?.get(key).copied())
     }
 
     pub fn get(&self, key: &str) -> Option<&Json> {
@@ -54,7 +56,7 @@ impl Object {
         let index = self.index_of(key).unwrap_or(self.fields.len());
         if index == self.fields.len() {
             if index >= FEW_KEYS {
-                self.later_keys.set(key, index);
+                self.later_keys.get_or_insert_default().insert(key.to_owned(), index);
             }
             self.fields.push((key.to_owned(), Json::default()));
         }

@@ -1,7 +1,9 @@
 //! Making sense of records, whether all of a thread's or those of one write.
 
+use std::collections::HashMap;
+
 use super::format::{InboxEntry, Stamp, Work};
-use crate::content::{Places, UiMessage};
+use crate::content::UiMessage;
 use crate::machine::model::StoredMessage;
 use crate::machine::protocol::{
     CONTENT, FORMAT_VERSION, GENERATION, HEADER, INBOX, MessageId, Moment, Record, WORK,
@@ -10,7 +12,7 @@ use crate::machine::protocol::{
 #[derive(Default)]
 pub struct Findings {
     pub messages: Vec<(MessageId, StoredMessage)>,
-    index_of: Places,
+    index_of: HashMap<String, usize>,
     pub work: Option<Box<Work>>,
     pub inbox: Vec<InboxEntry>,
     pub stamp: Option<Stamp>,
@@ -50,7 +52,7 @@ impl Findings {
     }
 
     fn message(&mut self, id: &str) -> &mut StoredMessage {
-        let index = self.index_of.get_or_set(id, self.messages.len());
+        let index = *self.index_of.entry(id.to_owned()).or_insert(self.messages.len());
         if index == self.messages.len() {
             self.messages.push((id.into(), StoredMessage::default()));
         }

@@ -1,7 +1,9 @@
 //! Messages that come from the host, and a thread as JSON.
 
+use std::collections::HashSet;
+
 use super::parts::Owner;
-use crate::content::{DecodeError, Json, Places, UiMessage};
+use crate::content::{DecodeError, Json, UiMessage};
 use crate::machine::env::{Env, id_for};
 use crate::machine::model::{Header, Message, Visibility, copies, save};
 use crate::machine::protocol::{Code, ExportedMessage, Failure, ThreadExport};
@@ -99,8 +101,10 @@ fn add_imported(
     is_from_here: bool,
 ) {
     thread.begin_again(env);
-    let mut known: Places = thread.messages.iter().map(|message| &**message.id()).collect();
-    let stored: Places = thread.messages.iter().map(Message::store_id).collect();
+    let mut known: HashSet<String> =
+        thread.messages.iter().map(|message| message.id().into()).collect();
+    let stored: HashSet<String> =
+        thread.messages.iter().map(|message| message.store_id().to_owned()).collect();
     let mut previous = String::from(env.thread_id());
     for (mut header, mut content) in entries {
         // The same on a second import, which then adds nothing.
@@ -114,16 +118,16 @@ fn add_imported(
         let keeps_id = is_from_here || !env.policy().has_store;
         let new_row =
             (!keeps_id).then(|| id_for(&[env.thread_id(), " imports ", old_row].concat()));
-        let has_row = stored.get(old_row).or_else(|| stored.get(new_row.as_ref()?)).is_some();
-        if known.get(&content.id).is_some() || (has_row && header.visibility == Visibility::OnLine)
-        {
+        let has_row =
+            stored.contains(old_row) || new_row.as_deref().is_some_and(|row| stored.contains(row));
+        if known.contains(&content.id) || (has_row && header.visibility == Visibility::OnLine) {
             continue;
         }
         if let Some(row) = new_row {
             header.row_id = Some(row.into());
             header.steps.clear();
         }
-        known.set(&content.id, 0);
+        known.insert(content.id.clone());
         let mut message = copies::imported(env, content, header);
         if message.header().choice.is_under_way() && message.is_on_line() {
             save::store_again(&mut message, env, &mut thread.reads);

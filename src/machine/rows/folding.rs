@@ -1,7 +1,9 @@
 //! Making one row of a reply that we stored in segments.
 
+use std::collections::{HashMap, HashSet};
+
 use super::row::Row;
-use crate::content::{Outcome, Part, Places};
+use crate::content::{Outcome, Part};
 use crate::machine::protocol::SegmentMark;
 
 /// Whether this is a segment whose fellows are not all among `rows`.
@@ -12,12 +14,12 @@ pub fn lacks_fellows(row: &Row, rows: &mut dyn Iterator<Item = &Row>) -> bool {
 
 /// Whether older rows may hold segments of a reply in these. Other rows can come between segments.
 pub fn is_torn(rows: &[Row]) -> bool {
-    let mut beginnings = Places::default();
+    let mut beginnings = HashSet::new();
     let lacks_beginning = |segment: &SegmentMark| {
         if segment.index == 0 {
-            beginnings.set(&segment.of, 0);
+            beginnings.insert(segment.of.clone());
         }
-        beginnings.get(&segment.of).is_none()
+        !beginnings.contains(&segment.of)
     };
     let torn = rows.iter().filter(|row| lacks_fellows(row, &mut rows.iter()));
     rows.first().is_some_and(|row| lacks_fellows(row, &mut rows.iter()))
@@ -27,10 +29,10 @@ pub fn is_torn(rows: &[Row]) -> bool {
 /// Makes one row of each reply's segments.
 pub fn fold_segments(rows: Vec<Row>) -> Vec<Row> {
     let mut groups: Vec<Vec<Row>> = Vec::new();
-    let mut places = Places::default();
+    let mut places = HashMap::new();
     for row in rows {
         let place = match row.has_id {
-            true => places.get_or_set(row.message_id(), groups.len()),
+            true => *places.entry(row.message_id().to_owned()).or_insert(groups.len()),
             false => groups.len(),
         };
         match groups.get_mut(place) {

@@ -1,8 +1,8 @@
 //! Making this tab's messages those of another copy, and keeping on screen what that has trimmed.
 
+use std::collections::{HashMap, HashSet};
 use std::ops::Deref;
 
-use crate::content::Places;
 use crate::machine::env::Env;
 use crate::machine::model::{Conversation, Header, Message, StoredMessage, device};
 use crate::machine::protocol::{MessageId, RowId};
@@ -27,19 +27,20 @@ pub(super) fn replace_messages(
     lack: Lack,
     unwritten: &[MessageId],
 ) {
-    let index_of: Places = messages.iter().map(|message| &**message.id()).collect();
-    let listed: Places = stored.iter().map(|(id, _)| &**id).collect();
-    let unwritten: Places = unwritten.iter().map(MessageId::deref).collect();
+    let index_of: HashMap<String, usize> =
+        messages.iter().map(|message| message.id().into()).zip(0..).collect();
+    let listed: HashSet<String> = stored.iter().map(|(id, _)| id.into()).collect();
+    let unwritten: HashSet<&str> = unwritten.iter().map(MessageId::deref).collect();
     for mut message in stored.into_iter().filter_map(|(_, stored)| stored.into_message(env)) {
-        if unwritten.get(message.id()).is_some() {
+        if unwritten.contains(&**message.id()) {
             device::doubt(&mut message);
         }
-        match index_of.get(message.id()) {
+        match index_of.get(&**message.id()).copied() {
             Some(index) => device::replace_with(&mut messages[index], message),
             None => messages.push(message),
         }
     }
-    drop_unlisted(messages, lack, &|message| listed.get(message.id()).is_some());
+    drop_unlisted(messages, lack, &|message| listed.contains(&**message.id()));
     messages.forget_dropped(usize::MAX);
     messages.put_in_order();
 }
@@ -50,10 +51,10 @@ pub(super) fn drop_unlisted(
     lack: Lack,
     is_listed: &dyn Fn(&Message) -> bool,
 ) {
-    let (mut rows, mut copies) = (Places::default(), Vec::new());
+    let (mut rows, mut copies) = (HashSet::new(), Vec::new());
     for message in messages.iter().filter(|message| is_listed(message)) {
         for name in names(message) {
-            rows.set(name, 0);
+            rows.insert(name.to_owned());
         }
         // Another tab has read the row again, and made a message of its own of it.
         if message.is_remote_row() {
@@ -73,7 +74,7 @@ pub(super) fn drop_unlisted(
         let was_confirmed_since = lack.is_trimmed && !message.is_streaming() && was_known;
         let stays = (message.is_confirmed() || was_confirmed_since)
             && message.is_visible()
-            && names(&message).all(|name| rows.get(name).is_none())
+            && names(&message).all(|name| !rows.contains(name))
             && (message.header().row_id.is_some() || !copies.contains(&message.body().text()))
             && !(lack.is_erased || (lack.is_posted && device::is_unwritten(&message)));
         if stays {

@@ -2,9 +2,11 @@
 //!
 //! Matching changes nothing. It says how each match was made, as only an id or a key is proof.
 
+use std::collections::{HashMap, HashSet};
+
 use super::by_place::{match_by_place, rank};
 use super::window::{Matches, Window};
-use crate::content::{Json, Places, UiMessage, has_same_letters};
+use crate::content::{Json, UiMessage, has_same_letters};
 use crate::machine::model::{Conversation, Evidence, Save};
 use crate::machine::protocol::{Policy, TurnKey};
 use crate::machine::rows::Row;
@@ -27,16 +29,16 @@ pub(super) fn match_rows(
 }
 
 /// For each row's id, the last message that has it. Rows are mostly recent, so the search is short.
-fn latest_by_id(messages: &Conversation, rows: &[Row]) -> Places {
-    let wanted: Places = rows.iter().map(|row| row.content.id.as_str()).collect();
-    let (mut found, mut missing) = (Places::default(), rows.len());
+fn latest_by_id(messages: &Conversation, rows: &[Row]) -> HashMap<String, usize> {
+    let wanted: HashSet<&str> = rows.iter().map(|row| row.content.id.as_str()).collect();
+    let (mut found, mut missing) = (HashMap::new(), rows.len());
     for (index, message) in messages.iter().enumerate().rev() {
         if missing == 0 {
             break;
         }
         for id in [&**message.id(), message.store_id()] {
-            if wanted.get(id).is_some() && found.get(id).is_none() {
-                found.set(id, index);
+            if wanted.contains(id) && !found.contains_key(id) {
+                found.insert(id.to_owned(), index);
                 missing -= 1;
             }
         }
@@ -47,7 +49,7 @@ fn latest_by_id(messages: &Conversation, rows: &[Row]) -> Places {
 fn match_by_id(messages: &Conversation, rows: &[Row], matches: &mut Matches) {
     let by_id = latest_by_id(messages, rows);
     for (row_index, row) in rows.iter().enumerate() {
-        let Some(latest) = by_id.get(&row.content.id) else { continue };
+        let Some(&latest) = by_id.get(&row.content.id) else { continue };
         let index = version_in(messages, latest, row);
         let message = &messages[index];
         if message.body().role != row.content.role {

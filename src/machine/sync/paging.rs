@@ -3,9 +3,11 @@
 //! A full page may have more behind it, whatever it says. We ask for the page before it, and if
 //! that brings no new rows, for a larger page.
 
+use std::collections::HashSet;
+
 use super::orientation::reverses_what_was_seen;
 use super::read::{Older, Read, begins_as_thread_does, is_anchor};
-use crate::content::{Json, Places, Role};
+use crate::content::{Json, Role};
 use crate::machine::env::Env;
 use crate::machine::model::{Conversation, Message, ReadDepth, Save};
 use crate::machine::protocol::Failure;
@@ -223,10 +225,12 @@ fn drop_repeats(messages: &Conversation, read: &Read, page: &mut Page) {
         return page.rows.clear();
     }
     let shown = messages.iter().filter(|message| read.start.is_some() && is_anchor(message));
-    let shown: Places = shown.map(Message::store_id).collect();
+    let shown: HashSet<&str> = shown.map(Message::store_id).collect();
     let had = read.rows.iter().map(|row| row.content.id.as_str());
-    let had: Places = had.chain(read.before.as_deref()).collect();
-    page.drop_repeats(|row| had.get(&row.content.id).or(shown.get(row.message_id())).is_some());
+    let had: HashSet<&str> = had.chain(read.before.as_deref()).collect();
+    page.drop_repeats(|row| {
+        had.contains(row.content.id.as_str()) || shown.contains(row.message_id())
+    });
 }
 
 /// Takes what is left of a deleted thread off a page, once its id is in use again.

@@ -1,6 +1,7 @@
 //! One read of the store, and how far back it has to go.
 
-use crate::content::Places;
+use std::collections::HashSet;
+
 use crate::machine::env::Env;
 use crate::machine::model::{Conversation, Message, Origin, ReadDepth};
 use crate::machine::protocol::Millis;
@@ -70,11 +71,11 @@ impl Read {
 
     /// Whether the read has met none of the rows that we know, which may lie further back.
     pub fn is_adrift(&self, messages: &Conversation) -> bool {
-        let ids: Places = self.rows.iter().map(Row::message_id).collect();
+        let ids: HashSet<&str> = self.rows.iter().map(Row::message_id).collect();
         let mut anchors = messages.iter().rev().filter(|message| is_anchor(message)).peekable();
         self.number.is_some()
             && anchors.peek().is_some()
-            && !anchors.any(|anchor| ids.get(anchor.store_id()).is_some())
+            && !anchors.any(|anchor| ids.contains(anchor.store_id()))
     }
 
     /// Whether the oldest page so far goes back far enough.

@@ -18,7 +18,7 @@ export type Prompt<M extends AnyMessage = UIMessage> = {
 );
 
 /** What a snapshot adds to a message that is sent again. It is not for the server. */
-const STANDING = [
+const STATUS_FIELDS = [
   'serverId',
   'outcome',
   'save',
@@ -47,7 +47,7 @@ export function toMessage(prompt: Prompt | string, generateId: () => string): UI
     refuse(`takes { text } or { parts }, but got { ${Object.keys(given).join(', ')} }.`);
   }
   // A whole message may have fields of the host's own. Beside `text`, one is a mistake.
-  const extra = Object.entries(rest).filter(([field]) => !STANDING.includes(field));
+  const extra = Object.entries(rest).filter(([field]) => !STATUS_FIELDS.includes(field));
   if (parts === undefined && extra[0]) {
     refuse(`has no field '${extra[0][0]}'. Use \`metadata\`, or \`body\` in its second argument.`);
   }

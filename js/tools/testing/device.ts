@@ -10,8 +10,8 @@ export function insist(isSo: unknown, problem: string): asserts isSo {
 function describe({ status, messages, error }: Snapshot): string {
   const lines = messages.map((message) => {
     const { role, outcome, save } = message;
-    const standing = [outcome, save.state, save.reason].filter(Boolean).join(', ');
-    return `\n  ${role} (${standing}): ${JSON.stringify(textOf(message).slice(0, 200))}`;
+    const status = [outcome, save.state, save.reason].filter(Boolean).join(', ');
+    return `\n  ${role} (${status}): ${JSON.stringify(textOf(message).slice(0, 200))}`;
   });
   const cause = error ? ` with the error '${error.code}': ${error.message}` : '';
   return `The thread is '${status}'${cause}${lines.join('')}`;

@@ -14,7 +14,7 @@ const MAX_RETRY_AFTER_MS: Millis = 3_600_000;
 #[derive(Clone, Debug)]
 pub struct Env {
     now: Moment,
-    /// The thread that is being handled, and its policy. The id is empty between threads.
+    /// The thread that was last turned to, and its policy.
     thread_id: ThreadId,
     policy: Policy,
     settings: Settings,

@@ -98,8 +98,8 @@ impl Journal {
         self.is_stale = true;
     }
 
-    /// This tab's copy is now all that the journal is known to hold.
-    pub fn mark_current(&mut self, is_loaded: bool) {
+    /// This tab has caught up. A draft from a tab that never read the journal leaves it unloaded.
+    pub fn note_caught_up(&mut self, is_loaded: bool) {
         self.is_loaded = is_loaded;
         self.is_stale = false;
     }

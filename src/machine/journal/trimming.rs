@@ -41,7 +41,7 @@ fn evictable_count(env: &Env, messages: &Conversation, turns: &impl TurnStatus) 
         .find(|index| is_needed(env, &messages[*index]));
     let last = messages.last_visible().filter(|last| !last.header().tools.is_unused());
     let in_use =
-        turns.prompts().chain(last.map(Message::id)).filter_map(|id| messages.index_of(id));
+        turns.prompts().chain(last.map(Message::id)).filter_map(|id| messages.index_of_own(id));
     let in_use = in_use.filter(|index| messages[*index].is_on_line());
     let Some(first) = in_use.chain(needed).min() else { return messages.len() };
     (0..first).rev().filter(|index| is_copy(&messages[*index])).nth(LANDMARKS - 1).unwrap_or(0)

@@ -93,8 +93,14 @@ impl Conversation {
         self.dropped.drain(..count.min(self.dropped.len()));
     }
 
-    /// The search starts at the end, where the action is.
+    /// A tab that had only read a message's row knows it by that row's id, and what it has posted
+    /// or exported refers to it so. Such a reference holds too.
     pub fn index_of(&self, id: &MessageId) -> Option<usize> {
+        self.index_named(id)
+    }
+
+    /// For what must not be done to another version, which may have this id as its row's.
+    pub fn index_of_own(&self, id: &MessageId) -> Option<usize> {
         self.iter().rposition(|message| message.id == *id)
     }
 
@@ -107,7 +113,7 @@ impl Conversation {
         Some(&mut self[index])
     }
 
-    /// Finds the message that the host or the server means by an id, which may be its row's.
+    /// Finds a message by its id, or else its row's. The search starts at the end, where the action is.
     pub fn index_named(&self, id: &str) -> Option<usize> {
         let by_id = self.iter().rposition(|message| message.id == *id);
         by_id.or_else(|| self.iter().rposition(|message| message.is_called(id)))
@@ -166,7 +172,7 @@ impl Conversation {
 
     /// Takes a message out, and hangs its children under its parent.
     pub fn remove(&mut self, id: &MessageId) {
-        if let Some(index) = self.index_of(id) {
+        if let Some(index) = self.index_of_own(id) {
             self.wake(0);
             let message = self.messages.remove(index);
             self.redirect(id, message.parent());

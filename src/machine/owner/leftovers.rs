@@ -67,7 +67,7 @@ pub fn take_leftovers(
     };
     if !are_older && work.deletions.is_later_than(access.deletions(), is_loaded) {
         // That tab has deleted the thread, and could not say so in the journal.
-        access.repeat_deletion(work.deletions.clone());
+        access.count_deletion(work.deletions.clone());
         empty(env, owner);
     } else if is_stale {
         return;
@@ -127,7 +127,7 @@ fn take_messages(
 fn add(env: &Env, owner: &mut Owner, index: usize, message: Message, turns: &[TurnRecord]) {
     let thread = &mut owner.thread;
     if !message.is_reply() && message.is_visible() {
-        thread.access.begin_again();
+        thread.access.undelete();
     }
     let stands = matches!(message.outcome(), Outcome::Streaming | Outcome::Complete);
     let replaces = stands && message.is_visible() && !message.header().replaces.is_empty();

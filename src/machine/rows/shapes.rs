@@ -42,7 +42,7 @@ pub fn fill_parts(row: &mut Object) -> Result<(), &'static str> {
     let is_new = |new: &Object| {
         let is_same =
             |part: &Object, key| new.get(key).is_some_and(|value| part.get(key) == Some(value));
-        !parts.iter().any(|part| is_same(part, "toolRequestId") || is_same(part, "url"))
+        !parts.iter().any(|part| is_same(part, "toolCallId") || is_same(part, "url"))
     };
     before.retain(is_new);
     after.retain(is_new);
@@ -142,12 +142,8 @@ fn attachment(file: Object) -> Option<Object> {
 
 fn call(invocation: Object) -> Object {
     let kind = format!("tool-{}", invocation.string("toolName").unwrap_or_default());
-    let names = [
-        ("toolRequestId", "toolRequestId"),
-        ("args", "input"),
-        ("input", "input"),
-        ("result", "output"),
-    ];
+    let names =
+        [("toolCallId", "toolCallId"), ("args", "input"), ("input", "input"), ("result", "output")];
     let state = match invocation.string("state").as_deref() {
         Some("partial-call") => "input-streaming",
         _ if invocation.get("result").is_some() => "output-available",

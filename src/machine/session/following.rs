@@ -48,7 +48,7 @@ fn follow_change(env: &mut Env, session: &mut Session, change: &Change, findings
         mirror_turn_error(&mut session.owner, change);
     }
     if is_next && fits && is_level && !session.is_ahead(env) {
-        session.owner.journal.mark_current(true);
+        session.owner.journal.note_caught_up(true);
         follow_write(env, session, findings, &change.clear);
     } else if is_later {
         session.owner.journal.mark_stale();
@@ -61,8 +61,8 @@ fn follow_write(env: &mut Env, session: &mut Session, findings: Findings, cleare
     let messages = &mut session.owner.thread.messages;
     let count = messages.len();
     for (id, stored) in findings.messages {
-        if let Some(message) = messages.find_mut(&id) {
-            stored.apply_to(message);
+        if let Some(index) = messages.index_of_own(&id) {
+            stored.apply_to(&mut messages[index]);
         } else if let Some(message) = stored.into_message(env) {
             messages.push(message);
         }
@@ -107,7 +107,7 @@ fn follow_draft(
     mirror_turn_error(&mut session.owner, draft);
     replace_copy(env, session, findings, is_unwritten.then_some(unwritten));
     if !session.is_stand_in() {
-        session.owner.journal.mark_current(draft.is_loaded);
+        session.owner.journal.note_caught_up(draft.is_loaded);
         session.owner.journal.set_doubts(&draft.doubted, draft.failure.as_ref());
         session.inbox.spent = draft.clear.clone();
     }

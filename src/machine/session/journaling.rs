@@ -57,7 +57,7 @@ pub(super) fn journal_loaded(
     }
     // What the last page gave up on was not there to be woken when this one began.
     session.has_woken &= !is_late;
-    session.owner.journal.mark_current(true);
+    session.owner.journal.note_caught_up(true);
     journal_worked(env, session);
     // Writing could undo work that we cannot read.
     if session.journal().is_of_later_release("") {

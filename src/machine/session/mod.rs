@@ -1,6 +1,6 @@
 //! This tab's part in one thread. One tab owns a thread, and the others mirror it.
 //!
-//! Only the owner calls the server and writes the thread to the journal. A tab is the owner while
+//! Only the owner changes the server, reads the store and writes the thread. A tab is the owner while
 //! it holds the thread's lock, and holds that only while it has work:
 //!
 //! ```text

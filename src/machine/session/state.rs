@@ -116,6 +116,7 @@ impl Session {
         journal.disable(&mut thread.barrier, &problem);
         self.drafts.receipt = None;
         self.writing = None;
+        self.heard.clear();
         let refusal = Failure::new(Code::InvalidOption, problem);
         thread.error.report(env, Source::Command, refusal.clone());
         thread.access.refuse(refusal);

@@ -200,7 +200,7 @@ fn succeed(
         None => thread.error.clear(Source::Read),
     }
     if !is_empty {
-        thread.access.begin_again();
+        thread.access.undelete();
     }
     thread.access.set_revoked(false);
     // Reads that had no rows at all are no evidence against any one row.

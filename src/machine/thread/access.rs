@@ -105,7 +105,7 @@ impl Access {
     pub fn delete(&mut self, env: &Env, wait: Millis, messages: &[Message]) {
         let prompts =
             messages.iter().rev().filter(|message| !message.is_reply()).take(PROMPTS_REMEMBERED);
-        self.repeat_deletion(Deletions {
+        self.count_deletion(Deletions {
             count: 0,
             at: env.wall(),
             settles_at: env.wall().saturating_add(wait),
@@ -116,7 +116,7 @@ impl Access {
     }
 
     /// Counts a deletion, whatever its own tab has counted.
-    pub fn repeat_deletion(&mut self, deletion: Deletions) {
+    pub fn count_deletion(&mut self, deletion: Deletions) {
         self.deletions = Deletions { count: self.deletions.count.saturating_add(1), ..deletion };
         self.is_deleted = true;
         self.is_revoked = false;
@@ -128,7 +128,7 @@ impl Access {
     }
 
     /// The thread has something in it again. True if it was deleted until now.
-    pub fn begin_again(&mut self) -> bool {
+    pub fn undelete(&mut self) -> bool {
         std::mem::take(&mut self.is_deleted)
     }
 

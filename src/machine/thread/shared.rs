@@ -61,7 +61,7 @@ impl Thread {
 
     /// The user has put something into the thread. A deletion that is still to be sent goes first.
     pub fn begin_again(&mut self, env: &Env) {
-        if self.access.begin_again() {
+        if self.access.undelete() {
             self.pending.wake(env);
         }
     }

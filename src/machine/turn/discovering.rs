@@ -109,7 +109,9 @@ impl Turns {
             },
         };
         let reply = &mut thread.messages[index];
-        if !matches!(reply.outcome(), Outcome::Streaming | Outcome::Interrupted) {
+        if reply.is_deleted()
+            || !matches!(reply.outcome(), Outcome::Streaming | Outcome::Interrupted)
+        {
             return None;
         }
         let is_guess = reply.header().turn_key.is_none();

@@ -171,7 +171,7 @@ impl Turns {
         let has_its_row =
             |ours: &Message| replaces.is_empty() && ours.store_id() == theirs.store_id();
         messages
-            .index_of(theirs.id())
+            .index_of_own(theirs.id())
             .or_else(|| messages.iter().rposition(is_of_its_turn).filter(|_| theirs.is_reply()))
             .or_else(|| messages.iter().rposition(has_its_row))
     }

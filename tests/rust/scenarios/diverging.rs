@@ -362,3 +362,21 @@ fn a_tab_follows_an_emptied_journal_though_the_clock_was_set_back() {
     world.send_and_settle();
     assert!(world.screen_in(other).shows(&reply(2)));
 }
+
+#[test]
+fn a_regeneration_made_before_the_journal_could_be_read_replaces_the_reply_that_it_holds() {
+    let mut world = World::with(http(SavedBy::Server), |_, server| server.shares_ids = false);
+    world.send_and_settle();
+    world.device.is_failing = true;
+    world.reload();
+    world.settle();
+    world.expect_removal();
+    world.regenerate(None);
+    world.until(|screen| screen.last().text().starts_with("Reply2"));
+    world.device.is_failing = false;
+    world.expect_removal();
+    world.input(Input::Signal(Signal::Visible));
+    world.settle();
+    assert_eq!(world.screen().texts(), ["Hi", &reply(2)]);
+    assert_eq!(world.screen().last().version, (1, 2));
+}

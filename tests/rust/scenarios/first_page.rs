@@ -8,7 +8,7 @@ use crate::world::*;
 const TURNS: usize = 110;
 
 /// Gives all the thread's texts too.
-fn glimpsing() -> (World, Vec<String>) {
+fn loading() -> (World, Vec<String>) {
     reopen(long_thread(SavedBy::Both))
 }
 
@@ -38,7 +38,7 @@ fn reopen(mut world: World) -> (World, Vec<String>) {
 
 #[test]
 fn the_last_messages_come_first_and_the_rest_go_before_them() {
-    let (mut world, texts) = glimpsing();
+    let (mut world, texts) = loading();
     assert_eq!(world.screen().texts(), texts[2 * TURNS - FIRST_PAGE_LENGTH as usize..]);
     assert!(world.screen().state.as_ref().unwrap().loading);
     assert!(world.screen().is_all(SaveState::Confirmed));
@@ -48,7 +48,7 @@ fn the_last_messages_come_first_and_the_rest_go_before_them() {
 
 #[test]
 fn a_prompt_sent_meanwhile_goes_after_them() {
-    let (mut world, texts) = glimpsing();
+    let (mut world, texts) = loading();
     world.send("Hi");
     assert_eq!(world.screen().bubbles.len(), FIRST_PAGE_LENGTH as usize + 1);
     assert_eq!(world.screen().last().text(), "Hi");
@@ -58,7 +58,7 @@ fn a_prompt_sent_meanwhile_goes_after_them() {
 
 #[test]
 fn rows_seeded_meanwhile_take_their_place() {
-    let (mut world, texts) = glimpsing();
+    let (mut world, texts) = loading();
     world.command(&json!({ "seed": world.server.rows() }));
     assert_eq!(world.screen().texts(), texts);
     world.settle();
@@ -68,9 +68,9 @@ fn rows_seeded_meanwhile_take_their_place() {
 #[test]
 fn a_few_seeded_rows_take_nothing_off_the_screen() {
     let (mut world, _) = reopen(ending_unsaved());
-    let glimpsed = world.screen().texts();
+    let first_page = world.screen().texts();
     world.command(&json!({ "seed": world.server.rows()[2 * TURNS - 9..] }));
-    assert_eq!(world.screen().texts(), glimpsed);
+    assert_eq!(world.screen().texts(), first_page);
 }
 
 #[test]

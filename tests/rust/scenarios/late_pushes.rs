@@ -248,3 +248,19 @@ fn cumulative_text_goes_on_after_a_reload() {
     world.push_event("elsewhere", Some(2), &part("One two"));
     assert_eq!(world.screen().texts(), ["One two"]);
 }
+
+#[test]
+fn a_push_does_not_revive_a_reply_that_was_interrupted_and_then_discarded() {
+    let mut world = started();
+    world.say(&[delta("One ")]);
+    world.settle();
+    assert_reply(&world, "One ", Outcome::Interrupted);
+    world.expect_removal();
+    world.discard(1);
+    world.wait(300);
+    push(&mut world, None, &delta("two "));
+    push(&mut world, None, &finish());
+    world.settle();
+    assert_eq!(world.screen().texts(), ["Hi"]);
+    assert!(!world.device.mentions("two"));
+}

@@ -12,7 +12,7 @@ use crate::support::runner::{DeviceInput, transact};
 pub struct Device {
     pub is_failing: bool,
     pub is_hanging: bool,
-    /// Answers a glimpse, but never the load that follows.
+    /// Gives the first page, but never the load that follows.
     pub is_stuck_loading: bool,
     /// How many bytes it has room for.
     pub quota: Option<usize>,
@@ -54,7 +54,7 @@ impl Device {
         transact(&mut self.journal, self.quota.map_or(Disk::Works, Disk::Quota), effect)
     }
 
-    pub(super) fn glimpse(&self, thread: &str) -> Option<Vec<Record>> {
+    pub(super) fn first_page(&self, thread: &str) -> Option<Vec<Record>> {
         let records = (!self.is_failing).then(|| self.load(thread))?;
         let mut headers: Vec<&Record> = records.iter().filter(|it| it.position.is_some()).collect();
         headers.sort_by_key(|it| it.position);

@@ -31,7 +31,7 @@ impl Harness for World {
             return;
         }
         if let Effect::LoadJournal { thread_id, with_first_page } = &effect {
-            if let Some(records) = self.device.glimpse(thread_id).filter(|_| *with_first_page) {
+            if let Some(records) = self.device.first_page(thread_id).filter(|_| *with_first_page) {
                 self.send_later(0, id, thread_id, ThreadInput::JournalFirstPage(records));
             }
             if self.device.is_stuck_loading {

@@ -4,14 +4,14 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { loaded, openHttp, row, saved, textOf, texts } from './support/client.ts';
 
-const GLIMPSED = 30;
+const FIRST_PAGE = 30;
 const HISTORY = Array.from({ length: 202 }, (_, n) =>
   row(`m${n}`, n % 2 ? 'assistant' : 'user', `Line ${n}`),
 );
 const LINES = HISTORY.map(textOf);
 const PATIENT = { settings: { journalTimeoutMs: 60_000 } };
 
-/** Keeps the database busy from the next glimpse on, so that the load waits for `finish`. */
+/** Keeps the database busy from the next first page on, so that the load waits for `finish`. */
 function holdLoad() {
   let isHeld = true;
   const finish = () => {
@@ -30,8 +30,8 @@ function holdLoad() {
   return finish;
 }
 
-/** The first tab has stored the thread, and the second shows a glimpse of it. */
-async function glimpsing() {
+/** The first tab has stored the thread, and the second shows its first page. */
+async function loading() {
   const first = openHttp({}, PATIENT);
   await first.client.importThread('t1', HISTORY);
   await saved(first.chat, HISTORY.length);
@@ -39,15 +39,15 @@ async function glimpsing() {
   const second = openHttp({}, PATIENT);
   const lengths = [];
   second.chat.subscribe(() => lengths.push(texts(second.chat).length));
-  await expect.poll(() => texts(second.chat)).toEqual(LINES.slice(-GLIMPSED));
+  await expect.poll(() => texts(second.chat)).toEqual(LINES.slice(-FIRST_PAGE));
   expect(second.chat.getSnapshot().loading).toBe(true);
   return { ...second, first, finish, lengths };
 }
 
 test('a prompt is shown at once, and sent with the whole thread', async () => {
-  const { chat, server, finish, lengths } = await glimpsing();
+  const { chat, server, finish, lengths } = await loading();
   const sent = chat.sendMessage('Hi');
-  expect(texts(chat)).toEqual([...LINES.slice(-GLIMPSED), 'Hi']);
+  expect(texts(chat)).toEqual([...LINES.slice(-FIRST_PAGE), 'Hi']);
   finish();
   await sent;
 
@@ -57,7 +57,7 @@ test('a prompt is shown at once, and sent with the whole thread', async () => {
 });
 
 test('an edit waits for the load, and keeps the line that it replaces', async () => {
-  const { chat, finish } = await glimpsing();
+  const { chat, finish } = await loading();
   const sent = chat.sendMessage({ text: 'Edited', messageId: 'm200' });
   finish();
   await sent;
@@ -68,7 +68,7 @@ test('an edit waits for the load, and keeps the line that it replaces', async ()
 });
 
 test('an export has the whole thread', async () => {
-  const { client, finish } = await glimpsing();
+  const { client, finish } = await loading();
   const exported = client.exportThread('t1');
   finish();
   expect((await exported).messages.map(({ message }) => textOf(message))).toEqual(LINES);
@@ -78,7 +78,7 @@ test.for([
   ['deleting the thread', (client) => client.deleteThread('t1')],
   ['logging out', (client) => client.logout()],
 ])('%s leaves nothing, in this tab or the next', async ([, remove]) => {
-  const { client, chat, finish } = await glimpsing();
+  const { client, chat, finish } = await loading();
   const removed = remove(client);
   finish();
   await removed;
@@ -90,7 +90,7 @@ test.for([
 });
 
 test("another tab's turn is shown once", async () => {
-  const { chat, first, finish } = await glimpsing();
+  const { chat, first, finish } = await loading();
   const sent = first.chat.sendMessage('Hi');
   finish();
   await sent;

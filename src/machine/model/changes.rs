@@ -18,8 +18,10 @@ impl Message {
         self.header.parent = parent;
     }
 
+    /// For an id that the server has named or that we have chosen, which is no guess.
     pub fn set_row_id(&mut self, row_id: RowId) {
         self.header.row_id = Some(row_id);
+        self.header.save.is_matched_by_place = false;
     }
 
     pub fn set_turn_key(&mut self, key: Option<TurnKey>) {

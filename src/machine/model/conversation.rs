@@ -160,9 +160,26 @@ impl Conversation {
         self.messages.push(message);
     }
 
-    pub fn insert(&mut self, index: usize, message: Message) {
+    /// The messages that it refers to may be named by their rows, and get their own ids here.
+    pub fn insert(&mut self, index: usize, mut message: Message) {
+        let header = &mut message.header;
+        for id in &mut header.replaces {
+            self.resolve(id);
+        }
+        if let Some(parent) = &mut header.parent {
+            self.resolve(parent);
+        }
+        if let Some(version) = &mut header.version {
+            self.resolve(&mut version.of);
+        }
         self.push(message);
         self.move_to(self.len() - 1, index);
+    }
+
+    fn resolve(&self, id: &mut MessageId) {
+        if let Some(known) = self.find(id) {
+            *id = known.id.clone();
+        }
     }
 
     pub fn split_off(&mut self, index: usize) -> Vec<Message> {

@@ -6,7 +6,7 @@ use super::header::{Header, Origin, Visibility};
 use super::message::Message;
 use super::save_state::{Save, SaveEvent, SaveRecord};
 use super::{calls, save};
-use crate::content::{Json, Outcome, Role, UiMessage};
+use crate::content::{Json, Outcome, Role, UiMessage, has_same_letters};
 use crate::machine::env::Env;
 use crate::machine::protocol::ExportedMessage;
 
@@ -47,12 +47,21 @@ pub fn imported(env: &Env, content: UiMessage, mut header: Header) -> Message {
     message
 }
 
-/// Learns what another tab has sent for the same message, and which of its calls that tab has run.
+/// Learns what another tab has sent, run and received for the same message.
 pub fn note_work(ours: &mut Message, theirs: &mut Message) {
     ours.header.save.sent_to_server |= theirs.header.save.sent_to_server;
     ours.header.save.written |= theirs.header.save.written;
     ours.header.is_requested |= theirs.header.is_requested;
     ours.header.tools.take_runs(&mut theirs.header.tools);
+    ours.header.received = original(ours, theirs).or_else(|| original(theirs, ours));
+}
+
+/// A copy's text as it was received, if that copy or the other has the store's rewrite of it.
+fn original(copy: &Message, other: &Message) -> Option<String> {
+    let (ours, theirs) = copy.body.texts_beside(&other.body);
+    let is_row = other.is_confirmed() || other.is_remote_row();
+    let is_original = is_row && ours != theirs && has_same_letters(&ours, &theirs);
+    copy.header.received.clone().or_else(|| is_original.then(|| copy.body.text()))
 }
 
 /// Takes another tab's copy of a reply, which has all of ours and more.
@@ -69,6 +78,10 @@ pub fn extend(ours: &mut Message, theirs: &mut Message) {
     let was_streamed = !theirs.is_remote_row();
     let (header, other) = (&mut ours.header, &mut theirs.header);
     if was_streamed {
+        // It is no mere copy of a row any more, so only a row with all of it confirms it.
+        if header.origin == Origin::Store {
+            header.origin = other.origin;
+        }
         other.tools.take_runs(&mut header.tools);
         swap(&mut header.tools, &mut other.tools);
         swap(&mut header.turn_key, &mut other.turn_key);

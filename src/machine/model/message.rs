@@ -102,6 +102,11 @@ impl Message {
         self.header.parent.as_ref()
     }
 
+    /// The id that all its versions have in common, if it has more than one.
+    pub fn first_version(&self) -> Option<&MessageId> {
+        self.header.version.as_ref().map(|version| &version.of)
+    }
+
     pub fn keeping(&self, env: &Env) -> Keeping {
         env.policy().keeping(self.body.role)
     }

@@ -157,6 +157,9 @@ pub struct SaveRecord {
     /// Its row shares no id or turn key with it, and so may be another message's.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_matched_by_place: bool,
+    /// The answer to its save gave the id of its row.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_receipt: bool,
     /// It is shown ahead of its row's place in the store, to keep a turn together.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_moved: bool,
@@ -171,9 +174,10 @@ impl SaveRecord {
         self.state = self.state.after(event);
     }
 
-    /// Forgets all but the state, and returns what it had.
+    /// Forgets all but the state and how its row was matched, and returns what it had.
     pub(super) fn reset(&mut self) -> Self {
-        std::mem::replace(self, Self { state: self.state, ..Self::default() })
+        let Self { state, is_matched_by_place, .. } = *self;
+        std::mem::replace(self, Self { state, is_matched_by_place, ..Self::default() })
     }
 }
 

@@ -23,7 +23,11 @@ impl Conversation {
         let has_row_id = message.header.row_id.is_some() && !message.is_edit();
         let is_known = has_our_id || has_row_id || message.is_confirmed();
         let text = message.body.text_without_whitespace();
-        if !is_known && !text.is_empty() {
+        // Nobody else saves a prompt of ours, so a row with its words would be another's.
+        let may_be_stored = message.is_reply()
+            || message.header.save.written
+            || env.policy().prompts.server_writes();
+        if !is_known && !text.is_empty() && may_be_stored {
             message.header.fingerprint = Some(fingerprint_of(&text));
         }
         let SaveRecord { sent_to_server, sent_before_first_read, .. } = message.header.save;

@@ -43,6 +43,11 @@ pub fn shortfall(message: &Message, row: &Row, policy: &Policy) -> Option<Shortf
     let may_have_holes =
         (message.header.turn_key.is_some() || row.stored_segments.is_some()) && !is_complete;
     let has_ours = row.covers(&message.body) || (may_have_holes && is_subsequence(&ours, &theirs));
+    // A version that is not shown has no `received` beside it, so its row must have all of it.
+    let is_hidden = message.header.is_aside() && awaits_first_read_back(message);
+    if is_hidden && !is_subsequence(&ours, &theirs) && !row.is_last_step_of(&message.body) {
+        return Some(Shortfall::OtherText);
+    }
     let is_outdated =
         row.outcome() != Outcome::Complete && ((is_complete && theirs == ours) || !has_ours);
     // A later step shows that the server has had the answers, whatever the earlier rows say.
@@ -69,7 +74,7 @@ pub fn shortfall(message: &Message, row: &Row, policy: &Policy) -> Option<Shortf
         (has_ours || is_cut || is_empty || policy.rewrites_text)
             || row.marks.abridged == Some(true)
             || row.is_last_step_of(&message.body)
-            || row.is_rewrite_of(&message.body)
+            || (row.is_rewrite_of(&message.body) && !row.begins_at_later_step(&message.body))
     };
     // A row that says it is unfinished is a copy of ours from some other moment, to be replaced.
     if awaits_first_read_back(message) && row.outcome() == Outcome::Complete && !is_recognised() {
@@ -161,9 +166,20 @@ pub fn adopt(message: &mut Message, env: &mut Env, row: &Row, by: Evidence) -> R
         && !has_same_letters(&ours, &theirs);
     let has_grown = message.is_reply() && (has_holes || row.covers(&message.body));
     message.header.save.is_matched_by_place = by == Evidence::Place;
+    message.header.row_id = row.id();
+    message.header.steps = row.step_ids();
+    // A whole version that is not shown gains nothing from a row that may be another's.
+    if by == Evidence::Place && message.header.is_aside() && message.outcome() == Outcome::Complete
+    {
+        return ReadBack(());
+    }
     // An edit to a row that is only taken to be ours may be an edit to another message.
     let is_unproven = by == Evidence::Place && is_streamed && !is_accepted;
-    let keeps_ours = is_first || (is_unproven && message.header.received.is_none());
+    // Steps that no row has held so far are now being read back for the first time.
+    let has_unread_steps =
+        !is_accepted && message.header.local_only.iter().any(|kind| kind == "text");
+    let keeps_ours =
+        is_first || ((is_unproven || has_unread_steps) && message.header.received.is_none());
     let is_rewritten =
         keeps_ours && theirs != ours && !ours.is_empty() && !is_abridged && !has_grown;
     if is_rewritten {
@@ -197,8 +213,6 @@ pub fn adopt(message: &mut Message, env: &mut Env, row: &Row, by: Evidence) -> R
         content.merge_metadata(&newer);
     }
     message.header.outcome = outcome_with(message, row, theirs != ours && !is_abridged);
-    message.header.row_id = row.id();
-    message.header.steps = row.step_ids();
     message.header.turn_key = message.header.turn_key.take().or(row.turn_key());
     message.header.segments = None;
     message.body.replace(closed(content, message.header.outcome));

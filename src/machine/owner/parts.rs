@@ -144,7 +144,7 @@ impl Owner {
         self.thread.requests.hang_up_on(env, |_| true);
     }
 
-    pub(super) fn visible_index(&self, id: &str) -> Result<usize, Failure> {
+    pub fn visible_index(&self, id: &str) -> Result<usize, Failure> {
         let index = self
             .thread
             .messages

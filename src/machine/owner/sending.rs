@@ -18,15 +18,11 @@ pub(super) struct NewTurn {
 /// Another edit may have come first, from another tab or while the journal was loading.
 fn shown_version(owner: &Owner, id: &str) -> Result<usize, Failure> {
     let messages = &owner.thread.messages;
-    let named = messages.named(id).and_then(first_version);
+    let named = messages.named(id).and_then(Message::first_version);
     let shown = messages.iter().rposition(|message| {
-        named.is_some() && message.is_visible() && first_version(message) == named
+        named.is_some() && message.is_visible() && message.first_version() == named
     });
     shown.map_or_else(|| owner.visible_index(id), Ok)
-}
-
-fn first_version(message: &Message) -> Option<&MessageId> {
-    message.header().version.as_ref().map(|version| &version.of)
 }
 
 fn check_unused(messages: &Conversation, id: &str) -> Result<(), Failure> {

@@ -132,6 +132,13 @@ impl Row {
         !text.is_empty() && rests.any(str::is_empty)
     }
 
+    /// Whether it begins with one of a reply's later texts, and so lacks the first.
+    pub fn begins_at_later_step(&self, reply: &UiMessage) -> bool {
+        let text = self.content.text_without_whitespace();
+        let mut texts = reply.parts.iter().filter(|part| part.is_text() && !part.is_blank());
+        texts.position(|part| text.starts_with(&without_whitespace(part.text()))) > Some(0)
+    }
+
     /// Whether this is the message with its text lightly rewritten.
     pub fn is_rewrite_of(&self, message: &UiMessage) -> bool {
         is_rewrite(&message.text(), &self.content.text())

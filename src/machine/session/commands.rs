@@ -2,10 +2,10 @@
 
 use super::state::Session;
 use super::telling::post_leftovers;
-use crate::content::Json;
+use crate::content::{Json, UiMessage};
 use crate::machine::env::Env;
 use crate::machine::journal::InboxEntry;
-use crate::machine::model::{Header, Message};
+use crate::machine::model::{Conversation, Header, Message};
 use crate::machine::owner::{Owner, Until, export, take_leftovers, takes_seed};
 use crate::machine::protocol::{
     Callback, Command, Effect, Failure, MessageId, Moment, TabId, Wanted,
@@ -32,7 +32,24 @@ pub(super) fn take_command(env: &mut Env, session: &mut Session, json: &str, tic
 
 pub(super) fn run_waiting_commands(env: &mut Env, session: &mut Session) {
     for (command, json, ticket) in std::mem::take(&mut session.waiting) {
-        run(env, session, command, json, ticket);
+        // The message that it was to edit may have gone while it waited.
+        if let Command::Send { message, edits: Some(id), .. } = &command
+            && let Err(failure) = session.owner.visible_index(id)
+        {
+            let edit = message.clone();
+            run(env, session, command, json, ticket);
+            keep_unsent(&mut session.owner.thread.messages, edit, &failure);
+        } else {
+            run(env, session, command, json, ticket);
+        }
+    }
+}
+
+fn keep_unsent(messages: &mut Conversation, prompt: UiMessage, failure: &Failure) {
+    if messages.named(&prompt.id).is_none() {
+        let mut prompt = Message::new(prompt, Header::default());
+        prompt.mark_unsent(&failure.message);
+        messages.push(prompt);
     }
 }
 
@@ -167,12 +184,8 @@ fn run_for(
     }
     turns.put_back_prompts(env, thread, later);
     // Its tab has shown it, and the message that it was to edit has gone since.
-    if let (Err(failure), Some(prompt)) = (&result, prompt)
-        && thread.messages.named(&prompt.id).is_none()
-    {
-        let mut prompt = Message::new(prompt, Header::default());
-        prompt.mark_unsent(&failure.message);
-        thread.messages.push(prompt);
+    if let (Err(failure), Some(prompt)) = (&result, prompt) {
+        keep_unsent(&mut thread.messages, prompt, failure);
     }
     result
 }

@@ -30,7 +30,7 @@ pub(super) fn replace_messages(
     let index_of: HashMap<String, usize> =
         messages.iter().map(|message| message.id().into()).zip(0..).collect();
     let listed: HashSet<String> = stored.iter().map(|(id, _)| id.into()).collect();
-    let unwritten: HashSet<&str> = unwritten.iter().map(MessageId::deref).collect();
+    let unwritten: HashSet<String> = unwritten.iter().map(String::from).collect();
     for mut message in stored.into_iter().filter_map(|(_, stored)| stored.into_message(env)) {
         if unwritten.contains(&**message.id()) {
             device::doubt(&mut message);

@@ -5,7 +5,9 @@
 //! which replies are sought.
 
 use super::window::{Matches, Window};
-use crate::content::{Outcome, Role, has_first_letters, is_marked_cut, is_subsequence, unescaped};
+use crate::content::{
+    Outcome, Role, has_first_letters, has_same_letters, is_marked_cut, is_subsequence, unescaped,
+};
 use crate::machine::model::{
     Conversation, Evidence, Header, Insert, Message, Origin, Save, SaveRecord, Visibility,
     begins_with, fingerprint_of,
@@ -32,9 +34,6 @@ enum Likeness {
     Unknown,
 }
 
-/// How many degrees of doubt there are.
-const DOUBTS: u8 = 128;
-
 struct Claim {
     doubt: u8,
     message: usize,
@@ -51,7 +50,7 @@ struct Placing<'a> {
     claims: Vec<Claim>,
     /// Whether the server's own writes have been seen to keep the ids of prompts, and of replies.
     keeps_ids: [bool; 2],
-    /// A page of older rows ends before our line. Only a reply to a prompt in it has a place there.
+    /// A page of older rows ends before our line. Only the rest of a turn in it has a place there.
     is_older: bool,
 }
 
@@ -88,8 +87,8 @@ pub(super) fn match_by_place(
         placing.follow_known_rows(window.has_older, &|message| {
             may_change_id(message) && !is_back(message)
         });
-        placing.find_rows(false);
     }
+    placing.find_rows(false);
     placing.find_rows(true);
     // A version that has come back may have the words of the one that the store has in its place.
     if !is_older {
@@ -135,7 +134,12 @@ impl Placing<'_> {
             {
                 self.matches.claim(index, row, Evidence::Place);
             }
-            next = self.matches.row_of[index].map(|row| row + 1).or(next);
+            // If the first row is not our first message, nothing says that it has a new id.
+            let is_passed =
+                message.is_confirmed() && message.is_visible() && message.header().row_id.is_some();
+            next = self.matches.row_of[index]
+                .map(|row| row + 1)
+                .or(next.filter(|row| *row > 0 || !is_passed));
         }
     }
 
@@ -158,20 +162,40 @@ impl Placing<'_> {
                 _ => {}
             }
         }
-        let claims = std::mem::take(&mut self.claims);
-        for doubt in 0..DOUBTS {
-            for &Claim { message, row, first, .. } in
-                claims.iter().filter(|claim| claim.doubt == doubt)
-            {
-                let Matches { row_of, message_of, .. } = &self.matches;
-                let is_passed = |passed: usize| {
-                    message_of[passed].is_none() && self.rows[passed].content.role == Role::User
-                };
-                if row_of[message].or(message_of[row]).is_none() && !(first..row).any(is_passed) {
-                    self.matches.claim(message, row, Evidence::Place);
+        self.grant_claims();
+    }
+
+    fn grant_claims(&mut self) {
+        let (claims, mut granted) = (std::mem::take(&mut self.claims), Vec::new());
+        // Granting one claim may clear the way for a less doubtful one.
+        while let Some(claim) =
+            claims.iter().filter(|claim| self.is_open(claim)).min_by_key(|claim| claim.doubt)
+        {
+            self.matches.claim(claim.message, claim.row, Evidence::Place);
+            granted.push(claim.message);
+        }
+        // Messages with the same words were stored in the order in which they were sent.
+        for &one in &granted {
+            for &other in &granted {
+                if let (Some(first), Some(second)) =
+                    (self.matches.row_of[one], self.matches.row_of[other])
+                    && one < other
+                    && first > second
+                    && self.rows[first].content.text() == self.rows[second].content.text()
+                {
+                    self.matches.claim(one, second, Evidence::Place);
+                    self.matches.claim(other, first, Evidence::Place);
                 }
             }
         }
+    }
+
+    fn is_open(&self, &Claim { message, row, first, .. }: &Claim) -> bool {
+        let Matches { row_of, message_of, .. } = &self.matches;
+        let is_passed = |passed: usize| {
+            message_of[passed].is_none() && self.rows[passed].content.role == Role::User
+        };
+        row_of[message].or(message_of[row]).is_none() && !(first..row).any(is_passed)
     }
 
     /// Whether it may have a row under an id that we do not know.
@@ -191,28 +215,27 @@ impl Placing<'_> {
 
     /// Where only the client saves, a message of ours has no row until a save of ours has made one.
     fn may_be_stored(&self, message: &Message) -> bool {
-        let SaveRecord { written, failures, insert, .. } = *message.save_record();
-        let has_failed = failures > 0 && insert == Insert::Allowed;
+        let SaveRecord { written, insert, has_receipt, .. } = *message.save_record();
+        let has_failed = message.save_record().reason.is_some() && insert == Insert::Allowed;
         // Another device may save a reply that it has watched, unless that has no name.
         let is_ours_alone = message.header().origin == Origin::Own
             && !message.body().is_blank()
             && !(message.is_reply() && message.header().row_id.is_some());
         self.policy.keeping(message.body().role).server_writes()
-            || !is_ours_alone
-            || (written && !has_failed)
+            || (!has_receipt && (!is_ours_alone || (written && !has_failed)))
     }
 
     fn claim_for_prompt(&mut self, index: usize, start: usize) -> Option<()> {
         let Self { messages, rows, .. } = *self;
         let prompt = &messages[index];
         let is_prompt_row = |row: &usize| rows[*row].content.role == prompt.body().role;
-        let Header { save, is_refused, unsent, fingerprint, .. } = prompt.header();
+        let Header { save, unsent, fingerprint, .. } = prompt.header();
         // With no sign that it arrived, and none of what was there before, any row may be an old one.
         let is_unfounded = save.sent_before_first_read && unsent.is_some() && !save.written;
         // An edit has taken over its row, so one with its words is somebody else's.
         let is_overwritten =
             prompt.header().is_aside() && rows.iter().any(|row| *prompt.id() == *row.content.id);
-        if !save.sent_to_server || *is_refused || is_unfounded || is_overwritten {
+        if !save.sent_to_server || is_unfounded || is_overwritten {
             return None;
         }
         // With no earlier read to go by, an old prompt with the same words must not pass for ours.
@@ -227,8 +250,14 @@ impl Placing<'_> {
         let reply = (index..messages.len()).find(|later| answers(&messages[*later], prompt));
         let reply_row = reply.and_then(|reply| self.matches.row_of[reply]);
         let text = prompt.body().text_without_whitespace();
-        for row in (start..rows.len()).filter(is_prompt_row) {
-            if self.matches.message_of[row].is_some() {
+        // A server stores a prompt no later than its reply, so a row that comes since is another's.
+        let is_overdue = !save.written
+            && prompt.progress().rows.is_empty()
+            && reply.is_some_and(|reply| messages[reply].is_confirmed());
+        let end = reply_row.filter(|_| is_overdue).unwrap_or(rows.len());
+        for row in (start..end).filter(is_prompt_row) {
+            let is_beside_reply = reply_row == Some(row + 1);
+            if self.matches.message_of[row].is_some() || (self.is_older && !is_beside_reply) {
                 continue;
             }
             let theirs = rows[row].content.text_without_whitespace();
@@ -245,13 +274,13 @@ impl Placing<'_> {
                 }
             };
             if is_same || is_alike() {
-                let is_beside_reply = reply_row == Some(row + 1);
                 // A prompt with no reply may only have gone along with a later one.
                 let is_astray =
                     reply.is_none() || reply_row.is_some_and(|reply_row| reply_row < row);
                 let is_altered = !is_same && fingerprint.is_none();
-                let doubt =
-                    rank(is_altered.into(), &[!is_beside_reply, is_given_up(prompt), is_astray]);
+                let change = u8::from(is_altered)
+                    + u8::from(is_altered && !has_same_letters(&text, &theirs));
+                let doubt = rank(change, &[!is_beside_reply, is_given_up(prompt), is_astray]);
                 // Only the very next prompt will do for a row that has other words, or is to be deleted.
                 let first = if is_same || is_beside_reply { row } else { start };
                 self.claims.push(Claim { doubt, message: index, row, first });

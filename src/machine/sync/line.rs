@@ -59,6 +59,7 @@ pub fn sweep_rows(env: &Env, thread: &mut Thread, turns: &impl TurnStatus) {
         let is_unwanted = match &message.header().visibility {
             // It may yet be finished, and take its place after all.
             _ if message.save_record().wait_for_server && message.has_work() => false,
+            Visibility::Aside(_) if message.save_record().is_matched_by_place => false,
             Visibility::Aside(winner) => {
                 env.policy().deletes_replaced && has_won(messages, turns, winner)
             }

@@ -30,7 +30,7 @@ pub(super) fn match_rows(
 
 /// For each row's id, the last message that has it. Rows are mostly recent, so the search is short.
 fn latest_by_id(messages: &Conversation, rows: &[Row]) -> HashMap<String, usize> {
-    let wanted: HashSet<&str> = rows.iter().map(|row| row.content.id.as_str()).collect();
+    let wanted: HashSet<String> = rows.iter().map(|row| row.content.id.clone()).collect();
     let (mut found, mut missing) = (HashMap::new(), rows.len());
     for (index, message) in messages.iter().enumerate().rev() {
         if missing == 0 {

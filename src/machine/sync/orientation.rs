@@ -13,13 +13,18 @@ pub(super) fn reverses_what_was_seen(
     messages: &[Message],
     least: usize,
 ) -> Option<bool> {
-    let mut has_later_row = false;
+    let (mut has_later_row, mut are_ours) = (false, None);
     let was_seen = |message: &&Message| {
         // What had no row when a later message had one was stored late, if at all.
         let had_row = message.is_confirmed() || !message.progress().rows.is_empty();
         has_later_row |= had_row && message.is_on_line();
         let is_late = (has_later_row && !had_row) || message.save_record().is_moved;
-        message.header().origin != Origin::Store && message.is_visible() && !is_late
+        // Our saves and the server's may overtake each other.
+        let is_ours = message.save_record().written;
+        message.header().origin != Origin::Store
+            && message.is_visible()
+            && !is_late
+            && *are_ours.get_or_insert(is_ours) == is_ours
     };
     let witnesses = messages.iter().rev().filter(was_seen).take(WITNESSES);
     let places: Vec<usize> =

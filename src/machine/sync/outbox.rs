@@ -141,7 +141,7 @@ pub fn write_answered(
         return;
     }
     if let Some(row_id) = row_id.filter(|_| segment.is_none()) {
-        message.set_row_id(row_id);
+        save::note_receipt(message, row_id);
     }
     if message.save() == Save::Writing {
         save::write_answered(message, env, &mut thread.reads, segment, answer.as_ref().err());

@@ -196,19 +196,18 @@ impl Paging {
             && (has_more || thread.coverage.is_whole())
     }
 
-    /// Where replies have steps, rows ahead of the first prompt may be only the last of a reply's.
+    /// Rows ahead of the first prompt may be only the last steps of a reply.
     /// They are left to the next older page.
     pub fn leave_torn_reply(&self, messages: &Conversation, read: &mut Read) {
         let is_new_reply = |row: &Row| {
             row.content.role == Role::Assistant && messages.named(row.message_id()).is_none()
         };
-        let has_steps = |message: &Message| !message.header().steps.is_empty();
+
         if read.older == Older::Likely
             && self.before != Before::Ignored
             && let Some(first @ 1..) = read.rows.iter().position(|row| !is_new_reply(row))
             && read.rows[first].content.role == Role::User
             && read.rows[first].has_id
-            && (read.rows.iter().any(Row::may_go_on) || messages.iter().any(has_steps))
         {
             read.rows.drain(..first);
         }
@@ -225,9 +224,9 @@ fn drop_repeats(messages: &Conversation, read: &Read, page: &mut Page) {
         return page.rows.clear();
     }
     let shown = messages.iter().filter(|message| read.start.is_some() && is_anchor(message));
-    let shown: HashSet<&str> = shown.map(Message::store_id).collect();
-    let had = read.rows.iter().map(|row| row.content.id.as_str());
-    let had: HashSet<&str> = had.chain(read.before.as_deref()).collect();
+    let shown: HashSet<String> = shown.map(|message| message.store_id().to_owned()).collect();
+    let had = read.rows.iter().map(|row| row.content.id.clone());
+    let had: HashSet<String> = had.chain(read.before.clone()).collect();
     page.drop_repeats(|row| {
         had.contains(row.content.id.as_str()) || shown.contains(row.message_id())
     });

@@ -71,7 +71,8 @@ impl Read {
 
     /// Whether the read has met none of the rows that we know, which may lie further back.
     pub fn is_adrift(&self, messages: &Conversation) -> bool {
-        let ids: HashSet<&str> = self.rows.iter().map(Row::message_id).collect();
+        let ids: HashSet<String> =
+            self.rows.iter().map(|row| row.message_id().to_owned()).collect();
         let mut anchors = messages.iter().rev().filter(|message| is_anchor(message)).peekable();
         self.number.is_some()
             && anchors.peek().is_some()

@@ -148,7 +148,10 @@ fn enlarge(thread: &mut Thread, read: &mut Read) {
     let mut least = 0;
     if read.number.is_none() {
         read.number = Some(thread.reads.begin_unasked());
-        least = u32::try_from(thread.messages.len()).unwrap_or(u32::MAX).saturating_add(read.limit);
+        let rows_of =
+            |message: &Message| message.progress().rows.len().max(1 + message.header().steps.len());
+        let rows: usize = thread.messages.iter().map(rows_of).sum();
+        least = u32::try_from(rows).unwrap_or(u32::MAX).saturating_add(read.limit);
     }
     read.limit = read.limit.saturating_mul(GROWTH).max(least);
     read.start = None;

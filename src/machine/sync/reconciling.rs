@@ -24,7 +24,11 @@ pub(super) fn reconcile(
     rows: Vec<Row>,
     mut window: Window,
 ) {
-    let Folded { rows, absorbed, begins_midway } = fold_steps(&thread.messages, rows);
+    let Folded { rows, absorbed, begins_midway } = match env.policy().replies.server_writes() {
+        true => fold_steps(&thread.messages, rows),
+        // A client saves a reply whole, so the next row is another reply.
+        false => Folded { rows, ..Folded::default() },
+    };
     thread.messages.remove_all(absorbed);
     window.has_older |= begins_midway;
     window.is_from_start &= !begins_midway;
@@ -75,12 +79,14 @@ fn weigh_all(
         } else if (is_covered || is_sought) && !held.contains(message.id()) {
             let has_namesake =
                 message.is_confirmed() && rows.iter().any(|row| message.needs_row(&row.content.id));
+            let is_its_copy =
+                |row: &Row| message.needs_row(&row.content.id) && row.covers(message.body());
             let may_be_old = end.is_some_and(|end| end < index);
             match (has_namesake, &message.header().version) {
                 // Tabs that acted alone may each have made a message of one row.
-                (true, None) => {}
+                (true, None) if rows.iter().any(is_its_copy) => {}
                 (true, Some(_)) => note_overwritten(env, thread, index, window),
-                (false, _) => {
+                _ => {
                     let lack = if may_be_old { Shortfall::NoRowYet } else { Shortfall::NoRow };
                     note_missing(env, thread, index, window, lack);
                 }

@@ -147,7 +147,9 @@ impl<'a> Known<'a> {
                     && self.message(group).is_none_or(|known| self.is_mere_step(known))
                     && call.is_none_or(|call| has(&ours.body().parts, call))
             }
-            None => !self.message(group).is_some_and(|reply| has_ended_with(reply, group)),
+            None => !self
+                .message(group)
+                .is_some_and(|reply| has_ended_with(reply, group, self.messages)),
         }
     }
 
@@ -168,9 +170,14 @@ impl<'a> Known<'a> {
 }
 
 /// Whether this device saw the reply end just where these rows do.
-fn has_ended_with(reply: &Message, group: &Row) -> bool {
-    // The server may have gone on with a reply that was stopped or cut, unless it was replaced.
-    let is_over = reply.header().outcome == Outcome::Complete || !reply.is_on_line();
+fn has_ended_with(reply: &Message, group: &Row, messages: &[Message]) -> bool {
+    // The server may have gone on with a reply that was stopped or cut, but the next row may also
+    // be another answer to its prompt.
+    let is_sibling = |other: &Message| {
+        other.is_reply() && other.id() != reply.id() && other.parent() == reply.parent()
+    };
+    let is_over = reply.header().outcome == Outcome::Complete
+        || (!reply.is_on_line() && messages.iter().any(is_sibling));
     !reply.is_remote_row()
         && is_over
         && group.covers(reply.body())

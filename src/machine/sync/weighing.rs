@@ -56,6 +56,16 @@ fn is_added_to_old_version(messages: &Conversation, reply: &Message, row: &Row) 
     })
 }
 
+/// Whether the row of a version that is not shown has been given another version's text.
+fn is_given_to_other_version(messages: &Conversation, message: &Message, row: &Row) -> bool {
+    let has_text = |version: &Message| version.body().text() == row.content.text();
+    let is_version = |other: &&Message| other.first_version() == message.first_version();
+    message.header().is_aside()
+        && message.first_version().is_some()
+        && !has_text(message)
+        && messages.iter().filter(is_version).any(has_text)
+}
+
 /// Confirms the message at `index` if the row holds it, and otherwise counts the read against it.
 pub(super) fn weigh(
     env: &mut Env,
@@ -67,11 +77,16 @@ pub(super) fn weigh(
     window: Window,
 ) {
     let message = &thread.messages[index];
-    let is_joined = is_added_to_old_version(&thread.messages, message, row);
+    let has_other_version = is_added_to_old_version(&thread.messages, message, row)
+        || is_given_to_other_version(&thread.messages, message, row);
     let may_end = window.number.is_some_and(|number| turns.may_end_by_read(message, number, row));
     let message = &mut thread.messages[index];
-    save::note_row(message, row);
+    save::note_row(message, row, by);
     if message.is_deleted() || (message.is_streaming() && !may_end) {
+        return;
+    }
+    // Until its own row is due, one with the same words is as likely to be another's.
+    if by == Evidence::Place && save::is_on_its_way(message, window.number) {
         return;
     }
     let ended_row = verdict::ended_row(message, row);
@@ -86,7 +101,7 @@ pub(super) fn weigh(
         return;
     }
     let row = ended_row.as_ref().unwrap_or(row);
-    let lack = if is_joined {
+    let lack = if has_other_version {
         Some(Shortfall::OtherText)
     } else {
         verdict::shortfall(message, row, env.policy())

@@ -8,7 +8,7 @@ use super::state::{Finding, Phase, Turn};
 use super::streams::Opened;
 use crate::content::Outcome;
 use crate::machine::env::Env;
-use crate::machine::model::{Save, verdict};
+use crate::machine::model::{Save, save, verdict};
 use crate::machine::protocol::{Answer, Code, Failure, RequestId, TurnKey};
 use crate::machine::reply::check_copy;
 use crate::machine::rows::Row;
@@ -81,6 +81,10 @@ fn note_refusal(thread: &mut Thread, turn: &Turn, failure: &Failure) {
     let is_final = failure.code == Code::Permanent || failure.is_denial();
     if is_final || turn.live.was_refused {
         prompt.set_refused(true);
+    }
+    // It was turned away, so no row can have come of it.
+    if turn.live.is_first_sending && (is_final || failure.code == Code::Auth) {
+        save::recall_sending(prompt);
     }
     if !is_final {
         return;

@@ -194,7 +194,8 @@ fn start(env: &mut Env, thread: &mut Thread, turn: &mut Turn) -> Vec<MessageId> 
     thread.requests.hang_up_on(env, |purpose| *purpose == Purpose::Discover);
     let (cause, is_first) = (turn.record.cause, turn.record.is_queued());
     let is_edit = cause == Cause::Prompt && thread.messages[last].is_edit();
-    if is_edit {
+    // Once the store has placed it, what comes before it there is no part of the old line.
+    if is_edit && !thread.messages[last].is_confirmed() {
         thread.messages.extend_edit(last);
     }
     turn.live.is_first_sending = !thread.messages[last].save_record().sent_to_server;

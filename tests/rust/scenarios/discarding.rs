@@ -332,3 +332,37 @@ fn an_old_prompt_is_not_written_over_an_edit_that_could_not_be_deleted() {
     stored.sort();
     assert_eq!(shown, stored);
 }
+
+#[test]
+fn a_discarded_prompt_that_we_never_saved_spares_a_row_with_its_words() {
+    let mut world = World::new(append_only());
+    world.settle();
+    world.server.fail(Route::Start, Fault::Hang, 1);
+    world.send("Hi");
+    world.wait(200);
+    world.discard(0);
+    world.store(&[row("other", "user", "Hi")]);
+    world.refetch();
+    world.settle();
+    world.assert_stored(&["Hi"]);
+}
+
+#[test]
+fn an_edit_that_could_not_be_deleted_is_missing_once_its_row_holds_the_old_prompt() {
+    let mut world = World::with(http(SavedBy::Server), |config, server| {
+        (config.can.delete_message, server.truncates) = (false, true);
+    });
+    world.send_and_settle();
+    world.edit(0, "Ho");
+    while !world.server.texts().contains(&"Ho".to_owned()) {
+        world.wait(1);
+    }
+    world.discard(0);
+    world.settle();
+    assert!(world.screen().shows("Ho"));
+    world.expect_removal();
+    world.edit_store(THREAD, |rows| rows[0]["parts"][0]["text"] = json!("Hi"));
+    world.refetch();
+    world.settle();
+    assert!(!world.screen().shows("Ho"), "{}", world.screen());
+}

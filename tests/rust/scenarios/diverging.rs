@@ -380,3 +380,50 @@ fn a_regeneration_made_before_the_journal_could_be_read_replaces_the_reply_that_
     assert_eq!(world.screen().texts(), ["Hi", &reply(2)]);
     assert_eq!(world.screen().last().version, (1, 2));
 }
+
+#[test]
+fn the_text_as_received_outlasts_another_tabs_copy_of_its_rewritten_row() {
+    let mut world = World::new(unnamed());
+    world.has_locks = false;
+    world.reload();
+    let (first, second) = (world.page, world.open_tab());
+    world.settle();
+    world.page = first;
+    (world.device.is_failing, world.has_channel) = (true, false);
+    world.send_and_get(&[start("r"), delta("Salt & pepper"), finish()]);
+    world.wait(1_000);
+    let prompt = row(&world.screen().bubbles[0].id(), "user", "Hi");
+    world.store(&[prompt, row("r", "assistant", "Salt &amp; pepper")]);
+    world.expect_removal();
+    world.settle();
+    world.page = second;
+    world.device.is_failing = false;
+    world.refetch();
+    world.wait(500);
+    reunite(&mut world);
+    assert_all_show(&world, &["Hi", "Salt &amp; pepper"]);
+    assert!(world.device.mentions("Salt & pepper"));
+}
+
+#[test]
+fn a_cut_row_that_one_tab_has_read_does_not_confirm_the_whole_text_from_another() {
+    let mut world = World::new(unnamed());
+    world.has_locks = false;
+    world.reload();
+    let (first, second) = (world.page, world.open_tab());
+    world.settle();
+    world.page = first;
+    (world.device.is_failing, world.has_channel) = (true, false);
+    world.send_and_get(&[start("r"), delta("One two"), finish()]);
+    world.wait(1_000);
+    let prompt = row(&world.screen().bubbles[0].id(), "user", "Hi");
+    world.store(&[prompt, row("r", "assistant", "One")]);
+    world.settle();
+    world.page = second;
+    world.device.is_failing = false;
+    world.refetch();
+    world.wait(500);
+    reunite(&mut world);
+    assert_eq!(world.screen().texts(), ["Hi", "One two"]);
+    assert_eq!(world.states(), [Confirmed, Unsaved]);
+}

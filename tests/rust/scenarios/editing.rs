@@ -259,3 +259,30 @@ fn an_edit_calls_off_a_regeneration_that_was_to_replace_its_prompt() {
     world.settle();
     world.assert_stored(&["Hi", &reply(1), "Less", &reply(3)]);
 }
+
+#[test]
+fn an_edit_is_kept_if_its_prompt_is_discarded_while_the_journal_loads() {
+    let mut world = World::new(http(SavedBy::Server));
+    world.device.is_hanging = true;
+    world.reload();
+    world.send("Hi");
+    world.discard(0);
+    world.edit(0, "Ho");
+    world.wait(4_000);
+    world.device.is_hanging = false;
+    world.settle();
+    assert_eq!(world.screen().texts(), ["Ho"]);
+    world.retry(0);
+    world.settle();
+    world.assert_stored(&["Ho", &reply(1)]);
+}
+
+#[test]
+fn an_edit_that_is_saved_before_its_turn_spares_what_another_device_stored_meanwhile() {
+    let mut world = World::with(append_only(), |it, _| it.facts.turn_needs_saved_prompt = true);
+    world.send_and_settle();
+    world.store_texts(&[("user", "Elsewhere")]);
+    world.edit(0, "Ho");
+    world.settle();
+    world.assert_stored(&["Elsewhere", "Ho", &reply(2)]);
+}

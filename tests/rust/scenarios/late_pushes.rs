@@ -251,16 +251,17 @@ fn cumulative_text_goes_on_after_a_reload() {
 
 #[test]
 fn a_push_does_not_revive_a_reply_that_was_interrupted_and_then_discarded() {
-    let mut world = started();
+    let mut world =
+        World::with(pushing(SavedBy::Device), |config, _| config.can.resume_turn = false);
+    world.send_and_pause();
     world.say(&[delta("One ")]);
-    world.settle();
+    world.wait(400_000);
     assert_reply(&world, "One ", Outcome::Interrupted);
     world.expect_removal();
     world.discard(1);
     world.wait(300);
     push(&mut world, None, &delta("two "));
     push(&mut world, None, &finish());
-    world.settle();
     assert_eq!(world.screen().texts(), ["Hi"]);
     assert!(!world.device.mentions("two"));
 }

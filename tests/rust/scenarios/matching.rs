@@ -256,3 +256,61 @@ fn an_escaped_row_of_an_unfinished_reply_is_a_rewrite_and_fills_no_hole() {
     assert_eq!(world.noticed(NoticeKind::Rewritten), 1);
     assert!(world.device.mentions("Salt & pepper"));
 }
+
+#[test]
+fn a_prompt_whose_save_named_its_row_takes_no_other() {
+    let mut world = World::new(append_only());
+    world.settle();
+    world.server.fail(Route::SavePrompt, Fault::Lie(json!({ "id": "ours" })), 1);
+    world.send("Hi");
+    world.wait(150);
+    world.edit_store(THREAD, |rows| rows.insert(0, row("theirs", "user", "Hi")));
+    world.settle();
+    let prompts = world.screen().bubbles.iter().filter(|it| it.text() == "Hi");
+    assert_eq!(prompts.map(|it| it.save.state).collect::<Vec<_>>(), [Confirmed, Unsaved]);
+}
+
+#[test]
+fn a_prompt_whose_save_was_refused_takes_no_row() {
+    for set_up in [append_only(), http(SavedBy::Client)] {
+        let mut world = World::new(set_up);
+        world.server.fail(Route::SavePrompt, Fault::Refuse(Code::Permanent), 1);
+        world.send_and_settle();
+        world.store(&[row("theirs", "user", "Hi")]);
+        world.refetch();
+        world.settle();
+        let prompts = world.screen().bubbles.iter().filter(|it| it.text() == "Hi");
+        assert_eq!(prompts.map(|it| it.save.state).collect::<Vec<_>>(), [Confirmed, Unsaved]);
+    }
+}
+
+#[test]
+fn a_refusal_rules_out_a_row_only_if_no_earlier_start_can_have_arrived() {
+    for (is_first, prompts) in [(true, 2), (false, 1)] {
+        let mut world = World::with(unnamed(), |it, _| it.facts.idempotent_turns = true);
+        world.settle();
+        world.server.fail(Route::Start, Fault::Refuse(Code::Unknown), usize::from(!is_first));
+        let code = if is_first { Code::Auth } else { Code::Permanent };
+        world.server.fail(Route::Start, Fault::Refuse(code), 1);
+        world.send_and_settle();
+        world.store(&[row("1", "user", "Hi")]);
+        world.refetch();
+        world.settle();
+        assert_eq!(world.screen().texts(), vec!["Hi"; prompts]);
+    }
+}
+
+#[test]
+fn a_row_with_its_words_does_not_confirm_a_prompt_whose_own_may_yet_come() {
+    let mut world = World::with(http(SavedBy::Server), |_, it| it.saves_prompts = false);
+    world.send_and_pause();
+    world.store(&[row("theirs", "user", "Hi")]);
+    world.refetch();
+    world.wait(200);
+    assert_eq!(world.states()[0], Pending);
+    world.store(&[row(&world.screen().bubbles[0].id(), "user", "Hi")]);
+    world.refetch();
+    world.wait(200);
+    assert_eq!(world.states()[..2], [Confirmed, Confirmed]);
+    assert_eq!(world.screen().bubbles[0].id(), "theirs");
+}

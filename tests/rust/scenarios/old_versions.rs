@@ -237,3 +237,47 @@ fn accepting_the_stored_half_of_a_regeneration_does_not_delete_the_whole_old_rep
     assert_eq!(world.screen().last().status(), (Outcome::Interrupted, Confirmed));
     assert_eq!(world.server.rows().len(), old_rows + 1);
 }
+
+#[test]
+fn a_version_that_is_not_shown_takes_no_row_that_lacks_some_of_its_text() {
+    let mut world = World::new(unnamed());
+    world.send_and_get(&[start("r"), delta("One two three four five")]);
+    world.edit(0, "Ho");
+    world.store(&[row("r", "assistant", "two three four five six")]);
+    world.settle();
+    world.switch(0, 0);
+    world.wait(1);
+    assert!(world.screen().shows("One two"), "{}", world.screen());
+}
+
+#[test]
+fn a_replaced_reply_loses_its_row_only_if_more_than_a_place_says_that_it_is_its_own() {
+    for (first, left) in [(vec![start("x")], &["Hi", "Two"][..]), (vec![], &["Hi", "One", "Two"])] {
+        let mut world = World::with(unnamed(), |it, _| it.facts.delete_replaced = true);
+        world.send_and_get(&[first, vec![delta("One"), finish()]].concat());
+        world.store(&[row("p", "user", "Hi"), row("x", "assistant", "One")]);
+        world.settle();
+        let stream = sse(&[start("y"), delta("Two"), finish()]);
+        world.server.fail(Route::Start, Fault::Stream(stream), 1);
+        world.regenerate(None);
+        world.wait(200);
+        world.store(&[row("y", "assistant", "Two")]);
+        world.settle();
+        assert_eq!(world.screen().texts(), ["Hi", "Two"]);
+        assert_eq!(world.server.texts(), left);
+    }
+}
+
+#[test]
+fn an_old_prompt_keeps_its_text_when_the_server_stores_its_edit_under_its_id() {
+    let mut world = World::with(append_only(), |it, _| it.can.delete_message = false);
+    world.send_and_settle();
+    world.edit(0, "Ho");
+    world.settle();
+    world.edit_store(THREAD, |rows| rows[0]["parts"][0]["text"] = json!("Ho"));
+    world.refetch();
+    world.settle();
+    world.switch(0, 0);
+    world.wait(1);
+    assert!(world.screen().shows("Hi"), "{}", world.screen());
+}

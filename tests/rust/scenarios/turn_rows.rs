@@ -257,3 +257,122 @@ fn an_edited_prompt_does_not_have_anothers_row_with_its_words_deleted() {
     assert!(world.server.texts().contains(&"Hi".to_owned()));
     assert!(world.screen().shows("Hi"));
 }
+
+#[test]
+fn a_first_page_that_begins_at_a_last_step_leaves_it_to_the_page_before() {
+    let (last, next) = (row("y", "assistant", "Found"), row("q", "user", "Next"));
+    let rows = vec![row("p", "user", "Hi"), first_step("x", "Looking. "), last, next];
+    let mut world = World::opened_on(http(SavedBy::Server), 2, rows);
+    assert_eq!(world.screen().texts(), ["Next"]);
+    world.server.ever_stored.insert("Looking.Found".into());
+    world.command(&json!("loadOlder"));
+    world.settle();
+    assert_eq!(world.screen().texts()[world.screen().bubbles.len() - 2], "Looking. Found");
+}
+
+#[test]
+fn a_reply_that_is_discarded_in_its_first_step_takes_the_later_ones_along() {
+    let mut world = scripted(100);
+    world.send_and_get(&[start("x"), delta("Looking. ")]);
+    let prompt = row(&world.screen().bubbles[0].id(), "user", "Hi");
+    world.discard(1);
+    world.wait(200);
+    world.store(&[prompt, first_step("x", "Looking. "), row("y", "assistant", "Found")]);
+    read_again(&mut world);
+    world.assert_stored(&["Hi"]);
+}
+
+#[test]
+fn two_replies_that_clients_have_saved_are_never_steps_of_one() {
+    let (one, two) = (first_step("x", "One"), row("y", "assistant", "Two"));
+    let rows = vec![row("p", "user", "A"), row("q", "user", "B"), one, two];
+    let world = World::opened_on(http(SavedBy::Client), 100, rows);
+    assert_eq!(world.screen().texts(), ["A", "B", "One", "Two"]);
+}
+
+#[test]
+fn a_prompt_that_we_save_after_the_servers_reply_does_not_turn_a_page_round() {
+    let mut world =
+        World::with(unnamed(), |config, _| config.facts.prompts.saved_by = SavedBy::Client);
+    world.settle();
+    let events = [start("One"), delta("One"), finish()];
+    world.server.fail(Route::Start, Fault::Stream(sse(&events)), 1);
+    world.server.fail(Route::SavePrompt, Fault::Lie(Value::Null), 1);
+    world.send("A");
+    world.wait(200);
+    world.store(&[
+        row("One", "assistant", "One"),
+        row(&world.screen().bubbles[0].id(), "user", "A"),
+    ]);
+    world.store_texts(&[("user", "B"), ("assistant", "Two")]);
+    world.settle();
+    assert_eq!(world.screen().texts(), ["A", "One", "B", "Two"]);
+}
+
+#[test]
+fn a_prompt_finds_its_row_on_an_older_page_beside_that_of_its_reply() {
+    let mut world = scripted(2);
+    let [_, one] = turn(&mut world, "A", "One");
+    let [_, two] = turn(&mut world, "B", "Two");
+    world.settle();
+    world.store(&[row("1", "user", "A"), one, row("2", "user", "B"), two]);
+    read_again(&mut world);
+    world.command(&json!("loadOlder"));
+    world.settle();
+    world.assert_stored(&["A", "One", "B", "Two"]);
+}
+
+#[test]
+fn a_larger_page_reaches_past_all_the_rows_that_are_shown() {
+    let turn = |n| {
+        [
+            row(&format!("p{n}"), "user", "Hi"),
+            first_step(&format!("x{n}"), "One"),
+            row(&format!("y{n}"), "assistant", "Two"),
+        ]
+    };
+    let rows: Vec<Value> = (0..3).flat_map(turn).collect();
+    let newest = json!({ "messages": rows[7..], "hasOlder": true });
+    let mut world = scripted(2);
+    world.server.ever_stored.insert("OneTwo".into());
+    world.store(&rows);
+    world.settle();
+    world.command(&json!("export"));
+    world.settle();
+    world.reload();
+    world.settle();
+    let has_older = |world: &World| world.screen().state.as_ref().unwrap().has_older;
+    assert!(has_older(&world) && world.screen().bubbles.len() == 6);
+    world.server.fail(Route::Read, Fault::Lie(newest), 1);
+    world.command(&json!("loadOlder"));
+    world.settle();
+    assert!(!has_older(&world));
+}
+
+#[test]
+fn a_row_with_only_the_step_that_was_cut_off_is_no_rewrite_of_the_reply() {
+    let mut world = scripted(100);
+    let second = json!({ "type": "text-delta", "id": "1", "delta": "The answer to that is" });
+    world.send_and_get(&[start("r"), delta("Well. "), second]);
+    let prompt = row(&world.screen().bubbles[0].id(), "user", "Hi");
+    world.store(&[prompt, row("r", "assistant", "The answer to that is no")]);
+    world.settle();
+    assert_eq!(world.screen().texts(), ["Hi", "Well. The answer to that is"]);
+    assert_eq!(world.states(), [Confirmed, Unsaved]);
+}
+
+#[test]
+fn a_first_step_that_is_read_back_late_and_rewritten_is_kept_as_received() {
+    let mut world = scripted(100);
+    let second = json!({ "type": "text-delta", "id": "1", "delta": "Found" });
+    world.send_and_get(&[start("r"), delta("Salt & pepper. "), second, finish()]);
+    world.server.ever_stored.insert("Salt&pepper.Found".into());
+    let prompt = row(&world.screen().bubbles[0].id(), "user", "Hi");
+    world.store(&[prompt, row("r", "assistant", "Found")]);
+    world.settle();
+    world.expect_removal();
+    world.edit_store(THREAD, |rows| rows[1] = row("r", "assistant", "Salt &amp; pepper. Found"));
+    read_again(&mut world);
+    assert_eq!(world.screen().last().text(), "Salt &amp; pepper. Found");
+    assert!(world.device.mentions("Salt & pepper"));
+}

@@ -38,14 +38,14 @@ pub fn defer(message: &mut Message) {
 }
 
 fn look_anew(message: &mut Message, env: &Env) {
+    let may_have_row = message.is_confirmed() || message.is_reply();
     let save = &mut message.header.save;
-    save.reset();
+    save.written = save.reset().written || may_have_row;
     if save.state() != Save::Confirmed {
         save.apply(SaveEvent::Doubted);
     }
     save.since = env.now();
     save.sent_to_server = true;
-    save.written = true;
     save.rewrite_if_missing = true;
     save.may_rename = true;
     save.insert = Insert::Allowed;

@@ -19,12 +19,14 @@ pub use missing::{bring_back, has_expired, is_mere_copy, restore, revoke};
 pub use repairing::{found_absent, overwritten_by};
 pub use rules::{flag_unsaved, may_write};
 pub use searching::{
-    Sighting, advance_search, confirm, count_miss, forget_misses, forget_rows, note_row,
-    note_rowless, note_segments, search_failed,
+    Sighting, advance_search, confirm, count_miss, forget_misses, forget_rows, is_on_its_way,
+    note_row, note_rowless, note_segments, search_failed,
 };
 pub use starting::{
     accept, backfill, begin, begin_damaged, note_edit_sent, note_sent, note_turn_end, pick_up,
     recall_sending, restart, retry, review, stop_waiting_for_server, store_answers,
     wait_for_server, wake,
 };
-pub use writing::{give_up_if_too_old, recall_write, skip_write, write_answered, write_sent};
+pub use writing::{
+    give_up_if_too_old, note_receipt, recall_write, skip_write, write_answered, write_sent,
+};

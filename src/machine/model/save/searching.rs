@@ -7,6 +7,7 @@ use crate::machine::model::header::{Origin, Visibility};
 use crate::machine::model::message::Message;
 use crate::machine::model::reads::Reads;
 use crate::machine::model::save_state::{Insert, ReadBack, Save, SaveEvent, Search, Shortfall};
+use crate::machine::model::verdict::Evidence;
 use crate::machine::protocol::{DAY_MS, Failure, Millis, Moment, NoticeKind, Subject};
 use crate::machine::rows::Row;
 
@@ -35,9 +36,23 @@ pub fn forget_misses(message: &mut Message) {
     message.progress.search = None;
 }
 
+/// Whether the read with this number may have begun before the store could have its row.
+pub fn is_on_its_way(message: &Message, read: Option<u32>) -> bool {
+    let is_early = |search: &Search| read.is_some_and(|read| read < search.read);
+    match message.save() {
+        Save::Waiting => !message.is_reply() && !message.is_unsent(),
+        Save::Writing => true,
+        Save::Verifying if !message.is_reply() || message.header.save.written => {
+            message.progress.search.as_ref().is_none_or(is_early)
+        }
+        _ => false,
+    }
+}
+
 /// A read has this row for it, whatever that holds.
-pub fn note_row(message: &mut Message, row: &Row) {
+pub fn note_row(message: &mut Message, row: &Row, by: Evidence) {
     let Message { header, progress, .. } = message;
+    header.save.is_matched_by_place |= by == Evidence::Place && header.is_aside();
     progress.rows = row.ids.clone();
     progress.is_partial = row.is_partial();
     progress.is_rowless = false;
@@ -101,7 +116,6 @@ pub fn confirm(
     save.written = earlier.written;
     save.rewrite_if_missing = is_at_risk;
     save.may_rename = earlier.may_rename && is_at_risk;
-    save.is_matched_by_place = earlier.is_matched_by_place;
     save.is_moved = earlier.is_moved;
     enter(message, SaveEvent::ReadBack(proof));
     message.progress.is_acknowledged = false;

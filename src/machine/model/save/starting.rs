@@ -18,7 +18,7 @@ pub fn note_sent(message: &mut Message, has_read: bool) {
     }
 }
 
-/// The request that first carried it never left the page.
+/// The request that first carried it never left the page, or was turned away.
 pub fn recall_sending(message: &mut Message) {
     message.header.save.sent_to_server &= message.header.save.written || message.is_confirmed();
 }

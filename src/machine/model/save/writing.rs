@@ -6,7 +6,7 @@ use crate::machine::model::message::Message;
 use crate::machine::model::reads::{ReadDepth, Reads};
 use crate::machine::model::save_state::{Hold, Insert, SaveEvent, SaveProgress};
 use crate::machine::model::segments;
-use crate::machine::protocol::{Code, Failure, NoticeKind, Subject};
+use crate::machine::protocol::{Code, Failure, NoticeKind, RowId, Subject};
 
 /// Gives up a write that is no longer surely what the user wants. True if it was.
 pub fn give_up_if_too_old(message: &mut Message, env: &mut Env) -> bool {
@@ -50,6 +50,12 @@ pub fn recall_write(message: &mut Message) {
     enter(message, SaveEvent::WriteOwed);
 }
 
+/// The answer to its save has named its row, which is proof of which that is.
+pub fn note_receipt(message: &mut Message, row_id: RowId) {
+    message.set_row_id(row_id);
+    message.header.save.has_receipt = true;
+}
+
 pub fn write_answered(
     message: &mut Message,
     env: &mut Env,
@@ -57,13 +63,11 @@ pub fn write_answered(
     segment: Option<usize>,
     failure: Option<&Failure>,
 ) {
-    if !message.keeping(env).idempotent {
-        message.header.save.insert = match failure {
-            None => Insert::Acknowledged,
-            Some(failure) if failure.code == Code::Unknown => Insert::InDoubt,
-            Some(_) => Insert::Allowed,
-        };
-    }
+    message.header.save.insert = match failure {
+        None if !message.keeping(env).idempotent => Insert::Acknowledged,
+        Some(failure) if failure.code != Code::Unknown => Insert::Allowed,
+        _ => Insert::InDoubt,
+    };
     if let Some(failure) = failure {
         return write_failed(message, env, reads, failure);
     }
@@ -77,7 +81,7 @@ fn write_failed(message: &mut Message, env: &mut Env, reads: &mut Reads, failure
     let is_refusal = matches!(failure.code, Code::Gone | Code::Permanent);
     if is_refusal && std::mem::take(&mut message.header.save.may_rename) {
         // The server deleted this id when it began to regenerate, and will not have it back.
-        message.header.row_id = Some(env.new_id().into());
+        message.set_row_id(env.new_id().into());
         env.setback(Subject::Save, Some(&message.id), failure);
         return enter(message, SaveEvent::WriteOwed);
     }

@@ -15,7 +15,7 @@ use syn::{
 const LAYERS: &[&[&str]] = &[
     &["content"],
     &["stream"],
-    &["protocol", "list"],
+    &["protocol"],
     &["env", "rows"],
     &["model"],
     &["reply", "thread"],

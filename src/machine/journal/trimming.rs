@@ -14,7 +14,18 @@ const LANDMARKS: usize = 2;
 
 /// An unselected version, a missing message or a tombstone is only on the device.
 fn is_copy(message: &Message) -> bool {
-    message.is_confirmed() && message.is_on_line() && !message.is_only_here()
+    (message.is_confirmed() && message.is_on_line() && !message.is_only_here())
+        || is_presumed_copy(message)
+}
+
+/// Another tab seems to have trimmed it, and may have more of it than this one. It is put back on
+/// the device only once reads have lacked it.
+fn is_presumed_copy(message: &Message) -> bool {
+    let record = message.save_record();
+    message.device().is_trimmed
+        && message.is_unsaved()
+        && record.hold.is_some()
+        && !(record.was_confirmed || message.progress().was_absent)
 }
 
 fn evictable_bytes_of(message: &Message) -> i64 {
@@ -24,6 +35,9 @@ fn evictable_bytes_of(message: &Message) -> i64 {
 
 /// Whether it must stay on the device, whatever the rest of the thread does.
 fn is_needed(env: &Env, message: &Message) -> bool {
+    if is_presumed_copy(message) {
+        return false;
+    }
     let record = message.save_record();
     let is_at_risk = record.rewrite_if_missing && !env.outlasts_turn(record.since);
     // Its row says nothing of its other versions, nor of answers that are still to be sent.

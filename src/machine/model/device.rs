@@ -4,7 +4,7 @@ use super::device_copy::{DeviceCopy, Uncommitted};
 use super::header::Header;
 use super::message::Message;
 use super::save;
-use super::save_state::{Save, SaveEvent};
+use super::save_state::Save;
 use crate::content::{Changes, Edit, Json, Outcome, Part, UiMessage, Update};
 use crate::machine::env::Env;
 use crate::machine::protocol::{CONTENT, HEADER, Record, RecordKey, Write};
@@ -143,7 +143,7 @@ impl StoredMessage {
         let is_cut = message.body.parts.iter().any(Part::is_streaming);
         message.header.outcome = if is_cut { Outcome::Interrupted } else { Outcome::Complete };
         message.header.is_requested = true;
-        save::begin_damaged(&mut message, env);
+        save::begin_unknown(&mut message, env, "Its record on the device was damaged.");
         message.close_parts();
         Some(message)
     }
@@ -191,13 +191,18 @@ pub fn replace_with(message: &mut Message, other: Message) {
     take_header(message, other.header);
 }
 
-/// The journal no longer has it, so another tab has trimmed it. It goes on showing at `position`.
-pub fn note_trimmed_elsewhere(message: &mut Message, position: Option<i64>) {
+/// The journal no longer has it, and another tab may have trimmed it. That is a guess, which
+/// confirms nothing. It goes on showing at `position`.
+pub fn note_trimmed_elsewhere(message: &mut Message, env: &Env, position: Option<i64>) {
+    if !message.is_confirmed() {
+        save::begin_unknown(message, env, "This message has yet to be found in the store.");
+    }
+    if message.is_streaming() {
+        message.header.outcome = Outcome::Interrupted;
+        message.close_parts();
+    }
     forget(message);
     message.device.is_trimmed = true;
-    // That is a guess, so no row may take the place of its text unnoticed.
-    message.header.save.is_matched_by_place |= !message.is_confirmed();
-    message.header.save.apply(SaveEvent::TrimmedElsewhere);
     message.header.position = position;
     message.header.unsent = None;
 }

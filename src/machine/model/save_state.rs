@@ -54,8 +54,6 @@ pub enum SaveEvent {
     ReadBack(ReadBack),
     /// It was made from a row, or confirmed by one, and reading again has shown nothing new.
     StillStored,
-    /// Another tab has trimmed it from the device, which it does only to what it has read back.
-    TrimmedElsewhere,
     Deleted,
 }
 
@@ -70,9 +68,7 @@ impl Save {
             (Self::WriteDue, SaveEvent::WriteSent) => Self::Writing,
             (_, SaveEvent::WriteSent) => self,
             (_, SaveEvent::GivenUp) => Self::Resting,
-            (_, SaveEvent::ReadBack(_) | SaveEvent::StillStored | SaveEvent::TrimmedElsewhere) => {
-                Self::Confirmed
-            }
+            (_, SaveEvent::ReadBack(_) | SaveEvent::StillStored) => Self::Confirmed,
         }
     }
 

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Deref;
 
+use crate::content::Outcome;
 use crate::machine::env::Env;
 use crate::machine::model::{Conversation, Header, Message, StoredMessage, device};
 use crate::machine::protocol::{MessageId, RowId};
@@ -40,13 +41,14 @@ pub(super) fn replace_messages(
             None => messages.push(message),
         }
     }
-    drop_unlisted(messages, lack, &|message| listed.contains(&**message.id()));
+    drop_unlisted(env, messages, lack, &|message| listed.contains(&**message.id()));
     messages.forget_dropped(usize::MAX);
     messages.put_in_order();
 }
 
 /// Removes the messages that the thread no longer has, but for rows that it may have trimmed.
 pub(super) fn drop_unlisted(
+    env: &Env,
     messages: &mut Conversation,
     lack: Lack,
     is_listed: &dyn Fn(&Message) -> bool,
@@ -71,17 +73,22 @@ pub(super) fn drop_unlisted(
         // Only what is confirmed is trimmed, whether or not this tab has heard of that.
         let was_known =
             message.device().exists() || message.device().is_in_doubt || !lack.has_entries;
-        let was_confirmed_since = lack.is_trimmed && !message.is_streaming() && was_known;
-        let stays = (message.is_confirmed() || was_confirmed_since)
+        let stays = (message.is_confirmed() || (lack.is_trimmed && was_known))
             && message.is_visible()
             && names(&message).all(|name| !rows.contains(name))
-            && (message.header().row_id.is_some() || !copies.contains(&message.body().text()))
+            && (message.header().row_id.is_some() || !is_among(&message, &copies))
             && !(lack.is_erased || (lack.is_posted && device::is_unwritten(&message)));
         if stays {
-            device::note_trimmed_elsewhere(&mut message, previous);
+            device::note_trimmed_elsewhere(&mut message, env, previous);
             messages.push(message);
         }
     }
+}
+
+/// Whether one of these texts is its own, or goes on from where it broke off.
+fn is_among(message: &Message, texts: &[String]) -> bool {
+    let (ours, is_whole) = (message.body().text(), message.outcome() == Outcome::Complete);
+    texts.iter().any(|text| if is_whole { *text == ours } else { text.starts_with(&ours) })
 }
 
 /// Whatever tells it from other messages, but for its id on this device.

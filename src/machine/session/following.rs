@@ -12,7 +12,7 @@ use super::tab_message::Change;
 use super::telling::{post_leftovers, post_streamed};
 use crate::machine::env::Env;
 use crate::machine::journal::{Findings, Stamp, Work};
-use crate::machine::model::{Message, StoredMessage};
+use crate::machine::model::{Message, ReadDepth, StoredMessage};
 use crate::machine::owner::Owner;
 use crate::machine::protocol::{Code, Failure, HEADER, MessageId, RecordKey};
 use crate::machine::thread::Source;
@@ -72,7 +72,7 @@ fn follow_write(env: &mut Env, session: &mut Session, findings: Findings, cleare
     if removed().next().is_some()
         || (messages.len() > count && messages.awake().iter().any(is_trimmed))
     {
-        drop_unlisted(messages, lack, &|message| {
+        drop_unlisted(env, messages, lack, &|message| {
             !is_trimmed(message) && !removed().any(|key| *message.id() == *key.id)
         });
     }
@@ -170,6 +170,12 @@ pub(super) fn replace_copy(
 fn owner_wrote(env: &mut Env, session: &mut Session) {
     if !env.has_locks() {
         session.election.unlock(env);
+    }
+    // No other tab will look for the row of a message that only this one still has.
+    for message in session.owner.thread.messages.awake() {
+        if message.device().is_trimmed && message.has_work() {
+            return session.refresh(env, ReadDepth::Loaded);
+        }
     }
 }
 

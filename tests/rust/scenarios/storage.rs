@@ -309,3 +309,50 @@ fn when_the_record_of_its_turns_is_damaged_a_reply_is_resumed_and_a_prompt_is_un
     assert_eq!(world.screen().texts(), ["Hi", &reply(1), "Queued"]);
     assert_eq!(world.screen().last().status(), (Outcome::Failed, Unsaved));
 }
+
+/// The user is in a tab that slept from `begin` until another had confirmed and trimmed that turn.
+fn oversleep(begin: fn(&mut World)) -> World {
+    let mut world = World::with(http(SavedBy::Server), |config, _| {
+        config.settings.device_budget_bytes = 3_000;
+    });
+    let sleeper = world.page;
+    world.open_tab();
+    world.settle();
+    begin(&mut world);
+    assert!(world.screen_in(sleeper).is_all(Pending));
+    world.freeze(sleeper);
+    world.has_channel = false;
+    (0..5).for_each(|_| world.send_and_settle());
+    assert!(!world.device.mentions("Reply1"));
+    world.server.fail(Route::Read, Fault::Refuse(Code::Permanent), usize::MAX);
+    world.has_channel = true;
+    world.page = sleeper;
+    world.thaw(sleeper);
+    world.refetch();
+    world.settle();
+    world
+}
+
+#[test]
+fn what_another_tab_seems_to_have_trimmed_is_kept_and_only_a_read_confirms_it() {
+    let beginnings: [fn(&mut World); 2] = [
+        |world| {
+            world.send("First");
+            world.wait(15);
+        },
+        |world| {
+            world.send_and_watch();
+            world.wait(20);
+        },
+    ];
+    for begin in beginnings {
+        let mut world = oversleep(begin);
+        assert_eq!(world.screen().bubbles[0].save.state, Unsaved);
+        world.server.faults.clear();
+        world.refetch();
+        world.settle();
+        assert_eq!(world.screen().texts(), world.server.texts());
+        assert!(world.screen().is_all(Confirmed));
+        assert_eq!(world.server.count(Route::SavePrompt) + world.server.count(Route::SaveReply), 0);
+    }
+}

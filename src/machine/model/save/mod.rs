@@ -23,7 +23,7 @@ pub use searching::{
     note_row, note_rowless, note_segments, search_failed,
 };
 pub use starting::{
-    accept, backfill, begin, begin_damaged, note_edit_sent, note_sent, note_turn_end, pick_up,
+    accept, backfill, begin, begin_unknown, note_edit_sent, note_sent, note_turn_end, pick_up,
     recall_sending, restart, retry, review, stop_waiting_for_server, store_answers,
     wait_for_server, wake,
 };

@@ -75,13 +75,13 @@ pub fn begin(message: &mut Message, env: &Env, is_revoked: bool) {
     enter(message, event);
 }
 
-/// For a message of which only the content is known.
-pub fn begin_damaged(message: &mut Message, env: &Env) {
+/// For a message whose way into the store is unknown. It is looked for, and never written unasked.
+pub fn begin_unknown(message: &mut Message, env: &Env, reason: &str) {
     let save = &mut message.header.save;
     save.apply(if env.policy().has_store { SaveEvent::Doubted } else { SaveEvent::KeptOnDevice });
     save.since = env.now();
     save.hold = Some(Hold::UntilRetry);
-    save.reason = Some("Its record on the device was damaged.".to_owned());
+    save.reason = Some(reason.to_owned());
     save.is_unsaved = true;
     save.sent_to_server = true;
     save.written = true;

@@ -15,8 +15,6 @@ const LOADS_AT_ONCE: usize = 8;
 #[derive(Clone, Debug, Default)]
 pub(super) struct Account {
     is_logged_out: bool,
-    /// Whether the journal has told us of the last logout, or that there was none.
-    knows_logout: bool,
     /// The commands that wait for the threads with unsaved messages to load, and then for a purge.
     commands: Vec<(AccountCommand, u32)>,
     /// The threads that they still have to look into.
@@ -116,7 +114,7 @@ impl Account {
             .filter(|record| record.key.is_of_account())
             .last()
             .map(|mark| mark.json.clone());
-        let was_known = std::mem::replace(&mut self.knows_logout, true);
+        let was_known = sessions.env.era().is_some();
         if was_known && mark.is_some() && mark.as_ref() != sessions.env.logout() {
             self.log_out(sessions);
         }

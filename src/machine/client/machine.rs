@@ -185,15 +185,21 @@ impl Machine {
     fn hear(&mut self, json: &str) {
         let Ok(message) = Json::read(json) else { return };
         let sessions = &mut self.sessions;
-        let (id, leaves_work) = match &message {
+        let (id, era, leaves_work) = match &message {
             TabMessage::LoggedOut(mark) if sessions.env.logout() == Some(mark) => return,
             TabMessage::LoggedOut(_) => return self.account.log_out(sessions),
             TabMessage::Purged => return sessions.env.emit(Effect::ListJournal),
-            TabMessage::Wrote(change) => (change.thread.clone(), change.unsettled),
+            TabMessage::Wrote(change) => (change.thread.clone(), &change.era, change.unsettled),
             TabMessage::Ask(tab) | TabMessage::Here(tab) => {
-                (tab.thread.clone(), !tab.entries.is_empty())
+                (tab.thread.clone(), &tab.era, !tab.entries.is_empty())
             }
         };
+        // One of the two tabs has missed a logout, and the journal knows which.
+        if let (Some(theirs), Some(ours)) = (era, sessions.env.era())
+            && theirs != ours
+        {
+            return sessions.env.emit(Effect::ListJournal);
+        }
         if sessions.index_of(&id).map_or(leaves_work, |index| !sessions.list[index].is_temporary())
         {
             let mut message = Some(message);

@@ -24,7 +24,7 @@ pub struct Env {
     tab: TabId,
     /// False once the browser has said that it has no Web Locks.
     has_locks: bool,
-    /// The mark of the account's last logout.
+    /// The mark of the account's last logout, once the journal has told. Empty if there was none.
     logout: Option<String>,
     effects: Vec<Effect>,
     /// The earliest time that [`Self::reached`] has had to refuse since this was last taken.
@@ -135,11 +135,16 @@ impl Env {
     }
 
     pub fn logout(&self) -> Option<&String> {
+        self.logout.as_ref().filter(|mark| !mark.is_empty())
+    }
+
+    /// What tells the clients made before a logout from those made after it, if that is known.
+    pub fn era(&self) -> Option<&String> {
         self.logout.as_ref()
     }
 
     pub fn set_logout(&mut self, mark: Option<String>) {
-        self.logout = mark;
+        self.logout = Some(mark.unwrap_or_default());
     }
 
     /// Whether `time` has come. If not, the thread that asked is woken then.

@@ -27,6 +27,8 @@ pub enum TabMessage {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Change {
     pub thread: ThreadId,
+    /// The last logout that its tab knows of, as [`Env::era`] has it.
+    pub era: Option<String>,
     /// The generation that it was made on.
     pub follows: Option<String>,
     pub clear: Vec<RecordKey>,
@@ -48,6 +50,7 @@ pub struct Change {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Presence {
     pub thread: ThreadId,
+    pub era: Option<String>,
     pub(super) tab: TabId,
     /// Less than any if it has never read the journal.
     pub(super) generation: i64,

@@ -20,6 +20,7 @@ pub(super) fn change(session: &Session, clear: Vec<RecordKey>, put: Vec<Record>)
     let error = &session.owner.thread.error;
     Box::new(Change {
         thread: session.id.clone(),
+        era: None,
         follows: session.journal().stamp().map(|stamp| stamp.json.clone()),
         clear,
         put,
@@ -33,6 +34,7 @@ pub(super) fn change(session: &Session, clear: Vec<RecordKey>, put: Vec<Record>)
 }
 
 pub(super) fn announce(env: &mut Env, session: &Session, mut change: Box<Change>) {
+    change.era = env.era().cloned();
     change.unsettled = session.owner.is_unsettled();
     TabMessage::Wrote(change).broadcast(env);
 }
@@ -45,6 +47,7 @@ fn presence(
 ) -> Box<Presence> {
     Box::new(Presence {
         thread: session.id.clone(),
+        era: env.era().cloned(),
         tab: env.tab(),
         generation: session.journal().known_generation(),
         draft: session.drafts.receipt.clone(),

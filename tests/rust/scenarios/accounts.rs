@@ -307,3 +307,26 @@ fn a_device_that_cannot_be_searched_does_not_pass_for_one_with_nothing_unsaved()
         assert_eq!(report.error.map(|it| it.code), Some(Code::Storage));
     }
 }
+
+#[test]
+fn a_tab_that_missed_a_logout_passes_nothing_to_a_client_made_after_it() {
+    let mut world = World::new(http(SavedBy::Device));
+    let stale = world.page;
+    world.send_and_settle();
+    world.has_channel = false;
+    world.open_tab();
+    take_stock(&mut world, AccountCommand::Logout);
+    let fresh = world.open_tab();
+    world.settle();
+    world.has_channel = true;
+    world.device.is_failing = true;
+    world.page = stale;
+    world.send("Late");
+    world.wait(10_000);
+    assert!(world.screen_in(fresh).bubbles.is_empty(), "{}", world.screen_in(fresh));
+    world.device.is_failing = false;
+    world.input(Input::Signal(Signal::Visible));
+    world.settle();
+    assert!(world.logged_out.contains(&stale));
+    assert!(!world.device.mentions("Late") && !world.device.mentions("Reply1"));
+}

@@ -21,10 +21,8 @@ impl Session {
             return !is_receiving;
         }
         let is_exposed = |message: &Message| {
-            let would_be_lost =
-                message.is_visible() && !message.is_confirmed() && !message.body().is_blank();
             let would_return = message.is_deleted() && message.device().exists();
-            (would_be_lost || would_return) && !device::has_content(message)
+            (message.is_only_here() || would_return) && !device::has_content(message)
         };
         let may_be_stored = journal.generation() != 0 || journal.is_unread();
         let would_forget = thread.pending.all().len() > journal.work().pending.len()

@@ -76,3 +76,21 @@ fn nor_is_the_deletion_of_a_thread_that_could_not_be_loaded() {
     world.wait(HOUR_MS);
     assert!(world.has_in_memory(THREAD) && !world.machine().is_safe_to_leave());
 }
+
+#[test]
+fn nor_is_a_step_that_the_store_has_left_out() {
+    let mut world = World::new(http(SavedBy::Server));
+    world.server.saves_replies = false;
+    world.device.is_failing = true;
+    world.script(&[step("Let me look. "), call("c"), result("c"), step("Found it.")]);
+    world.send("Hi");
+    world.until(|screen| screen.shows("Found it."));
+    let id = world.screen().last().id();
+    world.edit_store(THREAD, |rows| rows.push(row(&id, "assistant", "Found it.")));
+    world.server.ever_stored.insert("Letmelook.Foundit.".into());
+    world.settle();
+    assert_eq!(world.screen().last().save.state, SaveState::Confirmed);
+    release(&mut world);
+    world.wait(HOUR_MS);
+    assert!(world.has_in_memory(THREAD) && !world.machine().is_safe_to_leave());
+}

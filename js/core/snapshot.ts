@@ -1,10 +1,10 @@
 import type {
   Edit,
   MessagePatch,
+  MessageStatus,
   MissingMessage,
   Patch,
   RowMarks,
-  MessageStatus,
   ThreadState,
   UIMessage,
   VersionMark,

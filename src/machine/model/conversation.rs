@@ -318,21 +318,36 @@ impl Deref for Conversation {
     }
 }
 
+// `Index` compiles a source location into each of the hundreds of places that name a message.
+// These share one, except in debug builds.
+impl Conversation {
+    #[cfg_attr(debug_assertions, track_caller)]
+    #[inline(never)]
+    fn at<I: SliceIndex<[Message]>>(&self, index: I) -> &I::Output {
+        &self.messages[index]
+    }
+
+    #[cfg_attr(debug_assertions, track_caller)]
+    #[inline(never)]
+    fn at_mut(&mut self, index: usize) -> &mut Message {
+        self.wake(index);
+        &mut self.messages[index]
+    }
+}
+
 impl<I: SliceIndex<[Message]>> Index<I> for Conversation {
     type Output = I::Output;
 
     #[inline(always)]
     fn index(&self, index: I) -> &I::Output {
-        &self.messages[index]
+        self.at(index)
     }
 }
 
 impl IndexMut<usize> for Conversation {
-    #[cfg_attr(debug_assertions, track_caller)]
-    #[inline(never)]
+    #[inline(always)]
     fn index_mut(&mut self, index: usize) -> &mut Message {
-        self.wake(index);
-        &mut self.messages[index]
+        self.at_mut(index)
     }
 }
 

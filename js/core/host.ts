@@ -2,6 +2,8 @@ import type { BackendCall, BackfillProgress, Notice, UIMessage } from '../genera
 import type { Backend, PushSink, Reply, TurnOptions } from './backend.js';
 import { isObject } from './check.js';
 import { ChatError, type ErrorLedger, toChatError } from './errors.js';
+import { toPage } from './history/page.js';
+import { toRow } from './history/row.js';
 import type { MemoryJournal } from './memory-journal.js';
 import { progressListeners } from './progress.js';
 import type { TurnHeaders } from './turn-headers.js';
@@ -67,7 +69,8 @@ export async function callBackend(
 /** Only what the machine reads is passed on: a save may return anything, an ORM's row even. */
 function toAnswer(method: BackendCall['method'], value: unknown): Omit<Answer, 'failed'> {
   const json = (part: unknown): string => JSON.stringify(part, bigIntsAsText) ?? 'null';
-  if (method === 'loadMessages' || method === 'recoverReply') return { json: json(value) };
+  if (method === 'loadMessages') return { json: json(toPage(value)) };
+  if (method === 'recoverReply') return { json: json(toRow(value) ?? value) };
   if (!isObject(value)) return { json: 'null' };
   if (method === 'saveMessage') return { json: json({ id: value.id }) };
   if (method !== 'startTurn' && method !== 'resumeTurn') return { json: 'null' };

@@ -14,6 +14,7 @@ import {
 } from './check.js';
 import type { Engine, OnProgress, Receiver, View } from './engine.js';
 import { type ChatError, callListener, toChatError } from './errors.js';
+import { toRows } from './history/rows.js';
 import { bigIntsAsText } from './host.js';
 import { Listeners } from './listeners.js';
 import { type Prompt, toMessage } from './prompt.js';
@@ -203,9 +204,10 @@ export class Thread implements ChatThread, View {
     else this.tell({ release: isReleased });
   }
 
-  seed(rows: readonly Row[]): void {
+  seed(given: readonly Row[]): void {
     if (this.#isSeeded) return;
     this.#isSeeded = true;
+    const rows = toRows(given) as Row[];
     this.tell({ seed: rows });
     if (this.#context.engine.isRunning) return;
     this.#showEarly(seeded(rows), 'ready');

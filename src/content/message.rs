@@ -73,13 +73,15 @@ impl UiMessage {
     }
 }
 
+const NO_PARTS: &str = "it has no `parts`, and no `content` that is text or a list of parts";
+
 fn parts_of(object: &mut Object) -> Result<Vec<Part>, &'static str> {
     match object.take("parts").filter(|parts| !parts.is_null()) {
         Some(parts) => (parts.array().ok_or("its `parts` is not an array")?.iter())
             .map(|part| part.object().ok_or("a part is not an object")?.try_into())
             .collect(),
         // Stores from before the AI SDK had parts hold a `content` string.
-        None => Ok(vec![Part::plain_text(object.string("content").ok_or("it has no `parts`")?)]),
+        None => Ok(vec![Part::plain_text(object.string("content").ok_or(NO_PARTS)?)]),
     }
 }
 

@@ -1,4 +1,5 @@
 import type { Row, Rows } from '../../core/backend.js';
+import { toPage } from '../../core/history/page.js';
 import type { Message } from '../../core/snapshot.js';
 import { Device } from '../testing/device.js';
 import { squeeze, textOf } from '../testing/text.js';
@@ -27,7 +28,7 @@ export class History {
       await device.until('the history to be read', ({ loading }) => !loading);
       const { messages, error } = device.chat.getSnapshot();
       if (error) throw new Trouble('bad', error.message);
-      return new History(messages, page && 'messages' in page ? page.messages : (page ?? []));
+      return new History(messages, toPage(page).messages as Row[]);
     } finally {
       client.dispose();
     }

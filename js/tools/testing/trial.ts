@@ -2,6 +2,7 @@ import type { Awaitable } from '../../backends/http/request.js';
 import { type Backend, describeBackend, type Row } from '../../core/backend.js';
 import { createChatClient } from '../../core/client.js';
 import type { ChatClientOptions } from '../../core/client-api.js';
+import { toPage } from '../../core/history/page.js';
 import { randomUuid } from '../../core/prompt.js';
 import type { Facts, Settings } from '../../generated/types.js';
 import { Device, insist } from './device.js';
@@ -86,7 +87,7 @@ export class Trial {
 
   async rows(threadId = this.threadId): Promise<readonly Row[]> {
     const page = await this.backend.loadMessages?.({ ...this.request, threadId, limit: 100 });
-    return page && 'messages' in page ? page.messages : (page ?? []);
+    return toPage(page).messages as Row[];
   }
 
   end(): void {

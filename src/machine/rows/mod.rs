@@ -4,7 +4,6 @@ mod direction;
 mod folding;
 mod page;
 mod row;
-mod shapes;
 
 pub use direction::is_newest_first;
 pub use folding::{fold_segments, is_torn, lacks_fellows};

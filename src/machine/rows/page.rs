@@ -1,38 +1,20 @@
-//! One answer of `loadMessages`.
+//! One answer of `loadMessages`, once `js/core/history` has given it this one shape.
 
 use std::collections::HashMap;
 
 use super::row::Row;
-use crate::content::{Json, Object, Role};
+use crate::content::{Json, Role};
 use crate::machine::protocol::{Code, Failure, Limit, Settings};
-
-/// The names under which servers say whether there are rows before these.
-const OLDER_MARKS: [&str; 5] = ["hasOlder", "has_older", "hasMore", "has_more", "hasPreviousPage"];
-
-/// The names of a way to more rows. With none, there may still be rows in the other direction.
-const CURSORS: [&str; 8] = [
-    "nextCursor",
-    "next_cursor",
-    "nextPageToken",
-    "next_page_token",
-    "hasNextPage",
-    "has_next",
-    "next",
-    "previous",
-];
-
-const TOTALS: [&str; 4] = ["total", "totalCount", "total_count", "count"];
-
-/// Where those names are, if not beside `messages`.
-const ENVELOPES: [&str; 4] = ["pagination", "pageInfo", "page_info", "meta"];
 
 #[derive(Default)]
 pub struct Page {
     pub rows: Vec<Row>,
+    /// How many more rows the store gave, such as the results of calls, which are now inside those.
+    folded: usize,
     /// Whether there are older rows, if it says.
     pub says_older: Option<bool>,
     /// How many rows the thread has, if it says.
-    pub total: Option<i64>,
+    pub total: Option<usize>,
     pub metadata: Option<Json>,
 }
 
@@ -52,19 +34,11 @@ impl Page {
         let list = list.ok_or_else(|| invalid(shape.into()))?;
         let mut rows: Vec<Row> = list.iter().enumerate().map(read).collect();
         disown_shared_ids(&mut rows);
-        let envelopes: Vec<Object> =
-            ENVELOPES.iter().filter_map(|name| page.get(name)?.object()).collect();
-        let field = |name: &&str| {
-            page.get(name).or(envelopes.iter().find_map(|envelope| envelope.get(name)))
-        };
-        let has_cursor = CURSORS.iter().filter_map(field).map(is_set).max();
-        let says_older =
-            (OLDER_MARKS.iter().filter_map(field).find(|mark| !mark.is_null()).map(is_set))
-                .or(has_cursor.filter(|has_cursor| *has_cursor || rows.is_empty()));
-        // Postgres drivers give a count as text.
-        let total = TOTALS.iter().filter_map(field).find_map(|total| total.id()?.parse().ok());
+        let count = |name: &str| page.get(name)?.parse().ok();
+        let (folded, total) = (count("folded").unwrap_or(0), count("total"));
+        let says_older = page.get("hasOlder").map(|_| page.is_true("hasOlder"));
         let metadata = page.take("metadata").filter(|metadata| !metadata.is_null());
-        Ok(Self { rows, says_older, total, metadata })
+        Ok(Self { rows, folded, says_older, total, metadata })
     }
 
     pub fn check_depth(self, settings: &Settings) -> Result<Self, Failure> {
@@ -80,9 +54,14 @@ impl Page {
         }
     }
 
+    /// How many rows the store gave.
+    pub fn size(&self) -> usize {
+        self.rows.len().saturating_add(self.folded)
+    }
+
     /// Whether it has as many rows as were asked for. Some loaders fetch one more, to look ahead.
     pub fn is_full(&self, limit: u32) -> bool {
-        matches!(self.rows.len().checked_sub(limit as usize), Some(0 | 1))
+        matches!(self.size().checked_sub(limit as usize), Some(0 | 1))
     }
 
     /// Leaves out the rows that a newer page had, which is all of them if `before` was ignored.
@@ -107,10 +86,6 @@ impl Page {
         };
         self.rows.len() == rows.len() && self.rows.iter().zip(rows).all(is_alike)
     }
-}
-
-fn is_set(mark: &Json) -> bool {
-    !matches!(mark.text().trim_matches('"'), "null" | "false" | "0" | "")
 }
 
 /// An id that several messages have names none of them, so they are matched as rows with no id.

@@ -1,6 +1,5 @@
 //! One row, and how its text compares with a message's.
 
-use super::shapes::fill_parts;
 use crate::content::{
     CallState, Json, Outcome, Part, Role, UiMessage, is_rewrite, split_around, without_whitespace,
 };
@@ -32,8 +31,7 @@ pub struct Row {
 
 impl Row {
     pub fn parse(json: &Json) -> Result<Self, &'static str> {
-        let mut fields = json.object().ok_or("it is not an object")?;
-        fill_parts(&mut fields)?;
+        let fields = json.object().ok_or("it is not an object")?;
         let number = fields
             .get("id")
             .map(Json::text)

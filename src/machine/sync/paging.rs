@@ -116,6 +116,7 @@ impl Paging {
         let is_known_start =
             thread.coverage.is_whole() && begins_as_thread_does(messages, &page.rows);
         let (is_full, count) = (page.is_full(read.limit) && !is_known_start, page.rows.len());
+        let size = page.size();
         // An error that the loader swallowed looks just like this.
         if read.is_promised && count == 0 && page.says_older.is_none() {
             return AfterPage::Fail;
@@ -127,15 +128,14 @@ impl Paging {
         } else {
             // Rows may be filtered after the limit is applied, or the limit may count turns.
             self.may_be_cut = page.says_older != Some(false)
-                && count >= LEAST_CUT.max(read.limit as usize / 2)
+                && size >= LEAST_CUT.max(read.limit as usize / 2)
                 && !is_known_start;
         }
         let Paging { before, may_be_cut, .. } = *self;
         let is_repeat = count > 0 && page.rows.is_empty();
         let is_dead_end = page.rows.is_empty() || before == Before::Ignored;
         // A total may count rows that are never given out, so it only tells at a dead end.
-        let is_marked =
-            read.is_promised || (before == Before::Ignored && page.total > Some(count as i64));
+        let is_marked = read.is_promised || (before == Before::Ignored && page.total > Some(size));
         read.older = match page.says_older {
             _ if is_full || is_marked => Older::Likely,
             Some(false) if !is_repeat => Older::Denied,

@@ -6,30 +6,23 @@ import {
   expect,
   expectKept,
   LONG_REPLY,
-  MODES,
+  openElsewhere,
   PARAGRAPHS,
   PROMPT,
   REPLY,
+  replyOf,
   test,
   until,
+  VERSIONS,
 } from './openhuman-fixture.ts';
 
 const NARRATION = 'Let me look at your calendar first.';
 const tool = { name: 'calendar', input: { day: 'today' }, output: 'Free', narration: NARRATION };
 const citations = [{ title: 'habits', snippet: 'Walks daily' }];
 
-const replyOf = async (chat) => (await chat.snapshot()).messages.at(-1);
-
-/** Reads the thread as a device that has never seen it. */
-async function openElsewhere(app, core, chat) {
-  const options = { baseUrl: core.url, token: core.token };
-  await app.start('replykeep/openhuman', 'openHumanBackend', options, { account: 'elsewhere' });
-  await app.open(chat.id);
-}
-
-for (const mode of MODES) {
-  test.describe(mode, () => {
-    test.use({ coreOptions: { mode } });
+for (const version of VERSIONS) {
+  test.describe(version, () => {
+    test.use({ coreOptions: { version } });
 
     test('aliased events count once, and the row is named for its request', async ({
       core,

@@ -3,7 +3,8 @@ import { test as base, expect, POLLING } from './harness.ts';
 
 export { expect };
 
-export const MODES = ['before-fix', 'after-fix'];
+/** The versions that have rooms for threads. The one before them has tests of its own. */
+export const VERSIONS = ['before-fix', 'after-fix', 'later'];
 export const PROMPT = 'Plan my day';
 export const REPLY = 'Start with email, then take a walk.';
 
@@ -17,11 +18,28 @@ export const LONG_REPLY = PARAGRAPHS.join('\n\n');
 
 export const until = (read) => expect.poll(read, POLLING);
 
-export function connect(app, core, { settings, ...options } = {}) {
+/** `openHumanBackend`, with what it returns kept as `window.backend`. */
+const KEEPING_MODULE = `data:text/javascript,
+  import { openHumanBackend } from 'replykeep/openhuman';
+  export const create = (options) => (window.backend = openHumanBackend(options));`;
+
+export function connect(app, core, { settings, account, ...options } = {}) {
   const socketOptions = { reconnectionDelay: 20, reconnectionDelayMax: 50 };
   const all = { baseUrl: core.url, token: core.token, socketOptions, ...options };
-  return app.start('replykeep/openhuman', 'openHumanBackend', all, { settings });
+  return app.start(KEEPING_MODULE, 'create', all, { settings, account });
 }
+
+/** Reads the thread as a device that has never seen it. */
+export async function openElsewhere(app, core, chat) {
+  await connect(app, core, { account: 'elsewhere' });
+  await app.open(chat.id);
+}
+
+export const replyOf = async (chat) => (await chat.snapshot()).messages.at(-1);
+
+/** The last message's parts of one type. */
+export const partsOf = async (chat, type) =>
+  (await replyOf(chat))?.parts.filter((part) => part.type === type);
 
 /** `core` is the double, and `chat` a new thread on it, opened with replykeep. */
 export const test = base.extend({
@@ -37,10 +55,11 @@ export const test = base.extend({
     });
     await core.close();
   },
-  chat: async ({ app, core, settings }, use) => {
+  chat: async ({ app, core, coreOptions, settings }, use) => {
     await connect(app, core, { settings });
     const chat = await app.open(core.createThread());
-    await until(() => core.listeners(chat.id)).toBe(1);
+    if (coreOptions.version === 'v0.53.20') await chat.reaches({ connection: 'online' });
+    else await until(() => core.listeners(chat.id)).toBe(1);
     await use(chat);
   },
 });

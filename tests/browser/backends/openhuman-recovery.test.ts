@@ -7,11 +7,11 @@ import {
   expect,
   expectKept,
   finishUnheard,
-  MODES,
   PROMPT,
   REPLY,
   test,
   until,
+  VERSIONS,
 } from './openhuman-fixture.ts';
 
 const UNKNOWN_METHOD = {
@@ -19,9 +19,9 @@ const UNKNOWN_METHOD = {
   body: '{"jsonrpc":"2.0","id":1,"error":{"code":-32000,"message":"unknown method: x"}}',
 };
 
-for (const mode of MODES) {
-  test.describe(mode, () => {
-    test.use({ coreOptions: { mode } });
+for (const version of VERSIONS) {
+  test.describe(version, () => {
+    test.use({ coreOptions: { version } });
 
     test('a start whose answer is lost is never sent again', async ({ core, chat }) => {
       core.faults.set('start-response-lost');
@@ -184,9 +184,9 @@ test('regenerate keeps the old row, as none can be deleted', async ({ app, core,
   expect(core.texts(chat)).toEqual([PROMPT, REPLY, 'Sleep in.']);
 });
 
-test.describe('an early core, which deduplicates nothing', () => {
+test.describe('v0.53.20, which deduplicates nothing', () => {
   const settings = { requestTimeoutMs: 2000, longestTurnMs: 2000 };
-  test.use({ coreOptions: { deduplicates: false }, settings });
+  test.use({ coreOptions: { version: 'v0.53.20' }, settings });
 
   test('is read before a timed-out append is repeated', async ({ core, chat }) => {
     core.model.script(REPLY);
@@ -211,6 +211,10 @@ test.describe('an early core, which deduplicates nothing', () => {
     await expectKept(core, chat, [PROMPT, REPLY]);
     expect(core.count('message_append')).toBe(2);
   });
+});
+
+test.describe('a core with rooms but no queue status', () => {
+  test.use({ settings: { requestTimeoutMs: 2000, longestTurnMs: 2000 } });
 
   test('keeps a running turn although it cannot say that it runs', async ({ core, chat }) => {
     core.force('queue_status', UNKNOWN_METHOD);

@@ -6,12 +6,12 @@ import {
   expectKept,
   finishUnheard,
   LONG_REPLY,
-  MODES,
   PARAGRAPHS,
   PROMPT,
   REPLY,
   test,
   until,
+  VERSIONS,
 } from './openhuman-fixture.ts';
 import { startReportedClient } from './openhuman-reported-client.ts';
 
@@ -87,9 +87,9 @@ test.describe('a client that behaves as reported', () => {
   });
 });
 
-for (const mode of MODES) {
-  test.describe(`replykeep, ${mode}`, () => {
-    test.use({ coreOptions: { mode } });
+for (const version of VERSIONS) {
+  test.describe(`replykeep, ${version}`, () => {
+    test.use({ coreOptions: { version } });
 
     test('Repro gone: with the append failing once, the reply is stored and shown', async ({
       core,

@@ -7,6 +7,8 @@ export const FAULTS = [
   'reply-append-late',
   /** After the fix: the core cannot store its reply, and announces it all the same. */
   'core-write-fails',
+  /** The guardrail takes the prompt for an injection. */
+  'prompt-blocked',
   /** A turn starts, and the connection that asked for it is cut. */
   'start-response-lost',
   /** The answer to a start waits until its turn is over. */
@@ -19,6 +21,7 @@ export const FAULTS = [
   'delta-dropped',
   'segment-dropped',
   'done-dropped',
+  'artifact-dropped',
   /** The last delta comes after `chat_done`. */
   'delta-late',
 ] as const;

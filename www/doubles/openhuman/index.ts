@@ -10,15 +10,18 @@ import {
   Model,
   sendJson,
 } from '../double.ts';
+import { makeArtifact } from './artifacts.ts';
 import { FAULTS, type Fault } from './faults.ts';
+import { Gate } from './gate.ts';
 import { type Core, createMethods } from './methods.ts';
 import { serveSockets } from './sockets.ts';
 import { MethodError, Store } from './store.ts';
 import { Turn } from './turn.ts';
+import { featuresOf, type Version } from './versions.ts';
 
 export interface OpenHumanOptions extends DoubleOptions {
-  /** False for an early core, which stores an `agent:` id as often as it is sent. */
-  deduplicates?: boolean;
+  /** Takes the place of `mode`, which can name only the two versions around the fix. */
+  version?: Version;
   heartbeatMs?: number;
 }
 
@@ -27,10 +30,14 @@ export interface OpenHumanDouble extends Double<Fault> {
   /** What requests and sockets must carry. Set it to make the old one invalid. */
   token: string;
   readonly store: Store;
+  /** The calls of `shell` and `request_plan_review` that wait for the user. */
+  readonly gate: Gate;
   /** The methods that have been called over HTTP, in order. */
   readonly calls: { method: string; params: unknown }[];
   /** Starts a turn on the core's own behalf, as a background subagent's result does. */
   startSystemTurn(threadId: string): void;
+  /** Makes an artifact as background work does: after its turn has ended, or for none. */
+  makeArtifact(threadId: string, title: string, requestId?: string): void;
   /** Resolves once no turn is running. */
   idle(): Promise<void>;
   dropSockets(): void;
@@ -41,19 +48,22 @@ export interface OpenHumanDouble extends Double<Fault> {
 }
 
 export async function startOpenHuman(options: OpenHumanOptions = {}): Promise<OpenHumanDouble> {
-  const { mode = 'before-fix', model = new Model(), heartbeatMs = 20_000 } = options;
+  const { model = new Model(), heartbeatMs = 20_000 } = options;
+  const has = featuresOf(options.version ?? options.mode ?? 'before-fix');
   const faults = new Faults(FAULTS);
-  const store = new Store(options.deduplicates ?? true);
+  const store = new Store(has);
   const publish: Core['publish'] = (payload) => sockets.publish(payload);
   const dropSockets = () => sockets.drop();
-  const core: Core = { mode, model, faults, store, heartbeatMs, publish, dropSockets, turns: [] };
+  const gate = new Gate(has, publish);
+  const parts = { has, model, faults, store, gate };
+  const core: Core = { ...parts, heartbeatMs, publish, dropSockets, turns: [] };
   const methods = createMethods(core);
 
   async function invoke(name: string, params: unknown): Promise<object> {
     try {
       const method = methods.get(name);
       if (!method) throw new MethodError(`unknown method: ${name}`);
-      return { result: await method(params) };
+      return { result: await method(params, name) };
     } catch (error) {
       if (!(error instanceof MethodError)) throw error;
       return { error: { code: -32000, message: error.message, data: error.data } };
@@ -80,15 +90,16 @@ export async function startOpenHuman(options: OpenHumanOptions = {}): Promise<Op
   const routeOf = (request: Incoming) => parseCall(request)?.method ?? request.url.pathname;
   const listener = await listen({ handle, routeOf }, options.port);
   const isToken = (token: unknown) => token === double.token;
-  const sockets = serveSockets(listener.server, { mode, faults, isToken, invoke });
+  const sockets = serveSockets(listener.server, { has, gate, faults, isToken, invoke });
 
   const double: OpenHumanDouble = {
     url: listener.url,
     token: 'double-token',
-    mode,
+    mode: has('storesReplies') ? 'after-fix' : 'before-fix',
     model,
     faults,
     store,
+    gate,
     calls: [],
     force: listener.force,
     createThread: () => store.create(),
@@ -100,11 +111,13 @@ export async function startOpenHuman(options: OpenHumanOptions = {}): Promise<Op
     startSystemTurn(threadId) {
       core.turns.push(new Turn(core, 'system', threadId, 'A background task has finished.'));
     },
+    makeArtifact: (threadId, title, requestId) =>
+      makeArtifact(core, { clientId: 'gone', threadId, requestId }, title),
     idle: async () => void (await Promise.all(core.turns.map((turn) => turn.ended))),
     dropSockets,
     restart() {
-      for (const turn of core.turns) turn.kill();
       sockets.drop();
+      for (const turn of core.turns) turn.kill();
     },
     listeners: sockets.listeners,
     async close() {

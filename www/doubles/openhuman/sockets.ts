@@ -1,11 +1,14 @@
 import type { Server as HttpServer } from 'node:http';
-import { Server } from 'socket.io';
-import { type Faults, isLoopbackOrigin, type Mode } from '../double.ts';
+import { Server, type Socket } from 'socket.io';
+import { type Faults, isLoopbackOrigin } from '../double.ts';
 import type { Fault } from './faults.ts';
+import type { Gate } from './gate.ts';
 import type { Payload } from './turn.ts';
+import type { Has } from './versions.ts';
 
 export interface SocketContext {
-  mode: Mode;
+  has: Has;
+  gate: Gate;
   faults: Faults<Fault>;
   isToken(token: unknown): boolean;
   invoke(method: string, params: unknown): Promise<object>;
@@ -20,23 +23,35 @@ export interface Sockets {
 }
 
 export function serveSockets(server: HttpServer, context: SocketContext): Sockets {
+  const { has, gate } = context;
   const io = new Server(server, {
     serveClient: false,
     cors: { origin: (origin, allow) => allow(null, isLoopbackOrigin(origin ?? '')) },
     allowRequest: (_, allow) => allow(null, !context.faults.strikes('socket-unreachable')),
   });
 
+  function emit(to: { emit(name: string, payload: Payload): unknown }, payload: Payload): void {
+    to.emit(payload.event, payload);
+    if (has('unaliasedDeltas') && payload.event.endsWith('_delta')) return;
+    to.emit(payload.event.replaceAll('_', ':'), payload);
+  }
+
+  function isAllowed({ handshake: { headers, auth } }: Socket): boolean {
+    return (!headers.origin || isLoopbackOrigin(headers.origin)) && context.isToken(auth.token);
+  }
+
   io.on('connection', (socket) => {
-    const { headers, auth } = socket.handshake;
-    if ((headers.origin && !isLoopbackOrigin(headers.origin)) || !context.isToken(auth.token)) {
+    if (has('socketAuth') && !isAllowed(socket)) {
       socket.disconnect();
       return;
     }
     socket.join('system');
     socket.on('thread:subscribe', (payload, acknowledge) => {
+      if (!has('threadRooms')) return;
       const threadId = String(payload?.thread_id ?? '').trim();
       if (threadId) socket.join(`thread:${threadId}`);
-      if (context.mode === 'after-fix' && typeof acknowledge === 'function') {
+      for (const request of gate.replay(threadId, socket.id)) emit(socket, request);
+      if (has('acknowledgedJoin') && typeof acknowledge === 'function') {
         acknowledge({ joined: threadId !== '' });
       }
     });
@@ -51,11 +66,7 @@ export function serveSockets(server: HttpServer, context: SocketContext): Socket
   });
 
   return {
-    publish(payload) {
-      const rooms = io.to([payload.client_id, `thread:${payload.thread_id}`]);
-      rooms.emit(payload.event, payload);
-      rooms.emit(payload.event.replaceAll('_', ':'), payload);
-    },
+    publish: (payload) => emit(io.to([payload.client_id, `thread:${payload.thread_id}`]), payload),
     drop() {
       for (const socket of [...io.sockets.sockets.values()]) socket.conn.close(true);
     },

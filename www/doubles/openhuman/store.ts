@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import type { Has } from './versions.ts';
 
 export interface Row {
   id: string;
@@ -22,10 +23,10 @@ export class MethodError extends Error {
 /** The conversation store: rows can be appended, and never changed or removed. */
 export class Store {
   readonly #threads = new Map<string, Row[]>();
-  readonly #deduplicates: boolean;
+  readonly #has: Has;
 
-  constructor(deduplicates: boolean) {
-    this.#deduplicates = deduplicates;
+  constructor(has: Has) {
+    this.#has = has;
   }
 
   create(): string {
@@ -49,11 +50,16 @@ export class Store {
   append(threadId: string, row: Row): Row {
     const rows = this.#threads.get(threadId);
     if (!rows) {
+      if (!this.#has('errorKinds')) throw new MethodError(`thread ${threadId} does not exist`);
       const data = { kind: 'ThreadNotFound', thread_id: threadId };
       throw new MethodError(`thread ${threadId} not found`, data);
     }
-    const isUnique = this.#deduplicates && row.id.startsWith('agent:');
+    const isUnique = this.#has('uniqueReplyIds') && row.id.startsWith('agent:');
     const first = isUnique ? rows.find(({ id }) => id === row.id) : undefined;
+    const differs = first && (first.content !== row.content || first.sender !== row.sender);
+    if (differs && this.#has('conflictingIds')) {
+      throw new MethodError('message ID conflicts with an existing persisted row');
+    }
     if (!first) rows.push(row);
     return first ?? row;
   }

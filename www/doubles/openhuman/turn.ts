@@ -1,19 +1,24 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Faults, Mode, Model, ScriptedReply } from '../double.ts';
+import type { Faults, Model, ScriptedReply } from '../double.ts';
+import { makeArtifact } from './artifacts.ts';
 import type { Fault } from './faults.ts';
+import type { Gate } from './gate.ts';
 import { splitIntoSegments } from './segments.ts';
 import type { Store } from './store.ts';
+import type { Has } from './versions.ts';
 
 export interface Payload {
   event: string;
   client_id: string;
   thread_id: string;
   request_id: string;
+  [field: string]: unknown;
 }
 
 export interface TurnContext {
-  mode: Mode;
+  has: Has;
+  gate: Gate;
   model: Model;
   faults: Faults<Fault>;
   store: Store;
@@ -32,7 +37,10 @@ interface TurnState {
   transcript: { kind: 'narration'; round: number; seq: number; text: string }[];
 }
 
+type Tool = NonNullable<ScriptedReply['tool']>;
+
 const SHORTEST_INTERIM = 24;
+const RICH_EVENTS = ['inference_heartbeat', 'chat_interim', 'subagent_text_delta'];
 
 /** One run of the agent, which goes on whether or not anybody listens. */
 export class Turn {
@@ -42,7 +50,7 @@ export class Turn {
   readonly ended: Promise<void>;
   isRunning = true;
   /** The turn-state snapshot. It is written between steps, never for a delta. */
-  snapshot: TurnState;
+  #snapshot: TurnState;
   readonly #state: TurnState;
   readonly #context: TurnContext;
   readonly #abort = new AbortController();
@@ -55,12 +63,18 @@ export class Turn {
     this.threadId = threadId;
     const blank = { iteration: 0, streamingText: '', thinking: '', transcript: [] };
     this.#state = { threadId, requestId: this.id, lifecycle: 'started', ...blank };
-    this.snapshot = structuredClone(this.#state);
+    this.#snapshot = structuredClone(this.#state);
     const heartbeat = setInterval(() => this.#progress('inference_heartbeat'), context.heartbeatMs);
     this.ended = this.#run(prompt).finally(() => {
       clearInterval(heartbeat);
       this.isRunning = false;
     });
+  }
+
+  get snapshot(): Partial<TurnState> | undefined {
+    if (this.#context.has('keptSnapshots')) return this.#snapshot;
+    const { transcript: _, ...snapshot } = this.#snapshot;
+    return snapshot.lifecycle === 'completed' ? undefined : snapshot;
   }
 
   cancel(): void {
@@ -69,7 +83,7 @@ export class Turn {
 
   /** The process dies. Its next start marks the last snapshot as interrupted. */
   kill(): void {
-    if (this.snapshot.lifecycle !== 'completed') this.snapshot.lifecycle = 'interrupted';
+    if (this.#snapshot.lifecycle !== 'completed') this.#snapshot.lifecycle = 'interrupted';
     this.isRunning = false;
     this.#abort.abort();
   }
@@ -78,7 +92,8 @@ export class Turn {
     const { model, faults } = this.#context;
     const reply = model.generate(prompt, this.#abort.signal);
     this.#progress('inference_start');
-    if (reply.tool) this.#useTool(reply.tool);
+    if (reply.tool) await this.#useTool(reply.tool);
+    if (!this.isRunning) return;
     this.#beginRound();
     if (reply.reasoning) {
       this.#state.thinking += reply.reasoning;
@@ -113,7 +128,8 @@ export class Turn {
     else send();
   }
 
-  #useTool({ name, input, output, narration = '' }: NonNullable<ScriptedReply['tool']>): void {
+  async #useTool(tool: Tool): Promise<void> {
+    const { name, input, narration = '' } = tool;
     const call = { tool_name: name, tool_call_id: `call_${randomUUID()}` };
     this.#beginRound();
     if (narration) this.#say(narration);
@@ -123,8 +139,25 @@ export class Turn {
       this.#progress('chat_interim', { full_response: narration.trim() });
     }
     this.#progress('tool_call', { ...call, args: input, skill_id: 'web_channel' });
+    const refusal = await this.#runTool(tool, call);
+    this.#progress('tool_result', { ...call, output: refusal ?? tool.output, success: !refusal });
+  }
+
+  /** Gives why it did not run, if it did not. A few tools have effects, chosen by their names. */
+  async #runTool({ name, input, output }: Tool, call: { tool_name: string }) {
+    const { has, gate } = this.#context;
     if (name === 'spawn_subagent') this.#runSubagent(output);
-    this.#progress('tool_result', { ...call, output, success: true });
+    if (name === 'generate_document' && has('artifacts')) {
+      const { title, error } = input as { title: string; error?: string };
+      const maker = { clientId: this.clientId, threadId: this.threadId, requestId: this.id };
+      makeArtifact(this.#context, maker, title, error);
+    }
+    const kind = name === 'request_plan_review' ? 'plan_review' : name === 'shell' && 'approval';
+    if (!kind || !has('approvals')) return undefined;
+    const asker = { client_id: this.clientId, thread_id: this.threadId, ...call };
+    const question = { kind, ...asker, summary: 'Tidy the desk', args: input } as const;
+    const { decision, feedback } = await gate.ask(question, this.#abort.signal);
+    return decision.startsWith('approve') ? undefined : (feedback ?? `User denied '${name}'.`);
   }
 
   #runSubagent(findings: string): void {
@@ -139,7 +172,8 @@ export class Turn {
     const citations = sources?.map(({ title, snippet }, index) => {
       return { id: `memory-${index}`, key: title, snippet, timestamp: '2026-09-01T08:00:00Z' };
     });
-    const coreStores = this.#context.mode === 'after-fix' || this.clientId === 'system';
+    const { has } = this.#context;
+    const coreStores = has('storesReplies') || this.clientId === 'system';
     if (coreStores) this.#persist(text.trim(), citations);
     const segments = coreStores ? [] : splitIntoSegments(text);
     const segment_total = segments.length > 1 ? segments.length : undefined;
@@ -156,7 +190,7 @@ export class Turn {
     const usage = { input_tokens: 12, output_tokens: text.length, cost_usd: 0 };
     this.#emit(
       'chat_done',
-      { full_response: text, segment_total, citations, usage },
+      { full_response: text, segment_total, citations, ...(has('richProgress') && { usage }) },
       'done-dropped',
     );
   }
@@ -164,6 +198,8 @@ export class Turn {
   #persist(content: string, citations: unknown): void {
     const { store, faults } = this.#context;
     if (!content || !store.has(this.threadId) || faults.strikes('core-write-fails')) return;
+    // A client may have got there first, with what it had of the reply.
+    if (store.list(this.threadId).some(({ id }) => id === `agent:${this.id}`)) return;
     store.append(this.threadId, {
       id: `agent:${this.id}`,
       content,
@@ -177,16 +213,22 @@ export class Turn {
   #fail(message: string, error_type: string): void {
     if (this.#state.lifecycle !== 'completed') this.#flush('interrupted');
     this.#emit('chat_error', { message, error_type });
+    if (error_type === 'cancelled' && this.#context.has('cancelledEvent')) {
+      this.#emit('chat_cancelled', { cancel_reason: 'user_stop' });
+    }
     this.kill();
   }
 
   #flush(lifecycle: TurnState['lifecycle']): void {
     this.#state.lifecycle = lifecycle;
-    this.snapshot = structuredClone(this.#state);
+    this.#snapshot = structuredClone(this.#state);
   }
 
   #progress(event: string, fields: object = {}, fault?: Fault): void {
-    this.#emit(event, { ...fields, round: this.#state.iteration, seq: this.#seq++ }, fault);
+    const isRich = this.#context.has('richProgress');
+    if (!isRich && RICH_EVENTS.includes(event)) return;
+    const seq = isRich ? this.#seq++ : undefined;
+    this.#emit(event, { ...fields, round: this.#state.iteration, seq }, fault);
   }
 
   #emit(event: string, fields: object, dropper?: Fault): void {

@@ -1,12 +1,12 @@
 import { io, type Socket } from 'socket.io-client';
 import type { PushSink } from '../../core/backend.js';
-import { toPush } from './events.js';
 import { type OpenHumanBackendOptions, resolveToken } from './options.js';
+import { Router } from './router.js';
 
 /** The sockets on which the core pushes events: one for each client that uses the backend. */
 export class Channel {
   readonly #options: OpenHumanBackendOptions;
-  readonly #sockets = new Set<Socket>();
+  readonly #sockets = new Map<Socket, Router>();
   #lastPing = 0;
 
   constructor(options: OpenHumanBackendOptions) {
@@ -16,6 +16,10 @@ export class Channel {
   /** The core wants an id even with no socket up. The thread's room gets the events either way. */
   get clientId(): string {
     return this.#connected()[0]?.id ?? 'replykeep';
+  }
+
+  get routers(): Router[] {
+    return [...this.#sockets.values()];
   }
 
   open(sink: PushSink): () => void {
@@ -30,12 +34,13 @@ export class Channel {
     });
     // A socket with a bad token gets `connect` too, but never `ready`.
     socket.on('ready', () => sink.connected());
-    socket.on('disconnect', () => sink.disconnected());
-    socket.onAny((name, payload) => {
-      const push = toPush(String(name), payload);
-      if (push) sink.events(push);
+    const router = new Router(sink);
+    socket.on('disconnect', () => {
+      router.forgetTurns();
+      sink.disconnected();
     });
-    this.#sockets.add(socket);
+    socket.onAny((name, payload) => router.hear(String(name), payload));
+    this.#sockets.set(socket, router);
     return () => {
       this.#sockets.delete(socket);
       socket.disconnect();
@@ -44,7 +49,7 @@ export class Channel {
 
   /** `socket.io-client` reconnects by itself, except after the server has turned it away. */
   reopen(): void {
-    for (const socket of this.#sockets) if (!socket.active) socket.connect();
+    for (const socket of this.#sockets.keys()) if (!socket.active) socket.connect();
   }
 
   async join(threadId: string, signal: AbortSignal): Promise<void> {
@@ -70,6 +75,6 @@ export class Channel {
   }
 
   #connected(): Socket[] {
-    return [...this.#sockets].filter((socket) => socket.connected);
+    return [...this.#sockets.keys()].filter((socket) => socket.connected);
   }
 }

@@ -5,6 +5,7 @@ import { isObject } from '../../core/check.js';
 import { ChatError } from '../../core/errors.js';
 import type { MessagePart } from '../../core/parts.js';
 import type { UIMessage } from '../../generated/types.js';
+import { type ArtifactPart, artifactInRow, isArtifactRow } from './artifacts.js';
 import { type Fields, objectsIn, textIn } from './rpc.js';
 
 const ROLES = new Map<unknown, string>([
@@ -68,14 +69,36 @@ export function toStored(message: UIMessage): Fields {
   };
 }
 
-export function fromStored(row: Fields): Row {
+export function fromStored(stored: Fields[]): Row[] {
+  const artifacts = new Map<Fields | undefined, ArtifactPart[]>();
+  for (const row of stored.filter(isArtifactRow)) {
+    const reply = replyWith(row, stored);
+    artifacts.set(reply, [...(artifacts.get(reply) ?? []), artifactInRow(row)]);
+  }
+  return stored.filter((row) => !isArtifactRow(row)).map((row) => toRow(row, artifacts.get(row)));
+}
+
+/** The row of the artifact's turn, which may not be stored yet. With no turn, the nearest reply. */
+function replyWith(artifact: Fields, stored: Fields[]): Fields | undefined {
+  const isReply = (row: Fields): boolean => row.sender === 'agent' && !isArtifactRow(row);
+  const turnKey = turnKeyOf(artifact);
+  if (turnKey) return stored.find((row) => isReply(row) && turnKeyOf(row) === turnKey);
+  const earlier = stored.slice(0, stored.indexOf(artifact)).reverse();
+  return earlier.find(isReply) ?? stored.find(isReply);
+}
+
+function toRow(row: Fields, artifacts: ArtifactPart[] = []): Row {
   const { citations, replykeep, ...extra } = isObject(row.extraMetadata) ? row.extraMetadata : {};
   const { parts, metadata }: Fields = isObject(replykeep) ? replykeep : { metadata: extra };
+  // A reply that we stored may have the artifact already, as its turn last told of it.
+  const isOutdated = (part: Fields): boolean =>
+    artifacts.some(({ type, id }) => part.type === type && part.id === id);
+  const others = [...objectsIn(parts).filter((part) => !isOutdated(part)), ...artifacts];
   const text = { type: 'text', text: row.content };
   return {
     id: row.id as string,
     role: ROLES.get(row.sender) ?? 'system',
-    parts: [...objectsIn(parts), text, ...objectsIn(citations).map(toSource)],
+    parts: [...others, text, ...objectsIn(citations).map(toSource)],
     metadata: withTurnKey(metadata, turnKeyOf(row)),
   };
 }

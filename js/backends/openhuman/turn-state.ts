@@ -1,24 +1,25 @@
 // The core's snapshot of each turn. Before the fix, it is the only other copy of a missed reply.
 
-import type { BackendRequest, Reply, Row } from '../../core/backend.js';
+import type { BackendRequest, Row } from '../../core/backend.js';
 import { isObject } from '../../core/check.js';
-import { ChatError } from '../../core/errors.js';
+import { isArtifactRow } from './artifacts.js';
 import { replyId, turnKeyOf } from './rows.js';
-import { type Call, type Fields, objectsIn, textIn } from './rpc.js';
+import { type Call, type Fields, objectsIn, textIn, unlessUnsupported } from './rpc.js';
 
 type Request = BackendRequest<'recoverReply'>;
 
 export async function findRunning(
   call: Call,
   request: BackendRequest<'resumeTurn'>,
-): Promise<Reply | null> {
+): Promise<{ turnKey: string } | null> {
   const { turnKey } = request;
-  const status = await call('channel_web_queue_status', request);
-  const active = status.active ? textIn(status.request_id) : '';
-  // The status does not see parallel turns, nor those that the core starts.
-  if (turnKey && turnKey !== active) {
-    const lifecycle = (await stateOf(call, request))?.lifecycle;
-    if (lifecycle === 'started' || lifecycle === 'streaming') return { turnKey };
+  const status = await unlessUnsupported(call('channel_web_queue_status', request));
+  const active = status?.active ? textIn(status.request_id) : '';
+  // Early cores have no status, and it does not see parallel turns, nor those that the core starts.
+  if (!status || (turnKey && turnKey !== active)) {
+    const state = await stateOf(call, request);
+    const isRunning = state?.lifecycle === 'started' || state?.lifecycle === 'streaming';
+    if (isRunning) return { turnKey: turnKey ?? textIn(state.requestId) };
   }
   return active ? { turnKey: active } : null;
 }
@@ -38,13 +39,8 @@ export async function recoverReply(call: Call, request: Request): Promise<Row | 
 /** The snapshot of the turn with the request's key, or with no key, of the latest. */
 async function stateOf(call: Call, request: Request): Promise<Fields | undefined> {
   const read = async (method: string, params?: Fields): Promise<Fields | undefined> => {
-    try {
-      const { turnState } = await call(method, request, params);
-      return isObject(turnState) ? turnState : undefined;
-    } catch (error) {
-      if (error instanceof ChatError && error.code === 'unsupported') return undefined;
-      throw error;
-    }
+    const answer = await unlessUnsupported(call(method, request, params));
+    return isObject(answer?.turnState) ? answer.turnState : undefined;
   };
   // Early cores keep only the latest.
   const latest = await read('threads_turn_state_get');
@@ -54,7 +50,8 @@ async function stateOf(call: Call, request: Request): Promise<Fields | undefined
 
 /** A snapshot names no prompt. It must be ours if the store accounts for the turn before ours. */
 async function answersPrompt(call: Call, request: Request, state: Fields): Promise<boolean> {
-  const rows = objectsIn((await call('threads_messages_list', request)).messages);
+  const { messages } = await call('threads_messages_list', request);
+  const rows = objectsIn(messages).filter((row) => !isArtifactRow(row));
   const previous = rows.at(-2);
   return (
     state.lifecycle === 'completed' &&

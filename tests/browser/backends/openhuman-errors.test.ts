@@ -154,6 +154,31 @@ for (const [body, gist] of [
   });
 }
 
+for (const [version, gist] of [
+  ['v0.53.20', 'blocked by a security policy'],
+  ['after-fix', 'blocked by a security policy'],
+  ['later', 'guardrail refused this message. It tries to override instructions.'],
+]) {
+  test.describe(version, () => {
+    test.use({ coreOptions: { version } });
+
+    test('a prompt that the guardrail blocks is refused for good, in words', async ({
+      core,
+      chat,
+    }) => {
+      core.faults.set('prompt-blocked');
+
+      await chat.send(PROMPT);
+
+      await chat.reaches({ status: 'error', messages: [unsaved(PROMPT)] });
+      const { error } = await chat.snapshot();
+      expect(error).toMatchObject({ code: 'permanent', message: expect.stringContaining(gist) });
+      expect(error.message).not.toContain('{');
+      expect([core.count('web_chat'), core.model.calls]).toEqual([1, 0]);
+    });
+  });
+}
+
 test('a missing or misspelt option is named', async ({ app, core }) => {
   await expect(connect(app, core, { token: undefined })).rejects.toThrow("'token' must be");
   await expect(connect(app, core, { url: core.url })).rejects.toThrow("no option 'url'");

@@ -15,6 +15,8 @@ pub enum PartKind {
     Call,
     /// A call, as it gets its result.
     CallResult,
+    /// What we do not understand, and keep as it came.
+    Custom,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -83,6 +85,7 @@ impl EventBuilder {
         match self.selected_kind {
             Some(PartKind::Text) => self.set_str("type", "text"),
             Some(PartKind::Reasoning) => self.set_str("type", "reasoning"),
+            Some(PartKind::Custom) => self.set_str("type", "custom"),
             Some(_) => self.set("toolCallId", self.selected_id.as_str().into()),
             None => self,
         }
@@ -114,9 +117,13 @@ impl EventBuilder {
         self.emit(ReplyEvent::Revise { how, id: self.selected_id.clone(), part })
     }
 
+    pub fn set_provider_executed(&mut self) -> &mut Self {
+        self.set("providerExecuted", Json::of(&true))
+    }
+
     pub fn select_new_call(&mut self, id: &LazyJson, is_provider_executed: bool) -> &mut Self {
         if is_provider_executed {
-            self.set("providerExecuted", Json::of(&true));
+            self.set_provider_executed();
         }
         self.select(PartKind::Call, id.as_str()).set_str("state", "input-streaming")
     }
@@ -128,6 +135,15 @@ impl EventBuilder {
 
     pub fn set_output(&mut self, output: &LazyJson) -> &mut Self {
         self.set_str("state", "output-available").set("output", output.json.clone())
+    }
+
+    pub fn set_error(&mut self, text: &str) -> &mut Self {
+        self.set_str("state", "output-error").set_str("errorText", text)
+    }
+
+    /// The output of a call that failed becomes its error, as JSON.
+    pub fn set_result(&mut self, output: &LazyJson, has_failed: bool) -> &mut Self {
+        if has_failed { self.set_error(output.json.text()) } else { self.set_output(output) }
     }
 
     /// Asks for approval of the selected call. The fields so far become its `approval`.

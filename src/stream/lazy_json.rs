@@ -28,7 +28,7 @@ impl LazyJson {
     }
 
     pub fn numbered(name: &str, number: usize) -> Self {
-        Self::from_pieces(&[name, "_", &format!("{number}")])
+        Self::from_pieces(&[name, "_", Json::of(&number).text()])
     }
 
     fn members(&self) -> &[LazyJson] {
@@ -71,6 +71,10 @@ impl LazyJson {
 
     pub fn is(&self, text: &str) -> bool {
         self.as_str() == text
+    }
+
+    pub fn ends_with(&self, suffix: &str) -> bool {
+        self.as_str().ends_with(suffix)
     }
 
     /// Whether it is among these words, which have a space between them.

@@ -240,6 +240,28 @@ impl PartTracker {
             .select(PartKind::CallResult, id.as_str())
     }
 
+    /// Ends the generation's calls that have no result. They become the server's, so that the host
+    /// neither runs them nor answers them with another turn.
+    pub fn withdraw_calls(&mut self) {
+        for id in &self.call_ids {
+            self.builder
+                .select(PartKind::Call, id)
+                .set_provider_executed()
+                .set_error("The server withdrew this call.")
+                .emit_revision(Revision::IfUnanswered);
+        }
+    }
+
+    /// Keeps `value` as a `custom` part's `item`. Another at the same `place` is merged into it.
+    pub fn keep(&mut self, place: &LazyJson, kind: &str, value: &LazyJson) {
+        let id = LazyJson::from_pieces(&[&self.generation_id, place.as_str()]);
+        self.begin_part("custom", &LazyJson::default())
+            .select(PartKind::Custom, id.as_str())
+            .set_str("kind", kind)
+            .emit_revision(Revision::IfNew)
+            .emit_provider_metadata("item", value);
+    }
+
     /// Adds a page or a document that is cited, once.
     pub fn cite(&mut self, citation: &LazyJson) {
         self.cite_at(citation.at("url"), citation);
@@ -294,6 +316,9 @@ impl PartTracker {
         for index in 0..self.call_ids.len() {
             let id = self.call_ids[index].clone();
             self.end_input(&id, &LazyJson::default(), is_among(reason, "stop tool-calls"));
+        }
+        if is_among(&self.summary.raw_reason, "refusal content_filter schema_enforcement_failed") {
+            self.withdraw_calls();
         }
         self.builder.emit_finish(match reason {
             "interrupted" => Outcome::Interrupted,

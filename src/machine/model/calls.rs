@@ -185,7 +185,8 @@ pub fn await_answers(reply: &mut Message, end: TurnEnd) {
     // Calls that an earlier turn made have been sent, and asking again could go on for ever.
     let has_new = reply.body.parts.iter().skip(reply.header.tools.kept).any(Part::is_tool);
     // A reply that has gone on past its calls, on the server or in another tab, needs nothing.
-    let mut parts = reply.body.parts.iter().rev().filter(|part| !part.is_blank());
+    let mut parts =
+        reply.body.parts.iter().rev().filter(|part| !part.is_blank() && part.kind != "custom");
     let is_open = parts.next().is_some_and(Part::is_tool) || parts.any(Part::is_unanswered);
     let Header { tools, save, outcome, origin, turn_id, .. } = &mut reply.header;
     if calls == 0 || *origin != Origin::Own {

@@ -4,11 +4,11 @@
 //! are added up, and the whole is sent as a `ReplyEvent::Summary` when a generation ends.
 
 use super::lazy_json::{LazyJson, is_among, object_with};
-use crate::content::Json;
+use crate::content::{Json, Object};
 
 /// Each finish reason, and what the formats call it.
 const REASONS: [(&str, &str); 6] = [
-    ("stop", "stop end_turn stop_sequence pause_turn completed success"),
+    ("stop", "stop end_turn stop_sequence completed success"),
     ("tool-calls", "tool_calls function_call tool_use interrupt"),
     ("length", "length max_tokens max_output_tokens model_length model_context_window_exceeded"),
     ("content-filter", "content_filter refusal"),
@@ -16,16 +16,24 @@ const REASONS: [(&str, &str); 6] = [
     ("interrupted", "insufficient_system_resource server_timeout"),
 ];
 
-/// What the formats call each count, at the top of their usage or one level down.
-const COUNTS: [&str; 7] = [
-    "prompt_tokens input_tokens inputTokens",
-    "completion_tokens output_tokens outputTokens",
-    "reasoning_tokens thinking_tokens reasoningTokens",
-    "cached_tokens cachedInputTokens",
-    "cache_write_tokens cacheWriteInputTokens",
-    // Anthropic does not include these two in its input count, so they are added to it.
-    "cache_read_input_tokens",
-    "cache_creation_input_tokens",
+/// Each count's path from `usage`, innermost key first, and then what the formats call it, at the
+/// top of their usage or one level down.
+const COUNTS: [(&[&str], &str); 6] = [
+    (&["inputTokens"], "prompt_tokens input_tokens inputTokens"),
+    (&["outputTokens"], "completion_tokens output_tokens outputTokens"),
+    (&["totalTokens"], "total_tokens"),
+    (
+        &["cacheReadTokens", "inputTokenDetails"],
+        "cached_tokens cachedInputTokens cache_read_input_tokens",
+    ),
+    (
+        &["cacheWriteTokens", "inputTokenDetails"],
+        "cache_write_tokens cacheWriteInputTokens cache_creation_input_tokens",
+    ),
+    (
+        &["reasoningTokens", "outputTokenDetails"],
+        "reasoning_tokens thinking_tokens reasoningTokens",
+    ),
 ];
 
 type Counts = [Option<u32>; COUNTS.len()];
@@ -38,6 +46,8 @@ pub fn finish_reason(raw: &str) -> &'static str {
 pub struct FinishSummary {
     pub reason: &'static str,
     pub raw_reason: String,
+    /// Whether the input is counted without its cached tokens, as Anthropic counts it.
+    pub omits_cached: bool,
     /// Of the generation that is running. A later report replaces an earlier one.
     latest: Counts,
     /// The sum of the generations before it.
@@ -63,7 +73,7 @@ impl FinishSummary {
     }
 
     fn record_count(&mut self, count: &LazyJson) {
-        if let Some(index) = COUNTS.iter().position(|names| is_among(&count.key, names)) {
+        if let Some(index) = COUNTS.iter().position(|(_, names)| is_among(&count.key, names)) {
             self.latest[index] = count.json.parse().ok().or(self.latest[index]);
         }
     }
@@ -83,22 +93,20 @@ impl FinishSummary {
     }
 
     pub fn to_json(&self) -> Json {
-        let [input, output, reasoning, read, written, anthropic_read, anthropic_written] =
-            self.counts();
-        let input = sum(input, sum(anthropic_read, anthropic_written));
-        let mut summary = object_with("finishReason", self.reason.into());
-        if !self.raw_reason.is_empty() {
-            summary =
-                summary.merged(&object_with("rawFinishReason", self.raw_reason.as_str().into()));
+        let mut counts = self.counts();
+        let [input, output, total, read, written, _] = &mut counts;
+        if self.omits_cached {
+            *input = sum(*input, sum(*read, *written));
         }
-        for (path, count) in &[
-            (&["inputTokens"][..], input),
-            (&["outputTokens"], output),
-            (&["totalTokens"], sum(input, output)),
-            (&["cacheReadTokens", "inputTokenDetails"], anthropic_read.or(read)),
-            (&["cacheWriteTokens", "inputTokenDetails"], anthropic_written.or(written)),
-            (&["reasoningTokens", "outputTokenDetails"], reasoning),
-        ] {
+        // xAI counts reasoning in the total alone.
+        *total = sum(*input, *output).max(*total);
+        let mut summary = Object::default();
+        summary.set("finishReason", self.reason.into());
+        if !self.raw_reason.is_empty() {
+            summary.set("rawFinishReason", self.raw_reason.as_str().into());
+        }
+        let mut summary = Json::from(summary);
+        for ((path, _), count) in COUNTS.iter().zip(&counts) {
             let Some(count) = count else { continue };
             let usage = path.iter().fold(Json::of(count), |inner, key| object_with(key, inner));
             summary = summary.merged(&object_with("usage", usage));

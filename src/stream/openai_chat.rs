@@ -10,11 +10,11 @@ use super::part_tracker::PartTracker;
 pub fn translate(tracker: &mut PartTracker, event: &LazyJson) -> Option<()> {
     let null = &LazyJson::default();
     tracker.set_reply_id(event.at("id"));
-    for usage in [event.at("x_groq").at("usage"), event.at("usage")] {
-        tracker.summary.record_usage(usage);
-        if tracker.has_ended && !usage.is_null() {
-            tracker.emit_summary();
-        }
+    let usage = event.at("usage");
+    let usage = if usage.is_null() { event.at("x_groq").at("usage") } else { usage };
+    tracker.summary.record_usage(usage);
+    if tracker.has_ended && !usage.is_null() {
+        tracker.emit_summary();
     }
     // Perplexity repeats these in every event. Only the first list has titles.
     tracker.cite_all(event.at("search_results"));
@@ -26,7 +26,8 @@ pub fn translate(tracker: &mut PartTracker, event: &LazyJson) -> Option<()> {
         .find(|choice| choice.at("index").is_empty() || choice.at("index").is("0"))
         .unwrap_or(null);
     let translated = translate_delta(tracker, choice.at("delta"));
-    if let Some(failed) = [choice, event].into_iter().find(|source| !source.at("error").is_null()) {
+    let failed = if choice.at("error").is_null() { event } else { choice };
+    if !failed.at("error").is_null() {
         tracker.fail(failed);
     } else if !choice.at("finish_reason").is_empty() && translated.is_some() {
         tracker.summary.record_reason(choice.at("finish_reason"));
@@ -39,15 +40,27 @@ fn translate_delta(tracker: &mut PartTracker, delta: &LazyJson) -> Option<()> {
     let null = &LazyJson::default();
     // A server that sends both fields puts the same text in each, so only one is read.
     let reasoning = delta.at_either("reasoning_content", "reasoning");
-    let builder = tracker.append_implicit(Reasoning, null, reasoning);
-    if reasoning.key == "reasoning_content" {
-        builder.emit_provider_metadata("field", &LazyJson::from_pieces(&[&reasoning.key]));
+    // Venice's encrypted reasoning is not for reading, and is refused with any text after it.
+    if !delta.at("reasoning_encrypted").is_true() {
+        let builder = tracker.append_implicit(Reasoning, null, reasoning);
+        if reasoning.key == "reasoning_content" {
+            builder.emit_provider_metadata("field", &LazyJson::from_pieces(&[&reasoning.key]));
+        }
     }
     for detail in delta.at("reasoning_details").items() {
-        keep_signed_detail(tracker, detail);
+        // OpenRouter's details repeat the reasoning, if that came at all.
+        if reasoning.is_empty() {
+            tracker.append_implicit(Reasoning, null, detail.at_either("text", "summary"));
+        }
+        keep_detail(tracker, detail);
+    }
+    // The searches that Groq runs itself.
+    for tool in delta.at("executed_tools").items() {
+        tracker.cite_all(tool.at("search_results").at("results"));
     }
     append_content(tracker, Text, delta.at("content"));
     tracker.append_implicit(Text, null, delta.at("refusal"));
+    tracker.append_implicit(Text, null, delta.at("audio").at("transcript"));
     for annotation in delta.at("annotations").items() {
         tracker.cite(annotation.at("url_citation"));
     }
@@ -72,11 +85,12 @@ fn append_content(tracker: &mut PartTracker, kind: PartKind, content: &LazyJson)
     }
 }
 
-/// OpenRouter's details repeat the reasoning. Only those that are signed or encrypted are kept.
-fn keep_signed_detail(tracker: &mut PartTracker, detail: &LazyJson) {
+/// A part keeps the detail that opened it, and the signature that closes it.
+fn keep_detail(tracker: &mut PartTracker, detail: &LazyJson) {
     if !detail.at("data").is_empty() {
         tracker.close_implicit_part();
     } else if detail.at("signature").is_empty() {
+        tracker.builder.emit_provider_metadata("detail", detail);
         return;
     }
     tracker

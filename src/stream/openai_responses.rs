@@ -2,12 +2,14 @@
 //!
 //! Each output item is added, gets deltas and is done. The last event repeats the whole output,
 //! which supplies any item that was missed. Items are known by their `output_index`, as some
-//! servers change an item's id from one event to the next.
+//! servers change an item's id from one event to the next. An item that has no part of its own is
+//! kept as it came.
 
 use super::event::{ReplyEvent, Revision};
 use super::event_builder::PartKind::{self, Reasoning, Text};
 use super::lazy_json::LazyJson;
 use super::part_tracker::PartTracker;
+use crate::content::Json;
 
 #[derive(Clone, Debug, Default)]
 pub struct ResponseState {
@@ -25,7 +27,7 @@ pub fn translate(
     let Some(event_type) = event_type.as_str().strip_prefix("response.") else { return Some(()) };
     let event_type = &LazyJson::from_pieces(&[event_type]);
     let output_index = event.at("output_index");
-    if event_type.as_str().ends_with(".delta") {
+    if event_type.ends_with(".delta") {
         // A repeated delta would double its text, so it is skipped. Other events are idempotent.
         let number = event.at("sequence_number").json.parse().unwrap_or(0);
         if !(1..=state.last_delta).contains(&number) {
@@ -103,7 +105,7 @@ fn translate_missed_items(tracker: &mut PartTracker, state: &ResponseState, outp
     let has_parts = tracker.is_in_step;
     let has_text = tracker.has_text();
     for (output_index, item) in output.items().iter().enumerate() {
-        let output_index = &LazyJson::from_pieces(&[&format!("{output_index}")]);
+        let output_index = &LazyJson::new(Json::of(&output_index));
         let id = item.at("call_id");
         let is_missed = match item.at("type").is("message") {
             true => {
@@ -111,7 +113,10 @@ fn translate_missed_items(tracker: &mut PartTracker, state: &ResponseState, outp
                     || (!state.has_done_message && tracker.is_opened(Text, output_index.as_str()))
             }
             false => {
-                !id.is_empty() && !tracker.has_call(id) && tracker.call_id(output_index).is_none()
+                is_client_call(item)
+                    && !id.is_empty()
+                    && !tracker.has_call(id)
+                    && tracker.call_id(output_index).is_none()
             }
         };
         if is_missed || !has_parts {
@@ -128,6 +133,12 @@ fn text_of(item: &LazyJson) -> LazyJson {
     LazyJson::from_pieces(&[&text])
 }
 
+/// xAI reports the searches of X that it runs itself as custom calls.
+fn is_client_call(item: &LazyJson) -> bool {
+    item.at("type").is_among("function_call custom_tool_call")
+        && !item.at("call_id").as_str().starts_with("xs_call")
+}
+
 fn translate_item(
     tracker: &mut PartTracker,
     output_index: &LazyJson,
@@ -135,18 +146,22 @@ fn translate_item(
     is_done: bool,
 ) {
     let item_type = item.at("type");
-    if item_type.is_among("function_call custom_tool_call") {
+    // Any other call with a `call_id` is answered by an item of its own, so it is kept like one.
+    let is_hosted = item_type.is_among("mcp_approval_request custom_tool_call")
+        || (item_type.ends_with("_call") && item.at("call_id").is_empty());
+    if is_client_call(item) {
         translate_call(tracker, output_index, item, is_done);
-    } else if item_type.is("mcp_approval_request") || item_type.as_str().ends_with("_call") {
-        // The other calls with a `call_id` are for the client to run, each in a way of its own.
-        if item.at("call_id").is_null() {
-            translate_provider_call(tracker, item, is_done);
-        }
+    } else if is_hosted {
+        translate_provider_call(tracker, item, is_done);
     } else if is_done && item_type.is("message") {
         let text = &text_of(item);
         close_item_part(tracker, Text, output_index, text, item, !text.is_empty());
         for content in item.at("content").items() {
-            tracker.cite_all(content.at("annotations"));
+            let annotations = content.at("annotations");
+            if !annotations.items().is_empty() {
+                tracker.builder.emit_provider_metadata("annotations", annotations);
+            }
+            tracker.cite_all(annotations);
         }
     } else if is_done && item_type.is("reasoning") {
         // Some servers stream as content what they then report as a summary.
@@ -165,6 +180,8 @@ fn translate_item(
             summaries.is_empty(),
         );
         tracker.builder.emit_provider_metadata("field", &LazyJson::from_pieces(&["content"]));
+    } else if is_done && !item_type.is_empty() {
+        tracker.keep(output_index, "openai.item", item);
     }
 }
 
@@ -211,23 +228,31 @@ fn translate_call(
     };
     builder
         .emit_provider_metadata("itemId", item.at("id"))
-        .emit_provider_metadata("namespace", item.at("namespace"));
+        .emit_provider_metadata("namespace", item.at("namespace"))
+        .emit_provider_metadata("caller", item.at("caller"));
 }
 
 /// A tool that the provider runs. Its output is the item itself, which is also what goes back.
 fn translate_provider_call(tracker: &mut PartTracker, item: &LazyJson, is_done: bool) {
     let item_type = item.at("type");
     let id = item.at_either("approval_request_id", "id");
-    let own_name = item_type.as_str().strip_suffix("_call").filter(|_| item.at("name").is_empty());
-    let builder =
-        tracker.begin_part(&["tool-", own_name.unwrap_or_default()].concat(), item.at("name"));
+    let builder = match item.at("name") {
+        name if name.is_empty() => {
+            let name = item_type.as_str().strip_suffix("_call").unwrap_or_default();
+            tracker.begin_part("tool-", &LazyJson::from_pieces(&[name]))
+        }
+        name => tracker.begin_part("tool-", name),
+    };
     builder.select_new_call(id, true).emit_revision(Revision::IfNew);
     if !is_done {
         return;
     }
     let action = item.at("action");
-    let input =
-        if action.items().is_empty() { item.at("arguments") } else { &action.stringified() };
+    let input = if action.items().is_empty() {
+        item.at_either("arguments", "input")
+    } else {
+        &action.stringified()
+    };
     let builder = tracker.end_input(id.as_str(), input, true);
     if item_type.is("mcp_approval_request") {
         builder
@@ -237,19 +262,18 @@ fn translate_provider_call(tracker: &mut PartTracker, item: &LazyJson, is_done: 
         tracker.unanswered_calls += 1;
         return;
     }
-    let image = Some(item.at("result"))
-        .filter(|result| item_type.is("image_generation_call") && !result.is_empty());
-    let builder =
-        tracker.begin_result(id).set_output(&item.without(image.map_or("", |_| "result")));
-    builder.emit_revision(Revision::IfUnanswered).emit_provider_metadata("type", item_type);
-    if let Some(image) = image {
+    let has_failed = item.at("status").is("failed") || !item.at("error").is_null();
+    let image = item.at("result");
+    let has_image = item_type.is("image_generation_call") && !image.is_empty();
+    tracker
+        .begin_result(id)
+        .set_result(&item.without(if has_image { "result" } else { "" }), has_failed)
+        .emit_revision(Revision::IfUnanswered)
+        .emit_provider_metadata("type", item_type);
+    if has_image {
         let format = item.at("output_format").as_str();
         let format = if format.is_empty() { "png" } else { format };
-        tracker.add_image(&LazyJson::from_pieces(&[
-            "data:image/",
-            format,
-            ";base64,",
-            image.as_str(),
-        ]));
+        let url = ["data:image/", format, ";base64,", image.as_str()];
+        tracker.add_image(&LazyJson::from_pieces(&url));
     }
 }

@@ -22,6 +22,7 @@ export interface Piece {
   url: string;
   mediaType: string;
   filename?: string;
+  kind?: string;
   data?: { id?: string };
   toolCallId: string;
   toolName?: string;
@@ -93,13 +94,6 @@ export function base64Of({ url }: Piece): string | undefined {
   if (!head) return undefined;
   const data = url.slice(head.length);
   return isBase64 ? data : btoa(unescape(data.replace(/[^ -~]+/g, encodeURIComponent)));
-}
-
-/** What a text file says, if its URL holds that. */
-export function plainTextOf(file: Piece): string | undefined {
-  const data = file.mediaType.startsWith('text/') ? base64Of(file) : undefined;
-  const bytes = Uint8Array.from(atob(data ?? ''), (letter) => letter.charCodeAt(0));
-  return data && new TextDecoder().decode(bytes);
 }
 
 export function toToolCall(call: Piece): Body {

@@ -103,7 +103,7 @@ describe('openai-chat', () => {
           content: [
             { type: 'image_url', image_url: { url: PNG } },
             { type: 'file', file: { filename: 'f', file_data: PDF } },
-            { type: 'text', text: 'é,1' },
+            { type: 'text', text: 'f:\né,1' },
             { type: 'image_url', image_url: { url: '/a.jpg' } },
             { type: 'text', text: 'See' },
           ],
@@ -118,8 +118,11 @@ describe('openai-chat', () => {
 
   test('a reply that was stored without its steps still has its result before its answer', async () => {
     const parts = [call('a', 'output-available', done), { type: 'text', text: 'It is noon' }];
-    const { messages } = await requestFor('openai-chat', [{ id: 'r', role: 'assistant', parts }]);
-    expect(messages.map(({ content }) => content)).toEqual([null, 'Noon', 'It is noon']);
+    const { messages } = await requestFor('openai-chat', [
+      { id: 'r', role: 'assistant', parts },
+      prompt,
+    ]);
+    expect(messages.map(({ content }) => content)).toEqual([null, 'Noon', 'It is noon', 'Hi']);
   });
 
   test('reasoning and signatures go back as they came', async () => {
@@ -269,7 +272,7 @@ describe('openai-responses', () => {
           content: [
             { type: 'input_image', image_url: PNG, detail: 'auto' },
             { type: 'input_file', filename: 'f', file_data: PDF },
-            { type: 'input_text', text: 'é,1' },
+            { type: 'input_text', text: 'f:\né,1' },
             { type: 'input_image', image_url: '/a.jpg', detail: 'auto' },
             { type: 'input_text', text: 'See' },
           ],
@@ -321,7 +324,9 @@ describe('openai-responses', () => {
     );
 
     const ids = async (body) =>
-      (await requestFor('openai-responses', [reply], body)).input.map(({ id }) => id);
+      (await requestFor('openai-responses', [reply, prompt], body)).input
+        .slice(0, -1)
+        .map(({ id }) => id);
     expect([await ids({}), await ids({ store: false })]).toEqual([['a', 'm'], ['m']]);
   });
 

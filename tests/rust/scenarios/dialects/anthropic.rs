@@ -61,10 +61,13 @@ fn every_block_is_a_part_with_what_must_go_back() {
                 "type": "tool-web_search", "toolCallId": "s", "state": "output-available",
                 "providerExecuted": true, "input": { "q": 1 }, "output": pages,
                 "callProviderMetadata": { "anthropic": { "block": search } },
-                "resultProviderMetadata": { "anthropic": { "block": answer } },
             },
+            { "type": "custom", "kind": "anthropic.block", "providerMetadata": { "anthropic": { "item": answer } } },
             { "type": "source-url", "sourceId": "u", "url": "u", "title": "Page" },
-            { "type": "text", "text": "Yes", "state": "done" },
+            {
+                "type": "text", "text": "Yes", "state": "done",
+                "providerMetadata": { "anthropic": { "citation_7": { "url": "u" }, "citation_9": { "document_title": "Doc" } } },
+            },
             { "type": "source-document", "sourceId": "Doc", "title": "Doc", "mediaType": "application/octet-stream" },
             {
                 "type": "tool-now", "toolCallId": "c", "state": "input-available", "input": {},

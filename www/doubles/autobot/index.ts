@@ -12,9 +12,12 @@ import {
   type StoredRow,
   sendJson,
 } from '../double.ts';
+import { crashed, created, deleted, listed, notFound, saved } from './answers.ts';
 import { cleanOnColdRead, mergeSave, type Row, textOf } from './merge.ts';
+import type { Emit } from './pass.ts';
+import { answerIn, rowsToStore } from './rows.ts';
 import { Store } from './store.ts';
-import { runTurn } from './turn.ts';
+import { runSlashCommand, runTurn, type TurnRecord } from './turn.ts';
 
 const FAULTS = [
   /** The write at the end of a turn fails, which the server only logs. */
@@ -29,9 +32,13 @@ const FAULTS = [
   'lose-save-response',
   /** A read misses the cache, and so cleans the chat up. */
   'cold-read',
+  /** Self-reflection rejects a reply that has been streamed, and the model makes another. */
+  'reject-draft',
 ] as const;
 
 export interface AutoBotOptions extends DoubleOptions {
+  /** With `'after-fix'`: thoughts get rows of their own, and the answer is sent again at the end. */
+  isLater?: boolean;
   /** The bearer token to ask for. A single-user install asks for none. */
   token?: string;
 }
@@ -49,8 +56,9 @@ type Handler = (id: string, request: Incoming, response: ServerResponse) => unkn
 export async function startAutoBot(options: AutoBotOptions = {}): Promise<AutoBotDouble> {
   const { mode = 'before-fix', model = new Model(), port, token } = options;
   const isFixed = mode === 'after-fix';
+  const version = isFixed && options.isLater ? 'later' : mode;
   const faults = new Faults(FAULTS);
-  const store = new Store();
+  const store = new Store(version === 'later');
   const saves: Row[][] = [];
   const turns: Record<string, unknown>[] = [];
 
@@ -60,14 +68,39 @@ export async function startAutoBot(options: AutoBotOptions = {}): Promise<AutoBo
     return store.sessions.get(id) ?? [];
   }
 
+  function persist(id: string, prompt: string, record: TurnRecord, emit: Emit): void {
+    if (record.failure === 'broken' && !isFixed) return void store.broken.add(id);
+    const outputs = record.passes.map(({ output }) => output).filter(Boolean);
+    store.remember(id, { user: prompt, assistant: outputs.join('\n\n') });
+    const rows = rowsToStore(record, version);
+    if (!faults.strikes('lose-reply')) store.append(id, rows);
+    const answer = version === 'later' ? answerIn(rows) : undefined;
+    if (answer?.id) {
+      const metadata = {
+        ...(answer.metadata as object),
+        citations: answer.sources,
+        message_id: answer.id,
+      };
+      emit({ id: answer.id, type: 'response', content: textOf(answer), metadata });
+    }
+  }
+
+  const create: Handler = (_, { body }, response) =>
+    created(response, store.create(), JSON.parse(body || '{}').title ?? 'New Chat');
+
+  const remove: Handler = (id, _, response) => {
+    if (store.delete(id)) return deleted(response, id);
+    return isFixed ? notFound(response, id) : crashed(response);
+  };
+
   const read: Handler = (id, { url }, response) => {
     const perPage = Number(url.searchParams.get('per_page') ?? 50);
     const page = Number(url.searchParams.get('page') ?? 1);
-    if (!(perPage >= 1 && perPage <= 100)) return sendJson(response, 422, { detail: 'Bad paging' });
+    if (page < 1 || perPage < 1 || perPage > 100) return crashed(response);
     if (isFixed && !store.sessions.has(id)) return notFound(response, id);
     const rows = load(id);
     const data = { session_id: id, total_count: rows.length, page, per_page: perPage };
-    succeed(response, { ...data, messages: rows.slice(-perPage) });
+    listed(response, { ...data, messages: rows.slice(-perPage) });
   };
 
   const save: Handler = (id, { body }, response) => {
@@ -75,13 +108,13 @@ export async function startAutoBot(options: AutoBotOptions = {}): Promise<AutoBo
     saves.push(posted);
     if (!faults.strikes('lose-save')) store.sessions.set(id, mergeSave(load(id), posted));
     if (faults.strikes('lose-save-response')) response.destroy();
-    else succeed(response, null);
+    else saved(response);
   };
 
   const chat: Handler = async (id, { body }, response) => {
     const turn = JSON.parse(body);
     const { message } = turn;
-    if (!message) return sendJson(response, 422, { detail: 'The message is empty' });
+    if (!message) return crashed(response);
     turns.push(turn);
     const last = load(id).at(-1);
     if (!(isFixed && last?.sender === 'user' && textOf(last) === message)) {
@@ -92,34 +125,40 @@ export async function startAutoBot(options: AutoBotOptions = {}): Promise<AutoBo
       if (!isCut) response.write(`data: ${JSON.stringify(frame)}\n\n`);
     };
     const request_id = randomUUID();
-    response.writeHead(200, { 'content-type': 'text/event-stream', 'cache-control': 'no-cache' });
+    response.writeHead(200, {
+      'content-type': 'text/event-stream; charset=utf-8',
+      'cache-control': 'no-cache',
+    });
     send({ type: 'start', session_id: id, request_id });
-    const { rows, answer } = await runTurn(model, message, (frame) => {
+    const emit: Emit = (frame) => {
       send({ ...frame, sender: 'assistant', timestamp: new Date().toTimeString().slice(0, 8) });
       if (!isCut && faults.strikes('cut-stream')) {
         isCut = true;
         // Ending the socket, and not the response, lets what was written arrive first.
         response.write(': \n', () => response.socket?.end());
       }
-    });
-    if (faults.strikes('crash-stream')) {
-      send({ type: 'error', content: 'Error: the workflow crashed', request_id });
-      return response.end();
+    };
+    if (store.broken.has(id)) {
+      // The workflow skips every step, and says nothing.
+    } else if (message.startsWith('/')) {
+      store.append(id, [runSlashCommand(emit)]);
+    } else {
+      const record = await runTurn(model, message, emit, () => faults.strikes('reject-draft'));
+      if (faults.strikes('crash-stream')) {
+        send({ type: 'error', content: 'Error: the workflow crashed', request_id });
+        return response.end();
+      }
+      persist(id, message, record, emit);
     }
-    store.remember(id, { user: message, assistant: answer });
-    if (!faults.strikes('lose-reply')) store.append(id, rowsToStore(rows, isFixed));
     send({ type: 'end', request_id });
     if (!isCut) response.end();
   };
 
   const routes: [RegExp, Handler][] = [
-    [/^POST \/api\/chat\/sessions$/, (_, __, out) => succeed(out, { id: store.create() }, 201)],
+    [/^POST \/api\/chat\/sessions$/, create],
     [/^GET \/api\/chat\/sessions\/([^/]+)$/, read],
     [/^GET \/api\/chat\/sessions\/([^/]+)\/export$/, (id, _, out) => sendJson(out, 200, load(id))],
-    [
-      /^DELETE \/api\/chat\/sessions\/([^/]+)$/,
-      (id, _, out) => (store.delete(id) ? succeed(out, { deleted: true }) : notFound(out, id)),
-    ],
+    [/^DELETE \/api\/chat\/sessions\/([^/]+)$/, remove],
     [/^POST \/api\/chats\/([^/]+)\/message$/, chat],
     [/^POST \/api\/chats\/([^/]+)\/save$/, save],
   ];
@@ -152,25 +191,6 @@ export async function startAutoBot(options: AutoBotOptions = {}): Promise<AutoBo
   };
 }
 
-/** Even a fixed server keeps no prose of a failed turn, and none that another row repeats. */
-function rowsToStore(rows: (Row & { wasStreamed: boolean })[], isFixed: boolean): Row[] {
-  const keepsProse = isFixed && rows.at(-1)?.messageType !== 'error';
-  const isRepeated = (row: Row): boolean =>
-    rows.some((it) => !it.wasStreamed && it.sender === 'assistant' && it.text === row.text);
-  return rows
-    .filter((row) => !row.wasStreamed || (keepsProse && !isRepeated(row)))
-    .map(({ wasStreamed: _, ...row }) => row);
-}
-
 function toStoredRow(row: Row): StoredRow {
   return { id: String(row.id), role: row.sender as StoredRow['role'], text: textOf(row) };
-}
-
-function succeed(response: ServerResponse, data: unknown, status = 200): void {
-  sendJson(response, status, { success: true, data, message: 'Done', request_id: randomUUID() });
-}
-
-function notFound(response: ServerResponse, id: string): void {
-  const error = { code: 'NOT_FOUND', message: `Session ${id} not found` };
-  sendJson(response, 404, { success: false, error });
 }

@@ -13,7 +13,15 @@ export class Store {
   readonly sessions = new Map<string, Row[]>();
   /** `chat:conversation:*` */
   readonly conversations = new Map<string, Exchange[]>();
-  #clock = 0;
+  /** Chats whose workflow state holds an error, which no later turn clears. */
+  readonly broken = new Set<string>();
+  /** The server's clock. */
+  now = (): number => Date.now();
+  readonly #hasExactTimes: boolean;
+
+  constructor(hasExactTimes = false) {
+    this.#hasExactTimes = hasExactTimes;
+  }
 
   create(rows: Row[] = []): string {
     const id = randomUUID();
@@ -26,16 +34,33 @@ export class Store {
     return this.sessions.delete(id);
   }
 
-  /** Writes rows in one batch, so with one timestamp. A chat that is missing comes into being. */
+  /** Writes rows in one batch. A chat that is missing comes into being. */
   append(id: string, rows: Row[]): void {
-    // Real turns take seconds, and ours must not all fall into the same one.
-    this.#clock = Math.max(Date.now(), this.#clock + 1000);
-    const timestamp = new Date(this.#clock).toISOString().slice(0, 19).replace('T', ' ');
-    const stamped = rows.map((row) => ({ id: randomUUID(), ...row, timestamp }));
+    if (rows.length === 0) return;
+    const now = this.now();
+    const stamped = rows.map((row, index) => {
+      // Rows of different turns may share a second, which then does not tell their order.
+      const timestamp = this.#hasExactTimes
+        ? new Date(now + index).toISOString().replace('Z', '000+00:00')
+        : toWholeSeconds(now);
+      return { id: randomUUID(), ...row, timestamp };
+    });
     this.sessions.set(id, [...(this.sessions.get(id) ?? []), ...stamped]);
   }
 
-  remember(id: string, exchange: Exchange): void {
-    this.conversations.set(id, [...(this.conversations.get(id) ?? []), exchange].slice(-10));
+  /** The replies to a prompt that is sent twice in a row are joined. */
+  remember(id: string, { user, assistant }: Exchange): void {
+    const exchanges = this.conversations.get(id) ?? [];
+    const last = exchanges.at(-1);
+    if (last?.user !== user) {
+      exchanges.push({ user, assistant });
+    } else if (!last.assistant.includes(assistant)) {
+      last.assistant += last.assistant ? `\n\n${assistant}` : assistant;
+    }
+    this.conversations.set(id, exchanges.slice(-10));
   }
+}
+
+export function toWholeSeconds(time: number): string {
+  return new Date(time).toISOString().slice(0, 19).replace('T', ' ');
 }

@@ -3,7 +3,7 @@
 //! This only finds the places. Each reply then goes the way of any other: written, and read back.
 
 use super::alignment::{Ambiguous, align};
-use crate::content::{Role, UiMessage, contains, without_whitespace};
+use crate::content::{Outcome, Role, UiMessage, contains, without_whitespace};
 use crate::machine::env::Env;
 use crate::machine::journal::Journal;
 use crate::machine::model::{
@@ -36,6 +36,15 @@ struct StoredTurn {
     /// The reply's id, and its text without whitespace.
     reply: Option<(MessageId, String)>,
     is_answered: bool,
+    /// The reply is stored as interrupted, in a row that a save would replace and not double.
+    is_half: bool,
+}
+
+impl StoredTurn {
+    fn is_completed_by(&self, whole: &str) -> bool {
+        let is_beginning = |half: &str| half.len() < whole.len() && whole.starts_with(half);
+        self.is_half && self.reply.as_ref().is_some_and(|(_, half)| is_beginning(half))
+    }
 }
 
 impl Backfill {
@@ -115,7 +124,7 @@ impl Backfill {
             let offline = Failure::new(Code::Transient, "The thread cannot be read while offline.");
             return Err(thread.reads.given_up().cloned().unwrap_or(offline));
         }
-        let slots = stored_turns(&thread.messages);
+        let slots = stored_turns(&thread.messages, env.policy().replies.idempotent);
         if turns.len().saturating_mul(slots.len()) > MAX_PAIRS {
             let problem =
                 "Turns times prompts must not exceed 4,000,000. Give fewer turns at a time.";
@@ -139,9 +148,15 @@ impl Backfill {
             match found {
                 None => refuse(Obstacle::NoPrompt),
                 Some(Err(Ambiguous)) => refuse(Obstacle::Ambiguous),
-                Some(Ok(slot)) if slots[slot].is_answered => progress.present.push(turn),
+                Some(Ok(slot))
+                    if slots[slot].is_answered && !slots[slot].is_completed_by(&texts[turn].1) =>
+                {
+                    progress.present.push(turn)
+                }
                 Some(Ok(_)) if texts[turn].1.is_empty() => refuse(Obstacle::Empty),
-                Some(Ok(slot)) if !can_insert && slot + 1 < slots.len() => {
+                Some(Ok(slot))
+                    if !slots[slot].is_answered && !can_insert && slot + 1 < slots.len() =>
+                {
                     refuse(Obstacle::CannotInsert)
                 }
                 Some(Ok(_)) if self.is_dry_run => progress.placed.push(turn),
@@ -155,7 +170,7 @@ impl Backfill {
     }
 }
 
-fn stored_turns(messages: &Conversation) -> Vec<StoredTurn> {
+fn stored_turns(messages: &Conversation, saves_replace: bool) -> Vec<StoredTurn> {
     let mut slots: Vec<StoredTurn> = Vec::new();
     let mut is_in_slot = false;
     for message in messages.iter() {
@@ -163,7 +178,13 @@ fn stored_turns(messages: &Conversation) -> Vec<StoredTurn> {
         let (id, text) = (message.id().clone(), message.body().text_without_whitespace());
         if message.body().role == Role::User && message.is_on_line() {
             is_in_slot = is_stored;
-            let slot = StoredTurn { prompt: id, wording: text, reply: None, is_answered: false };
+            let slot = StoredTurn {
+                prompt: id,
+                wording: text,
+                reply: None,
+                is_answered: false,
+                is_half: false,
+            };
             slots.extend(is_stored.then_some(slot));
         } else if let Some(slot) = slots.last_mut().filter(|_| is_in_slot && message.is_reply()) {
             let is_side_rows = message.progress().is_partial && text.is_empty();
@@ -173,13 +194,17 @@ fn stored_turns(messages: &Conversation) -> Vec<StoredTurn> {
                 || matches!(message.save(), Save::Waiting | Save::Deleted);
             if message.is_visible() {
                 slot.reply = Some((id, text));
+                slot.is_half = message.outcome() == Outcome::Interrupted
+                    && is_stored
+                    && message.progress().rows.len() == 1
+                    && (saves_replace || message.progress().is_partial);
             }
         }
     }
     slots
 }
 
-/// A copy that this device holds, unsaved, is what the user saw, and is preferred.
+/// A copy that this device holds is what the user saw, and is preferred unless `turn` completes it.
 fn fill(env: &mut Env, thread: &mut Thread, slot: &StoredTurn, turn: &BackfillTurn) -> MessageId {
     let messages = &mut thread.messages;
     let existing = slot.reply.as_ref().and_then(|(id, _)| messages.index_of(id));
@@ -190,7 +215,7 @@ fn fill(env: &mut Env, thread: &mut Thread, slot: &StoredTurn, turn: &BackfillTu
         messages.insert(index, Message::new(content, header));
         index
     });
-    save::backfill(&mut messages[index], env, turn);
+    save::backfill(&mut messages[index], env, turn, slot.is_answered);
     thread.retry_saving(env, index);
     thread.messages[index].id().clone()
 }

@@ -1,7 +1,7 @@
 //! What sets a save going, or going again: the end of a turn, a reload, a wake-up and the user.
 
 use super::rules::{enter, may_write_unchecked, write_or_verify};
-use crate::content::Part;
+use crate::content::Outcome;
 use crate::machine::env::Env;
 use crate::machine::model::header::{Choice, Origin};
 use crate::machine::model::message::Message;
@@ -190,10 +190,14 @@ pub fn store_answers(reply: &mut Message, env: &Env, reads: &mut Reads) {
     }
 }
 
-/// Readies a reply that the store is known to lack for a retry. A blank one gets this text.
-pub fn backfill(reply: &mut Message, env: &Env, turn: &BackfillTurn) {
-    if reply.body.text_without_whitespace().is_empty() {
-        reply.body.push(Part::plain_text(turn.reply.clone()));
+/// Readies for a retry a reply that the store lacks, or has half of. A half or a blank one gets
+/// this text.
+pub fn backfill(reply: &mut Message, env: &Env, turn: &BackfillTurn, is_half: bool) {
+    if is_half {
+        reply.header.outcome = Outcome::Complete;
+    }
+    if is_half || reply.body.text_without_whitespace().is_empty() {
+        reply.body.set_text(turn.reply.clone());
         if let Some(metadata) = &turn.metadata {
             reply.body.merge_metadata(metadata);
         }

@@ -69,7 +69,13 @@ export class Chat {
 
   async delete(): Promise<void> {
     const url = this.#url(['chat', 'sessions', this.#id]);
-    await this.#ask({ method: 'DELETE', url }, 'success', receipt);
+    try {
+      await this.#ask({ method: 'DELETE', url }, 'success', receipt);
+    } catch (error) {
+      // Early versions answer a bare 500 for a chat that is not there, as for any other fault.
+      const mayBeGone = error instanceof ChatError && error.status === 500;
+      if (!mayBeGone || (await this.newestRows()).total > 0) throw error;
+    }
   }
 
   #url(path: string[], query?: Record<string, string | number>): string {

@@ -12,8 +12,9 @@ export interface Passage {
 
 const REPLY_TYPES = ['response', 'llm_response', 'llm_response_chunk', 'default'];
 const THINKING_TYPES = ['thought', 'planning'];
-/** Status lines and readings of a command's output are of type `response` too. */
-const REPLY_ORIGINS = [undefined, 'llm_response', 'llm_response_chunk', 'respond_tool'];
+/** Answers that are not streamed. A frame names its kind in its metadata, and a row may in its type. */
+const WHOLE_KINDS = ['respond_tool', 'slash_command', 'exit_acknowledgment'];
+const PROSE_KINDS = [...REPLY_TYPES, ...THINKING_TYPES, ...WHOLE_KINDS];
 
 const TOOL_CALL = /<TOOL_\s*CALL(?:\s.*?(?:<\/\s*TOOL_?\s*CALL\s*>|$)|$)/gis;
 const THINKING_TAG = /\[(\/?)(?:THOUGHT|PLANNING)\]/i;
@@ -23,6 +24,8 @@ const TAGS = ['[THOUGHT]', '[/THOUGHT]', '[PLANNING]', '[/PLANNING]', '<TOOL_CAL
 export class Entry {
   readonly sender: unknown;
   readonly type: string;
+  /** Finer than `type`: status lines and readings of a command's output are a `response` too. */
+  readonly kind: string;
   readonly text: string;
   readonly metadata: Fields;
 
@@ -31,19 +34,22 @@ export class Entry {
     this.type = String(fields.messageType ?? fields.type ?? 'default');
     this.text = stringIn(fields.text) || stringIn(fields.content);
     this.metadata = isObject(fields.metadata) ? fields.metadata : {};
+    this.kind = stringIn(this.metadata.message_type) || this.type;
   }
 
-  /** Whether these are the model's words, as opposed to a tool's or the server's. */
+  /** Whether these words answer the prompt, as opposed to telling what a tool is doing. */
   get isProse(): boolean {
-    const isReply =
-      REPLY_TYPES.includes(this.type) &&
-      REPLY_ORIGINS.includes(this.metadata.message_type as string | undefined);
-    return this.sender === 'assistant' && (isReply || THINKING_TYPES.includes(this.type));
+    const isReply = PROSE_KINDS.includes(this.type) && PROSE_KINDS.includes(this.kind);
+    return this.sender === 'assistant' && (isReply || this.isThinking);
   }
 
-  /** Whether the `respond` tool said it. Such a message is sent whole, and always stored. */
-  get isFromRespondTool(): boolean {
-    return this.metadata.message_type === 'respond_tool';
+  get isThinking(): boolean {
+    return THINKING_TYPES.includes(this.type);
+  }
+
+  /** Whether it is an answer that is sent whole, which every version stores. */
+  get isWholeAnswer(): boolean {
+    return this.isProse && WHOLE_KINDS.includes(this.kind);
   }
 
   get model(): string | undefined {
@@ -56,19 +62,16 @@ export class Entry {
     const passages: Passage[] = [];
     // Between each two pieces is the slash of a closing tag, or '' for an opening one.
     for (let index = 0; index < pieces.length; index += 2) {
-      const isThinking = index ? !pieces[index - 1] : THINKING_TYPES.includes(this.type);
+      const isThinking = index ? !pieces[index - 1] : this.isThinking;
       passages.push({ type: isThinking ? 'reasoning' : 'text', text: pieces[index]?.trim() ?? '' });
     }
     return passages;
   }
 
-  /** Knowledge-base citations. The entry for the model's training data cites nothing. */
+  /** Knowledge-base citations. Entries for training data and tool steps name no document. */
   sources(): (MessagePart & { sourceId: string })[] {
-    const streamed = objectsIn(this.metadata.citations).filter(
-      ({ type }) => type === 'knowledge_base',
-    );
-    const stored = objectsIn(this.fields.sources);
-    return (stored.length > 0 ? stored : streamed).map((source) => {
+    const stored = documentsIn(this.fields.sources);
+    return (stored.length > 0 ? stored : documentsIn(this.metadata.citations)).map((source) => {
       const filename = stringIn(source.path ?? source.source);
       const title = stringIn(source.title) || filename;
       const sourceId = String(source.chunk_id || source.id || title);
@@ -99,6 +102,12 @@ export function stringIn(value: unknown): string {
   return typeof value === 'string' ? value : '';
 }
 
-function objectsIn(value: unknown): Fields[] {
-  return Array.isArray(value) ? value.filter(isObject) : [];
+export function withoutWhitespace(texts: Iterable<string>): string {
+  return [...texts].join('').replace(/\s+/g, '');
+}
+
+/** Versions that store only documents give them no type. */
+function documentsIn(sources: unknown): Fields[] {
+  const all = Array.isArray(sources) ? sources.filter(isObject) : [];
+  return all.filter(({ type = 'knowledge_base' }) => type === 'knowledge_base');
 }

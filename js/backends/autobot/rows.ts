@@ -11,7 +11,7 @@ export interface Group {
 }
 
 /** A turn with no prose row goes by this id, and so does the row that repairs it. */
-export function replyIdFor(promptId: string): string {
+function replyIdFor(promptId: string): string {
   return `${promptId}-reply`;
 }
 
@@ -25,7 +25,7 @@ export function groupRows(rows: Fields[]): Group[] {
   for (const entry of rows.map((row) => new Entry(row))) {
     const last = groups.at(-1);
     // The server drops a prompt that repeats an earlier one, which leaves two replies side by side.
-    const isNextReply = hasProse && (isRepair(entry) || entry.metadata.iteration === 1);
+    const isNextReply = hasProse && beginsReply(entry, last?.entries.at(-1));
     if (entry.sender === 'user' || !last || (isNextReply && isPass(entry))) {
       groups.push({ id: idOf(entry), entries: [entry] });
       hasProse = false;
@@ -48,6 +48,8 @@ export function toMessage(group: Group): UIMessage {
   if (repair) {
     const { watchedParts, ...metadata } = repair.metadata;
     const parts = Array.isArray(watchedParts) ? watchedParts : partsOfTurn(entries);
+    // A save replaces this row, which lets a backfill complete it.
+    if (isInterruptedRepair(repair)) metadata.replykeep = { ...marksOf(repair), partial: true };
     return { id, role: 'assistant', parts, metadata };
   }
   const model = entries.findLast((entry) => entry.isProse && entry.model)?.model;
@@ -59,21 +61,30 @@ export function toMessage(group: Group): UIMessage {
   return { id, role: 'assistant', parts: partsOfTurn(entries), metadata: { model, replykeep } };
 }
 
-/** The row that stores a reply. Of type `default`, which the server's merge never shortens. */
-export function toRepairRow(reply: UIMessage, id: string, timestamp: unknown): Fields {
+/**
+ * The row that stores a reply, beside the rows that its turn has already. Of type `default`, which
+ * the server's merge never shortens.
+ */
+export function toRepairRow(
+  reply: UIMessage,
+  prompt: Group,
+  beside: Entry[],
+): Fields & { id: string } {
+  const stored = textsOf(beside.filter((entry) => entry.isWholeAnswer).flatMap(partsOf));
+  const texts = textsOf(reply.parts).filter((text) => !stored.includes(text));
   const metadata = isObject(reply.metadata) ? reply.metadata : {};
   const sources = reply.parts.flatMap((part) =>
     part.type === 'source-document'
       ? [{ title: part.title, path: part.filename, chunk_id: part.sourceId }]
       : [],
   );
-  const isPlain = reply.parts.length === 1 && reply.parts[0]?.type === 'text';
+  const isPlain = reply.parts.length === 1 && texts.length === 1;
   return {
-    id,
+    id: replyIdFor(prompt.id),
     sender: 'assistant',
-    text: textsOf(reply.parts).join('\n\n'),
+    text: texts.join('\n\n'),
     messageType: 'default',
-    timestamp,
+    timestamp: prompt.entries[0].fields.timestamp,
     sources,
     metadata: { replykeep: {}, ...metadata, ...(!isPlain && { watchedParts: reply.parts }) },
   };
@@ -83,8 +94,8 @@ export function toRepairRow(reply: UIMessage, id: string, timestamp: unknown): F
 function partsOfTurn(entries: Entry[]): MessagePart[] {
   const parts: MessagePart[] = [];
   for (const entry of entries) {
-    const isEcho = entry.isFromRespondTool && textsOf(parts).includes(entry.text.trim());
-    if (!isEcho) parts.push(...partsOf(entry));
+    const isEcho = entry.isWholeAnswer && textsOf(parts).includes(entry.text.trim());
+    parts.push(...(isEcho ? entry.sources() : partsOf(entry)));
   }
   return parts;
 }
@@ -100,9 +111,23 @@ function isRepair(entry: Entry): boolean {
   return entry.sender === 'assistant' && 'replykeep' in entry.metadata;
 }
 
+export function isInterruptedRepair(entry: Entry): boolean {
+  return isRepair(entry) && marksOf(entry).outcome === 'interrupted';
+}
+
+function marksOf({ metadata }: Entry): Fields {
+  return isObject(metadata.replykeep) ? metadata.replykeep : {};
+}
+
+/** Later versions store a pass as a row for each thought, and then one for its answer. */
+function beginsReply(entry: Entry, previous: Entry | undefined): boolean {
+  const isSamePass = previous?.isThinking && previous.metadata.iteration === 1;
+  return isRepair(entry) || (entry.metadata.iteration === 1 && !isSamePass);
+}
+
 /** Whether a row holds what the model streamed. */
 function isPass(entry: Entry): boolean {
-  return entry.isProse && !entry.isFromRespondTool;
+  return entry.isProse && !entry.isWholeAnswer;
 }
 
 /** Early versions gave rows no id. */

@@ -1,24 +1,11 @@
-// Adding one row through a route that can only save the whole chat, and that merges it lossily.
-//
-// The server drops the shorter replies that a save leaves out. It then keeps only the longest of
-// each run of "streaming" rows, moves those behind the others, and sorts by timestamp.
+// Writing one reply through a route that can only save the whole chat.
 
 import type { BackendRequest } from '../../core/backend.js';
 import { ChatError } from '../../core/errors.js';
 import type { Chat } from './api.js';
-import { Entry, type Fields, stringIn, textsOf } from './content.js';
-import { groupRows, isPrompt, replyIdFor, toMessage, toRepairRow } from './rows.js';
-
-const STREAMING_TYPES = [
-  'response',
-  'llm_response',
-  'llm_response_chunk',
-  'terminal_command',
-  'terminal_output',
-  'command_approval_request',
-  'terminal_interpretation',
-];
-const MOST_ROWS = 10_000;
+import { arrange, refuse } from './arrange.js';
+import { Entry, type Fields, textsOf, withoutWhitespace } from './content.js';
+import { groupRows, isInterruptedRepair, isPrompt, toMessage, toRepairRow } from './rows.js';
 
 export async function saveReply(
   chat: Chat,
@@ -32,48 +19,26 @@ export async function saveReply(
   }
   const groups = groupRows(stored);
   const place = groups.findIndex(({ id }) => id === after);
-  const [prompt, turn] = [groups[place], groups[place + 1]];
+  const [prompt, next] = [groups[place], groups[place + 1]];
   if (!prompt || !isPrompt(prompt)) refuse('its prompt is not in the chat');
 
-  const id = replyIdFor(prompt.id);
-  const promptRow = prompt.entries[0].fields;
-  const row = toRepairRow(message, id, promptRow.timestamp);
-  if (turn && !isPrompt(turn)) {
-    const text = textsOf(toMessage(turn).parts).join('\n\n');
-    if (text && text === row.text) return { id: turn.id };
-    const isAnswered = turn.id !== id || stored.some((each) => each.id === id);
-    if (isAnswered) refuse('the prompt before it has another reply');
+  const turn = next && !isPrompt(next) ? next : undefined;
+  const row = toRepairRow(message, prompt, turn?.entries ?? []);
+  const half = turn?.entries.find(
+    (entry) => entry.fields.id === row.id && isInterruptedRepair(entry),
+  );
+  const others = stored.filter((each) => each !== half?.fields);
+  if (turn) {
+    const theirs = withoutWhitespace(textsOf(toMessage(turn).parts));
+    const ours = withoutWhitespace(textsOf(message.parts));
+    if (theirs && theirs === ours) return { id: turn.id };
+    const isAnswered = turn.id !== row.id || others.some(({ id }) => id === row.id);
+    if (isAnswered || (half && !ours.startsWith(theirs)))
+      refuse('the prompt before it has another reply');
   }
-  await chat.save(arrange(stored.toSpliced(stored.indexOf(promptRow) + 1, 0, row)));
-  checkKept(stored, await chat.allRows());
-  return { id };
-}
-
-function refuse(reason: string): never {
-  throw new ChatError('permanent', `This message cannot be saved to AutoBot: ${reason}.`);
-}
-
-/** Orders rows so that the merge gives them all back. Throws if no order does. */
-function arrange(rows: Fields[]): Fields[] {
-  if (rows.length > MOST_ROWS) refuse('the chat is full, and would lose its oldest row');
-  if (rows.some(({ timestamp }) => typeof timestamp !== 'string')) {
-    refuse('a row has no timestamp for the server to sort by');
-  }
-  const streaming = rows.filter(isStreaming);
-  const others = rows.filter((row) => !isStreaming(row));
-  const expected = promptsOf([...others, ...streaming].sort(byTimestamp));
-  if ([...promptsOf(rows)].some(([row, prompt]) => expected.get(row) !== prompt)) {
-    refuse('sorting by timestamp would move a row to another turn');
-  }
-  // The order of posting does not outlast the sort, so the other rows can break up the runs.
-  const arranged: Fields[] = [];
-  for (const [index, row] of streaming.entries()) {
-    if (isInOneRun(streaming[index - 1], row)) {
-      arranged.push(others.shift() ?? refuse("the server's merge would delete other rows"));
-    }
-    arranged.push(row);
-  }
-  return [...arranged, ...others];
+  await chat.save(arrange(others.toSpliced(others.indexOf(prompt.entries[0].fields) + 1, 0, row)));
+  checkKept(others, await chat.allRows());
+  return { id: row.id };
 }
 
 /** The error's `body` holds the lost rows, since no other copy of them may be left. */
@@ -84,31 +49,4 @@ function checkKept(before: Fields[], after: Fields[]): void {
   if (lost.length === 0) return;
   const problem = `AutoBot lost ${lost.length} of the chat's ${before.length} rows during a save.`;
   throw new ChatError('permanent', problem, { body: JSON.stringify(lost) });
-}
-
-function isStreaming(row: Fields): boolean {
-  return STREAMING_TYPES.includes(new Entry(row).type);
-}
-
-function isInOneRun(previous: Fields | undefined, row: Fields): boolean {
-  // The server does not mind time zones or their changes.
-  const timeOf = ({ timestamp }: Fields): number =>
-    Date.parse(`${stringIn(timestamp).slice(0, 19).replace(' ', 'T')}Z`);
-  return previous !== undefined && !(Math.abs(timeOf(row) - timeOf(previous)) > 121_000);
-}
-
-function byTimestamp(a: Fields, b: Fields): number {
-  const [first, second] = [stringIn(a.timestamp), stringIn(b.timestamp)];
-  return Number(first > second) - Number(first < second);
-}
-
-/** For each row, the last prompt before it. */
-function promptsOf(rows: Fields[]): Map<Fields, Fields | undefined> {
-  const prompts = new Map<Fields, Fields | undefined>();
-  let prompt: Fields | undefined;
-  for (const row of rows) {
-    prompts.set(row, prompt);
-    if (new Entry(row).sender === 'user') prompt = row;
-  }
-  return prompts;
 }

@@ -2,7 +2,7 @@
 
 import { isObject } from '../../core/check.js';
 import type { ReplyEvent } from '../../generated/types.js';
-import { Entry, type Fields, stringIn, withoutHalfTag } from './content.js';
+import { Entry, type Fields, stringIn, withoutHalfTag, withoutWhitespace } from './content.js';
 
 /**
  * The server sends nothing but `data:` lines, each with one whole frame. This pulls instead of
@@ -42,6 +42,7 @@ class Turn {
   #model: string | undefined;
   #last: { id: string; entry: Entry } | undefined;
   #count = 0;
+  #hasContent = false;
   #hasLostFrame = false;
 
   *take(data: string): Iterable<ReplyEvent> {
@@ -63,16 +64,28 @@ class Turn {
     const id = String(entry.metadata.message_id ?? entry.fields.id ?? `#${this.#count++}`);
     const isStreamed = Boolean(entry.metadata.streaming);
     if (!entry.isProse) {
+      this.#hasContent = true;
       yield { type: 'part', id, part: entry.toDataPart() };
-    } else if (isStreamed || ![...this.#texts.values()].includes(entry.text.trim())) {
-      yield* this.#prose(id, entry, isStreamed ? withoutHalfTag(entry.text) : entry.text);
+    } else if (isStreamed) {
+      yield* this.#prose(id, entry, withoutHalfTag(entry.text));
+    } else {
+      yield* this.#prose(id, entry, this.#isEcho(entry) ? '' : entry.text);
     }
     this.#last = { id, entry };
+  }
+
+  /** The `respond` tool may repeat a message. Later versions repeat a whole pass, with its sources. */
+  #isEcho({ kind, text }: Entry): boolean {
+    const texts = [...this.#texts.values()];
+    return kind === 'llm_response'
+      ? withoutWhitespace(texts).includes(withoutWhitespace([text]))
+      : texts.includes(text.trim());
   }
 
   *#prose(messageId: string, entry: Entry, text: string): Iterable<ReplyEvent> {
     for (const [index, passage] of entry.passages(text).entries()) {
       if (!passage.text) continue;
+      this.#hasContent = true;
       const id = `${messageId}/${index}`;
       if (passage.type === 'text') this.#texts.set(id, passage.text);
       yield { type: 'part', id, part: { ...passage, state: 'streaming' } };
@@ -94,6 +107,10 @@ class Turn {
     // A tool's error is followed by another pass. Only the last word fails the turn.
     if (entry?.type === 'error') return yield { type: 'error', message: entry.text };
     if (entry?.isProse && entry.metadata.streaming) yield* this.#prose(id, entry, entry.text);
+    // Once a model's stream has broken, the server may end every later turn of the chat at once.
+    if (!this.#hasContent) {
+      return yield { type: 'error', message: 'AutoBot ended the turn without a reply.' };
+    }
     yield { type: 'finish', outcome: this.#hasLostFrame ? 'interrupted' : 'complete' };
   }
 }

@@ -1,7 +1,7 @@
 // Each refusal gives the right kind of error, and no text is lost. Against a double of AutoBot.
 
 import { startAutoBot } from '../../../www/doubles/autobot/index.ts';
-import { expect, PROMPT, REPLY, stored, test, unsaved, until } from './autobot-fixture.ts';
+import { expect, PROMPT, REPLY, seed, stored, test, unsaved, until } from './autobot-fixture.ts';
 
 const json = (status, body) => ({
   status,
@@ -111,6 +111,50 @@ test('headers reach the server, which can delete the chat', async ({ app, open }
 
   await until(() => bot.store.sessions.size).toBe(0);
   await bot.close();
+});
+
+test('a turn that ends with nothing is an error', async ({ bot, chat }) => {
+  bot.model.script({ text: 'The disk', error: 'The model went away.' });
+  await chat.send(PROMPT);
+  await chat.reaches({ error: { message: 'The model went away.' } });
+
+  await chat.send('And now?');
+
+  const error = { code: 'generation', message: 'AutoBot ended the turn without a reply.' };
+  await chat.reaches({ status: 'error', error });
+  await chat.shows([stored(PROMPT), unsaved('The disk'), stored('And now?')]);
+});
+
+test('a 500 on deleting means that the chat has gone, only if it reads as empty', async ({
+  app,
+  bot,
+}) => {
+  const remove = (threadId) =>
+    app.page.evaluate(
+      async ([baseUrl, threadId]) => {
+        const { autoBotBackend } = await import('replykeep/autobot');
+        const deletion = autoBotBackend({ baseUrl }).deleteThread({ threadId });
+        return deletion.then(
+          () => 'deleted',
+          ({ code }) => code,
+        );
+      },
+      [bot.url, threadId],
+    );
+
+  expect(await remove('deleted-elsewhere')).toBe('deleted');
+  bot.force('DELETE', { status: 500 });
+  expect(await remove(seed(bot, [PROMPT]))).toBe('transient');
+});
+
+test('the double answers an empty prompt and bad paging with a bare 500', async ({ bot }) => {
+  const id = bot.createThread();
+  const answers = await Promise.all([
+    fetch(`${bot.url}/api/chats/${id}/message`, { method: 'POST', body: '{"message":""}' }),
+    fetch(`${bot.url}/api/chat/sessions/${id}?per_page=101`),
+  ]);
+
+  expect(answers.map(({ status }) => status)).toEqual([500, 500]);
 });
 
 test('what AutoBot cannot do is refused, and says so', async ({ bot, chat, open }) => {

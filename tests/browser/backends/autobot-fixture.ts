@@ -24,9 +24,10 @@ export async function outline(chat, index = 1) {
 /** `bot` is the double. `open` starts replykeep on a thread, and `chat` is a new one, opened. */
 export const test = base.extend({
   mode: ['before-fix', { option: true }],
+  isLater: [false, { option: true }],
   repair: [false, { option: true }],
-  bot: async ({ mode }, use) => {
-    const bot = await startAutoBot({ mode });
+  bot: async ({ mode, isLater }, use) => {
+    const bot = await startAutoBot({ mode, isLater });
     await use({ ...bot, texts: ({ id }) => bot.rows(id).map(({ text }) => text) });
     await bot.close();
   },

@@ -116,6 +116,79 @@ test('replies that were left on the device are stored, each after its prompt', a
   expect(bot.texts(chat)).toEqual(['First', 'One.', 'Second', 'Two.']);
 });
 
+test('a prompt queued behind a tool turn shares its second, and every reply is repaired', async ({
+  bot,
+  chat,
+}) => {
+  const now = Date.now();
+  bot.store.now = () => now;
+  const tool = { name: 'respond', input: {}, output: 'Done one.', narration: 'Working.' };
+  bot.model.script({ text: '', tool }, 'Two.', { text: 'Three.', tool: TOOL });
+  bot.model.hold();
+  await chat.send('First');
+  await chat.shows(['First', { text: 'Working.Done one.', outcome: 'streaming' }]);
+  await chat.send('Second');
+
+  bot.model.release();
+
+  const shown = ['First', 'Working.Done one.', 'Second', 'Two.'];
+  await chat.keeps(shown);
+  await chat.send('Third');
+  await chat.keeps([...shown, 'Third', `${TOOL.narration}Three.`]);
+  const rows = ['First', 'Working.', 'Done one.', 'Second', 'Two.', 'Third'];
+  expect(bot.texts(chat)).toEqual([...rows, `${TOOL.narration}\n\nThree.`, 'df', TOOL.output]);
+});
+
+test('ties are broken by moving rows back, and no further than they need', async ({
+  bot,
+  open,
+}) => {
+  const prompt = (text) => ({ sender: 'user', text, ...AT_ONCE });
+  const tied = [
+    prompt('Two'),
+    answer('2.', AT_ONCE),
+    prompt('Three'),
+    answer('3.', AT_ONCE),
+    prompt('Four'),
+  ];
+  const chat = await open(seed(bot, ['One', ...tied]));
+  const before = bot.texts(chat);
+
+  await ask(bot, chat);
+
+  await expectLast(chat, stored(REPLY));
+  expect(bot.texts(chat)).toEqual([...before, PROMPT, REPLY]);
+  const times = bot.store.sessions.get(chat.id).map(({ timestamp }) => timestamp.slice(-5));
+  expect(times.slice(0, 6)).toEqual(['00:00', '00:58', '00:58', '00:59', '00:59', '01:00']);
+});
+
+test('what the respond tool has stored is not stored again', async ({ bot, chat, open }) => {
+  const tool = { name: 'respond', input: {}, output: REPLY, narration: 'Working.' };
+  bot.model.script({ text: '', tool });
+  await chat.send(PROMPT);
+  await chat.keeps([PROMPT, `Working.${REPLY}`]);
+
+  const elsewhere = await open(chat.id, { account: 'another device' });
+
+  await elsewhere.keeps([PROMPT, `Working.${REPLY}`]);
+  expect(bot.texts(chat)).toEqual([PROMPT, 'Working.', REPLY]);
+});
+
+test('a rejected draft and its replacement stay two parts of one reply', async ({
+  bot,
+  chat,
+  open,
+}) => {
+  bot.faults.set('reject-draft', 1);
+  bot.model.script('It is Sydney.', 'It is Canberra.');
+  await chat.send(PROMPT);
+  await chat.keeps([PROMPT, 'It is Sydney.It is Canberra.']);
+
+  const elsewhere = await open(chat.id, { account: 'another device' });
+
+  expect(await outline(elsewhere)).toEqual(['text: It is Sydney.', 'text: It is Canberra.']);
+});
+
 test('a save whose answer is lost is not made again', async ({ bot, chat }) => {
   bot.faults.set('lose-save-response', 1);
 
@@ -163,7 +236,8 @@ const UNSAFE_CHATS = {
   'move a row to another turn': [
     'Hi',
     answer('Hello.', AT_ONCE),
-    { sender: 'user', text: 'So?', ...AT_ONCE },
+    // The server's clock has been put back.
+    { sender: 'user', text: 'So?', timestamp: '2026-07-30 14:00:30' },
   ],
   'no timestamp': ['Hi', answer('Hello.', { timestamp: 1790000000 })],
 };

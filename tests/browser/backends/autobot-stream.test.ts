@@ -157,6 +157,74 @@ test.describe('after the upstream fix', () => {
   });
 });
 
+test.describe('on later versions', () => {
+  test.use({ mode: 'after-fix', isLater: true });
+
+  test('thoughts and their answer are one reply, which cites no training data', async ({
+    bot,
+    chat,
+    open,
+  }) => {
+    bot.model.script({ text: REPLY, reasoning: 'Use df.' });
+    await chat.send(PROMPT);
+    await chat.keeps([PROMPT, REPLY]);
+    const parts = ['reasoning: Use df.', `text: ${REPLY}`];
+    expect(await outline(chat)).toEqual(parts);
+    expect(bot.texts(chat)).toEqual([PROMPT, 'Use df.', REPLY]);
+
+    const elsewhere = await open(chat.id, { account: 'another device' });
+
+    await elsewhere.keeps([PROMPT, REPLY]);
+    expect(await outline(elsewhere)).toEqual(parts);
+  });
+
+  test('the stored answer, sent again at the end, is not shown twice', async ({ bot, chat }) => {
+    bot.model.script({ text: `Well. [THOUGHT]Use df.[/THOUGHT] ${REPLY}`, citations: CITATIONS });
+    await chat.send(PROMPT);
+
+    await chat.shows([PROMPT, { outcome: 'complete', save: { state: 'confirmed' } }]);
+    expect((await chat.snapshot()).messages[1].text).toMatch(/^Well\.\s*The disk is 40% full\.$/);
+    expect(await outline(chat)).toContain('source-document: Runbook');
+  });
+
+  test('only documents are cited, and a reply whose prompt has gone stays apart', async ({
+    bot,
+    open,
+  }) => {
+    const thought = (text) => answer(text, { messageType: 'thought' });
+    const sources = [
+      { type: 'system_state', id: 'step-1', title: 'execute_command: df' },
+      { type: 'knowledge_base', id: 'chunk-1', title: 'Runbook', source: 'kb/Runbook.md' },
+    ];
+    const rows = [
+      thought('A.'),
+      thought('B.'),
+      answer('One.', { sources }),
+      thought('C.'),
+      answer('Two.'),
+    ];
+    const chat = await open(seed(bot, [PROMPT, ...rows]));
+
+    await chat.shows([PROMPT, 'One.', 'Two.']);
+    expect(await outline(chat)).toEqual([
+      'reasoning: A.',
+      'reasoning: B.',
+      'text: One.',
+      'source-document: Runbook',
+    ]);
+  });
+});
+
+test('what the server answers itself is text, and is not repaired', async ({ bot, open }) => {
+  const farewell = { sender: 'assistant', text: 'Goodbye!', messageType: 'exit_acknowledgment' };
+  const chat = await open(seed(bot, ['Bye', farewell]), { repair: true });
+
+  await chat.send('/help');
+
+  await chat.keeps(['Bye', 'Goodbye!', '/help', expect.stringContaining('Chat Commands')]);
+  expect(bot.saves).toEqual([]);
+});
+
 test("a tool's error does not end the turn", async ({ bot, chat }) => {
   const failure = { id: 'm1', type: 'error', content: 'Command failed', metadata: { error: true } };
   bot.force('/message', sse(failure, { type: 'news' }, chunk('m2', REPLY), END));

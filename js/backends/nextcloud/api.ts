@@ -1,7 +1,7 @@
 // The routes of Nextcloud Assistant's chat, and of the server's task processing.
 
 import { describe, isObject } from '../../core/check.js';
-import { ChatError } from '../../core/errors.js';
+import { ChatError, toChatError } from '../../core/errors.js';
 import { type ConnectionOptions, exchange, label, type Outgoing, route } from '../http/request.js';
 import { misfit, readJson, refusal } from '../http/response.js';
 
@@ -14,23 +14,35 @@ export interface StoredMessage {
   id: number;
   role: string;
   content: string;
+  /** In seconds, by the clock of whoever wrote the row. */
+  timestamp: number;
   /** 0 or null in a row that a client wrote. */
   ocp_task_id?: number | null;
   /** JSON, in a string. */
   sources?: string | null;
   reasoning?: string | null;
   attachments?: unknown[];
+  /** Only from `check_generation`. */
+  sessionAgencyPendingActions?: unknown;
+}
+
+export interface SessionState {
+  /** The task that is queued or running. */
+  messageTaskId: number | null;
+  sessionAgencyPendingActions?: unknown;
 }
 
 export interface Output {
   output?: unknown;
   reasoning?: unknown;
   sources?: unknown;
+  /** Empty unless the agent asks. */
+  actions?: unknown;
 }
 
 export interface Task {
   status: string;
-  input?: { input?: unknown } | null;
+  input?: { input?: unknown; confirmation?: unknown } | null;
   output?: Output | null;
 }
 
@@ -68,22 +80,20 @@ export class Session {
     this.#signal = signal;
   }
 
-  /** The newest rows, oldest first. A limit of 0 gives them all. */
-  messages(limit: number): Promise<StoredMessage[]> {
-    return this.#ask(this.#chat('GET', 'messages', { limit }), 'a list of messages', isList);
+  /** The newest rows but for `cursor` of them, oldest first. */
+  messages(limit: number, cursor: number): Promise<StoredMessage[]> {
+    const outgoing = this.#chat('GET', 'messages', { limit, cursor });
+    return this.#ask(outgoing, 'a list of messages', isList);
   }
 
-  async lastPrompt(): Promise<StoredMessage | undefined> {
-    const outgoing = this.#chat('GET', 'messages', { limit: 1, filterByRole: 'human' });
-    return (await this.#ask(outgoing, 'a list of messages', isList)).at(-1);
-  }
-
-  append(role: string, content: string): Promise<StoredMessage> {
-    const json = { sessionId: this.#id, role, content };
+  /** Assistant 3.5 requires the timestamp. */
+  append(role: string, content: string, timestamp: number): Promise<StoredMessage> {
+    // With no list of attachments, PHP refuses the text '0' as empty.
+    const json = { sessionId: this.#id, role, content, timestamp, attachments: [] };
     return this.#ask({ ...this.#chat('PUT', 'new_message'), json }, 'a message', isMessage);
   }
 
-  deleteMessage(messageId: string): Promise<unknown> {
+  deleteMessage(messageId: number): Promise<unknown> {
     return this.#ask(this.#chat('DELETE', 'delete_message', { messageId }), 'JSON', Array.isArray);
   }
 
@@ -92,18 +102,21 @@ export class Session {
   }
 
   /** Gives the new task's id. */
-  async generate(): Promise<number> {
+  async generate(confirms: boolean): Promise<number> {
     const isAccepted = (body: unknown): body is { taskId: number } =>
       isObject(body) && Number.isInteger(body.taskId);
-    return (await this.#ask(this.#chat('GET', 'generate'), 'a task id', isAccepted)).taskId;
+    const outgoing = this.#chat('GET', 'generate', confirms ? { agencyConfirm: 1 } : {});
+    return (await this.#ask(outgoing, 'a task id', isAccepted)).taskId;
   }
 
-  /** Gives the id of the task that is queued or running. */
-  async runningTask(): Promise<number | null> {
-    const isState = (body: unknown): body is { messageTaskId: number | null } =>
+  state(): Promise<SessionState> {
+    const isState = (body: unknown): body is SessionState =>
       isObject(body) && 'messageTaskId' in body;
-    const outgoing = this.#chat('GET', 'check_session');
-    return (await this.#ask(outgoing, "a session's state", isState)).messageTaskId;
+    return this.#ask(this.#chat('GET', 'check_session'), "a session's state", isState);
+  }
+
+  async runningTask(): Promise<number | null> {
+    return (await this.state()).messageTaskId;
   }
 
   /** Gives null for a task that the server has forgotten. */
@@ -153,6 +166,16 @@ export class Session {
     if (fits(body)) return body;
     throw misfit(label(outgoing), expected, response, JSON.stringify(body));
   }
+}
+
+/** For a step before the one that counts: whatever became of it, the call may be made again. */
+export function harmless<T>(step: Promise<T>): Promise<T> {
+  return step.catch((error) => {
+    const failure = toChatError(error, 'unknown');
+    throw failure.code === 'unknown'
+      ? new ChatError('transient', failure.message, failure)
+      : failure;
+  });
 }
 
 /** The JSON object that came with an error status, or an empty one. */

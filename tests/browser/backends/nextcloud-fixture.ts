@@ -1,6 +1,7 @@
 import { startNextcloud } from '../../../www/doubles/nextcloud/index.ts';
 import { test as base, expect, POLLING } from './harness.ts';
 
+export { VERSIONS } from '../../../www/doubles/nextcloud/assistant.ts';
 export { expect };
 
 export const PROMPT = 'What is the capital of Portugal?';
@@ -15,9 +16,9 @@ export const unsaved = (text, why = /./) => ({
 
 /** `cloud` is the double. `open` starts replykeep on a thread, and `chat` is a new one, opened. */
 export const test = base.extend({
-  // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from it.
-  cloud: async ({}, use) => {
-    const cloud = await startNextcloud({ token: 'secret' });
+  version: ['4.0', { option: true }],
+  cloud: async ({ version }, use) => {
+    const cloud = await startNextcloud({ token: 'secret', version });
     await use({
       ...cloud,
       texts: ({ id }) => cloud.rows(id).map(({ text }) => text),

@@ -1,6 +1,11 @@
 // The state of Nextcloud Assistant: its chat rows, and the tasks that answer them.
 
 import type { Faults, Model } from '../double.ts';
+import { Agent } from './agent.ts';
+
+export const VERSIONS = ['3.5', '4.0'] as const;
+
+export type Version = (typeof VERSIONS)[number];
 
 export const FAULTS = [
   /** The provider fails the task. */
@@ -35,17 +40,20 @@ export interface Output {
   output: string;
   reasoning?: string | undefined;
   sources?: string[] | undefined;
+  /** The agent's, as JSON in a string. */
+  actions?: string;
 }
 
 export interface Task {
   id: number;
   sessionId: number;
-  prompt: string;
+  input: { input: string; confirmation?: number };
   status: keyof typeof STATUS;
   output: Output | null;
   error: string | null;
-  /** Makes it succeed now. */
-  finish(): void;
+  /** Makes it succeed now, by default with what the model would have said. */
+  finish(output?: Output): void;
+  fail(error: string | null): void;
   cancel(): void;
 }
 
@@ -53,18 +61,20 @@ export class Assistant {
   /** Each session's rows, the system prompt first. */
   readonly sessions = new Map<number, Message[]>();
   readonly tasks = new Map<number, Task>();
+  readonly agent = new Agent();
+  readonly lastIds = { session: 0, message: 0, task: 90 };
+  readonly version: Version;
   readonly #model: Model;
   readonly #faults: Faults<Fault>;
-  #lastSession = 0;
-  #lastMessage = 0;
 
-  constructor(model: Model, faults: Faults<Fault>) {
+  constructor(version: Version, model: Model, faults: Faults<Fault>) {
+    this.version = version;
     this.#model = model;
     this.#faults = faults;
   }
 
   createSession(): number {
-    const id = ++this.#lastSession;
+    const id = ++this.lastIds.session;
     this.sessions.set(id, []);
     this.insert(id, 'system', 'You are a helpful assistant.');
     return id;
@@ -72,7 +82,7 @@ export class Assistant {
 
   insert(sessionId: number, role: string, content: string, fields: Partial<Message> = {}): Message {
     const message: Message = {
-      id: ++this.#lastMessage,
+      id: ++this.lastIds.message,
       session_id: sessionId,
       role,
       content: content.trim(),
@@ -96,25 +106,37 @@ export class Assistant {
     return [...this.tasks.values()].find((task) => task.sessionId === sessionId && isActive(task));
   }
 
-  schedule(sessionId: number, prompt: string): Task {
+  schedule(sessionId: number, prompt: string, confirmation = 0): Task {
+    const { agent } = this;
     const cancelled = new AbortController();
     const reply = this.#model.generate(prompt, cancelled.signal);
     const { text, reasoning } = reply;
     const sources = reply.tool && [reply.tool.name];
     const error = this.#faults.strikes('fail-task') ? 'The provider failed.' : reply.error;
     const task: Task = {
-      id: 90 + this.tasks.size + 1,
+      id: ++this.lastIds.task,
       sessionId,
-      prompt,
+      input: agent.isInstalled ? { input: prompt, confirmation } : { input: prompt },
       status: 'SCHEDULED',
       output: null,
       error: null,
-      finish: () => {
+      finish: (output = { output: text, reasoning, sources }) => {
         if (!isActive(task)) return;
-        Object.assign(task, { status: 'SUCCESSFUL', output: { output: text, reasoning, sources } });
+        Object.assign(task, { status: 'SUCCESSFUL', output });
+        if (agent.isInstalled) {
+          const actions = agent.conclude(sessionId, confirmation !== 0);
+          output.actions = actions.length > 0 ? JSON.stringify(actions) : '';
+        }
         if (this.#faults.strikes('lose-reply')) return;
-        const fields = { reasoning: reasoning ?? '', sources: JSON.stringify(sources ?? []) };
-        this.insert(sessionId, 'assistant', text, { ...fields, ocp_task_id: task.id });
+        // An agent that only asks leaves a row too, with no text.
+        this.insert(sessionId, 'assistant', output.output, {
+          reasoning: output.reasoning ?? '',
+          sources: JSON.stringify(output.sources ?? []),
+          ocp_task_id: task.id,
+        });
+      },
+      fail: (error) => {
+        if (isActive(task)) Object.assign(task, { status: 'FAILED', output: null, error });
       },
       cancel: () => {
         if (isActive(task)) task.status = 'CANCELLED';
@@ -127,7 +149,7 @@ export class Assistant {
         task.status = 'RUNNING';
         task.output = { output: (task.output?.output ?? '') + word, reasoning };
       }
-      if (error && isActive(task)) Object.assign(task, { status: 'FAILED', output: null, error });
+      if (error) task.fail(error);
       task.finish();
     };
     this.tasks.set(task.id, task);

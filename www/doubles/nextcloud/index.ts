@@ -1,4 +1,4 @@
-// A stand-in for Nextcloud Assistant 4.0.0, whose /regenerate deletes the old reply first.
+// A stand-in for Nextcloud Assistant 3.5.0 or 4.0.0, whose /regenerate deletes the old reply first.
 // There is no upstream fix, so both modes are alike.
 
 import type { ServerResponse } from 'node:http';
@@ -12,12 +12,14 @@ import {
   type StoredRow,
   sendJson,
 } from '../double.ts';
-import { Assistant, FAULTS, type Fault, type Message } from './assistant.ts';
-import { type Answer, answerChat } from './chat.ts';
+import { Assistant, FAULTS, type Fault, type Message, type Version } from './assistant.ts';
+import { type Answer, answerChat, CRASH } from './chat.ts';
 
 export interface NextcloudOptions extends DoubleOptions {
   /** The bearer token to ask for, if any. */
   token?: string;
+  /** Default `'4.0'`. */
+  version?: Version;
 }
 
 export interface NextcloudDouble extends Double<Fault> {
@@ -36,9 +38,9 @@ const LOST_RESPONSES: Record<string, Fault> = {
 };
 
 export async function startNextcloud(options: NextcloudOptions = {}): Promise<NextcloudDouble> {
-  const { mode = 'before-fix', model = new Model(), port, token } = options;
+  const { mode = 'before-fix', model = new Model(), port, token, version = '4.0' } = options;
   const faults = new Faults(FAULTS);
-  const assistant = new Assistant(model, faults);
+  const assistant = new Assistant(version, model, faults);
   const requests: string[] = [];
 
   function answerTasks(route: string): Answer {
@@ -49,8 +51,8 @@ export async function startNextcloud(options: NextcloudOptions = {}): Promise<Ne
       if (faults.strikes('cancel-too-late')) task.finish();
       task.cancel();
     }
-    const { id, status, prompt, output } = task;
-    return [200, { task: { id, status: `STATUS_${status}`, input: { input: prompt }, output } }];
+    const { id, status, input, output } = task;
+    return [200, { task: { id, status: `STATUS_${status}`, input, output } }];
   }
 
   function handle(request: Incoming, response: ServerResponse): unknown {
@@ -63,11 +65,18 @@ export async function startNextcloud(options: NextcloudOptions = {}): Promise<Ne
     }
     const route = `${method} ${url.pathname.replace(CHAT, '')}`;
     const params = { ...Object.fromEntries(url.searchParams), ...JSON.parse(body || '{}') };
+    // Since Nextcloud 34, the framework checks any `limit` before a controller sees it.
+    if ('limit' in params && !(params.limit >= 1 && params.limit <= 500)) {
+      const data = { message: 'Parameter limit must be between 1 and 500' };
+      return sendOcs(request, response, [400, data], '');
+    }
     const answer = answerChat(assistant, route, params);
     if (!answer) return sendOcs(request, response, answerTasks(route));
     requests.push(route);
     const fault = LOST_RESPONSES[route];
-    return fault && faults.strikes(fault) ? response.destroy() : sendJson(response, ...answer);
+    if (fault && faults.strikes(fault)) return response.destroy();
+    if (answer === CRASH) return response.writeHead(500, { 'content-type': 'text/html' }).end();
+    return sendJson(response, ...answer);
   }
 
   const { url, force, close } = await listen({ handle }, port);
@@ -87,8 +96,12 @@ export async function startNextcloud(options: NextcloudOptions = {}): Promise<Ne
 }
 
 /** The framework's envelope, in XML unless JSON is asked for. */
-function sendOcs(request: Incoming, response: ServerResponse, [status, data]: Answer): void {
-  const message = (data as { message?: string }).message ?? 'OK';
+function sendOcs(
+  request: Incoming,
+  response: ServerResponse,
+  [status, data]: Answer,
+  message = (data as { message?: string }).message ?? 'OK',
+): void {
   const meta = { status: status === 200 ? 'ok' : 'failure', statuscode: status, message };
   if (request.headers.accept?.includes('application/json')) {
     sendJson(response, status, { ocs: { meta, data } });

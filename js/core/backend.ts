@@ -81,7 +81,7 @@ export interface BackendFacts {
   history?: History;
   /** Whether the prompt must be saved before its turn starts. Default false. */
   turnNeedsSavedPrompt?: boolean;
-  /** Which replies can be generated again. Default `'any'`. */
+  /** Which replies can be generated again, or `'as-edit'` to ask with an edit. Default `'any'`. */
   regenerate?: Regenerate;
   /** Whether `startTurn` takes an edit: a prompt sent again under its old id. Default false. */
   edits?: boolean;
@@ -128,6 +128,7 @@ export interface Backend {
 
 export const aSavedBy = oneOf('device', 'client', 'server', 'both');
 export const aHistory = oneOf('all', 'last');
+export const aRegenerate = oneOf('any', 'last', 'never', 'as-edit');
 export const aFormat = oneOf('ai-sdk', 'ag-ui', 'openai-chat', 'openai-responses', 'anthropic');
 
 const FACT_RULES: Record<keyof BackendFacts, Rule> = {
@@ -139,7 +140,7 @@ const FACT_RULES: Record<keyof BackendFacts, Rule> = {
   idempotentTurns: aBoolean,
   history: aHistory,
   turnNeedsSavedPrompt: aBoolean,
-  regenerate: oneOf('any', 'last', 'never'),
+  regenerate: aRegenerate,
   edits: aBoolean,
   deleteReplaced: aBoolean,
   pollEveryMs: aCount,

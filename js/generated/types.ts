@@ -120,7 +120,7 @@ export type History = "all" | "last";
 /**
  * Which replies the server can generate again.
  */
-export type Regenerate = "any" | "last" | "never";
+export type Regenerate = "any" | "last" | "never" | "as-edit";
 
 /**
  * Which of its optional methods the backend has.

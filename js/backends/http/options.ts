@@ -1,6 +1,7 @@
 import {
   aFormat,
   aHistory,
+  aRegenerate,
   aSavedBy,
   type BackendRequest,
   type Body,
@@ -18,7 +19,7 @@ import {
   oneOf,
   type Rule,
 } from '../../core/check.js';
-import type { History, SavedBy, StreamFormat, Trigger, UIMessage } from '../../generated/types.js';
+import type { History, Regenerate, SavedBy, StreamFormat, Trigger, UIMessage } from '../../generated/types.js';
 import { type Awaitable, CONNECTION_RULES, type ConnectionOptions } from './request.js';
 
 /** A function in place of a route. It may return its result, or the `Response` of a `fetch`. */
@@ -58,6 +59,10 @@ export interface HttpBackendOptions extends ConnectionOptions {
   body?: Body | (() => Body);
   /** `'last'` posts only the prompt. Default `'all'`. */
   history?: History;
+  /** Which replies the server can generate again, or `'as-edit'` to ask with an edit. Default `'any'`. */
+  regenerate?: Regenerate;
+  /** False if the server cannot replace a prompt. */
+  edits?: boolean;
   /** True if a repeated `turnId` starts nothing, and replays that turn. */
   idempotentTurns?: boolean;
   /** True if a save replaces the row with its id. Default false for a `saveMessage` function. */
@@ -88,6 +93,8 @@ const RULES: Record<keyof HttpBackendOptions, Rule> = {
   format: aFormat,
   body: either(anObject, aFunction),
   history: aHistory,
+  regenerate: aRegenerate,
+  edits: aBoolean,
   idempotentTurns: aBoolean,
   idempotentSaves: aBoolean,
   freshReads: aBoolean,

@@ -276,7 +276,13 @@ fn richer_parts(ours: &UiMessage, mut theirs: Vec<Part>, takes_spacing: bool) ->
     }
     let is_new =
         |part: &Part| !part.is_blank() && ours.parts.iter().all(|kept| kept.kind != part.kind);
-    ours.parts.iter().cloned().chain(theirs.into_iter().filter(is_new)).collect()
+    let furthest = ours.parts.iter().map(|part| {
+        let is_further = |stored: &&Part| {
+            stored.call_state() > part.call_state() && stored.call_id() == part.call_id()
+        };
+        theirs.iter().find(is_further).unwrap_or(part)
+    });
+    furthest.chain(theirs.iter().filter(|part| is_new(part))).cloned().collect()
 }
 
 fn is_cut(ours: &Part, theirs: &Part) -> bool {

@@ -50,13 +50,15 @@ pub enum History {
 
 /// Which replies the server can generate again.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "kebab-case")]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Regenerate {
     #[default]
     Any,
     Last,
     Never,
+    /// Any, if it is asked with an edit that leaves the prompt as it was.
+    AsEdit,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

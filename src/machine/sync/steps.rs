@@ -178,7 +178,9 @@ fn has_ended_with(reply: &Message, group: &Row, messages: &[Message]) -> bool {
     };
     let is_over = reply.header().outcome == Outcome::Complete
         || (!reply.is_on_line() && messages.iter().any(is_sibling));
+    // Another device may answer a call that is open here.
     !reply.is_remote_row()
+        && !reply.body().parts.iter().any(Part::is_unanswered)
         && is_over
         && group.covers(reply.body())
         && last_part(&reply.body().parts).is_none_or(|last| has(&group.content.parts, last))

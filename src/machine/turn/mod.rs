@@ -19,6 +19,7 @@ mod finishing;
 mod handover;
 mod held_pushes;
 mod history;
+mod kind;
 mod probing;
 mod pushing;
 mod queue;

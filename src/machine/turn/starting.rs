@@ -2,6 +2,7 @@
 
 use super::ending::{conclude, refuse};
 use super::history::history;
+use super::kind::Kind;
 use super::state::{Phase, Turn};
 use crate::content::Outcome;
 use crate::machine::env::{Env, Link};
@@ -96,9 +97,14 @@ fn is_ready(env: &mut Env, thread: &mut Thread, turn: &mut Turn) -> Result<bool,
     if turn.record.cause == Cause::Regenerate && !is_sure {
         return Ok(false);
     }
-    // Another device may have given the answers already, and an edit needs to know what to cut.
     let is_brief = !policy.posts_history && !is_revoked;
-    let needs_read = turn.record.cause == Cause::Continue || prompt.is_edit();
+    let needs_read = match turn.record.cause {
+        // Another device may have given the answers already.
+        Cause::Continue => true,
+        // An edit needs to know what to cut, and a regeneration whether its prompt is stored.
+        Cause::Regenerate => prompt.is_edit() || !prompt.is_confirmed(),
+        _ => prompt.is_edit(),
+    };
     if (is_brief && !needs_read) || !policy.has_store {
         return Ok(thread.reads.has_ended_once());
     }
@@ -194,6 +200,7 @@ fn start(env: &mut Env, thread: &mut Thread, turn: &mut Turn) -> Vec<MessageId> 
     thread.requests.hang_up_on(env, |purpose| *purpose == Purpose::Discover);
     let (cause, is_first) = (turn.record.cause, turn.record.is_queued());
     let is_edit = cause == Cause::Prompt && thread.messages[last].is_edit();
+    let kind = Kind::of(env, thread, turn, &thread.messages[last]);
     // Once the store has placed it, what comes before it there is no part of the old line.
     if is_edit && !thread.messages[last].is_confirmed() {
         thread.messages.extend_edit(last);
@@ -205,28 +212,29 @@ fn start(env: &mut Env, thread: &mut Thread, turn: &mut Turn) -> Vec<MessageId> 
     if cause == Cause::Regenerate && is_first {
         messages.choose_replaced(reply);
     }
-    if is_edit {
+    if is_edit || matches!(kind, Kind::Edit | Kind::RegenerationAsEdit) {
         save::note_edit_sent(&mut messages[last], env);
     }
     messages[reply].note_request(&turn.record.id);
     let last = &messages[last];
-    let is_edit = is_edit && last.header().row_id.is_some();
-    let target = match cause {
-        Cause::Continue => Some(last.id()),
-        _ if is_edit => last.header().replaces.first(),
-        _ => turn.record.target.as_ref(),
+    let (target, has_rows_to_cut) = match kind {
+        Kind::Prompt => (None, false),
+        Kind::Edit => (last.header().replaces.first(), messages.has_rows_to_cut(env, last)),
+        Kind::Regeneration => (turn.record.target.as_ref(), false),
+        Kind::RegenerationAsEdit => (Some(last.id()), true),
+        Kind::Continuation => (Some(last.id()), false),
     };
     let request = Request::StartTurn {
         turn_id: (&turn.record.id).into(),
-        trigger: match cause {
-            Cause::Regenerate => Trigger::RegenerateMessage,
+        trigger: match kind {
+            Kind::Regeneration => Trigger::RegenerateMessage,
             _ => Trigger::SubmitMessage,
         },
         messages: posted,
         message_id: target
             .and_then(|id| messages.named(id))
             .map(|message| message.store_id().to_owned()),
-        truncate: (is_edit && is_first && messages.has_rows_to_cut(env, last)).then_some(true),
+        truncate: (is_first && has_rows_to_cut).then_some(true),
         options: turn.record.options.clone(),
     };
     turn.live.phase = Phase::Starting(thread.request(env, Purpose::Start, request));

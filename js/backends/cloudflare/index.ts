@@ -1,0 +1,2 @@
+export { cloudflareBackend } from './backend.js';
+export type { CloudflareBackendOptions } from './options.js';

@@ -1,0 +1,134 @@
+import type { Backend, BackendRequest, Reply, Row } from '../../core/backend.js';
+import { ChatError } from '../../core/errors.js';
+import { type Fields, fieldsOf, listOf } from '../../core/history/parts.js';
+import { toRows } from '../../core/history/rows.js';
+import type { UIMessage } from '../../generated/types.js';
+import { toAiSdkStream } from '../toolkit/streams.js';
+import { type State, ThreadApi } from './api.js';
+import { answersIn, approvalsIn, otherQuestionsIn } from './interrupts.js';
+import { lacking, lackingSteps, toPrompt, withMarks } from './messages.js';
+import { checkLangGraphOptions, type LangGraphBackendOptions } from './options.js';
+import { chunksOf, type RunStream } from './stream.js';
+
+/** A backend for a LangGraph server whose graph keeps its chat in `messages`. */
+export function langGraphBackend(options: LangGraphBackendOptions): Backend {
+  checkLangGraphOptions(options);
+  const apiFor = (request: ThreadApi['request']) => new ThreadApi(options, request);
+  return {
+    name: options.name ?? String(options.baseUrl).replace(/\/*([?#].*)?$/s, ''),
+    facts: {
+      savedBy: { prompts: 'server', replies: 'both' },
+      idempotentSaves: true,
+      freshReads: true,
+      edits: true,
+      deleteReplaced: false,
+    },
+    body: options.body,
+    startTurn: (request) => startTurn(apiFor(request), request),
+
+    async resumeTurn(request) {
+      const api = apiFor(request);
+      const runs = await api.runningRuns();
+      const run = runs.find(({ run_id: id }) => id === (request.turnKey ?? id));
+      if (!run) return null;
+      const response = await api.replayRun(run.run_id);
+      return toReply(api, { response, runId: run.run_id, continues: !!run.metadata?.continues });
+    },
+
+    async stopTurn(request) {
+      const api = apiFor(request);
+      const ours = async () =>
+        (await api.runningRuns()).find((run) => run.metadata?.turnId === request.turnId)?.run_id;
+      const runId = request.turnKey ?? (await ours());
+      if (runId) await api.cancelRun(runId);
+    },
+
+    loadMessages: async (request) => ({
+      messages: rowsOf(await apiFor(request).state()),
+      hasOlder: false,
+    }),
+    saveMessage: (request) => saveReply(apiFor(request), request),
+    deleteThread: (request) => apiFor(request).delete(),
+  };
+}
+
+async function startTurn(api: ThreadApi, request: BackendRequest<'startTurn'>): Promise<Reply> {
+  const { messages, turnId, body = {} } = request;
+  const continues = messages.at(-1)?.role === 'assistant';
+  const start = await planRun(api, request).catch((error: ChatError) => {
+    // These were only reads, so the run has certainly not started.
+    if (error.code !== 'unknown') throw error;
+    throw new ChatError('transient', error.message, { cause: error });
+  });
+  const run = await api.startRun({
+    ...body,
+    assistant_id: api.options.assistantId,
+    if_not_exists: 'create',
+    metadata: { ...fieldsOf(body.metadata), turnId, continues },
+    stream_mode: ['messages-tuple'],
+    stream_resumable: true,
+    on_disconnect: 'continue',
+    input: undefined,
+    ...start,
+  });
+  return toReply(api, { ...run, continues });
+}
+
+/** Where the run begins, and with what. */
+async function planRun(api: ThreadApi, request: BackendRequest<'startTurn'>): Promise<Fields> {
+  const { messages, body = {} } = request;
+  const [last, state] = [messages.at(-1) as UIMessage, await api.state()];
+  const input = (added: Fields[]) => ({ ...fieldsOf(body.input), messages: added });
+  if (body.command) return {};
+  if (last.role === 'assistant') {
+    const resume = answersIn(last, state);
+    if (resume) return { command: { resume } };
+    throw new ChatError('permanent', 'LangGraph goes on with a reply only after an approval.');
+  }
+  const index = state.messages.findIndex(({ id }) => id === last.id);
+  if (index < 0) return { input: input(lacking(state.messages, messages)) };
+  // The thread has this prompt, so the run is a branch from before it.
+  const fork = await api.stateWithout(last.id, state);
+  const forked = new Set(fork.messages.map(({ id }) => id));
+  const between = state.messages.slice(0, index).filter(({ id }) => !forked.has(id));
+  const prompt = request.trigger === 'regenerate-message' ? state.messages[index] : toPrompt(last);
+  const checkpoint = { checkpoint_id: fork.checkpointId, checkpoint_ns: '' };
+  return { checkpoint, input: input(listOf([...between, prompt])) };
+}
+
+function toReply(api: ThreadApi, run: RunStream): Reply {
+  return { turnKey: run.runId, stream: toAiSdkStream(chunksOf(api, run)) };
+}
+
+/** An interrupt is not among the messages, so it is added to the step that waits for it. */
+function rowsOf(state: State): Row[] {
+  const rows = toRows(state.messages.map(withMarks)) as Row[];
+  const last = rows.at(-1);
+  if (last?.role !== 'assistant') return rows;
+  const approvals = approvalsIn(state);
+  const parts = listOf(last.parts).map((part) => {
+    const asked = approvals.find(({ toolCallId }) => toolCallId === part.toolCallId);
+    if (!asked) return part;
+    const { approvalId: id, isAutomatic } = asked;
+    return isAutomatic
+      ? { ...part, state: 'approval-responded', approval: { id, isAutomatic, approved: true } }
+      : { ...part, state: 'approval-requested', approval: { id } };
+  });
+  return rows.with(-1, { ...last, parts: [...parts, ...otherQuestionsIn(state)] });
+}
+
+/** Adds the steps that a stopped or failed run did not store. It changes no stored message. */
+async function saveReply(api: ThreadApi, request: BackendRequest<'saveMessage'>): Promise<void> {
+  const state = await api.state();
+  const promptAt = state.messages.findLastIndex(({ type }) => type === 'human');
+  const isLast = promptAt >= 0 && state.messages[promptAt]?.id === request.after;
+  const steps = isLast ? lackingSteps(state.messages.slice(promptAt + 1), request.message) : [];
+  if (!steps[0]) {
+    throw new ChatError('permanent', 'LangGraph can only add to the end of a thread.');
+  }
+  await api.addMessages(steps, state.next).catch((error: ChatError) => {
+    // The thread is busy with a run.
+    if (error.status !== 409) throw error;
+    throw new ChatError('transient', error.message, { cause: error, status: 409 });
+  });
+}

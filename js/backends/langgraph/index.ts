@@ -1,0 +1,2 @@
+export { langGraphBackend } from './backend.js';
+export type { LangGraphBackendOptions } from './options.js';

@@ -14,3 +14,4 @@ dependencies:
   - shellcheck
   - postgresql
   - redis-server
+  - python=3.11

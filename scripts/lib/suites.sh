@@ -2,8 +2,8 @@
 # `suite_` function, which sets up what it needs and hands its arguments to its runner.
 
 suites=(
-  lint rust sim model wasm firefox js types server checker scale backends e2e browser-faults kill
-  webkit size packaging
+  lint rust sim model wasm firefox js types server checker scale real backends e2e browser-faults
+  kill webkit size packaging
 )
 
 suite_lint() {
@@ -128,6 +128,15 @@ suite_scale() {
   need_postgres
   need_redis
   node --test "$@" 'tests/node/scale/*.test.ts'
+}
+
+# An argument picks the test files whose names begin with it. Any others go to Node.
+suite_real() {
+  scripts/build
+  need_test_tools
+  need_packages tests/node/real/servers
+  need_python_servers
+  node --test --test-concurrency=2 "${@:2}" "tests/node/real/${1:-}*.test.ts"
 }
 
 suite_backends() {

@@ -125,3 +125,19 @@ need_demo_packages() {
   need_node 24
   need_packages www
 }
+
+# Puts the Python servers that the tests start on PATH, in an environment of their own.
+need_python_servers() {
+  local list=tests/node/real/requirements.txt venv=$cache/python
+  if ! cmp -s "$list" "$venv/requirements.txt"; then
+    at_least 3.11 python3 ||
+      from_cache conda-python at_least 3.11 python3 ||
+      from_conda conda-python python ||
+      fail "Python 3.11 or later is needed. Install it from https://www.python.org"
+    say "Installing $list into $venv; this takes a few minutes, once"
+    python3 -m venv --clear "$venv"
+    "$venv/bin/pip" install --quiet --disable-pip-version-check --requirement "$list" >&2
+    cp "$list" "$venv/requirements.txt"
+  fi
+  PATH=$venv/bin:$PATH
+}

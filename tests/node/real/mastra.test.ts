@@ -1,0 +1,10 @@
+import { testServer } from './support/scenes.ts';
+import { mastra } from './support/servers.ts';
+
+testServer('Mastra', {
+  ...mastra,
+  recipe: 'Mastra',
+  approvals: true,
+  goesOn: true,
+  unsaved: { 'a regeneration that fails': [1] },
+});

@@ -1,0 +1,17 @@
+import { testServer } from './support/scenes.ts';
+import { pydanticAi } from './support/servers.ts';
+
+for (const recipe of ['Pydantic AI', 'Pydantic AI over AG-UI']) {
+  testServer(recipe, {
+    ...pydanticAi,
+    recipe,
+    approvals: true,
+    unsaved: {
+      'a reload in mid-reply': [0, 1],
+      'a cut in mid-reply': [0, 1],
+      'a stop': [0, 1],
+      'a prompt right after a stop': [0, 1],
+      'a reply that fails': [0, 1],
+    },
+  });
+}

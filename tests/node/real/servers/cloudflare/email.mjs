@@ -1,0 +1,2 @@
+// Stands in for `cloudflare:email`, which bare workerd lacks and the chat agent never uses.
+export class EmailMessage {}

@@ -1,0 +1,235 @@
+// What every real server is put through. Only its model is a double.
+//
+// A server's entry has:
+//   recipe      the heading of its recipe in docs/agent-servers.md
+//   start       given the model's URL, starts it with the tools `clock` and `erase`
+//   stored      given its URL and a thread id, the texts in its own store
+//   approvals   whether it asks before it runs `erase`
+//   goesOn      whether a run outlives its connection
+//   unsaved     for each scene that has any, the indexes of the messages that stay unsaved
+
+import assert from 'node:assert/strict';
+import { randomUUID } from 'node:crypto';
+import { after, before, describe, test } from 'node:test';
+import { openDevice, textOf } from './device.ts';
+import { BREAK, call, startModel } from './model.ts';
+
+const timesIn = (text, words) => text.split(words).length - 1;
+
+/** Each gets the stage, and gives the texts that the thread must then show. */
+const SCENES = {
+  async 'a plain turn'({ ask }) {
+    return [await ask(['Grüße, ', '世界 🍋.']), 'Grüße, 世界 🍋.'];
+  },
+
+  async 'a tool turn'({ ask, device }) {
+    const prompt = await ask([call('clock')], ['It is noon.']);
+    assertCall(device, 'clock', 'Noon');
+    return [prompt, 'It is noon.'];
+  },
+
+  async 'a tool turn with text before the call'({ ask, device }) {
+    const prompt = await ask(['Looking.', call('clock')], ['It is noon.']);
+    assertCall(device, 'clock', 'Noon');
+    return [prompt, 'Looking.It is noon.', await ask(['Next.']), 'Next.'];
+  },
+
+  async 'an approval'(stage) {
+    const prompt = await answerApproval(stage, true);
+    assertCall(stage.device, 'erase', 'Erased');
+    return [prompt, 'May I?Done.'];
+  },
+
+  async 'a denial'(stage) {
+    const prompt = await answerApproval(stage, false);
+    assert.match(stage.device.parts('tool-erase')[0].state, /^output-(denied|error)$/);
+    return [prompt, 'May I?Done.', await stage.ask(['Next.']), 'Next.'];
+  },
+
+  'a reload in mid-reply': (stage) => breakOff(stage, stage.device.reload),
+
+  'a cut in mid-reply': (stage) => breakOff(stage, stage.device.cut),
+
+  async 'a stop'({ begin, device }) {
+    const { prompt } = await begin();
+    await device.chat.stop();
+    await device.settles();
+    assert.equal(device.last().outcome, 'stopped');
+    return [prompt, 'Half '];
+  },
+
+  async 'a prompt right after a stop'({ ask, begin, device }) {
+    const { prompt } = await begin();
+    await device.chat.stop();
+    return [prompt, 'Half ', await ask(['Next.']), 'Next.'];
+  },
+
+  async 'a reply that fails'({ begin, device }) {
+    const { prompt, release } = await begin(BREAK);
+    release();
+    await device.settles();
+    assert.match(device.last().outcome, /failed|interrupted/);
+    return [prompt, 'Half '];
+  },
+
+  async 'a regeneration'({ ask, device, model }) {
+    const [first, prompt] = [await ask(['First.']), await ask(['Old.'])];
+    model.script(prompt, ['New.']);
+    await device.chat.regenerate();
+    assert(!model.historyOf(prompt).join().includes('Old.'), 'The model saw the old reply.');
+    return [first, 'First.', prompt, 'New.'];
+  },
+
+  async 'a regeneration of a stopped reply'({ begin, device, model }) {
+    const { prompt } = await begin();
+    await device.chat.stop();
+    model.script(prompt, ['New.']);
+    await device.chat.regenerate();
+    return [prompt, 'New.'];
+  },
+
+  async 'a regeneration that fails'({ ask, device, model }) {
+    const prompt = await ask(['Old.']);
+    await device.settles();
+    const { promise, resolve } = Promise.withResolvers();
+    model.script(prompt, ['Broken ', promise, BREAK]);
+    const regenerated = device.chat.regenerate();
+    await device.shows('Broken ');
+    resolve();
+    await regenerated;
+    return [prompt, 'Old.'];
+  },
+
+  async 'an edit'({ ask, device, model }) {
+    const [first] = [await ask(['First.']), await ask(['Old.']), await ask(['Later.'])];
+    const edited = `Edited ${randomUUID()}`;
+    model.script(edited, ['New.']);
+    await device.chat.sendMessage({ text: edited, messageId: device.messages()[2].id });
+    assert.deepEqual(model.historyOf(edited).slice(-3), [first, 'First.', edited]);
+    return [first, 'First.', edited, 'New.'];
+  },
+
+  async 'twelve turns'({ ask, model }) {
+    const texts = [];
+    for (let turn = 1; turn <= 12; turn++) texts.push(await ask([`(${turn})`]), `(${turn})`);
+    const history = model.historyOf(texts.at(-2)).filter((text) => texts.includes(text));
+    // A server may give its model only the last few.
+    assert.deepEqual(history, texts.slice(-history.length - 1, -1));
+    return texts;
+  },
+
+  async 'a second device'({ ask, device, model, open }) {
+    const first = await ask(['Looking.', call('clock')], ['It is noon.']);
+    await device.settles();
+    const [other, prompt] = [await open(), `Elsewhere ${randomUUID()}`];
+    await other.shows('Looking.It is noon.');
+    assertCall(other, 'clock', 'Noon');
+    model.script(prompt, ['From afar.']);
+    await other.chat.sendMessage(prompt);
+    await other.settles();
+    await device.chat.refetch();
+    return [first, 'Looking.It is noon.', prompt, 'From afar.'];
+  },
+};
+
+function assertCall(device, name, output) {
+  const calls = device.parts(`tool-${name}`).map((it) => [it.state, it.input, it.output]);
+  assert.deepEqual(calls, [['output-available', { zone: 'UTC' }, output]], device.describe());
+}
+
+async function answerApproval({ ask, device }, approved) {
+  const prompt = await ask(['May I?', call('erase')], ['Done.']);
+  await device.reload();
+  await device.until('the question', () => device.parts('tool-erase')[0]?.approval);
+  const { id } = device.parts('tool-erase')[0].approval;
+  await device.chat.addToolApprovalResponse({ id, approved });
+  await device.shows('May I?Done.');
+  return prompt;
+}
+
+async function breakOff({ begin, device, server }, how) {
+  const { prompt, release } = await begin('and whole.');
+  await how();
+  if (server.goesOn) {
+    release();
+    await device.shows('Half and whole.');
+    return [prompt, 'Half and whole.'];
+  }
+  await device.until('the break to show', () => device.last().outcome === 'interrupted');
+  return [prompt, 'Half '];
+}
+
+async function setStage(context, server, model) {
+  const threadId = randomUUID();
+  const open = () => openDevice(context, server, threadId);
+  const device = await open();
+  const script = (answers) => {
+    const prompt = `Question ${randomUUID()}`;
+    model.script(prompt, ...answers);
+    return prompt;
+  };
+  return {
+    server,
+    model,
+    threadId,
+    device,
+    open,
+    /** Sends a new prompt, which the model answers so, and waits for the turn's end. */
+    async ask(...answers) {
+      const prompt = script(answers);
+      await device.chat.sendMessage(prompt);
+      return prompt;
+    },
+    /** Starts a reply that waits after 'Half ', and goes on with `rest` once it is released. */
+    async begin(...rest) {
+      const { promise, resolve: release } = Promise.withResolvers();
+      const prompt = script([['Half ', promise, ...rest]]);
+      device.chat.sendMessage(prompt);
+      await device.shows('Half ');
+      return { prompt, release };
+    },
+  };
+}
+
+/** Every message shows once, and is confirmed exactly if the server's own store has it. */
+async function assertHonest({ server, device, threadId }, texts, unsaved = []) {
+  const states = texts.map((_, index) => (unsaved.includes(index) ? 'unsaved' : 'confirmed'));
+  const expected = JSON.stringify([texts, states]);
+  const readStore = async () => JSON.stringify(await server.stored(server.url, threadId));
+  const isStored = (stored) => (message) =>
+    message.parts.every(({ type, text }) => type !== 'text' || stored.includes(text.trim()));
+  await device.until(async () => `${expected}, and a store that agrees: ${await readStore()}`, async () => {
+    if (JSON.stringify([device.texts(), device.states()]) !== expected) return false;
+    const has = device.messages().map(isStored(await readStore()));
+    return has.every((isHeld, index) => isHeld !== unsaved.includes(index));
+  });
+  const stored = await readStore();
+  for (const { text } of device.messages().flatMap(({ parts }) => parts)) {
+    if (text) assert(timesIn(stored, text.trim()) <= 1, `'${text}' is stored twice: ${stored}`);
+  }
+  await device.reload();
+  await device.settles();
+  assert.deepEqual(device.messages().map(textOf), texts, device.describe());
+}
+
+/** `more` has scenes that are for this server alone. */
+export function testServer(name, entry, more = {}) {
+  describe(name, { concurrency: true }, () => {
+    let [model, running] = [];
+    before(async () => {
+      model = await startModel();
+      running = await entry.start(model.url);
+    });
+    after(async () => {
+      model.stop();
+      await running?.stop();
+    });
+    for (const [title, play] of Object.entries({ ...SCENES, ...more })) {
+      if (!entry.approvals && /approval|denial/.test(title)) continue;
+      test(title, { timeout: 300_000 }, async (context) => {
+        const stage = await setStage(context, { ...entry, url: running.url }, model);
+        await assertHonest(stage, await play(stage), entry.unsaved?.[title]);
+      });
+    }
+  });
+}

@@ -37,22 +37,28 @@ export const row = z
   })
   .transform((message) => message as unknown as Row);
 
-const callsForReply = (last?: Row): boolean =>
-  last?.role === 'user' || (last?.role === 'assistant' && answeredCalls(last) > 0);
+function callsForReply({ messages, messageId }: { messages: Row[]; messageId?: string }): boolean {
+  const last = messages.at(-1);
+  if (last?.role !== 'assistant') return last?.role === 'user';
+  return last.id === messageId || answeredCalls(last) > 0;
+}
 
-export const turnBody = z.object({
-  id,
-  messages: z.array(row).refine((rows) => callsForReply(rows.at(-1)), {
-    error: 'Expected a prompt at the end, or a reply with an answered tool call',
+export const turnBody = z
+  .object({
+    id,
+    messages: z.array(row),
+    messageId: id.optional(),
+    trigger: z.enum(['submit-message', 'regenerate-message']).default('submit-message'),
+    turnId: id.optional(),
+    /** Not in the contract. It lets one server stand in for every value of `savedBy`. */
+    store: z.boolean().default(true),
+  })
+  .refine(callsForReply, {
+    error:
+      'Expected a prompt at the end, or a reply that `messageId` names or has an answered call',
     // The parts of a row that has failed its own check cannot be looked into.
     when: ({ issues }) => issues.length === 0,
-  }),
-  messageId: id.optional(),
-  trigger: z.enum(['submit-message', 'regenerate-message']).default('submit-message'),
-  turnId: id.optional(),
-  /** Not in the contract. It lets one server stand in for every value of `savedBy`. */
-  store: z.boolean().default(true),
-});
+  });
 
 export const stopBody = z.object({ messageId: id.optional(), turnId: id.optional() });
 

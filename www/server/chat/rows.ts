@@ -24,6 +24,8 @@ export function mayReplace(stored: Row, row: Row): boolean {
   if (answeredCalls(row) > answeredCalls(stored) && row.parts.length >= stored.parts.length) {
     return true;
   }
+  const addsText = proseOf(row) !== proseOf(stored) && proseOf(row).startsWith(proseOf(stored));
+  if (addsText && row.parts.length > stored.parts.length) return true;
   const isCutShort = [textOf, proseOf].some(
     (of) => of(stored) !== of(row) && of(stored).startsWith(of(row)),
   );

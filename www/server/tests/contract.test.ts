@@ -130,6 +130,21 @@ onBothDatabases((test) => {
     assert.deepEqual((await server.rows())[1].metadata, { replykeep: { outcome: 'stopped' } });
   });
 
+  test('a reply with no calls goes on if it is named, and a stop keeps what was added', async (start) => {
+    const { gate, request, rows, texts } = await start();
+    gate.say('So far');
+    await (await request('POST', '', TURN)).text();
+    const messages = await rows();
+    gate.hold(' one two')(1);
+    const turn = { id: 't', messages, messageId: messages[1].id, turnId: 'r2' };
+    const response = await request('POST', '', turn);
+    assert.equal(response.status, 200);
+    await readUntil(response, 'one');
+    await request('POST', '/t/stop', { messageId: 'u1', turnId: 'r2' });
+    assert.deepEqual(await texts(), ['Hi', 'So far one']);
+    assert.deepEqual((await rows())[1].metadata, { replykeep: { outcome: 'stopped' } });
+  });
+
   test('rows are placed by `after`, and paged from the newest', async (start) => {
     const { request, put } = await start();
     const page = async (query) => {

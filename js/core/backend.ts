@@ -14,6 +14,7 @@ import { ChatError } from './errors.js';
 
 type Awaitable<T> = T | PromiseLike<T>;
 type PerRole<T> = T | { prompts: T; replies: T };
+export type Format = StreamFormat | 'text';
 export type Body = Record<string, unknown>;
 
 /** What the user chose for one turn. All but `headers` is fixed and journaled when they send. */
@@ -85,12 +86,14 @@ export interface BackendFacts {
   regenerate?: Regenerate;
   /** Whether `startTurn` takes an edit: a prompt sent again under its old id. Default false. */
   edits?: boolean;
+  /** Whether `startTurn` can go on from a reply that was cut short. Default false. */
+  continues?: boolean;
   /** Whether to delete a regenerated reply's old row. Default true, if rows can be deleted. */
   deleteReplaced?: boolean;
   /** How often to call `resumeTurn` for a turn that has no stream. */
   pollEveryMs?: number;
   /** The format of byte streams. Default `'ai-sdk'`. */
-  format?: StreamFormat;
+  format?: Format;
 }
 
 /**
@@ -129,7 +132,14 @@ export interface Backend {
 export const aSavedBy = oneOf('device', 'client', 'server', 'both');
 export const aHistory = oneOf('all', 'last');
 export const aRegenerate = oneOf('any', 'last', 'never', 'as-edit');
-export const aFormat = oneOf('ai-sdk', 'ag-ui', 'openai-chat', 'openai-responses', 'anthropic');
+export const aFormat = oneOf(
+  'ai-sdk',
+  'ag-ui',
+  'openai-chat',
+  'openai-responses',
+  'anthropic',
+  'text',
+);
 
 const FACT_RULES: Record<keyof BackendFacts, Rule> = {
   savedBy: either(aSavedBy, anObject),
@@ -142,6 +152,7 @@ const FACT_RULES: Record<keyof BackendFacts, Rule> = {
   turnNeedsSavedPrompt: aBoolean,
   regenerate: aRegenerate,
   edits: aBoolean,
+  continues: aBoolean,
   deleteReplaced: aBoolean,
   pollEveryMs: aCount,
   format: aFormat,
@@ -186,10 +197,12 @@ export function describeBackend(backend: Backend, renewAuth: boolean): Omit<Conf
     facts: {
       prompts: keeping('prompts'),
       replies: keeping('replies'),
-      format: facts.format ?? 'ai-sdk',
+      // Plain text reaches the machine as events, and its requests are the AI SDK's.
+      format: (facts.format !== 'text' && facts.format) || 'ai-sdk',
       history: facts.history ?? 'all',
       regenerate: facts.regenerate ?? 'any',
       edits: facts.edits ?? false,
+      continues: facts.continues ?? false,
       idempotentTurns: facts.idempotentTurns ?? false,
       turnNeedsSavedPrompt: facts.turnNeedsSavedPrompt ?? false,
       deleteReplaced: facts.deleteReplaced ?? true,

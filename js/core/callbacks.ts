@@ -1,4 +1,5 @@
 import type { Callback, Command, UIMessage } from '../generated/types.js';
+import { type AgentEvent, type AgentState, takeAgentEvent } from './agent-state.js';
 import { aFunction, type Rule } from './check.js';
 import { type ChatError, callListener, messageOf } from './errors.js';
 import type { MessagePart } from './parts.js';
@@ -68,6 +69,7 @@ const NAMES = Object.keys(CALLBACK_RULES) as (keyof ChatCallbacks)[];
 /** What the callbacks need of their thread. */
 interface Thread {
   readonly id: string;
+  readonly agent: AgentState;
   getSnapshot(): { messages: readonly Message[] };
   addToolOutput(output: { toolCallId: string; state: 'output-error'; errorText: string }): unknown;
   nextTurn(): object;
@@ -123,6 +125,7 @@ export class Callbacks {
     else if ('finish' in callback) this.#finish(callback.finish);
     else if ('data' in callback) {
       const part = callback.data as Parameters<NonNullable<ChatCallbacks['onData']>>[0];
+      if (part.type === 'data-ag-ui') takeAgentEvent(this.#thread.agent, part.data as AgentEvent);
       callListener(() => this.#given.onData?.(part, { threadId: this.#thread.id }), undefined);
     }
   }

@@ -11,6 +11,7 @@ import type {
 } from '../generated/types.js';
 import { loadWasm } from '../load.js';
 import { Runtime } from '../wasm/replykeep.js';
+import type { AgentState } from './agent-state.js';
 import type { Backend } from './backend.js';
 import { ChatError, ErrorLedger, messageOf, toChatError } from './errors.js';
 import { type CallContext, callBackend, type Host, pushSink } from './host.js';
@@ -20,6 +21,7 @@ import { TurnHeaders } from './turn-headers.js';
 
 /** A thread's side of the engine. */
 export interface View {
+  readonly agent: AgentState;
   apply(patch: Patch): void;
   append(message: number, part: number, field: string, text: string): void;
   fail(error: ChatError): void;
@@ -86,6 +88,8 @@ export class Engine implements CallContext {
     this.#options = options;
     this.backend = options.backend;
   }
+
+  agentOf = (threadId: string): AgentState => this.#options.viewOf(threadId).agent;
 
   get isRunning(): boolean {
     return this.#runtime !== undefined;

@@ -1,4 +1,5 @@
 import type { BackendCall, BackfillProgress, Notice, UIMessage } from '../generated/types.js';
+import type { AgentState } from './agent-state.js';
 import type { Backend, PushSink, Reply, TurnOptions } from './backend.js';
 import { isObject } from './check.js';
 import { ChatError, type ErrorLedger, toChatError } from './errors.js';
@@ -6,6 +7,7 @@ import { toPage } from './history/page.js';
 import { toRow } from './history/row.js';
 import type { MemoryJournal } from './memory-journal.js';
 import { progressListeners } from './progress.js';
+import { textEvents } from './text-stream.js';
 import type { TurnHeaders } from './turn-headers.js';
 
 /** What `src/browser/host.rs` imports. None of it may throw or reject. */
@@ -37,10 +39,11 @@ export interface CallContext {
   backend: Backend;
   errors: ErrorLedger;
   headers: TurnHeaders;
+  agentOf(threadId: string): AgentState;
 }
 
 export async function callBackend(
-  { backend, errors, headers: given }: CallContext,
+  { backend, errors, headers: given, agentOf }: CallContext,
   threadId: string,
   request: string,
   signal: AbortSignal,
@@ -57,8 +60,17 @@ export async function callBackend(
       method === 'startTurn' &&
       given.start(threadId, fields.turnId, fields.messages.at(-1)?.role === 'assistant');
     const argument = { ...fields, ...options, ...(headers && { headers }), threadId, signal };
-    const value = await backend[method]?.(argument as never);
-    return { failed: false, ...toAnswer(method, value) };
+    const format = backend.facts?.format;
+    if (method === 'startTurn' && format === 'ag-ui') {
+      // Read now, as the run before a queued prompt or a tool's answer may have changed it.
+      const agent = agentOf(threadId);
+      argument.body = { ...argument.body };
+      argument.body.state ??= agent.get(undefined);
+      agent.set(undefined, argument.body.state ?? {});
+    }
+    const answer = toAnswer(method, await backend[method]?.(argument as never));
+    if (format === 'text') answer.stream &&= textEvents(answer.stream as ReadableStream);
+    return { failed: false, ...answer };
   } catch (error) {
     return { failed: true, json: JSON.stringify(errors.toFailure(toChatError(error, 'unknown'))) };
   } finally {

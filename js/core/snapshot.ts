@@ -11,6 +11,7 @@ import type {
 } from '../generated/types.js';
 import type { Row } from './backend.js';
 import type { ChatError } from './errors.js';
+import { type PartialReader, partialReader } from './partial-json.js';
 import type { MessagePart } from './parts.js';
 import type { AnyMessage } from './typed-message.js';
 
@@ -130,6 +131,7 @@ function patched(before: Message, { content, edits, status }: MessagePatch): Mes
   if (summary) summaries.set(Object.assign(message, summary), summary);
   if (serverId === undefined) delete message.serverId;
   else message.serverId = serverId;
+  for (const part of content?.parts ?? []) addInput(part);
   if (edits.length > 0) message.parts = message.parts.slice();
   for (const edit of edits) applyEdit(message, edit);
   return message;
@@ -141,6 +143,7 @@ function applyEdit(message: Message, edit: Edit): void {
     extend(message, edit.append.index, edit.append.field, edit.append.text);
   } else if ('put' in edit) {
     message.parts[edit.put.index] = edit.put.part;
+    addInput(edit.put.part);
   } else {
     message.metadata = edit.metadata;
   }
@@ -149,5 +152,18 @@ function applyEdit(message: Message, edit: Edit): void {
 function extend({ parts }: Message, index: number, field: string, text: string): void {
   const part = { ...parts[index] } as MessagePart;
   part[field] = `${part[field] ?? ''}${text}`;
+  if (field === 'rawInput') addInput(part, readers.get(parts[index] as MessagePart), text);
   parts[index] = part;
+}
+
+/** Each has read all of its part's `rawInput`. */
+const readers = new WeakMap<MessagePart, PartialReader>();
+
+/** Gives a fresh part the `input` of a call that is still streaming. `known` lacks only `added`. */
+function addInput(part: MessagePart, known?: PartialReader, added?: string): void {
+  const { state, rawInput, inputEncoding } = part;
+  if (state !== 'input-streaming' || typeof rawInput !== 'string') return;
+  const read = known ?? partialReader();
+  readers.set(part, read);
+  part.input = inputEncoding === 'text' ? rawInput : read((known ? added : rawInput) as string);
 }

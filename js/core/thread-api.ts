@@ -18,7 +18,7 @@ export interface ChatThread<M extends AnyMessage = UIMessage> {
   subscribe(listener: () => void): () => void;
   /**
    * Resolves when generation ends, which may be before the reply is confirmed.
-   * With no prompt, it sends the answers to the last reply's tool calls.
+   * With no prompt, the last reply goes on: from its calls' answers, or from where it was cut.
    */
   sendMessage(prompt?: Prompt<M> | string | null, options?: TurnOptions): Promise<void>;
   /** Resolves once the result is on the device. */

@@ -1,4 +1,5 @@
 import type { BackfillProgress, BackfillTurn, Command, Patch } from '../generated/types.js';
+import type { AgentState } from './agent-state.js';
 import { hasUnreadFiles, readFiles } from './attachments.js';
 import type { Body, Row, TurnOptions } from './backend.js';
 import { Callbacks, type ChatCallbacks } from './callbacks.js';
@@ -61,6 +62,7 @@ function readBody(source: ThreadOptions['body']): Body {
 export class Thread implements ChatThread, View {
   body: ThreadOptions['body'];
   readonly callbacks: Callbacks;
+  readonly agent: AgentState = new Map();
   readonly #context: ThreadContext;
   readonly #listeners = new Listeners();
   #snapshot = EMPTY_SNAPSHOT;
@@ -225,6 +227,8 @@ export class Thread implements ChatThread, View {
     }
     const messages = patchMessages(this.#patched, patch);
     this.#patched = messages;
+    // A deleted thread's id can be used again.
+    if (!messages[0]) this.agent.clear();
     const missing = patch.missing?.map(toMissing) ?? this.#snapshot.missing;
     if (!patch.state) {
       this.#snapshot = { ...this.#snapshot, messages, missing };

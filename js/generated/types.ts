@@ -99,7 +99,7 @@ export type Config = {
  */
 backend: string, facts: Facts, can: Abilities, settings: Partial<Settings>, };
 
-export type Facts = { prompts: Keeping, replies: Keeping, format: StreamFormat, history: History, regenerate: Regenerate, edits: boolean, idempotentTurns: boolean, turnNeedsSavedPrompt: boolean, deleteReplaced: boolean, savesInPlace: boolean, freshReads: boolean, rewritesText: boolean, pollEveryMs?: number, };
+export type Facts = { prompts: Keeping, replies: Keeping, format: StreamFormat, history: History, regenerate: Regenerate, edits: boolean, continues: boolean, idempotentTurns: boolean, turnNeedsSavedPrompt: boolean, deleteReplaced: boolean, savesInPlace: boolean, freshReads: boolean, rewritesText: boolean, pollEveryMs?: number, };
 
 export type Keeping = { savedBy: SavedBy, 
 /**
@@ -241,7 +241,7 @@ export type BackendCall = { "method": "startTurn",
  */
 turnId: string, trigger: Trigger, 
 /**
- * Ends with the prompt, or with the reply whose tool calls have been answered.
+ * Ends with the prompt, or with the reply that is to go on.
  */
 messages: Array<UIMessage>, 
 /**

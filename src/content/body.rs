@@ -229,19 +229,21 @@ impl Changes {
         if whole {
             return Update::Whole;
         }
-        let edits = parts.into_iter().filter_map(|(index, grown_from)| {
-            let part = content.parts.get(index)?;
-            Some(match grown_from {
+        let mut edits = Vec::new();
+        for &(index, grown_from) in &parts {
+            let Some(part) = content.parts.get(index) else { continue };
+            edits.push(match grown_from {
                 None => Edit::Put { index, part: part.clone() },
-                Some(at) => Edit::Append {
-                    index,
-                    field: part.text_field().to_owned(),
-                    at,
-                    text: part.text().get(at..)?.to_owned(),
-                },
-            })
-        });
-        let metadata = content.metadata.as_ref().filter(|_| metadata).cloned().map(Edit::Metadata);
-        Update::Edits(edits.chain(metadata).collect())
+                Some(at) => {
+                    let Some(text) = part.text().get(at..) else { continue };
+                    let field = part.text_field().to_owned();
+                    Edit::Append { index, field, at, text: text.to_owned() }
+                }
+            });
+        }
+        if metadata && let Some(metadata) = &content.metadata {
+            edits.push(Edit::Metadata(metadata.clone()));
+        }
+        Update::Edits(edits)
     }
 }

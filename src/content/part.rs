@@ -116,15 +116,19 @@ impl Part {
     }
 
     /// Whether the part would still claim to be in progress after its reply ended.
-    pub fn is_open(&self, reply_is_complete: bool) -> bool {
+    pub fn is_open(&self, calls_may_wait: bool) -> bool {
         let awaits_output = self.has_state(r#""input-available""#);
-        self.is_streaming() || (awaits_output && !reply_is_complete)
+        self.is_streaming() || (awaits_output && !calls_may_wait)
     }
 
     /// A tool call is closed as an error, as model APIs refuse a history with an unanswered one.
     pub fn close(&mut self) {
         if !self.is_tool() {
             return self.set("state", "done".into());
+        }
+        // Even an empty `rawInput` tells a request that the input was never whole.
+        if self.is_streaming() && self.text.is_none() {
+            self.set("rawInput", "".into());
         }
         self.answer(self.abandonment());
         if self.fields.get("input").is_none() {

@@ -7,9 +7,13 @@
 use super::event::{ReplyEvent, Revision};
 use super::event_builder::EventBuilder;
 use super::event_builder::PartKind::{self, Call, Reasoning, Text};
-use super::lazy_json::LazyJson;
+use super::lazy_json::{LazyJson, is_among};
 use super::part_tracker::PartTracker;
-use crate::content::{Json, Part, without_whitespace};
+use crate::content::{Json, Object, Part, without_whitespace};
+
+/// The events that tell of the agent, and not of its reply.
+const AGENT_EVENTS: &str = "STATE_SNAPSHOT STATE_DELTA ACTIVITY_SNAPSHOT ACTIVITY_DELTA \
+    SUBAGENT_STARTED SUBAGENT_FINISHED SUBAGENT_ERROR";
 
 #[derive(Clone, Debug, Default)]
 pub struct RunState {
@@ -18,26 +22,24 @@ pub struct RunState {
     held_snapshot: Json,
     /// The message that is being streamed in a role other than the assistant's, if any.
     skipped_message_id: String,
+    /// The event that began each message which has no part yet, by the message's id.
+    starts: Object,
+    /// Whether the server makes the reply's row, which never has its `CUSTOM` events.
+    pub server_stores: bool,
     /// The parts of this reply that the runs of earlier requests made.
-    earlier_parts: Vec<Part>,
+    pub earlier_parts: Vec<Part>,
     /// Whether the run has finished a step with calls, which the server may go on to answer.
     pub is_between_steps: bool,
 }
 
 impl RunState {
-    pub fn after<'a>(parts: impl Iterator<Item = &'a Part>) -> Self {
-        Self {
-            earlier_parts: parts.filter(|part| !part.is_blank()).cloned().collect(),
-            ..Self::default()
-        }
-    }
-
     /// How many of a snapshot's messages since the prompt were made by earlier runs. The last of
     /// them is the result of a call in `earlier_parts`, or a copy of text there that this run has
     /// not streamed.
     fn count_earlier(&self, tracker: &mut PartTracker, messages: &[LazyJson]) -> usize {
         let mut calls: Vec<String> = self.earlier_parts.iter().filter_map(Part::call_id).collect();
-        let mut prose = self.earlier_parts.iter().filter(|part| part.is_prose());
+        let mut prose =
+            self.earlier_parts.iter().filter(|part| part.is_prose() && !part.is_blank());
         let mut count = 0;
         for (index, message) in messages.iter().enumerate() {
             let id = message.at("id").as_str();
@@ -80,12 +82,12 @@ pub fn translate(
             run.skipped_message_id.clear();
         }
         if run.skipped_message_id.is_empty() {
-            return translate_prose(tracker, Text, type_name, event);
+            return translate_prose(tracker, run, Text, type_name, event);
         }
     } else if type_name.starts_with("REASONING_MESSAGE_")
         || type_name.starts_with("THINKING_TEXT_MESSAGE_")
     {
-        return translate_prose(tracker, Reasoning, type_name, event);
+        return translate_prose(tracker, run, Reasoning, type_name, event);
     } else if type_name.starts_with("TOOL_CALL_") {
         return translate_call(tracker, event_type, event);
     } else if event_type.is("RUN_STARTED") {
@@ -105,41 +107,68 @@ pub fn translate(
         run.held_snapshot = event.at("messages").json.clone();
     } else if event_type.is("MESSAGES_SNAPSHOT") {
         translate_snapshot(tracker, run, event.at("messages").items());
+    } else if event_type.is("CUSTOM") && run.server_stores {
+        emit_transient(&mut tracker.builder, event.at("name").as_str(), event.at("value"));
     } else if event_type.is("CUSTOM") {
         tracker
             .begin_part("data-", event.at("name"))
             .set("data", event.at("value").json.clone())
             .emit_part();
+    } else if event_type.is_among(AGENT_EVENTS) {
+        emit_transient(&mut tracker.builder, "ag-ui", event);
     }
     Some(())
 }
 
+/// Gives the app data that is no part of the reply.
+fn emit_transient(builder: &mut EventBuilder, name: &str, data: &LazyJson) {
+    builder
+        .set_str("type", &["data-", name].concat())
+        .set("data", data.json.clone())
+        .set("transient", Json::of(&true))
+        .emit_part();
+}
+
 /// Keeps what goes back to the server with a part.
 fn keep_message_metadata(builder: &mut EventBuilder, message_id: &LazyJson, source: &LazyJson) {
-    builder
-        .emit_provider_metadata("messageId", message_id)
-        .emit_provider_metadata("encryptedValue", source.at("encryptedValue"));
+    builder.emit_provider_metadata("messageId", message_id);
+    for field in source.items() {
+        if is_among(&field.key, "encryptedValue name subagentRunId metadata") {
+            builder.emit_provider_metadata(&field.key, field);
+        }
+    }
 }
 
 fn translate_prose(
     tracker: &mut PartTracker,
+    run: &mut RunState,
     kind: PartKind,
     type_name: &str,
     event: &LazyJson,
 ) -> Option<()> {
     let id = event.at("messageId");
     let delta = event.at("delta");
+    tracker.builder.deselect();
     // Older servers give their thinking no ids.
     if type_name.ends_with("_CHUNK") || (type_name.ends_with("_CONTENT") && id.is_empty()) {
-        tracker.append_implicit(kind, id, delta).emit_provider_metadata("messageId", id);
+        tracker.append_implicit(kind, id, delta);
     } else if type_name.ends_with("_CONTENT") {
         tracker.append(kind, id, delta)?;
-        tracker.builder.emit_provider_metadata("messageId", id);
     } else if type_name.ends_with("_END") && id.is_empty() {
         tracker.close_implicit_part();
+        return Some(());
     } else if type_name.ends_with("_END") {
         tracker.close(kind, id.as_str(), &LazyJson::default());
+    } else {
+        run.starts.set(id.as_str(), event.json.clone());
     }
+    // A part is selected only as it opens or closes, so the deltas between stay cheap.
+    if !delta.is_empty()
+        && let Some(start) = run.starts.take(id.as_str())
+    {
+        keep_message_metadata(&mut tracker.builder, id, &LazyJson::new(start));
+    }
+    keep_message_metadata(&mut tracker.builder, id, event);
     Some(())
 }
 
@@ -153,15 +182,15 @@ fn translate_call(
     if event_type.is_among("TOOL_CALL_START TOOL_CALL_CHUNK") {
         if tracker.call_id(id).is_none() {
             name.json.fragment()?;
-            tracker
-                .begin_call(id, id, name, false)
-                .emit_provider_metadata("messageId", event.at("parentMessageId"));
+            let builder = tracker.begin_call(id, id, name, false);
+            keep_message_metadata(builder, event.at("parentMessageId"), event);
         }
         tracker.append_input(id, event.at("delta"));
     } else if event_type.is("TOOL_CALL_ARGS") {
         return tracker.append_input(id, event.at("delta"));
     } else if event_type.is("TOOL_CALL_END") {
-        tracker.end_input(id.as_str(), &LazyJson::default(), true);
+        let null = &LazyJson::default();
+        keep_message_metadata(tracker.end_input(id.as_str(), null, true), null, event);
     } else if event_type.is("TOOL_CALL_RESULT") {
         tracker.unanswered_calls = tracker.unanswered_calls.saturating_sub(1);
         tracker.is_in_step = false;
@@ -273,6 +302,7 @@ fn finish(tracker: &mut PartTracker, run: &mut RunState, event: &LazyJson) {
                 .emit_part();
         }
     }
+    tracker.leave_to_server_all_but(outcome.at("pendingToolCallIds").items());
     record_usage(tracker, event);
     tracker.summary.raw_reason = "success".to_owned();
     tracker.summary.record_reason(outcome.at("type"));

@@ -69,11 +69,7 @@ fn copy_all<'a>(
     event: &LazyJson,
     except: &str,
 ) -> &'a mut EventBuilder {
-    event
-        .items()
-        .iter()
-        .filter(|field| field.key != except)
-        .fold(builder, |builder, field| builder.set_if_present(&field.key, field))
+    copy_fields(builder, event, except, false)
 }
 
 /// Copies the fields with these names, which have a space between them.
@@ -82,8 +78,21 @@ fn copy_named<'a>(
     event: &LazyJson,
     names: &str,
 ) -> &'a mut EventBuilder {
-    let fields = event.items().iter().filter(|field| is_among(&field.key, names));
-    fields.fold(builder, |builder, field| builder.set_if_present(&field.key, field))
+    copy_fields(builder, event, names, true)
+}
+
+fn copy_fields<'a>(
+    builder: &'a mut EventBuilder,
+    event: &LazyJson,
+    names: &str,
+    is_named: bool,
+) -> &'a mut EventBuilder {
+    for field in event.items() {
+        if is_among(&field.key, names) == is_named {
+            builder.set_if_present(&field.key, field);
+        }
+    }
+    builder
 }
 
 fn finish(builder: &mut EventBuilder, reason: &LazyJson) {

@@ -8,7 +8,6 @@ use std::num::NonZeroUsize;
 
 use sse_core::{SseDecoder, SseEvent};
 
-use super::ag_ui;
 use super::delta_fast_path::DeltaFastPath;
 use super::event::ReplyEvent;
 use super::format::Format;
@@ -39,10 +38,12 @@ impl Decoder {
         Self { sse, first_bytes, translator, fast_path: None, pending_bytes: 0, max_event_bytes }
     }
 
-    /// Tells it the parts that earlier turns made of this reply, which a server may mention again.
-    pub fn go_on_from<'a>(&mut self, parts: impl Iterator<Item = &'a Part>) {
+    /// Tells it the parts that earlier turns made of this reply, which a server may mention again,
+    /// and whether the server makes the reply's row.
+    pub fn go_on_from(&mut self, parts: &[Part], server_stores: bool) {
         if self.translator.format == Format::AgUi {
-            self.translator.run = ag_ui::RunState::after(parts);
+            self.translator.run.earlier_parts = parts.to_vec();
+            self.translator.run.server_stores = server_stores;
         }
     }
 

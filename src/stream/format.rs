@@ -43,3 +43,13 @@ impl Format {
         ["", "agUi", "openaiCompatible", "openai", "anthropic"][self as usize]
     }
 }
+
+/// What is wrong with a body that begins like this, and is no event stream.
+pub fn describe_foreign(opening: &str) -> String {
+    let advice = match opening.as_bytes() {
+        [_, b':', b'"' | b'{' | b'[', ..] => " It is an AI SDK 4 data stream.",
+        [b'{' | b'[' | b'<', ..] => "",
+        _ => " Set the option `format: 'text'` for plain text.",
+    };
+    ["The response is not an event stream.", advice, " It begins: ", opening].concat()
+}

@@ -24,4 +24,4 @@ mod translator;
 
 pub use decoder::Decoder;
 pub use event::{Ending, ReplyEvent, Revision};
-pub use format::Format;
+pub use format::{Format, describe_foreign};

@@ -13,7 +13,7 @@ use super::event::{ReplyEvent, Revision};
 use super::event_builder::{EventBuilder, PartKind};
 use super::finish_summary::{FinishSummary, finish_reason};
 use super::lazy_json::{LazyJson, is_among};
-use crate::content::{Outcome, split_at_mark};
+use crate::content::{Json, Outcome, split_at_mark};
 
 /// Knows which parts and calls the stream has begun, but none of their content.
 #[derive(Clone, Debug, Default)]
@@ -205,6 +205,18 @@ impl PartTracker {
         self.calls_by_key.insert(String::new(), self.call_ids.len());
         self.call_ids.push(id.as_str().to_owned());
         self.begin_part("tool-", name).select_new_call(id, is_provider_executed).emit_tool(&[])
+    }
+
+    /// If the server names the calls that wait for the client, it will answer the others itself.
+    pub fn leave_to_server_all_but(&mut self, pending: &[LazyJson]) {
+        for id in &self.call_ids {
+            if !pending.is_empty() && !pending.iter().any(|named| named.is(id)) {
+                self.builder
+                    .select(PartKind::Call, id)
+                    .set("providerExecuted", Json::of(&true))
+                    .emit_revision(Revision::IfUnanswered);
+            }
+        }
     }
 
     /// Selects the call with this key, if there is one.

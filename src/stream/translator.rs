@@ -102,11 +102,15 @@ impl Translator {
         self.is_confirmed = found == Some(self.format);
         self.began_midway = event_type.is_among(MIDWAY_EVENTS);
         let Some(found) = found.filter(|_| !self.is_confirmed) else { return true };
-        let found = found.name();
-        let expected = self.format.name();
-        self.tracker.builder.emit(ReplyEvent::OtherFormat(format!(
-            "The stream is not in the format '{expected}'. Set the option `format: '{found}'`."
-        )));
+        let (expected, found) = (self.format.name(), found.name());
+        let words = [
+            "The stream is not in the format '",
+            expected,
+            "'. Set the option `format: '",
+            found,
+            "'`.",
+        ];
+        self.tracker.builder.emit(ReplyEvent::OtherFormat(words.concat()));
         false
     }
 }

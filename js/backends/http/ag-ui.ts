@@ -19,6 +19,10 @@ interface Entry extends Body {
   toolCalls?: Body[];
 }
 
+/** The runtime gives `laterRowIds`, those of its further steps, if the server has stored it. */
+type Reply = UIMessage & { laterRowIds?: string[] };
+type Group = [Entry, ...Body[]];
+
 export const agUi: BuildRequest = ({ id, turnId, messages }, body) => {
   const { state = {}, tools = [], context = [], parentRunId, resume, ...rest } = body;
   const { forwardedProps, ...others } = rest;
@@ -71,36 +75,59 @@ function openInterrupts(messages: UIMessage[]): Piece[] {
 }
 
 /** Gives each message the id that it was streamed with, by which a server knows that it has it. */
-function toMessages(reply: UIMessage, open: Piece[]): Body[] {
-  const entries = new Map<unknown, Entry>();
-  const entry = (role: string, id: unknown): Entry => {
+function toMessages(reply: Reply, open: Piece[]): Body[] {
+  const rename = renaming(reply);
+  // Each is a message and the results of its calls, which providers want right after it.
+  const groups = new Map<string, Group>();
+  const group = (role: string, id: unknown, subagentRunId?: unknown): Group => {
     // Some servers give a message and its reasoning one id.
     const key = role + id;
-    return entries.get(key) ?? (entries.set(key, { id, role }).get(key) as Entry);
+    return groups.get(key) ?? (groups.set(key, [{ id, role, subagentRunId }]).get(key) as Group);
   };
   for (const [index, step] of stepsOf(reply).entries()) {
-    let speaker: unknown = entries.size > 0 ? `${reply.id}-${index}` : reply.id;
+    let speaker: unknown = groups.size > 0 ? `${reply.id}-${index}` : reply.id;
     for (const part of step) {
-      const notes = (part.providerMetadata ?? part.callProviderMetadata)?.agUi;
-      const { messageId, encryptedValue } = notes ?? {};
+      const { toolCallId, type } = part;
+      const { messageId, subagentRunId, ...notes } = notesOf(part);
+      const id =
+        (type === 'reasoning' ? messageId : rename(messageId)) ??
+        (subagentRunId ? toolCallId : speaker);
       if (isCall(part)) {
-        const owner = entry('assistant', messageId ?? speaker);
-        owner.toolCalls = [...(owner.toolCalls ?? []), { ...toToolCall(part), encryptedValue }];
-      } else if (part.type === 'text' || (part.type === 'reasoning' && messageId)) {
-        if (part.type === 'text') speaker = messageId ?? speaker;
-        const owner =
-          part.type === 'text' ? entry('assistant', speaker) : entry('reasoning', messageId);
-        Object.assign(owner, { content: (owner.content ?? '') + part.text, encryptedValue });
+        const messages = group('assistant', id, subagentRunId);
+        const [owner] = messages;
+        owner.toolCalls = [...(owner.toolCalls ?? []), { ...toToolCall(part), ...notes }];
+        // The agent gives the result of a call of its own, and of one that it has asked about.
+        const isAgents = open.includes(part) || (part.providerExecuted && !part.errorText);
+        if (hasOutput(part) || !isAgents) messages.push(toResult(part, `${reply.id}-${index}`));
+      } else if (type === 'text' || (type === 'reasoning' && messageId)) {
+        if (type === 'text' && !subagentRunId) speaker = id;
+        const [owner] = group(type === 'text' ? 'assistant' : type, id, subagentRunId);
+        Object.assign(owner, notes, { content: (owner.content ?? '') + part.text });
       }
     }
-    // The answer to an interrupt goes in `resume`, and the agent gives the result.
-    for (const call of step.filter((it) => isCall(it) && (hasOutput(it) || !open.includes(it)))) {
-      const { toolCallId, resultProviderMetadata: notes } = call;
-      const content = resultOf(call);
-      const result = { toolCallId, content, error: hasOutput(call) ? undefined : content };
-      const id = notes?.agUi?.messageId ?? `${reply.id}-${index}-${toolCallId}`;
-      entries.set(call, { id, role: 'tool', ...result });
-    }
   }
-  return [...entries.values()];
+  return [...groups.values()].flat();
+}
+
+function notesOf(part: Piece): Body {
+  return (part.providerMetadata ?? part.callProviderMetadata)?.agUi ?? {};
+}
+
+/** A server that has stored a reply under other ids than it streamed knows it by those. */
+function renaming(reply: Reply): (id: unknown) => unknown {
+  const spoken = piecesOf(reply).filter(({ type }) => type !== 'reasoning');
+  const streamed = [...new Set(spoken.flatMap((part) => notesOf(part).messageId ?? []))];
+  const stored = [reply.id, ...(reply.laterRowIds ?? [])];
+  const isRenamed = reply.laterRowIds && !stored.some((id) => streamed.includes(id));
+  return (id) => (id && isRenamed ? (stored[streamed.indexOf(id)] ?? stored.at(-1)) : id);
+}
+
+function toResult(call: Piece, stepId: string): Body {
+  const { toolCallId, output, resultProviderMetadata } = call;
+  const { messageId, ...notes } = resultProviderMetadata?.agUi ?? {};
+  // The agent's own result may be a list of text and media.
+  const content = messageId && Array.isArray(output) ? output : resultOf(call);
+  const error = hasOutput(call) ? undefined : content;
+  const id = messageId ?? `${stepId}-${toolCallId}`;
+  return { id, role: 'tool', toolCallId, content, error, ...notes };
 }

@@ -1,8 +1,8 @@
-import type { Backend, BackendRequest, Reply, Rows } from '../../core/backend.js';
+import type { Backend, BackendRequest, Format, Reply, Rows } from '../../core/backend.js';
 import { afterTruncating, ChatError } from '../../core/errors.js';
 import { follow } from '../../core/progress.js';
-import type { StreamFormat } from '../../generated/types.js';
 import { agUi } from './ag-ui.js';
+import { forAiSdk } from './ai-sdk.js';
 import { anthropic } from './anthropic.js';
 import type { BuildRequest } from './history.js';
 import { openAiChat } from './openai-chat.js';
@@ -28,12 +28,15 @@ interface Result {
   value: unknown;
 }
 
-const BUILDERS: Partial<Record<StreamFormat, BuildRequest>> = {
+const BUILDERS: Partial<Record<Format, BuildRequest>> = {
   'ag-ui': agUi,
   'openai-chat': openAiChat,
   'openai-responses': openAiResponses,
   anthropic,
 };
+
+/** AG-UI's encoder answers a request that accepts anything in protobuf. */
+const acceptOf = ({ format }: HttpBackendOptions) => format === 'ag-ui' && 'text/event-stream';
 
 /** A backend for a chat route, and for the rest of `docs/http.md` if the server has it. */
 export function httpBackend(options: HttpBackendOptions = {}): Backend {
@@ -78,6 +81,8 @@ export function httpBackend(options: HttpBackendOptions = {}): Backend {
       history: options.history,
       regenerate: options.regenerate,
       edits: options.edits ?? true,
+      // Given half a reply, OpenAI's models begin it again.
+      continues: !options.format?.startsWith('openai'),
       idempotentTurns: options.idempotentTurns,
       idempotentSaves: options.idempotentSaves ?? !options.saveMessage,
       freshReads: options.freshReads,
@@ -96,6 +101,7 @@ export function httpBackend(options: HttpBackendOptions = {}): Backend {
         url: isInBackground(turnKey)
           ? route(api, [turnKey], { stream: 'true' })
           : route(thread, ['stream']),
+        accept: acceptOf(options),
       }),
       readResumed,
     ),
@@ -164,10 +170,17 @@ async function startTurn(
 ): Promise<Reply> {
   const { threadId: id, messages, trigger, messageId, turnId, body = {}, signal } = request;
   const { headers, credentials } = await resolveAccess(options, request.headers);
-  const turn = { id, messages, trigger, messageId, turnId };
+  const build = BUILDERS[options.format as Format];
+  const turn = {
+    id,
+    messages: build ? messages : messages.map(forAiSdk),
+    trigger,
+    messageId,
+    turnId,
+  };
   const context = { api, credentials, requestMetadata: request.metadata };
   const prepare = async (): Promise<PreparedRequest> => {
-    const built = BUILDERS[options.format ?? 'ai-sdk']?.(turn, body);
+    const built = build?.(turn, body);
     const given = { body: built ?? body, headers: Object.fromEntries(headers) };
     const prepared = await options.prepareSendMessagesRequest?.({ ...turn, ...context, ...given });
     const checked = checkPrepared(prepared);
@@ -177,7 +190,13 @@ async function startTurn(
   const truncates = request.truncate && messageId !== undefined;
   if (truncates) await truncate(options, { threadId: id, messageId, signal });
   const json = prepared.body;
-  const outgoing: Outgoing = { method: 'POST', url: prepared.api ?? api, json, signal };
+  const outgoing: Outgoing = {
+    method: 'POST',
+    url: prepared.api ?? api,
+    json,
+    signal,
+    accept: acceptOf(options),
+  };
   const response = await send(options, outgoing, {
     headers: prepared.headers ? toHeaders(prepared.headers) : headers,
     credentials: prepared.credentials ?? credentials,
@@ -185,6 +204,11 @@ async function startTurn(
     if (truncates) afterTruncating.add(error);
     throw error;
   });
+  // Any other format tells it by its first line. This one would show it as the reply.
+  if (options.format === 'text' && response.headers.has('x-vercel-ai-data-stream')) {
+    response.body?.cancel().catch(() => {});
+    throw new ChatError('invalid-response', 'The response is an AI SDK 4 data stream.');
+  }
   if (response.body && !isHtml(response)) return { stream: response.body };
   throw misfit(label(outgoing), 'an event stream', response, await response.text());
 }

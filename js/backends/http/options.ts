@@ -5,6 +5,7 @@ import {
   aSavedBy,
   type BackendRequest,
   type Body,
+  type Format,
   type Rows,
 } from '../../core/backend.js';
 import {
@@ -19,7 +20,7 @@ import {
   oneOf,
   type Rule,
 } from '../../core/check.js';
-import type { History, Regenerate, SavedBy, StreamFormat, Trigger, UIMessage } from '../../generated/types.js';
+import type { History, Regenerate, SavedBy, Trigger, UIMessage } from '../../generated/types.js';
 import { type Awaitable, CONNECTION_RULES, type ConnectionOptions } from './request.js';
 
 /** A function in place of a route. It may return its result, or the `Response` of a `fetch`. */
@@ -36,7 +37,7 @@ export interface RequestToPrepare {
   api: string;
   id: string;
   messages: UIMessage[];
-  /** The extra fields. In any format but `'ai-sdk'`, the whole request with those in it. */
+  /** The extra fields. Outside `'ai-sdk'` and `'text'`, the whole request with those in it. */
   body: Body;
   headers: Record<string, string>;
   credentials: RequestCredentials | undefined;
@@ -54,7 +55,7 @@ export interface HttpBackendOptions extends ConnectionOptions {
   /** Default `'device'`, or `'server'` if `loadMessages` is given. */
   savedBy?: SavedBy;
   /** Of both the request and the stream. Default `'ai-sdk'`. */
-  format?: StreamFormat;
+  format?: Format;
   /** Extra fields for every turn, read when the user sends. */
   body?: Body | (() => Body);
   /** `'last'` posts only the prompt. Default `'all'`. */

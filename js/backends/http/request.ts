@@ -29,6 +29,8 @@ export interface Outgoing {
   json?: unknown;
   signal?: AbortSignal | undefined;
   headers?: HeadersInit | undefined;
+  /** Unless the host has set that header. */
+  accept?: string | false;
 }
 
 export interface Access {
@@ -109,12 +111,13 @@ export async function resolveAccess(
 /** Makes one request, and returns the response whatever its status. */
 export async function exchange(
   options: ConnectionOptions,
-  { method, url, json, signal, headers: extra }: Outgoing,
+  { method, url, json, signal, headers: extra, accept }: Outgoing,
   access?: Access,
 ): Promise<Response> {
   const { headers, credentials } = access ?? (await resolveAccess(options, extra));
   const body = json === undefined ? undefined : JSON.stringify(json);
   if (body && !headers.has('content-type')) headers.set('content-type', 'application/json');
+  if (accept && !headers.has('accept')) headers.set('accept', accept);
   // A read that a cache answers would confirm nothing.
   const cache = method === 'GET' || method === 'HEAD' ? 'no-store' : undefined;
   // Wrappers around fetch often spread `headers`, which loses those of a Headers object.

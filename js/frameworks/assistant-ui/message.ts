@@ -12,6 +12,7 @@ import type { FilePart, MessagePart } from '../../core/parts.js';
 import type { Message } from '../../core/snapshot.js';
 import { isCall, toolNameOf } from '../../core/tools.js';
 import type { Outcome } from '../../generated/types.js';
+import { mcpAppOf } from './mcp-app.js';
 
 export const RUNNING: MessageStatus = { type: 'running' };
 export const COMPLETE: MessageStatus = { type: 'complete', reason: 'stop' };
@@ -39,7 +40,12 @@ export function toThreadMessage(message: Message): ThreadMessage {
   const { id, role, metadata } = message;
   const own = isObject(metadata) ? metadata : {};
   const custom = { ...own, ...(isObject(own.custom) && own.custom) };
-  const like = { role, ...contentOf(message), metadata: { custom } } as ThreadMessageLike;
+  const submittedFeedback = isObject(own.submittedFeedback) ? own.submittedFeedback : undefined;
+  const like = {
+    role,
+    ...contentOf(message),
+    metadata: { custom, submittedFeedback },
+  } as ThreadMessageLike;
   const result = fromThreadMessageLike(like, id, statusOf(message));
   bindExternalStoreMessage(result, message);
   converted.set(message, result);
@@ -82,6 +88,8 @@ function toReplyPart(part: MessagePart): object {
       return { ...part, type: 'source', sourceType: 'url', id: part.sourceId };
     case 'source-document':
       return { ...part, type: 'source', sourceType: 'document', id: part.sourceId };
+    case 'custom':
+      return { type: 'data', name: part.kind, data: part.providerMetadata ?? null };
     default:
       return toTextOrData(part);
   }
@@ -111,10 +119,32 @@ function toAttachment(file: FilePart, index: number): object {
 }
 
 function toToolCall(part: MessagePart): object {
-  const { toolCallId, input, approval, providerExecuted } = part;
-  const args = isObject(input) ? input : undefined;
-  const call = { toolCallId, toolName: toolNameOf(part), args, approval, providerExecuted };
-  return { type: 'tool-call', ...call, ...resultOf(part) };
+  const { toolCallId, providerExecuted, callProviderMetadata: providerMetadata } = part;
+  const app = mcpAppOf(part);
+  return {
+    type: 'tool-call',
+    toolCallId,
+    toolName: toolNameOf(part),
+    approval: approvalOf(part),
+    providerExecuted,
+    providerMetadata,
+    mcp: app && { app },
+    ...argsOf(part),
+    ...resultOf(part),
+  };
+}
+
+/** assistant-ui parses unfinished text itself, and notes which field is still arriving. */
+function argsOf({ state, input, rawInput }: MessagePart): object {
+  if (state === 'input-streaming' && typeof rawInput === 'string') return { argsText: rawInput };
+  return { args: isObject(input) ? input : undefined };
+}
+
+function approvalOf({ approval }: MessagePart): object | undefined {
+  if (!isObject(approval)) return undefined;
+  const { descriptor, requestReason } = approval;
+  const prompts = [approval.prompt, isObject(descriptor) && descriptor.prompt, requestReason];
+  return { ...approval, prompt: prompts.find((prompt) => typeof prompt === 'string') };
 }
 
 function resultOf({ state, output, errorText, preliminary }: MessagePart): object | undefined {

@@ -11,24 +11,28 @@ export function toPrompt(message: AppendMessage): Prompt {
     const problem = 'Only a prompt that starts a run can be appended. Use client.importThread.';
     throw new ChatError('unsupported', problem);
   }
-  const attached = attachments.flatMap(({ content, contentType }) =>
-    content.map((part) => toPart(part, contentType)),
+  const attached = attachments.flatMap(({ content, contentType, name }) =>
+    content.map((part) => toPart(part, contentType, name)),
   );
   const parts = [...attached, ...content.map((part) => toPart(part))];
   const { custom } = metadata;
   return { role, parts, ...(Object.keys(custom).length > 0 && { metadata: { custom } }) };
 }
 
-function toPart(part: AppendMessage['content'][number], contentType?: string): MessagePart {
+function toPart(
+  part: AppendMessage['content'][number],
+  contentType?: string,
+  name?: string,
+): MessagePart {
   switch (part.type) {
     case 'text':
       return { type: 'text', text: part.text };
     case 'image': {
       const mediaType = /^data:([^;,]+)/.exec(part.image)?.[1] ?? contentType ?? 'image/*';
-      return toFile(part.image, mediaType, part.filename);
+      return toFile(part.image, mediaType, part.filename ?? name);
     }
     case 'file':
-      return toFile(part.data, part.mimeType, part.filename);
+      return toFile(part.data, part.mimeType, part.filename ?? name);
     case 'data':
       return { type: `data-${part.name}`, data: part.data };
     default:

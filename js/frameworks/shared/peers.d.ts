@@ -57,7 +57,7 @@ declare module '@assistant-ui/react' {
   export type AppendMessage = Run & {
     role: Role;
     content: Part[];
-    attachments?: { content: Part[]; contentType?: string }[];
+    attachments?: { name: string; content: Part[]; contentType?: string }[];
     metadata: { custom: object };
     parentId: string | null;
     sourceId: string | null;

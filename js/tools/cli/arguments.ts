@@ -1,14 +1,14 @@
 import { parseArgs } from 'node:util';
 import { toHeaders } from '../../backends/http/request.js';
-import { aFormat, aSavedBy, type Body } from '../../core/backend.js';
+import { aFormat, aSavedBy, type Body, type Format } from '../../core/backend.js';
 import { isObject, type Rule } from '../../core/check.js';
 import { messageOf } from '../../core/errors.js';
-import type { SavedBy, StreamFormat } from '../../generated/types.js';
+import type { SavedBy } from '../../generated/types.js';
 
 export interface Settings {
   api: string;
   headers: Headers;
-  format: StreamFormat;
+  format: Format;
   /** Unless it is given, the checker finds it out. */
   savedBy: SavedBy | undefined;
   body: Body;
@@ -33,7 +33,7 @@ ${MOST_MODEL_CALLS} times, in new threads that it then deletes, and contacts no 
 Options:
   -H, --header <name: value>  Send this header with every request. Repeatable.
       --format <format>       ai-sdk (default), ag-ui, openai-chat,
-                              openai-responses or anthropic.
+                              openai-responses, anthropic or text.
       --saved-by <who>        Who is meant to store messages: server, client,
                               both or device. By default it is found out.
       --body <json>           Extra fields for each turn: '{"model":"small"}'
@@ -83,7 +83,7 @@ export function parseCommand(args: string[]): Settings | 'help' | 'version' {
   return {
     api: parseUrl(url.trim()),
     headers: parseHeaders(values.header ?? []),
-    format: parseChoice<StreamFormat>('--format', values.format, aFormat) ?? 'ai-sdk',
+    format: parseChoice<Format>('--format', values.format, aFormat) ?? 'ai-sdk',
     savedBy: parseChoice<SavedBy>('--saved-by', values['saved-by'] ?? values.savedBy, aSavedBy),
     body: parseBody(values.body ?? '{}'),
     prompt: values.prompt ?? PROMPT,

@@ -108,7 +108,7 @@ export class LiveReply {
 
   #problemOf({ error }: Snapshot): string | undefined {
     if (error?.code === 'generation') return `The reply ended in an error: ${error.message}`;
-    if (error) return error.message.replace(/Set the option `format: '(.*)'`/, 'Use --format $1');
+    if (error) return error.message.replace(/Set the option `format: '(.*?)'`/, 'Use --format $1');
     if (this.message && this.message.outcome !== 'complete') {
       return `The stream ended without saying that the reply was done (${this.message.outcome}).`;
     }

@@ -6,7 +6,9 @@
 use super::header::{Header, Origin};
 use super::message::Message;
 use super::tool_runs::{Run, call_progress};
-use crate::content::{CallState, Json, Object, Outcome, Part, UiMessage, without_whitespace};
+use crate::content::{
+    CallState, Json, Object, Outcome, Part, UiMessage, contains, without_whitespace,
+};
 use crate::machine::protocol::Moment;
 
 fn count(reply: &Message) -> usize {
@@ -155,10 +157,16 @@ pub fn has_unstored_answers(reply: &Message) -> bool {
     !reply.is_delivered() && unsent_answers(reply).next().is_some()
 }
 
-/// Whether a turn that carried its answers came to nothing.
+/// Whether a turn that was to add to it came to nothing.
 pub fn has_failed_to_go_on(reply: &Message) -> bool {
     let has_failed = matches!(reply.header.outcome, Outcome::Failed | Outcome::Interrupted);
     has_failed && reply.header.tools.round > 0 && reply.is_untouched()
+}
+
+/// Whether its calls can still get results, now that it has ended. Those of a paused reply must
+/// outlast a failed attempt to go on, as the next attempt runs them.
+pub fn may_wait(reply: &Message) -> bool {
+    reply.header.outcome == Outcome::Complete || has_failed_to_go_on(reply)
 }
 
 /// Whether this row has only what was there before the present turn, answers and all.
@@ -208,8 +216,21 @@ pub fn await_answers(reply: &mut Message, end: TurnEnd) {
     }
 }
 
-/// Readies it for a turn that carries its answers.
+/// Whether it has begun and lacks its end: it broke off, reached a token limit, or was paused.
+pub fn is_cut_short(reply: &Message) -> bool {
+    let says = |words| reply.header.summary.as_ref().is_some_and(|it| contains(it.text(), words));
+    !reply.body.is_blank()
+        && (reply.header.outcome != Outcome::Complete
+            || says(r#""length""#)
+            || says(r#""pause_turn""#))
+}
+
+/// Readies it for a turn that adds to it.
 pub fn go_on(reply: &mut Message) {
+    // A turn that added nothing has left it as it stood.
+    if !reply.is_untouched() {
+        reply.header.tools.was_cut = is_cut_short(reply);
+    }
     reply.data_told = 0;
     let header = &mut reply.header;
     let tools = &mut header.tools;

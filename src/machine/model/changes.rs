@@ -133,8 +133,9 @@ impl Message {
         if self.header.outcome == Outcome::Stopped {
             calls::abandon(self);
         }
+        let calls_wait = calls::may_wait(self);
         for index in 0..self.body.parts.len() {
-            if self.body.part(index).is_open(self.header.outcome == Outcome::Complete) {
+            if self.body.part(index).is_open(calls_wait) {
                 self.body.edit_part(index, Part::close);
             }
         }

@@ -191,7 +191,8 @@ impl Message {
         row.id = self.store_id().to_owned();
         // Until a reply has gone on, it is as whole as its last turn left it.
         let tools = &self.header.tools;
-        let is_as_it_stood = tools.round > 0 && !tools.has_hole && self.is_untouched();
+        let lacks_some = tools.has_hole || (tools.was_cut && !self.is_streaming());
+        let is_as_it_stood = tools.round > 0 && !lacks_some && self.is_untouched();
         let outcome = Some(self.header.outcome)
             .filter(|outcome| *outcome != Outcome::Complete && !is_as_it_stood);
         // Another device may have watched this turn, and know it by nothing else.

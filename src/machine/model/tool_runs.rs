@@ -22,6 +22,9 @@ pub struct ToolRuns {
     /// Whether a turn before the last missed events, which no later one makes up for.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub has_hole: bool,
+    /// Whether the last turn goes on from one that was cut short, which the server may yet finish.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub was_cut: bool,
     /// Whether the host is still to be asked if the reply should go on.
     #[serde(default)]
     pub is_due: bool,

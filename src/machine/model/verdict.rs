@@ -94,7 +94,7 @@ pub fn ended_row(message: &Message, row: &Row) -> Option<Row> {
     let has_ended = message.header.origin != Origin::Store && !message.is_streaming();
     (is_open_by_parts && has_ended && !message.body.is_blank() && has_ours()).then(|| {
         let mut row = row.clone();
-        row.content = closed(row.content, message.header.outcome);
+        row.content = closed(row.content, calls::may_wait(message));
         row.marks.outcome = Some(message.header.outcome);
         row
     })
@@ -112,7 +112,7 @@ pub fn grow_with(message: &mut Message, row: &Row) {
     let has_more = theirs.len() > ours.len() && theirs.starts_with(&ours);
     if has_more && message.header.outcome == Outcome::Interrupted {
         let content = UiMessage { parts: parts_grown_to(message, row), ..row.content.clone() };
-        message.body.replace(closed(content, Outcome::Interrupted));
+        message.body.replace(closed(content, false));
     }
 }
 
@@ -215,7 +215,7 @@ pub fn adopt(message: &mut Message, env: &mut Env, row: &Row, by: Evidence) -> R
     message.header.outcome = outcome_with(message, row, theirs != ours && !is_abridged);
     message.header.turn_key = message.header.turn_key.take().or(row.turn_key());
     message.header.segments = None;
-    message.body.replace(closed(content, message.header.outcome));
+    message.body.replace(closed(content, calls::may_wait(message)));
     calls::apply_answers(message);
     if is_rewritten {
         env.notify(NoticeKind::Rewritten, Some(&message.id), None);
@@ -311,8 +311,8 @@ fn missing_kinds(shown: &[Part], stored: &[Part]) -> Vec<String> {
     kinds
 }
 
-fn closed(mut content: UiMessage, outcome: Outcome) -> UiMessage {
-    let open = content.parts.iter_mut().filter(|part| part.is_open(outcome == Outcome::Complete));
+fn closed(mut content: UiMessage, calls_may_wait: bool) -> UiMessage {
+    let open = content.parts.iter_mut().filter(|part| part.is_open(calls_may_wait));
     open.for_each(Part::close);
     content
 }
@@ -342,7 +342,7 @@ pub fn from_row(
         }
         None => header.save.apply(SaveEvent::ReadBack(ReadBack(()))),
     }
-    let mut message = Message::new(closed(row.content, outcome), header);
+    let mut message = Message::new(closed(row.content, outcome == Outcome::Complete), header);
     message.progress.rows = row.ids;
     message.progress.is_partial = is_partial;
     message

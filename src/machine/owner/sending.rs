@@ -183,7 +183,8 @@ fn ready_for_retry(env: &Env, thread: &mut Thread, id: &MessageId) {
     thread.messages.move_to_end(id);
 }
 
-/// Sends the answers to the last reply's calls, unless a turn that does is running already.
+/// Has the last reply go on, from the answers to its calls or from where it was cut, unless its
+/// turn is running already.
 pub(super) fn continue_reply(
     env: &mut Env,
     owner: &mut Owner,
@@ -192,12 +193,14 @@ pub(super) fn continue_reply(
     usual: Option<Json>,
 ) -> Result<TurnId, Failure> {
     let messages = &mut owner.thread.messages;
-    let has_answers = |index: &usize| {
-        messages[*index].body().parts.iter().any(|part| part.call_state() >= CallState::Underway)
+    let can_go_on = |index: &usize| {
+        let reply = &messages[*index];
+        (env.policy().can_continue && calls::is_cut_short(reply))
+            || reply.body().parts.iter().any(|part| part.call_state() >= CallState::Underway)
     };
-    let index = open_reply(messages).filter(has_answers).ok_or_else(|| {
+    let index = open_reply(messages).filter(can_go_on).ok_or_else(|| {
         Failure::invalid_argument(
-            "There is nothing to send: the last message has no answered tool call.",
+            "There is nothing to send: the last message is not a reply that can go on.",
         )
     })?;
     let reply = &mut messages[index];

@@ -71,6 +71,7 @@ pub struct Facts {
     pub history: History,
     pub regenerate: Regenerate,
     pub edits: bool,
+    pub continues: bool,
     pub idempotent_turns: bool,
     pub turn_needs_saved_prompt: bool,
     pub delete_replaced: bool,

@@ -18,6 +18,8 @@ pub struct Policy {
     pub overwrites_history: bool,
     pub regenerate: Regenerate,
     pub can_edit: bool,
+    /// Whether a turn can go on from a reply that was cut short.
+    pub can_continue: bool,
     /// Whether the server runs a turn once, however often its start is sent.
     pub deduplicates_turns: bool,
     pub needs_saved_prompt: bool,
@@ -55,6 +57,7 @@ impl Policy {
             overwrites_history: posts_history && facts.replies.server_writes(),
             regenerate: facts.regenerate,
             can_edit: facts.edits,
+            can_continue: facts.continues,
             deduplicates_turns: facts.idempotent_turns,
             needs_saved_prompt: facts.turn_needs_saved_prompt,
             deletes_replaced: facts.delete_replaced,

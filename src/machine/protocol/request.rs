@@ -1,5 +1,6 @@
 //! What the machine asks of the backend.
 
+use serde::ser::SerializeSeq;
 use serde::{Serialize, Serializer};
 
 use crate::content::{Json, UiMessage};
@@ -13,7 +14,7 @@ pub enum Request {
         /// The same on every attempt at this turn.
         turn_id: String,
         trigger: Trigger,
-        /// Ends with the prompt, or with the reply whose tool calls have been answered.
+        /// Ends with the prompt, or with the reply that is to go on.
         #[cfg_attr(test, ts(as = "Vec<UiMessage>"))]
         messages: Posted,
         /// The prompt that is edited, the reply that goes on, or what `regenerate` named.
@@ -81,15 +82,15 @@ pub struct Posted {
 
 impl Serialize for Posted {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        #[derive(Serialize)]
-        #[serde(untagged)]
-        enum Entry<'a> {
-            Row(&'a Json),
-            Message(&'a UiMessage),
+        let mut list = serializer.serialize_seq(None)?;
+        for (index, message) in self.messages.iter().enumerate() {
+            for (place, row) in &self.unreadable {
+                if *place == index {
+                    list.serialize_element(row)?;
+                }
+            }
+            list.serialize_element(message)?;
         }
-        serializer.collect_seq(self.messages.iter().enumerate().flat_map(|(index, message)| {
-            let rows = self.unreadable.iter().filter(move |(place, _)| *place == index);
-            rows.map(|(_, row)| Entry::Row(row)).chain([Entry::Message(message)])
-        }))
+        list.end()
     }
 }

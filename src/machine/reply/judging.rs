@@ -19,6 +19,10 @@ pub fn judge_resumed(
     reply: &Message,
     is_finished: bool,
 ) -> Judgement {
+    // The turn that was cut may be running still, under the same id, and would be shown twice.
+    if reply.header().tools.was_cut && reply.is_untouched() && replay.may_repeat_earlier_turn() {
+        return if is_finished { Judgement::Foreign } else { Judgement::Undecided };
+    }
     let id = replay.message_id();
     let is_replaced = |other: &Message| reply.header().replaces.iter().any(|id| id == other.id());
     let has_other_name = id.is_some_and(|id| {

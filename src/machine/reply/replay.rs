@@ -125,6 +125,19 @@ impl Replay {
         self.has_said_nothing() || is_start()
     }
 
+    /// Whether all that it has added may still be a part that an earlier turn made, told again.
+    pub fn may_repeat_earlier_turn(&self) -> bool {
+        let (parts, floor) = (&self.body.parts, self.assembler.floor);
+        let mut added = parts.iter().skip(floor);
+        let Some(new) = added.find(|part| !part.is_blank()) else { return true };
+        parts.iter().take(floor).any(|old| {
+            let (old_text, new_text) = (old.text(), new.text());
+            old.kind == new.kind
+                && !old.is_blank()
+                && (old_text.starts_with(new_text) || new_text.starts_with(old_text))
+        })
+    }
+
     /// Whether its name or its key shows that it tells this reply. A tail has lost its name with
     /// its start, which also shows where the reply's own stream had one.
     pub fn is_ours(&self, reply: &Message) -> bool {

@@ -12,7 +12,7 @@ use crate::machine::model::{Message, segments};
 use crate::machine::protocol::{Code, Failure, Limit, RequestId};
 use crate::machine::reply::{Replay, check_ending};
 use crate::machine::thread::{Delivery, Source, Thread, Touched};
-use crate::stream::{Decoder, Ending, ReplyEvent};
+use crate::stream::{Decoder, Ending, ReplyEvent, describe_foreign};
 
 /// The turn is running. A resumed one tells its reply again from the start.
 pub(super) fn open(
@@ -42,7 +42,9 @@ pub(super) fn open(
         }
         let mut decoder =
             Box::new(Decoder::new(env.policy().format, env.settings().max_event_bytes));
-        decoder.go_on_from(reply.body().parts.iter().take(reply.header().tools.kept));
+        let parts = &reply.body().parts;
+        let kept = parts.get(..reply.header().tools.kept).unwrap_or(parts);
+        decoder.go_on_from(kept, env.policy().replies.server_writes());
         turn.live.feed = Some(Feed { request, decoder, is_resumed });
     }
     turn.record.delivery = Delivery::Accepted;
@@ -116,7 +118,7 @@ pub(super) fn take_end_of_stream(
             conclude(env, thread, turn, Outcome::Complete)
         }
         (Some(opening), _) => {
-            let problem = format!("The response is not an event stream. It begins: {opening}");
+            let problem = describe_foreign(&opening);
             refuse(env, thread, turn, Failure::new(Code::InvalidResponse, problem));
         }
         (None, Phase::Listening(_)) => {

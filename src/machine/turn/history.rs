@@ -1,11 +1,9 @@
 //! The messages that a turn's request carries.
 
-use std::ops::Deref;
-
-use crate::content::{Json, Object, Outcome, Part, UiMessage};
+use crate::content::{Json, Outcome, UiMessage};
 use crate::machine::env::Env;
 use crate::machine::model::{Message, calls, save};
-use crate::machine::protocol::{MessageId, Posted, RowId};
+use crate::machine::protocol::{MessageId, Posted};
 use crate::machine::thread::{Thread, UnreadableRow};
 use crate::stream::Format;
 
@@ -38,8 +36,14 @@ pub(super) fn history(env: &Env, thread: &mut Thread, last: usize) -> (Posted, V
             carry(thread, index);
             let message = &thread.messages[index];
             let mut row = message.to_row();
-            if policy.format == Format::AgUi && policy.replies.server_writes() {
-                name_by_rows(&mut row, message);
+            // An AG-UI server merges a history by id, so it has to get the ids that it stored.
+            if policy.format == Format::AgUi
+                && policy.replies.server_writes()
+                && message.is_reply()
+                && message.is_confirmed()
+                && !message.save_record().written
+            {
+                row.extra.set("laterRowIds", Json::of(&message.header().steps));
             }
             messages.push(row);
             carried.push(message.id().clone());
@@ -80,40 +84,4 @@ fn unreadable_rows_in(thread: &Thread, history: &[UiMessage]) -> Vec<(usize, Jso
     // What follows the history's last message is being replaced.
     let placed = others.filter_map(|row| Some((place(row)?, row.json.clone())));
     placed.filter(|(place, _)| *place < history.len()).collect()
-}
-
-/// Where a part notes the AG-UI message that it was streamed in.
-fn notes_field(part: &Part) -> Option<&'static str> {
-    match part.is_tool() {
-        true => Some("callProviderMetadata"),
-        false => part.is_text().then_some("providerMetadata"),
-    }
-}
-
-fn streamed_id(part: &Part) -> Option<String> {
-    let notes = part.fields.get(notes_field(part)?)?.object()?;
-    notes.get("agUi")?.object()?.string("messageId")
-}
-
-/// An AG-UI server merges a history by id. If it has stored a reply under other ids than it
-/// streamed, those are the ones by which it knows that it has it.
-fn name_by_rows(row: &mut UiMessage, reply: &Message) {
-    let mut streamed: Vec<String> = row.parts.iter().filter_map(streamed_id).collect();
-    streamed.dedup();
-    let steps = reply.header().steps.iter().map(RowId::deref);
-    let stored: Vec<&str> = [row.id.as_str()].into_iter().chain(steps).collect();
-    let is_renamed = reply.is_confirmed()
-        && !reply.save_record().written
-        && stored.iter().all(|id| streamed.iter().all(|other| other != id));
-    for part in row.parts.iter_mut().filter(|_| is_renamed) {
-        if let (Some(field), Some(id)) = (notes_field(part), streamed_id(part))
-            && let Some(step) = streamed.iter().position(|other| *other == id)
-            && let (Some(notes), Some(id)) =
-                (part.fields.get(field), stored.get(step).or(stored.last()))
-        {
-            let renamed = Object::default().with("messageId", *id);
-            let notes = notes.merged(&Object::default().with("agUi", Json::from(renamed)).into());
-            part.fields.set(field, notes);
-        }
-    }
 }

@@ -76,9 +76,11 @@ pub(super) fn check_store(env: &mut Env, thread: &mut Thread, turn: &mut Turn, f
 /// While a stream may be alive, a row that has no more than we do may be only a checkpoint.
 pub(super) fn may_end_by_read(turn: &Turn, reply: &Message, number: u32, row: &Row) -> bool {
     match &turn.live.phase {
-        // Its calls have been answered elsewhere, and must not be answered again.
+        // Its calls have been answered elsewhere, and must not be answered again. Or the store has
+        // more of a reply that was cut, which the history would overwrite.
         Phase::Idle | Phase::Preparing(_) if turn.record.cause == Cause::Continue => {
             call_progress(&row.content) > call_progress(reply.body())
+                || (reply.header().tools.was_cut && has_more(row, reply))
         }
         _ if calls::is_still_to_go_on_in(reply, &row.content) => false,
         Phase::Checking(read, _) if *read > number => false,

@@ -9,6 +9,7 @@ use crate::machine::model::call_progress;
 use crate::machine::protocol::Callback;
 use crate::machine::reply::{Judgement, judge_found, judge_resumed, keep_tail};
 use crate::machine::thread::{Cause, Thread, Touched};
+use crate::stream::Format;
 
 /// `is_finished` says that the replay has reached a complete end, so it will get no further.
 pub(super) fn follow_replay(
@@ -123,7 +124,8 @@ pub(super) fn hear_data(
 ) {
     let live = &mut turn.live;
     match &mut live.replay {
-        _ if !thread.host.callbacks().data => {}
+        // An agent's state goes back with the next run, whether or not the app listens.
+        _ if !thread.host.callbacks().data && env.policy().format != Format::AgUi => {}
         Some(replay) => replay.hold_data(chunk, env.settings().max_held_events),
         None if live.repeated_data > 0 => live.repeated_data -= 1,
         None => {

@@ -98,3 +98,20 @@ describe('--format', SIDE_BY_SIDE, () => {
     });
   }
 });
+
+describe('a route that streams plain text', SIDE_BY_SIDE, () => {
+  const start = ({ response }) => response.writeHead(200).end('Hello');
+
+  test('is read with --format text', async (t) => {
+    const { api } = await serve(t, { start, other: status(405) });
+    const report = await check(api, '--format', 'text');
+
+    assertStatuses(report, { 'turn-id': 'warning' }, 'not-applicable');
+    assert.equal(report.options.format, 'text');
+  });
+
+  test('is otherwise told of that flag', async (t) => {
+    const { api } = await serve(t, { start, other: status(405) });
+    assert.match(JSON.stringify(await check(api)), /Use --format text/);
+  });
+});

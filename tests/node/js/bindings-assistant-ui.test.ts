@@ -367,7 +367,7 @@ describe('content', () => {
       { type: 'source', sourceType: 'document', title: 'Notes' },
       { type: 'data', name: 'note', data: 1 },
       { type: 'tool-call', toolName: 'find', isError: true, result: { error: 'No' } },
-      { type: 'data', name: 'custom', data: { kind: 'own.thing' } },
+      { type: 'data', name: 'own.thing', data: null },
     ]);
   });
 

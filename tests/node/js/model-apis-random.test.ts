@@ -7,8 +7,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, onTestFinished, test } from 'vitest';
+import { dice } from './support/dice.ts';
 import { converse, file, requestFor } from './support/model-apis.ts';
-import { dice, RANDOM_REPLIES } from './support/random-replies.ts';
+import { RANDOM_REPLIES } from './support/random-replies.ts';
 import { BROKEN_RULES } from './support/request-rules.ts';
 import { eventStream } from './support/server.ts';
 

@@ -264,6 +264,7 @@ fn draw_facts(rng: &mut Rng, transport: Transport) -> Facts {
             _ => Regenerate::Any,
         },
         edits: true,
+        continues: true,
         idempotent_turns: rng.u8(..3) == 0,
         turn_needs_saved_prompt: prompts == Client && rng.bool(),
         delete_replaced: rng.u8(..4) > 0,

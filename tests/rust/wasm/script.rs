@@ -40,7 +40,7 @@ impl Script {
             "backend": "script",
             "facts": {
                 "prompts": keeping, "replies": keeping, "format": "ai-sdk", "history": "last",
-                "regenerate": "any", "edits": true,
+                "regenerate": "any", "edits": true, "continues": true,
                 "idempotentTurns": false, "turnNeedsSavedPrompt": false,
                 "deleteReplaced": true, "savesInPlace": false,
                 "freshReads": false, "rewritesText": false,

@@ -69,7 +69,7 @@ export function tooShort({ survey }: Context): string | undefined {
 }
 
 export function noIds({ format }: Settings): string | undefined {
-  if (format === 'ai-sdk' || format === 'ag-ui') return undefined;
+  if (['ai-sdk', 'ag-ui', 'text'].includes(format)) return undefined;
   return `A request in the format '${format}' names neither its thread nor its turn.`;
 }
 

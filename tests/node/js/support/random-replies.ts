@@ -2,24 +2,6 @@
 
 import { anthropicEvents, chatEvents, responsesEvents } from './model-apis.ts';
 
-export function dice(seed) {
-  let state = Math.imul(seed + 1, 0x9e3779b1);
-  let count = 0;
-  const roll = (sides) => {
-    state = (Math.imul(state, 1664525) + 1013904223) | 0;
-    return (state >>> 12) % sides;
-  };
-  const pick = (...choices) => choices[roll(choices.length)];
-  return {
-    roll,
-    pick,
-    id: () => `id${++count}`,
-    words: () => pick('Yes', 'One, ', '\n\n', '"é" 🍋'),
-    /** What up to four of these make, in one list. */
-    some: (...makers) => Array.from({ length: roll(5) }, () => pick(...makers)()).flat(),
-  };
-}
-
 function anthropic({ pick, id, words, some }) {
   const use = (fields = {}) => ({ type: 'tool_use', id: id(), name: 'x', input: {}, ...fields });
   const search = () => {

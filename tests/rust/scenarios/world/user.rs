@@ -17,6 +17,7 @@ pub fn http(saved_by: SavedBy) -> (Config, Server) {
     (config.facts.prompts, config.facts.replies) = (keeping, keeping);
     config.facts.delete_replaced = saved_by != SavedBy::Server;
     (config.facts.saves_in_place, config.facts.edits) = (true, true);
+    config.facts.continues = true;
     config.can = Abilities {
         resume_turn: true,
         stop_turn: true,

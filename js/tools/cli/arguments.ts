@@ -6,17 +6,21 @@ import { messageOf } from '../../core/errors.js';
 import type { SavedBy } from '../../generated/types.js';
 
 export interface Settings {
-  api: string;
+  /** The URL of the chat route, or the path of a module that exports a backend. */
+  target: string;
+  isModule: boolean;
   headers: Headers;
   format: Format;
   /** Unless it is given, the checker finds it out. */
   savedBy: SavedBy | undefined;
   body: Body;
   prompt: string;
+  toolPrompt: string | undefined;
   timeoutMs: number;
 }
 
-export const MOST_MODEL_CALLS = 10;
+/** The most turns that a run starts. */
+export const MOST_MODEL_CALLS = 19;
 
 const PROMPT =
   "In about 100 words, and with sources if you have any, explain when a browser evicts a site's data.";
@@ -25,10 +29,13 @@ const LONGEST_TIMEOUT_SECONDS = 3600;
 const USAGE = 'replykeep check <api-url> [options]';
 
 export const HELP = `Usage: ${USAGE}
+       replykeep check <module> [options]
 
 Finds out whether a chat server can lose replies. <api-url> is its chat route,
-such as http://localhost:3000/api/chat. The checker has the model answer up to
-${MOST_MODEL_CALLS} times, in new threads that it then deletes, and contacts no other address.
+such as http://localhost:3000/api/chat, and no other address is contacted.
+<module> is a file that exports your backend, such as ./backend.js. It sets its
+own headers, format and savedBy. The checker has the model answer up to ${MOST_MODEL_CALLS}
+times, in new threads that it then deletes.
 
 Options:
   -H, --header <name: value>  Send this header with every request. Repeatable.
@@ -39,6 +46,8 @@ Options:
       --body <json>           Extra fields for each turn: '{"model":"small"}'
       --prompt <text>         What to ask. Best is one whose reply takes a few
                               seconds and has sources.
+      --tool-prompt <text>    A prompt that makes the model call a tool, which
+                              the server will really run.
       --timeout <seconds>     How long the server may be silent. Default 30.
       --json                  Print the report as one JSON object.
   -h, --help                  Print this.
@@ -54,11 +63,14 @@ const FLAGS = {
   savedBy: { type: 'string' },
   body: { type: 'string' },
   prompt: { type: 'string' },
+  'tool-prompt': { type: 'string' },
   timeout: { type: 'string' },
   json: { type: 'boolean' },
   help: { type: 'boolean', short: 'h' },
   version: { type: 'boolean' },
 } as const;
+
+const URL_FLAGS = ['header', 'format', 'saved-by', 'savedBy'] as const;
 
 function refuse(problem: string): never {
   throw new Error(`${problem} See replykeep --help.`);
@@ -70,7 +82,12 @@ export function parseCommand(args: string[]): Settings | 'help' | 'version' {
   if (values.help || command === 'help') return 'help';
   if (values.version) return 'version';
   if (command !== 'check') refuse(`The command is: ${USAGE}.`);
-  if (!url) refuse('Give the URL of the chat route, such as http://localhost:3000/api/chat.');
+  if (!url) {
+    refuse(
+      'Give the URL of the chat route, such as http://localhost:3000/api/chat, ' +
+        'or a module that exports your backend, such as ./backend.js.',
+    );
+  }
   // Left in, they would become part of a host's name, or of a header.
   if ([url, ...(values.header ?? []), values.body ?? ''].some((it) => /^\s*['"‘“]/.test(it))) {
     refuse(
@@ -80,13 +97,19 @@ export function parseCommand(args: string[]): Settings | 'help' | 'version' {
   // The stray word is not quoted back: it is often the token of a header without quotes.
   if (extra.length > 0) refuse('Give one URL, and put quotes around a value that has spaces.');
   if (values.prompt?.trim() === '') refuse('--prompt is empty.');
+  if (values['tool-prompt']?.trim() === '') refuse('--tool-prompt is empty.');
+  const isModule = isPath(url.trim());
+  const stray = isModule && URL_FLAGS.find((flag) => values[flag] !== undefined);
+  if (stray) refuse(`--${stray} is for a URL. With a module, set it in the backend.`);
   return {
-    api: parseUrl(url.trim()),
+    target: isModule ? url.trim() : parseUrl(url.trim()),
+    isModule,
     headers: parseHeaders(values.header ?? []),
     format: parseChoice<Format>('--format', values.format, aFormat) ?? 'ai-sdk',
     savedBy: parseChoice<SavedBy>('--saved-by', values['saved-by'] ?? values.savedBy, aSavedBy),
     body: parseBody(values.body ?? '{}'),
     prompt: values.prompt ?? PROMPT,
+    toolPrompt: values['tool-prompt'],
     timeoutMs: parseSeconds(values.timeout ?? '30') * 1000,
   };
 }
@@ -98,6 +121,13 @@ function parseFlags(args: string[]) {
     // Node goes on to explain `--`, which is of no use here.
     return refuse(`${messageOf(error).split(/\.\s|\.$/)[0]}.`);
   }
+}
+
+/** A URL may lack its scheme and end in `.js` too, but then it begins with a host. */
+function isPath(given: string): boolean {
+  if (/^\.\.?[/\\]/.test(given)) return true;
+  const beginsWithHost = /^(\w{2,}:\/|localhost\/|[^/\\]+[.:][^/\\]+\/)/i.test(given);
+  return /\.[cm]?[jt]s$/.test(given) && !beginsWithHost;
 }
 
 function parseUrl(given: string): string {

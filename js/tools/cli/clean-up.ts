@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Server } from './server.js';
+import type { Server } from './server.js';
 import { Thread } from './thread.js';
 import { Trouble } from './trouble.js';
 
@@ -7,6 +7,8 @@ import { Trouble } from './trouble.js';
 const HURRIED_TIMEOUT_MS = 5000;
 /** How long a turn that has just ended is given to write what it has. */
 const LAST_WRITE_MS = 1000;
+/** More than the checker writes to any thread. */
+const MOST_ROWS = 500;
 
 /**
  * Ends and deletes what the run made, and gives the ids of the threads that the server may still
@@ -15,7 +17,7 @@ const LAST_WRITE_MS = 1000;
 export async function cleanUp(used: Server, threads: Thread[], busy?: Thread): Promise<string[]> {
   used.close();
   const timeoutMs = Math.min(used.settings.timeoutMs, busy ? HURRIED_TIMEOUT_MS : Infinity);
-  const server = new Server({ ...used.settings, timeoutMs }, used.routes);
+  const server = used.reopened(timeoutMs);
   const left = await Promise.all(
     threads
       .filter(({ isUsed }) => isUsed)
@@ -41,10 +43,16 @@ async function remove(thread: Thread): Promise<'closed' | 'empty' | 'left'> {
   if (isRefused && refusal.isUnanswered) return 'left';
   if (!server.routes.get('loadMessages')) return isRefused ? 'left' : 'empty';
   try {
-    const { messages } = await thread.read();
-    if (messages.length === 0) return 'empty';
-    await Promise.all(messages.map(({ id, serverId = id }) => thread.deleteRow(serverId)));
-    return (await thread.read()).size === 0 ? 'empty' : 'left';
+    const tried = new Set<string>();
+    // A read is one page, so deleting its rows may bring older ones into view.
+    for (;;) {
+      const { rows } = await thread.read();
+      if (rows.length === 0) return 'empty';
+      const ids = rows.map(({ id }) => String(id));
+      if (ids.some((id) => id === '' || tried.has(id)) || tried.size > MOST_ROWS) return 'left';
+      for (const id of ids) tried.add(id);
+      await Promise.all(ids.map((id) => thread.deleteRow(id)));
+    }
   } catch (error) {
     const status = error instanceof Trouble ? error.status : undefined;
     if (status === 410) return 'closed';

@@ -51,6 +51,18 @@ export class History {
     return this.replies.findLast((row) => row.outcome === 'complete' && holds(row, text));
   }
 
+  /** The prompt that has this text, and the replies up to the next prompt. */
+  turnOf(text: string): { prompt: Message; replies: Message[] } | undefined {
+    const prompt = this.prompts.findLast((row) => holds(row, text));
+    if (!prompt) return undefined;
+    const rest = this.messages.slice(this.messages.indexOf(prompt) + 1);
+    const end = rest.findIndex(({ role }) => role === 'user');
+    const replies = (end < 0 ? rest : rest.slice(0, end)).filter(
+      ({ role }) => role === 'assistant',
+    );
+    return { prompt, replies };
+  }
+
   /** How many rows mention `mark`. */
   count(mark: string): number {
     return this.rows.filter((row) => JSON.stringify(row).includes(mark)).length;

@@ -18,6 +18,12 @@ declare module 'node:process' {
 
 declare module 'node:fs' {
   export function readFileSync(path: URL, encoding: 'base64' | 'utf8'): string;
+  export function existsSync(path: URL): boolean;
+}
+
+declare module 'node:url' {
+  export function pathToFileURL(path: string): URL;
+  export function fileURLToPath(url: URL): string;
 }
 
 declare module 'node:timers/promises' {

@@ -26,13 +26,13 @@ export function describeResult({ status, title, seen, risk, fix }: Result): stri
   return [LABELS[status].padEnd(INDENT.length) + title, ...lines].join('\n');
 }
 
-export function describeEnd({ checks, options, leftoverThreads }: Report): string {
+export function describeEnd({ checks, options, leftoverThreads, error }: Report): string {
   const lines: string[] = [];
   if (leftoverThreads.length > 0) {
     lines.push('', 'These threads could not be deleted. If the server keeps them, remove them:');
     lines.push(...leftoverThreads.map((id) => `  ${id}`));
   }
-  if (options) {
+  if (error === null) {
     const count = (status: Result['status']): number =>
       checks.filter((check) => check.status === status).length;
     const tally = [
@@ -41,10 +41,12 @@ export function describeEnd({ checks, options, leftoverThreads }: Report): strin
       `${count('warning')} with a warning`,
       `${count('not-applicable')} not applicable`,
     ];
+    lines.push('', `${tally.join(', ')}.`);
+  }
+  if (options) {
     const fields = Object.entries(options).map(
       ([name, value]) => `${name}: ${typeof value === 'string' ? `'${value}'` : value}`,
     );
-    lines.push('', `${tally.join(', ')}.`);
     if (options.savedBy === 'device') lines.push(DEVICE_ONLY);
     lines.push(`Use httpBackend({ api, ${fields.join(', ')} })`);
   }

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Reply } from '../../core/backend.js';
+import type { Backend, Reply } from '../../core/backend.js';
 import type { ChatClient } from '../../core/client-api.js';
 import type { Message, Snapshot } from '../../core/snapshot.js';
 import { textOf } from '../testing/text.js';
@@ -12,6 +12,9 @@ const TIMEOUTS_PER_REPLY = 3;
 /** How long the end of a stream is given to arrive, if it was sent along with the first text. */
 const IN_FLIGHT_MS = 25;
 
+/** The part of a backend that brings a reply's events, where they are polled for or pushed. */
+export type Feed = Pick<Backend, 'facts' | 'resumeTurn' | 'connect'> & { onStart?(): void };
+
 /** A reply as it streams, decoded by the runtime. */
 export class LiveReply {
   message: Message | undefined;
@@ -19,6 +22,10 @@ export class LiveReply {
   trouble: Trouble | undefined;
   firstTextAt: number | undefined;
   endedAt: number | undefined;
+  /** The backend's name for its turn, if it gave one. */
+  readonly turnKey: string | undefined;
+  /** Whether its events come over the backend's channel. */
+  readonly isPushed: boolean;
   /** Resolves at its first text, or else at its end. */
   readonly begun: Promise<void>;
   /** Resolves at its end, however that comes about. */
@@ -26,12 +33,21 @@ export class LiveReply {
   readonly #client: ChatClient;
   readonly #connection: AbortController;
   readonly #timeoutMs: number;
+  readonly #hasFlags: boolean;
   readonly #deadline: number;
   #silence: number | undefined;
   #onBegin = (): void => {};
   #onEnd = (): void => {};
 
-  constructor(reply: Reply, connection: AbortController, { format, timeoutMs }: Settings) {
+  constructor(
+    reply: Reply,
+    connection: AbortController,
+    { format, timeoutMs, isModule }: Settings,
+    { onStart, ...feed }: Feed,
+  ) {
+    this.turnKey = reply.turnKey?.toString();
+    this.isPushed = feed.connect !== undefined;
+    this.#hasFlags = !isModule;
     this.#connection = connection;
     this.#timeoutMs = timeoutMs;
     this.begun = new Promise((resolve) => {
@@ -43,7 +59,14 @@ export class LiveReply {
     const longestMs = TIMEOUTS_PER_REPLY * timeoutMs;
     this.#deadline = this.#giveUpIn(longestMs, `The reply did not end in ${seconds(longestMs)}.`);
     this.#awaitMore();
-    this.#client = readerOf({ facts: { format }, startTurn: () => reply });
+    this.#client = readerOf({
+      ...feed,
+      facts: { ...feed.facts, format },
+      startTurn() {
+        onStart?.();
+        return reply;
+      },
+    });
     const chat = this.#client.thread('thread', { temporary: true });
     chat.subscribe(() => this.#take(chat.getSnapshot()));
     chat.sendMessage('prompt').then(() => this.#finish(chat.getSnapshot()));
@@ -108,6 +131,7 @@ export class LiveReply {
 
   #problemOf({ error }: Snapshot): string | undefined {
     if (error?.code === 'generation') return `The reply ended in an error: ${error.message}`;
+    if (error && !this.#hasFlags) return error.message;
     if (error) return error.message.replace(/Set the option `format: '(.*?)'`/, 'Use --format $1');
     if (this.message && this.message.outcome !== 'complete') {
       return `The stream ended without saying that the reply was done (${this.message.outcome}).`;

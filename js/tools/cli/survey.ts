@@ -41,7 +41,7 @@ export class Survey {
     const reply = await (await thread.start(turn)).finished();
     const survey = new Survey(thread, reply, performance.now() - start);
     if (savedBy !== 'device') await survey.#findRow(savedBy === 'client' ? 0 : PATIENCE_MS);
-    await survey.#findRoutes(turn);
+    if (!thread.server.facts) await survey.#findRoutes(turn);
     return survey;
   }
 
@@ -102,7 +102,7 @@ function requireFresh(read: History | Trouble): void {
   if (read instanceof Trouble || read.prompts.length === 0) return;
   throw new Error(
     'A new thread already has prompts in it, so the server does not seem to keep threads apart. ' +
-      'The checker has written nothing. With --saved-by device it checks only the streams.',
+      "The checker has written nothing. With savedBy 'device' (--saved-by) it checks only the streams.",
   );
 }
 

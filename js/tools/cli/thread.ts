@@ -1,9 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Reply } from '../../core/backend.js';
+import { isObject } from '../../core/check.js';
+import { ChatError } from '../../core/errors.js';
 import type { MessagePart } from '../../core/parts.js';
 import { randomUuid } from '../../core/prompt.js';
 import type { Trigger, UIMessage } from '../../generated/types.js';
 import { History } from './history.js';
-import { LiveReply } from './reply.js';
+import { type Feed, LiveReply } from './reply.js';
 import type { Server } from './server.js';
 import { Trouble } from './trouble.js';
 
@@ -14,8 +17,13 @@ export interface Turn {
   turnId: string;
   trigger: Trigger;
   prompt: UIMessage;
-  /** The reply that a regeneration names. */
+  /** The messages before the prompt. */
+  earlier?: UIMessage[];
+  /** The reply that a regeneration names, or the prompt that an edit does. */
   messageId?: string;
+  truncate?: boolean;
+  /** The backend's name for it, once it has started. */
+  turnKey?: string | undefined;
 }
 
 export interface Sighting {
@@ -35,30 +43,37 @@ export class Thread {
   isUsed = false;
   /** The turns that were not seen to finish. */
   readonly unfinished = new Set<Turn>();
+  readonly #savedTurns = new Set<Turn>();
 
   constructor(
     readonly server: Server,
-    readonly id = randomUuid(),
+    readonly id: string,
   ) {}
 
-  newTurn(): Turn {
-    const prompt = newRow('user', [{ type: 'text', text: this.server.settings.prompt }]);
+  newTurn(text = this.server.settings.prompt): Turn {
+    const prompt = newRow('user', [{ type: 'text', text }]);
     return { turnId: randomUuid(), trigger: 'submit-message', prompt };
   }
 
   async start(turn = this.newTurn()): Promise<LiveReply> {
     const { server, id: threadId, isUsed: wasUsed } = this;
-    const { prompt, ...fields } = turn;
-    const request = { ...fields, threadId, messages: [prompt], body: server.settings.body };
-    const connection = new AbortController();
     this.isUsed = true;
+    await server.watch(threadId);
+    if (turn.trigger === 'submit-message' && server.needsSavedPrompts) await this.#savePrompt(turn);
+    const { prompt, earlier = [], turnKey: _, ...fields } = turn;
+    const messages = server.facts?.history === 'last' ? [prompt] : [...earlier, prompt];
+    const request = { ...fields, threadId, messages, body: server.settings.body };
+    const connection = new AbortController();
+    const pushes = server.channel?.record(threadId);
     this.unfinished.add(turn);
     const answer = await server.call('startTurn', request, connection).catch((trouble: Trouble) => {
       const isTurnedAway = trouble.kind === 'absent' || trouble.kind === 'denied';
-      if (isTurnedAway) this.isUsed = wasUsed;
+      if (isTurnedAway && !server.needsSavedPrompts) this.isUsed = wasUsed;
       throw trouble;
     });
-    const reply = new LiveReply(answer, connection, server.settings);
+    if (!answer) throw new Trouble('bad', 'startTurn must return a reply, such as { stream }.');
+    const reply = this.#follow(answer, connection, pushes);
+    turn.turnKey = reply.turnKey;
     reply.ended.then(() => reply.trouble || this.unfinished.delete(turn));
     return reply;
   }
@@ -67,13 +82,18 @@ export class Thread {
   async resume(running?: LiveReply): Promise<LiveReply | null> {
     const { server, id: threadId } = this;
     const connection = new AbortController();
-    const turnKey = server.settings.body.background ? running?.id : undefined;
+    const turnKey = running?.turnKey ?? (server.settings.body.background ? running?.id : undefined);
     const answer = await server.call('resumeTurn', { threadId, turnKey }, connection);
-    return answer && new LiveReply(answer, connection, server.settings);
+    if (!answer) return null;
+    const isReplayed = answer.stream || answer.events || server.facts?.pollEveryMs;
+    if (isReplayed) return this.#follow(answer, connection);
+    const problem = 'The backend knows of the turn, but cannot replay it.';
+    throw Trouble.from(new ChatError('unsupported', problem));
   }
 
-  stop({ turnId, prompt }: Turn): Promise<unknown> {
-    return this.server.call('stopTurn', { threadId: this.id, turnId, messageId: prompt.id });
+  stop({ turnId, turnKey, prompt }: Turn): Promise<unknown> {
+    const request = { threadId: this.id, turnId, turnKey, messageId: prompt.id };
+    return this.server.call('stopTurn', request);
   }
 
   save(message: UIMessage, after?: string): Promise<unknown> {
@@ -103,6 +123,25 @@ export class Thread {
       return isSo(history);
     });
     return { history, afterMs };
+  }
+
+  /** Once for each turn, however often that is started. The store may give it another id. */
+  async #savePrompt(turn: Turn): Promise<void> {
+    if (this.#savedTurns.has(turn)) return;
+    this.#savedTurns.add(turn);
+    const receipt = await this.save(turn.prompt, turn.earlier?.at(-1)?.id);
+    if (isObject(receipt) && receipt.id) turn.prompt = { ...turn.prompt, id: String(receipt.id) };
+  }
+
+  #follow(answer: Reply, connection: AbortController, pushes?: Feed): LiveReply {
+    const { server, id: threadId } = this;
+    const pollEveryMs = server.facts?.pollEveryMs;
+    const polls: Feed = {
+      facts: { pollEveryMs },
+      resumeTurn: ({ turnKey }) => server.call('resumeTurn', { threadId, turnKey }),
+    };
+    const feed = answer.stream ? {} : { ...pushes, ...(pollEveryMs && polls) };
+    return new LiveReply(answer, connection, server.settings, feed);
   }
 }
 

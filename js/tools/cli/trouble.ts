@@ -1,4 +1,4 @@
-import { ChatError, messageOf } from '../../core/errors.js';
+import { type ChatError, messageOf } from '../../core/errors.js';
 
 const LONGEST_MESSAGE = 400;
 
@@ -17,6 +17,8 @@ export class Trouble extends Error {
     readonly kind: Kind,
     message: string,
     readonly status?: number,
+    /** Whether the backend itself ruled the request out, with no word from the server. */
+    readonly isDeclined = false,
   ) {
     const cut =
       message.length > LONGEST_MESSAGE ? `${message.slice(0, LONGEST_MESSAGE)}…` : message;
@@ -33,13 +35,28 @@ export class Trouble extends Error {
 
   static from(error: unknown): Trouble {
     if (error instanceof Trouble) return error;
-    if (!(error instanceof ChatError)) return new Trouble('unreachable', messageOf(error));
-    const { code, status, message, cause } = error;
+    // A module may have another copy of the package, and so another class.
+    if ((error as Error | null)?.name !== 'ChatError') {
+      return brokenConnection(error, messageOf(error)) ?? new Trouble('bad', messageOf(error));
+    }
+    const { code, status, message, cause } = error as ChatError;
     if (cause instanceof Trouble) return cause;
+    const broken = status === undefined && brokenConnection(cause, message);
+    if (broken) return broken;
     if (code === 'auth') return new Trouble('denied', message, status);
     const isAbsent = code === 'unsupported' || status === 404;
-    return new Trouble(isAbsent ? 'absent' : 'bad', message, status);
+    const isDeclined = status === undefined && (code === 'unsupported' || code === 'permanent');
+    return new Trouble(isAbsent ? 'absent' : 'bad', message, status, isDeclined);
   }
+}
+
+/** Node's `fetch` says only this much, and keeps the reason in the cause. */
+function brokenConnection(error: unknown, message: string): Trouble | undefined {
+  const { name, cause } = (error ?? {}) as Partial<Error>;
+  if (name === 'ChatError') return brokenConnection(cause, message);
+  if (!/^(fetch failed|terminated)$/.test(messageOf(error))) return undefined;
+  const reason = cause && (messageOf(cause) || (cause as { code?: string }).code);
+  return new Trouble('unreachable', reason ? `${message} (${reason})` : message);
 }
 
 /**
@@ -57,4 +74,8 @@ export async function attempt<T>(action: Promise<T>): Promise<T | Trouble> {
 
 export function seconds(ms: number): string {
   return `${Number((ms / 1000).toFixed(1))} s`;
+}
+
+export function declined({ message }: Trouble): string {
+  return `The backend declined: ${message}`;
 }

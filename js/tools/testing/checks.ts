@@ -1,16 +1,10 @@
 import { ChatError } from '../../core/errors.js';
 import type { UIMessage } from '../../generated/types.js';
+import { type Check, noMethod, noRegenerations, noStore, unless } from './check.js';
 import { insist } from './device.js';
 import { deaf, firstSavesFail, startAnswerLost } from './faults.js';
 import { squeeze, textOf } from './text.js';
 import type { Trial } from './trial.js';
-
-export interface Check {
-  name: string;
-  /** Whether the backend's facts and methods promise what this checks. */
-  applies?(trial: Trial): unknown;
-  run(trial: Trial): Promise<void>;
-}
 
 const PROMPT = 'Say hello.';
 const NEXT_PROMPT = 'Say goodbye.';
@@ -20,12 +14,17 @@ const IMPATIENT = { silenceMs: 250 };
 const ROLES = { user: 'prompts', assistant: 'replies' } as const;
 
 const hasJournal = (): boolean => typeof indexedDB !== 'undefined';
-const clientWrites = ({ facts }: Trial): boolean =>
-  facts.prompts.savedBy === 'client' || facts.replies.savedBy === 'client';
+const noClientWrites = ({ facts }: Trial): string | undefined =>
+  unless(
+    facts.prompts.savedBy === 'client' || facts.replies.savedBy === 'client',
+    "The backend does not say savedBy: 'client'.",
+  );
+const noRecovery = (trial: Trial): string | undefined =>
+  unless(trial.outlivesItsStream, 'The server stores no replies, and there is no recoverReply.');
 
-function repeatableRoles({ facts, backend }: Trial): string[] {
+function repeatableRoles({ facts }: Trial): string[] {
   const roles = Object.entries(ROLES).filter(([, keeping]) => facts[keeping].idempotent);
-  return backend.saveMessage ? roles.map(([role]) => role) : [];
+  return roles.map(([role]) => role);
 }
 
 function ignoreGone(error: unknown): undefined {
@@ -84,7 +83,7 @@ export const CHECKS: Check[] = [
   },
   {
     name: 'resumeTurn gives null when no turn is running',
-    applies: ({ backend }) => backend.resumeTurn,
+    obstacle: (trial) => noMethod(trial, 'resumeTurn'),
     async run({ backend, request }) {
       const reply = await backend.resumeTurn?.(request);
       insist(reply === null, `resumeTurn gave ${JSON.stringify(reply)} for a new thread.`);
@@ -92,7 +91,7 @@ export const CHECKS: Check[] = [
   },
   {
     name: 'a reply whose events are all missed is recovered',
-    applies: (trial) => trial.outlivesItsStream,
+    obstacle: noRecovery,
     async run(trial) {
       const device = await trial.open({ fault: deaf(), settings: IMPATIENT });
       await device.converse(PROMPT);
@@ -101,7 +100,7 @@ export const CHECKS: Check[] = [
   },
   {
     name: 'a reload during a turn loses nothing',
-    applies: (trial) => trial.outlivesItsStream && hasJournal(),
+    obstacle: (trial) => noRecovery(trial) ?? unless(hasJournal(), 'There is no IndexedDB here.'),
     async run(trial) {
       const before = await trial.open({ fault: deaf(() => before.client.dispose()) });
       await before.chat.sendMessage(PROMPT);
@@ -112,7 +111,7 @@ export const CHECKS: Check[] = [
   },
   {
     name: 'a start whose answer is lost makes one reply',
-    applies: (trial) => trial.outlivesItsStream || trial.facts.idempotentTurns,
+    obstacle: (trial) => (trial.facts.idempotentTurns ? undefined : noRecovery(trial)),
     async run(trial) {
       const device = await trial.open({ fault: startAnswerLost, settings: IMPATIENT });
       await device.converse(PROMPT);
@@ -121,7 +120,7 @@ export const CHECKS: Check[] = [
   },
   {
     name: 'a save that fails is made again',
-    applies: clientWrites,
+    obstacle: noClientWrites,
     async run(trial) {
       const device = await trial.open({ fault: firstSavesFail('before') });
       await device.converse(PROMPT);
@@ -130,7 +129,7 @@ export const CHECKS: Check[] = [
   },
   {
     name: 'a save whose answer is lost makes one row',
-    applies: clientWrites,
+    obstacle: noClientWrites,
     async run(trial) {
       const device = await trial.open({ fault: firstSavesFail('after') });
       await device.converse(PROMPT);
@@ -139,7 +138,9 @@ export const CHECKS: Check[] = [
   },
   {
     name: 'an idempotent save of a stored row adds none',
-    applies: (trial) => repeatableRoles(trial).length > 0,
+    obstacle: (trial) =>
+      noMethod(trial, 'saveMessage') ??
+      unless(repeatableRoles(trial).length > 0, 'The backend does not say idempotentSaves.'),
     async run(trial) {
       const device = await trial.open();
       await device.converse(PROMPT);
@@ -153,7 +154,7 @@ export const CHECKS: Check[] = [
   },
   {
     name: 'a stop causes no error, and the next turn works',
-    applies: ({ backend }) => backend.stopTurn,
+    obstacle: (trial) => noMethod(trial, 'stopTurn'),
     async run(trial) {
       let stops = 1;
       const device = await trial.open({
@@ -177,7 +178,7 @@ export const CHECKS: Check[] = [
   },
   {
     name: 'a regenerated reply takes the place of the old one',
-    applies: ({ facts }) => facts.regenerate !== 'never',
+    obstacle: noRegenerations,
     async run(trial) {
       const device = await trial.open();
       await device.converse(PROMPT);
@@ -192,7 +193,7 @@ export const CHECKS: Check[] = [
   },
   {
     name: 'deleteMessage removes one row, and may be repeated',
-    applies: (trial) => trial.hasStore && trial.backend.deleteMessage,
+    obstacle: (trial) => noStore(trial) ?? noMethod(trial, 'deleteMessage'),
     async run(trial) {
       await (await trial.open()).converse(PROMPT);
       const ids = async (): Promise<string[]> => (await trial.rows()).map(({ id }) => String(id));
@@ -207,7 +208,7 @@ export const CHECKS: Check[] = [
   },
   {
     name: 'deleteThread removes every row',
-    applies: (trial) => trial.hasStore && trial.backend.deleteThread,
+    obstacle: (trial) => noStore(trial) ?? noMethod(trial, 'deleteThread'),
     async run(trial) {
       await (await trial.open()).converse(PROMPT);
       await trial.backend.deleteThread?.(trial.request);

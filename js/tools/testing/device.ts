@@ -85,14 +85,33 @@ export class Device {
     }
   }
 
-  /** Reads back to the first row, and compares with what `other` shows. */
-  async agreesWith(other: Device): Promise<void> {
+  /** Runs `start`, and gives the reply as it ended: the store's copy may later take its place. */
+  async replyTo(start: () => unknown): Promise<Message> {
+    const known = new Set(this.messages.map(({ id }) => id));
+    let reply: Message | undefined;
+    start();
+    await this.until('a new, complete reply', ({ messages }) => {
+      reply ??= messages.find(
+        ({ id, role, outcome }) => role === 'assistant' && outcome === 'complete' && !known.has(id),
+      );
+      return reply;
+    });
+    return reply as Message;
+  }
+
+  /** Reads back to the first row, as a user who scrolls up does. */
+  async readAll(): Promise<void> {
     while (this.chat.getSnapshot().hasOlder) {
       const count = this.messages.length;
       await this.chat.loadOlder();
       const isProgress = this.messages.length > count || !this.chat.getSnapshot().hasOlder;
       this.expect(isProgress, 'older messages, as the backend says `hasOlder`');
     }
+  }
+
+  /** Reads back to the first row, and compares with what `other` shows. */
+  async agreesWith(other: Device): Promise<void> {
+    await this.readAll();
     const wanted = lineOf(other.messages);
     this.expect(lineOf(this.messages) === wanted, `a second client to show ${wanted}`);
   }

@@ -4,6 +4,7 @@ import { createChatClient } from '../../core/client.js';
 import type { ChatClientOptions } from '../../core/client-api.js';
 import { toPage } from '../../core/history/page.js';
 import { randomUuid } from '../../core/prompt.js';
+import type { Message } from '../../core/snapshot.js';
 import type { Facts, Settings } from '../../generated/types.js';
 import { Device, insist } from './device.js';
 import { type Fault, withFault } from './faults.js';
@@ -15,6 +16,10 @@ export interface ConformanceOptions extends Pick<ChatClientOptions, 'settings' |
   createThread?(): Awaitable<string | number>;
   /** How long each wait may take. Default 10,000. */
   timeoutMs?: number;
+  /** A prompt that makes the model call a tool. Without it, the tool turn is skipped. */
+  toolPrompt?: string;
+  /** Hears why a check is skipped. */
+  onSkip?(skip: { name: string; reason: string }): void;
 }
 
 interface Opening {
@@ -30,6 +35,9 @@ const QUICK: Partial<Settings> = {
   staleReadMs: 500,
   journalIntervalMs: 10,
 };
+
+const TIMEOUT_MS = 10_000;
+const PAUSE_MS = 100;
 
 /** What one check works with: a backend, a new thread, and the clients that it opens. */
 export class Trial {
@@ -85,6 +93,29 @@ export class Trial {
     insist(new Set(ids).size === ids.length, `The store holds an id twice: ${ids.join(', ')}.`);
   }
 
+  /** What a client with nothing on its device shows of the whole thread. */
+  async stored(settings?: Partial<Settings>): Promise<readonly Message[]> {
+    const elsewhere = await this.#open(randomUuid(), { settings });
+    await elsewhere.readAll();
+    const { messages } = elsewhere;
+    elsewhere.client.dispose();
+    return messages;
+  }
+
+  /** Waits until `problemOf` has no objection to what is stored, or else fails with the last. */
+  async storeSettles(
+    problemOf: (stored: readonly Message[]) => string | undefined,
+    fix: string,
+  ): Promise<void> {
+    const deadline = performance.now() + (this.options.timeoutMs ?? TIMEOUT_MS);
+    for (;;) {
+      const problem = problemOf(await this.stored());
+      if (!problem) return;
+      insist(performance.now() < deadline, `${problem} ${fix}`);
+      await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
+    }
+  }
+
   async rows(threadId = this.threadId): Promise<readonly Row[]> {
     const page = await this.backend.loadMessages?.({ ...this.request, threadId, limit: 100 });
     return toPage(page).messages as Row[];
@@ -96,7 +127,7 @@ export class Trial {
   }
 
   async #open(account: string, opening: Opening): Promise<Device> {
-    const { createBackend, wasm, timeoutMs = 10_000 } = this.options;
+    const { createBackend, wasm, timeoutMs = TIMEOUT_MS } = this.options;
     const backend = withFault(await createBackend(), opening.fault);
     const settings = { ...QUICK, ...this.options.settings, ...opening.settings };
     const client = createChatClient({ backend, account, settings, wasm });

@@ -19,11 +19,20 @@ const LOST_START = 'a start whose answer is lost makes one reply';
 const SAVES = ['a save that fails is made again', 'a save whose answer is lost makes one row'];
 const IDEMPOTENCE = 'an idempotent save of a stored row adds none';
 const STOP = 'a stop causes no error, and the next turn works';
-const REGENERATE = 'a regenerated reply takes the place of the old one';
+const NEW_TEXT = 'a regenerated row has only the new text';
+const REGENERATE = ['a regenerated reply takes the place of the old one', NEW_TEXT];
+const TOOL = 'a tool turn is stored with its calls and their results';
+const EDIT = 'an edit replaces its prompt and all that follows';
+const LENGTH = [
+  'long and non-ASCII text is stored whole',
+  'a thread longer than a page is read to its start',
+];
 const DELETE_ROW = 'deleteMessage removes one row, and may be repeated';
 const DELETE_THREAD = 'deleteThread removes every row';
 
-const skipped = (...names) => Object.fromEntries(names.flat().map((name) => [name, 'skipped']));
+/** No test here gives a `toolPrompt`. */
+const skipped = (...names) =>
+  Object.fromEntries([TOOL, ...names].flat().map((name) => [name, 'skipped']));
 
 test.describe.configure({ timeout: 180_000 });
 
@@ -33,13 +42,16 @@ test('memoryBackend conforms', async ({ app, suite }) => {
     window.createBackend = () => backend;
   });
 
-  expect(await suite.exceptions()).toEqual(skipped(RECOVERY, LOST_START));
+  expect(await suite.exceptions()).toEqual(skipped(RECOVERY, LOST_START, EDIT));
 });
 
 for (const [options, skips] of [
   [{ savedBy: 'both', idempotentTurns: true }, [SAVES]],
   [{ savedBy: 'server' }, [SAVES]],
-  [{ savedBy: 'device' }, [RECOVERY, LOST_START, SAVES, IDEMPOTENCE, DELETE_ROW, DELETE_THREAD]],
+  [
+    { savedBy: 'device' },
+    [RECOVERY, LOST_START, SAVES, IDEMPOTENCE, DELETE_ROW, DELETE_THREAD, LENGTH, EDIT, NEW_TEXT],
+  ],
 ]) {
   test(`httpBackend conforms with savedBy '${options.savedBy}'`, async ({ app, site, suite }) => {
     let replies = 0;
@@ -68,7 +80,7 @@ for (const mode of ['before-fix', 'after-fix']) {
     const options = { baseUrl: server.url, token: server.token };
     await suite.use('replykeep/openhuman', 'openHumanBackend', options, server);
 
-    expect(await suite.exceptions()).toEqual(skipped(IDEMPOTENCE, DELETE_ROW));
+    expect(await suite.exceptions()).toEqual(skipped(IDEMPOTENCE, DELETE_ROW, EDIT));
   });
 }
 
@@ -76,7 +88,7 @@ test('autoBotBackend conforms against a double from after-fix', async ({ suite }
   const server = await suite.serve(startAutoBot({ mode: 'after-fix' }));
   await suite.use('replykeep/autobot', 'autoBotBackend', { baseUrl: server.url }, server);
 
-  const skips = skipped(RESUME, SAVES, IDEMPOTENCE, STOP, REGENERATE, DELETE_ROW);
+  const skips = skipped(RESUME, SAVES, IDEMPOTENCE, STOP, REGENERATE, DELETE_ROW, EDIT);
   expect(await suite.exceptions()).toEqual(skips);
 });
 
@@ -87,7 +99,7 @@ test('autoBotBackend with repair conforms against a double from before-fix', asy
 
   // This server keeps no copy of a reply, so one that is never received cannot be recovered.
   const impossible = [...RECOVERY, LOST_START];
-  const skips = skipped(RESUME, SAVES, IDEMPOTENCE, STOP, REGENERATE, DELETE_ROW);
+  const skips = skipped(RESUME, SAVES, IDEMPOTENCE, STOP, REGENERATE, DELETE_ROW, EDIT);
   expect(await suite.exceptions(impossible)).toEqual(skips);
 });
 
@@ -96,7 +108,7 @@ test('nextcloudBackend conforms against a double', async ({ suite }) => {
   const options = { baseUrl: server.url, pollEveryMs: 20 };
   await suite.use('replykeep/nextcloud', 'nextcloudBackend', options, server);
 
-  expect(await suite.exceptions()).toEqual(skipped(IDEMPOTENCE));
+  expect(await suite.exceptions()).toEqual(skipped(IDEMPOTENCE, EDIT));
 });
 
 test('the example in docs/backends.md is under 80 lines, and conforms', async ({ suite }) => {
@@ -107,6 +119,6 @@ test('the example in docs/backends.md is under 80 lines, and conforms', async ({
   await suite.use(`data:text/javascript,${encodeURIComponent(code)}`, 'jobsBackend', server.url);
 
   expect(example.split('\n').length).toBeLessThan(80);
-  const skips = skipped(SAVES, IDEMPOTENCE, REGENERATE, DELETE_ROW, DELETE_THREAD);
+  const skips = skipped(SAVES, IDEMPOTENCE, REGENERATE, DELETE_ROW, DELETE_THREAD, EDIT);
   expect(await suite.exceptions()).toEqual(skips);
 });

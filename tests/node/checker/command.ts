@@ -16,9 +16,14 @@ export const CHECK_IDS = [
   'resume',
   'append',
   'regenerate',
+  'regenerate-text',
   'regenerate-stop',
   'parts',
   'late-append',
+  'tool',
+  'text',
+  'paging',
+  'edit',
   'turn-id',
 ];
 
@@ -39,9 +44,10 @@ export async function check(url: string, ...flags: string[]) {
   return { ...report, code, of, stdout, stderr };
 }
 
-/** Asserts the status of every check: those in `others`, and `rest` for the rest. */
+/** Asserts the status of every check: those in `others`, and `rest` for the rest. `tool` needs a flag. */
 export function assertStatuses(report, others: Record<string, string> = {}, rest = 'passed') {
-  const wanted = CHECK_IDS.map((id) => [id, others[id] ?? rest]);
+  const named = { tool: 'not-applicable', ...others };
+  const wanted = CHECK_IDS.map((id) => [id, named[id] ?? rest]);
   const found = report.checks.map(({ id, status }) => [id, status]);
   assert.deepEqual(found, wanted, report.stdout);
   assert.equal(report.code, wanted.some(([, status]) => status === 'failed') ? 1 : 0);
@@ -54,5 +60,8 @@ export function assertStatuses(report, others: Record<string, string> = {}, rest
 export const skipped = (...ids: string[]) =>
   Object.fromEntries(ids.map((id) => [id, 'not-applicable']));
 
+/** The checks of a store that must catch a reply in mid-stream. */
+export const MID_STREAM = ['disconnect', 'regenerate', 'regenerate-stop'];
+
 /** The checks of what a server stores by itself, beyond an ordinary reply. */
-export const SERVER_SAVES = ['disconnect', 'regenerate', 'regenerate-stop'];
+export const SERVER_SAVES = [...MID_STREAM, 'regenerate-text', 'edit'];

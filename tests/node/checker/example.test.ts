@@ -21,7 +21,7 @@ const WORD_MS = 120;
 const NO_REPLIES = { 'read-back': 'failed', ...skipped(...SERVER_SAVES) };
 const NO_APPENDS = { append: 'failed', ...skipped('late-append') };
 const DELETES_FIRST = { regenerate: 'failed', ...skipped('regenerate-stop') };
-const NO_WRITES = { ...NO_REPLIES, ...NO_APPENDS, ...skipped('parts') };
+const NO_WRITES = { ...NO_REPLIES, ...NO_APPENDS, ...skipped('parts', 'text', 'paging') };
 
 /** What each fault changes. Every other check must pass. */
 const FAULTS = {
@@ -77,9 +77,9 @@ function testFindings(newStore) {
     const server = await exampleServer(t, await newStore());
     const threads = new Set<string>();
     server.store.onChange = (thread) => threads.add(thread);
-    const report = await check(server.api);
+    const report = await check(server.api, '--tool-prompt', 'Send an email.');
 
-    assertStatuses(report);
+    assertStatuses(report, { tool: 'passed' });
     assert.deepEqual(report.options, { savedBy: 'both', idempotentTurns: true });
     assert.ok(threads.size > 0);
     for (const thread of threads) {

@@ -4,22 +4,45 @@ import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
 import { describe, test } from 'node:test';
 import { createGzip } from 'node:zlib';
-import { assertStatuses, check, SERVER_SAVES, SIDE_BY_SIDE, skipped } from './command.ts';
-import { frame, hang, openStream, page, serve, soundServer, status } from './small-server.ts';
+import {
+  assertStatuses,
+  check,
+  MID_STREAM,
+  SERVER_SAVES,
+  SIDE_BY_SIDE,
+  skipped,
+} from './command.ts';
+import {
+  frame,
+  hang,
+  openStream,
+  page,
+  serve,
+  soundServer,
+  status,
+  TOOL_PROMPT,
+} from './small-server.ts';
 
 const NO_APPENDS = skipped('append', 'parts', 'late-append');
 
 describe('a sound server', SIDE_BY_SIDE, () => {
-  test('passes, within the announced calls to its model, and is left empty', async (t) => {
+  test('passes in twelve turns, and is left empty', async (t) => {
     const server = await soundServer(t);
     const report = await check(server.api);
 
     assertStatuses(report);
     assert.deepEqual(report.options, { savedBy: 'both', idempotentTurns: true });
     assert.deepEqual([server.allRows(), report.leftoverThreads], [[], []]);
-    const announced = Number(/up to (\d+) times/.exec(report.stderr)[1]);
-    // Two more if both repeats of a turnId start a turn.
-    assert.equal(server.turns.length + 2, announced);
+    assert.equal(server.turns.length, 12);
+  });
+
+  test('is asked for the announced number of turns, if it takes no appends', async (t) => {
+    const server = await soundServer(t);
+    delete server.routes.save;
+    const report = await check(server.api, '--tool-prompt', TOOL_PROMPT);
+
+    const starts = server.requests.filter(({ route }) => route === 'start');
+    assert.equal(starts.length, Number(/up to (\d+) times/.exec(report.stderr)[1]));
   });
 
   test('passes with UUIDs only, a bare array, a token in the query and a header', async (t) => {
@@ -65,7 +88,7 @@ describe('a sound server', SIDE_BY_SIDE, () => {
   test('is not passed on what a reply in one chunk cannot show', async (t) => {
     const report = await check((await soundServer(t, { words: 0, chunk: 'All at once.' })).api);
 
-    assertStatuses(report, skipped('resume', ...SERVER_SAVES));
+    assertStatuses(report, skipped('resume', ...MID_STREAM));
     assert.match(report.of.disconnect.seen, /too short to interrupt/);
   });
 
@@ -88,7 +111,7 @@ describe('a sound server', SIDE_BY_SIDE, () => {
     const headers = [`Host: ${host}`, 'Content-Length: 12', 'Connection: keep-alive'];
     const report = await check(api, ...headers.flatMap((header) => ['-H', header]));
 
-    assertStatuses(report, skipped('resume', ...SERVER_SAVES));
+    assertStatuses(report, skipped('resume', ...MID_STREAM));
   });
 
   test('is not asked about its store under --saved-by device', async (t) => {
@@ -213,7 +236,7 @@ describe('a store', SIDE_BY_SIDE, () => {
     };
     const report = await check(server.api);
 
-    assertStatuses(report, { append: 'warning', ...skipped('resume', ...SERVER_SAVES) });
+    assertStatuses(report, { append: 'warning', ...skipped('resume', ...MID_STREAM) });
     assert.equal(report.options.savedBy, 'both');
   });
 
@@ -222,7 +245,11 @@ describe('a store', SIDE_BY_SIDE, () => {
     server.routes.load = ({ thread, answer }) => answer(200, server.rows(thread).toReversed());
     const report = await check(server.api);
 
-    assertStatuses(report, { 'read-back': 'failed', ...skipped('resume', ...SERVER_SAVES) });
+    assertStatuses(report, {
+      'read-back': 'failed',
+      paging: 'failed',
+      ...skipped('resume', 'edit', ...MID_STREAM),
+    });
     assert.match(report.of['read-back'].seen, /before its prompt/);
   });
 
@@ -325,7 +352,10 @@ describe('a turn', SIDE_BY_SIDE, () => {
     const server = await soundServer(t);
     server.hooks.storeReply = (turn, row) => turn.isRegeneration || server.put(turn.thread, row);
 
-    assertStatuses(await check(server.api), { regenerate: 'failed' });
+    assertStatuses(await check(server.api), {
+      regenerate: 'failed',
+      ...skipped('regenerate-text'),
+    });
   });
 
   const tail = [

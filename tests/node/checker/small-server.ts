@@ -17,6 +17,9 @@ const ROUTES = {
 };
 
 export const WORD_MS = 40;
+export const TOOL_PROMPT = 'What is the weather?';
+/** Options for replies that come in one chunk, and differ from turn to turn. */
+export const AT_ONCE = { words: 0, chunk: 'Reply # of many.' };
 export const frame = (chunk) => `data: ${JSON.stringify(chunk)}\n\n`;
 export const hang = () => {};
 export const status = (code, body?) => (call) => call.answer(code, body);
@@ -76,7 +79,13 @@ export async function soundServer(t, { words = 40, chunk = '' } = {}) {
     put(thread, row);
   }
 
+  function cut(thread, promptId) {
+    const index = rows(thread).findIndex(({ id }) => String(id) === promptId);
+    if (index >= 0) keep(thread, (_, at) => at < index);
+  }
+
   const hooks = {
+    onEdit: cut,
     storePrompt: put,
     storeReply: store,
     onStopped: (_turn, _row) => {},
@@ -88,13 +97,35 @@ export async function soundServer(t, { words = 40, chunk = '' } = {}) {
       turn.sent += chunks.map(frame).join('');
       turn.events.emit('data', chunks.map(frame).join(''));
     };
-    const row = { id: randomUUID(), role: 'assistant', parts: [{ type: 'text', text: chunk }] };
-    emit({ type: 'start', messageId: row.id }, { type: 'text-start', id: '0' });
-    if (chunk) emit({ type: 'text-delta', id: '0', delta: chunk });
-    for (let word = 0; word < words && !turn.isStopped; word++) {
+    const text = chunk.replace('#', turn.number);
+    const row = { id: randomUUID(), role: 'assistant', parts: [{ type: 'text', text }] };
+    emit({ type: 'start', messageId: row.id });
+    const [prose] = row.parts;
+    if (turn.prompt === TOOL_PROMPT) {
+      const call = { toolCallId: randomUUID(), input: { city: 'Oslo' } };
+      row.parts.unshift(
+        { type: 'text', text: 'Let me look. ' },
+        { type: 'tool-weather', ...call, state: 'output-available', output: 'Rain' },
+      );
+      emit(
+        { type: 'text-start', id: 'before' },
+        { type: 'text-delta', id: 'before', delta: 'Let me look. ' },
+        { type: 'text-end', id: 'before' },
+        { type: 'tool-input-available', toolName: 'weather', ...call },
+        { type: 'tool-output-available', toolCallId: call.toolCallId, output: 'Rain' },
+      );
+    }
+    emit({ type: 'text-start', id: '0' });
+    // It obeys a prompt that asks for little.
+    const [, asked] = /^Reply with only (.*)/.exec(turn.prompt) ?? [];
+    if (asked) {
+      prose.text += `${turn.number}: ${asked}`;
+      emit({ type: 'text-delta', id: '0', delta: prose.text });
+    } else if (chunk) emit({ type: 'text-delta', id: '0', delta: text });
+    for (let word = 0; word < words && !asked && !turn.isStopped; word++) {
       await sleep(WORD_MS);
       const delta = `${turn.number}.${word} `;
-      row.parts[0].text += delta;
+      prose.text += delta;
       emit({ type: 'text-delta', id: '0', delta });
     }
     (turn.isStopped ? hooks.onStopped : hooks.storeReply)(turn, row);
@@ -113,13 +144,15 @@ export async function soundServer(t, { words = 40, chunk = '' } = {}) {
   const running = (thread) => turns.findLast((turn) => turn.thread === thread && turn.isRunning);
 
   const routes = {
-    start({ thread, body: { turnId, trigger, messages }, response }) {
+    start({ thread, body: { turnId, trigger, messages, messageId }, response }) {
       const known = turns.find((turn) => turnId && turn.turnId === turnId);
       if (known) return follow(known, response);
       const isRegeneration = trigger === 'regenerate-message';
+      if (!isRegeneration && messageId) hooks.onEdit(thread, messageId);
       if (!isRegeneration) hooks.storePrompt(thread, messages.at(-1));
       const live = { isRunning: true, sent: '', events: new EventEmitter() };
-      turns.push({ thread, turnId, isRegeneration, number: turns.length, ...live });
+      const prompt = messages.at(-1).parts[0].text;
+      turns.push({ thread, turnId, prompt, isRegeneration, number: turns.length, ...live });
       generate(turns.at(-1));
       follow(turns.at(-1), response);
     },

@@ -256,7 +256,7 @@ describe('the command', SIDE_BY_SIDE, () => {
       stdout,
       /\nUse httpBackend\(\{ api, savedBy: 'server', idempotentTurns: true \}\)\n$/,
     );
-    assert.match(stderr, /will call the model[\s\S]*\[4\/9\] append/);
+    assert.match(stderr, /will call the model[\s\S]*\[4\/14\] append/);
   });
 
   test('prints its help and its version', async () => {

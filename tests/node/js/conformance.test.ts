@@ -23,29 +23,29 @@ const SUBJECTS = {
   memoryBackend: {
     start: () => memoryBackend({ wordDelayMs: 5 }),
     create: (backend) => backend,
-    skips: /all missed|a reload|a start whose/,
+    skips: /all missed|a reload|a start whose|tool turn|an edit/,
   },
   httpBackend: {
     start: () => startServer({ model }),
     create: ({ url }) => httpBackend({ api: `${url}/api/chat`, savedBy: 'both' }),
-    skips: /^a save/,
+    skips: /^a save|tool turn/,
   },
   openHumanBackend: {
     start: () => startOpenHuman({ mode: 'after-fix' }),
     create: ({ url, token }) => openHumanBackend({ baseUrl: url, token }),
-    skips: /idempotent|deleteMessage/,
+    skips: /idempotent|deleteMessage|tool turn|an edit/,
   },
   'autoBotBackend with repair': {
     start: () => startAutoBot({ mode: 'before-fix' }),
     create: ({ url }) => autoBotBackend({ baseUrl: url, repair: true }),
-    skips: /resumeTurn|^a save|idempotent|a stop|regenerated|deleteMessage/,
+    skips: /resumeTurn|^a save|idempotent|a stop|regenerated|deleteMessage|tool turn|an edit/,
     // This server keeps no copy of a reply, so one that is never received cannot be recovered.
     lacks: /all missed|a reload|a start whose/,
   },
   nextcloudBackend: {
     start: () => startNextcloud(),
     create: ({ url }) => nextcloudBackend({ baseUrl: url, pollEveryMs: 20 }),
-    skips: /idempotent/,
+    skips: /idempotent|tool turn|an edit/,
   },
 };
 

@@ -1,12 +1,12 @@
-import { ROUTES } from '../server.js';
-import { attempt, seconds, Trouble } from '../trouble.js';
+import type { History } from '../history.js';
+import type { Server } from '../server.js';
+import { attempt, declined, seconds, Trouble } from '../trouble.js';
 import {
   type Check,
   type Context,
   type Finding,
   failed,
   type Harm,
-  noRoute,
   noStore,
   notApplicable,
   passed,
@@ -16,17 +16,15 @@ import { MarkedRow } from './marked-row.js';
 
 const WATCH_MS = 500;
 
-const LOST: Harm = {
+const lost = (server: Server): Harm => ({
   risk: 'A message that the client saves or repairs never reaches the store, or another device.',
-  fix: `Have ${ROUTES.saveMessage} commit the row before it answers 2xx, and answer 5xx if it cannot.`,
-};
+  fix: `Have ${server.nameOf('saveMessage')} commit the row before it answers 2xx, and answer 5xx if it cannot.`,
+});
 
-const LATE: Harm = {
-  risk: 'A save that was acknowledged is lost if the server ends before it has written the row.',
-  fix: LOST.fix,
-};
+const LATE_RISK =
+  'A save that was acknowledged is lost if the server ends before it has written the row.';
 
-const UPSERT = 'Make (thread, id) unique, and have the PUT replace the row that has its id.';
+const UPSERT = 'Make (thread, id) unique, and have a save replace the row that has its id.';
 
 const DOUBLED: Harm = {
   risk: 'A save that is repeated after a lost answer leaves the message in the thread twice.',
@@ -38,50 +36,80 @@ const REFUSED: Harm = {
   fix: UPSERT,
 };
 
+const ROLES = { user: 'A prompt', assistant: 'A reply' } as const;
+
 export const append: Check = {
   id: 'append',
   title: 'An acknowledged append is stored, and repeating it makes one row',
-  obstacle: noStore,
+  obstacle(context) {
+    const { server } = context;
+    const isUsed = server.takesAppends('user') || server.takesAppends('assistant');
+    return noStore(context) ?? (isUsed ? undefined : 'The backend leaves saving to the server.');
+  },
   async run(context) {
-    const { thread } = context.survey;
-    const prompt = new MarkedRow(thread, 'user');
-    const reply = new MarkedRow(thread, 'assistant');
+    const { server, survey, learned } = context;
+    const { thread } = survey;
+    const rows = (['user', 'assistant'] as const)
+      .filter((role) => server.takesAppends(role))
+      .map((role) => new MarkedRow(thread, role));
     let lagMs = 0;
-    for (const row of [prompt, reply]) {
+    for (const row of rows) {
       const result = await store(row, context);
       if (typeof result !== 'number') return result;
       lagMs = Math.max(lagMs, result);
     }
 
-    const answers = [await attempt(prompt.save()), await attempt(reply.save())];
-    const refusal = answers.find((answer) => answer instanceof Trouble);
+    const repeated = rows.filter(({ role }) => server.takesRepeats(role));
+    let refusal: Trouble | undefined;
+    for (const row of repeated) {
+      const answer = await attempt(row.save());
+      if (answer instanceof Trouble) refusal ??= answer;
+    }
+    const countsIn = (read: History): number[] => rows.map(({ mark }) => read.count(mark));
     const { history } = await thread.readUntil(
-      (read) => read.count(prompt.mark) !== 1 || read.count(reply.mark) !== 1,
+      (read) => countsIn(read).some((count) => count !== 1),
       WATCH_MS,
     );
-    const counts = [history.count(prompt.mark), history.count(reply.mark)];
+    const counts = countsIn(history);
     const most = Math.max(...counts);
-    if (counts.includes(0)) return failed('A row was gone after its append was repeated.', LOST);
-    context.learned.appends = most > 1 ? 'each-time' : 'once';
+    if (counts.includes(0)) {
+      return failed('A row was gone after its append was repeated.', lost(server));
+    }
+    if (server.takesAppends('assistant')) learned.appends = most > 1 ? 'each-time' : 'once';
     if (most > 1) return failed(`The same append, made twice, left ${most} rows.`, DOUBLED);
     if (refusal) return warning(`A repeat added no row, but failed: ${refusal.message}`, REFUSED);
     if (lagMs > 0) {
       const seen = `A row was not there at its acknowledgement, but was within ${seconds(lagMs)}.`;
-      return warning(seen, LATE);
+      return warning(seen, { ...lost(server), risk: LATE_RISK });
     }
-    return passed('A prompt and a reply were each appended twice, and each stored once.');
+    const told = rows.map((row) => {
+      const times = repeated.includes(row)
+        ? 'twice'
+        : 'once, as the backend does not say idempotentSaves';
+      return `${ROLES[row.role]} was appended ${times}, and stored once.`;
+    });
+    return passed(told.join(' '));
   },
 };
 
 /** If the row is appended and read back, gives how many ms it lagged behind the first read. */
-async function store(row: MarkedRow, { server }: Context): Promise<Finding | number> {
+async function store(row: MarkedRow, { server, learned }: Context): Promise<Finding | number> {
   const answer = await attempt(row.save(await row.thread.read()));
   if (answer instanceof Trouble) {
+    // A backend may save only what a turn has left out, and this row is of no turn.
+    if (answer.isDeclined) {
+      learned.declinedAppend = declined(answer);
+      return notApplicable(learned.declinedAppend);
+    }
     const isOwed = server.settings.savedBy === 'client' || server.settings.savedBy === 'both';
-    if (answer.kind !== 'absent' || isOwed) return failed(answer.message, LOST);
-    return notApplicable(answer.status === 403 ? answer.message : noRoute('saveMessage'));
+    if (answer.kind !== 'absent' || isOwed || server.facts)
+      return failed(answer.message, lost(server));
+    return notApplicable(answer.status === 403 ? answer.message : server.absenceOf('saveMessage'));
   }
   const { history, afterMs } = await row.awaitStored();
   if (row.findIn(history)) return afterMs;
-  return failed(`An append was acknowledged, but ${seconds(afterMs)} later had no row.`, LOST);
+  return failed(
+    `An append was acknowledged, but ${seconds(afterMs)} later had no row.`,
+    lost(server),
+  );
 }

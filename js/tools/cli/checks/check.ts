@@ -1,5 +1,7 @@
+import type { Message } from '../../../core/snapshot.js';
 import type { Settings } from '../arguments.js';
-import { ROUTES, type Route, type Server } from '../server.js';
+import type { Conversation } from '../conversation.js';
+import type { Server } from '../server.js';
 import { SHORTEST_STREAM_MS, type Survey } from '../survey.js';
 import type { Thread } from '../thread.js';
 import { seconds } from '../trouble.js';
@@ -21,8 +23,12 @@ export type Harm = Required<Pick<Finding, 'risk' | 'fix'>>;
 
 /** What the checks have found out, for later checks and for the advice. */
 export interface Learned {
-  /** What an append does, if it is stored at all. */
+  /** What the append of a reply does, if it is stored at all. */
   appends?: 'once' | 'each-time';
+  /** Why the backend would not append a reply, if it said. */
+  declinedAppend?: string;
+  /** A regeneration that was stored, with the text that it streamed. */
+  regenerated?: { thread: Thread; old: Message; text: string };
   deletesBeforeRegenerating?: boolean;
   resumesWrongly?: boolean;
   replaysTurns?: boolean;
@@ -32,7 +38,8 @@ export interface Context {
   server: Server;
   survey: Survey;
   learned: Learned;
-  newThread(): Thread;
+  conversation: Conversation;
+  newThread(): Promise<Thread>;
 }
 
 export interface Check {
@@ -59,8 +66,6 @@ export const KEEP_GENERATING =
   "Read the model's stream to its end and keep it, whoever is listening. With the ai package, " +
   "call consumeStream(), and do not pass the request's signal as abortSignal.";
 
-export const noRoute = (route: Route): string => `The server has no ${ROUTES[route]}.`;
-
 export function tooShort({ survey }: Context): string | undefined {
   if (survey.reply.streamedMs >= SHORTEST_STREAM_MS) return undefined;
   if (survey.turnMs < HELD_BACK_MS) return TOO_SHORT;
@@ -75,7 +80,7 @@ export function noIds({ format }: Settings): string | undefined {
 
 export function noStore({ server, survey }: Context): string | undefined {
   if (server.settings.savedBy === 'device') return "With savedBy 'device' there is no store.";
-  if (server.lacks('loadMessages')) return noRoute('loadMessages');
+  if (server.lacks('loadMessages')) return server.absenceOf('loadMessages');
   return survey.readTrouble && 'The history cannot be read.';
 }
 
@@ -89,7 +94,23 @@ export function noStoredReplies(context: Context): string | undefined {
 }
 
 export function noAppends(context: Context): string | undefined {
-  if (context.learned.appends) return undefined;
-  const isAbsent = context.server.lacks('saveMessage');
-  return noStore(context) ?? (isAbsent ? noRoute('saveMessage') : 'An append was not stored.');
+  const { server, learned } = context;
+  if (learned.appends) return undefined;
+  const obstacle = noStore(context) ?? learned.declinedAppend;
+  if (obstacle) return obstacle;
+  if (!server.takesAppends('assistant')) return 'The backend leaves saving replies to the server.';
+  return server.lacks('saveMessage')
+    ? server.absenceOf('saveMessage')
+    : 'An append was not stored.';
+}
+
+export function noRegenerations(context: Context): string | undefined {
+  if (context.server.facts?.regenerate === 'never') return "The backend says regenerate: 'never'.";
+  return noStoredReplies(context);
+}
+
+/** Whether the runtime would delete the rows that an edit or a regeneration has left behind. */
+export function clientDeletes({ server, learned }: Context): boolean {
+  const isAllowed = server.facts ? server.facts.deleteReplaced : learned.appends !== undefined;
+  return isAllowed && !server.lacks('deleteMessage');
 }

@@ -33,11 +33,12 @@ export const disconnect: Check = {
   id: 'disconnect',
   title: 'A reply is stored even when the client disconnects mid-stream',
   obstacle: (context) => noStoredReplies(context) ?? tooShort(context),
-  async run({ survey, newThread }) {
-    const thread = newThread();
+  async run({ server, survey, newThread }) {
+    const thread = await newThread();
     const reply = await thread.start();
     if (!(await reply.isCaughtMidStream())) return notApplicable(TOO_SHORT);
     reply.disconnect();
+    server.channel?.close();
 
     const { text } = reply;
     const wholeIn = (history: History): Message | undefined => {

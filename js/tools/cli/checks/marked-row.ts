@@ -3,6 +3,7 @@ import { randomUuid } from '../../../core/prompt.js';
 import type { Message } from '../../../core/snapshot.js';
 import type { UIMessage } from '../../../generated/types.js';
 import type { History } from '../history.js';
+import type { Speaker } from '../server.js';
 import { PATIENCE_MS } from '../survey.js';
 import { newRow, type Sighting, type Thread } from '../thread.js';
 
@@ -14,7 +15,7 @@ export class MarkedRow {
 
   constructor(
     readonly thread: Thread,
-    role: UIMessage['role'],
+    readonly role: Speaker,
     partsAround: (text: MessagePart) => MessagePart[] = (text) => [text],
   ) {
     const text = `Written by replykeep check: ${this.mark}`;

@@ -1,6 +1,6 @@
 import type { MessagePart } from '../../../core/parts.js';
 import { squeeze } from '../../testing/text.js';
-import { attempt, Trouble } from '../trouble.js';
+import { attempt, declined, Trouble } from '../trouble.js';
 import {
   type Check,
   type Context,
@@ -56,6 +56,7 @@ async function lossInAppend({ survey: { thread } }: Context): Promise<Finding | 
   const row = new MarkedRow(thread, 'assistant', richParts);
   const answer = await attempt(row.save(await thread.read()));
   if (answer instanceof Trouble) {
+    if (answer.isDeclined) return notApplicable(declined(answer));
     return failed(`A reply with sources could not be appended: ${answer.message}`, HARM);
   }
   const stored = row.findIn((await row.awaitStored()).history);

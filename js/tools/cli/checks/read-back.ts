@@ -1,6 +1,6 @@
 import { textOf } from '../../testing/text.js';
 import { holds } from '../history.js';
-import { ROUTES } from '../server.js';
+import type { Server } from '../server.js';
 import { PATIENCE_MS, type Survey } from '../survey.js';
 import { seconds } from '../trouble.js';
 import {
@@ -27,15 +27,15 @@ const LOST: Harm = {
   fix: "Store the whole reply before the stream's last event. If that fails, send an error instead.",
 };
 
-const UNREADABLE: Harm = {
+const unreadable = (server: Server): Harm => ({
   risk: 'No reply can be confirmed as stored, and a thread does not load on another device.',
-  fix: `Have ${ROUTES.loadMessages} answer { messages }, each with id, role and parts, oldest first.`,
-};
+  fix: `Have ${server.nameOf('loadMessages')} answer { messages }, each with id, role and parts, oldest first.`,
+});
 
-const BACKWARDS: Harm = {
+const backwards = (server: Server): Harm => ({
   risk: 'After a reload, or on another device, answers stand above their questions.',
-  fix: `Have ${ROUTES.loadMessages} give the oldest row first. Order by a counter, since times can tie.`,
-};
+  fix: `Have ${server.nameOf('loadMessages')} give the oldest row first. Order by a counter, since times can tie.`,
+});
 
 const NO_PROMPT: Harm = {
   risk: 'After a reload, a thread has answers without their questions.',
@@ -52,9 +52,12 @@ export const readBack: Check = {
   },
   async run({ server, survey }) {
     const { row, lagMs, missingMs, history, readTrouble } = survey;
-    if (readTrouble) return failed(readTrouble.message, UNREADABLE);
+    if (readTrouble) return failed(readTrouble.message, unreadable(server));
     if (server.lacks('loadMessages')) {
-      return failed(`${ROUTES.loadMessages} answered 404 for a thread with a reply.`, UNREADABLE);
+      return failed(
+        `${server.nameOf('loadMessages')} answered 404 for a thread with a reply.`,
+        unreadable(server),
+      );
     }
     if (server.settings.savedBy === 'client') return notApplicable(CLIENT_SAVES);
     if (survey.leavesSavingToClient) {
@@ -67,7 +70,7 @@ export const readBack: Check = {
     }
     if (!row) return failed(`${seconds(PATIENCE_MS)} after done, ${shortfallOf(survey)}.`, LOST);
     if (history.messages.indexOf(row) < history.messages.findIndex(({ role }) => role === 'user')) {
-      return failed('The history has the reply before its prompt.', BACKWARDS);
+      return failed('The history has the reply before its prompt.', backwards(server));
     }
     if (lagMs > 0) {
       const seen = `The whole reply was not there at done, but was within ${seconds(lagMs)}.`;

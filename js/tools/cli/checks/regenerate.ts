@@ -8,10 +8,10 @@ import { attempt, seconds, Trouble } from '../trouble.js';
 import {
   type Check,
   type Context,
+  clientDeletes,
   failed,
   type Harm,
-  noRoute,
-  noStoredReplies,
+  noRegenerations,
   notApplicable,
   passed,
   TOO_SHORT,
@@ -48,9 +48,10 @@ interface Answered {
 
 /** A new thread with one stored reply. */
 async function answeredThread({ newThread, survey }: Context): Promise<Answered | undefined> {
-  const thread = newThread();
-  const { prompt, ...turn } = thread.newTurn();
-  const { text } = await (await thread.start({ ...turn, prompt })).finished();
+  const thread = await newThread();
+  const turn = thread.newTurn();
+  const { text } = await (await thread.start(turn)).finished();
+  const { prompt } = turn;
   const waitMs = survey.lagMs + PATIENCE_MS;
   const { history } = await thread.readUntil((read) => read.whole(text), waitMs);
   const old = history.whole(text);
@@ -67,7 +68,7 @@ async function answeredThread({ newThread, survey }: Context): Promise<Answered 
 export const regenerate: Check = {
   id: 'regenerate',
   title: 'The old reply stays in the store until its regeneration is complete',
-  obstacle: noStoredReplies,
+  obstacle: noRegenerations,
   async run(context) {
     const answered = await answeredThread(context);
     if (!answered) return notApplicable(NO_OLD_REPLY);
@@ -99,6 +100,7 @@ export const regenerate: Check = {
       (history) => reads.push(history) && hasNew(history),
       waitMs,
     );
+    if (hasNew(last.history)) context.learned.regenerated = { thread, old, text: reply.text };
 
     if (reads.some((history) => !hasOld(history) && !hasNew(history))) {
       return deletedEarly(
@@ -110,7 +112,10 @@ export const regenerate: Check = {
       return failed(`${seconds(last.afterMs)} after done, the new reply was not stored.`, NEW_LOST);
     }
     if (readsMidStream === 0) return notApplicable(TOO_SHORT);
-    const note = last.history.replies.length > 1 ? ' It is left for the client to delete.' : '';
+    const note =
+      last.history.replies.length > 1 && clientDeletes(context)
+        ? ' It is left for the client to delete.'
+        : '';
     return passed(`The old reply was in every read while the new one streamed.${note}`);
   },
 };
@@ -120,7 +125,7 @@ export const regenerateStop: Check = {
   title: 'The old reply stays in the store after a stopped regeneration',
   obstacle(context) {
     if (context.learned.deletesBeforeRegenerating) return 'It is gone before any stop: see above.';
-    return noStoredReplies(context) ?? tooShort(context);
+    return noRegenerations(context) ?? tooShort(context);
   },
   async run(context) {
     const { survey } = context;
@@ -148,7 +153,10 @@ export const regenerateStop: Check = {
       (row) => row.serverId !== old.serverId || !hasOld(history),
     );
     if (other?.outcome === 'complete' && !survey.seemsCutOff(other, reply.text)) {
-      const why = stop instanceof Trouble ? noRoute('stopTurn') : 'The stop was acknowledged.';
+      const why =
+        stop instanceof Trouble
+          ? context.server.absenceOf('stopTurn')
+          : 'The stop was acknowledged.';
       return notApplicable(`${why} The regeneration ran to its end, and was stored.`);
     }
     if (hasOld(history)) return passed(`It was still there ${seconds(watchMs)} after the stop.`);

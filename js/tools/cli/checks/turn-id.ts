@@ -5,6 +5,7 @@ import { attempt, Trouble } from '../trouble.js';
 import {
   type Check,
   type Finding,
+  failed,
   type Harm,
   noIds,
   notApplicable,
@@ -17,12 +18,20 @@ const HARM: Harm = {
   fix: "Remember each thread's turnIds, and answer a repeat with that turn's stream, from its start.",
 };
 
+const BROKEN_PROMISE: Harm = {
+  risk: 'When the answer to a send is lost, it is sent again, and answered and paid for twice.',
+  fix: `${HARM.fix} Until then, do not say idempotentTurns.`,
+};
+
 export const turnId: Check = {
   id: 'turn-id',
   title: 'A repeated turnId starts nothing',
-  obstacle: ({ server }) => noIds(server.settings),
-  async run({ survey, newThread, learned }) {
-    const thread = newThread();
+  obstacle({ server: { facts, settings } }) {
+    if (!facts) return noIds(settings);
+    return facts.idempotentTurns ? undefined : 'The backend does not say idempotentTurns.';
+  },
+  async run({ server, survey, newThread, learned }) {
+    const thread = await newThread();
     const turn = thread.newTurn();
     const first = await thread.start(turn);
     await first.begun;
@@ -37,7 +46,8 @@ export const turnId: Check = {
     const limit = repeats.map(troubleOf).find((trouble) => trouble?.isRateLimit);
     if (limit) return notApplicable(`The repeat met a rate limit: ${limit.message}`);
     const objection = objectionTo(repeats, first) ?? rowProblem;
-    if (objection) return warning(objection, HARM);
+    if (objection)
+      return server.facts ? failed(objection, BROKEN_PROMISE) : warning(objection, HARM);
     const doubt = doubtAbout(repeats.at(-1) as LiveReply, first, survey);
     learned.replaysTurns = !doubt;
     return doubt ?? passed('The same request, sent twice more, got the same reply each time.');

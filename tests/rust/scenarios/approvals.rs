@@ -152,3 +152,19 @@ fn an_answer_does_not_erase_what_another_device_has_sent_since() {
         assert_eq!(world.server.texts(), ["Hi", "May I?", "Never mind."]);
     }
 }
+
+#[test]
+fn an_approval_from_another_device_shows_when_the_reply_goes_on_in_a_new_row() {
+    let mut world = asking(SavedBy::Server, History::All);
+    world.edit_store(THREAD, |rows| {
+        let call = &mut rows[1]["parts"][2];
+        *call = json!({ "type": "tool-x", "toolCallId": "c1", "state": "output-available" });
+        rows.push(row("next", "assistant", "Done."));
+    });
+    world.server.ever_stored.insert("MayI?Done.".into());
+    world.refetch();
+    world.settle();
+    assert_eq!(world.screen().texts(), ["Hi", "May I?Done."]);
+    assert_eq!(world.call_states(1), ["output-available"]);
+    assert!(world.screen().is_all(SaveState::Confirmed));
+}

@@ -157,3 +157,39 @@ fn regenerating_does_not_erase_turns_that_the_user_has_not_seen() {
     assert_eq!(world.screen().error().map(|error| error.code), Some(Code::Permanent));
     assert_eq!(world.screen().texts(), ["Hi", &reply(1), "Later", "Answer"]);
 }
+
+#[test]
+fn a_prompt_that_the_store_lacks_is_regenerated_as_a_prompt() {
+    for history in [History::All, History::Last] {
+        let mut world = World::with(http(SavedBy::Server), |config, server| {
+            config.facts.history = history;
+            server.saves_prompts = false;
+        });
+        world.send_and_watch();
+        world.stop();
+        world.settle();
+        world.server.saves_prompts = true;
+        world.regenerate(None);
+        world.settle();
+        assert_eq!(world.last_start()["trigger"], "submit-message");
+        assert_eq!(world.last_start()["messageId"], json!(null));
+        world.assert_stored(&["Hi", &reply(2)]);
+    }
+}
+
+#[test]
+fn a_server_that_only_edits_is_asked_for_an_edit_that_changes_nothing() {
+    let mut world = World::with(http(SavedBy::Server), |config, server| {
+        config.facts.regenerate = Regenerate::AsEdit;
+        server.truncates = true;
+    });
+    world.send_and_settle();
+    let prompt = world.screen().bubbles[0].id();
+    world.regenerate(None);
+    world.settle();
+    let start = world.last_start();
+    assert_eq!(start["trigger"], "submit-message");
+    assert_eq!((&start["messageId"], &start["truncate"]), (&json!(prompt), &json!(true)));
+    world.assert_stored(&["Hi", &reply(2)]);
+    world.assert_survives_reload();
+}

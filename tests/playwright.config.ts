@@ -13,6 +13,8 @@ export default defineConfig({
   projects: [
     { name: 'e2e', testDir: 'browser/e2e' },
     { name: 'backends', testDir: 'browser/backends' },
+    // Its time includes a server's start.
+    { name: 'real', testDir: 'browser/real', timeout: 300_000 },
     { name: 'browser-faults', testDir: 'browser/faults', testIgnore: 'kill.spec.ts' },
     { name: 'kill', testDir: 'browser/faults', testMatch: 'kill.spec.ts' },
     // Part of `packaging`, whose other tests run while this one compiles.

@@ -137,6 +137,10 @@ suite_real() {
   need_packages tests/node/real/servers
   need_python_servers
   node --test --test-concurrency=2 "${@:2}" "tests/node/real/${1:-}*.test.ts"
+  (($# == 0)) || return 0
+  need_demo_packages
+  need_chromium
+  playwright test --config tests/playwright.config.ts --project=real
 }
 
 suite_backends() {

@@ -74,9 +74,10 @@ class App {
     await this.page.goto(url);
   }
 
-  /** Makes a client whose backend is `factory(options)`, from `module`. */
+  /** Makes a client whose backend is `factory(options)`, from `module`. Null `settings` are the defaults. */
   async start(module, factory, options, { settings, ...others } = {}) {
-    const clientOptions = { ...others, settings: { ...QUICK_SETTINGS, ...settings } };
+    const quick = settings === null ? {} : QUICK_SETTINGS;
+    const clientOptions = { ...others, settings: { ...quick, ...settings } };
     this.#setup = { module, factory, options, clientOptions };
     await this.page.evaluate(startClient, this.#setup);
   }

@@ -38,7 +38,8 @@ export async function openDevice(context, { recipe, url }, threadId) {
       const lines = messages.map((it) => JSON.stringify([it.id, it.outcome, it.save, it.parts]));
       return [`status ${status} ${error?.message ?? ''}`, ...lines].join('\n');
     },
-    until: (what, isMet) => until(isMet, async () => `${what.call ? await what() : what}, with ${device.describe()}`),
+    until: (what, isMet) =>
+      until(isMet, async () => `${what.call ? await what() : what}, with ${device.describe()}`),
     shows: (text) => device.until(`'${text}'`, () => device.texts().includes(text)),
     settles: () =>
       device.until('every message to be confirmed or unsaved', () => {

@@ -198,11 +198,14 @@ async function assertHonest({ server, device, threadId }, texts, unsaved = []) {
   const readStore = async () => JSON.stringify(await server.stored(server.url, threadId));
   const isStored = (stored) => (message) =>
     message.parts.every(({ type, text }) => type !== 'text' || stored.includes(text.trim()));
-  await device.until(async () => `${expected}, and a store that agrees: ${await readStore()}`, async () => {
-    if (JSON.stringify([device.texts(), device.states()]) !== expected) return false;
-    const has = device.messages().map(isStored(await readStore()));
-    return has.every((isHeld, index) => isHeld !== unsaved.includes(index));
-  });
+  await device.until(
+    async () => `${expected}, and a store that agrees: ${await readStore()}`,
+    async () => {
+      if (JSON.stringify([device.texts(), device.states()]) !== expected) return false;
+      const has = device.messages().map(isStored(await readStore()));
+      return has.every((isHeld, index) => isHeld !== unsaved.includes(index));
+    },
+  );
   const stored = await readStore();
   for (const { text } of device.messages().flatMap(({ parts }) => parts)) {
     if (text) assert(timesIn(stored, text.trim()) <= 1, `'${text}' is stored twice: ${stored}`);

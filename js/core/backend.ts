@@ -50,9 +50,16 @@ export interface Row {
   metadata?: unknown;
 }
 
+/** A row in another library's shape, such as LangChain's. */
+type ForeignRow = { role: string } | { type: string };
+
+type RowList = readonly (Row | ForeignRow)[];
+
 export type Rows =
-  | readonly Row[]
-  | { messages: readonly Row[]; hasOlder?: boolean; hasMore?: boolean; metadata?: unknown }
+  | RowList
+  | { messages: RowList; hasOlder?: boolean; hasMore?: boolean; metadata?: unknown }
+  | { data: RowList | { messages: RowList } }
+  | { items: RowList }
   | null
   | undefined;
 

@@ -62,24 +62,28 @@ pub(super) fn match_by_place(
     matches: &mut Matches,
 ) {
     let has_kept_some = matches.row_of.iter().any(Option::is_some);
-    let mut keeps_ids = [false; 2];
+    let (mut keeps_ids, mut has_kept_its_kind) = ([false; 2], [false; 2]);
     for (message, row) in messages.iter().zip(matches.row_of.iter()) {
         let Header { save, origin, row_id: known_id, .. } = message.header();
         let was_sent_back = save.written || (save.sent_to_server && message.is_reply());
         let earlier_id = known_id.as_deref().filter(|_| has_kept_some && message.is_confirmed());
         let row_id = row.map(|row| rows[row].content.id.as_str()).or(earlier_id);
-        keeps_ids[usize::from(message.is_reply())] |=
+        let kind = usize::from(message.is_reply());
+        keeps_ids[kind] |=
             row_id == Some(&**message.id()) && *origin != Origin::Store && !was_sent_back;
+        has_kept_its_kind[kind] |= row.is_some();
     }
     let (claims, is_older) = (Vec::new(), window.number.is_none());
     let mut placing = Placing { messages, rows, policy, matches, claims, keeps_ids, is_older };
-    // A store that replaces ids replaces them all, and saves no old version anew.
+    // A store that replaces ids replaces all its prompts' or all its replies', and saves no old
+    // version anew.
     let may_change_id = |message: &Message| {
         let header = message.header();
         let Some(row_id) = &header.row_id else { return true };
         let has_our_id = header.origin != Origin::Store && **row_id == **message.id();
         let had_row = message.is_confirmed() || header.save.was_confirmed;
-        !((has_kept_some && (has_our_id || had_row)) || header.is_aside())
+        let is_kept = had_row && has_kept_its_kind[usize::from(message.is_reply())];
+        !((has_kept_some && has_our_id) || is_kept || header.is_aside())
     };
     let is_back =
         |message: &Message| message.save_record().rewrite_if_missing && !message.is_confirmed();
@@ -121,7 +125,7 @@ fn answers(reply: &Message, prompt: &Message) -> bool {
 }
 
 impl Placing<'_> {
-    /// Some stores give a row no id, or a new one each time that they save the thread.
+    /// Some stores give a row no id, or a new one each time that they save or read the thread.
     fn follow_known_rows(&mut self, has_older: bool, may_change_id: &dyn Fn(&Message) -> bool) {
         let mut next = (!has_older).then_some(0);
         for (index, message) in self.messages.iter().enumerate() {

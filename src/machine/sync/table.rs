@@ -69,8 +69,12 @@ const SAVED_BY_SERVER: &[Case] = &[
         "p1=Hi, a=Salt_&_pepper_to_taste", "p1=Hi, x=Salt_&amp;_pepper…", "p1 Id, x Place"],
     ["a store may replace all its ids",
         "p1=Hi @p1, a=One ~x", "p9=Hi, y=One", "p9 Place, y Place"],
+    ["or those of all its replies",
+        "p1=Hi @p1, a=One ~x, p2=Ho @p2, b=Two ~y", "p1=Hi, v=One, p2=Ho, w=Two", "p1 Id, v Place, p2 Id, w Place"],
     ["but not one reply's alone",
-        "p1=Hi @p1, a=One ~x", "p1=Hi, y=One", "p1 Id, -"],
+        "p1=Hi @p1, a=One ~x, p2=Ho @p2, b=Two ~y", "p1=Hi, x=One, p2=Ho, w=Two", "p1 Id, x Place, p2 Id, -"],
+    ["nor one that came from the stream",
+        "p1=Hi @p1, a=One @a", "p1=Hi, y=One", "p1 Id, -"],
 ];
 
 #[rustfmt::skip]

@@ -190,3 +190,26 @@ fn the_late_save_of_a_stopped_turn_does_not_silently_erase_the_next_one() {
     assert_eq!(world.screen().texts()[2..], ["Next", &reply(2)]);
     assert_eq!(world.screen().last().save.state, Unsaved);
 }
+
+#[test]
+fn replies_that_get_new_ids_at_each_read_show_once() {
+    let mut world = World::with(http(SavedBy::Server), |_, server| {
+        (server.shares_ids, server.saves_prompts, server.saves_replies) = (false, false, false);
+    });
+    let mut rows = Vec::new();
+    for turn in 1..=3 {
+        world.send_and_watch();
+        rows.push(row(&world.screen().bubbles[2 * turn - 2].id(), "user", "Hi"));
+        rows.push(row("", "assistant", &reply(turn)));
+        for read in 0..2 {
+            for (index, row) in rows.iter_mut().enumerate().skip(1).step_by(2) {
+                row["id"] = json!(format!("{turn}.{read}.{index}"));
+            }
+            world.edit_store(THREAD, |stored| stored.clone_from(&rows));
+            world.refetch();
+            world.settle();
+        }
+    }
+    world.assert_stored(&["Hi", &reply(1), "Hi", &reply(2), "Hi", &reply(3)]);
+    world.assert_survives_reload();
+}

@@ -82,7 +82,8 @@ impl Translator {
                 openai_responses::translate(tracker, response_state, event_type, event)
             }
             _ => {
-                if event_type.is_among("start-step finish-step") {
+                // Mastra leaves a step open while it waits for an approval.
+                if event_type.is_among("start-step finish-step tool-approval-request") {
                     tracker.is_in_step = event_type.is("start-step");
                 }
                 ai_sdk::translate(&mut tracker.builder, event_type, event)

@@ -172,6 +172,19 @@ fn done_stands_in_for_finish_only_if_nothing_is_open() {
 }
 
 #[test]
+fn done_ends_a_step_that_waits_for_an_approval() {
+    let mut world = World::new(http(SavedBy::Device));
+    world.wire(Host::SLOW);
+    let events = [step("May I?"), guarded_call("c")].concat();
+    let body = [sse(&events), b"data: [DONE]\n\n".to_vec()].concat();
+    world.server.fail(Route::Start, Fault::Stream(body), 1);
+    world.send("Hi");
+    world.wait(1_000);
+    assert_eq!(world.finishes(), [Outcome::Complete]);
+    assert_eq!(world.call_states(1), ["approval-requested"]);
+}
+
+#[test]
 fn a_turn_with_no_content_says_why_unless_it_was_meant_to_have_none() {
     for (reason, is_error) in [("content-filter", true), ("length", true), ("stop", false)] {
         let mut world = World::new(http(SavedBy::Both));

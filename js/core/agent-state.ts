@@ -15,6 +15,14 @@ export interface AgentEvent {
   patch?: Operation[];
 }
 
+/** A reply that goes on has its prompt's `body`, whose state the runs since may have changed. */
+export function stateToPost(agent: AgentState, given: unknown, goesOn: boolean): unknown {
+  const kept = agent.get(undefined);
+  const state = (goesOn ? (kept ?? given) : (given ?? kept)) ?? {};
+  agent.set(undefined, state);
+  return state;
+}
+
 /** Takes an event in, and gives a delta the `snapshot` or `content` that it leads to. */
 export function takeAgentEvent(state: AgentState, event: AgentEvent): void {
   try {

@@ -1,5 +1,5 @@
 import type { BackendCall, BackfillProgress, Notice, UIMessage } from '../generated/types.js';
-import type { AgentState } from './agent-state.js';
+import { type AgentState, stateToPost } from './agent-state.js';
 import type { Backend, PushSink, Reply, TurnOptions } from './backend.js';
 import { isObject } from './check.js';
 import { ChatError, type ErrorLedger, toChatError } from './errors.js';
@@ -56,17 +56,14 @@ export async function callBackend(
       turnId: string;
       messages: UIMessage[];
     };
-    const headers =
-      method === 'startTurn' &&
-      given.start(threadId, fields.turnId, fields.messages.at(-1)?.role === 'assistant');
+    const goesOn = fields.messages?.at(-1)?.role === 'assistant';
+    const headers = method === 'startTurn' && given.start(threadId, fields.turnId, goesOn);
     const argument = { ...fields, ...options, ...(headers && { headers }), threadId, signal };
     const format = backend.facts?.format;
     if (method === 'startTurn' && format === 'ag-ui') {
       // Read now, as the run before a queued prompt or a tool's answer may have changed it.
-      const agent = agentOf(threadId);
-      argument.body = { ...argument.body };
-      argument.body.state ??= agent.get(undefined);
-      agent.set(undefined, argument.body.state ?? {});
+      const state = stateToPost(agentOf(threadId), argument.body?.state, goesOn);
+      argument.body = { ...argument.body, state };
     }
     const answer = toAnswer(method, await backend[method]?.(argument as never));
     if (format === 'text') answer.stream &&= textEvents(answer.stream as ReadableStream);

@@ -151,6 +151,14 @@ impl Part {
         self.fields.get("approval").and_then(Json::object)?.string("id")
     }
 
+    pub fn is_denied(&self) -> bool {
+        self.fields.get("approval").is_some_and(|approval| {
+            approval
+                .object()
+                .is_some_and(|it| it.get("approved").is_some() && !it.is_true("approved"))
+        })
+    }
+
     /// Whether it is a call that lacks its result. Model APIs refuse a history that goes on past
     /// one.
     pub fn is_unanswered(&self) -> bool {

@@ -56,12 +56,32 @@ impl RunState {
         }
         count
     }
+
+    /// A snapshot's text of a message, less what earlier runs made of it.
+    fn own_text<'a>(&self, message: &'a LazyJson) -> &'a str {
+        let mut text: &str = message.at("content").as_str();
+        for part in &self.earlier_parts {
+            if is_part_of(message, part) {
+                text = text.strip_prefix(part.text()).unwrap_or(text);
+            }
+        }
+        text
+    }
+
+    fn is_denied(&self, call_id: &LazyJson) -> bool {
+        let is_it = |part: &&Part| part.call_id().is_some_and(|id| call_id.is(&id));
+        self.earlier_parts.iter().rfind(is_it).is_some_and(Part::is_denied)
+    }
+}
+
+fn is_part_of(message: &LazyJson, part: &Part) -> bool {
+    let metadata = LazyJson::new(part.fields.get("providerMetadata").cloned().unwrap_or_default());
+    let id = metadata.at("agUi").at("messageId");
+    !id.is_empty() && message.at("id").is(id.as_str())
 }
 
 fn is_copy(message: &LazyJson, part: &Part) -> bool {
-    let metadata = LazyJson::new(part.fields.get("providerMetadata").cloned().unwrap_or_default());
-    let id = metadata.at("agUi").at("messageId");
-    (!id.is_empty() && message.at("id").is(id.as_str()))
+    is_part_of(message, part)
         || without_whitespace(message.at("content").as_str()) == without_whitespace(part.text())
 }
 
@@ -89,7 +109,7 @@ pub fn translate(
     {
         return translate_prose(tracker, run, Reasoning, type_name, event);
     } else if type_name.starts_with("TOOL_CALL_") {
-        return translate_call(tracker, event_type, event);
+        return translate_call(tracker, run, event_type, event);
     } else if event_type.is("RUN_STARTED") {
         tracker.begin_generation(event.at("runId"));
     } else if event_type.is("RUN_FINISHED") {
@@ -174,6 +194,7 @@ fn translate_prose(
 
 fn translate_call(
     tracker: &mut PartTracker,
+    run: &RunState,
     event_type: &LazyJson,
     event: &LazyJson,
 ) -> Option<()> {
@@ -194,13 +215,14 @@ fn translate_call(
     } else if event_type.is("TOOL_CALL_RESULT") {
         tracker.unanswered_calls = tracker.unanswered_calls.saturating_sub(1);
         tracker.is_in_step = false;
-        translate_result(tracker, Revision::Merge, event, event.at("messageId"));
+        translate_result(tracker, run, Revision::Merge, event, event.at("messageId"));
     }
     Some(())
 }
 
 fn translate_result(
     tracker: &mut PartTracker,
+    run: &RunState,
     how: Revision,
     source: &LazyJson,
     message_id: &LazyJson,
@@ -208,6 +230,8 @@ fn translate_result(
     let builder = tracker.begin_result(source.at("toolCallId"));
     let error = source.at("error");
     match error.is_empty() {
+        // A result has no status, and a denied call gets one too: the words that the model is told.
+        _ if run.is_denied(source.at("toolCallId")) => builder.set_str("state", "output-denied"),
         true => builder.set_output(source.at("content")),
         false => builder.set_str("state", "output-error").set_if_nonempty("errorText", error),
     };
@@ -237,9 +261,9 @@ fn translate_snapshot(tracker: &mut PartTracker, run: &RunState, messages: &[Laz
     for (index, message) in messages.iter().enumerate() {
         let id = message.at("id");
         let role = message.at("role");
-        let text = message.at("content");
+        let text = run.own_text(message);
         if role.is("tool") {
-            translate_result(tracker, Revision::IfUnanswered, message, id);
+            translate_result(tracker, run, Revision::IfUnanswered, message, id);
         } else if index >= earlier && role.is_among("assistant reasoning") && !text.is_empty() {
             let (kind, count) = if role.is("assistant") {
                 (Text, &mut texts)
@@ -250,7 +274,7 @@ fn translate_snapshot(tracker: &mut PartTracker, run: &RunState, messages: &[Laz
             let builder = tracker
                 .builder
                 .select(kind, id.as_str())
-                .set_if_nonempty("text", text)
+                .set_str("text", text)
                 .set_str("state", "done");
             keep_message_metadata(builder.emit_revision(Revision::Nth(*count)), id, message);
             *count += 1;

@@ -141,6 +141,17 @@ describe('state', () => {
     await expect.poll(() => server.got('start')[1]?.body.state).toEqual({ n: 1 });
   });
 
+  test("is not put back by a tool's answer, which has its prompt's body", async () => {
+    const { server, chat } = agent();
+    server.answers.start = () => eventStream(run(HELLO));
+    server.once('start', () => eventStream(run([snapshot({ n: 1 }), ...call('c', 'a')])));
+    await chat.sendMessage('Hi', { body: { state: { n: 0 } } });
+    await chat.addToolOutput({ toolCallId: 'c', output: 1 });
+    await chat.sendMessage();
+    await chat.sendMessage('Again', { body: { state: { n: 0 } } });
+    expect(server.got('start').map(({ body }) => body.state.n)).toEqual([0, 1, 0]);
+  });
+
   test('takes a delta once, though its stream is replayed', async () => {
     const { server, chat, play } = agent();
     await chat.refetch();
@@ -171,6 +182,23 @@ describe('state', () => {
     await client.deleteThread('t1');
     expect((await play(run(HELLO))).body.state).toEqual({});
   });
+});
+
+test('a snapshot does not repeat the start of a message that has gone on', async () => {
+  const { play, reply } = agent({ resumeStream: false });
+  await play(run(text('m', 'One')).slice(0, 3));
+  const messages = [{ id: 'm', role: 'assistant', content: 'One two' }];
+  await play(run([...text('m', ' two'), { type: 'MESSAGES_SNAPSHOT', messages }]), null);
+  expect(reply().parts.flatMap((part) => part.text ?? [])).toEqual(['One', ' two']);
+});
+
+test('a call that the user denied stays denied, whatever result the agent gives it', async () => {
+  const { chat, play, reply } = agent();
+  const interrupts = [{ id: 'may', reason: 'tool_call', toolCallId: 'c' }];
+  await play(run(call('c', 'a'), { type: 'interrupt', interrupts }));
+  await chat.addToolApprovalResponse({ id: 'may', approved: false });
+  await play(run([result('c', { content: 'The call was denied.' }), ...HELLO]), null);
+  expect(reply().parts.find((part) => part.toolCallId).state).toBe('output-denied');
 });
 
 test('activities and subagents reach the app', async () => {

@@ -68,7 +68,8 @@ function toFile(file: Piece): Body | undefined {
   const { url, mediaType: media_type, filename: title } = file;
   const data = base64Of(file);
   const source = data ? { type: 'base64', media_type, data } : { type: 'url', url };
-  if (/^image.(jpeg|png|gif|webp|\*)$/.test(media_type)) {
+  // The API finds out the type of an image that it fetches.
+  if (/^image.(jpeg|png|gif|webp)$/.test(media_type) || (media_type === 'image/*' && !data)) {
     return { type: 'image', source };
   }
   if (isPdf(file)) return { type: 'document', source, title };

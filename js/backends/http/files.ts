@@ -13,10 +13,7 @@ export function plainTextOf(file: Piece): string | undefined {
     const data = base64Of(file);
     if (data === undefined || isPdf(file)) return undefined;
     const bytes = Uint8Array.from(atob(data), (letter) => letter.charCodeAt(0));
-    const fatal = !file.mediaType.startsWith('text/');
-    return fatal && bytes.includes(0)
-      ? undefined
-      : new TextDecoder('utf-8', { fatal }).decode(bytes);
+    return bytes.includes(0) ? undefined : new TextDecoder('utf-8', { fatal: true }).decode(bytes);
   } catch {
     return undefined;
   }
@@ -27,7 +24,8 @@ export function asText(file: Piece, isNew: boolean): string {
   const { filename = 'file', mediaType, url } = file;
   const text = plainTextOf(file);
   if (text !== undefined) return `${filename}:\n${text}`;
-  const kind = mediaType + (url.startsWith('data:') ? '' : ' by URL');
+  const proviso = mediaType.startsWith('text/') ? ' unless it is UTF-8' : '';
+  const kind = mediaType + (url.startsWith('data:') ? proviso : ' by URL');
   const problem = `The file '${filename}' cannot be sent: this format does not take ${kind}.`;
   if (isNew) throw new ChatError('permanent', problem);
   // A file in an earlier prompt must not fail each later one.

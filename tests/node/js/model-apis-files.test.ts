@@ -62,6 +62,8 @@ test.each([
   ['anthropic', 'audio/mpeg', file('a.mp3', 'audio/mpeg', BINARY)],
   ['anthropic', 'image/heic', file('a.heic', 'image/heic', BINARY)],
   ['anthropic', 'text/csv by URL', linked('a.csv', 'text/csv')],
+  ['anthropic', 'image/*', file('a', 'image/*', BINARY)],
+  ['openai-chat', 'text/plain unless it is UTF-8', file('a.txt', 'text/plain', [255, 254, 104, 0])],
   ['openai-chat', 'audio/webm', file('a.webm', 'audio/webm', BINARY)],
   ['openai-chat', 'application/pdf by URL', linked('a.pdf', 'application/pdf')],
   ['openai-chat', 'application/zip', file('a.zip', 'application/zip', [255, 254])],

@@ -136,7 +136,7 @@ suite_real() {
   need_test_tools
   need_packages tests/node/real/servers
   need_python_servers
-  node --test --test-concurrency=2 "${@:2}" "tests/node/real/${1:-}*.test.ts"
+  node --test --test-concurrency=2 --test-force-exit "${@:2}" "tests/node/real/${1:-}*.test.ts"
   (($# == 0)) || return 0
   need_demo_packages
   need_chromium

@@ -141,6 +141,10 @@ test("sends and regenerations post the SDK's own bodies, plus turnId", async () 
     { body: { model: 'small', user: 7 } },
   );
 
+  // As older releases of its client do, we post reasoning without the id that Pydantic AI refuses.
+  const parts = theirs.sent.flatMap(({ messages }) => messages).flatMap(({ parts }) => parts);
+  for (const part of parts) if (part.type === 'reasoning') delete part.id;
+
   expect(ours.sent).toHaveLength(4);
   expect(ours).toEqual(theirs);
 });

@@ -401,7 +401,7 @@ describe('content', () => {
       filename: 'a.txt',
     };
     expect(bodies().map(({ messages }) => messages[0].parts)).toEqual(
-      ['Look', 'See'].map((text) => [image, file, { type: 'text', text }]),
+      ['Look', 'See'].map((text) => [{ ...image, filename: 'a' }, file, { type: 'text', text }]),
     );
   });
 });

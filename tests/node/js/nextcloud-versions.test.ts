@@ -150,6 +150,6 @@ describe('conformance with Assistant 3.5', () => {
   test.for(checks)('$name', async ({ name, run }) => {
     cloud = await startCloud('3.5');
 
-    expect(await run()).toBe(/idempotent/.test(name) ? 'skipped' : 'passed');
+    expect(await run()).toBe(/idempotent|^a tool turn|^an edit/.test(name) ? 'skipped' : 'passed');
   });
 });

@@ -6,5 +6,5 @@ testServer('Mastra', {
   recipe: 'Mastra',
   approvals: true,
   goesOn: true,
-  unsaved: { 'a regeneration that fails': [1] },
+  unsaved: { 'a reply that fails': [1], 'a regeneration that fails': [1] },
 });

@@ -9,7 +9,7 @@ const frameworks = {
   name: 'frameworks',
   enforce: 'pre',
   resolveId(source, importer) {
-    const isFramework = /^(react|vue|svelte|@assistant-ui|assistant-stream)(\/|$)/.test(source);
+    const isFramework = /^(ai|react|vue|svelte|@assistant-ui|assistant-stream)(\/|$)/.test(source);
     if (!isFramework || !importer?.startsWith(`${checkout}js/`)) return null;
     return this.resolve(source, `${checkout}tests/package.json`);
   },

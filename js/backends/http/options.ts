@@ -87,7 +87,7 @@ export interface HttpBackendOptions extends ConnectionOptions {
 
 const aRoute = either(aFunction, oneOf(false));
 
-const RULES: Record<keyof HttpBackendOptions, Rule> = {
+export const HTTP_RULES: Record<keyof HttpBackendOptions, Rule> = {
   api: either(anId, aUrl),
   name: aString,
   savedBy: aSavedBy,
@@ -113,5 +113,5 @@ const RULES: Record<keyof HttpBackendOptions, Rule> = {
 };
 
 export function checkHttpOptions(options: HttpBackendOptions): void {
-  checkOptions('httpBackend', options, RULES);
+  checkOptions('httpBackend', options, HTTP_RULES);
 }

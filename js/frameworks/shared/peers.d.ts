@@ -14,6 +14,23 @@ declare module 'react' {
   ): T;
 }
 
+declare module 'ai' {
+  export type UIMessage = { id: string };
+  type Chunks = ReadableStream<object>;
+  export interface ChatTransport<M extends UIMessage> {
+    sendMessages(request: { messages: M[] }): Promise<Chunks>;
+    reconnectToStream(request: {
+      chatId: string;
+      abortSignal: AbortSignal;
+    }): Promise<Chunks | null>;
+  }
+  export const DefaultChatTransport: new (options: object) => ChatTransport<UIMessage>;
+}
+
+declare module '@ai-sdk/react' {
+  export type Chat<M> = { messages: M[] };
+}
+
 declare module 'vue' {
   export type ShallowRef<T> = { value: T };
   export type ComputedRef<T> = { readonly value: T };

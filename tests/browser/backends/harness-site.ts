@@ -25,7 +25,7 @@ async function bundle({ 'socket.io-client': _, ...modules }) {
     allowOverwrite: true,
     write: false,
     bundle: true,
-    external: ['react', 'vue', 'svelte', '@assistant-ui/*', 'assistant-stream'],
+    external: ['react', 'vue', 'svelte', 'ai', '@assistant-ui/*', 'assistant-stream'],
     splitting: true,
     format: 'esm',
   });

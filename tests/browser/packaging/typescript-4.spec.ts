@@ -8,7 +8,7 @@ import { checkout, emptyFolder, entryPoints, installedExamples } from './support
 
 const TSC = join(checkout, 'tests/node_modules/typescript-4/lib/tsc.js');
 // These need whichever TypeScript their framework's own types do.
-const BINDINGS = /\/(react|vue|svelte|assistant-ui)$/;
+const BINDINGS = /\/(react|vue|svelte|assistant-ui|ai-sdk)$/;
 
 const APP = `
   import { createChatClient, httpBackend, type TypedMessage } from 'replykeep';

@@ -1,0 +1,2 @@
+export { asChat } from './chat.js';
+export { type TransportBackendOptions, transportBackend } from './transport-backend.js';

@@ -100,7 +100,7 @@ describe('--format', SIDE_BY_SIDE, () => {
 });
 
 describe('a route that streams plain text', SIDE_BY_SIDE, () => {
-  const start = ({ response }) => response.writeHead(200).end('Hello');
+  const start = ({ response }) => response.writeHead(200).end(`Hello ${crypto.randomUUID()}`);
 
   test('is read with --format text', async (t) => {
     const { api } = await serve(t, { start, other: status(405) });

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize, Serializer};
 
 use super::call_state::{CallState, UNKNOWN_OUTCOME};
 use super::json::{Json, Object};
+use super::text::contains;
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(try_from = "Object")]
@@ -152,11 +153,7 @@ impl Part {
     }
 
     pub fn is_denied(&self) -> bool {
-        self.fields.get("approval").is_some_and(|approval| {
-            approval
-                .object()
-                .is_some_and(|it| it.get("approved").is_some() && !it.is_true("approved"))
-        })
+        self.fields.get("approval").is_some_and(|it| contains(it.text(), r#""approved":false"#))
     }
 
     /// Whether it is a call that lacks its result. Model APIs refuse a history that goes on past

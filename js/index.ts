@@ -15,7 +15,7 @@ export {
   lastAssistantMessageIsCompleteWithApprovalResponses,
   lastAssistantMessageIsCompleteWithToolCalls,
 } from './core/tools.js';
-export type { TypedMessage } from './core/typed-message.js';
+export type { Register, TypedMessage } from './core/typed-message.js';
 export type {
   ReplyEvent,
   SavedBy,

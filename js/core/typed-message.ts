@@ -94,6 +94,14 @@ export type TypedMessage<
   )[];
 };
 
+/** An app that adds `message` to this gives that type to every binding. */
+// biome-ignore lint/suspicious/noEmptyInterface: it is for apps to add to.
+export interface Register {}
+
+export type RegisteredMessage = Register extends { message: infer M extends AnyMessage }
+  ? M
+  : TypedMessage;
+
 /** What a host's type for its messages must be. It leaves room for parts that we do not know. */
 export interface AnyMessage {
   id: string;

@@ -7,17 +7,18 @@ import {
 import { useInsertionEffect, useMemo, useState } from 'react';
 import { aBoolean, aFunction, anObject, rule } from '../../core/check.js';
 import type { Thread } from '../../core/thread.js';
-import type { AnyMessage, NotInferred, TypedMessage } from '../../core/typed-message.js';
+import type { AnyMessage, NotInferred, RegisteredMessage } from '../../core/typed-message.js';
 import type { UIMessage } from '../../generated/types.js';
+import { useWithClient } from '../react/provider.js';
 import { useChat } from '../react/use-chat.js';
-import { type ChatOptions, checkChatOptions } from '../shared/options.js';
+import { checkChatOptions, type GivenOptions } from '../shared/options.js';
 import { actionsOf } from './actions.js';
 import { isRunning, toRepository } from './repository.js';
 import { useThreadList } from './thread-list.js';
 import { Toolbox } from './tools.js';
 
-export interface UseChatRuntimeOptions<M extends AnyMessage = TypedMessage>
-  extends ChatOptions<M>,
+export interface UseChatRuntimeOptions<M extends AnyMessage = RegisteredMessage>
+  extends GivenOptions<M>,
     Pick<ExternalStoreSharedOptions, 'isDisabled' | 'isSendDisabled' | 'suggestions'> {
   /** assistant-ui's own, for attachments, feedback, speech and so on. */
   adapters?: ExternalStoreAdapter['adapters'];
@@ -33,10 +34,11 @@ const OWN_RULES = {
   suggestions: rule('an array', Array.isArray),
 };
 
-export function useChatRuntime<M extends AnyMessage = TypedMessage>(
-  options: UseChatRuntimeOptions<NotInferred<M>>,
+export function useChatRuntime<M extends AnyMessage = RegisteredMessage>(
+  options?: UseChatRuntimeOptions<NotInferred<M>>,
 ): AssistantRuntime;
-export function useChatRuntime(options: UseChatRuntimeOptions<UIMessage>): AssistantRuntime {
+export function useChatRuntime(given: UseChatRuntimeOptions<UIMessage> = {}): AssistantRuntime {
+  const options = useWithClient(given);
   checkChatOptions('useChatRuntime', options, OWN_RULES);
   const { adapters, onThreadIdChange, isDisabled, isSendDisabled, suggestions, ...forChat } =
     options;

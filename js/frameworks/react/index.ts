@@ -1,2 +1,3 @@
+export { ChatProvider, type ChatProviderProps, useChatClient } from './provider.js';
 export { type UseChatHelpers, type UseChatOptions, useChat } from './use-chat.js';
 export { useThreads } from './use-threads.js';

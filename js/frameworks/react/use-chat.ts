@@ -1,12 +1,19 @@
 import { useEffect, useInsertionEffect, useMemo, useState, useSyncExternalStore } from 'react';
-import type { AnyMessage, NotInferred, TypedMessage } from '../../core/typed-message.js';
+import type { AnyMessage, NotInferred, RegisteredMessage } from '../../core/typed-message.js';
 import { Binding } from '../shared/binding.js';
 import type { ChatFields } from '../shared/fields.js';
 import type { ChatMethods } from '../shared/methods.js';
-import { type ChatOptions, checkChatOptions, checkSteady } from '../shared/options.js';
+import {
+  type ChatOptions,
+  checkChatOptions,
+  checkSteady,
+  type GivenOptions,
+} from '../shared/options.js';
+import { useWithClient } from './provider.js';
 
-export type UseChatOptions<M extends AnyMessage = TypedMessage> = ChatOptions<M>;
-export type UseChatHelpers<M extends AnyMessage = TypedMessage> = ChatFields<M> & ChatMethods<M>;
+export type UseChatOptions<M extends AnyMessage = RegisteredMessage> = GivenOptions<M>;
+export type UseChatHelpers<M extends AnyMessage = RegisteredMessage> = ChatFields<M> &
+  ChatMethods<M>;
 
 /** How often one render may switch thread. React gives up at 25, and does not say why. */
 const MAX_SWITCHES = 10;
@@ -23,10 +30,11 @@ const useIsLive = (): boolean =>
     () => false,
   );
 
-export function useChat<M extends AnyMessage = TypedMessage>(
-  options: UseChatOptions<NotInferred<M>>,
+export function useChat<M extends AnyMessage = RegisteredMessage>(
+  options?: UseChatOptions<NotInferred<M>>,
 ): UseChatHelpers<M>;
-export function useChat(options: ChatOptions): ChatFields & ChatMethods {
+export function useChat(given: Partial<ChatOptions> = {}): ChatFields & ChatMethods {
+  const options = useWithClient(given);
   checkChatOptions('useChat', options);
   const isLive = useIsLive();
   const open = (previous?: Binding, switches = 0) => {

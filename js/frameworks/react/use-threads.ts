@@ -1,9 +1,11 @@
 import { useSyncExternalStore } from 'react';
-import { type AnyClient, checkClient } from '../shared/options.js';
+import { type ClientOption, checkClient } from '../shared/options.js';
 import { NO_THREADS, type ThreadsSnapshot } from '../shared/threads.js';
+import { useWithClient } from './provider.js';
 
 /** The threads on this device, most recently updated first. */
-export function useThreads(options: { client: AnyClient }): ThreadsSnapshot {
+export function useThreads(given: ClientOption = {}): ThreadsSnapshot {
+  const options = useWithClient(given);
   checkClient('useThreads', options);
   const { subscribe, getSnapshot } = options.client.threads;
   return useSyncExternalStore(subscribe, getSnapshot, () => NO_THREADS);

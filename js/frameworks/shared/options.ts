@@ -20,8 +20,32 @@ export interface ChatOptions<M extends AnyMessage = UIMessage> extends ThreadOpt
   resume?: boolean | undefined;
 }
 
+/** The client may be left to a provider. */
+export type GivenOptions<M extends AnyMessage> = Omit<ChatOptions<M>, 'client'> & ClientOption;
+
+export interface ClientOption {
+  /** By default, that of the provider above. */
+  client?: AnyClient | undefined;
+}
+
+/** Anything but an object stays as it is, for the check that follows to name. */
+export function withClient<Options extends ClientOption>(
+  options: Options,
+  provided: AnyClient | undefined,
+): Options & { client: AnyClient } {
+  const isLacking = isObject(options) && options.client === undefined;
+  return (isLacking ? { ...options, client: provided } : options) as Options & {
+    client: AnyClient;
+  };
+}
+
+export function requireProvided(owner: string, client: AnyClient | undefined): AnyClient {
+  if (client) return client;
+  throw new ChatError('invalid-option', `${owner}: there is no provider with an account above it.`);
+}
+
 const aClient = rule(
-  'what createChatClient returns',
+  'what createChatClient returns, unless a provider with an account is above',
   (value) => isObject(value) && typeof value.thread === 'function',
 );
 const aWait = rule('milliseconds, from 0 up', (it) => Number.isFinite(it) && Number(it) >= 0);

@@ -3,6 +3,11 @@
 
 declare module 'react' {
   type Effect = (effect: () => unknown, dependencies?: unknown[]) => void;
+  type Context<T> = { Provider: unknown; value?: T };
+  export type ReactNode = unknown;
+  export function createContext<T>(initial: T): Context<T>;
+  export function createElement(type: unknown, props: object, children: ReactNode): ReactNode;
+  export function useContext<T>(context: Context<T>): T;
   export const useEffect: Effect;
   export const useInsertionEffect: Effect;
   export function useMemo<T>(make: () => T, dependencies: unknown[]): T;
@@ -44,8 +49,26 @@ declare module 'vue' {
     react: (value: T, last: unknown, onCleanup: (cleanup: () => void) => void) => void,
     options: { immediate: true },
   ): void;
+  export type SetupContext = { slots: Record<string, (() => unknown) | undefined> };
+  export function defineComponent<Props>(
+    setup: (props: Props, context: SetupContext) => () => unknown,
+    options: { name?: string; props: (keyof Props)[] },
+  ): new (
+    props: Props,
+  ) => { $props: Props };
+  export function h(component: unknown, props: object, slots: object): unknown;
+  export function provide(key: symbol, value: unknown): void;
+  export function inject<T>(key: symbol, fallback: T): T;
+  export function hasInjectionContext(): boolean;
+  export function onScopeDispose(hook: () => void): void;
   export function onMounted(hook: () => void): void;
   export function getCurrentInstance(): { isMounted: boolean; vnode: { el: unknown } } | null;
+}
+
+declare module 'svelte' {
+  export function setContext<T>(key: symbol, value: T): T;
+  export function getContext<T>(key: symbol): T;
+  export function onDestroy(hook: () => void): void;
 }
 
 declare module 'svelte/reactivity' {

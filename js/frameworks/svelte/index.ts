@@ -1,2 +1,3 @@
 export { Chat, type ChatInit } from './chat.js';
+export { type ChatProvider, getChatClient, provideChatClient } from './provider.js';
 export { Threads } from './threads.js';

@@ -1,19 +1,19 @@
 import { createSubscriber } from 'svelte/reactivity';
 import type { ThreadList } from '../../core/thread-list.js';
-import { type AnyClient, checkClient } from '../shared/options.js';
+import { type AnyClient, type ClientOption, checkClient, withClient } from '../shared/options.js';
 import { NO_THREADS, type ThreadsSnapshot } from '../shared/threads.js';
 import { createIsLive } from './live.js';
-
-type ThreadsInit = { client: AnyClient };
+import { findProvider } from './provider.js';
 
 /** The threads on this device, most recently updated first. Its fields are reactive. */
 export class Threads {
-  readonly #readInit: () => ThreadsInit;
+  readonly #readInit: () => { client: AnyClient };
   readonly #isLive = createIsLive();
   #watched: { list: ThreadList; track(): void } | undefined;
 
-  constructor(init: ThreadsInit | (() => ThreadsInit)) {
-    this.#readInit = typeof init === 'function' ? init : () => init;
+  constructor(init: ClientOption | (() => ClientOption) = {}) {
+    const provider = findProvider();
+    this.#readInit = () => withClient(typeof init === 'function' ? init() : init, provider?.client);
     checkClient('Threads', this.#readInit());
   }
 

@@ -1,3 +1,4 @@
 export { Chat } from './chat.js';
+export { ChatProvider, useChatClient } from './provider.js';
 export { type UseChatHelpers, type UseChatOptions, useChat } from './use-chat.js';
 export { useThreads } from './use-threads.js';

@@ -10,17 +10,18 @@ import {
 import type { Body } from '../../core/backend.js';
 import { isObject } from '../../core/check.js';
 import type { Snapshot } from '../../core/snapshot.js';
-import type { AnyMessage, NotInferred, TypedMessage } from '../../core/typed-message.js';
+import type { AnyMessage, NotInferred, RegisteredMessage } from '../../core/typed-message.js';
 import type { UIMessage } from '../../generated/types.js';
 import type { Binding } from '../shared/binding.js';
 import { type ChatFields, FIELDS } from '../shared/fields.js';
 import { Follower } from '../shared/follower.js';
 import type { ChatMethods } from '../shared/methods.js';
-import type { ChatOptions } from '../shared/options.js';
+import { type ChatOptions, type GivenOptions, withClient } from '../shared/options.js';
 import { useIsLive } from './live.js';
+import { injectClient } from './provider.js';
 
-export interface UseChatOptions<M extends AnyMessage = TypedMessage>
-  extends Omit<ChatOptions<M>, 'id' | 'messages' | 'body'> {
+export interface UseChatOptions<M extends AnyMessage = RegisteredMessage>
+  extends Omit<GivenOptions<M>, 'id' | 'messages' | 'body'> {
   id?: MaybeRefOrGetter<ChatOptions['id']>;
   messages?: MaybeRefOrGetter<ChatOptions['messages']>;
   body?: MaybeRefOrGetter<Body>;
@@ -28,7 +29,7 @@ export interface UseChatOptions<M extends AnyMessage = TypedMessage>
 
 type Refs<Fields> = { readonly [Name in keyof Required<Fields>]: ComputedRef<Fields[Name]> };
 
-export type UseChatHelpers<M extends AnyMessage = TypedMessage> = Refs<ChatFields<M>> &
+export type UseChatHelpers<M extends AnyMessage = RegisteredMessage> = Refs<ChatFields<M>> &
   ChatMethods<M>;
 
 function unwrap(source: MaybeRefOrGetter<UseChatOptions<UIMessage>>): ChatOptions {
@@ -43,13 +44,14 @@ function unwrap(source: MaybeRefOrGetter<UseChatOptions<UIMessage>>): ChatOption
   } as ChatOptions;
 }
 
-export function useChat<M extends AnyMessage = TypedMessage>(
-  options: MaybeRefOrGetter<UseChatOptions<NotInferred<M>>>,
+export function useChat<M extends AnyMessage = RegisteredMessage>(
+  options?: MaybeRefOrGetter<UseChatOptions<NotInferred<M>>>,
 ): UseChatHelpers<M>;
 export function useChat(
-  options: MaybeRefOrGetter<UseChatOptions<UIMessage>>,
+  options: MaybeRefOrGetter<UseChatOptions<UIMessage>> = {},
 ): UseChatHelpers<UIMessage> {
-  const follower = new Follower('useChat', () => unwrap(options));
+  const provided = injectClient();
+  const follower = new Follower('useChat', () => withClient(unwrap(options), provided));
   const binding = computed(() => follower.current());
   const isLive = useIsLive();
   const shown = shallowRef<{ binding: Binding; snapshot: Snapshot } | undefined>(undefined);

@@ -1,11 +1,12 @@
 // Server rendering, in Node with no document. Each framework's own tests hydrate this same HTML.
 
 import { describe, expect, test, vi } from 'vitest';
+import { httpBackend } from '../../../js/index.ts';
 import { assistantUi } from './support/bindings/assistant-ui.ts';
-import { react } from './support/bindings/react.ts';
+import { react, reactProvider } from './support/bindings/react.ts';
 import { HISTORY, newClient } from './support/bindings/stage.ts';
-import { svelte } from './support/bindings/svelte.ts';
-import { vue } from './support/bindings/vue.ts';
+import { svelte, svelteProvider } from './support/bindings/svelte.ts';
+import { vue, vueProvider } from './support/bindings/vue.ts';
 import { chatError, row } from './support/client.ts';
 
 describe.each(Object.entries({ react, vue, svelte }))('%s', (_, driver) => {
@@ -54,6 +55,19 @@ describe.each(Object.entries({ react, vue, svelte }))('%s', (_, driver) => {
       chatError('invalid-option', words),
     );
   });
+});
+
+test.each([
+  ['React', reactProvider],
+  ['Vue', vueProvider],
+  ['Svelte', svelteProvider],
+])("%s's provider renders its chat if there is an account, with no request", async (_, driver) => {
+  const fetch = vi.fn();
+  const backend = httpBackend({ fetch, savedBy: 'server' });
+  const probe = { renders: [], clients: new Set() };
+  expect(await driver.renderOnServer({ account: undefined, backend }, probe)).toContain('Waiting');
+  expect(await driver.renderOnServer({ account: 'ann', backend }, probe)).toContain('ready');
+  expect(fetch).not.toHaveBeenCalled();
 });
 
 test("assistant-ui renders each request's own messages, and leaves the client untouched", () => {

@@ -2,7 +2,12 @@ import { createElement as h, memo, StrictMode } from 'react';
 import { flushSync } from 'react-dom';
 import { createRoot, hydrateRoot } from 'react-dom/client';
 import { renderToString } from 'react-dom/server';
-import { useChat, useThreads } from '../../../../../js/frameworks/react/index.ts';
+import {
+  ChatProvider,
+  useChat,
+  useChatClient,
+  useThreads,
+} from '../../../../../js/frameworks/react/index.ts';
 import { textOf } from '../client.ts';
 
 const Line = memo(({ message, probe }) => {
@@ -39,5 +44,16 @@ export function reactDriver(Component, wrap) {
   };
 }
 
+function ProvidedChat({ probe }) {
+  probe.clients.add(useChatClient());
+  return h(Chat, { options: { id: 't1' }, probe });
+}
+
+function Provider({ options, probe }) {
+  const fallback = h('p', null, 'Waiting');
+  return h(ChatProvider, { ...options, fallback }, h(ProvidedChat, { probe }));
+}
+
+export const reactProvider = reactDriver(Provider, (app) => h(StrictMode, null, app));
 export const react = reactDriver(Chat, (app) => app);
 export const strictReact = reactDriver(Chat, (app) => h(StrictMode, null, app));

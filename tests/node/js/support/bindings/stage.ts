@@ -4,7 +4,10 @@ import { row } from '../client.ts';
 import { fakeServer } from '../server.ts';
 
 // For a page, Vite would turn the default into an address that nothing here serves.
-const wasm = import.meta.url.replace(/tests\/node\/js\/support\/.*/, 'js/wasm/replykeep_bg.wasm');
+export const wasm = import.meta.url.replace(
+  /tests\/node\/js\/support\/.*/,
+  'js/wasm/replykeep_bg.wasm',
+);
 
 // Or the last broadcast of one test's client could reach the next test's.
 let account = 0;
@@ -50,7 +53,7 @@ export function mount(driver, options, html) {
   const element = document.body.appendChild(document.createElement('div'));
   element.innerHTML = html ?? '';
   const served = [...element.querySelectorAll('p')];
-  const probe = { renders: [] };
+  const probe = { renders: [], clients: new Set() };
   const app = driver.mount(element, options, probe, html !== undefined);
   let isMounted = true;
   function unmount() {

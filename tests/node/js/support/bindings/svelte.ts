@@ -1,14 +1,15 @@
 import { flushSync, hydrate, mount, tick, unmount } from 'svelte';
 import { render } from 'svelte/server';
 import Chat from './Chat.svelte';
+import Provider from './Provider.svelte';
 
-export const svelte = {
+const svelteDriver = (App) => ({
   serverHtml:
     '<!--[--><div><output>ready</output><!--[--><p>Hi</p><p>Hello</p><!--]--><nav></nav></div><!--]-->',
-  renderOnServer: (first, probe) => render(Chat, { props: { first, probe } }).body,
+  renderOnServer: (first, probe) => render(App, { props: { first, probe } }).body,
   mount(target, first, probe, hydrates) {
     const options = { target, props: { first, probe } };
-    const app = hydrates ? hydrate(Chat, { ...options, recover: false }) : mount(Chat, options);
+    const app = hydrates ? hydrate(App, { ...options, recover: false }) : mount(App, options);
     flushSync();
     function update(next) {
       app.update(next);
@@ -16,4 +17,7 @@ export const svelte = {
     }
     return { update, unmount: () => unmount(app) };
   },
-};
+});
+
+export const svelte = svelteDriver(Chat);
+export const svelteProvider = svelteDriver(Provider);

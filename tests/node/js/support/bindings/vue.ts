@@ -2,7 +2,12 @@
 
 import { createApp, createSSRApp, h, nextTick, shallowRef } from 'vue';
 import { renderToString } from 'vue/server-renderer';
-import { useChat, useThreads } from '../../../../../js/frameworks/vue/index.ts';
+import {
+  ChatProvider,
+  useChat,
+  useChatClient,
+  useThreads,
+} from '../../../../../js/frameworks/vue/index.ts';
 import { textOf } from '../client.ts';
 
 function Line({ message, probe }) {
@@ -10,7 +15,7 @@ function Line({ message, probe }) {
   return h('p', textOf(message));
 }
 
-function app(options, probe) {
+function chatApp(options, probe) {
   return {
     setup() {
       const chat = useChat(options);
@@ -28,7 +33,18 @@ function app(options, probe) {
   };
 }
 
-export const vue = {
+function providerApp(options, probe) {
+  const ProvidedChat = {
+    setup() {
+      probe.clients.add(useChatClient());
+      return chatApp(shallowRef({ id: 't1' }), probe).setup();
+    },
+  };
+  const slots = { default: () => h(ProvidedChat), fallback: () => h('p', 'Waiting') };
+  return { render: () => h(ChatProvider, options.value, slots) };
+}
+
+const vueDriver = (app) => ({
   serverHtml: '<div><output>ready</output><p>Hi</p><p>Hello</p><nav></nav></div>',
   renderOnServer: (options, probe) => renderToString(createSSRApp(app(shallowRef(options), probe))),
   mount(element, first, probe, hydrates) {
@@ -41,4 +57,7 @@ export const vue = {
     }
     return { update, unmount: () => root.unmount() };
   },
-};
+});
+
+export const vue = vueDriver(chatApp);
+export const vueProvider = vueDriver(providerApp);

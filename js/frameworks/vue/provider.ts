@@ -1,0 +1,49 @@
+import {
+  defineComponent,
+  h,
+  hasInjectionContext,
+  inject,
+  onScopeDispose,
+  provide,
+  type SetupContext,
+} from 'vue';
+import type { ChatClient } from '../../core/client-api.js';
+import { OPTION_RULES } from '../../core/client-api.js';
+import type { RegisteredMessage } from '../../core/typed-message.js';
+import { type AnyClient, requireProvided } from '../shared/options.js';
+import { ProvidedClient, type ProviderOptions } from '../shared/provided-client.js';
+
+const KEY = Symbol('replykeep');
+
+/** Made anew for each account, so what it provides never changes. */
+const AccountScope = /* @__PURE__ */ defineComponent(
+  ({ provided }: { provided: ProvidedClient }, { slots }: SetupContext) => {
+    provide(KEY, provided.client);
+    onScopeDispose(provided.hold());
+    return () => slots.default?.();
+  },
+  { props: ['provided'] },
+);
+
+/** Makes the account's client for the components in it. With no account, it shows `#fallback`. */
+export const ChatProvider: new (props: never) => { $props: ProviderOptions } =
+  /* @__PURE__ */ defineComponent(
+    (props: ProviderOptions, { slots }: SetupContext) =>
+      () => {
+        const provided = ProvidedClient.for({ ...props });
+        if (!provided) return slots.fallback?.();
+        provided.options = { ...props };
+        return h(AccountScope, { provided, key: provided.key }, slots);
+      },
+    { name: 'ChatProvider', props: Object.keys(OPTION_RULES) as (keyof ProviderOptions)[] },
+  );
+
+/** Nothing outside a component, as in a store. */
+export function injectClient(): AnyClient | undefined {
+  return hasInjectionContext() ? inject<AnyClient | undefined>(KEY, undefined) : undefined;
+}
+
+/** The client of the `ChatProvider` above. */
+export function useChatClient(): ChatClient<RegisteredMessage> {
+  return requireProvided('useChatClient', injectClient());
+}

@@ -205,7 +205,9 @@ impl Placing<'_> {
     /// Whether it may have a row under an id that we do not know.
     fn is_sought(&self, message: &Message) -> bool {
         let Header { row_id, fingerprint, save, .. } = message.header();
-        let is_named = !message.is_reply() || row_id.is_some();
+        // Some servers save a stopped reply by other means, which give it a new id.
+        let is_named =
+            !message.is_reply() || (row_id.is_some() && message.outcome() != Outcome::Stopped);
         let has_its_id = is_named
             && self.keeps_ids[usize::from(message.is_reply())]
             && self.repeated_prompt(message).is_none();

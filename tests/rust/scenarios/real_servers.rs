@@ -213,3 +213,16 @@ fn replies_that_get_new_ids_at_each_read_show_once() {
     world.assert_stored(&["Hi", &reply(1), "Hi", &reply(2), "Hi", &reply(3)]);
     world.assert_survives_reload();
 }
+
+#[test]
+fn a_stopped_reply_may_get_a_new_id_from_a_store_that_keeps_the_others() {
+    let mut world = World::new(http(SavedBy::Server));
+    world.send_and_settle();
+    world.send_and_watch();
+    world.stop();
+    let half = world.screen().last().text();
+    world.store(&[row("other", "assistant", &half)]);
+    world.settle();
+    world.assert_stored(&["Hi", &reply(1), "Hi", &half]);
+    assert_eq!(world.screen().last().outcome, Outcome::Stopped);
+}

@@ -29,5 +29,9 @@ function toPart(part: Piece & { id?: unknown }): Piece {
   }
   // Early releases check even a failed call's input against its tool's schema, unless it is dynamic.
   const isInvalid = ('rawInput' in call && 'input' in call) || /^Invalid input/.test(errorText);
-  return isInvalid ? { ...part, type: 'dynamic-tool', toolName: nameOf(part) } : part;
+  // Pydantic AI refuses a dynamic call's `rawInput`.
+  const { rawInput, ...rest } = part;
+  return isInvalid
+    ? { input: rawInput, ...rest, type: 'dynamic-tool', toolName: nameOf(part) }
+    : part;
 }

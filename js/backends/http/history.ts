@@ -28,6 +28,7 @@ export interface Piece {
   toolName?: string;
   state?: string;
   input?: unknown;
+  rawInput?: unknown;
   output?: unknown;
   errorText?: string;
   providerExecuted?: boolean;

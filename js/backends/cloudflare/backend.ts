@@ -35,27 +35,35 @@ export function cloudflareBackend(options: CloudflareBackendOptions): Backend {
     socket.close();
   }
 
+  /** The agent passes the list on to its other clients, which show it as the whole thread. */
+  function write(request: Request, stored: Row[], row: Row): Promise<void> {
+    const rows = new Map([...stored, row].map((each) => [each.id, each]));
+    return tell(request, 'chat_messages', { messages: [...rows.values()] });
+  }
+
   return {
     name: options.name ?? String(options.baseUrl).replace(/\/*([?#].*)?$/s, ''),
     facts: { savedBy: 'both', idempotentSaves: true, freshReads: true, edits: true },
     body: options.body,
     connect: (sink) => watcher.connect(sink),
     startTurn: async (request) => startTurn(await open(request), request),
-    resumeTurn: async (request) => resumeTurn(await open(request)),
+    resumeTurn: async (request) => resumeTurn(await open(request), request),
     stopTurn: (request) =>
       tell(request, 'chat_request_cancel', { id: request.turnKey ?? request.turnId }),
 
     async loadMessages(request) {
-      const messages = await read(request);
+      const messages = (await read(request)).filter(({ parts }) => parts?.length !== 0);
       watcher.watch(request.threadId);
       return { messages, hasOlder: false };
     },
 
-    // The agent passes the list on to its other clients, which show it as the whole thread.
-    async saveMessage(request) {
-      const rows = new Map((await read(request)).map((row) => [row.id, row]));
-      rows.set(request.message.id, request.message);
-      await tell(request, 'chat_messages', { messages: [...rows.values()] });
+    saveMessage: async (request) => write(request, await read(request), request.message),
+
+    // The agent deletes rows only as it starts a turn. An empty reply is not given to the model.
+    async deleteMessage(request) {
+      const [rows, id] = [await read(request), request.messageId];
+      const empty = { id, role: 'assistant', parts: [] };
+      if (rows.some((row) => row.id === id)) await write(request, rows, empty);
     },
 
     deleteThread: (request) => tell(request, 'chat_clear'),

@@ -30,16 +30,20 @@ export function toFrame(data: unknown): Frame | undefined {
 export class AgentSocket {
   readonly #socket: WebSocket;
   readonly #frames: ReadableStreamDefaultReader<Frame>;
+  readonly #listening = new AbortController();
 
   private constructor(socket: WebSocket) {
     this.#socket = socket;
+    const { signal } = this.#listening;
+    socket.addEventListener('close', () => this.#listening.abort());
     this.#frames = new ReadableStream<Frame>({
       start(frames) {
-        socket.addEventListener('message', ({ data }) => {
+        const take = ({ data }: MessageEvent) => {
           const frame = toFrame(data);
           if (frame) frames.enqueue(frame);
-        });
-        socket.addEventListener('close', () => frames.close());
+        };
+        socket.addEventListener('message', take, { signal });
+        signal.addEventListener('abort', () => frames.close());
       },
     }).getReader();
   }
@@ -48,8 +52,8 @@ export class AgentSocket {
   static async open(url: string, signal: AbortSignal): Promise<AgentSocket> {
     signal.throwIfAborted();
     const socket = new WebSocket(url);
-    signal.addEventListener('abort', () => socket.close());
     const opened = new AgentSocket(socket);
+    signal.addEventListener('abort', () => opened.close());
     await new Promise((resolve, reject) => {
       // A browser does not say why. Whatever it was, nothing has been sent.
       const problem = `The WebSocket of ${label({ method: 'GET', url })} did not open.`;
@@ -71,7 +75,9 @@ export class AgentSocket {
     throw new ChatError('unknown', "The agent's WebSocket closed.");
   }
 
+  /** Ends any wait at once, as a busy agent is slow to answer the closing handshake. */
   close(): void {
+    this.#listening.abort();
     this.#socket.close();
   }
 }

@@ -16,11 +16,12 @@ export async function startTurn(
   if (last?.role === 'assistant') return goOn(socket, listOf(last.parts));
   const init = { method: 'POST', body: JSON.stringify({ ...body, messages, trigger }) };
   socket.send('use_chat_request', { id, init });
-  return replyTo(socket, (frame) => frame.id === id);
+  // The turn's first frame is the only sign that the agent has the request.
+  return replyFrom(socket, await nextOf(socket, id));
 }
 
 /** A request would make a second row of the rest of the reply, so only the answers are sent. */
-function goOn(socket: AgentSocket, parts: Fields[]): Promise<Reply> {
+async function goOn(socket: AgentSocket, parts: Fields[]): Promise<Reply> {
   const step = parts.slice(parts.findLastIndex(({ type }) => type === 'step-start') + 1);
   const calls = step.filter(({ state }) => /^(approval-responded|output-)/.test(String(state)));
   if (!calls[0]) {
@@ -36,31 +37,49 @@ function goOn(socket: AgentSocket, parts: Fields[]): Promise<Reply> {
       socket.send('tool_result', { ...call, toolName: name, state, output, errorText });
     }
   }
-  return replyTo(socket, (frame) => frame.continuation === true);
+  const first = await takeOffer(socket);
+  if (first) return replyFrom(socket, first);
+  socket.close();
+  throw new ChatError('unknown', 'The agent has not gone on with the reply.');
 }
 
-export async function resumeTurn(socket: AgentSocket): Promise<Reply | null> {
+export async function resumeTurn(
+  socket: AgentSocket,
+  { turnKey }: BackendRequest<'resumeTurn'>,
+): Promise<Reply | null> {
   socket.send('stream_resume_request');
-  // While a turn has yet to stream, the agent holds back both answers.
-  const { type, id } = await socket.next(({ type }) => /^stream_resum(ing|e_none)$/.test(type));
-  if (type === 'stream_resume_none') {
-    socket.close();
-    return null;
-  }
-  socket.send('stream_resume_ack', { id });
-  return replyTo(socket, (frame) => frame.id === id);
+  const first = await takeOffer(socket);
+  // The rest of a reply does not name it, so another device's is left to the history.
+  if (first && (!first.continuation || first.id === turnKey)) return replyFrom(socket, first);
+  socket.close();
+  return null;
 }
 
-/** Waits for the turn's first frame, which is the only sign that the agent has the request. */
-async function replyTo(socket: AgentSocket, isFirst: (frame: Frame) => boolean): Promise<Reply> {
-  const isResponse = ({ type }: Frame) => type === 'use_chat_response';
-  const first = await socket.next((frame) => isResponse(frame) && isFirst(frame));
-  const next = () => socket.next((frame) => isResponse(frame) && frame.id === first.id);
+/** Waits for the agent to offer a stream or say that it has none, and gives the first frame. */
+async function takeOffer(socket: AgentSocket): Promise<Frame | undefined> {
+  const { type, id } = await socket.next(({ type }) => /^stream_resum(ing|e_none)$/.test(type));
+  if (type === 'stream_resume_none') return undefined;
+  socket.send('stream_resume_ack', { id });
+  return nextOf(socket, id);
+}
+
+function nextOf(socket: AgentSocket, id: string | undefined): Promise<Frame> {
+  return socket.next((frame) => frame.type === 'use_chat_response' && frame.id === id);
+}
+
+function replyFrom(socket: AgentSocket, first: Frame): Reply {
+  async function after(last: Frame): Promise<Frame> {
+    const frame = await nextOf(socket, last.id);
+    if (frame.outcome !== 'recovering') return frame;
+    // The model's stream has broken, and the agent goes on under another id.
+    const next = await socket.next(({ type }) => type === 'use_chat_response');
+    return next.continuation ? next : frame;
+  }
   async function* chunks(): AsyncGenerator<object> {
     // The agent stores a reply after its `finish`, and a request in between is stored ahead of it.
     let [frame, finish]: [Frame, Fields?] = [first];
     try {
-      for (; !frame.done && !frame.error; frame = await next()) {
+      for (; !frame.done && !frame.error; frame = await after(frame)) {
         const chunk: Fields | undefined = frame.body ? JSON.parse(frame.body) : undefined;
         if (chunk?.type === 'finish') finish = chunk;
         else if (chunk) yield chunk;

@@ -1,13 +1,13 @@
 import type { Backend, BackendRequest, Reply, Row } from '../../core/backend.js';
 import { ChatError } from '../../core/errors.js';
-import { type Fields, fieldsOf, listOf } from '../../core/history/parts.js';
+import { fieldsOf, listOf } from '../../core/history/parts.js';
 import { toRows } from '../../core/history/rows.js';
-import type { UIMessage } from '../../generated/types.js';
 import { toAiSdkStream } from '../toolkit/streams.js';
 import { type State, ThreadApi } from './api.js';
-import { answersIn, approvalsIn, otherQuestionsIn } from './interrupts.js';
-import { lacking, lackingSteps, toPrompt, withMarks } from './messages.js';
+import { approvalsIn, otherQuestionsIn } from './interrupts.js';
+import { lackingSteps, withMarks } from './messages.js';
 import { checkLangGraphOptions, type LangGraphBackendOptions } from './options.js';
+import { planRun } from './plan.js';
 import { chunksOf, type RunStream } from './stream.js';
 
 /** A backend for a LangGraph server whose graph keeps its chat in `messages`. */
@@ -74,28 +74,6 @@ async function startTurn(api: ThreadApi, request: BackendRequest<'startTurn'>): 
   return toReply(api, { ...run, continues });
 }
 
-/** Where the run begins, and with what. */
-async function planRun(api: ThreadApi, request: BackendRequest<'startTurn'>): Promise<Fields> {
-  const { messages, body = {} } = request;
-  const [last, state] = [messages.at(-1) as UIMessage, await api.state()];
-  const input = (added: Fields[]) => ({ ...fieldsOf(body.input), messages: added });
-  if (body.command) return {};
-  if (last.role === 'assistant') {
-    const resume = answersIn(last, state);
-    if (resume) return { command: { resume } };
-    throw new ChatError('permanent', 'LangGraph goes on with a reply only after an approval.');
-  }
-  const index = state.messages.findIndex(({ id }) => id === last.id);
-  if (index < 0) return { input: input(lacking(state.messages, messages)) };
-  // The thread has this prompt, so the run is a branch from before it.
-  const fork = await api.stateWithout(last.id, state);
-  const forked = new Set(fork.messages.map(({ id }) => id));
-  const between = state.messages.slice(0, index).filter(({ id }) => !forked.has(id));
-  const prompt = request.trigger === 'regenerate-message' ? state.messages[index] : toPrompt(last);
-  const checkpoint = { checkpoint_id: fork.checkpointId, checkpoint_ns: '' };
-  return { checkpoint, input: input(listOf([...between, prompt])) };
-}
-
 function toReply(api: ThreadApi, run: RunStream): Reply {
   return { turnKey: run.runId, stream: toAiSdkStream(chunksOf(api, run)) };
 }
@@ -103,8 +81,11 @@ function toReply(api: ThreadApi, run: RunStream): Reply {
 /** An interrupt is not among the messages, so it is added to the step that waits for it. */
 function rowsOf(state: State): Row[] {
   const rows = toRows(state.messages.map(withMarks)) as Row[];
-  const last = rows.at(-1);
-  if (last?.role !== 'assistant') return rows;
+  const [last, questions] = [rows.at(-1), otherQuestionsIn(state)];
+  if (last?.role !== 'assistant') {
+    const [first] = questions;
+    return first ? [...rows, { id: String(first.id), role: 'assistant', parts: questions }] : rows;
+  }
   const approvals = approvalsIn(state);
   const parts = listOf(last.parts).map((part) => {
     const asked = approvals.find(({ toolCallId }) => toolCallId === part.toolCallId);
@@ -114,7 +95,7 @@ function rowsOf(state: State): Row[] {
       ? { ...part, state: 'approval-responded', approval: { id, isAutomatic, approved: true } }
       : { ...part, state: 'approval-requested', approval: { id } };
   });
-  return rows.with(-1, { ...last, parts: [...parts, ...otherQuestionsIn(state)] });
+  return rows.with(-1, { ...last, parts: [...parts, ...questions] });
 }
 
 /** Adds the steps that a stopped or failed run did not store. It changes no stored message. */

@@ -1,22 +1,49 @@
 // Our messages as LangChain's, where a reply is one message for each step and each result.
 
 import { type Fields, fieldsOf, listOf } from '../../core/history/parts.js';
+import { toRow } from '../../core/history/row.js';
 import type { UIMessage } from '../../generated/types.js';
 
 const isCall = (part: Fields): boolean => 'toolCallId' in part;
 
-/** What `stored`, the thread's messages, lacks of `messages` from its own last prompt on. */
+const isPrompt = ({ type }: Fields): boolean => type === 'human';
+
+/** The messages between the prompt at `index` and the next. */
+export function turnAfter(stored: Fields[], index: number): Fields[] {
+  const later = stored.slice(index + 1);
+  const end = later.findIndex(isPrompt);
+  return end < 0 ? later : later.slice(0, end);
+}
+
+/** What `stored`, the thread's messages, lacks at the end of `messages`. */
 export function lacking(stored: Fields[], messages: UIMessage[]): Fields[] {
-  const promptAt = stored.findLastIndex(({ type }) => type === 'human');
   const known = new Set(stored.map(({ id }) => id));
-  const start = messages.findLastIndex(({ id, role }) => role !== 'assistant' && known.has(id));
-  // Our reply to a prompt can go in only while that prompt is the thread's last.
-  const isOpen = start < 0 || messages[start]?.id === stored[promptAt]?.id;
-  return messages.slice(start + 1).flatMap((message, index) => {
-    if (message.role !== 'assistant') return [toPrompt(message)];
-    if (index > 0 || start < 0) return known.has(message.id) ? [] : lackingSteps([], message);
-    return isOpen ? lackingSteps(stored.slice(promptAt + 1), message) : [];
-  });
+  const lastKnown = messages.findLastIndex(({ id }) => known.has(id));
+  // A reply may be stored in part, or not at all.
+  const replyAt = messages[lastKnown]?.role === 'assistant' ? lastKnown : lastKnown + 1;
+  const reply = messages[replyAt];
+  if (lastKnown < 0 || reply?.role !== 'assistant')
+    return toMessages(messages.slice(lastKnown + 1));
+  // Its steps can go in only while its turn is the thread's last.
+  const promptAt = stored.findLastIndex(isPrompt);
+  const isOpen = stored.findIndex(({ id }) => id === messages[lastKnown]?.id) >= promptAt;
+  const steps = isOpen ? lackingSteps(turnAfter(stored, promptAt), reply) : [];
+  return [...steps, ...toMessages(messages.slice(replyAt + 1))];
+}
+
+export function toMessages(messages: UIMessage[]): Fields[] {
+  return messages.flatMap((it) =>
+    it.role === 'assistant' ? lackingSteps([], it) : [toPrompt(it)],
+  );
+}
+
+/** Whether a stored message says what these parts do. */
+export function hasText(stored: Fields, parts: readonly Fields[]): boolean {
+  return textOf(toRow(stored)?.parts ?? []).trim() === textOf(parts).trim();
+}
+
+function textOf(parts: readonly Fields[]): string {
+  return parts.map((part) => (part.type === 'text' ? part.text : '')).join('');
 }
 
 export function toPrompt({ id, role, parts }: UIMessage): Fields {
@@ -41,14 +68,19 @@ export function lackingSteps(stored: Fields[], reply: UIMessage): Fields[] {
   const isAnother = said[0] && said.every(({ id }) => id !== reply.id);
   if (isAnother) return [];
   const marks = fieldsOf(reply.metadata).replykeep;
-  return stepsOf(reply).flatMap((step, index) => {
+  const steps = stepsOf(reply);
+  // A graph may stream a call to a model and not store it, so steps cannot be counted off.
+  const lastStored = steps.findLastIndex((step) => said.some((message) => isStep(message, step)));
+  // If a run has ended well, its graph has stored what it meant to.
+  const mayAdd = !said[0] || (lastStored >= 0 && Boolean(fieldsOf(marks).outcome));
+  return steps.flatMap((step, index) => {
     const id = index === 0 ? reply.id : `${reply.id}-${index}`;
     // A model refuses a call that has no result, so one that was cut short stays out.
     const calls = step.filter((part) => isCall(part) && hasResult(part) && !('rawInput' in part));
     const results = calls.filter(({ toolCallId }) => !answered.has(toolCallId)).map(toResult);
-    if (index < said.length) return index === said.length - 1 ? results : [];
-    const content = step.map((part) => (part.type === 'text' ? part.text : '')).join('');
-    if (!content && !calls[0]) return [];
+    if (index <= lastStored) return index === lastStored ? results : [];
+    const content = textOf(step);
+    if (!mayAdd || (!content && !calls[0])) return [];
     const made = {
       content,
       tool_calls: calls.map(toCall),
@@ -56,6 +88,11 @@ export function lackingSteps(stored: Fields[], reply: UIMessage): Fields[] {
     };
     return [{ type: 'ai', id, ...made }, ...results];
   });
+}
+
+function isStep(stored: Fields, step: Fields[]): boolean {
+  const [call] = listOf(stored.tool_calls);
+  return call ? step.some(({ toolCallId }) => toolCallId === call.id) : hasText(stored, step);
 }
 
 function stepsOf(reply: UIMessage): Fields[][] {

@@ -30,7 +30,8 @@ export async function* chunksOf(api: ThreadApi, run: RunStream): AsyncGenerator<
     if (id) seen.add(id);
     const value: unknown = JSON.parse(data || 'null');
     if (event === 'metadata') runId ??= String(fieldsOf(value).run_id);
-    if (event === 'messages') yield* reply.take(listOf(value)[0] ?? {});
+    // A subgraph's events have its path after a bar.
+    if (event?.split('|')[0] === 'messages') yield* reply.take(listOf(value)[0] ?? {});
     if (event === 'error') {
       const { message, error } = fieldsOf(value);
       return yield { type: 'error', errorText: message || error };

@@ -62,7 +62,16 @@ export class Thread {
     if (turn.trigger === 'submit-message' && server.needsSavedPrompts) await this.#savePrompt(turn);
     const { prompt, earlier = [], turnKey: _, ...fields } = turn;
     const messages = server.facts?.history === 'last' ? [prompt] : [...earlier, prompt];
-    const request = { ...fields, threadId, messages, body: server.settings.body };
+    const goesAsEdit =
+      turn.trigger === 'regenerate-message' && server.facts?.regenerate === 'as-edit';
+    const edit = { trigger: 'submit-message', messageId: prompt.id, truncate: true } as const;
+    const request = {
+      ...fields,
+      ...(goesAsEdit && edit),
+      threadId,
+      messages,
+      body: server.settings.body,
+    };
     const connection = new AbortController();
     const pushes = server.channel?.record(threadId);
     this.unfinished.add(turn);

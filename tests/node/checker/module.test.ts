@@ -72,6 +72,19 @@ describe('a module', SIDE_BY_SIDE, () => {
     assert.ok(server.requests.every(({ method }) => ['GET', 'POST'].includes(method)));
   });
 
+  test("regenerates by an edit if the backend says 'as-edit', as the runtime does", async (t) => {
+    const server = await soundServer(t, AT_ONCE);
+    const triggers = new Set();
+    server.routes.start = (call) => {
+      triggers.add(call.body.trigger);
+      return server.usual.start(call);
+    };
+    const report = await check(await httpModule(t, server, `${LOADER}, regenerate: 'as-edit'`));
+
+    assert.deepEqual([...triggers], ['submit-message']);
+    assert.equal(report.of['regenerate-text'].status, 'passed');
+  });
+
   test('passes an edit with `truncate`, where the server alone would keep the old text', async (t) => {
     const server = await soundServer(t, AT_ONCE);
     server.hooks.onEdit = () => {};

@@ -126,8 +126,8 @@ test.describe('a core that names its running turn, but cannot cancel by name', (
     await chat.call('stop');
     core.faults.clear();
 
-    // The other turn is looked for only once the stop is done with.
-    await chat.reaches({ connection: 'online', status: 'streaming' });
+    // The other turn is looked for only once the stop is done with. Its words came unheard.
+    await chat.reaches({ connection: 'online', status: 'submitted' });
     expect([core.count('web_cancel'), errorsOf(app)]).toEqual([0, []]);
   });
 });

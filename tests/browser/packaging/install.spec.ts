@@ -29,7 +29,8 @@ const INSPECT = `
   client.dispose();
 `;
 const WORKING = {
-  packages: ['replykeep'],
+  // Its two dependencies, one of theirs, and no peer.
+  packages: ['event-target-polyfill', 'eventsource-parser', 'partysocket', 'replykeep'],
   texts: ['Tea?', 'Yes.'],
   rescued: [],
   wasmIsValid: true,
@@ -69,7 +70,7 @@ function copyOfTheBuild(): string {
   return copy;
 }
 
-test('the tarball installs alone, and runs without Rust', async () => {
+test('the tarball installs with no framework, and runs without Rust', async () => {
   expect(await installAndUse(tarball, await machineWithOnlyNode())).toEqual(WORKING);
 });
 

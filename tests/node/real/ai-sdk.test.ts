@@ -6,6 +6,6 @@ for (const version of ['5', '6']) {
     ...aiSdk(version),
     recipe: 'AI SDK routes',
     approvals: version !== '5',
-    unsaved: { 'a regeneration that fails': [1] },
+    unsaved: { 'a regeneration that fails': [1], 'a regeneration that is stopped': [1] },
   });
 }

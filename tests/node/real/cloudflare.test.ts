@@ -1,11 +1,47 @@
 import assert from 'node:assert/strict';
-import { call } from './support/model.ts';
-import { testServer } from './support/scenes.ts';
+import { BREAK, call } from './support/model.ts';
+import { SWITCHING, testServer } from './support/scenes.ts';
 import { cloudflare } from './support/servers.ts';
 
 const entry = { ...cloudflare, recipe: 'Cloudflare', approvals: true, goesOn: true };
 
 testServer('Cloudflare', entry, {
+  ...SWITCHING,
+
+  async 'a regeneration of an earlier turn that fails in its second step'({ ask, device }) {
+    const prompt = await ask(['Old.'], ['Looking.', call('clock')], [BREAK]);
+    const later = await ask(['Later.']);
+    await device.settles();
+    await device.chat.regenerate({ messageId: device.messages()[1].id });
+    return [prompt, 'Old.', later, 'Later.'];
+  },
+
+  async 'an approval that a second device watches'({ ask, device, open }) {
+    const [other, gate] = [await open(), Promise.withResolvers()];
+    const prompt = await ask(['May I?', call('erase')], ['Do', gate.promise, 'ne.']);
+    await other.shows('May I?');
+    const { id } = device.parts('tool-erase')[0].approval;
+    await device.chat.addToolApprovalResponse({ id, approved: true });
+    await device.shows('May I?Do');
+    await other.chat.refetch();
+    gate.resolve();
+    await other.shows('May I?Done.');
+    await other.settles();
+    assert.deepEqual(other.texts(), [prompt, 'May I?Done.']);
+    return other.texts();
+  },
+
+  async 'a discarded turn'({ ask, device, model, server, threadId }) {
+    const [first] = [await ask(['First.']), await ask(['Gone.'])];
+    await device.settles();
+    for (const { id } of device.messages().slice(2)) await device.chat.discard(id);
+    const isGone = async () => (await server.stored(server.url, threadId)).length === 2;
+    await device.until('the rows to go', isGone);
+    const next = await ask(['Next.']);
+    assert.deepEqual(model.historyOf(next), [first, 'First.', next]);
+    return [first, 'First.', next, 'Next.'];
+  },
+
   async 'a reply shows live on a second device, turn after turn'({ device, model, open }) {
     const [other, texts] = [await open(), []];
     for (const word of ['One', 'Two']) {

@@ -1,11 +1,43 @@
 import assert from 'node:assert/strict';
-import { call } from './support/model.ts';
-import { testServer } from './support/scenes.ts';
+import { BREAK, call } from './support/model.ts';
+import { SWITCHING, testServer } from './support/scenes.ts';
 import { langGraph } from './support/servers.ts';
 
 const entry = { ...langGraph, recipe: 'LangGraph', approvals: true, goesOn: true };
 
 testServer('LangGraph', entry, {
+  ...SWITCHING,
+
+  async 'a prompt after a regeneration that failed in its second step'({ ask, device, model }) {
+    const prompt = await ask(['Old.'], ['Looking.', call('clock')], [BREAK]);
+    const later = await ask(['Later.']);
+    await device.settles();
+    await device.chat.regenerate({ messageId: device.messages()[1].id });
+    const next = await ask(['Next.']);
+    assert.deepEqual(model.historyOf(next), [prompt, 'Old.', later, 'Later.', next]);
+    return [prompt, 'Old.', later, 'Later.', next, 'Next.'];
+  },
+
+  async 'a model call that the graph does not store'({ ask, device, model }) {
+    const prompt = `Route ${crypto.randomUUID()}`;
+    model.script(prompt, ['Weather.'], ['Sunny.']);
+    await device.chat.sendMessage(prompt);
+    const next = await ask(['Next.']);
+    assert.deepEqual(model.historyOf(next), [prompt, 'Sunny.', next]);
+  },
+
+  async 'a question that is no approval'({ ask, device, model, open }) {
+    const prompt = `Ask ${crypto.randomUUID()}`;
+    model.script(prompt, ['Sunny.']);
+    await device.chat.sendMessage(prompt);
+    for (const each of [device, await open()]) {
+      await each.until('the question', () => each.parts('data-interrupt')[0]?.data === 'Where?');
+    }
+    await device.chat.sendMessage('Oslo', { body: { command: { resume: 'Oslo' } } });
+    const next = await ask(['Next.']);
+    assert.deepEqual(model.historyOf(next), [prompt, 'Sunny.', next]);
+  },
+
   async 'a stop in a second step, seen from a second device'({ ask, device, model, open }) {
     const [first, prompt] = [await ask(['First.']), `Two steps ${crypto.randomUUID()}`];
     model.script(prompt, ['Looking.', call('clock')], ['It is ', new Promise(() => {})]);

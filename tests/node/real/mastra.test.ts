@@ -6,5 +6,9 @@ testServer('Mastra', {
   recipe: 'Mastra',
   approvals: true,
   goesOn: true,
-  unsaved: { 'a reply that fails': [1], 'a regeneration that fails': [1] },
+  unsaved: {
+    'a reply that fails': [1],
+    'a regeneration that fails': [1],
+    'a regeneration that is stopped': [1],
+  },
 });

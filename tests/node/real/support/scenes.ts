@@ -14,9 +14,11 @@ import { after, before, describe, test } from 'node:test';
 import { openDevice, textOf } from './device.ts';
 import { BREAK, call, startModel } from './model.ts';
 
+const FOR_EVER = new Promise(() => {});
+
 const timesIn = (text, words) => text.split(words).length - 1;
 
-/** Each gets the stage, and gives the texts that the thread must then show. */
+/** Each gets the stage, and gives the texts that the thread must then show, unless it checks all itself. */
 const SCENES = {
   async 'a plain turn'({ ask }) {
     return [await ask(['Grüße, ', '世界 🍋.']), 'Grüße, 世界 🍋.'];
@@ -42,7 +44,9 @@ const SCENES = {
 
   async 'a denial'(stage) {
     const prompt = await answerApproval(stage, false);
-    assert.match(stage.device.parts('tool-erase')[0].state, /^output-(denied|error)$/);
+    const isDenied = () =>
+      /^output-(denied|error)$/.test(stage.device.parts('tool-erase')[0].state);
+    await stage.device.until('the call to end as denied', isDenied);
     return [prompt, 'May I?Done.', await stage.ask(['Next.']), 'Next.'];
   },
 
@@ -56,6 +60,32 @@ const SCENES = {
     await device.settles();
     assert.equal(device.last().outcome, 'stopped');
     return [prompt, 'Half '];
+  },
+
+  async 'a stop before any text'({ ask, device, model }) {
+    const prompt = `Unanswered ${randomUUID()}`;
+    model.script(prompt, [FOR_EVER]);
+    device.chat.sendMessage(prompt);
+    await device.until('the model to be asked', () => model.historyOf(prompt));
+    await device.chat.stop();
+    return [prompt, await ask(['Next.']), 'Next.'];
+  },
+
+  async "a stop in a call's input"({ ask, begin, device }) {
+    const { prompt, release } = await begin(call('clock'), FOR_EVER);
+    release();
+    await device.until('the call', () => device.parts('tool-clock')[0]);
+    await device.chat.stop();
+    return [prompt, 'Half ', await ask(['Next.']), 'Next.'];
+  },
+
+  async 'a stop after an approval'({ ask, device }) {
+    const prompt = await ask(['May I?', call('erase')], ['Half ', FOR_EVER]);
+    const { id } = device.parts('tool-erase')[0].approval;
+    await device.chat.addToolApprovalResponse({ id, approved: true });
+    await device.shows('May I?Half ');
+    await device.chat.stop();
+    return [prompt, 'May I?Half ', await ask(['Next.']), 'Next.'];
   },
 
   async 'a prompt right after a stop'({ ask, begin, device }) {
@@ -100,11 +130,21 @@ const SCENES = {
     return [prompt, 'Old.'];
   },
 
+  async 'a regeneration that is stopped'({ ask, device, model }) {
+    const prompt = await ask(['Old.']);
+    await device.settles();
+    model.script(prompt, ['Half ', FOR_EVER]);
+    device.chat.regenerate();
+    await device.shows('Half ');
+    await device.chat.stop();
+    return [prompt, 'Old.'];
+  },
+
   async 'an edit'({ ask, device, model }) {
     const [first] = [await ask(['First.']), await ask(['Old.']), await ask(['Later.'])];
     const edited = `Edited ${randomUUID()}`;
     model.script(edited, ['New.']);
-    await device.chat.sendMessage({ text: edited, messageId: device.messages()[2].id });
+    await device.chat.sendMessage({ text: edited, messageId: device.messages().at(-4).id });
     assert.deepEqual(model.historyOf(edited).slice(-3), [first, 'First.', edited]);
     return [first, 'First.', edited, 'New.'];
   },
@@ -129,6 +169,31 @@ const SCENES = {
     await other.settles();
     await device.chat.refetch();
     return [first, 'Looking.It is noon.', prompt, 'From afar.'];
+  },
+};
+
+/** For servers that can be given an earlier version back. */
+export const SWITCHING = {
+  async 'a switch back from a regeneration'({ ask, device, model }) {
+    const prompt = await ask(['Old.'], ['New.']);
+    await device.chat.regenerate();
+    await device.settles();
+    await device.chat.switchVersion(device.last().id, 0);
+    const next = await ask(['Next.']);
+    assert.deepEqual(model.historyOf(next), [prompt, 'Old.', next]);
+    return [prompt, 'Old.', next, 'Next.'];
+  },
+
+  async 'a switch back from an edit'({ ask, device, model }) {
+    const texts = [await ask(['Old.']), 'Old.', await ask(['Later.']), 'Later.'];
+    const edited = `Edited ${randomUUID()}`;
+    model.script(edited, ['New.']);
+    await device.chat.sendMessage({ text: edited, messageId: device.messages()[0].id });
+    await device.settles();
+    await device.chat.switchVersion(device.messages()[0].id, 0);
+    const next = await ask(['Next.']);
+    assert.deepEqual(model.historyOf(next), [...texts, next]);
+    return [...texts, next, 'Next.'];
   },
 };
 
@@ -191,8 +256,11 @@ async function setStage(context, server, model) {
   };
 }
 
-/** Every message shows once, and is confirmed exactly if the server's own store has it. */
-async function assertHonest({ server, device, threadId }, texts, unsaved = []) {
+/**
+ * Every message shows once, and is confirmed exactly if the server's own store has it. If all are,
+ * the store has no others.
+ */
+async function assertHonest({ server, device, open, threadId }, texts, unsaved = []) {
   const states = texts.map((_, index) => (unsaved.includes(index) ? 'unsaved' : 'confirmed'));
   const expected = JSON.stringify([texts, states]);
   const readStore = async () => JSON.stringify(await server.stored(server.url, threadId));
@@ -213,6 +281,13 @@ async function assertHonest({ server, device, threadId }, texts, unsaved = []) {
   await device.reload();
   await device.settles();
   assert.deepEqual(device.messages().map(textOf), texts, device.describe());
+  if (unsaved.length > 0) return;
+  const other = await open();
+  const showsAll = async () => {
+    await other.chat.refetch();
+    return JSON.stringify(other.texts()) === JSON.stringify(texts);
+  };
+  await other.until(`a new device to show ${JSON.stringify(texts)}`, showsAll);
 }
 
 /** `more` has scenes that are for this server alone. */
@@ -229,10 +304,17 @@ export function testServer(name, entry, more = {}) {
     });
     for (const [title, play] of Object.entries({ ...SCENES, ...more })) {
       if (!entry.approvals && /approval|denial/.test(title)) continue;
-      test(title, { timeout: 300_000 }, async (context) => {
+      const perform = (isLater) => async (context) => {
         const stage = await setStage(context, { ...entry, url: running.url }, model);
-        await assertHonest(stage, await play(stage), entry.unsaved?.[title]);
-      });
+        const earlier = isLater ? [await stage.ask(['Before.']), 'Before.'] : [];
+        await stage.device.settles();
+        const texts = await play(stage);
+        const unsaved = entry.unsaved?.[title]?.map((index) => index + earlier.length);
+        if (texts) await assertHonest(stage, [...earlier, ...texts], unsaved);
+      };
+      test(title, { timeout: 300_000 }, perform(false));
+      // By then the runtime has learned things of the server, such as whether it keeps ids.
+      if (title in SCENES) test(`${title}, in a later turn`, { timeout: 300_000 }, perform(true));
     }
   });
 }

@@ -49,7 +49,7 @@ export const langGraph = {
       ({ port, folder }) => {
         // It keeps its threads beside its configuration.
         cpSync(path('langgraph'), folder, { recursive: true });
-        const flags = '--no-browser --no-reload --host 127.0.0.1 --n-jobs-per-worker 30';
+        const flags = '--no-browser --no-reload --host 127.0.0.1 --n-jobs-per-worker 60';
         return ['langgraph', 'dev', ...flags.split(' '), '--port', String(port)];
       },
       {

@@ -86,7 +86,8 @@ impl View {
         thread.messages.let_sleep();
         // Summed here, so that the next prompt's write does not wait for it.
         sum_dormant(env, &mut thread.messages);
-        let state = Some(sources.state(env, thread));
+        let has_loaded = self.state.as_ref().is_some_and(|state| !state.loading);
+        let state = Some(sources.state(env, thread, has_loaded));
         if state != self.state {
             patch.state = state.clone();
             self.state = state;

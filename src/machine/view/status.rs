@@ -72,12 +72,16 @@ impl Sources<'_> {
         }
     }
 
-    pub(super) fn state(&self, env: &Env, thread: &Thread) -> ThreadState {
+    /// `has_loaded` says that it has been shown as loaded, which a change of owner does not undo.
+    pub(super) fn state(&self, env: &Env, thread: &Thread, has_loaded: bool) -> ThreadState {
         let is_reconnecting = env.link() == Link::Down
             || env.renewal().is_running()
             || thread.reads.is_retrying()
             || self.turns.any(&Turn::is_reconnecting);
-        let has_been_read = thread.reads.has_ended_once() || self.is_mirrored;
+        // A mirror cannot read what the device lacks until the owner's turn has ended.
+        let has_all_it_can_get = !thread.coverage.has_older() || self.turns.is_running();
+        let has_been_read =
+            thread.reads.has_ended_once() || (self.is_mirrored && has_all_it_can_get);
         ThreadState {
             status: self.generation_status(thread),
             connection: match (env.is_online(), is_reconnecting) {
@@ -85,7 +89,7 @@ impl Sources<'_> {
                 (true, true) => Connection::Reconnecting,
                 (true, false) => Connection::Online,
             },
-            loading: !(self.journal.is_out_of_the_way() && has_been_read),
+            loading: !(has_loaded || (self.journal.is_out_of_the_way() && has_been_read)),
             has_older: thread.coverage.has_older(),
             title: self.title.cloned(),
             metadata: thread.coverage.metadata().cloned(),

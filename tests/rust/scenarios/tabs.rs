@@ -441,3 +441,18 @@ fn a_prompt_that_one_tab_could_not_send_is_retried_from_another() {
     assert_all_show(&world, &["Hi", &reply(1)]);
     assert_eq!(world.server.count(Route::Start), 2);
 }
+
+#[test]
+fn a_second_tab_is_loading_until_it_has_what_the_device_has_trimmed() {
+    let mut world = World::with(http(SavedBy::Client), |config, _| {
+        config.settings.device_budget_bytes = 1;
+    });
+    world.seed_turns(3);
+    world.settle();
+    world.server.fail(Route::SaveReply, Fault::Refuse(Code::Transient), 4);
+    world.send("Hi");
+    world.until(|screen| screen.last().save.state == Retrying);
+    world.open_tab();
+    world.until(|screen| screen.state.as_ref().is_some_and(|state| !state.loading));
+    assert_eq!(world.screen().bubbles.len(), 8, "{}", world.screen());
+}

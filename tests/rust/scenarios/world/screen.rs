@@ -81,7 +81,11 @@ impl Screen {
         if let Some(missing) = patch.missing {
             self.missing = missing.iter().map(|it| it.content.text()).collect();
         }
+        if let (Some(old), Some(new)) = (&self.state, &patch.state) {
+            assert!(old.loading || !new.loading, "it is loading again: {self}");
+        }
         self.state = patch.state.or(self.state.take());
+        self.state.take_if(|_| patch.released.is_some());
         self.check(&before, ever_stored);
     }
 

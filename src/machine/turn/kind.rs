@@ -33,11 +33,16 @@ impl Kind {
     }
 }
 
-/// Whether the server keeps prompts, and the read made for this turn did not have this one.
+/// Whether the server keeps prompts, and has certainly not kept this one. To send it again on less
+/// could store it twice.
 fn is_lacking(env: &Env, thread: &Thread, turn: &Turn, prompt: &Message) -> bool {
     // A row with an edit's id may still hold the old prompt.
     let has_row = prompt.is_confirmed() || !(prompt.is_edit() || prompt.progress().rows.is_empty());
-    env.policy().prompts.server_writes()
+    let (policy, save) = (env.policy(), prompt.save_record());
+    let is_read_sure =
+        policy.has_fresh_reads || env.steady() >= save.since.steady + policy.sure_absence_ms;
+    policy.prompts.server_writes()
         && matches!(turn.live.phase, Phase::Preparing(read) if thread.reads.has_succeeded(read))
-        && !has_row
+        && is_read_sure
+        && !(has_row || save.was_confirmed)
 }

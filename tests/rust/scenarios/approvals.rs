@@ -159,6 +159,7 @@ fn an_approval_from_another_device_shows_when_the_reply_goes_on_in_a_new_row() {
     world.edit_store(THREAD, |rows| {
         let call = &mut rows[1]["parts"][2];
         *call = json!({ "type": "tool-x", "toolCallId": "c1", "state": "output-available" });
+        call["input"] = json!({});
         rows.push(row("next", "assistant", "Done."));
     });
     world.server.ever_stored.insert("MayI?Done.".into());

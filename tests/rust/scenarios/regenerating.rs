@@ -168,12 +168,27 @@ fn a_prompt_that_the_store_lacks_is_regenerated_as_a_prompt() {
         world.send_and_watch();
         world.stop();
         world.settle();
+        world.wait(world.config.settings.stale_read_ms);
         world.server.saves_prompts = true;
         world.regenerate(None);
         world.settle();
         assert_eq!(world.last_start()["trigger"], "submit-message");
         assert_eq!(world.last_start()["messageId"], json!(null));
         world.assert_stored(&["Hi", &reply(2)]);
+    }
+}
+
+#[test]
+fn a_prompt_is_not_sent_again_because_a_read_that_may_be_old_lacks_it() {
+    for (fresh_reads, trigger) in [(false, "regenerate-message"), (true, "submit-message")] {
+        let mut world = World::with(http(SavedBy::Server), |config, server| {
+            (config.facts.fresh_reads, server.saves_prompts) = (fresh_reads, false);
+        });
+        world.send_and_watch();
+        world.stop();
+        world.regenerate(None);
+        world.settle();
+        assert_eq!(world.last_start()["trigger"], trigger);
     }
 }
 

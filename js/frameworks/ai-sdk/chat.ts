@@ -9,9 +9,7 @@ import type { Thread } from '../../core/thread.js';
 import type { ChatThread } from '../../core/thread-api.js';
 import type { UIMessage } from '../../generated/types.js';
 import { Throttle } from '../shared/throttle.js';
-import { ADVICE, changeOf, type ListChange } from './list-change.js';
-
-type Tail = Extract<ListChange, { kind: 'tail' }>;
+import { ADVICE, changeOf, isNamed, type ListChange } from './list-change.js';
 
 const chats = new WeakMap<object, SdkChat>();
 
@@ -37,8 +35,8 @@ class SdkChat {
   readonly #thread: Thread;
   readonly #onCleared = new Listeners();
   #clearedError: Snapshot['error'];
-  /** What `setMessages` was just given, and means something only if `regenerate` follows. */
-  #tail: Tail | undefined;
+  /** What `setMessages` was given in this tick, if that bears on a `regenerate` that follows. */
+  #held: ListChange | undefined;
 
   constructor(thread: Thread) {
     this.id = thread.id;
@@ -75,33 +73,37 @@ class SdkChat {
 
   /** The hook's `setMessages`. */
   set messages(given: readonly UIMessage[]) {
-    const thread = this.#thread;
     if (!Array.isArray(given) || given.some((message) => !isObject(message))) {
-      this.#refuse(`takes an array of messages, not ${describe(given)}.`);
+      this.#refuse(`It takes an array of messages, not ${describe(given)}.`);
       return;
     }
-    const { messages, loading } = thread.getSnapshot();
-    const change = changeOf(messages, given);
-    if (change.kind === 'unsafe') this.#refuse(`cannot do this safely. ${change.advice}`);
-    else if (change.kind === 'addition') thread.run(() => ({ import: change.added }));
-    else if (change.kind === 'tail') this.#hold(change);
-    else if (change.kind === 'history') {
-      thread.run(() => ({ seed: toRows(given) }));
-      // A thread that has been read takes no seed, which may be older than that read.
-      if (!loading) thread.refetch();
+    const change = changeOf(this.#thread.getSnapshot().messages, given);
+    if (change.kind !== 'tail' && change.kind !== 'unsafe') {
+      this.#apply(change, given);
+      return;
     }
+    // A `regenerate` that comes later may be the user's own, who still sees the whole thread.
+    this.#held = change;
+    queueMicrotask(() => {
+      if (this.#held !== change) return;
+      this.#held = undefined;
+      this.#apply(change.kind === 'tail' ? change.otherwise : change, given);
+    });
   }
 
-  regenerate: ChatThread['regenerate'] = (given = {}) => {
+  regenerate: ChatThread['regenerate'] = async (given = {}) => {
     // `onClick={regenerate}` works in the SDK, which ignores options that it does not know.
     const { messageId, ...options }: typeof given = 'preventDefault' in Object(given) ? {} : given;
-    const tail = this.#tail;
-    this.#tail = undefined;
-    if (!tail?.edited) {
+    const held = this.#held;
+    if (held?.kind === 'unsafe') return;
+    const tail = held?.kind === 'tail' ? held : undefined;
+    this.#held = undefined;
+    if (!tail?.prompt) {
       return this.#thread.regenerate({ ...options, messageId: messageId ?? tail?.messageId });
     }
-    const { parts, metadata } = tail.edited;
-    return this.#thread.sendMessage({ messageId: tail.messageId, parts, metadata }, options);
+    const { id, parts, metadata } = tail.prompt;
+    const name = tail.messageId ? { messageId: tail.messageId } : { id };
+    return this.#thread.sendMessage({ ...name, parts, metadata }, options);
   };
 
   clearError = (): void => {
@@ -135,19 +137,28 @@ class SdkChat {
     };
   }
 
-  /** A `regenerate` that comes later may be the user's own, who still sees the whole thread. */
-  #hold(tail: Tail): void {
-    this.#tail = tail;
-    queueMicrotask(() => {
-      if (this.#tail !== tail) return;
-      this.#tail = undefined;
-      this.#refuse(`cannot do this safely. ${tail.edited ? ADVICE.edit : ADVICE.remove}`);
-    });
+  #apply(change: ListChange, given: readonly UIMessage[]): void {
+    if (change.kind === 'unsafe') this.#refuse(change.advice);
+    else if (change.kind === 'addition') this.#thread.run(() => ({ import: change.added }));
+    else if (change.kind === 'history') this.#takeHistory(given);
   }
 
-  #refuse(problem: string): void {
+  async #takeHistory(rows: readonly UIMessage[]): Promise<void> {
+    const thread = this.#thread;
+    const showsSome = (): boolean =>
+      thread.getSnapshot().messages.some((message) => rows.some((row) => isNamed(message, row)));
+    const { messages, loading } = thread.getSnapshot();
+    // Under other ids, they would be added to the device's copies of themselves.
+    if (messages.length === 0 || showsSome()) thread.run(() => ({ seed: toRows(rows) }));
+    if (loading) return;
+    // A thread that has been read takes no seed, which may be older than that read.
+    await thread.refetch();
+    if (!showsSome() && !this.error) this.#refuse(ADVICE.add);
+  }
+
+  #refuse(advice: string): void {
     this.#thread.run(() => {
-      throw new Error(`setMessages ${problem}`);
+      throw new Error(`setMessages has changed nothing. ${advice}`);
     });
   }
 }

@@ -69,6 +69,52 @@ describe('setMessages', () => {
     expect(sdk.error).toBeUndefined();
   });
 
+  test('takes a history that ends at a prompt for no edit', async () => {
+    const { server, chat, sdk } = await twoTurns();
+    const reads = server.got('load').length;
+    sdk.messages = [{ ...server.rows()[0], metadata: { at: 1 } }];
+    await expect.poll(() => server.got('load').length).toBeGreaterThan(reads);
+    expect([texts(chat), sdk.error]).toEqual([TEXTS, undefined]);
+  });
+
+  test("does not add a history with other ids to the device's copy", async () => {
+    const { chat } = openHttp();
+    const sdk = asChat(chat);
+    await sdk.sendMessage({ text: 'Hi' });
+    sdk.messages = [row('1', 'user', 'Hi'), row('2', 'assistant', 'Reply 1')];
+    await expect.poll(() => sdk.error).toEqual(chatError('invalid-argument', 'importThread'));
+    expect(texts(chat)).toEqual(['Hi', 'Reply 1']);
+  });
+
+  test('says so if the store has none of a history', async () => {
+    const { chat } = openHttp({ savedBy: 'server' });
+    await loaded(chat);
+    const sdk = asChat(chat);
+    sdk.messages = [row('g', 'assistant', 'Welcome')];
+    await expect.poll(() => sdk.error).toEqual(chatError('invalid-argument', 'importThread'));
+  });
+
+  test('sends a first prompt, if regenerate follows', async () => {
+    const { chat } = openHttp({ savedBy: 'server' });
+    await loaded(chat);
+    const sdk = asChat(chat);
+    sdk.messages = [row('p', 'user', 'Hi')];
+    await sdk.regenerate();
+    expect([texts(chat), sdk.error]).toEqual([['Hi', 'Reply 1'], undefined]);
+  });
+
+  test('keeps a regenerate from following a refusal, which a prompt does not hide', async () => {
+    const { server, chat, sdk } = await twoTurns();
+    sdk.messages = sdk.messages.with(0, withText(sdk.messages[0], 'New'));
+    await sdk.regenerate({ messageId: sdk.messages[0].id });
+    expect([sdk.error, server.got('start').length]).toEqual([chatError('invalid-argument'), 2]);
+
+    sdk.messages = [];
+    await sdk.sendMessage({ text: 'Three' });
+    expect(texts(chat)).toEqual([...TEXTS, 'Three', 'Reply 3']);
+    expect(sdk.error).toEqual(chatError('invalid-argument', 'client.deleteThread'));
+  });
+
   test('adds messages at the end, and saves them', async () => {
     const { server, chat, sdk } = await twoTurns();
     sdk.messages = [...sdk.messages, row('n', 'assistant', 'A notice')];
@@ -80,6 +126,7 @@ describe('setMessages', () => {
   test.each([
     ['a copy', (prompt) => withText(prompt, 'New')],
     ['a new message', ({ id }) => row(id, 'user', 'New')],
+    ['one with a new id', () => row('other', 'user', 'New')],
   ])('edits a prompt that is replaced by %s, if regenerate follows', async (_, edit) => {
     const { server, chat, sdk } = await twoTurns();
     const [prompt] = sdk.messages;

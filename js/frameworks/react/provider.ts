@@ -10,7 +10,7 @@ import {
 import type { ChatClient } from '../../core/client-api.js';
 import type { RegisteredMessage } from '../../core/typed-message.js';
 import { type AnyClient, requireProvided, withClient } from '../shared/options.js';
-import { ProvidedClient, type ProviderOptions } from '../shared/provided-client.js';
+import { clientFor, Holder, isGone, type ProviderOptions } from '../shared/provided-client.js';
 
 export interface ChatProviderProps extends ProviderOptions {
   children?: ReactNode;
@@ -22,15 +22,16 @@ const Context = /* @__PURE__ */ createContext<AnyClient | undefined>(undefined);
 
 /** Makes the account's client for the hooks below it. Another account starts its children afresh. */
 export function ChatProvider({ children, fallback, ...options }: ChatProviderProps): ReactNode {
-  const provided = ProvidedClient.for(options);
+  const provided = clientFor(options);
+  const [holder] = useState(() => new Holder());
+  // The credentials have changed by now, and this render may be suspended for any length of time.
+  holder.releaseUnless(provided);
   const [, renderAgain] = useState({});
   // Unlike the other effects, these are not ended by StrictMode, nor while Suspense hides them.
-  useInsertionEffect(() => provided?.hold(), [provided]);
-  useInsertionEffect(() => {
-    if (provided) provided.options = options;
-  });
+  useInsertionEffect(() => holder.hold(provided, options));
+  useInsertionEffect(() => holder.release, [holder]);
   useEffect(() => {
-    if (provided?.isGone) renderAgain({});
+    if (provided && isGone(provided)) renderAgain({});
   }, [provided]);
   if (!provided) return fallback ?? null;
   return createElement(Context.Provider, { value: provided.client, key: provided.key }, children);

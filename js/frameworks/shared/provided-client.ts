@@ -14,60 +14,79 @@ export interface ProviderOptions<M extends AnyMessage = RegisteredMessage>
   account: ChatClientOptions['account'] | null | undefined;
 }
 
-const clients = new Map<string, ProvidedClient>();
-
-export class ProvidedClient {
+export interface ProvidedClient {
+  readonly key: string;
   readonly client: ChatClient<RegisteredMessage>;
+  readonly holders: Set<Holder>;
   /** Those of the latest render, whose callbacks are the ones to call. */
   options: ProviderOptions;
-  #holders = 0;
+}
 
-  /** Nothing if there is no account. It is safe to call in any render. */
-  static for(options: ProviderOptions): ProvidedClient | undefined {
-    const { account, backend } = options;
-    if (account === undefined || account === null) return undefined;
-    const key = JSON.stringify([account && String(account), isObject(backend) && backend.name]);
-    const provided = clients.get(key) ?? new ProvidedClient(key, options);
-    // A server's client does nothing, and must not outlive its request.
-    if (typeof document !== 'undefined') clients.set(key, provided);
-    return provided;
+const clients = new Map<string, ProvidedClient>();
+
+/** Nothing depends on whether these are given, so a later render may bring them. */
+const LISTENERS = { onFinish() {}, onError() {}, onData() {} };
+
+/** Nothing if there is no account. It is safe to call in any render. */
+export function clientFor(options: ProviderOptions): ProvidedClient | undefined {
+  const { account, backend } = options;
+  if (account === undefined || account === null) return undefined;
+  const key = JSON.stringify([account && String(account), isObject(backend) && backend.name]);
+  const provided = clients.get(key) ?? create(key, options);
+  // A server's client does nothing, and must not outlive its request.
+  if (typeof document !== 'undefined') clients.set(key, provided);
+  return provided;
+}
+
+/** True if it was disposed of between the render that asked for it and that render's commit. */
+export function isGone(provided: ProvidedClient): boolean {
+  return clients.get(provided.key) !== provided;
+}
+
+function create(key: string, options: ProviderOptions): ProvidedClient {
+  const entries = Object.entries({ ...options, ...LISTENERS }).map(([name, first]) => {
+    const latest = (...args: unknown[]) => (Reflect.get(provided.options, name) ?? first)(...args);
+    return [name, typeof first === 'function' ? latest : first];
+  });
+  const client = createChatClient<RegisteredMessage>(Object.fromEntries(entries));
+  const provided: ProvidedClient = { key, client, holders: new Set(), options };
+  return provided;
+}
+
+/** Not at once, as one provider may be taking another's place. */
+function disposeSoonIfUnheld(provided: ProvidedClient): void {
+  queueMicrotask(() => {
+    if (provided.holders.size > 0 || isGone(provided)) return;
+    clients.delete(provided.key);
+    provided.client.dispose();
+  });
+}
+
+/** One provider's hold on its client. */
+export class Holder {
+  #held: ProvidedClient | undefined;
+
+  get held(): ProvidedClient | undefined {
+    return this.#held;
   }
 
-  private constructor(
-    readonly key: string,
-    options: ProviderOptions,
-  ) {
-    this.options = options;
-    const entries = Object.entries(options).map(([name, first]) => {
-      const latest = (...args: unknown[]) => (Reflect.get(this.options, name) ?? first)(...args);
-      return [name, typeof first === 'function' ? latest : first];
-    });
-    this.client = createChatClient<RegisteredMessage>(Object.fromEntries(entries));
+  /** It also clears away the clients of renders that were never committed. */
+  hold(provided: ProvidedClient | undefined, options: ProviderOptions): void {
+    this.releaseUnless(provided);
+    this.#held = provided;
+    provided?.holders.add(this);
+    if (provided) provided.options = options;
+    for (const other of clients.values()) if (other !== provided) disposeSoonIfUnheld(other);
   }
 
-  /** True if it was disposed of between the render that asked for it and that render's commit. */
-  get isGone(): boolean {
-    return clients.get(this.key) !== this;
+  releaseUnless(provided: ProvidedClient | undefined): void {
+    if (this.#held !== provided) this.release();
   }
 
-  /** Returns what lets go of it. */
-  hold(): () => void {
-    this.#holders++;
-    ProvidedClient.#disposeUnheldSoon();
-    return () => {
-      this.#holders--;
-      ProvidedClient.#disposeUnheldSoon();
-    };
-  }
-
-  /** Not at once, as one provider may be taking another's place. */
-  static #disposeUnheldSoon(): void {
-    queueMicrotask(() => {
-      for (const [key, provided] of clients) {
-        if (provided.#holders > 0) continue;
-        clients.delete(key);
-        provided.client.dispose();
-      }
-    });
-  }
+  release = (): void => {
+    if (!this.#held) return;
+    this.#held.holders.delete(this);
+    disposeSoonIfUnheld(this.#held);
+    this.#held = undefined;
+  };
 }

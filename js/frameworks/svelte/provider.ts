@@ -2,7 +2,7 @@ import { getContext, onDestroy, setContext } from 'svelte';
 import type { ChatClient } from '../../core/client-api.js';
 import type { RegisteredMessage } from '../../core/typed-message.js';
 import { requireProvided } from '../shared/options.js';
-import { ProvidedClient, type ProviderOptions } from '../shared/provided-client.js';
+import { clientFor, Holder, type ProviderOptions } from '../shared/provided-client.js';
 
 export interface ChatProvider {
   /** Reactive. It is undefined while there is no account. */
@@ -13,28 +13,37 @@ const KEY = Symbol('replykeep');
 
 /** Makes the account's client for the components below this one. Call it as that is set up. */
 export function provideChatClient(readOptions: () => ProviderOptions): ChatProvider {
-  let held: ProvidedClient | undefined;
-  let release: (() => void) | undefined;
-  onDestroy(() => release?.());
-  return setContext(KEY, {
-    get client() {
-      const options = readOptions();
-      // A server would make a new one each time.
-      const provided = held && typeof document === 'undefined' ? held : ProvidedClient.for(options);
-      if (provided !== held) {
-        release?.();
-        [held, release] = [provided, provided?.hold()];
-      }
-      if (provided) provided.options = options;
-      return provided?.client;
-    },
+  const holder = new Holder();
+  onDestroy(holder.release);
+  const provider = untilDestroyed(() => {
+    // A server would make a new one each time.
+    if (holder.held && typeof document === 'undefined') return holder.held.client;
+    const options = readOptions();
+    holder.hold(clientFor(options), options);
+    return holder.held?.client;
   });
+  return setContext(KEY, provider);
+}
+
+/** A late call from a component that has gone must not reach the next account's client. */
+function untilDestroyed(read: () => ChatProvider['client']): ChatProvider {
+  let [last, isDestroyed]: [ChatProvider['client'], boolean] = [undefined, false];
+  onDestroy(() => {
+    isDestroyed = true;
+  });
+  return {
+    get client() {
+      if (!isDestroyed) last = read();
+      return last;
+    },
+  };
 }
 
 /** Nothing outside a component's set-up, where Svelte refuses to look. */
 export function findProvider(): ChatProvider | undefined {
   try {
-    return getContext<ChatProvider | undefined>(KEY);
+    const provider = getContext<ChatProvider | undefined>(KEY);
+    return provider && untilDestroyed(() => provider.client);
   } catch {
     return undefined;
   }

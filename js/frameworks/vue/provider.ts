@@ -11,30 +11,33 @@ import type { ChatClient } from '../../core/client-api.js';
 import { OPTION_RULES } from '../../core/client-api.js';
 import type { RegisteredMessage } from '../../core/typed-message.js';
 import { type AnyClient, requireProvided } from '../shared/options.js';
-import { ProvidedClient, type ProviderOptions } from '../shared/provided-client.js';
+import { clientFor, Holder, type ProviderOptions } from '../shared/provided-client.js';
 
 const KEY = Symbol('replykeep');
 
 /** Made anew for each account, so what it provides never changes. */
 const AccountScope = /* @__PURE__ */ defineComponent(
-  ({ provided }: { provided: ProvidedClient }, { slots }: SetupContext) => {
-    provide(KEY, provided.client);
-    onScopeDispose(provided.hold());
+  ({ client }: { client: AnyClient }, { slots }: SetupContext) => {
+    provide(KEY, client);
     return () => slots.default?.();
   },
-  { props: ['provided'] },
+  { props: ['client'] },
 );
 
 /** Makes the account's client for the components in it. With no account, it shows `#fallback`. */
 export const ChatProvider: new (props: never) => { $props: ProviderOptions } =
   /* @__PURE__ */ defineComponent(
-    (props: ProviderOptions, { slots }: SetupContext) =>
-      () => {
-        const provided = ProvidedClient.for({ ...props });
+    (props: ProviderOptions, { slots }: SetupContext) => {
+      const holder = new Holder();
+      onScopeDispose(holder.release);
+      return () => {
+        const options = { ...props };
+        const provided = clientFor(options);
+        holder.hold(provided, options);
         if (!provided) return slots.fallback?.();
-        provided.options = { ...props };
-        return h(AccountScope, { provided, key: provided.key }, slots);
-      },
+        return h(AccountScope, { client: provided.client, key: provided.key }, slots);
+      };
+    },
     { name: 'ChatProvider', props: Object.keys(OPTION_RULES) as (keyof ProviderOptions)[] },
   );
 

@@ -1,6 +1,9 @@
 // @vitest-environment happy-dom
 
-import { describe, expect, test, vi } from 'vitest';
+import { createElement as h, Suspense, startTransition, use } from 'react';
+import { createRoot } from 'react-dom/client';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { ChatProvider, useChatClient } from '../../../js/frameworks/react/index.ts';
 import { httpBackend } from '../../../js/index.ts';
 import { reactProvider } from './support/bindings/react.ts';
 import { mount, nextReply, wasm } from './support/bindings/stage.ts';
@@ -57,12 +60,18 @@ describe.each([
 
   test('a render with a new backend object keeps the reply going, and brings its callbacks', async () => {
     const [first, latest] = [vi.fn(), vi.fn()];
-    const { server, page, makeBackend, clients } = stage(7, { onFinish: first });
+    const { server, page, makeBackend, clients } = stage(7, { onData: first });
     const reply = nextReply(server);
     page.chat.sendMessage('Hi');
     reply.say('One');
     await page.shows('Hi', 'One');
-    await page.update({ account: '7', backend: makeBackend(), onFinish: latest });
+    await page.update({
+      account: '7',
+      backend: makeBackend(),
+      onData: undefined,
+      onFinish: latest,
+    });
+    reply.write({ type: 'data-note', data: 1 });
     reply.say(' two');
     reply.end();
     await page.shows('Hi', 'One two');
@@ -85,10 +94,45 @@ describe.each([
     await page.shows('Again', 'Reply 2');
   });
 
+  test("a late call from one account's component does not reach the next", async () => {
+    const { server, page } = stage('ann');
+    await expect.poll(() => page.chat.loading).toBe(false);
+    const anns = page.chat;
+    await page.update({ account: 'bob' });
+    await expect.poll(() => page.chat.loading).toBe(false);
+    await anns.sendMessage('Secret');
+    expect([server.got('start'), page.lines()]).toEqual([[], []]);
+  });
+
   test('its client ends with it', async () => {
     const { page, disposed } = stage('ann');
     await expect.poll(() => page.chat.loading).toBe(false);
     page.unmount();
     await expect.poll(disposed).toEqual([true]);
   });
+});
+
+function Page({ seen, waitsFor }) {
+  seen.push(useChatClient());
+  return waitsFor ? use(waitsFor) : null;
+}
+
+test.each([
+  ['an update', (update) => update()],
+  ['a transition', startTransition],
+])("React ends the first account's client, though %s to the next suspends", async (_, schedule) => {
+  const [backend, never] = [httpBackend({ fetch: fakeServer().fetch }), new Promise(() => {})];
+  const seen = [];
+  const root = createRoot(document.createElement('div'));
+  onTestFinished(() => root.unmount());
+  const render = (account, waitsFor) =>
+    root.render(
+      h(Suspense, null, h(ChatProvider, { account, backend, wasm }, h(Page, { seen, waitsFor }))),
+    );
+  render('ann');
+  await expect.poll(() => seen[0]?.listUnsaved()).toEqual([]);
+
+  schedule(() => render('bob', never));
+
+  await expect.poll(() => seen[0].listUnsaved().catch(String)).toContain('disposed');
 });

@@ -122,12 +122,18 @@ test.describe('a core that names its running turn, but cannot cancel by name', (
     core.model.script('Read a good book.');
     const start = { client_id: 'other', thread_id: chat.id, message: 'And tonight?' };
     await invoke(core, 'channel_web_chat', start);
+    const answerTo = (method) =>
+      app.page.waitForResponse((response) => response.request().postData()?.includes(method));
+    const hasLooked = answerTo('web_cancel').then(() => answerTo('queue_status'));
 
-    await chat.call('stop');
+    await Promise.all([hasLooked, chat.call('stop')]);
     core.faults.clear();
+    core.model.release();
 
-    // The other turn is looked for only once the stop is done with. Its words came unheard.
-    await chat.reaches({ connection: 'online', status: 'submitted' });
+    // A turn starts only once the stop before it is done with.
+    core.model.script('Sleep well.');
+    await chat.send('Thanks');
+    await expect.poll(() => core.texts(chat)).toContain('Sleep well.');
     expect([core.count('web_cancel'), errorsOf(app)]).toEqual([0, []]);
   });
 });

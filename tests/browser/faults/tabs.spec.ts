@@ -69,6 +69,8 @@ test('the other tab finishes for a frozen one, which doubles nothing when it tha
 }) => {
   const options = { savedBy: 'client', settings: { takeoverMs: 1500 } };
   const { writer, other, tabs, finishOnResume } = await midReply(server, open, options);
+  // A save that is under way as its tab freezes is rightly made again.
+  await other.shows(saved('Tea?'), streaming);
 
   const [, thaw] = await Promise.all([finishOnResume(), freeze(writer.page)]);
   await other.shows(saved('Tea?'), saved(REPLY));

@@ -1,6 +1,7 @@
 import type { Backend, BackendRequest, Rows } from '../../core/backend.js';
 import { ChatError } from '../../core/errors.js';
 import type { UIMessage } from '../../generated/types.js';
+import { bareUrl } from '../http/request.js';
 import { Chat } from './api.js';
 import { textsOf } from './content.js';
 import { type AutoBotBackendOptions, checkAutoBotOptions } from './options.js';
@@ -12,7 +13,7 @@ import { toReplyEvents } from './stream.js';
 export function autoBotBackend(options: AutoBotBackendOptions): Backend {
   checkAutoBotOptions(options);
   return {
-    name: options.name ?? `autobot ${String(options.baseUrl).replace(/\/*([?#].*)?$/s, '')}`,
+    name: options.name ?? `autobot ${bareUrl(options.baseUrl)}`,
     facts: {
       savedBy: { prompts: 'server', replies: options.repair ? 'both' : 'server' },
       savesInPlace: true,

@@ -1,5 +1,5 @@
 import type { Backend, BackendRequest, Row } from '../../core/backend.js';
-import { label, type Outgoing, send } from '../http/request.js';
+import { bareUrl, label, type Outgoing, send } from '../http/request.js';
 import { readJson } from '../http/response.js';
 import {
   type CloudflareBackendOptions,
@@ -42,7 +42,7 @@ export function cloudflareBackend(options: CloudflareBackendOptions): Backend {
   }
 
   return {
-    name: options.name ?? String(options.baseUrl).replace(/\/*([?#].*)?$/s, ''),
+    name: options.name ?? bareUrl(options.baseUrl),
     facts: { savedBy: 'both', idempotentSaves: true, freshReads: true, edits: true },
     body: options.body,
     connect: (sink) => watcher.connect(sink),

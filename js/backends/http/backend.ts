@@ -10,6 +10,7 @@ import { openAiResponses } from './openai-responses.js';
 import { checkHttpOptions, type HttpBackendOptions, type PreparedRequest } from './options.js';
 import {
   type Awaitable,
+  bareUrl,
   classify,
   exchange,
   label,
@@ -74,7 +75,7 @@ export function httpBackend(options: HttpBackendOptions = {}): Backend {
   }
 
   return {
-    name: options.name ?? api.replace(/\/*([?#].*)?$/s, ''),
+    name: options.name ?? bareUrl(api),
     facts: {
       savedBy,
       format: options.format,

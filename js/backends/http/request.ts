@@ -69,6 +69,11 @@ export function route(
   );
 }
 
+/** Without its query, which may hold a token, or a trailing slash. A backend is named by this. */
+export function bareUrl(url: string | URL): string {
+  return String(url).replace(/\/*([?#].*)?$/s, '');
+}
+
 /** As `new Headers`, which would send an unset value as 'undefined', and quote a bad one. */
 export function toHeaders(given: HeadersInit | undefined): Headers {
   const source: unknown = given ?? {};

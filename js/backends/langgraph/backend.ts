@@ -2,6 +2,7 @@ import type { Backend, BackendRequest, Reply, Row } from '../../core/backend.js'
 import { ChatError } from '../../core/errors.js';
 import { fieldsOf, listOf } from '../../core/history/parts.js';
 import { toRows } from '../../core/history/rows.js';
+import { bareUrl } from '../http/request.js';
 import { toAiSdkStream } from '../toolkit/streams.js';
 import { type State, ThreadApi } from './api.js';
 import { approvalsIn, otherQuestionsIn } from './interrupts.js';
@@ -15,7 +16,7 @@ export function langGraphBackend(options: LangGraphBackendOptions): Backend {
   checkLangGraphOptions(options);
   const apiFor = (request: ThreadApi['request']) => new ThreadApi(options, request);
   return {
-    name: options.name ?? String(options.baseUrl).replace(/\/*([?#].*)?$/s, ''),
+    name: options.name ?? bareUrl(options.baseUrl),
     facts: {
       savedBy: { prompts: 'server', replies: 'both' },
       idempotentSaves: true,

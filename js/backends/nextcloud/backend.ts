@@ -1,5 +1,6 @@
 import type { Backend } from '../../core/backend.js';
 import type { UIMessage } from '../../generated/types.js';
+import { bareUrl } from '../http/request.js';
 import { isNextcloudId, Session } from './api.js';
 import { checkNextcloudOptions, type NextcloudBackendOptions } from './options.js';
 import { deleteMessage, loadMessages, saveMessage } from './store.js';
@@ -12,7 +13,7 @@ export function nextcloudBackend(options: NextcloudBackendOptions): Backend {
     new Session(options, threadId, signal);
 
   return {
-    name: options.name ?? `nextcloud ${String(options.baseUrl).replace(/\/*([?#].*)?$/s, '')}`,
+    name: options.name ?? `nextcloud ${bareUrl(options.baseUrl)}`,
     facts: {
       savedBy: { prompts: 'client', replies: 'both' },
       turnNeedsSavedPrompt: true,

@@ -2,6 +2,7 @@ import type { Backend } from '../../core/backend.js';
 import { isObject } from '../../core/check.js';
 import { ChatError } from '../../core/errors.js';
 import type { UIMessage } from '../../generated/types.js';
+import { bareUrl } from '../http/request.js';
 import {
   listApprovals,
   type OpenHumanAnswer,
@@ -31,7 +32,7 @@ export function openHumanBackend(options: OpenHumanBackendOptions): OpenHumanBac
   const starters = new Map<string, string>();
 
   return {
-    name: options.name ?? `openhuman ${String(options.baseUrl).replace(/\/*([?#].*)?$/s, '')}`,
+    name: options.name ?? `openhuman ${bareUrl(options.baseUrl)}`,
     facts: {
       // Where the core stores a reply too, our append has the same id and changes nothing.
       savedBy: 'client',

@@ -17,7 +17,10 @@ export {
 } from './core/tools.js';
 export type { Register, TypedMessage } from './core/typed-message.js';
 export type {
+  Operation,
   ReplyEvent,
+  SaveAction,
+  SaveCode,
   SavedBy,
   ThreadExport,
   UIMessage,

@@ -29,10 +29,11 @@ fn generated_types_are_current() {
         Role, UiMessage, Edit, Outcome, Marks, SegmentMark,
         Format, ReplyEvent, Ending, Push,
         Config, Facts, Keeping, SavedBy, History, Regenerate, Abilities, Settings,
-        Command, Request, Trigger, Code, FailureDetails, Notice, NoticeKind, Subject, Job, Step, Wait,
+        Command, Request, Trigger, Code, FailureDetails, Notice, NoticeKind, Operation, Job, Step, Wait,
         Wanted, Callback, Listing, ThreadExport, ExportedMessage, VersionMark,
         Report, Unsaved, BackfillTurn, BackfillProgress, Unplaced, Obstacle,
         Patch, Splice, MessagePatch, MissingMessage, ThreadState, Status, Connection, MessageStatus, SaveStatus, SaveState,
+        SaveCode, SaveAction,
     ];
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/js/generated/types.ts");
     let current = PREAMBLE.to_owned() + &declarations.concat();

@@ -1,4 +1,4 @@
-import type { ThreadExport, UIMessage } from '../generated/types.js';
+import type { ThreadExport, UIMessage, UnsavedMessage } from '../generated/types.js';
 import { type Backend, describeBackend } from './backend.js';
 import { checkId, checkListener, checkOptions } from './check.js';
 import {
@@ -12,6 +12,7 @@ import {
 import { Engine, type EngineOptions } from './engine.js';
 import { ChatError } from './errors.js';
 import { type ChatEvent, EVENT_TYPES, toEvent } from './events.js';
+import { giveHints } from './hints.js';
 import { INTERNALS, type Internals } from './inspection.js';
 import { Listeners } from './listeners.js';
 import { isLoggingOut, logOut, logoutsEnded } from './logout.js';
@@ -21,6 +22,8 @@ import { Thread } from './thread.js';
 import { Catalog } from './thread-list.js';
 import { ThreadRegistry } from './thread-registry.js';
 import type { AnyMessage, NotInferred } from './typed-message.js';
+
+declare const process: { env: { NODE_ENV?: string } };
 
 /** `M` is the host's word for what its messages hold. Nothing checks it at run time. */
 export function createChatClient<M extends AnyMessage = UIMessage>(
@@ -49,16 +52,13 @@ export function createChatClient(options: ChatClientOptions): ChatClient {
     after: logoutsEnded(),
     renewAuth,
     viewOf: (id) => threadOf(id),
-    onNotice: (notice) => {
-      const event = toEvent(notice, engine.errors);
-      const { type, error } = event;
-      emit(event);
-      if (type === 'error' && error) threadOf(notice.threadId).callbacks.fail(error);
-    },
+    onNotice: (notice) => emit(toEvent(notice, engine.errors)),
     onCallback: (threadId, callback) => {
       if (isPurged) return;
       if (callback === 'allListed') catalog.finish();
       else if ('listed' in callback) catalog.set(threadId, callback.listed);
+      else if ('error' in callback)
+        threadOf(threadId).callbacks.fail(engine.errors.toError(callback.error));
       else threadOf(threadId).callbacks.run(callback);
     },
     onFailure: (error) => {
@@ -118,8 +118,22 @@ export function createChatClient(options: ChatClientOptions): ChatClient {
       .messages.every(({ save }) => save.onDevice || save.state === 'confirmed');
   }
 
+  /** An empty list must never mean that the device could not be searched. */
+  async function search(ask: Parameters<Engine['report']>[0]): Promise<UnsavedMessage[]> {
+    const report = await engine.report(ask);
+    if (!report) throw engine.failure;
+    if (report.error) throw engine.errors.toError(report.error);
+    return report.unsaved;
+  }
+
   if (typeof document !== 'undefined') engine.start();
   const internals: Internals = { engine, config: engineOptions.config, threads };
+  try {
+    // Bundlers replace this very expression, and so leave the hints out of a production build.
+    if (process.env.NODE_ENV === 'development') giveHints(internals, listeners);
+  } catch {
+    // With no bundler, a browser has no `process`.
+  }
   const client: ChatClient = {
     get ready() {
       return engine.start();
@@ -147,12 +161,11 @@ export function createChatClient(options: ChatClientOptions): ChatClient {
     importThread: (id, data) => openThread(id).run(() => ({ import: data })),
     deleteThread: (id) => openThread(id).run(() => 'deleteThread'),
     forget: (id) => openThread(id).run(() => 'forget'),
-    async listUnsaved() {
-      const report = await engine.takeStock(false);
-      if (!report) throw engine.failure;
-      // An empty list must never mean that the device could not be searched.
-      if (report.error) throw engine.errors.toError(report.error);
-      return report.unsaved;
+    listUnsaved: () => search((runtime, ticket) => runtime.takeStock(false, ticket)),
+    async dropCopies(...ids) {
+      // An id that is undefined by mistake must not mean every thread.
+      const id = ids.length > 0 ? checkId('A thread id', ids[0]) : '';
+      await search((runtime, ticket) => runtime.dropCopies(id, ticket));
     },
     async logout() {
       if (isPurged && !isLoggingOut()) return { unsaved: [] };

@@ -67,8 +67,9 @@ export class Engine implements CallContext {
   readonly headers = new TurnHeaders();
   /** Hear of every change in the machine, even one that no snapshot shows. */
   readonly watchers = new Listeners();
+  declare onAnswer?: (request: string, json: string) => void;
   readonly #options: EngineOptions;
-  readonly #tickets = new Map<number, { resolve(): void } & Receiver>();
+  readonly #tickets = new Map<number, { resolve(hasWorked: boolean): void } & Receiver>();
   /** These outlive a logout or `dispose`, so that a purge is finished and reported. */
   readonly #reports = new Map<number, (report?: AccountReport) => void>();
   /** The threads with a change that the runtime has not been given, as it has not loaded. */
@@ -122,13 +123,13 @@ export class Engine implements CallContext {
   }
 
   /** Gives nothing if the engine stops first. */
-  takeStock(logsOut: boolean): Promise<AccountReport | undefined> {
+  report(ask: (runtime: Runtime, ticket: number) => void): Promise<AccountReport | undefined> {
     if (this.#failure) return Promise.resolve(undefined);
     this.start();
     return new Promise((resolve) => {
       const ticket = ++this.#lastTicket;
       this.#reports.set(ticket, resolve);
-      this.#use((runtime) => runtime.takeStock(logsOut, ticket));
+      this.#use((runtime) => ask(runtime, ticket));
     });
   }
 
@@ -146,8 +147,9 @@ export class Engine implements CallContext {
     return this.#runtime?.inspect();
   }
 
-  command(threadId: string, command: string, receiver?: Receiver): Promise<void> {
-    if (this.#failure) return Promise.resolve();
+  /** Resolves to whether it has worked. */
+  command(threadId: string, command: string, receiver?: Receiver): Promise<boolean> {
+    if (this.#failure) return Promise.resolve(false);
     this.start();
     if (!this.#runtime && isChange(command)) this.#waiting.add(threadId);
     return new Promise((resolve) => {
@@ -238,8 +240,8 @@ export class Engine implements CallContext {
         this.headers.clear();
         this.#options.onLogout();
       },
-      settle: (ticket) => {
-        this.#tickets.get(ticket)?.resolve();
+      settle: (ticket, hasWorked) => {
+        this.#tickets.get(ticket)?.resolve(hasWorked);
         this.#tickets.delete(ticket);
       },
       trapped: (message) => this.#trapped(message),
@@ -252,7 +254,7 @@ export class Engine implements CallContext {
     } catch (cause) {
       // The request that was denied fails with its own error, so only this event tells the cause.
       const problem = new ChatError('auth', `renewAuth failed: ${messageOf(cause)}`, { cause });
-      const error = this.errors.toFailure(problem);
+      const error = { ...this.errors.toFailure(problem), operation: 'auth' } as const;
       this.#options.onNotice({
         type: 'setback',
         subject: 'auth',
@@ -326,7 +328,7 @@ export class Engine implements CallContext {
     this.#failure ??= failure;
     this.#runtime = undefined;
     this.#queue = [];
-    for (const { resolve } of this.#tickets.values()) resolve();
+    for (const { resolve } of this.#tickets.values()) resolve(false);
     this.#tickets.clear();
     this.#disconnect?.();
     this.#disconnect = undefined;

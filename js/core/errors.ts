@@ -1,4 +1,4 @@
-import type { ErrorCode, Failure } from '../generated/types.js';
+import type { ErrorCode, Failure, Operation } from '../generated/types.js';
 
 /** What a failed request can mean. Each is handled differently: see `docs/api.md`. */
 export type RequestErrorCode = Extract<
@@ -23,6 +23,8 @@ export class ChatError extends Error {
   readonly body: string | undefined;
   /** How long the server asked us to wait. */
   readonly retryAfterMs: number | undefined;
+  /** What failed. The runtime sets it on the errors in a snapshot, an event or `onError`. */
+  declare operation?: Operation;
 
   constructor(code: ErrorCode, message: string, details: ChatErrorDetails = {}) {
     super(message, details.cause === undefined ? {} : { cause: details.cause });
@@ -66,10 +68,16 @@ export class ErrorLedger {
     return { code, message: wellFormed(message), retryAfterMs, origin, status, hasTruncated };
   }
 
-  toError({ code, message, origin }: Failure): ChatError {
+  toError({ code, message, origin, operation }: Failure): ChatError {
     const original = this.#errors.get(origin ?? 0);
-    const isSame = original?.code === code && original.message === message;
-    return isSame ? original : new ChatError(code, message, original);
+    // A backend may throw one error object from several of its functions.
+    const isSame =
+      original?.code === code &&
+      original.message === message &&
+      (original.operation ?? operation) === operation;
+    const error = isSame ? original : new ChatError(code, message, original);
+    if (operation) error.operation = operation;
+    return error;
   }
 }
 

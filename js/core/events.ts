@@ -1,5 +1,7 @@
-import type { Notice, NoticeKind, Subject } from '../generated/types.js';
+import type { Notice, NoticeKind, Operation } from '../generated/types.js';
 import type { ChatError, ErrorLedger } from './errors.js';
+
+type Subject = Exclude<Operation, 'turn' | 'command'> | 'reply';
 
 /** Any event. `ChatEventMap` says which fields each type is sure to have. */
 export interface ChatEvent {
@@ -54,7 +56,7 @@ export function toEvent(notice: Notice, errors: ErrorLedger): ChatEvent {
   const { type, subject, threadId, messageId, error } = notice;
   return {
     type,
-    ...(subject && { subject }),
+    ...(subject && { subject: (subject === 'turn' ? 'reply' : subject) as Subject }),
     ...(threadId && { threadId }),
     ...(messageId !== null && { messageId }),
     ...(error && { error: errors.toError(error) }),

@@ -25,7 +25,7 @@ export interface Host {
   report(ticket: number, report: string): void;
   renewAuth(): Promise<boolean>;
   loggedOut(): void;
-  settle(ticket: number): void;
+  settle(ticket: number, hasWorked: boolean): void;
   trapped(message: string): void;
 }
 
@@ -40,10 +40,12 @@ export interface CallContext {
   errors: ErrorLedger;
   headers: TurnHeaders;
   agentOf(threadId: string): AgentState;
+  /** Sees each answer of the backend, as the machine gets it. */
+  onAnswer?(request: string, json: string): void;
 }
 
 export async function callBackend(
-  { backend, errors, headers: given, agentOf }: CallContext,
+  { backend, errors, headers: given, agentOf, onAnswer }: CallContext,
   threadId: string,
   request: string,
   signal: AbortSignal,
@@ -67,6 +69,7 @@ export async function callBackend(
     }
     const answer = toAnswer(method, await backend[method]?.(argument as never));
     if (format === 'text') answer.stream &&= textEvents(answer.stream as ReadableStream);
+    onAnswer?.(request, answer.json);
     return { failed: false, ...answer };
   } catch (error) {
     return { failed: true, json: JSON.stringify(errors.toFailure(toChatError(error, 'unknown'))) };

@@ -22,15 +22,18 @@ export function logOut(engine: Engine, options: EngineOptions): Promise<LogoutRe
   return report;
 }
 
+const askToPurge = (engine: Engine) =>
+  engine.report((runtime, ticket) => runtime.takeStock(true, ticket));
+
 /** A client is often disposed first, by a component that unmounts. It can log out all the same. */
 async function purge(engine: Engine, options: EngineOptions): Promise<LogoutReport> {
-  let [purger, report] = [engine, await engine.takeStock(true)];
+  let [purger, report] = [engine, await askToPurge(engine)];
   if (!report) {
     // It has the name of no backend, so that it takes up nobody's work.
     const config = { ...options.config, backend: '\0' };
     const backend = { startTurn: options.backend.startTurn };
     purger = new Engine({ ...options, config, backend, onFailure() {} });
-    report = await purger.takeStock(true);
+    report = await askToPurge(purger);
   }
   const error = report ? report.error && purger.errors.toError(report.error) : purger.failure;
   return { unsaved: report?.unsaved ?? [], ...(error && { error }) };

@@ -5,6 +5,7 @@ import type {
   MissingMessage,
   Patch,
   RowMarks,
+  Save,
   ThreadState,
   UIMessage,
   VersionMark,
@@ -13,7 +14,7 @@ import type { Row } from './backend.js';
 import type { ChatError } from './errors.js';
 import { type PartialReader, partialReader } from './partial-json.js';
 import type { MessagePart } from './parts.js';
-import type { AnyMessage } from './typed-message.js';
+import type { AnyMessage, ThreadMetadata } from './typed-message.js';
 
 /** How a reply's generation ended, in the AI SDK's terms. Each is there if the stream gave it. */
 interface Summary {
@@ -43,7 +44,7 @@ const ONLY_VERSION: VersionMark = Object.freeze({ index: 0, count: 1 });
 
 /** A message that is shown before the machine has it. */
 export function provisional(message: UIMessage): Message {
-  const save = { state: 'pending', onDevice: false } as const;
+  const save: Save = { state: 'pending', onDevice: false, actions: [] };
   return { ...message, outcome: 'complete', save, version: ONLY_VERSION };
 }
 
@@ -64,11 +65,13 @@ const summaries = new WeakMap<Message, Summary>();
 
 /** Immutable, and the same object until something changes. So is each message. */
 export interface Snapshot<M extends AnyMessage = UIMessage>
-  extends Readonly<Omit<ThreadState, 'error'>> {
+  extends Readonly<Omit<ThreadState, 'error' | 'metadata'>> {
   readonly messages: readonly Message<M>[];
   /** Messages that the store once had and has no more. `retry` restores one, `discard` erases it. */
   readonly missing: readonly Message<M>[];
   readonly error?: ChatError | undefined;
+  /** What the history said about the thread itself. The device keeps it with the messages. */
+  readonly metadata?: ThreadMetadata;
 }
 
 export const EMPTY_SNAPSHOT: Snapshot = {

@@ -31,12 +31,15 @@ export interface ChatThread<M extends AnyMessage = UIMessage> {
   /** Takes a reply's id, its prompt's, or none for the last reply. */
   regenerate(options?: TurnOptions & { messageId?: string }): Promise<void>;
   stop(): Promise<void>;
-  /** Sends an unsent prompt again, saves an unsaved message again, or restores a missing one. */
-  retry(messageId: string): Promise<void>;
-  /** Removes a message for good: from the screen, the device and, if it can, the store. */
-  discard(messageId: string): Promise<void>;
-  /** Stops flagging an unsaved message, and takes the store's copy of it if there is one. */
-  accept(messageId: string): Promise<void>;
+  /**
+   * Sends an unsent prompt again, saves an unsaved message again, or restores a missing one.
+   * Resolves once that has ended, to whether it worked.
+   */
+  retry(messageId: string): Promise<boolean>;
+  /** Removes a message for good: from the screen, the device and, if it can, the store. False if refused. */
+  discard(messageId: string): Promise<boolean>;
+  /** Stops flagging an unsaved message, and takes the store's copy of it if there is one. False if refused. */
+  accept(messageId: string): Promise<boolean>;
   refetch(): Promise<void>;
   loadOlder(): Promise<void>;
   /** Puts the replies that a second store holds after the prompts that have none. */

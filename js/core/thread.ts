@@ -1,4 +1,4 @@
-import type { BackfillProgress, BackfillTurn, Command, Patch } from '../generated/types.js';
+import type { BackfillProgress, BackfillTurn, Command, Patch, Save } from '../generated/types.js';
 import type { AgentState } from './agent-state.js';
 import { hasUnreadFiles, readFiles } from './attachments.js';
 import type { Body, Row, TurnOptions } from './backend.js';
@@ -141,9 +141,9 @@ export class Thread implements ChatThread, View {
     });
 
   stop = (): Promise<void> => this.run(() => 'stop');
-  retry = (id: string): Promise<void> => this.run(() => ({ retry: checkId('messageId', id) }));
-  discard = (id: string): Promise<void> => this.run(() => ({ discard: checkId('messageId', id) }));
-  accept = (id: string): Promise<void> => this.run(() => ({ accept: checkId('messageId', id) }));
+  retry = (id: string): Promise<boolean> => this.#try(() => ({ retry: checkId('messageId', id) }));
+  discard = (id: string): Promise<boolean> => this.#try(() => ({ discard: checkId('messageId', id) }));
+  accept = (id: string): Promise<boolean> => this.#try(() => ({ accept: checkId('messageId', id) }));
   refetch = (): Promise<void> => this.run(() => 'refetch');
   loadOlder = (): Promise<void> => this.run(() => 'loadOlder');
 
@@ -168,7 +168,12 @@ export class Thread implements ChatThread, View {
     return report ?? { placed: [], pending: [], present: [], unplaced: [], error };
   };
 
-  run(makeCommand: () => Command | Promise<Command>, receiver?: Receiver): Promise<void> {
+  async run(makeCommand: () => Command | Promise<Command>, receiver?: Receiver): Promise<void> {
+    await this.#try(makeCommand, receiver);
+  }
+
+  /** Resolves to whether the command has worked. */
+  #try(makeCommand: () => Command | Promise<Command>, receiver?: Receiver): Promise<boolean> {
     const { engine } = this.#context;
     const reject = (error: unknown): string => {
       const failure = engine.errors.toFailure(toChatError(error, 'invalid-argument'));
@@ -239,7 +244,7 @@ export class Thread implements ChatThread, View {
     this.#failure = JSON.stringify(failure);
     const { errors } = this.#context.engine;
     const error = isSame ? this.#snapshot.error : failure && errors.toError(failure);
-    this.#snapshot = { messages, missing, ...state, ...(error && { error }) };
+    this.#snapshot = { messages, missing, ...state, ...(error && { error }) } as Snapshot;
   }
 
   append(message: number, part: number, field: string, text: string): void {
@@ -252,7 +257,7 @@ export class Thread implements ChatThread, View {
     const strand = (message: Message): Message => {
       if (['confirmed', 'accepted'].includes(message.save.state)) return message;
       const outcome = message.outcome === 'streaming' ? 'interrupted' : message.outcome;
-      const save = { ...message.save, state: 'unsaved', reason: error.message } as const;
+      const save: Save = { ...message.save, state: 'unsaved', code: 'halted', reason: error.message, actions: [] };
       return { ...message, outcome, save };
     };
     const messages = this.#snapshot.messages.map(strand);

@@ -94,13 +94,17 @@ export type TypedMessage<
   )[];
 };
 
-/** An app that adds `message` to this gives that type to every binding. */
+/** An app adds `message` to this for the type that bindings use, and `threadMetadata` for snapshots. */
 // biome-ignore lint/suspicious/noEmptyInterface: it is for apps to add to.
 export interface Register {}
 
 export type RegisteredMessage = Register extends { message: infer M extends AnyMessage }
   ? M
   : TypedMessage;
+
+export type ThreadMetadata = Register extends { threadMetadata: infer Metadata }
+  ? Metadata
+  : unknown;
 
 /** What a host's type for its messages must be. It leaves room for parts that we do not know. */
 export interface AnyMessage {

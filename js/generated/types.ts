@@ -186,6 +186,10 @@ takeoverMs: number,
  */
 deviceBudgetBytes: number, 
 /**
+ * How long confirmed messages stay on the device once their thread is left alone. Default: no limit.
+ */
+maxCopyAgeMs: number, 
+/**
  * How old work may be and still be done without asking the user. Default 86,400,000.
  */
 maxWorkAgeMs: number, 
@@ -281,13 +285,17 @@ status?: number | null,
 /**
  * True if an edit's `truncate` had worked by the time that its turn failed.
  */
-hasTruncated?: boolean | null, };
+hasTruncated?: boolean | null, 
+/**
+ * Set on its way to the host.
+ */
+operation?: Operation | null, };
 
 export type Notice = { type: NoticeKind, 
 /**
  * Of a setback or a recovery.
  */
-subject: Subject | null, 
+subject: Operation | null, 
 /**
  * Empty if it concerns all threads.
  */
@@ -296,9 +304,9 @@ threadId: string, messageId: string | null, error: Failure | null, };
 export type NoticeKind = "error" | "interrupted" | "retrying" | "unsaved" | "repaired" | "setback" | "recovered" | "vanished" | "rewritten" | "withheld";
 
 /**
- * What has had a setback, or has recovered.
+ * What was being done. A `command` is a call that was refused.
  */
-export type Subject = "reply" | "save" | "read" | "stop" | "delete" | "storage" | "auth" | "connection";
+export type Operation = "turn" | "save" | "read" | "stop" | "delete" | "storage" | "auth" | "connection" | "command";
 
 export type Job = { threadId: string, messageId: string | null, step: Step, failures: number, 
 /**
@@ -319,7 +327,7 @@ export type Callback = { "toolCall": Part } | { "continue": string } | { "data":
 /**
  * The finish reason and the usage, for a message that is not on screen.
  */
-summary: Json | null, } } | { "exported": { ticket: number, thread: ThreadExport, } } | { "listed": Listing | null } | "allListed";
+summary: Json | null, } } | { "error": Failure } | { "exported": { ticket: number, thread: ThreadExport, } } | { "listed": Listing | null } | "allListed";
 
 export type Listing = { 
 /**
@@ -477,12 +485,30 @@ export type Save = { state: SaveState,
  */
 onDevice: boolean, 
 /**
- * Why it is not confirmed, in a sentence.
+ * Why it is not confirmed. Stable, unlike `reason`.
+ */
+code?: SaveCode, 
+/**
+ * The same in a sentence, for developers.
  */
 reason?: string, 
+/**
+ * The ways out of `unsaved` that can work now. Empty in any other state.
+ */
+actions: Array<SaveAction>, 
 /**
  * The types of the parts that were streamed, but which the store has not kept.
  */
 localOnly?: Array<string>, };
 
 export type SaveState = "pending" | "retrying" | "confirmed" | "unsaved" | "accepted";
+
+/**
+ * Why a message is not confirmed.
+ */
+export type SaveCode = "not-sent" | "not-stored" | "save-failed" | "mismatch" | "unverified" | "denied" | "missing" | "other-version" | "waiting" | "storage" | "halted";
+
+/**
+ * Each is the name of a thread's method.
+ */
+export type SaveAction = "retry" | "accept" | "discard";

@@ -75,7 +75,7 @@ extern "C" {
     pub fn logged_out(this: &Host);
 
     #[wasm_bindgen(method)]
-    pub fn settle(this: &Host, ticket: u32);
+    pub fn settle(this: &Host, ticket: u32, has_worked: bool);
 
     /// The module is about to trap.
     #[wasm_bindgen(method)]

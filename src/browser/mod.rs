@@ -53,6 +53,13 @@ impl Runtime {
         self.0.dispatch(Input::Account(command, ticket));
     }
 
+    /// Of every thread, if the id is empty. It reports as `take_stock` does.
+    #[wasm_bindgen(js_name = dropCopies)]
+    pub fn drop_copies(&self, thread_id: &str, ticket: u32) {
+        let thread_id = (!thread_id.is_empty()).then(|| thread_id.to_owned());
+        self.0.dispatch(Input::Account(AccountCommand::DropCopies(thread_id), ticket));
+    }
+
     #[wasm_bindgen(js_name = isSafeToLeave)]
     pub fn is_safe_to_leave(&self) -> bool {
         self.0.is_safe_to_leave()

@@ -176,7 +176,7 @@ impl Runner {
                 self.host.call_back(&thread, Json::of(&*callback).text())
             }
             Effect::Progress(ticket, progress) => self.host.progress(ticket, to_js(&progress)),
-            Effect::Settle(ticket) => self.host.settle(ticket),
+            Effect::Settle(ticket, has_worked) => self.host.settle(ticket, has_worked),
         }
     }
 

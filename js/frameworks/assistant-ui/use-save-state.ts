@@ -4,9 +4,9 @@ import type { ChatThread } from '../../core/thread-api.js';
 import type { Save } from '../../generated/types.js';
 
 interface MessageSave extends Save {
-  retry(): Promise<void>;
-  accept(): Promise<void>;
-  discard(): Promise<void>;
+  retry(): Promise<boolean>;
+  accept(): Promise<boolean>;
+  discard(): Promise<boolean>;
 }
 
 /** For a component inside a message. It gives nothing for a reply that has not begun. */

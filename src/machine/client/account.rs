@@ -1,4 +1,4 @@
-//! The account's threads on the device: finding their work, and logging out.
+//! The account's threads on the device: finding their work, dropping their copies, and logging out.
 
 use super::sessions::Sessions;
 use crate::content::Json;
@@ -17,8 +17,8 @@ pub(super) struct Account {
     is_logged_out: bool,
     /// The commands that wait for the threads with unsaved messages to load, and then for a purge.
     commands: Vec<(AccountCommand, u32)>,
-    /// The threads that they still have to look into.
-    unloaded: Vec<String>,
+    /// The threads that are still to be loaded, and whether that is to drop their copies.
+    unloaded: Vec<(String, bool)>,
     report: Report,
     /// When to stop waiting for the list of threads, or for the purge.
     deadline: Option<Millis>,
@@ -93,15 +93,26 @@ impl Account {
             self.foreign.push(id.clone());
         }
         let summary = &work.summary;
-        if summary.backend == sessions.env.backend() {
+        let is_ours = summary.backend == sessions.env.backend();
+        if is_ours {
             sessions.budget.note(&id.as_str().into(), summary.evictable_bytes, summary.used);
             if summary.unsettled {
                 sessions.visit(id, &mut |session, _| session.want());
             }
         }
-        if summary.only_here != Some(false) && self.is_taking_stock() {
-            self.unloaded.push(id.clone());
+        let age = sessions.env.wall().saturating_sub(summary.used);
+        let has_expired =
+            age > sessions.env.settings().max_copy_age_ms && sessions.index_of(id).is_none();
+        let drops = is_ours && summary.has_copies() && (has_expired || self.is_asked_to_drop(id));
+        if drops || (summary.only_here != Some(false) && self.is_taking_stock()) {
+            self.unloaded.push((id.clone(), drops));
         }
+    }
+
+    fn is_asked_to_drop(&self, id: &str) -> bool {
+        self.commands.iter().any(|(command, _)| {
+            matches!(command, AccountCommand::DropCopies(of) if of.as_ref().is_none_or(|of| of == id))
+        })
     }
 
     /// False if these records show that the account was logged out after this client began.
@@ -134,13 +145,21 @@ impl Account {
         let is_loading = |session: &&Session| !session.journal().is_out_of_the_way();
         while !self.unloaded.is_empty()
             && sessions.list.iter().filter(is_loading).count() < LOADS_AT_ONCE
-            && let Some(id) = self.unloaded.pop()
+            && let Some((id, drops)) = self.unloaded.pop()
         {
-            sessions.visit(&id, &mut |_, _| {});
+            sessions.visit(&id, &mut |session, _| {
+                if drops {
+                    session.drop_copies();
+                }
+            });
         }
+        let logs_out =
+            self.commands.iter().any(|(command, _)| matches!(command, AccountCommand::Logout));
+        let is_awaited =
+            |session: &Session| is_loading(&session) || (session.is_dropping() && !logs_out);
         if !self.is_taking_stock()
             || self.deadline.is_some()
-            || sessions.list.iter().any(|session| is_loading(&session))
+            || sessions.list.iter().any(is_awaited)
         {
             return;
         }
@@ -150,7 +169,9 @@ impl Account {
                 format!("The thread '{}' could not be read from the device.", &**session.id());
             self.report.error.get_or_insert(Failure::new(Code::Storage, problem));
         }
-        if self.commands.iter().all(|(command, _)| *command == AccountCommand::ListUnsaved) {
+        if !logs_out {
+            let failure = sessions.list.iter().find_map(Session::failure_to_drop);
+            self.report.error = self.report.error.take().or(failure.cloned());
             return self.answer_commands(&mut sessions.env);
         }
         let mark = Record::new(RecordKey::logout(), 0, &Json::from(sessions.env.new_id().as_str()));

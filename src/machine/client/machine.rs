@@ -7,7 +7,7 @@ use crate::content::Json;
 use crate::machine::env::Outage;
 use crate::machine::owner::inspect;
 use crate::machine::protocol::{
-    Code, Config, Effect, Failure, Input, Job, Millis, Moment, Patch, Record, Signal, Subject,
+    Code, Config, Effect, Failure, Input, Job, Millis, Moment, Operation, Patch, Record, Signal,
     ThreadInput, Written,
 };
 use crate::machine::session::{Session, TabMessage};
@@ -129,7 +129,7 @@ impl Machine {
             Input::Renewed(is_renewed) => {
                 sessions.env.renewal_mut().end(is_renewed);
                 if is_renewed {
-                    sessions.env.recovered(Subject::Auth, None);
+                    sessions.env.recovered(Operation::Auth, None);
                 }
                 sessions.visit_all(&|_| true, &mut |session, env| {
                     session.renewal_ended(env, is_renewed)
@@ -221,9 +221,9 @@ impl Machine {
         let was_online = env.is_online();
         match env.network_mut().apply(signal) {
             Some(Outage::Began(problem)) => {
-                env.setback(Subject::Connection, None, &Failure::new(Code::Transient, problem))
+                env.setback(Operation::Connection, None, &Failure::new(Code::Transient, problem))
             }
-            Some(Outage::Ended) => env.recovered(Subject::Connection, None),
+            Some(Outage::Ended) => env.recovered(Operation::Connection, None),
             None => {}
         }
         let wake = match signal {

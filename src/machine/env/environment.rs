@@ -4,8 +4,8 @@ use super::naming::uuid;
 use super::network::{Link, Network};
 use super::renewal::Renewal;
 use crate::machine::protocol::{
-    Callback, Config, Effect, Failure, MessageId, Millis, Moment, Notice, NoticeKind, Policy,
-    RequestId, Settings, Subject, TabId, ThreadId,
+    Callback, Config, Effect, Failure, MessageId, Millis, Moment, Notice, NoticeKind, Operation,
+    Policy, RequestId, Settings, TabId, ThreadId,
 };
 
 /// A server cannot make us wait longer than this.
@@ -219,39 +219,51 @@ impl Env {
         self.emit(Effect::CallBack((&self.thread_id).into(), Box::new(callback)));
     }
 
-    pub fn notify(
-        &mut self,
-        kind: NoticeKind,
-        message: Option<&MessageId>,
-        error: Option<&Failure>,
-    ) {
-        self.tell(kind, None, message, error);
+    pub fn notify(&mut self, kind: NoticeKind, message: &MessageId) {
+        self.tell(kind, None, Some(message), None);
     }
 
     /// A failure that the machine goes on from by itself.
-    pub fn setback(&mut self, subject: Subject, message: Option<&MessageId>, error: &Failure) {
-        self.tell(NoticeKind::Setback, Some(subject), message, Some(error));
+    pub fn setback(&mut self, operation: Operation, message: Option<&MessageId>, error: &Failure) {
+        self.notify_of(NoticeKind::Setback, operation, message, Some(error));
     }
 
-    pub fn recovered(&mut self, subject: Subject, message: Option<&MessageId>) {
-        self.tell(NoticeKind::Recovered, Some(subject), message, None);
+    pub fn recovered(&mut self, operation: Operation, message: Option<&MessageId>) {
+        self.notify_of(NoticeKind::Recovered, operation, message, None);
+    }
+
+    /// A failure that the machine has given up on. `onError` hears it unless it was background work.
+    pub fn fail(&mut self, operation: Operation, error: &Failure) {
+        use Operation::{Command, Delete, Stop, Turn};
+        self.notify_of(NoticeKind::Error, operation, None, Some(error));
+        let error = error.during(operation);
+        if matches!(error.operation, Some(Turn | Stop | Delete | Command)) {
+            self.call_back(Callback::Error(error));
+        }
+    }
+
+    pub fn notify_of(
+        &mut self,
+        kind: NoticeKind,
+        operation: Operation,
+        message: Option<&MessageId>,
+        error: Option<&Failure>,
+    ) {
+        let has_subject = matches!(kind, NoticeKind::Setback | NoticeKind::Recovered);
+        let error = error.map(|error| error.during(operation));
+        self.tell(kind, has_subject.then_some(operation), message, error);
     }
 
     fn tell(
         &mut self,
         kind: NoticeKind,
-        subject: Option<Subject>,
+        subject: Option<Operation>,
         message: Option<&MessageId>,
-        error: Option<&Failure>,
+        error: Option<Failure>,
     ) {
         // The credentials are every thread's.
-        let thread_id = if subject == Some(Subject::Auth) { "" } else { &self.thread_id };
-        self.emit(Effect::Notify(Notice {
-            kind,
-            subject,
-            thread_id: thread_id.to_owned(),
-            message_id: message.map(String::from),
-            error: error.cloned(),
-        }));
+        let thread_id = if subject == Some(Operation::Auth) { "" } else { &self.thread_id };
+        let (thread_id, message_id) = (thread_id.to_owned(), message.map(String::from));
+        self.emit(Effect::Notify(Notice { kind, subject, thread_id, message_id, error }));
     }
 }

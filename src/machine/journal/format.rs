@@ -44,6 +44,9 @@ pub struct Work {
     pub revoked: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub title: Option<String>,
+    /// What the history said about the thread itself.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub metadata: Option<Json>,
     /// The tab that is at work on it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub owner: Option<TabId>,
@@ -87,6 +90,13 @@ impl Work {
         // A record that could not be read is blank, and names no backend at all.
         let is_blank = self.summary.backend.is_empty() && self.summary.used == 0;
         self.summary.backend != backend && !is_unused && !is_blank
+    }
+}
+
+impl ThreadSummary {
+    /// Whether the device has something of it that the store has too, if only its first words.
+    pub fn has_copies(&self) -> bool {
+        self.evictable_bytes > 0 || (self.first_prompt.is_some() && self.only_here != Some(true))
     }
 }
 

@@ -127,6 +127,10 @@ impl Journal {
         self.allowance = Some(bytes);
     }
 
+    pub fn is_trimming(&self) -> bool {
+        self.allowance.is_some()
+    }
+
     /// Whether the device holds the thread for another backend.
     pub fn is_foreign(&self, env: &Env) -> bool {
         self.generation() != 0 && self.work.is_foreign(env.backend())
@@ -168,9 +172,9 @@ impl Journal {
     }
 
     /// The save state of a message for which the device is the store.
-    pub fn save_state(&self, message: &Message, env: &Env) -> (SaveState, Option<String>) {
+    pub fn save_state(&self, message: &Message, env: &Env) -> (SaveState, Option<&str>) {
         let reason = self.failure.as_ref().or(self.owners_failure.as_ref());
-        let reason = reason.map(|failure| failure.message.clone());
+        let reason = reason.map(|failure| failure.message.as_str());
         match reason {
             _ if device::has_it_finished(message) => (SaveState::Confirmed, None),
             None => (SaveState::Pending, None),

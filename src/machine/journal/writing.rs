@@ -63,7 +63,10 @@ impl Journal {
             (device::is_urgent(message) || (with_deltas && !message.body().unjournaled.is_empty()))
                 && self.accepts(message)
         };
-        !messages.dropped().is_empty() || messages.awake().iter().any(is_due)
+        // With no copies left, the summary may still have the first words to lose.
+        allowance == Some(0)
+            || !messages.dropped().is_empty()
+            || messages.awake().iter().any(is_due)
     }
 
     /// All deltas go with any write, so that a turn's cursor always matches its text.

@@ -7,6 +7,9 @@ use crate::content::{Body, Outcome, Part, Role, UiMessage};
 use crate::machine::env::Env;
 use crate::machine::protocol::{Keeping, Marks, MessageId, MessageStatus};
 
+/// The reason of an unsent prompt whose turn has not failed.
+pub const STOPPED_UNSENT: &str = "This message was stopped before it was sent.";
+
 #[derive(Clone, Debug)]
 pub struct Message {
     pub(super) id: MessageId,
@@ -203,6 +206,17 @@ impl Message {
 
     pub fn is_unsent(&self) -> bool {
         self.header.unsent.is_some()
+    }
+
+    /// Hiding a row that stays in the store would leave the model with more than the user sees.
+    pub fn can_discard(&self, env: &Env) -> bool {
+        let is_stored = self.is_confirmed() || !self.progress.rows.is_empty();
+        !is_stored || !env.policy().has_store || env.policy().can_delete_rows
+    }
+
+    /// Whether it is still to be seen what the store will have of it.
+    pub fn awaits_turn(&self) -> bool {
+        self.save() == Save::Waiting && !self.is_unsent()
     }
 
     pub fn is_deleted(&self) -> bool {

@@ -28,7 +28,7 @@ pub use device::StoredMessage;
 pub use device_copy::DeviceCopy;
 pub use fingerprint::{begins_with, fingerprint_of};
 pub use header::{Choice, Header, Origin, Visibility};
-pub use message::{Message, Shown};
+pub use message::{Message, STOPPED_UNSENT, Shown};
 pub use reads::{ReadDepth, Reads};
 pub use save_state::{Hold, Insert, Save, SaveRecord, Shortfall};
 pub use tool_runs::{Run, call_progress};

@@ -4,7 +4,7 @@
 //! that is already under way may not show what has just happened.
 
 use crate::machine::env::Env;
-use crate::machine::protocol::{Failure, Millis, Subject};
+use crate::machine::protocol::{Failure, Millis, Operation};
 
 /// How far back a read goes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,8 +26,8 @@ pub struct Reads {
     depth: ReadDepth,
     failures: u32,
     due: Millis,
-    /// Whether the last read failed, however often one has been asked for since.
-    has_failed: bool,
+    /// Why the last read failed, however often one has been asked for since.
+    failure: Option<Failure>,
     /// Why reading was given up, until somebody asks again.
     given_up: Option<Failure>,
     wants_older: bool,
@@ -84,6 +84,10 @@ impl Reads {
 
     pub fn failures(&self) -> u32 {
         self.failures
+    }
+
+    pub fn failure(&self) -> Option<&Failure> {
+        self.failure.as_ref()
     }
 
     pub fn given_up(&self) -> Option<&Failure> {
@@ -143,13 +147,13 @@ impl Reads {
             self.ended = number;
             self.succeeded = number;
         }
-        if std::mem::take(&mut self.has_failed) {
-            env.recovered(Subject::Read, None);
+        if self.failure.take().is_some() {
+            env.recovered(Operation::Read, None);
         }
     }
 
-    pub fn fail(&mut self, number: Option<u32>) {
-        self.has_failed = true;
+    pub fn fail(&mut self, number: Option<u32>, failure: &Failure) {
+        self.failure = Some(failure.clone());
         self.ended = number.unwrap_or(self.ended);
     }
 

@@ -13,7 +13,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::machine::protocol::{Failure, Millis, Moment, RowId};
+use crate::machine::protocol::{Failure, Millis, Moment, RowId, SaveCode};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -121,6 +121,9 @@ pub struct SaveRecord {
     /// Whether the user is told that it is not saved, and why.
     pub is_unsaved: bool,
     pub reason: Option<String>,
+    /// Of the reason, if there is one.
+    #[serde(default, skip_serializing_if = "SaveCode::is_default")]
+    pub code: SaveCode,
     /// The server has been sent this message, in a write or in a turn's history.
     #[serde(rename = "offered")]
     pub sent_to_server: bool,
@@ -168,6 +171,11 @@ impl SaveRecord {
 
     pub(super) fn apply(&mut self, event: SaveEvent) {
         self.state = self.state.after(event);
+    }
+
+    pub(super) fn explain(&mut self, code: SaveCode, reason: &str) {
+        self.code = code;
+        self.reason = Some(reason.to_owned());
     }
 
     /// Forgets all but the state and how its row was matched, and returns what it had.

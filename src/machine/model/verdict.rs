@@ -218,7 +218,7 @@ pub fn adopt(message: &mut Message, env: &mut Env, row: &Row, by: Evidence) -> R
     message.body.replace(closed(content, calls::may_wait(message)));
     calls::apply_answers(message);
     if is_rewritten {
-        env.notify(NoticeKind::Rewritten, Some(&message.id), None);
+        env.notify(NoticeKind::Rewritten, &message.id);
     }
     ReadBack(())
 }

@@ -10,9 +10,10 @@ use crate::machine::model::{
     Conversation, Header, Message, ReadDepth, Reads, Save, Visibility, save,
 };
 use crate::machine::protocol::{
-    BackfillProgress, BackfillTurn, Code, Effect, Failure, MessageId, Obstacle, SaveState, Unplaced,
+    BackfillProgress, BackfillTurn, Code, Effect, Failure, MessageId, Obstacle, Operation,
+    SaveState, Unplaced,
 };
-use crate::machine::thread::{Source, Thread};
+use crate::machine::thread::Thread;
 use crate::machine::view::save_status;
 
 /// Lining up takes time and memory in proportion to turns times prompts.
@@ -80,7 +81,7 @@ impl Backfill {
         };
         if let Some((turns, read)) = self.waiting.take_if(is_read) {
             if let Err(failure) = self.line_up(env, thread, &turns, read) {
-                thread.error.report(env, Source::Command, failure);
+                thread.error.report(env, Operation::Command, failure);
                 return None;
             }
             env.emit(Effect::Progress(self.ticket, self.progress.clone()));

@@ -5,49 +5,13 @@ use super::parts::Owner;
 use super::removing::{delete_thread, discard, forget_thread, tombstone};
 use super::sending::{NewTurn, continue_reply, go_on, regenerate, retry, send};
 use super::transfer::{import, seed};
+use super::until::Until;
 use crate::content::Json;
 use crate::machine::env::Env;
 use crate::machine::model::{ReadDepth, Save, save};
-use crate::machine::protocol::{Code, Command, Failure, Limit, TurnId};
-use crate::machine::thread::Source;
-
-/// When a command's promise resolves.
-#[derive(Clone, Debug)]
-pub enum Until {
-    Now,
-    /// A change is not done until a reload would not undo it.
-    Journaled(u32),
-    TurnEnds(TurnId),
-    ReadEnds(u32),
-    /// The read after which the thread is exported.
-    ExportIsRead(u32),
-    OlderPageEnds,
-    BackfillEnds,
-}
-
-impl Until {
-    /// Whether it waits for something that only the owning tab can ask the store.
-    pub fn needs_read(&self) -> bool {
-        !matches!(self, Self::Now | Self::Journaled(_) | Self::TurnEnds(_))
-    }
-}
+use crate::machine::protocol::{Code, Command, Failure, Limit, Operation, TurnId};
 
 impl Owner {
-    pub fn has_come_to(&self, env: &Env, until: &Until, ticket: u32) -> bool {
-        match until {
-            Until::Now => true,
-            Until::Journaled(write) => self.thread.barrier.is_past(env, *write),
-            Until::TurnEnds(id) => {
-                !self.turns.any(&|turn| turn.record().id == *id && turn.is_running())
-            }
-            Until::ReadEnds(read) | Until::ExportIsRead(read) => self.thread.reads.has_ended(*read),
-            Until::OlderPageEnds => !self.thread.reads.wants_older(),
-            Until::BackfillEnds => {
-                self.backfill.as_ref().is_none_or(|backfill| backfill.ticket() != ticket)
-            }
-        }
-    }
-
     pub fn carry_out(
         &mut self,
         env: &mut Env,
@@ -107,10 +71,7 @@ impl Owner {
                 self.stop_turns(env, &|_| true);
                 self.tools.stop(env, &mut self.thread);
             }
-            Command::Retry(id) => match self.missing_index(&id) {
-                Some(index) => self.restore(env, index),
-                None => return Ok(until_turn(retry(env, self, self.visible_index(&id)?))),
-            },
+            Command::Retry(id) => return self.retry(env, &id),
             Command::Discard(id) => match self.missing_index(&id) {
                 Some(_) => tombstone(env, &mut self.thread, &id.into()),
                 None => discard(env, self, self.visible_index(&id)?)?,
@@ -149,6 +110,17 @@ impl Owner {
         self.thread.messages.iter().rposition(|message| message.is_missing() && message.id() == id)
     }
 
+    fn retry(&mut self, env: &mut Env, id: &str) -> Result<Until, Failure> {
+        let missing = self.missing_index(id);
+        let index = missing.map_or_else(|| self.visible_index(id), Ok)?;
+        let saved = Until::SaveEnds(self.thread.messages[index].id().clone());
+        if missing.is_some() {
+            self.restore(env, index);
+            return Ok(saved);
+        }
+        Ok(retry(env, self, index).map_or(saved, Until::TurnEnds))
+    }
+
     /// Puts a missing message back, with the prompt that it answers, and saves both again.
     fn restore(&mut self, env: &Env, index: usize) {
         let messages = &mut self.thread.messages;
@@ -163,10 +135,10 @@ impl Owner {
     fn accept(&mut self, env: &Env, index: usize) -> Result<Until, Failure> {
         let message = &mut self.thread.messages[index];
         match message.save() {
-            Save::Waiting if !message.is_unsent() => Err(Failure::invalid_argument(
+            _ if message.awaits_turn() => Err(Failure::invalid_argument(
                 "This message cannot be accepted until its turn has ended.",
             )),
-            Save::Confirmed if !message.is_unsent() => Ok(Until::ReadEnds(0)),
+            Save::Confirmed if !message.is_unsent() => Ok(Until::Now),
             _ => {
                 save::accept(message);
                 Ok(Until::ReadEnds(self.read_afresh(env, ReadDepth::Loaded)))
@@ -201,7 +173,7 @@ impl Owner {
             &thread.messages.line_from(index),
             chosen,
         );
-        thread.error.clear(Source::Turn);
+        thread.error.clear(Operation::Turn);
         Ok(())
     }
 }

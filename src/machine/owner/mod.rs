@@ -13,11 +13,12 @@ mod recording;
 mod removing;
 mod sending;
 mod transfer;
+mod until;
 mod working;
 
-pub use commands::Until;
 pub use inspection::inspect;
 pub use leftovers::{Leftovers, take_leftovers};
 pub use parts::Owner;
 pub use recording::listing_of;
 pub use transfer::{export, takes_seed};
+pub use until::Until;

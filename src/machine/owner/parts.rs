@@ -25,6 +25,8 @@ pub struct Owner {
     pub(super) updated: Millis,
     /// Whether turns wait for the store to hold the line that the user has switched to.
     pub(super) is_changing_line: bool,
+    /// Whether this page has dropped its copies, which takes its first words from the list too.
+    pub is_dropped: bool,
 }
 
 impl Owner {

@@ -7,8 +7,8 @@ use crate::machine::journal::{
     FirstPrompt, Receipts, ThreadSummary, Work, has_any_only_here, is_trimmed,
 };
 use crate::machine::model::{Message, Save, device};
-use crate::machine::protocol::{Listing, Millis};
-use crate::machine::thread::{Source, Task};
+use crate::machine::protocol::{Listing, Millis, Operation};
+use crate::machine::thread::Task;
 
 const FIRST_PROMPT_CHARS: usize = 80;
 
@@ -23,6 +23,7 @@ impl Owner {
             deletions: access.deletions().clone(),
             revoked: access.is_revoked(),
             title: self.title.clone(),
+            metadata: self.thread.coverage.metadata().filter(|_| self.has_kept_message()).cloned(),
             owner: known.owner,
             receipts: receipts.clone(),
             summary: known.summary.clone(),
@@ -36,7 +37,6 @@ impl Owner {
             || (work.revoked && !thread.access.is_revoked())
         {
             thread.coverage.forget_rows();
-            thread.coverage.set_metadata(None);
             thread.error.clear_any();
         }
         if work.summary.lacks_start {
@@ -51,10 +51,16 @@ impl Owner {
             }
         }
         thread.access.replace(work.deleted, work.revoked, &work.deletions);
+        thread.coverage.set_metadata(work.metadata.clone());
         self.title = work.title.clone();
         if !was_running && self.turns.is_running() {
-            thread.error.clear(Source::Turn);
+            thread.error.clear(Operation::Turn);
         }
+    }
+
+    /// Trimming takes the oldest first, so the last message tells.
+    fn has_kept_message(&self) -> bool {
+        self.thread.messages.last_visible().is_some_and(|last| !last.device().is_trimmed)
     }
 
     /// `used` is when the thread last had a command, on the wall clock.
@@ -75,8 +81,8 @@ impl Owner {
             !has_beginning && !messages.iter().any(|message| message.is_called(&first.id))
         };
         let first_prompt = known.first_prompt.clone().filter(is_out_of_sight).or_else(in_memory);
-        let has_content =
-            first_prompt.is_some() || self.title.is_some() || messages.last_visible().is_some();
+        let is_bare = is_deleted || (self.is_dropped && !self.has_kept_message());
+        let has_text = !is_bare && (first_prompt.is_some() || messages.last_visible().is_some());
         let updated = self.updated.max(known.updated);
         ThreadSummary {
             backend: if self.journal.is_foreign(env) { &known.backend } else { env.backend() }
@@ -88,8 +94,8 @@ impl Owner {
             evictable_bytes: self.journal.evictable_bytes(),
             used,
             updated: if updated == 0 { used } else { updated },
-            empty: is_deleted || !has_content,
-            first_prompt: first_prompt.filter(|_| !is_deleted),
+            empty: is_deleted || !(has_text || self.title.is_some()),
+            first_prompt: first_prompt.filter(|_| !is_bare),
         }
     }
 

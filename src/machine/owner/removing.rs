@@ -3,9 +3,9 @@
 use super::parts::Owner;
 use crate::machine::env::Env;
 use crate::machine::model::{Choice, Message, save};
-use crate::machine::protocol::{Code, Failure, MessageId};
+use crate::machine::protocol::{Code, Failure, MessageId, Operation};
 use crate::machine::sync::cannot_delete;
-use crate::machine::thread::{Purpose, Source, Task, Thread, longest_settling_ms};
+use crate::machine::thread::{Purpose, Task, Thread, longest_settling_ms};
 use crate::machine::turn::Turn;
 
 /// Discards a message that is on screen. If it has other versions, one of them takes its place.
@@ -57,19 +57,14 @@ pub(super) fn discard(env: &mut Env, owner: &mut Owner, index: usize) -> Result<
     Ok(())
 }
 
-/// Hiding a row that stays in the store would leave the model with more than the user sees.
 fn check_discardable(env: &Env, message: &Message) -> Result<(), Failure> {
-    let is_stored = message.is_confirmed() || !message.progress().rows.is_empty();
-    match is_stored && env.policy().has_store && !env.policy().can_delete_rows {
-        true => Err(cannot_delete()),
-        false => Ok(()),
-    }
+    if message.can_discard(env) { Ok(()) } else { Err(cannot_delete()) }
 }
 
 /// Ends the turns of messages that are being discarded, and discards what those were making.
 fn stop_turns_of(env: &mut Env, owner: &mut Owner, ids: &[MessageId]) {
     if ids.iter().filter_map(|id| owner.thread.messages.find(id)).any(Message::is_unsent) {
-        owner.thread.error.clear(Source::Turn);
+        owner.thread.error.clear(Operation::Turn);
     }
     owner.recall_requests(env);
     // A reply that has ended stays, even if its stream has yet to close.
@@ -148,6 +143,7 @@ pub(super) fn empty(env: &mut Env, owner: &mut Owner) {
     owner.journal.drop_unreadable(&mut thread.messages);
     thread.error.clear_any();
     thread.coverage.forget_rows();
+    thread.coverage.set_metadata(None);
     owner.title = None;
 }
 

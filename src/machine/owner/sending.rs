@@ -4,8 +4,8 @@ use super::parts::Owner;
 use crate::content::{CallState, Json, UiMessage};
 use crate::machine::env::Env;
 use crate::machine::model::{Conversation, Header, Message, Origin, calls, ids_of, save};
-use crate::machine::protocol::{Code, Failure, MessageId, Regenerate, TurnId};
-use crate::machine::thread::{Cause, Source, Thread, TurnRecord};
+use crate::machine::protocol::{Code, Failure, MessageId, Operation, Regenerate, TurnId};
+use crate::machine::thread::{Cause, Thread, TurnRecord};
 use crate::machine::tools::open_reply;
 
 /// What the host has chosen for a new turn.
@@ -94,7 +94,7 @@ fn enqueue(
     owner.thread.messages.push(reply);
     owner.turns.push(env, record);
     owner.updated = env.wall();
-    owner.thread.error.clear(Source::Turn);
+    owner.thread.error.clear(Operation::Turn);
     id
 }
 
@@ -233,5 +233,5 @@ pub(super) fn go_on(
     let reply = &mut thread.messages[index];
     save::restart(reply);
     calls::go_on(reply);
-    thread.error.clear(Source::Turn);
+    thread.error.clear(Operation::Turn);
 }

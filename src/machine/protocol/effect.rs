@@ -47,6 +47,6 @@ pub enum Effect {
     CallBack(String, Box<Callback>),
     Progress(u32, BackfillProgress),
     Report(u32, Report),
-    /// The command with this ticket has run its course.
-    Settle(u32),
+    /// The command with this ticket has run its course, and has worked or not.
+    Settle(u32, bool),
 }

@@ -27,6 +27,22 @@ pub enum Code {
     Wasm,
 }
 
+/// What was being done. A `command` is a call that was refused.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub enum Operation {
+    Turn,
+    Save,
+    Read,
+    Stop,
+    Delete,
+    Storage,
+    Auth,
+    Connection,
+    Command,
+}
+
 /// Boxed, as most results that could hold one do not.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
@@ -46,6 +62,9 @@ pub struct FailureDetails {
     pub status: Option<u32>,
     /// True if an edit's `truncate` had worked by the time that its turn failed.
     pub has_truncated: Option<bool>,
+    /// Set on its way to the host.
+    #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
+    pub operation: Option<Operation>,
 }
 
 impl Failure {
@@ -57,6 +76,7 @@ impl Failure {
             origin: None,
             status: None,
             has_truncated: None,
+            operation: None,
         }))
     }
 
@@ -71,6 +91,14 @@ impl Failure {
     pub fn with_code(mut self, code: Code) -> Self {
         self.code = code;
         self
+    }
+
+    /// The same failure, as the host is told of it. The device's are its own, whatever met them.
+    pub fn during(&self, operation: Operation) -> Self {
+        let mut failure = self.clone();
+        let is_of_device = self.code == Code::Storage;
+        failure.operation = Some(if is_of_device { Operation::Storage } else { operation });
+        failure
     }
 
     /// The same failure as the cause of another problem, whose sentence goes first.

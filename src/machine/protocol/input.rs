@@ -102,8 +102,10 @@ pub struct Push {
     pub events: Vec<Json>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum AccountCommand {
     ListUnsaved,
+    /// Of this thread, or of all.
+    DropCopies(Option<String>),
     Logout,
 }

@@ -14,6 +14,7 @@ mod patch;
 mod policy;
 mod record;
 mod request;
+mod save_status;
 mod settings;
 mod time;
 
@@ -24,15 +25,15 @@ pub use callback::{
 pub use command::{BackfillTurn, Command, Wanted};
 pub use config::{Abilities, Config, Facts, History, Keeping, Regenerate, SavedBy};
 pub use effect::Effect;
-pub use failure::{Code, Failure, FailureDetails};
+pub use failure::{Code, Failure, FailureDetails, Operation};
 pub use ids::{LockId, MessageId, RequestId, RowId, TabId, ThreadId, TurnId, TurnKey};
 pub use input::{AccountCommand, Answer, Input, LockEvent, Push, Signal, ThreadInput};
 pub use job::{Job, Next, Step, Wait};
 pub use marks::{Marks, SegmentMark};
-pub use notice::{Notice, NoticeKind, Subject};
+pub use notice::{Notice, NoticeKind};
 pub use patch::{
-    Connection, MessagePatch, MessageStatus, MissingMessage, Patch, SaveState, SaveStatus, Splice,
-    Status, ThreadState, VersionMark,
+    Connection, MessagePatch, MessageStatus, MissingMessage, Patch, Splice, Status, ThreadState,
+    VersionMark,
 };
 pub use policy::Policy;
 pub use record::{
@@ -40,5 +41,6 @@ pub use record::{
     Record, RecordKey, WORK, Write, Written,
 };
 pub use request::{Posted, Request, Trigger};
+pub use save_status::{SaveAction, SaveCode, SaveState, SaveStatus};
 pub use settings::{Limit, Settings};
 pub use time::{DAY_MS, Millis, Moment};

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::failure::Failure;
+use super::failure::{Failure, Operation};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -11,7 +11,7 @@ pub struct Notice {
     #[serde(rename = "type")]
     pub kind: NoticeKind,
     /// Of a setback or a recovery.
-    pub subject: Option<Subject>,
+    pub subject: Option<Operation>,
     /// Empty if it concerns all threads.
     pub thread_id: String,
     pub message_id: Option<String>,
@@ -32,19 +32,4 @@ pub enum NoticeKind {
     Vanished,
     Rewritten,
     Withheld,
-}
-
-/// What has had a setback, or has recovered.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[serde(rename_all = "lowercase")]
-#[cfg_attr(test, derive(ts_rs::TS))]
-pub enum Subject {
-    Reply,
-    Save,
-    Read,
-    Stop,
-    Delete,
-    Storage,
-    Auth,
-    Connection,
 }

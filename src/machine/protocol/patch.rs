@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::failure::Failure;
+use super::save_status::SaveStatus;
 use crate::content::{Edit, Json, Outcome, UiMessage};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -43,32 +44,6 @@ pub struct ThreadState {
     pub metadata: Option<Json>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<Failure>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[serde(rename_all = "lowercase")]
-#[cfg_attr(test, derive(ts_rs::TS))]
-pub enum SaveState {
-    Pending,
-    Retrying,
-    Confirmed,
-    Unsaved,
-    Accepted,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
-#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Save", optional_fields))]
-pub struct SaveStatus {
-    pub state: SaveState,
-    /// Whether this device holds a copy that survives a reload.
-    pub on_device: bool,
-    /// Why it is not confirmed, in a sentence.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub reason: Option<String>,
-    /// The types of the parts that were streamed, but which the store has not kept.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub local_only: Option<Vec<String>>,
 }
 
 /// Which of its versions a message is, counted from 0, and how many it has.

@@ -37,6 +37,8 @@ pub struct Settings {
     pub takeover_ms: Millis,
     /// How many bytes of confirmed messages to keep on the device. Default 50,000,000.
     pub device_budget_bytes: i64,
+    /// How long confirmed messages stay on the device once their thread is left alone. Default: no limit.
+    pub max_copy_age_ms: Millis,
     /// How old work may be and still be done without asking the user. Default 86,400,000.
     pub max_work_age_ms: Millis,
     /// How many rows to ask for at a time. Default 100.
@@ -71,6 +73,7 @@ impl Default for Settings {
             journal_timeout_ms: 3_000,
             takeover_ms: 8_000,
             device_budget_bytes: 50_000_000,
+            max_copy_age_ms: Millis::MAX,
             max_work_age_ms: 86_400_000,
             page_size: 100,
             max_event_bytes: 16 << 20,

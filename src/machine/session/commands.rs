@@ -8,9 +8,8 @@ use crate::machine::journal::InboxEntry;
 use crate::machine::model::{Conversation, Header, Message};
 use crate::machine::owner::{Owner, Until, export, take_leftovers, takes_seed};
 use crate::machine::protocol::{
-    Callback, Command, Effect, Failure, MessageId, Moment, TabId, Wanted,
+    Callback, Command, Effect, Failure, MessageId, Moment, Operation, TabId, Wanted,
 };
-use crate::machine::thread::Source;
 use crate::machine::turn::Turn;
 
 pub(super) fn take_command(env: &mut Env, session: &mut Session, json: &str, ticket: u32) {
@@ -55,8 +54,9 @@ fn keep_unsent(messages: &mut Conversation, prompt: UiMessage, failure: &Failure
 
 pub(super) fn settle_commands(env: &mut Env, session: &mut Session) {
     session.running.retain(|(until, ticket)| {
-        if !session.owner.has_come_to(env, until, *ticket) {
-            return true;
+        let Some(has_worked) = session.owner.result_of(env, until, *ticket) else { return true };
+        if let Some(failure) = session.owner.thread.reads.failure().filter(|_| until.is_read()) {
+            env.call_back(Callback::Error(failure.during(Operation::Read)));
         }
         if let Until::ExportIsRead(read) = until {
             env.call_back(Callback::Exported {
@@ -64,14 +64,14 @@ pub(super) fn settle_commands(env: &mut Env, session: &mut Session) {
                 thread: export(env, &session.owner, *read),
             });
         }
-        env.emit(Effect::Settle(*ticket));
+        env.emit(Effect::Settle(*ticket, has_worked));
         false
     });
 }
 
 fn run(env: &mut Env, session: &mut Session, command: Command, json: Json, ticket: u32) {
     if !command.is_routine() {
-        session.owner.thread.error.clear(Source::Command);
+        session.owner.thread.error.clear(Operation::Command);
         session.owner.thread.contact.try_afresh();
         session.want();
         env.renewal_mut().allow();
@@ -94,8 +94,8 @@ fn run(env: &mut Env, session: &mut Session, command: Command, json: Json, ticke
             until
         }
         Err(failure) => {
-            session.owner.thread.error.report(env, Source::Command, failure);
-            Until::Now
+            session.owner.thread.error.report(env, Operation::Command, failure);
+            Until::Refused
         }
     };
     session.running.push((until, ticket));

@@ -14,8 +14,7 @@ use crate::machine::env::Env;
 use crate::machine::journal::{Findings, Stamp, Work};
 use crate::machine::model::{Message, ReadDepth, StoredMessage};
 use crate::machine::owner::Owner;
-use crate::machine::protocol::{Code, Failure, HEADER, MessageId, RecordKey};
-use crate::machine::thread::Source;
+use crate::machine::protocol::{Code, Failure, HEADER, MessageId, Operation, RecordKey};
 
 pub(super) fn follow(env: &mut Env, session: &mut Session, change: &Change) {
     let findings = Findings::of(&change.put, env.now());
@@ -157,7 +156,7 @@ pub(super) fn replace_copy(
     if journal.set_unreadable(findings.unreadable) {
         let problem = "Some of this thread's records on the device are damaged, or from a later \
                        version of replykeep. They are left as they are.";
-        thread.error.report(env, Source::Command, Failure::new(Code::Storage, problem));
+        thread.error.report(env, Operation::Command, Failure::new(Code::Storage, problem));
     }
     run_entries(env, session);
     for reception in receptions {

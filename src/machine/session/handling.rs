@@ -13,7 +13,7 @@ use crate::machine::env::Env;
 use crate::machine::journal::Receipt;
 use crate::machine::model::ReadDepth;
 use crate::machine::owner::Owner;
-use crate::machine::protocol::{Callback, Patch, Record, ThreadInput};
+use crate::machine::protocol::{Callback, Failure, Patch, Record, ThreadInput};
 use crate::machine::thread::Touched;
 use crate::machine::turn::Wake;
 
@@ -182,6 +182,22 @@ impl Session {
     pub fn trim_to(&mut self, bytes: i64) {
         self.owner.journal.set_allowance(bytes);
         self.want();
+    }
+
+    /// Takes from the device all that the store is known to have.
+    pub fn drop_copies(&mut self) {
+        self.owner.is_dropped = true;
+        self.trim_to(0);
+    }
+
+    pub fn is_dropping(&self) -> bool {
+        let journal = self.journal();
+        self.owner.is_dropped
+            && (journal.is_busy() || (journal.is_trimming() && !journal.has_failed()))
+    }
+
+    pub fn failure_to_drop(&self) -> Option<&Failure> {
+        self.journal().failure().filter(|_| self.owner.is_dropped)
     }
 
     /// Takes an entry that the list of threads has shown.

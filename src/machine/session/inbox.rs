@@ -8,8 +8,8 @@
 use crate::content::Json;
 use crate::machine::env::Env;
 use crate::machine::journal::{InboxEntry, Receipt, Receipts};
-use crate::machine::protocol::{Failure, Record, RecordKey};
-use crate::machine::thread::{Access, Source, Thread};
+use crate::machine::protocol::{Failure, Operation, Record, RecordKey};
+use crate::machine::thread::{Access, Thread};
 
 #[derive(Clone, Debug)]
 struct Pending {
@@ -180,7 +180,7 @@ impl Inbox {
         if let Some(Receipt { number, refusal: Some(refusal), .. }) = receipts.of(env.tab())
             && self.own(env).any(|pending| pending.entry.number == *number)
         {
-            thread.error.report(env, Source::Command, refusal.clone());
+            thread.error.report(env, Operation::Command, refusal.clone());
         }
         self.pending.retain_mut(|pending| {
             // The owner has gone on without it, so it may never have heard of it.

@@ -9,8 +9,7 @@ use crate::machine::env::Env;
 use crate::machine::journal::{Findings, work_key};
 use crate::machine::model::device;
 use crate::machine::owner::Owner;
-use crate::machine::protocol::{Code, Effect, Failure, Record, Subject, Write, Written};
-use crate::machine::thread::Source;
+use crate::machine::protocol::{Code, Effect, Failure, Operation, Record, Write, Written};
 
 /// Brings this tab up to date with the journal: from what it has heard, or else by a load.
 pub(super) fn advance_loading(env: &mut Env, session: &mut Session) {
@@ -195,10 +194,10 @@ fn write_lost(session: &mut Session, may_commit: bool) {
 fn journal_worked(env: &mut Env, session: &mut Session) {
     let Owner { thread, journal, .. } = &mut session.owner;
     if journal.worked(&mut thread.barrier) && session.is_open {
-        env.recovered(Subject::Storage, None);
+        env.recovered(Operation::Storage, None);
     }
     session.writing = None;
-    thread.error.clear(Source::Journal);
+    thread.error.clear(Operation::Storage);
 }
 
 fn journal_failed(env: &mut Env, session: &mut Session, failure: Failure) {
@@ -213,7 +212,7 @@ fn journal_failed(env: &mut Env, session: &mut Session, failure: Failure) {
     }
     let was_working = journal.failed(env, &mut thread.barrier, failure.clone());
     if session.is_open || journal.is_of_later_release("") {
-        thread.error.report(env, Source::Journal, failure.with_code(Code::Storage));
+        thread.error.report(env, Operation::Storage, failure.with_code(Code::Storage));
     }
     // Other tabs may have what the journal cannot give, and need what it cannot take.
     if was_working {

@@ -9,9 +9,8 @@ use crate::machine::journal::{Journal, Receipt, Work};
 use crate::machine::model::ReadDepth;
 use crate::machine::owner::{Owner, Until};
 use crate::machine::protocol::{
-    Code, Command, Failure, Listing, Millis, Policy, RecordKey, TabId, ThreadId,
+    Code, Command, Failure, Listing, Millis, Operation, Policy, RecordKey, TabId, ThreadId,
 };
-use crate::machine::thread::Source;
 use crate::machine::view::View;
 
 #[derive(Clone, Debug)]
@@ -117,8 +116,8 @@ impl Session {
         self.drafts.receipt = None;
         self.writing = None;
         self.heard.clear();
-        let refusal = Failure::new(Code::InvalidOption, problem);
-        thread.error.report(env, Source::Command, refusal.clone());
+        let refusal = Failure::new(Code::InvalidOption, problem).during(Operation::Command);
+        thread.error.report(env, Operation::Command, refusal.clone());
         thread.access.refuse(refusal);
     }
 

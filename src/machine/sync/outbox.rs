@@ -3,7 +3,7 @@
 use crate::content::Json;
 use crate::machine::env::Env;
 use crate::machine::model::{Conversation, Header, Message, Save, Visibility, save, segments};
-use crate::machine::protocol::{Code, Failure, MessageId, Request, RowId, SavedBy};
+use crate::machine::protocol::{Code, Failure, MessageId, Request, RowId, SaveCode, SavedBy};
 use crate::machine::thread::{Purpose, Thread};
 
 /// Later messages wait for this one, so that a store which appends keeps them in order.
@@ -76,7 +76,7 @@ fn is_held_back(env: &mut Env, messages: &mut Conversation, index: usize) -> boo
     if record.is_unsaved || unsent.is_some() {
         let cause = unsent.as_ref().or(record.reason.as_ref()).map_or("", String::as_str);
         let failure = Failure::new(Code::NotStored, cause).causing("Its prompt is not saved.");
-        save::flag_unsaved(&mut messages[index], env, &failure);
+        save::flag_unsaved(&mut messages[index], env, SaveCode::NotStored, &failure);
     }
     true
 }

@@ -8,9 +8,9 @@ use super::window::Window;
 use crate::content::Json;
 use crate::machine::env::Env;
 use crate::machine::model::{Conversation, Message, ReadDepth, save, segments};
-use crate::machine::protocol::{Code, Failure, Request};
+use crate::machine::protocol::{Code, Failure, Operation, Request};
 use crate::machine::rows::fold_segments;
-use crate::machine::thread::{Purpose, Source, Thread, TurnStatus};
+use crate::machine::thread::{Purpose, Thread, TurnStatus};
 
 /// How many times larger the next page is, where `before` is ignored.
 const GROWTH: u32 = 4;
@@ -197,10 +197,10 @@ fn succeed(
     match thread.coverage.unreadable().first() {
         Some(row) => thread.error.report(
             env,
-            Source::Read,
+            Operation::Read,
             Failure::new(Code::InvalidResponse, row.problem.clone()),
         ),
-        None => thread.error.clear(Source::Read),
+        None => thread.error.clear(Operation::Read),
     }
     if !is_empty {
         thread.access.undelete();
@@ -235,7 +235,7 @@ impl FailedRead {
     /// Has it repeated or given up, and shows why.
     pub fn end(self, env: &mut Env, thread: &mut Thread) {
         let Self(read, failure) = self;
-        thread.reads.fail(read.number);
+        thread.reads.fail(read.number, &failure);
         // A proxy's error page in place of a history is as likely to pass as a 503.
         let may_pass = failure.may_pass() || failure.code == Code::InvalidResponse;
         if read.is_for_older {
@@ -247,6 +247,6 @@ impl FailedRead {
                 save::search_failed(message, env, number, &failure, may_pass);
             }
         }
-        thread.error.report(env, Source::Read, failure);
+        thread.error.report(env, Operation::Read, failure);
     }
 }

@@ -8,9 +8,9 @@ use super::window::{Matches, Window};
 use crate::content::Json;
 use crate::machine::env::Env;
 use crate::machine::model::{Message, ReadDepth, Shortfall, Visibility, save};
-use crate::machine::protocol::{Code, Failure, MessageId, RowId};
+use crate::machine::protocol::{Code, Failure, MessageId, Operation, RowId};
 use crate::machine::rows::Row;
-use crate::machine::thread::{Source, Thread, TurnStatus};
+use crate::machine::thread::{Thread, TurnStatus};
 
 pub fn cannot_delete() -> Failure {
     let refusal = "This message is in the store, and the backend cannot delete one.";
@@ -142,7 +142,7 @@ fn disown_undeleted(env: &mut Env, thread: &mut Thread, matches: &mut Matches) -
         if stays && env.policy().has_store && matches.row_of[index].is_some() {
             undeleted.push(message.id().clone());
             matches.disown(index);
-            thread.error.report(env, Source::Command, cannot_delete());
+            thread.error.report(env, Operation::Command, cannot_delete());
         }
     }
     undeleted

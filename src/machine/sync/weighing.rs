@@ -6,9 +6,9 @@ use crate::machine::env::Env;
 use crate::machine::model::{
     Conversation, Evidence, Message, Origin, ReadDepth, Save, Shortfall, save, verdict,
 };
-use crate::machine::protocol::Subject;
+use crate::machine::protocol::Operation;
 use crate::machine::rows::Row;
-use crate::machine::thread::{Source, Thread, TurnStatus};
+use crate::machine::thread::{Thread, TurnStatus};
 
 /// Counts the read against the message. True if that makes its row absent.
 fn is_absent(env: &mut Env, message: &mut Message, window: Window, lack: Shortfall) -> bool {
@@ -154,7 +154,7 @@ fn take_row(env: &mut Env, thread: &mut Thread, index: usize, row: &Row, by: Evi
     let is_mended = was_interrupted && message.outcome() == Outcome::Complete;
     // A row that we only watched being written had never failed.
     if is_mended && message.origin() != Origin::Store {
-        env.recovered(Subject::Reply, Some(message.id()));
+        env.recovered(Operation::Turn, Some(message.id()));
     }
     if is_mended && !message.is_on_line() && !message.progress().is_swept {
         thread.promote_if_still_wanted(index);
@@ -167,6 +167,6 @@ fn take_row(env: &mut Env, thread: &mut Thread, index: usize, row: &Row, by: Evi
         thread.past_turns.abandoned_at(),
     );
     if is_mended && thread.messages[index + 1..].iter().all(|later| !later.is_visible()) {
-        thread.error.clear(Source::Turn);
+        thread.error.clear(Operation::Turn);
     }
 }

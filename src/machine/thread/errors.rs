@@ -1,19 +1,11 @@
 //! The error that the thread shows.
 
 use crate::machine::env::Env;
-use crate::machine::protocol::{Code, Failure, NoticeKind};
+use crate::machine::protocol::{Code, Failure, Operation};
 
-/// Where the error on show came from, which decides what clears it.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Source {
-    Turn,
-    Read,
-    Command,
-    Journal,
-}
-
+/// With the operation whose next success clears it.
 #[derive(Clone, Debug, Default)]
-pub struct ShownError(Option<(Source, Failure)>);
+pub struct ShownError(Option<(Operation, Failure)>);
 
 impl ShownError {
     pub fn get(&self) -> Option<&Failure> {
@@ -22,29 +14,30 @@ impl ShownError {
 
     /// Whether it is that of a turn, which no other takes the place of.
     pub fn has_turn_failed(&self) -> bool {
-        matches!(self.0, Some((Source::Turn, _)))
+        matches!(self.0, Some((Operation::Turn, _)))
     }
 
-    pub fn report(&mut self, env: &mut Env, source: Source, failure: Failure) {
+    pub fn report(&mut self, env: &mut Env, operation: Operation, failure: Failure) {
         let is_news = self.get().is_none_or(|shown| shown.message != failure.message);
-        if is_news || matches!(source, Source::Turn | Source::Command) {
-            env.notify(NoticeKind::Error, None, Some(&failure));
+        if is_news || matches!(operation, Operation::Turn | Operation::Command) {
+            env.fail(operation, &failure);
         }
-        if source == Source::Turn || !self.has_turn_failed() {
-            self.0 = Some((source, failure));
-        } else if source == Source::Command && failure.code == Code::Unsupported {
+        let failure = failure.during(operation);
+        if operation == Operation::Turn || !self.has_turn_failed() {
+            self.0 = Some((operation, failure));
+        } else if operation == Operation::Command && failure.code == Code::Unsupported {
             // The turn has still failed, but the user has to see why this was refused.
-            self.show_for_turn(failure);
+            self.0 = Some((Operation::Turn, failure));
         }
     }
 
     /// Shows it, and tells nobody.
     pub fn show_for_turn(&mut self, failure: Failure) {
-        self.0 = Some((Source::Turn, failure));
+        self.0 = Some((Operation::Turn, failure.during(Operation::Turn)));
     }
 
-    pub fn clear(&mut self, source: Source) {
-        self.0.take_if(|(from, _)| *from == source);
+    pub fn clear(&mut self, operation: Operation) {
+        self.0.take_if(|(from, _)| *from == operation);
     }
 
     pub fn clear_any(&mut self) {

@@ -17,7 +17,6 @@ mod turn_record;
 pub use access::{Access, Deletions, longest_settling_ms};
 pub use barrier::WriteBarrier;
 pub use coverage::{Coverage, UnreadableRow};
-pub use errors::Source;
 pub use pending::{PendingRequest, Task};
 pub use requests::Purpose;
 pub use shared::Thread;

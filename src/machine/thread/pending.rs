@@ -7,8 +7,8 @@ use super::requests::{Purpose, Requests};
 use crate::machine::env::Env;
 use crate::machine::model::Conversation;
 use crate::machine::protocol::{
-    Code, Failure, MessageId, Millis, Moment, Next, NoticeKind, Request, RequestId, RowId, Step,
-    Subject, TurnId, TurnKey, Wait,
+    Code, Failure, MessageId, Millis, Moment, Next, Operation, Request, RequestId, RowId, Step,
+    TurnId, TurnKey, Wait,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -84,7 +84,7 @@ impl PendingRequest {
     }
 
     /// False if it is given up for good.
-    fn fail(&mut self, env: &mut Env, subject: Subject, failure: &Failure) -> bool {
+    fn fail(&mut self, env: &mut Env, operation: Operation, failure: &Failure) -> bool {
         if failure.code == Code::Gone || (failure.code == Code::Unsupported && self.is_cancel()) {
             return false;
         }
@@ -92,10 +92,10 @@ impl PendingRequest {
         self.refusal = (failure.code != Code::Unknown).then(|| failure.clone());
         if env.spend_attempt(&mut self.failures) && failure.may_pass() {
             self.due = env.backoff(self.failures, Some(failure));
-            env.setback(subject, None, failure);
+            env.setback(operation, None, failure);
             return true;
         }
-        env.notify(NoticeKind::Error, None, Some(failure));
+        env.fail(operation, failure);
         self.failures = RESTING;
         // The next turn waits for a cancel, so only a deletion can rest until a wake-up.
         !self.is_cancel() && (failure.may_pass() || failure.code == Code::Auth)
@@ -226,10 +226,10 @@ impl PendingRequests {
         let index = self.0.iter().position(|pending| pending.awaits == Some(request))?;
         let pending = &mut self.0[index];
         pending.awaits = None;
-        let subject = if pending.is_cancel() { Subject::Stop } else { Subject::Delete };
+        let operation = if pending.is_cancel() { Operation::Stop } else { Operation::Delete };
         match failure {
-            Some(failure) if pending.fail(env, subject, failure) => return None,
-            None if pending.has_failed => env.recovered(subject, None),
+            Some(failure) if pending.fail(env, operation, failure) => return None,
+            None if pending.has_failed => env.recovered(operation, None),
             _ => {}
         }
         Some(self.0.remove(index).task).filter(|_| failure.is_none())
@@ -242,7 +242,7 @@ impl PendingRequests {
             let Some(refusal) = pending.refusal.as_ref().filter(|_| is_at_rest) else {
                 return true;
             };
-            env.notify(NoticeKind::Error, None, Some(refusal));
+            env.fail(Operation::Stop, refusal);
             false
         });
     }

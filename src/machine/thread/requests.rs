@@ -7,7 +7,7 @@
 use super::barrier::WriteBarrier;
 use crate::machine::env::Env;
 use crate::machine::protocol::{
-    Code, Effect, Failure, MessageId, Millis, Request, RequestId, Settings, Subject,
+    Code, Effect, Failure, MessageId, Millis, Operation, Request, RequestId, Settings,
 };
 
 /// Some servers never acknowledge a join, and reads are waiting.
@@ -232,7 +232,7 @@ impl Requests {
         // If it went out before the last renewal, the present credentials have not been tried.
         if renewals == env.renewal().count() && !env.renewal().is_running() {
             env.renewal_mut().begin();
-            env.setback(Subject::Auth, None, failure);
+            env.setback(Operation::Auth, None, failure);
             env.emit(Effect::RenewAuth);
         }
         outgoing.hold(barrier);

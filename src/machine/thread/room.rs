@@ -1,7 +1,7 @@
 //! Hearing of turns that this page did not start: through the thread's room, or by asking.
 
 use crate::machine::env::{Env, Link};
-use crate::machine::protocol::{Code, Failure, Subject};
+use crate::machine::protocol::{Code, Failure, Operation};
 
 #[derive(Clone, Debug, Default)]
 pub struct Room {
@@ -24,7 +24,7 @@ impl Room {
     pub fn join_answered(&mut self, env: &mut Env, failure: Option<&Failure>) {
         self.may_be_unjoined = failure.is_some();
         if let Some(failure) = failure.filter(|failure| failure.code != Code::Unknown) {
-            env.setback(Subject::Connection, None, failure);
+            env.setback(Operation::Connection, None, failure);
         }
     }
 

@@ -4,7 +4,7 @@ use super::access::Access;
 use super::barrier::WriteBarrier;
 use super::contact::Contact;
 use super::coverage::Coverage;
-use super::errors::{ShownError, Source};
+use super::errors::ShownError;
 use super::host::Host;
 use super::past_turns::PastTurns;
 use super::pending::PendingRequests;
@@ -13,7 +13,7 @@ use super::room::Room;
 use crate::content::Outcome;
 use crate::machine::env::Env;
 use crate::machine::model::{Conversation, ReadDepth, Reads, save};
-use crate::machine::protocol::{NoticeKind, Request, RequestId};
+use crate::machine::protocol::{NoticeKind, Operation, Request, RequestId};
 
 #[derive(Clone, Debug, Default)]
 pub struct Thread {
@@ -86,7 +86,7 @@ impl Thread {
         }
         let reply = &mut self.messages[index];
         if reply.outcome() != Outcome::Withheld {
-            env.notify(NoticeKind::Withheld, Some(reply.id()), None);
+            env.notify(NoticeKind::Withheld, reply.id());
         }
         if reply.save_record().written {
             self.pending.delete_row(env, reply.store_id().into());
@@ -97,7 +97,7 @@ impl Thread {
     /// A regeneration that was given up has turned out to be complete after all.
     pub fn promote_if_still_wanted(&mut self, index: usize) {
         if self.messages.promote_if_still_wanted(index) {
-            self.error.clear(Source::Turn);
+            self.error.clear(Operation::Turn);
         }
     }
 }

@@ -8,7 +8,7 @@ use super::streams::Opened;
 use crate::content::Outcome;
 use crate::machine::env::{Env, id_for};
 use crate::machine::model::{Message, Origin};
-use crate::machine::protocol::{Answer, Code, Failure, Request, RequestId, Subject, TurnKey};
+use crate::machine::protocol::{Answer, Code, Failure, Operation, Request, RequestId, TurnKey};
 use crate::machine::thread::{Cause, Delivery, Purpose, Thread};
 
 impl Turns {
@@ -36,7 +36,7 @@ impl Turns {
         let answer = match answer {
             Ok(answer) => answer,
             Err(failure) if failure.code == Code::Unsupported => return,
-            Err(failure) => return env.setback(Subject::Reply, None, &failure),
+            Err(failure) => return env.setback(Operation::Turn, None, &failure),
         };
         let Some(opened) = Opened::read(&answer, request) else {
             // The turn may have ended, and been stored, since the thread was read.

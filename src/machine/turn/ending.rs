@@ -3,10 +3,10 @@
 use super::state::{Live, Phase, Turn};
 use crate::content::Outcome;
 use crate::machine::env::Env;
-use crate::machine::model::{TurnEnd, calls, save};
-use crate::machine::protocol::{Failure, Subject};
+use crate::machine::model::{STOPPED_UNSENT, TurnEnd, calls, save};
+use crate::machine::protocol::{Failure, Operation};
 use crate::machine::reply::Assembler;
-use crate::machine::thread::{Cause, Delivery, Source, Task, Thread};
+use crate::machine::thread::{Cause, Delivery, Task, Thread};
 
 /// Ends generation for the user. What remains is to get the reply into the store.
 pub(super) fn conclude(env: &mut Env, thread: &mut Thread, turn: &mut Turn, outcome: Outcome) {
@@ -27,7 +27,7 @@ pub(super) fn conclude(env: &mut Env, thread: &mut Thread, turn: &mut Turn, outc
     let is_unproven = std::mem::take(&mut turn.record.is_unproven);
     if outcome == Outcome::Complete && !reply.body().is_blank() {
         if std::mem::take(&mut turn.live.was_broken) {
-            env.recovered(Subject::Reply, Some(reply.id()));
+            env.recovered(Operation::Turn, Some(reply.id()));
         }
         match is_unproven {
             true => thread.messages.release_replaced(index),
@@ -72,7 +72,7 @@ pub(super) fn refuse(env: &mut Env, thread: &mut Thread, turn: &mut Turn, failur
     turn.drop_feed(env);
     conclude(env, thread, turn, Outcome::Failed);
     park(thread, turn, &failure.message);
-    thread.error.report(env, Source::Turn, failure);
+    thread.error.report(env, Operation::Turn, failure);
 }
 
 /// Keeps an ended turn for a retry of its prompt.
@@ -95,7 +95,7 @@ pub(super) fn unpark(thread: &mut Thread, turn: &mut Turn) {
         prompt.clear_unsent();
     }
     turn.record.delivery = Delivery::Accepted;
-    thread.error.clear(Source::Turn);
+    thread.error.clear(Operation::Turn);
 }
 
 /// A turn that was given up is running after all.
@@ -106,7 +106,7 @@ pub(super) fn revive(env: &mut Env, thread: &mut Thread, turn: &mut Turn) {
     if turn.is_parked() {
         unpark(thread, turn);
     }
-    thread.error.clear(Source::Turn);
+    thread.error.clear(Operation::Turn);
     if turn.live.feed.is_none() {
         turn.live.assembler = Assembler::default();
     }
@@ -137,7 +137,7 @@ pub(super) fn stop(env: &mut Env, thread: &mut Thread, turn: &mut Turn) {
     {
         save::recall_sending(prompt);
     }
-    park(thread, turn, "This message was stopped before it was sent.");
+    park(thread, turn, STOPPED_UNSENT);
 }
 
 /// Asks the server to stop it, if the backend can.

@@ -9,9 +9,9 @@ use super::streams::{Opened, read_events};
 use crate::content::{Outcome, Part};
 use crate::machine::env::{Env, Link};
 use crate::machine::model::{Message, segments};
-use crate::machine::protocol::{Code, Failure, Limit, RequestId};
+use crate::machine::protocol::{Code, Failure, Limit, Operation, RequestId};
 use crate::machine::reply::{Replay, check_ending};
-use crate::machine::thread::{Delivery, Source, Thread, Touched};
+use crate::machine::thread::{Delivery, Thread, Touched};
 use crate::stream::{Decoder, Ending, ReplyEvent, describe_foreign};
 
 /// The turn is running. A resumed one tells its reply again from the start.
@@ -276,7 +276,7 @@ fn take_content(
 fn lose_event(env: &mut Env, thread: &mut Thread, turn: &mut Turn, problem: &str) {
     if !std::mem::replace(&mut turn.live.has_gap, true) || !thread.error.has_turn_failed() {
         let message = format!("An event of the reply could not be read, as {problem}");
-        thread.error.report(env, Source::Turn, Failure::new(Code::InvalidResponse, message));
+        thread.error.report(env, Operation::Turn, Failure::new(Code::InvalidResponse, message));
     }
 }
 

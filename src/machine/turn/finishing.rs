@@ -6,8 +6,8 @@ use super::state::Turn;
 use crate::content::{Fragment, Json, Outcome, Part, has_same_letters, without_whitespace};
 use crate::machine::env::Env;
 use crate::machine::model::{Message, segments};
-use crate::machine::protocol::{Code, Failure, NoticeKind};
-use crate::machine::thread::{Cause, Source, Thread};
+use crate::machine::protocol::{Code, Failure, NoticeKind, Operation};
+use crate::machine::thread::{Cause, Thread};
 use crate::stream::Ending;
 
 pub(super) fn finish(env: &mut Env, thread: &mut Thread, turn: &mut Turn, ending: Ending) {
@@ -29,7 +29,7 @@ pub(super) fn finish(env: &mut Env, thread: &mut Thread, turn: &mut Turn, ending
     match ending.text.map(Fragment::into_text).filter(|text| !text.trim().is_empty()) {
         Some(text) => {
             take_whole_text(reply, text);
-            thread.error.clear(Source::Turn);
+            thread.error.clear(Operation::Turn);
         }
         None if outcome == Outcome::Complete && !has_all_text => outcome = Outcome::Interrupted,
         None => {}
@@ -40,7 +40,7 @@ pub(super) fn finish(env: &mut Env, thread: &mut Thread, turn: &mut Turn, ending
     match outcome {
         Outcome::Failed => return fail(env, thread, turn, String::new()),
         Outcome::Interrupted if !reply.body().is_blank() => {
-            env.notify(NoticeKind::Interrupted, Some(reply.id()), None)
+            env.notify(NoticeKind::Interrupted, reply.id())
         }
         _ => {}
     }
@@ -74,11 +74,11 @@ pub(super) fn fail(env: &mut Env, thread: &mut Thread, turn: &mut Turn, mut mess
     let failure = Failure::new(Code::Generation, message);
     // The reply is whole, and what failed came after it, as the server's own save does.
     if turn.reply(thread).is_some_and(|reply| reply.outcome() == Outcome::Complete) {
-        return thread.error.report(env, Source::Turn, failure);
+        return thread.error.report(env, Operation::Turn, failure);
     }
     let Some(index) = reply_to_end(env, thread, turn, false) else { return };
     if turn.record.cause != Cause::Found || !thread.messages[index].body().is_blank() {
-        thread.error.report(env, Source::Turn, failure);
+        thread.error.report(env, Operation::Turn, failure);
     }
     end_for_good(env, thread, turn, Outcome::Failed);
 }
@@ -118,7 +118,7 @@ pub(super) fn sum_up(env: &mut Env, thread: &mut Thread, turn: &Turn, index: usi
         && !thread.error.has_turn_failed()
     {
         let problem = format!("The model gave no reply. Its finish reason was '{reason}'.");
-        thread.error.report(env, Source::Turn, Failure::new(Code::Generation, problem));
+        thread.error.report(env, Operation::Turn, Failure::new(Code::Generation, problem));
     }
 }
 
@@ -137,7 +137,7 @@ pub(super) fn exceed(env: &mut Env, thread: &mut Thread, turn: &mut Turn, failur
     cancel(env, thread, turn);
     turn.drop_feed(env);
     turn.live.replay = None;
-    thread.error.report(env, Source::Turn, failure);
+    thread.error.report(env, Operation::Turn, failure);
     end_for_good(env, thread, turn, Outcome::Failed);
     leave_running(env, thread, turn);
 }

@@ -5,9 +5,9 @@ use super::state::{Finding, Phase, Turn};
 use crate::content::Outcome;
 use crate::machine::env::{Env, Link};
 use crate::machine::model::{Message, call_progress, calls};
-use crate::machine::protocol::{Code, Failure, NoticeKind, Request};
+use crate::machine::protocol::{Code, Failure, NoticeKind, Operation, Request};
 use crate::machine::rows::Row;
-use crate::machine::thread::{Cause, Delivery, Purpose, Source, Thread};
+use crate::machine::thread::{Cause, Delivery, Purpose, Thread};
 
 pub(super) fn advance_probe(env: &mut Env, thread: &mut Thread, turn: &mut Turn) {
     if !thread.can_ask_server(env) {
@@ -194,7 +194,8 @@ pub(super) fn interrupt(env: &mut Env, thread: &mut Thread, turn: &mut Turn) {
         turn.live.phase = Phase::Stalled(env.steady());
     }
     if !is_blank {
-        return env.notify(NoticeKind::Interrupted, Some(&turn.record.reply), cause.as_ref());
+        let reply = Some(&turn.record.reply);
+        return env.notify_of(NoticeKind::Interrupted, Operation::Turn, reply, cause.as_ref());
     }
     // An event that could not be read has already been reported, and says more.
     if turn.record.cause == Cause::Found || (has_arrived && thread.error.has_turn_failed()) {
@@ -211,7 +212,7 @@ pub(super) fn interrupt(env: &mut Env, thread: &mut Thread, turn: &mut Turn) {
     if !has_arrived {
         park(thread, turn, &failure.message);
     }
-    thread.error.report(env, Source::Turn, failure);
+    thread.error.report(env, Operation::Turn, failure);
 }
 
 /// The page is visible again, or has its connection back.

@@ -7,8 +7,8 @@ use super::state::{Phase, Turn};
 use crate::content::Outcome;
 use crate::machine::env::{Env, Link};
 use crate::machine::model::{Message, ReadDepth, Save, ids_of, save};
-use crate::machine::protocol::{Code, Failure, MessageId, Millis, Request, Trigger};
-use crate::machine::thread::{Cause, Delivery, Purpose, Source, Thread};
+use crate::machine::protocol::{Code, Failure, MessageId, Millis, Operation, Request, Trigger};
+use crate::machine::thread::{Cause, Delivery, Purpose, Thread};
 
 const LINK_WAIT_MS: Millis = 30_000;
 
@@ -241,6 +241,6 @@ fn start(env: &mut Env, thread: &mut Thread, turn: &mut Turn) -> Vec<MessageId> 
     turn.record.delivery = Delivery::Uncertain;
     turn.live.is_repeat = !is_first;
     turn.live.has_gap |= !is_first || thread.room.may_be_unjoined();
-    thread.error.clear(Source::Turn);
+    thread.error.clear(Operation::Turn);
     carried
 }

@@ -4,7 +4,7 @@ use crate::content::Outcome;
 use crate::machine::env::Env;
 use crate::machine::model::{Message, Origin};
 use crate::machine::protocol::{
-    Failure, MessageId, Millis, Next, RequestId, Step, Subject, TurnKey,
+    Failure, MessageId, Millis, Next, Operation, RequestId, Step, TurnKey,
 };
 use crate::machine::reply::{Assembler, Replay};
 use crate::machine::thread::{Cause, Cursor, Delivery, Thread, TurnRecord};
@@ -282,7 +282,7 @@ impl Turn {
 
     pub(super) fn notify_of_break(&mut self, env: &mut Env, thread: &Thread, failure: &Failure) {
         self.live.was_broken = true;
-        env.setback(Subject::Reply, self.visible_reply(thread), failure);
+        env.setback(Operation::Turn, self.visible_reply(thread), failure);
     }
 
     /// A turn that was begun before this tab had it can only be probed, or resent where that is safe.

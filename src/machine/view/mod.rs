@@ -2,7 +2,9 @@
 
 mod first_page;
 mod patches;
+mod save_status;
 mod status;
 
 pub use patches::View;
-pub use status::{Sources, save_status};
+pub use save_status::save_status;
+pub use status::Sources;

@@ -1,16 +1,13 @@
 //! What a snapshot says of a message besides its content, and of the thread.
 
+use super::save_status::save_status;
 use crate::content::Outcome;
 use crate::machine::env::{Env, Link};
 use crate::machine::journal::Journal;
-use crate::machine::model::{Conversation, Header, Message, Save};
-use crate::machine::protocol::{
-    Connection, MessageStatus, SaveState, SaveStatus, Status, ThreadState, VersionMark,
-};
+use crate::machine::model::{Conversation, Message, STOPPED_UNSENT};
+use crate::machine::protocol::{Connection, MessageStatus, Status, ThreadState, VersionMark};
 use crate::machine::thread::Thread;
 use crate::machine::turn::{Turn, Turns};
-
-const MISSING: &str = "The store no longer has this message.";
 
 /// What the view reads besides the thread.
 pub struct Sources<'a> {
@@ -21,22 +18,6 @@ pub struct Sources<'a> {
     pub is_host_busy: bool,
     /// Whether another tab is reading the store for this one.
     pub is_mirrored: bool,
-}
-
-pub fn save_status(env: &Env, journal: &Journal, message: &Message) -> SaveStatus {
-    let Header { save, unsent, local_only, .. } = message.header();
-    let (state, reason) = match save.state() {
-        _ if save.is_accepted => (SaveState::Accepted, None),
-        _ if message.is_missing() => (SaveState::Unsaved, Some(MISSING.to_owned())),
-        _ if unsent.is_some() => (SaveState::Unsaved, unsent.clone()),
-        Save::OnDevice if !env.policy().has_store => journal.save_state(message, env),
-        Save::Confirmed | Save::Deleted => (SaveState::Confirmed, None),
-        _ if save.is_unsaved => (SaveState::Unsaved, save.reason.clone()),
-        _ if save.failures > 0 => (SaveState::Retrying, save.reason.clone()),
-        _ => (SaveState::Pending, save.reason.clone()),
-    };
-    let local_only = (!local_only.is_empty()).then(|| local_only.clone());
-    SaveStatus { state, on_device: journal.protects(message), reason, local_only }
 }
 
 impl Sources<'_> {
@@ -63,7 +44,11 @@ impl Sources<'_> {
         let header = message.header();
         MessageStatus {
             server_id: header.row_id.as_ref().map(String::from),
-            outcome: if message.is_unsent() { Outcome::Failed } else { header.outcome },
+            outcome: match header.unsent.as_deref() {
+                Some(STOPPED_UNSENT) => Outcome::Stopped,
+                Some(_) => Outcome::Failed,
+                None => header.outcome,
+            },
             save: save_status(env, self.journal, message),
             version: None,
             queued: None,

@@ -20,7 +20,7 @@ fn a_stream_that_is_cut_or_silent_and_then_resumed() {
         world.send_and_watch();
         fault(&mut world);
         world.settle();
-        assert_eq!(world.told(), [&format!("setback reply {code}"), "recovered reply"]);
+        assert_eq!(world.told(), [&format!("setback turn {code}"), "recovered turn"]);
         assert!(world.notices.iter().all(|it| it.message_id.as_deref() == Some("reply0")));
     }
 }
@@ -31,7 +31,7 @@ fn a_reply_that_outlives_a_reload() {
     world.send_and_watch();
     world.reload();
     world.settle();
-    assert_eq!(world.told(), ["recovered reply"]);
+    assert_eq!(world.told(), ["recovered turn"]);
 }
 
 #[test]
@@ -39,7 +39,7 @@ fn a_start_whose_answer_is_lost_names_no_reply_until_one_is_shown() {
     let mut world = World::new(http(SavedBy::Server));
     world.server.fail(Route::Start, Fault::LoseAnswer, 1);
     world.send_and_settle();
-    assert_eq!(world.told(), ["setback reply unknown", "recovered reply"]);
+    assert_eq!(world.told(), ["setback turn unknown", "recovered turn"]);
     assert_eq!(world.notices[0].message_id, None);
 }
 
@@ -50,7 +50,7 @@ fn a_reply_that_stays_broken_has_not_recovered() {
     world.server.fail(Route::Resume, Fault::Refuse(Code::Transient), 1);
     world.crash_server();
     world.settle();
-    let expected = ["setback reply interrupted", "setback reply transient", "interrupted"];
+    let expected = ["setback turn interrupted", "setback turn transient", "interrupted"];
     assert_eq!(world.told(), expected);
 }
 
@@ -60,7 +60,7 @@ fn an_interrupted_reply_that_the_server_stores_whole() {
     world.send_and_watch();
     world.cut_streams();
     world.settle();
-    assert_eq!(world.told(), ["setback reply interrupted", "interrupted", "recovered reply"]);
+    assert_eq!(world.told(), ["setback turn interrupted", "interrupted", "recovered turn"]);
 }
 
 #[test]
@@ -70,7 +70,7 @@ fn a_search_for_a_running_turn_fails_unless_there_is_no_such_route() {
         world.server.fail(Route::Resume, Fault::Refuse(code), 1);
         world.reload();
         world.settle();
-        assert_eq!(world.told(), ["setback reply transient"][..count]);
+        assert_eq!(world.told(), ["setback turn transient"][..count]);
     }
 }
 
@@ -89,7 +89,7 @@ fn an_unsaved_reply_that_the_server_stores_late() {
     let of_reply: Vec<_> = of_reply.map(|it| (it.kind, it.subject)).collect();
     assert_eq!(
         of_reply,
-        [(NoticeKind::Unsaved, None), (NoticeKind::Recovered, Some(Subject::Save))]
+        [(NoticeKind::Unsaved, None), (NoticeKind::Recovered, Some(Operation::Save))]
     );
 }
 

@@ -5,6 +5,7 @@
 #![cfg(not(target_arch = "wasm32"))]
 
 mod accounts;
+mod actions;
 mod approvals;
 mod backfill;
 mod bad_input;
@@ -17,6 +18,7 @@ mod dialects;
 mod discarding;
 mod diverging;
 mod doubling;
+mod dropping;
 mod editing;
 mod endings;
 mod events;

@@ -127,7 +127,7 @@ fn a_prompt_that_is_stopped_before_it_goes_out_is_kept_and_not_sent() {
     world.stop();
     world.set_online(true);
     world.settle();
-    assert_eq!(world.screen().last().status(), (Outcome::Failed, Unsaved));
+    assert_eq!(world.screen().last().status(), (Outcome::Stopped, Unsaved));
     assert_eq!((world.server.count(Route::Start), world.server.rows().len()), (0, 0));
 }
 

@@ -314,7 +314,7 @@ fn a_tab_whose_timers_never_fire_still_receives_and_journals() {
     world.pause_model(false);
     world.wait(1_000);
     assert_eq!(world.screen().last().status(), (Outcome::Complete, Confirmed));
-    assert_eq!(world.told(), ["setback reply unknown", "recovered reply"]);
+    assert_eq!(world.told(), ["setback turn unknown", "recovered turn"]);
 }
 
 #[test]

@@ -78,7 +78,7 @@ impl Harness for World {
                 let said = report.unsaved.iter().filter_map(|it| text::read(&it.message).ok()?);
                 self.oracle.check_logout_report(tab, &said.collect::<Vec<_>>());
             }
-            Effect::Settle(ticket) => self.tabs[tab].open_tickets.retain(|it| *it != ticket),
+            Effect::Settle(ticket, _) => self.tabs[tab].open_tickets.retain(|it| *it != ticket),
             Effect::CallBack(thread_id, callback) if !thread_id.is_empty() => {
                 self.call_back(tab, thread_named(&thread_id), *callback);
             }

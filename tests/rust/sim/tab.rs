@@ -190,7 +190,7 @@ impl World {
         }
         for effect in &effects {
             match effect {
-                Effect::Settle(ticket) => self.oracle.command_settled(*ticket),
+                Effect::Settle(ticket, _) => self.oracle.command_settled(*ticket),
                 Effect::LoggedOut => self.oracle.page_leaves(index),
                 _ => {}
             }

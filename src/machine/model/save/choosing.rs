@@ -7,7 +7,7 @@ use crate::machine::model::header::{Choice, Visibility};
 use crate::machine::model::message::Message;
 use crate::machine::model::reads::{ReadDepth, Reads};
 use crate::machine::model::save_state::{Hold, Insert, Save, SaveEvent, SaveProgress};
-use crate::machine::protocol::RowId;
+use crate::machine::protocol::{RowId, SaveCode};
 
 const ONLY_HERE: &str = "This version is only on this device until the next message is sent.";
 
@@ -55,7 +55,7 @@ fn look_anew(message: &mut Message, env: &Env) {
 pub fn await_next_send(message: &mut Message) {
     let reason = if message.header.choice == Choice::Deferred { ONLY_HERE } else { NOT_TAKEN };
     message.header.save.is_unsaved = true;
-    message.header.save.reason = Some(reason.to_owned());
+    message.header.save.explain(SaveCode::OtherVersion, reason);
     enter(message, SaveEvent::GivenUp);
 }
 

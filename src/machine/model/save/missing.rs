@@ -9,7 +9,7 @@ use crate::machine::model::calls;
 use crate::machine::model::header::Visibility;
 use crate::machine::model::message::Message;
 use crate::machine::model::save_state::{Hold, Save, SaveEvent};
-use crate::machine::protocol::{Code, DAY_MS, Failure, Millis, NoticeKind};
+use crate::machine::protocol::{Code, DAY_MS, Failure, Millis, NoticeKind, SaveCode};
 
 const KEPT_MS: Millis = 30 * DAY_MS;
 
@@ -33,10 +33,11 @@ pub fn lose_row(message: &mut Message, env: &mut Env, was_empty: bool) {
     if was_empty && message.is_visible() {
         unconfirm(message, env);
         let reason = "The history came back empty, so the server may have lost this message.";
-        return flag_unsaved(message, env, &Failure::new(Code::NotStored, reason));
+        let failure = Failure::new(Code::NotStored, reason);
+        return flag_unsaved(message, env, SaveCode::NotStored, &failure);
     }
     if message.is_visible() {
-        env.notify(NoticeKind::Vanished, Some(&message.id), None);
+        env.notify(NoticeKind::Vanished, &message.id);
     }
     message.header.visibility = Visibility::Missing;
     message.header.missing_since = Some(env.wall());
@@ -83,6 +84,6 @@ pub fn revoke(message: &mut Message, env: &mut Env, failure: &Failure) {
     }
     if matches!(message.save(), Save::Verifying | Save::WriteDue) {
         hold_for(message, failure);
-        flag_unsaved(message, env, failure);
+        flag_unsaved(message, env, SaveCode::Denied, failure);
     }
 }

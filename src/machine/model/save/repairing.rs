@@ -10,7 +10,7 @@ use crate::machine::env::Env;
 use crate::machine::model::header::Choice;
 use crate::machine::model::message::Message;
 use crate::machine::model::save_state::{Hold, Insert, SaveEvent, Shortfall};
-use crate::machine::protocol::{Code, Failure, Subject};
+use crate::machine::protocol::{Code, Failure, Operation, SaveCode};
 use crate::machine::rows::Row;
 
 /// `was_empty` says that the read had no rows at all.
@@ -56,6 +56,14 @@ fn shortfall_of(message: &Message) -> Option<&Shortfall> {
     message.progress.search.as_ref().map(|search| &search.shortfall)
 }
 
+fn has_wrong_row(message: &Message) -> bool {
+    matches!(shortfall_of(message), Some(Shortfall::ShortRow | Shortfall::OtherText))
+}
+
+fn code_for(has_wrong_row: bool) -> SaveCode {
+    if has_wrong_row { SaveCode::Mismatch } else { SaveCode::NotStored }
+}
+
 /// Deals with a save that the server acknowledged, and no read shows. True if saves have been
 /// given up for that, though the reads that missed them may all have been old.
 fn doubt_acknowledgement(message: &mut Message, env: &mut Env) -> bool {
@@ -73,7 +81,7 @@ fn doubt_acknowledgement(message: &mut Message, env: &mut Env) -> bool {
     };
     if is_final && message.header.save.hold.is_none() {
         message.header.save.hold = Some(Hold::UntilRetry);
-        flag_unsaved(message, env, &lie);
+        flag_unsaved(message, env, code_for(has_wrong_row(message)), &lie);
     } else if was_acknowledged {
         count_failed_write(message, env, &lie);
     }
@@ -102,7 +110,7 @@ fn repair(message: &mut Message, env: &mut Env, may_yet_come: bool) {
         && !message.is_confirmed()
         && !message.is_edit()
         && (shortfall != Some(Shortfall::OtherText) || message.header.save.forced);
-    let is_short = matches!(shortfall, Some(Shortfall::ShortRow | Shortfall::OtherText));
+    let is_short = has_wrong_row(message);
     let reason = match shortfall {
         Some(Shortfall::NoRow) => "The server has not stored this message.",
         Some(Shortfall::OtherText) => "The server has stored other text for this message.",
@@ -112,12 +120,12 @@ fn repair(message: &mut Message, env: &mut Env, may_yet_come: bool) {
     if may_write(message, env) && (can_replace || !is_short) {
         let save = &mut message.header.save;
         if save.wait_for_server && may_yet_come {
-            save.reason = Some("The server may still be working on this turn.".to_owned());
-            return;
+            return save
+                .explain(SaveCode::Waiting, "The server may still be working on this turn.");
         }
         // A write of ours that failed has been reported, and under 'client' no other was due.
         if save.failures == 0 && (keeping.server_writes() || save.rewrite_if_missing) {
-            env.setback(Subject::Save, Some(&message.id), &failure);
+            env.setback(Operation::Save, Some(&message.id), &failure);
         }
         message.progress.placed_segments = match shortfall {
             Some(Shortfall::Segments(stored)) => stored,
@@ -129,6 +137,6 @@ fn repair(message: &mut Message, env: &mut Env, may_yet_come: bool) {
         rest(message);
     }
     if message.header.save.hold.is_none() {
-        flag_unsaved(message, env, &failure);
+        flag_unsaved(message, env, code_for(is_short), &failure);
     }
 }

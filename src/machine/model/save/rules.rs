@@ -4,7 +4,7 @@ use crate::machine::env::Env;
 use crate::machine::model::header::Origin;
 use crate::machine::model::message::Message;
 use crate::machine::model::save_state::{Hold, SaveEvent};
-use crate::machine::protocol::{Code, Failure, NoticeKind, SavedBy};
+use crate::machine::protocol::{Code, Failure, NoticeKind, Operation, SaveCode, SavedBy};
 
 pub fn may_write(message: &Message, env: &Env) -> bool {
     let (header, keeping) = (&message.header, message.keeping(env));
@@ -49,12 +49,12 @@ pub fn rest(message: &mut Message) {
 }
 
 /// Tells the user that it is not saved.
-pub fn flag_unsaved(message: &mut Message, env: &mut Env, failure: &Failure) {
+pub fn flag_unsaved(message: &mut Message, env: &mut Env, code: SaveCode, failure: &Failure) {
     let was_unsaved = std::mem::replace(&mut message.header.save.is_unsaved, true);
-    message.header.save.reason = Some(failure.message.clone());
+    message.header.save.explain(code, &failure.message);
     message.progress.failure = Some(failure.clone());
     if !was_unsaved && message.is_visible() {
-        env.notify(NoticeKind::Unsaved, Some(&message.id), Some(failure));
+        env.notify_of(NoticeKind::Unsaved, Operation::Save, Some(&message.id), Some(failure));
     }
 }
 

@@ -8,7 +8,7 @@ use crate::machine::model::message::Message;
 use crate::machine::model::reads::Reads;
 use crate::machine::model::save_state::{Insert, ReadBack, Save, SaveEvent, Search, Shortfall};
 use crate::machine::model::verdict::Evidence;
-use crate::machine::protocol::{DAY_MS, Failure, Millis, Moment, NoticeKind, Subject};
+use crate::machine::protocol::{DAY_MS, Failure, Millis, Moment, NoticeKind, Operation, SaveCode};
 use crate::machine::rows::Row;
 
 /// One read of the newest rows.
@@ -99,9 +99,9 @@ pub fn confirm(
     let has_written = std::mem::take(&mut message.progress.has_written);
     if has_written && (had_failed || earlier.forced || server_writes || earlier.rewrite_if_missing)
     {
-        env.notify(NoticeKind::Repaired, Some(&message.id), None);
+        env.notify(NoticeKind::Repaired, &message.id);
     } else if had_failed && message.is_visible() {
-        env.recovered(Subject::Save, Some(&message.id));
+        env.recovered(Operation::Save, Some(&message.id));
     }
     // A turn erases a row once. If it goes again, another device wants it gone.
     let is_restored = earlier.rewrite_if_missing && has_written;
@@ -212,5 +212,6 @@ pub fn search_failed(
     if !may_pass || env.outlasts_turn(message.header.save.since) {
         hold_for(message, failure);
     }
-    flag_unsaved(message, env, &failure.causing("The store could not be read back."));
+    let code = if failure.is_denial() { SaveCode::Denied } else { SaveCode::Unverified };
+    flag_unsaved(message, env, code, &failure.causing("The store could not be read back."));
 }

@@ -8,7 +8,7 @@ use crate::machine::model::message::Message;
 use crate::machine::model::reads::{ReadDepth, Reads};
 use crate::machine::model::save_state::{Hold, Insert, Save, SaveEvent, SaveProgress};
 use crate::machine::model::tool_runs::call_progress;
-use crate::machine::protocol::{BackfillTurn, Moment, SavedBy};
+use crate::machine::protocol::{BackfillTurn, Moment, SaveCode, SavedBy};
 
 /// The server is being sent it. `has_read` says whether we know what the store had before.
 pub fn note_sent(message: &mut Message, has_read: bool) {
@@ -81,7 +81,7 @@ pub fn begin_unknown(message: &mut Message, env: &Env, reason: &str) {
     save.apply(if env.policy().has_store { SaveEvent::Doubted } else { SaveEvent::KeptOnDevice });
     save.since = env.now();
     save.hold = Some(Hold::UntilRetry);
-    save.reason = Some(reason.to_owned());
+    save.explain(SaveCode::NotStored, reason);
     save.is_unsaved = true;
     save.sent_to_server = true;
     save.written = true;

@@ -6,7 +6,7 @@ use crate::machine::model::message::Message;
 use crate::machine::model::reads::{ReadDepth, Reads};
 use crate::machine::model::save_state::{Hold, Insert, SaveEvent, SaveProgress};
 use crate::machine::model::segments;
-use crate::machine::protocol::{Code, Failure, NoticeKind, RowId, Subject};
+use crate::machine::protocol::{Code, Failure, NoticeKind, Operation, RowId, SaveCode};
 
 /// Gives up a write that is no longer surely what the user wants. True if it was.
 pub fn give_up_if_too_old(message: &mut Message, env: &mut Env) -> bool {
@@ -15,7 +15,7 @@ pub fn give_up_if_too_old(message: &mut Message, env: &mut Env) -> bool {
         message.header.save.hold = Some(Hold::UntilRetry);
         enter(message, SaveEvent::GivenUp);
         let reason = "This message is too old to be saved without asking.";
-        flag_unsaved(message, env, &Failure::new(Code::NotStored, reason));
+        flag_unsaved(message, env, SaveCode::NotStored, &Failure::new(Code::NotStored, reason));
     }
     is_too_old
 }
@@ -82,7 +82,7 @@ fn write_failed(message: &mut Message, env: &mut Env, reads: &mut Reads, failure
     if is_refusal && std::mem::take(&mut message.header.save.may_rename) {
         // The server deleted this id when it began to regenerate, and will not have it back.
         message.set_row_id(env.new_id().into());
-        env.setback(Subject::Save, Some(&message.id), failure);
+        env.setback(Operation::Save, Some(&message.id), failure);
         return enter(message, SaveEvent::WriteOwed);
     }
     count_failed_write(message, env, failure);
@@ -98,7 +98,8 @@ fn write_failed(message: &mut Message, env: &mut Env, reads: &mut Reads, failure
 pub fn count_failed_write(message: &mut Message, env: &mut Env, failure: &Failure) {
     let save = &mut message.header.save;
     let may_pass = failure.may_pass() || failure.code == Code::NotStored;
-    save.reason = Some(failure.message.clone());
+    let code = if failure.code == Code::Gone { SaveCode::Denied } else { SaveCode::SaveFailed };
+    save.explain(code, &failure.message);
     save.hold = match failure.code {
         Code::Auth => Some(Hold::UntilWake),
         _ if !may_pass => Some(Hold::UntilRetry),
@@ -106,8 +107,8 @@ pub fn count_failed_write(message: &mut Message, env: &mut Env, failure: &Failur
         _ => Some(Hold::UntilWake),
     };
     if save.hold.is_some() {
-        return flag_unsaved(message, env, failure);
+        return flag_unsaved(message, env, code, failure);
     }
     message.progress.write_at = env.backoff(save.failures, Some(failure));
-    env.notify(NoticeKind::Retrying, Some(&message.id), Some(failure));
+    env.notify_of(NoticeKind::Retrying, Operation::Save, Some(&message.id), Some(failure));
 }

@@ -75,7 +75,10 @@ impl Harness for World {
             Effect::CallBack(thread, callback) => self.call_host(id, thread, *callback),
             Effect::Progress(_, progress) => self.progress.push(progress),
             Effect::Report(_, report) => self.reports.push(report),
-            Effect::Settle(ticket) => _ = self.settled.insert(ticket),
+            Effect::Settle(ticket, has_worked) => {
+                self.settled.insert(ticket);
+                self.worked.extend(has_worked.then_some(ticket));
+            }
             Effect::LoggedOut => self.logged_out.push(id),
             Effect::RenewAuth => self.renewals += 1,
             _ => unreachable!("the scenarios do nothing with {effect:?}"),

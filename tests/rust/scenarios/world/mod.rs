@@ -64,6 +64,8 @@ pub struct World {
     pub clock_error: Millis,
     pub broadcasts: Vec<String>,
     pub settled: HashSet<u32>,
+    /// Those of them whose commands have worked.
+    pub worked: HashSet<u32>,
     pub trace: Vec<String>,
     pages: BTreeMap<PageId, Page>,
     pages_started: PageId,

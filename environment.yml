@@ -6,7 +6,6 @@ channels:
 dependencies:
   - rust=1.96
   - rust-std-wasm32-unknown-unknown=1.96
-  - binaryen>=121
   - nodejs=24
   - wasm-pack
   - geckodriver

@@ -57,6 +57,8 @@ export interface ChatClient<M extends AnyMessage = UIMessage> {
   deleteThread(id: string | number): Promise<void>;
   /** The same with no request, for a thread that the host deletes by its own means. */
   forget(id: string | number): Promise<void>;
+  /** The same for every thread on the device. */
+  forgetAll(): Promise<void>;
   /** Takes from the device what the store is known to have, of one thread or of all. It deletes nothing. */
   dropCopies(...id: [] | [id: string | number]): Promise<void>;
   /** All that only this device has, and that a logout would erase, from every thread. */
@@ -112,7 +114,10 @@ export const SETTING_RULES: Record<keyof Settings, Rule> = {
   journalTimeoutMs: aCount,
   takeoverMs: aCount,
   deviceBudgetBytes: aCount,
-  maxCopyAgeMs: rule('a whole number from 1', (age) => Number.isSafeInteger(age) && Number(age) > 0),
+  maxCopyAgeMs: rule(
+    'a whole number from 1',
+    (age) => Number.isSafeInteger(age) && Number(age) > 0,
+  ),
   maxWorkAgeMs: aCount,
   pageSize: aCount,
   maxEventBytes: aCount,

@@ -161,6 +161,14 @@ export function createChatClient(options: ChatClientOptions): ChatClient {
     importThread: (id, data) => openThread(id).run(() => ({ import: data })),
     deleteThread: (id) => openThread(id).run(() => 'deleteThread'),
     forget: (id) => openThread(id).run(() => 'forget'),
+    async forgetAll() {
+      // This reads the device's list anew.
+      await client.listUnsaved();
+      for (const { id } of catalog.getSnapshot().threads) {
+        await client.forget(id);
+        client.release(id);
+      }
+    },
     listUnsaved: () => search((runtime, ticket) => runtime.takeStock(false, ticket)),
     async dropCopies(...ids) {
       // An id that is undefined by mistake must not mean every thread.

@@ -142,8 +142,10 @@ export class Thread implements ChatThread, View {
 
   stop = (): Promise<void> => this.run(() => 'stop');
   retry = (id: string): Promise<boolean> => this.#try(() => ({ retry: checkId('messageId', id) }));
-  discard = (id: string): Promise<boolean> => this.#try(() => ({ discard: checkId('messageId', id) }));
-  accept = (id: string): Promise<boolean> => this.#try(() => ({ accept: checkId('messageId', id) }));
+  discard = (id: string): Promise<boolean> =>
+    this.#try(() => ({ discard: checkId('messageId', id) }));
+  accept = (id: string): Promise<boolean> =>
+    this.#try(() => ({ accept: checkId('messageId', id) }));
   refetch = (): Promise<void> => this.run(() => 'refetch');
   loadOlder = (): Promise<void> => this.run(() => 'loadOlder');
 
@@ -257,7 +259,13 @@ export class Thread implements ChatThread, View {
     const strand = (message: Message): Message => {
       if (['confirmed', 'accepted'].includes(message.save.state)) return message;
       const outcome = message.outcome === 'streaming' ? 'interrupted' : message.outcome;
-      const save: Save = { ...message.save, state: 'unsaved', code: 'halted', reason: error.message, actions: [] };
+      const save: Save = {
+        ...message.save,
+        state: 'unsaved',
+        code: 'halted',
+        reason: error.message,
+        actions: [],
+      };
       return { ...message, outcome, save };
     };
     const messages = this.#snapshot.messages.map(strand);

@@ -57,13 +57,12 @@ need_wasm_bindgen() {
     fail "wasm-bindgen $version is needed. Run: cargo install wasm-bindgen-cli@$version"
 }
 
+# conda-forge's is older, and makes the download 1.6 kB larger.
 need_wasm_opt() {
-  local minimum=121
+  local minimum=132
   at_least "$minimum" wasm-opt ||
-    from_cache conda at_least "$minimum" wasm-opt ||
     from_cache npm at_least "$minimum" wasm-opt ||
-    from_conda conda binaryen ||
-    from_npm npm binaryen ||
+    from_npm npm "binaryen@$minimum" ||
     fail "wasm-opt $minimum or later is needed. Run: npm install --global binaryen"
 }
 

@@ -4,12 +4,13 @@ import { describe, isObject } from '../../core/check.js';
 import { ChatError } from '../../core/errors.js';
 import { toRows } from '../../core/history/rows.js';
 import { Listeners } from '../../core/listeners.js';
-import type { Snapshot } from '../../core/snapshot.js';
+import type { Message, Snapshot } from '../../core/snapshot.js';
 import type { Thread } from '../../core/thread.js';
 import type { ChatThread } from '../../core/thread-api.js';
 import type { UIMessage } from '../../generated/types.js';
 import { Throttle } from '../shared/throttle.js';
 import { ADVICE, changeOf, isNamed, type ListChange } from './list-change.js';
+import { underStoreIds } from './store-ids.js';
 
 const chats = new WeakMap<object, SdkChat>();
 
@@ -67,8 +68,8 @@ class SdkChat {
     return this.messages.at(-1);
   }
 
-  get messages(): readonly UIMessage[] {
-    return this.#thread.getSnapshot().messages;
+  get messages(): readonly Message[] {
+    return underStoreIds(this.#thread.getSnapshot().messages);
   }
 
   /** The hook's `setMessages`. */
@@ -77,7 +78,7 @@ class SdkChat {
       this.#refuse(`It takes an array of messages, not ${describe(given)}.`);
       return;
     }
-    const change = changeOf(this.#thread.getSnapshot().messages, given);
+    const change = changeOf(this.messages, given);
     if (change.kind !== 'tail' && change.kind !== 'unsafe') {
       this.#apply(change, given);
       return;

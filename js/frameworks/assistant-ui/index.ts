@@ -1,2 +1,3 @@
+export { MessageNotice } from './notice.js';
 export { type UseChatRuntimeOptions, useChatRuntime } from './use-chat-runtime.js';
 export { useSaveState } from './use-save-state.js';

@@ -8,7 +8,7 @@ import {
   useState,
 } from 'react';
 import type { ChatClient } from '../../core/client-api.js';
-import type { RegisteredMessage } from '../../core/typed-message.js';
+import type { AnyMessage, RegisteredMessage } from '../../core/typed-message.js';
 import { type AnyClient, requireProvided, withClient } from '../shared/options.js';
 import { clientFor, Holder, isGone, type ProviderOptions } from '../shared/provided-client.js';
 
@@ -38,7 +38,7 @@ export function ChatProvider({ children, fallback, ...options }: ChatProviderPro
 }
 
 /** The client of the `ChatProvider` above. */
-export function useChatClient(): ChatClient<RegisteredMessage> {
+export function useChatClient<M extends AnyMessage = RegisteredMessage>(): ChatClient<M> {
   return requireProvided('useChatClient', useContext(Context));
 }
 

@@ -6,7 +6,7 @@ declare module 'react' {
   type Context<T> = { Provider: unknown; value?: T };
   export type ReactNode = unknown;
   export function createContext<T>(initial: T): Context<T>;
-  export function createElement(type: unknown, props: object, children: ReactNode): ReactNode;
+  export function createElement(type: unknown, props: object, ...children: ReactNode[]): ReactNode;
   export function useContext<T>(context: Context<T>): T;
   export const useEffect: Effect;
   export const useInsertionEffect: Effect;

@@ -1,6 +1,6 @@
 import { getContext, onDestroy, setContext } from 'svelte';
 import type { ChatClient } from '../../core/client-api.js';
-import type { RegisteredMessage } from '../../core/typed-message.js';
+import type { AnyMessage, RegisteredMessage } from '../../core/typed-message.js';
 import { requireProvided } from '../shared/options.js';
 import { clientFor, Holder, type ProviderOptions } from '../shared/provided-client.js';
 
@@ -50,6 +50,6 @@ export function findProvider(): ChatProvider | undefined {
 }
 
 /** The client of the provider above. Call it as a component is set up. */
-export function getChatClient(): ChatClient<RegisteredMessage> {
+export function getChatClient<M extends AnyMessage = RegisteredMessage>(): ChatClient<M> {
   return requireProvided('getChatClient', findProvider()?.client);
 }

@@ -9,7 +9,7 @@ import {
 } from 'vue';
 import type { ChatClient } from '../../core/client-api.js';
 import { OPTION_RULES } from '../../core/client-api.js';
-import type { RegisteredMessage } from '../../core/typed-message.js';
+import type { AnyMessage, RegisteredMessage } from '../../core/typed-message.js';
 import { type AnyClient, requireProvided } from '../shared/options.js';
 import { clientFor, Holder, type ProviderOptions } from '../shared/provided-client.js';
 
@@ -47,6 +47,6 @@ export function injectClient(): AnyClient | undefined {
 }
 
 /** The client of the `ChatProvider` above. */
-export function useChatClient(): ChatClient<RegisteredMessage> {
+export function useChatClient<M extends AnyMessage = RegisteredMessage>(): ChatClient<M> {
   return requireProvided('useChatClient', injectClient());
 }

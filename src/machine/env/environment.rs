@@ -2,6 +2,7 @@
 
 use super::naming::uuid;
 use super::network::{Link, Network};
+use super::random::Random;
 use super::renewal::Renewal;
 use crate::machine::protocol::{
     Callback, Config, Effect, Failure, MessageId, Millis, Moment, Notice, NoticeKind, Operation,
@@ -29,14 +30,14 @@ pub struct Env {
     effects: Vec<Effect>,
     /// The earliest time that [`Self::reached`] has had to refuse since this was last taken.
     deadline: Option<Millis>,
-    rng: fastrand::Rng,
+    rng: Random,
     last_request: RequestId,
     last_number: u32,
 }
 
 impl Env {
     pub fn new(config: Config, seed: u64) -> Self {
-        let mut rng = fastrand::Rng::with_seed(seed);
+        let mut rng = Random::new(seed);
         Self {
             now: Moment::default(),
             thread_id: "".into(),
@@ -45,7 +46,7 @@ impl Env {
             renewal: Renewal::new(config.can.renew_auth),
             settings: config.settings,
             backend: config.backend,
-            tab: rng.u32(1..),
+            tab: 1 + rng.below(u32::MAX),
             has_locks: true,
             logout: None,
             effects: Vec::new(),
@@ -174,7 +175,7 @@ impl Env {
         let settings = &self.settings;
         let doubled = settings.backoff_min_ms << failures.saturating_sub(1).min(20);
         let wait = doubled.min(settings.backoff_max_ms);
-        let jittered = (wait + self.rng.i64(0..=wait / 4)).min(settings.backoff_max_ms);
+        let jittered = (wait + self.rng.up_to(wait / 4)).min(settings.backoff_max_ms);
         let asked = last.and_then(|failure| failure.retry_after_ms).unwrap_or(0);
         self.now.steady + jittered.max(asked.min(MAX_RETRY_AFTER_MS))
     }

@@ -3,6 +3,7 @@
 mod environment;
 mod naming;
 mod network;
+mod random;
 mod renewal;
 
 pub use environment::Env;

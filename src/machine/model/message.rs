@@ -214,6 +214,12 @@ impl Message {
         !is_stored || !env.policy().has_store || env.policy().can_delete_rows
     }
 
+    /// Whether the user stopped it when it had only the app's data parts, such as a title.
+    pub fn was_stopped_before_speaking(&self) -> bool {
+        let is_silent = |part: &Part| part.is_blank() || part.kind.starts_with("data-");
+        self.outcome() == Outcome::Stopped && self.body.parts.iter().all(is_silent)
+    }
+
     /// Whether it is still to be seen what the store will have of it.
     pub fn awaits_turn(&self) -> bool {
         self.save() == Save::Waiting && !self.is_unsent()

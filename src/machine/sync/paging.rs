@@ -242,7 +242,7 @@ fn drop_deleted_rows(env: &Env, thread: &Thread, page: &mut Page) {
         && let Some(last) = page.rows.iter().rposition(is_deleted)
     {
         let replies = page.rows[last + 1..].iter().take_while(|row| row.content.role != Role::User);
-        page.rows.drain(..=last + replies.count());
+        page.rows.drain(..last + 1 + replies.count());
         page.says_older = Some(false);
         page.total = None;
     }

@@ -38,6 +38,20 @@ test('clearError hides the error until the next', async () => {
   expect([sdk.status, sdk.error.status]).toEqual(['error', 503]);
 });
 
+test("a message has the store's id, which components send with a vote or an edit", async () => {
+  const { server, chat, sdk } = await twoTurns();
+  await sdk.sendMessage({ messageId: sdk.messages[2].id, text: 'Three' });
+  await saved(chat, 4);
+  const stored = server.rows().find((it) => it.parts[0].text === 'Three');
+  expect(chat.getSnapshot().messages[2].id).not.toBe(stored.id);
+  expect(sdk.messages[2].id).toBe(stored.id);
+  expect(sdk.messages).toBe(sdk.messages);
+
+  sdk.messages = [...sdk.messages.slice(0, 2), withText(sdk.messages[2], 'Four')];
+  await sdk.regenerate();
+  expect(texts(chat)).toEqual(['One', 'Reply 1', 'Four', 'Reply 4']);
+});
+
 describe('setMessages', () => {
   test('does nothing with an equal list', async () => {
     const { server, chat, sdk } = await twoTurns();

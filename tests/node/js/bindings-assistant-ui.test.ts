@@ -147,6 +147,7 @@ describe('the save state', () => {
       request.body.role === 'user' ? save(request) : new Response('No', { status: 400 });
     page.type('Go');
     await page.reads('small', 'confirmed', 'unsaved');
+    await page.reads('[data-notice] button', 'Retry', 'Dismiss', 'Discard');
     server.answers.save = save;
     await page.press('retry');
     await page.reads('small', 'confirmed', 'confirmed');

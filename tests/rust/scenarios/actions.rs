@@ -138,6 +138,19 @@ fn a_prompt_that_is_stopped_before_it_is_sent_has_not_failed() {
 }
 
 #[test]
+fn a_reply_that_is_stopped_with_only_data_in_it_is_not_flagged() {
+    let mut world = World::with(http(SavedBy::Server), |_, server| server.saves_replies = false);
+    let title = json!({ "type": "data-title", "data": "Greeting" });
+    world.server.scripts.push_back(vec![title, delta("Hello"), finish()]);
+    world.send("Hi");
+    world.until(|screen| screen.bubbles.len() == 2);
+    world.stop();
+    world.settle();
+    assert_eq!(world.screen().last().status(), (Outcome::Stopped, SaveState::Accepted));
+    assert_eq!(world.noticed(NoticeKind::Unsaved), 0);
+}
+
+#[test]
 fn on_error_hears_a_read_only_if_the_user_asked_for_it() {
     let mut world = World::new(http(SavedBy::Server));
     world.send_and_settle();

@@ -4,6 +4,7 @@ use super::choosing::await_next_send;
 use super::missing::lose_row;
 use super::rules::{enter, flag_unsaved, may_write, rest};
 use super::searching::may_insert_twice;
+use super::starting::accept;
 use super::writing::count_failed_write;
 use crate::content::is_subsequence;
 use crate::machine::env::Env;
@@ -132,6 +133,9 @@ fn repair(message: &mut Message, env: &mut Env, may_yet_come: bool) {
             _ => Vec::new(),
         };
         return enter(message, SaveEvent::WriteOwed);
+    }
+    if message.was_stopped_before_speaking() {
+        return accept(message);
     }
     if !may_yet_come {
         rest(message);

@@ -14,7 +14,11 @@ import {
   useAuiState,
 } from '@assistant-ui/react';
 import { createElement as h, StrictMode } from 'react';
-import { useChatRuntime, useSaveState } from '../../../../../js/frameworks/assistant-ui/index.ts';
+import {
+  MessageNotice,
+  useChatRuntime,
+  useSaveState,
+} from '../../../../../js/frameworks/assistant-ui/index.ts';
 import { reactDriver } from './react.ts';
 
 const button = (name, onClick) => h('button', { type: 'button', name, onClick });
@@ -40,6 +44,7 @@ function Line({ probe }) {
     null,
     h('p', null, h(MessagePrimitive.Parts, { components: parts })),
     h('small', null, save?.state),
+    h(MessageNotice),
     h('b', null, h(Branch.Number), '/', h(Branch.Count)),
     h(MessagePrimitive.Error, null, h('mark', null, h(ErrorPrimitive.Message))),
     h(Branch.Previous, { name: 'previous' }),

@@ -4,9 +4,11 @@ import { createRoot, hydrateRoot } from 'react-dom/client';
 import { renderToString } from 'react-dom/server';
 import {
   ChatProvider,
+  MessageNotice,
   useChat,
   useChatClient,
   useThreads,
+  VersionPicker,
 } from '../../../../../js/frameworks/react/index.ts';
 import { textOf } from '../client.ts';
 
@@ -54,6 +56,21 @@ function Provider({ options, probe }) {
   return h(ChatProvider, { ...options, fallback }, h(ProvidedChat, { probe }));
 }
 
+function Notices({ options: { words, ...options }, probe }) {
+  const chat = useChat(options);
+  probe.read = () => chat;
+  const line = (message) =>
+    h(
+      'div',
+      { key: message.id },
+      h('p', null, textOf(message)),
+      h(MessageNotice, { message, chat, words, className: 'note' }),
+      h(VersionPicker, { message, chat, words }),
+    );
+  return chat.messages.map(line);
+}
+
+export const reactNotices = reactDriver(Notices, (app) => h(StrictMode, null, app));
 export const reactProvider = reactDriver(Provider, (app) => h(StrictMode, null, app));
 export const react = reactDriver(Chat, (app) => app);
 export const strictReact = reactDriver(Chat, (app) => h(StrictMode, null, app));

@@ -1,6 +1,7 @@
 import { flushSync, hydrate, mount, tick, unmount } from 'svelte';
 import { render } from 'svelte/server';
 import Chat from './Chat.svelte';
+import Notices from './Notices.svelte';
 import Provider from './Provider.svelte';
 
 const svelteDriver = (App) => ({
@@ -20,4 +21,5 @@ const svelteDriver = (App) => ({
 });
 
 export const svelte = svelteDriver(Chat);
+export const svelteNotices = svelteDriver(Notices);
 export const svelteProvider = svelteDriver(Provider);

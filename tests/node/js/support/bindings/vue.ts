@@ -4,9 +4,11 @@ import { createApp, createSSRApp, h, nextTick, shallowRef } from 'vue';
 import { renderToString } from 'vue/server-renderer';
 import {
   ChatProvider,
+  MessageNotice,
   useChat,
   useChatClient,
   useThreads,
+  VersionPicker,
 } from '../../../../../js/frameworks/vue/index.ts';
 import { textOf } from '../client.ts';
 
@@ -44,6 +46,22 @@ function providerApp(options, probe) {
   return { render: () => h(ChatProvider, options.value, slots) };
 }
 
+function noticesApp({ value: { words, ...options } }, probe) {
+  return {
+    setup() {
+      const chat = useChat(options);
+      probe.read = () => chat;
+      const line = (message) =>
+        h('div', { key: message.id }, [
+          h('p', textOf(message)),
+          h(MessageNotice, { message, chat, words, className: 'note' }),
+          h(VersionPicker, { message, chat, words }),
+        ]);
+      return () => chat.messages.value.map(line);
+    },
+  };
+}
+
 const vueDriver = (app) => ({
   serverHtml: '<div><output>ready</output><p>Hi</p><p>Hello</p><nav></nav></div>',
   renderOnServer: (options, probe) => renderToString(createSSRApp(app(shallowRef(options), probe))),
@@ -60,4 +78,5 @@ const vueDriver = (app) => ({
 });
 
 export const vue = vueDriver(chatApp);
+export const vueNotices = vueDriver(noticesApp);
 export const vueProvider = vueDriver(providerApp);

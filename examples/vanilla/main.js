@@ -1,4 +1,5 @@
 import { createChatClient, httpBackend } from 'replykeep';
+import * as notice from 'replykeep/notice';
 import { showChat } from './view.js';
 
 const client = createChatClient({
@@ -6,4 +7,4 @@ const client = createChatClient({
   backend: httpBackend({ api: '/api/chat', savedBy: 'both' }),
 });
 
-showChat(client.thread('example'));
+showChat(client.thread('example'), notice);

@@ -1,4 +1,5 @@
 import { createChatClient, httpBackend } from 'replykeep';
+import * as notice from 'replykeep/notice';
 import { showChat } from './view.js';
 
 const client = createChatClient({
@@ -7,4 +8,4 @@ const client = createChatClient({
   wasm: '/dist/replykeep.wasm', // put there by copy-wasm.js
 });
 
-showChat(client.thread('example'));
+showChat(client.thread('example'), notice);

@@ -18,7 +18,7 @@ const HINTS = {
   noPaging:
     'The history ignores `before`, so long threads are read whole, or lose their beginning. ' +
     'Return up to `limit` rows that come before that id, or if it already gives all rows, return ' +
-    '`{ messages, hasMore: false }`.',
+    '`{ messages, hasOlder: false }`.',
 };
 
 /** For the whole page, since a provider makes a client for each account. */

@@ -8,7 +8,7 @@ import {
   ThreadPrimitive,
   useAuiState,
 } from '@assistant-ui/react';
-import { useChatRuntime, useSaveState } from 'replykeep/assistant-ui';
+import { MessageNotice, useChatRuntime, useSaveState } from 'replykeep/assistant-ui';
 import { client } from './client';
 
 export function Chat({ id }: { id: string }) {
@@ -41,12 +41,8 @@ function Message() {
     <MessagePrimitive.Root>
       <ul>
         <li>
-          {role}: <MessagePrimitive.Parts components={{ Text }} /> {save && `(${save.state})`}
-          {save?.state === 'unsaved' && (
-            <button type="button" onClick={save.retry}>
-              Retry
-            </button>
-          )}
+          {role}: <MessagePrimitive.Parts components={{ Text }} /> {save && `(${save.state})`}{' '}
+          <MessageNotice />
         </li>
       </ul>
       {role === 'user' ? (

@@ -1,6 +1,12 @@
 import { connection } from 'next/server';
 
-const CHATS = ['action/before', 'action/after', 'endpoint/before', 'endpoint/after'];
+const CHATS = [
+  'action/before',
+  'action/after',
+  'endpoint/before',
+  'endpoint/after',
+  'endpoint/repaired',
+];
 
 export default async function Page() {
   await connection(); // so that each visit gets new ids

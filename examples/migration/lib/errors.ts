@@ -1,6 +1,7 @@
 const PROBLEMS = {
   malformed: { statusCode: 400, message: 'The request was malformed.' },
   upgrade: { statusCode: 402, message: 'That model is not in your plan.' },
+  forbidden: { statusCode: 403, message: 'That chat is not yours.' },
   missing: { statusCode: 404, message: 'There is no such message.' },
 };
 

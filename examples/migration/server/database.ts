@@ -1,13 +1,11 @@
-import { type ChatMessage, textOf } from '../lib/types';
+import type { ChatMessage } from '../lib/types';
 
 export interface Row extends Pick<ChatMessage, 'id' | 'role' | 'parts'> {
   chatId: string;
+  owner: string;
   createdAt: Date;
   model?: string;
 }
-
-/** As a column would have, so that a save can fail. */
-const MAX_TEXT_LENGTH = 2000;
 
 declare global {
   var rowsById: Map<string, Row> | undefined;
@@ -21,10 +19,17 @@ export const findRow = (id: string) => rows.get(id);
 
 export const rowsOf = (chatId: string) => [...rows.values()].filter((row) => row.chatId === chatId);
 
-export function insert(chatId: string, { id, role, parts }: ChatMessage, model?: string) {
+/** Undefined for a chat that has not begun. */
+export const ownerOf = (chatId: string) => rowsOf(chatId).at(0)?.owner;
+
+export function insert(chatId: string, owner: string, message: ChatMessage, model?: string) {
+  const { id, role, parts } = message;
   if (rows.has(id)) throw new Error(`Duplicate key ${id}.`);
-  if (textOf({ parts }).length > MAX_TEXT_LENGTH) throw new Error('The value is too long.');
-  rows.set(id, { id, chatId, role, parts, model, createdAt: new Date() });
+  rows.set(id, { id, chatId, owner, role, parts, model, createdAt: new Date() });
+}
+
+export function update(row: Row, { parts }: ChatMessage) {
+  rows.set(row.id, { ...row, parts });
 }
 
 export function deleteFrom(first: Row) {

@@ -1,10 +1,11 @@
 'use client';
 
-import { useChat } from 'replykeep/react';
+import { MessageNotice, useChat, VersionPicker } from 'replykeep/react';
 import { client } from './client';
 
 export function Chat({ id }: { id: string }) {
-  const { messages, error, sendMessage, retry } = useChat({ client, id });
+  const chat = useChat({ client, id });
+  const { messages, error, sendMessage } = chat;
 
   function send(form: FormData) {
     sendMessage({ text: String(form.get('text')) });
@@ -13,14 +14,11 @@ export function Chat({ id }: { id: string }) {
   return (
     <>
       <ul>
-        {messages.map(({ id, role, parts, save }) => (
-          <li key={id}>
-            {role}: {parts.map((part) => part.type === 'text' && part.text)} ({save.state})
-            {save.state === 'unsaved' && (
-              <button type="button" onClick={() => retry(id)}>
-                Retry
-              </button>
-            )}
+        {messages.map((message) => (
+          <li key={message.id}>
+            {message.role}: {message.parts.map((part) => part.type === 'text' && part.text)} (
+            {message.save.state}) <MessageNotice message={message} chat={chat} />
+            <VersionPicker message={message} chat={chat} />
           </li>
         ))}
       </ul>

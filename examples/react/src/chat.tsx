@@ -1,10 +1,11 @@
 import { memo } from 'react';
-import type { Message } from 'replykeep';
-import { useChat } from 'replykeep/react';
+import type { ChatThread, Message } from 'replykeep';
+import { MessageNotice, useChat, VersionPicker } from 'replykeep/react';
 import { client } from './client';
 
 export function Chat({ id }: { id: string }) {
-  const { messages, error, sendMessage, retry } = useChat({ client, id });
+  const { messages, error, sendMessage } = useChat({ client, id });
+  const chat = client.thread(id);
 
   function send(form: FormData) {
     sendMessage({ text: String(form.get('text')) });
@@ -14,7 +15,7 @@ export function Chat({ id }: { id: string }) {
     <>
       <ul>
         {messages.map((message) => (
-          <Line key={message.id} message={message} retry={retry} />
+          <Line key={message.id} message={message} chat={chat} />
         ))}
       </ul>
       <p role="alert">{error?.message}</p>
@@ -26,16 +27,13 @@ export function Chat({ id }: { id: string }) {
 }
 
 // A message is the same object until it changes, so a delta renders only its own line.
-const Line = memo(({ message, retry }: { message: Message; retry: (id: string) => void }) => {
-  const { id, role, parts, save } = message;
+const Line = memo(({ message, chat }: { message: Message; chat: ChatThread }) => {
+  const { role, parts, save } = message;
   return (
     <li>
-      {role}: {parts.map((part) => part.type === 'text' && part.text)} ({save.state})
-      {save.state === 'unsaved' && (
-        <button type="button" onClick={() => retry(id)}>
-          Retry
-        </button>
-      )}
+      {role}: {parts.map((part) => part.type === 'text' && part.text)} ({save.state}){' '}
+      <MessageNotice message={message} chat={chat} />
+      <VersionPicker message={message} chat={chat} />
     </li>
   );
 });

@@ -1,6 +1,6 @@
 <script lang="ts">
   import type { Message } from 'replykeep';
-  import { Chat } from 'replykeep/svelte';
+  import { Chat, messageNotice, versionPicker } from 'replykeep/svelte';
   import { client } from './client';
 
   const { id }: { id: string } = $props();
@@ -21,9 +21,8 @@
   {#each chat.messages as message (message.id)}
     <li>
       {message.role}: {textOf(message)} ({message.save.state})
-      {#if message.save.state === 'unsaved'}
-        <button onclick={() => chat.retry(message.id)}>Retry</button>
-      {/if}
+      <span use:messageNotice={{ message, chat }}></span>
+      <span use:versionPicker={{ message, chat }}></span>
     </li>
   {/each}
 </ul>

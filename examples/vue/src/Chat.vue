@@ -1,11 +1,12 @@
 <script setup lang="ts">
 import type { Message } from 'replykeep';
-import { useChat } from 'replykeep/vue';
+import { MessageNotice, useChat, VersionPicker } from 'replykeep/vue';
 import { ref } from 'vue';
 import { client } from './client';
 
 const props = defineProps<{ id: string }>();
-const { messages, error, sendMessage, retry } = useChat({ client, id: () => props.id });
+const chat = useChat({ client, id: () => props.id });
+const { messages, error, sendMessage } = chat;
 const text = ref('');
 
 const textOf = ({ parts }: Message) =>
@@ -21,7 +22,8 @@ function send() {
   <ul>
     <li v-for="message in messages" :key="message.id">
       {{ message.role }}: {{ textOf(message) }} ({{ message.save.state }})
-      <button v-if="message.save.state === 'unsaved'" @click="retry(message.id)">Retry</button>
+      <MessageNotice :message="message" :chat="chat" />
+      <VersionPicker :message="message" :chat="chat" />
     </li>
   </ul>
   <p role="alert">{{ error?.message }}</p>

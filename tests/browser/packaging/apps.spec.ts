@@ -27,7 +27,7 @@ const APPS = [
 const PROMPT = 'user: Tea? (confirmed)';
 const REPLY = 'Warm the pot and wait four minutes.';
 
-// A slow machine may use up the attempts, and some apps then show a button after the state.
+// A slow machine may use up the attempts. The notice follows the state.
 const replyThatIs = (states: string) => new RegExp(`^assistant: ${REPLY} \\((${states})\\)`);
 
 /** Collects what a developer would find in the console, and requests that leave this machine. */
@@ -67,6 +67,8 @@ for (const [name, folder, command] of APPS) {
     await expect(messages).toHaveText([/^user: Tea\?/, 'assistant: Warm the pot (pending)']);
     await model.finish(' and wait four minutes.');
     await expect(messages).toHaveText([PROMPT, replyThatIs('retrying|unsaved')]);
+
+    await expect(page.locator('[aria-live] [data-notice]')).toHaveText(/Still trying|Not saved/);
 
     await page.reload();
     await expect(messages).toHaveText([PROMPT, replyThatIs('pending|retrying|unsaved')]);

@@ -41,18 +41,22 @@ const test = base.extend({
       const model = await startModel();
       const cwd = join(await installedExamples(), 'migration');
       const env = { PORT: '0', MODEL_URL: model.url };
-      const { url, stop } = await serve({ cwd, env }, 'npm run build && npm start');
-      await use({ url, model });
-      await stop();
+      const mended = await serve({ cwd, env }, 'npm run build && npm start');
+      const stock = await serve({ cwd, env: { ...env, STOCK_SERVER: '1' } }, 'npm start');
+      await use({ mended: mended.url, stock: stock.url, model });
+      await Promise.all([mended.stop(), stock.stop()]);
       model.close();
     },
     { scope: 'worker', timeout: 300_000 },
   ],
 
+  /** 'stock' has no save route, and stores no reply after a disconnect. */
+  server: ['mended', { option: true }],
+
   /** A new chat in a page. It fails the test if the page throws. */
-  chat: async ({ app, page, context }, use) => {
+  chat: async ({ app, server, page, context }, use) => {
     const id = randomUUID();
-    const line = await startLine(app.url);
+    const line = await startLine(app[server]);
     const [posted, thrown] = [[], []];
     page.on('pageerror', (error) => thrown.push(error.message));
     page.on('request', (request) => {
@@ -76,7 +80,7 @@ const test = base.extend({
         await submit.click();
       },
       async stored() {
-        const { data } = await (await fetch(`${app.url}/api/history?chatId=${id}`)).json();
+        const { data } = await (await fetch(`${app[server]}/api/history?chatId=${id}`)).json();
         return data.rows;
       },
       async goOffline() {
@@ -90,10 +94,14 @@ const test = base.extend({
   },
 });
 
-for (const name of ['action', 'endpoint']) {
-  test(`${name}: the guide has the real diff, and its size`, () => {
+for (const [name, from, to] of [
+  ['action', 'before', 'after'],
+  ['endpoint', 'before', 'after'],
+  ['endpoint', 'after', 'repaired'],
+]) {
+  test(`${name}/${to}: the guide has the real diff, and its size`, () => {
     const guide = readFileSync(join(checkout, 'docs/migration.md'), 'utf8');
-    const { stdout } = spawnSync('git', ['diff', '--no-index', '-U1', 'before.tsx', 'after.tsx'], {
+    const { stdout } = spawnSync('git', ['diff', '--no-index', '-U1', `${from}.tsx`, `${to}.tsx`], {
       cwd: join(checkout, 'examples/migration/chats', name),
       env: { ...process.env, GIT_CONFIG_GLOBAL: '/dev/null' },
       encoding: 'utf8',
@@ -102,7 +110,7 @@ for (const name of ['action', 'endpoint']) {
     const diff = hunks.replace(/^@@.*/gm, '@@').replace(/ +$/gm, '');
     expect(guide).toContain(`\`\`\`diff\n${diff}\`\`\``);
     const [added, removed] = [/^\+/gm, /^-/gm].map((sign) => diff.match(sign).length);
-    expect(guide).toContain(`${name}) | ${added} | ${removed} |`);
+    expect(guide).toContain(`${name}/${to}.tsx) | ${added} | ${removed} |`);
   });
 }
 
@@ -186,19 +194,20 @@ test('before the move, a reload loses the reply so far', async ({ app: { model }
   await model.finish(TAIL);
 });
 
-/** Text reaches the device a moment after the screen. */
-async function expectOnDevice(page, text) {
-  const readJournal = async () => {
+function onDevice(page) {
+  return page.evaluate(async () => {
     const done = (request) => new Promise((ok) => (request.onsuccess = () => ok(request.result)));
     const database = await done(indexedDB.open('replykeep'));
     const records = await done(database.transaction('records').objectStore('records').getAll());
     database.close();
     return JSON.stringify(records);
-  };
-  await expect.poll(() => page.evaluate(readJournal)).toContain(text);
+  });
 }
 
-for (const path of ['action/after', 'endpoint/after']) {
+/** Text reaches the device a moment after the screen. */
+const expectOnDevice = (page, text) => expect.poll(() => onDevice(page)).toContain(text);
+
+for (const path of ['action/after', 'endpoint/repaired']) {
   test(`${path}: a reply survives a reload and a dead network`, async ({
     app: { model },
     chat,
@@ -233,19 +242,152 @@ for (const path of ['action/after', 'endpoint/after']) {
     await chat.shows([...texts, 'user: Sugar?', 'assistant: No.']);
     await expect.poll(chat.stored).toHaveLength(6);
     expect(chat.posted).toHaveLength(3);
-    await expect(page.locator('mark')).toHaveCount(0);
+    await expect(page.locator('[data-notice]')).toHaveCount(0);
     await expect(chat.notice).toBeEmpty();
   });
 }
 
 test('a reply that the server fails to save stays, marked', async ({ app, chat, page }) => {
-  const tooLong = 'tea'.repeat(1000);
+  const texts = ['user: Please lose this', 'assistant: Kept.'];
   await chat.open('action/after');
-  await chat.send('Tea?');
-  await app.model.finish(tooLong);
+  await chat.send('Please lose this');
+  await app.model.finish('Kept.');
   await expect(page.locator('article').last()).toContainText('Not saved');
   await page.reload();
-  await chat.shows(['user: Tea?', `assistant: ${tooLong}`]);
+  await chat.shows(texts);
   await expect(page.locator('article').last()).toContainText('Not saved');
-  expect(textsOf(await chat.stored())).toEqual(['user: Tea?']);
+  expect(textsOf(await chat.stored())).toEqual(texts.slice(0, 1));
+});
+
+const press = (page, name) => page.getByRole('button', { name }).click();
+
+test.describe('the first step, with the server as it comes', () => {
+  test.use({ server: 'stock' });
+  test.beforeEach(({ chat }) => chat.open('endpoint/after'));
+
+  test('a stopped reply is kept, with no Retry that could not work', async ({
+    app,
+    chat,
+    page,
+  }) => {
+    await chat.send('Tea?');
+    await app.model.say(HEAD);
+    await chat.shows(BEGUN);
+    await press(page, 'Stop');
+    await app.model.finish(TAIL);
+    const notice = page.locator('[data-notice=warning]');
+    await expect(notice).toContainText('This reply was stopped. Not saved.');
+    await expect(notice.getByRole('button')).toHaveText(['Dismiss', 'Discard']);
+    await page.reload();
+    await chat.shows(BEGUN);
+    await press(page, 'Dismiss');
+    await expect(page.locator('[data-notice]')).toHaveText('This reply was stopped.');
+    expect(textsOf(await chat.stored())).toEqual(['user: Tea?']);
+  });
+
+  test('a stop before any text is no failure', async ({ app, chat, page }) => {
+    await chat.send('Tea?');
+    await chat.shows(['user: Tea?', 'assistant: ']);
+    await press(page, 'Stop');
+    await app.model.finish(TAIL);
+    await expectOnDevice(page, 'isAccepted');
+    await expect(page.locator('[data-notice]')).toHaveText('This reply was stopped.');
+    await expect(chat.notice).toBeEmpty();
+  });
+
+  async function answered({ app, chat, page }) {
+    await chat.send('Tea?');
+    await app.model.finish(HEAD + TAIL);
+    await expect.poll(chat.stored).toHaveLength(2);
+    await expectOnDevice(page, TAIL);
+  }
+
+  test('a failed delete loses nothing, and one that works leaves no copy', async ({
+    app,
+    chat,
+    page,
+  }) => {
+    await answered({ app, chat, page });
+    const fail = (route) =>
+      route.request().method() === 'DELETE' ? route.abort() : route.fallback();
+    await page.route('**/api/history?*', fail);
+    await press(page, 'Delete');
+    await expect(page.locator('nav')).toContainText('Something went wrong.');
+    await chat.shows(WHOLE);
+    await page.unroute('**/api/history?*');
+    await Promise.all([page.waitForURL((url) => url.pathname === '/'), press(page, 'Delete')]);
+    expect(await onDevice(page)).not.toContain(HEAD);
+  });
+
+  test('a logout leaves no copy, and the next user is shown nothing', async ({
+    app,
+    chat,
+    page,
+  }) => {
+    await answered({ app, chat, page });
+    await Promise.all([page.waitForURL((url) => url.pathname === '/'), press(page, 'Log out')]);
+    expect(await onDevice(page)).not.toContain(HEAD);
+    await Promise.all([
+      page.waitForResponse((it) => it.status() === 403),
+      chat.open('endpoint/after'),
+    ]);
+    await chat.shows([]);
+    await expect(chat.notice).toBeEmpty();
+  });
+
+  test('the arrows reach the version before an edit', async ({ app, chat, page }) => {
+    await answered({ app, chat, page });
+    await chat.send('Coffee?', { button: 'Replace' });
+    await app.model.finish('Strong.');
+    await expect.poll(async () => textsOf(await chat.stored())).toContain('assistant: Strong.');
+    await expect(page.getByRole('textbox')).toBeEnabled();
+    await press(page, 'Previous version');
+    await chat.shows(WHOLE);
+    await expect(page.getByRole('button', { name: 'Previous version' })).toBeFocused();
+  });
+});
+
+test.describe('the second step, with a save route and a server that finishes', () => {
+  test.beforeEach(({ chat }) => chat.open('endpoint/repaired'));
+
+  test('a reply that the server loses is stored', async ({ app, chat, page }) => {
+    await chat.send('Please lose this');
+    await app.model.finish('Kept.');
+    const texts = ['user: Please lose this', 'assistant: Kept.'];
+    await expect.poll(async () => textsOf(await chat.stored())).toEqual(texts);
+    await expect(page.locator('[data-notice]')).toHaveCount(0);
+  });
+
+  test('a stopped reply is stored', async ({ app, chat, page }) => {
+    await chat.send('Tea?');
+    await app.model.say(HEAD);
+    await chat.shows(BEGUN);
+    await press(page, 'Stop');
+    await app.model.finish(TAIL);
+    await chat.shows(WHOLE);
+    expect(textsOf(await chat.stored())).toEqual(WHOLE);
+    await expect(page.locator('[data-notice]')).toHaveText('This reply was stopped.');
+  });
+
+  test("the save route refuses another user's chat, and another chat's row", async ({
+    app,
+    chat,
+  }) => {
+    await chat.send('Tea?');
+    await app.model.finish(HEAD + TAIL);
+    await expect.poll(chat.stored).toHaveLength(2);
+    const message = { ...(await chat.stored())[1], parts: [] };
+    for (const [user, threadId] of [
+      ['other', chat.id],
+      ['guest', randomUUID()],
+    ]) {
+      const request = {
+        method: 'PUT',
+        headers: { cookie: `user=${user}` },
+        body: JSON.stringify({ threadId, message }),
+      };
+      expect((await fetch(`${app.mended}/api/save`, request)).status).toBe(403);
+    }
+    expect(textsOf(await chat.stored())).toEqual(WHOLE);
+  });
 });

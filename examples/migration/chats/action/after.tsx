@@ -2,7 +2,7 @@
 
 import { useState } from 'react';
 import { createChatClient, httpBackend } from 'replykeep';
-import { useChat } from 'replykeep/react';
+import { MessageNotice, useChat } from 'replykeep/react';
 import { Bubble } from '../../components/bubble';
 import { Composer } from '../../components/composer';
 import { explain, fetchOrThrow } from '../../lib/errors';
@@ -39,7 +39,7 @@ export function Chat({ id, history }: { id: string; history?: ChatMessage[] }) {
       {messages.map((message) => (
         <article key={message.id}>
           <Bubble message={message} />
-          {message.save.state === 'unsaved' && <mark>Not saved</mark>}
+          <MessageNotice message={message} chat={client.thread(id)} />
         </article>
       ))}
       <output>{notice}</output>

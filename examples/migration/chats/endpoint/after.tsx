@@ -1,33 +1,42 @@
 'use client';
 
+import { useChat } from '@ai-sdk/react';
 import { useState } from 'react';
-import { createChatClient, httpBackend } from 'replykeep';
-import { useChat } from 'replykeep/react';
+import { httpBackend } from 'replykeep';
+import { asChat } from 'replykeep/ai-sdk';
+import { ChatProvider, MessageNotice, useChatClient, VersionPicker } from 'replykeep/react';
 import { Bubble } from '../../components/bubble';
 import { Composer } from '../../components/composer';
+import { Menu } from '../../components/menu';
 import { explain, fetchOrThrow } from '../../lib/errors';
-import { fetchHistory } from '../../lib/history';
+import { deleteChat, fetchHistory } from '../../lib/history';
 import type { ChatMessage } from '../../lib/types';
-import { cutChat } from '../../server/actions';
+import { cutChat, signOut } from '../../server/actions';
 
 const backend = httpBackend({
   loadMessages: ({ threadId }) => fetchHistory(threadId),
-  truncate: ({ messageId }) => cutChat(messageId),
   fetch: fetchOrThrow,
   prepareSendMessagesRequest: ({ id, messages, body }) => ({
     body: { id, message: messages.at(-1), ...body },
   }),
 });
-const client = createChatClient({ account: false, backend });
 
-export function Chat({ id }: { id: string }) {
+export const Chat = (props: { id: string; user: string }) => (
+  <ChatProvider account={props.user} backend={backend}>
+    <Conversation {...props} />
+  </ChatProvider>
+);
+
+function Conversation({ id, user }: { id: string; user: string }) {
   const [model, setModel] = useState('quick');
   const [notice, setNotice] = useState('');
-  const { messages, status, sendMessage } = useChat<ChatMessage>({
-    id,
-    client,
+  const client = useChatClient();
+  const thread = client.thread(id, {
     body: { model },
     onError: (error) => setNotice(explain(error.cause)),
+  });
+  const { messages, status, sendMessage, setMessages, regenerate, stop } = useChat<ChatMessage>({
+    chat: asChat(thread),
   });
 
   function send(text: string) {
@@ -38,15 +47,32 @@ export function Chat({ id }: { id: string }) {
   async function edit(text: string) {
     const prompt = messages.filter(({ role }) => role === 'user').at(-1);
     if (!prompt) return;
-    await sendMessage({ messageId: prompt.id, text });
+    await cutChat(prompt.id);
+    const earlier = messages.slice(0, messages.indexOf(prompt));
+    setMessages([...earlier, { ...prompt, parts: [{ type: 'text', text }] }]);
+    await regenerate();
+  }
+
+  async function remove() {
+    await deleteChat(id);
+    await client.forget(id);
+    location.assign('/');
+  }
+
+  async function leave() {
+    await client.logout();
+    await signOut();
+    location.assign('/');
   }
 
   return (
     <main>
+      <Menu user={user} onStop={stop} onDelete={remove} onLeave={leave} />
       {messages.map((message) => (
         <article key={message.id}>
           <Bubble message={message} />
-          {message.save.state === 'unsaved' && <mark>Not saved</mark>}
+          <MessageNotice message={message} chat={thread} />
+          <VersionPicker message={message} chat={thread} />
         </article>
       ))}
       <output>{notice}</output>

@@ -5,15 +5,16 @@ import { DefaultChatTransport } from 'ai';
 import { useEffect, useState } from 'react';
 import { Bubble } from '../../components/bubble';
 import { Composer } from '../../components/composer';
+import { Menu } from '../../components/menu';
 import { explain, fetchOrThrow } from '../../lib/errors';
-import { fetchHistory } from '../../lib/history';
+import { deleteChat, fetchHistory } from '../../lib/history';
 import type { ChatMessage } from '../../lib/types';
-import { cutChat } from '../../server/actions';
+import { cutChat, signOut } from '../../server/actions';
 
-export function Chat({ id }: { id: string }) {
+export function Chat({ id, user }: { id: string; user: string }) {
   const [model, setModel] = useState('quick');
   const [notice, setNotice] = useState('');
-  const { messages, status, sendMessage, setMessages, regenerate } = useChat<ChatMessage>({
+  const { messages, status, sendMessage, setMessages, regenerate, stop } = useChat<ChatMessage>({
     id,
     transport: new DefaultChatTransport({
       fetch: fetchOrThrow,
@@ -43,8 +44,19 @@ export function Chat({ id }: { id: string }) {
     await regenerate();
   }
 
+  async function remove() {
+    await deleteChat(id);
+    location.assign('/');
+  }
+
+  async function leave() {
+    await signOut();
+    location.assign('/');
+  }
+
   return (
     <main>
+      <Menu user={user} onStop={stop} onDelete={remove} onLeave={leave} />
       {messages.map((message) => (
         <article key={message.id}>
           <Bubble message={message} />

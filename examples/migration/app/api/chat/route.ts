@@ -1,6 +1,7 @@
 import {
   consumeStream,
   convertToModelMessages,
+  createUIMessageStream,
   createUIMessageStreamResponse,
   streamText,
   type ToolSet,
@@ -10,9 +11,13 @@ import { revalidateTag } from 'next/cache';
 import { after } from 'next/server';
 import { z } from 'zod';
 import { refuse } from '../../../lib/errors';
-import { type ChatMessage, MODELS } from '../../../lib/types';
-import { insert, rowsOf, toMessage } from '../../../server/database';
+import { type ChatMessage, MODELS, textOf } from '../../../lib/types';
+import { insert, ownerOf, rowsOf, toMessage } from '../../../server/database';
 import { languageModel } from '../../../server/model';
+import { currentUser, isStock } from '../../../server/session';
+
+/** The reply to a prompt with this word is not saved, as if the database had failed. */
+const LOSE = 'lose';
 
 const Turn = z.strictObject({
   id: z.uuid(),
@@ -29,28 +34,32 @@ export async function POST(request: Request) {
   if (!turn.success) return refuse('malformed');
   const { id, model, message } = turn.data;
   if (model === 'premium') return refuse('upgrade');
+  const user = await currentUser();
+  if ((ownerOf(id) ?? user) !== user) return refuse('forbidden');
 
-  insert(id, message);
+  insert(id, user, message);
   revalidateTag(id, 'max');
   const messages = await convertToModelMessages(rowsOf(id).map(toMessage));
   const { stream } = streamText({ model: languageModel(model), messages });
 
+  const reply = createUIMessageStream<ChatMessage>({
+    generateId: () => crypto.randomUUID(),
+    execute({ writer }) {
+      writer.write({ type: 'start' });
+      writer.write({ type: 'data-title', data: textOf(message).slice(0, 20) });
+      writer.merge(toUIMessageStream<ToolSet, ChatMessage>({ stream, sendStart: false }));
+    },
+    onEnd({ responseMessage }) {
+      if (!textOf(message).includes(LOSE)) insert(id, user, responseMessage, model);
+    },
+  });
+  // Nobody reads this copy of the stream, so it is neither finished nor cancelled on a disconnect.
+  if (isStock()) return createUIMessageStreamResponse({ stream: reply, consumeSseStream() {} });
   return createUIMessageStreamResponse({
-    stream: toUIMessageStream<ToolSet, ChatMessage>({
-      stream,
-      generateMessageId: () => crypto.randomUUID(),
-      onEnd({ responseMessage }) {
-        try {
-          insert(id, responseMessage, model);
-        } catch (error) {
-          console.error('The reply was not saved:', error);
-        }
-      },
-    }),
-    // The model goes on when the browser leaves, but no route resumes its stream.
-    consumeSseStream: ({ stream }) =>
+    stream: reply,
+    consumeSseStream: (copy) =>
       after(async () => {
-        await consumeStream({ stream });
+        await consumeStream(copy);
         revalidateTag(id, 'max');
       }),
   });

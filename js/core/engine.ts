@@ -36,6 +36,12 @@ export interface Receiver {
   onExport?(thread: ThreadExport): void;
 }
 
+/** Naming `Runtime` in a declaration would bring in the glue's, which older TypeScript cannot read. */
+interface Reporter {
+  takeStock(logsOut: boolean, ticket: number): void;
+  dropCopies(threadId: string, ticket: number): void;
+}
+
 export interface EngineOptions {
   backend: Backend;
   config: Config;
@@ -123,7 +129,7 @@ export class Engine implements CallContext {
   }
 
   /** Gives nothing if the engine stops first. */
-  report(ask: (runtime: Runtime, ticket: number) => void): Promise<AccountReport | undefined> {
+  report(ask: (runtime: Reporter, ticket: number) => void): Promise<AccountReport | undefined> {
     if (this.#failure) return Promise.resolve(undefined);
     this.start();
     return new Promise((resolve) => {

@@ -21,8 +21,8 @@
   {#each chat.messages as message (message.id)}
     <li>
       {message.role}: {textOf(message)} ({message.save.state})
-      <span use:messageNotice={{ message, chat }}></span>
-      <span use:versionPicker={{ message, chat }}></span>
+      <span {@attach messageNotice({ message, chat })}></span>
+      <span {@attach versionPicker({ message, chat })}></span>
     </li>
   {/each}
 </ul>

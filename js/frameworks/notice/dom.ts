@@ -1,4 +1,4 @@
-// The notice and the version picker for a page with no framework. Each is also a Svelte action.
+// The notice and the version picker for a page with no framework.
 
 import {
   LIVE_REGION,

@@ -109,7 +109,7 @@ for (const [name, from, to] of [
     const hunks = stdout.slice(stdout.indexOf('@@'));
     const diff = hunks.replace(/^@@.*/gm, '@@').replace(/ +$/gm, '');
     expect(guide).toContain(`\`\`\`diff\n${diff}\`\`\``);
-    const [added, removed] = [/^\+/gm, /^-/gm].map((sign) => diff.match(sign).length);
+    const [added, removed] = [/^\+/gm, /^-/gm].map((sign) => diff.match(sign)?.length ?? 0);
     expect(guide).toContain(`${name}/${to}.tsx) | ${added} | ${removed} |`);
   });
 }

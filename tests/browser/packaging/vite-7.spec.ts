@@ -46,9 +46,11 @@ test('in a monorepo the error asks for `wasm`, and a `?url` import gives it', as
   writeFileSync(
     join(mended, 'main.js'),
     `import { createChatClient, httpBackend } from 'replykeep';
+    import * as notice from 'replykeep/notice';
     import wasm from 'replykeep/replykeep.wasm?url';
     import { showChat } from './view.js';
-    showChat(createChatClient({ account: false, backend: httpBackend(), wasm }).thread('example'));`,
+    const client = createChatClient({ account: false, backend: httpBackend(), wasm });
+    showChat(client.thread('example'), notice);`,
   );
   await page.goto(await startExample(mended, VITE));
   await expectChatToWork(page, model);

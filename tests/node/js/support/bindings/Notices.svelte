@@ -11,7 +11,7 @@
 {#each chat.messages as message (message.id)}
   <div>
     <p>{textOf(message)}</p>
-    <span use:messageNotice={{ message, chat, words, className: 'note' }}></span>
-    <span use:versionPicker={{ message, chat, words }}></span>
+    <span {@attach messageNotice({ message, chat, words, className: 'note' })}></span>
+    <span {@attach versionPicker({ message, chat, words })}></span>
   </div>
 {/each}

@@ -57,7 +57,7 @@ export interface ChatClient<M extends AnyMessage = UIMessage> {
   deleteThread(id: string | number): Promise<void>;
   /** The same with no request, for a thread that the host deletes by its own means. */
   forget(id: string | number): Promise<void>;
-  /** The same for every thread on the device. */
+  /** The same for every thread on the device. It rejects if the device fails. */
   forgetAll(): Promise<void>;
   /** Takes from the device what the store is known to have, of one thread or of all. It deletes nothing. */
   dropCopies(...id: [] | [id: string | number]): Promise<void>;

@@ -162,12 +162,19 @@ export function createChatClient(options: ChatClientOptions): ChatClient {
     deleteThread: (id) => openThread(id).run(() => 'deleteThread'),
     forget: (id) => openThread(id).run(() => 'forget'),
     async forgetAll() {
-      // This reads the device's list anew.
-      await client.listUnsaved();
-      for (const { id } of catalog.getSnapshot().threads) {
+      // The list leaves out a thread with only missing messages, or whose copies were dropped.
+      const unsaved = (await client.listUnsaved()).map(({ threadId }) => ({ id: threadId }));
+      const shown = [...threads.values()].filter(
+        (it) => !it.isTemporary && it.getSnapshot().messages[0],
+      );
+      const all = [...shown, ...unsaved, ...catalog.getSnapshot().threads];
+      let failure: ChatError | undefined;
+      for (const id of new Set(all.map(({ id }) => id))) {
         await client.forget(id);
+        failure ??= openThread(id).getSnapshot().error;
         client.release(id);
       }
+      if (failure) throw failure;
     },
     listUnsaved: () => search((runtime, ticket) => runtime.takeStock(false, ticket)),
     async dropCopies(...ids) {

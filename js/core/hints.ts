@@ -36,23 +36,23 @@ export function giveHints(
   { engine, config, threads }: Internals,
   events: Listeners<ChatEvent>,
 ): void {
-  events.add(({ type, threadId = '', error }) => {
-    if (type !== 'unsaved' || error?.code !== 'not-stored') return;
-    const messages = threads.get(threadId)?.getSnapshot().messages ?? [];
-    const isAnyStored = messages.some(({ save }) => save.state === 'confirmed');
-    if (!isAnyStored && messages.some(isWholeReply)) give('emptyHistory');
+  const { savedBy, idempotent } = config.facts.replies;
+  let hasConfirmedAny = false;
+  engine.watchers.add(() => {
+    for (const thread of threads.values()) {
+      const { messages } = thread.getSnapshot();
+      hasConfirmedAny ||= messages.some(({ save }) => save.state === 'confirmed');
+      const last = messages.at(-1);
+      const isOurs = last?.save.onDevice && last.save.state === 'pending';
+      const isUnnamed = isOurs && isWholeReply(last) && !last.serverId;
+      if (isUnnamed && savedBy === 'both' && idempotent) give('noReplyId');
+    }
   });
 
-  const { savedBy, idempotent } = config.facts.replies;
-  if (savedBy === 'both' && idempotent) {
-    engine.watchers.add(() => {
-      for (const thread of threads.values()) {
-        const last = thread.getSnapshot().messages.at(-1);
-        const isOurs = last?.save.onDevice && last.save.state === 'pending';
-        if (isOurs && isWholeReply(last) && !last.serverId) give('noReplyId');
-      }
-    });
-  }
+  events.add(({ type, threadId = '', error }) => {
+    if (type !== 'unsaved' || error?.code !== 'not-stored' || hasConfirmedAny) return;
+    if (threads.get(threadId)?.getSnapshot().messages.some(isWholeReply)) give('emptyHistory');
+  });
 
   engine.onAnswer = (request, answer) => {
     const call = JSON.parse(request) as BackendCall;

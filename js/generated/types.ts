@@ -506,7 +506,7 @@ export type SaveState = "pending" | "retrying" | "confirmed" | "unsaved" | "acce
 /**
  * Why a message is not confirmed.
  */
-export type SaveCode = "not-sent" | "not-stored" | "save-failed" | "mismatch" | "unverified" | "denied" | "missing" | "other-version" | "waiting" | "storage" | "halted";
+export type SaveCode = "not-sent" | "not-stored" | "save-failed" | "mismatch" | "unverified" | "denied" | "missing" | "other-version" | "waiting" | "storage" | "temporary" | "halted";
 
 /**
  * Each is the name of a thread's method.

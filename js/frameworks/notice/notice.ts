@@ -30,7 +30,7 @@ const ENDINGS: Partial<Record<Outcome, Phrase>> = {
   withheld: 'withheld',
 };
 
-const REASONS: Record<SaveCode, Phrase> = {
+const REASONS: Record<Exclude<SaveCode, 'temporary'>, Phrase> = {
   'not-sent': 'notSent',
   'not-stored': 'notSaved',
   'save-failed': 'notSaved',
@@ -61,7 +61,8 @@ export function noticeFor(message: ShownMessage, words?: Partial<Words>): Notice
     return { name, label: say(label), ...(question && { confirm: say(question) }) };
   });
   if (!text && actions.length === 0) return undefined;
-  return { tone: message.save?.state === 'unsaved' ? 'warning' : 'info', text, actions };
+  const isAtRisk = message.save?.state === 'unsaved' && message.save.code !== 'temporary';
+  return { tone: isAtRisk ? 'warning' : 'info', text, actions };
 }
 
 function endingOf({ role, outcome = 'complete', finishReason }: ShownMessage): Phrase[] {
@@ -70,10 +71,14 @@ function endingOf({ role, outcome = 'complete', finishReason }: ShownMessage): P
   return phrase && role === 'assistant' ? [phrase] : [];
 }
 
-function troubleOf({ role, save }: ShownMessage): Phrase[] {
+function troubleOf({ role, save, outcome = 'complete' }: ShownMessage): Phrase[] {
   if (save?.state === 'retrying') return ['retrying'];
+  // Dismissing a prompt does not send it.
+  if (save?.state === 'accepted' && role !== 'assistant' && outcome !== 'complete')
+    return ['notSent'];
   if (save?.state !== 'unsaved') return [];
   const { code = 'not-stored', onDevice } = save;
+  if (code === 'temporary') return [];
   const phrases: Phrase[] = [REASONS[code], onDevice ? 'onDevice' : 'onlyInPage'];
   if (role === 'assistant' && ABSENT_FROM_STORE.includes(code)) phrases.push('notRemembered');
   return phrases;

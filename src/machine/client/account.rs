@@ -153,14 +153,15 @@ impl Account {
                 }
             });
         }
-        let logs_out =
-            self.commands.iter().any(|(command, _)| matches!(command, AccountCommand::Logout));
-        let is_awaited =
-            |session: &Session| is_loading(&session) || (session.is_dropping() && !logs_out);
         if !self.is_taking_stock()
             || self.deadline.is_some()
-            || sessions.list.iter().any(is_awaited)
+            || sessions.list.iter().any(|session| is_loading(&session))
         {
+            return;
+        }
+        // A drop waits for its writes, which another tab can hold up. No other command waits for it.
+        let is_dropping = sessions.list.iter().any(Session::is_dropping);
+        if is_dropping && self.commands.iter().all(|(command, _)| command.is_drop()) {
             return;
         }
         self.report.unsaved = only_here(&sessions.list);
@@ -169,10 +170,12 @@ impl Account {
                 format!("The thread '{}' could not be read from the device.", &**session.id());
             self.report.error.get_or_insert(Failure::new(Code::Storage, problem));
         }
-        if !logs_out {
-            let failure = sessions.list.iter().find_map(Session::failure_to_drop);
-            self.report.error = self.report.error.take().or(failure.cloned());
-            return self.answer_commands(&mut sessions.env);
+        if !self.commands.iter().any(|(command, _)| matches!(command, AccountCommand::Logout)) {
+            if self.commands.iter().all(|(command, _)| command.is_drop()) {
+                let failure = sessions.list.iter().find_map(Session::failure_to_drop);
+                self.report.error = self.report.error.take().or(failure.cloned());
+            }
+            return self.answer_commands(&mut sessions.env, is_dropping);
         }
         let mark = Record::new(RecordKey::logout(), 0, &Json::from(sessions.env.new_id().as_str()));
         TabMessage::LoggedOut(mark.json.clone()).broadcast(&mut sessions.env);
@@ -184,14 +187,17 @@ impl Account {
         TabMessage::Purged.broadcast(env);
         if self.deadline.take().is_some() {
             self.report.error = result.err().filter(|failure| failure.code != Code::Unsupported);
-            self.answer_commands(env);
+            self.answer_commands(env, false);
         }
     }
 
-    fn answer_commands(&mut self, env: &mut Env) {
+    fn answer_commands(&mut self, env: &mut Env, leaves_drops: bool) {
         let report = std::mem::take(&mut self.report);
-        for (_, ticket) in std::mem::take(&mut self.commands) {
-            env.emit(Effect::Report(ticket, report.clone()));
+        for (command, ticket) in std::mem::take(&mut self.commands) {
+            match leaves_drops && command.is_drop() {
+                true => self.commands.push((command, ticket)),
+                false => env.emit(Effect::Report(ticket, report.clone())),
+            }
         }
     }
 

@@ -28,8 +28,8 @@ pub struct Reads {
     due: Millis,
     /// Why the last read failed, however often one has been asked for since.
     failure: Option<Failure>,
-    /// Why reading was given up, until somebody asks again.
-    given_up: Option<Failure>,
+    /// Until somebody asks again.
+    is_given_up: bool,
     wants_older: bool,
 }
 
@@ -43,7 +43,7 @@ impl Reads {
         if env.policy().has_store {
             self.depth = self.depth.max(depth);
             self.wanted = self.next_number();
-            self.given_up = None;
+            self.is_given_up = false;
         }
         self.wanted
     }
@@ -75,7 +75,7 @@ impl Reads {
     }
 
     pub fn is_retrying(&self) -> bool {
-        self.failures > 0 && self.given_up.is_none()
+        self.failures > 0 && !self.is_given_up
     }
 
     pub fn due(&self) -> Millis {
@@ -91,7 +91,7 @@ impl Reads {
     }
 
     pub fn given_up(&self) -> Option<&Failure> {
-        self.given_up.as_ref()
+        self.failure().filter(|_| self.is_given_up)
     }
 
     /// Whether the page before the oldest known row is wanted.
@@ -141,7 +141,7 @@ impl Reads {
     }
 
     pub fn succeed(&mut self, env: &mut Env, number: Option<u32>) {
-        self.given_up = None;
+        self.is_given_up = false;
         self.retry_now();
         if let Some(number) = number {
             self.ended = number;
@@ -168,9 +168,9 @@ impl Reads {
         if env.spend_attempt(&mut self.failures) && may_pass {
             self.request(env, depth);
         } else {
-            self.given_up = Some(failure.clone());
+            self.is_given_up = true;
         }
         self.due = env.backoff(self.failures, Some(failure));
-        self.given_up.is_none()
+        !self.is_given_up
     }
 }

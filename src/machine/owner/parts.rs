@@ -10,7 +10,7 @@ use crate::machine::sync::Reader;
 use crate::machine::thread::{Purpose, Thread};
 use crate::machine::tools::ToolRunner;
 use crate::machine::turn::{Turn, Turns};
-use crate::machine::view::{Sources, View};
+use crate::machine::view::{Sources, Standing, View};
 
 #[derive(Clone, Debug, Default)]
 pub struct Owner {
@@ -76,6 +76,7 @@ impl Owner {
             title: title.as_ref(),
             is_host_busy: tools.is_busy(),
             is_mirrored,
+            access: Standing::of(&thread.access),
         };
         view.take_patch(env, thread, &sources)
     }

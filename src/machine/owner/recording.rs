@@ -6,7 +6,7 @@ use crate::machine::env::Env;
 use crate::machine::journal::{
     FirstPrompt, Receipts, ThreadSummary, Work, has_any_only_here, is_trimmed,
 };
-use crate::machine::model::{Message, Save, device};
+use crate::machine::model::{Conversation, Message, Save, device};
 use crate::machine::protocol::{Listing, Millis, Operation};
 use crate::machine::thread::Task;
 
@@ -23,7 +23,12 @@ impl Owner {
             deletions: access.deletions().clone(),
             revoked: access.is_revoked(),
             title: self.title.clone(),
-            metadata: self.thread.coverage.metadata().filter(|_| self.has_kept_message()).cloned(),
+            metadata: self
+                .thread
+                .coverage
+                .metadata()
+                .filter(|_| has_kept_message(&self.thread.messages))
+                .cloned(),
             owner: known.owner,
             receipts: receipts.clone(),
             summary: known.summary.clone(),
@@ -37,6 +42,7 @@ impl Owner {
             || (work.revoked && !thread.access.is_revoked())
         {
             thread.coverage.forget_rows();
+            thread.coverage.set_metadata(None);
             thread.error.clear_any();
         }
         if work.summary.lacks_start {
@@ -51,16 +57,14 @@ impl Owner {
             }
         }
         thread.access.replace(work.deleted, work.revoked, &work.deletions);
-        thread.coverage.set_metadata(work.metadata.clone());
+        // The device drops it with the last message, which is still on screen here.
+        if work.metadata.is_some() || has_kept_message(&thread.messages) {
+            thread.coverage.set_metadata(work.metadata.clone());
+        }
         self.title = work.title.clone();
         if !was_running && self.turns.is_running() {
             thread.error.clear(Operation::Turn);
         }
-    }
-
-    /// Trimming takes the oldest first, so the last message tells.
-    fn has_kept_message(&self) -> bool {
-        self.thread.messages.last_visible().is_some_and(|last| !last.device().is_trimmed)
     }
 
     /// `used` is when the thread last had a command, on the wall clock.
@@ -81,7 +85,7 @@ impl Owner {
             !has_beginning && !messages.iter().any(|message| message.is_called(&first.id))
         };
         let first_prompt = known.first_prompt.clone().filter(is_out_of_sight).or_else(in_memory);
-        let is_bare = is_deleted || (self.is_dropped && !self.has_kept_message());
+        let is_bare = is_deleted || (self.is_dropped && !has_kept_message(messages));
         let has_text = !is_bare && (first_prompt.is_some() || messages.last_visible().is_some());
         let updated = self.updated.max(known.updated);
         ThreadSummary {
@@ -109,6 +113,11 @@ impl Owner {
             self.journal.has_failed() && self.thread.messages.awake().iter().any(is_unkept);
         listing_of(&summary, self.title.as_ref())
     }
+}
+
+/// Trimming takes the oldest first, so the last message tells.
+fn has_kept_message(messages: &Conversation) -> bool {
+    messages.last_visible().is_some_and(|last| !last.device().is_trimmed)
 }
 
 pub fn listing_of(summary: &ThreadSummary, title: Option<&String>) -> Option<Listing> {

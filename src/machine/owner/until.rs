@@ -42,9 +42,13 @@ impl Owner {
             Until::Refused => return Some(false),
             Until::Journaled(write) => thread.barrier.is_past(env, *write),
             Until::TurnEnds(id) => {
-                let is_running =
-                    self.turns.any(&|turn| turn.record().id == *id && turn.is_running());
-                return (!is_running).then_some(!thread.error.has_turn_failed());
+                let turn = self.turns.find(&|turn| {
+                    turn.record().id == *id && (turn.is_running() || turn.is_parked())
+                });
+                return match turn {
+                    Some(turn) => (!turn.is_running()).then_some(false),
+                    None => Some(!thread.error.has_turn_failed()),
+                };
             }
             Until::SaveEnds(id) => return self.result_of_save(env, id),
             Until::ReadEnds(read) | Until::ExportIsRead(read) => thread.reads.has_ended(*read),

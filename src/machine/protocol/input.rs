@@ -109,3 +109,9 @@ pub enum AccountCommand {
     DropCopies(Option<String>),
     Logout,
 }
+
+impl AccountCommand {
+    pub fn is_drop(&self) -> bool {
+        matches!(self, Self::DropCopies(_))
+    }
+}

@@ -11,6 +11,8 @@ pub struct Policy {
     pub replies: Keeping,
     /// Whether there is a store besides the device.
     pub has_store: bool,
+    /// Whether nothing is kept, on the device either.
+    pub is_temporary: bool,
     pub format: Format,
     /// Whether a turn's request carries every message, and not only the last.
     pub posts_history: bool,
@@ -52,6 +54,7 @@ impl Policy {
             prompts: facts.prompts,
             replies: facts.replies,
             has_store: facts.has_store(),
+            is_temporary: false,
             format: facts.format,
             posts_history,
             overwrites_history: posts_history && facts.replies.server_writes(),
@@ -78,11 +81,12 @@ impl Policy {
     }
 
     /// The same server, for a thread that is to be neither saved nor read back.
-    pub fn without_store(self) -> Self {
+    pub fn temporary(self) -> Self {
         Self {
             prompts: Keeping::default(),
             replies: Keeping::default(),
             has_store: false,
+            is_temporary: true,
             overwrites_history: false,
             needs_saved_prompt: false,
             can_save: false,

@@ -39,6 +39,8 @@ pub enum SaveCode {
     Waiting,
     /// The device is the store, and has failed.
     Storage,
+    /// The host has asked that nothing of the thread is kept.
+    Temporary,
     /// The runtime has ended, which only its host can tell.
     Halted,
 }

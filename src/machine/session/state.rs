@@ -94,7 +94,7 @@ impl Session {
     /// From here on nothing of it is kept, on the device or in the store.
     pub fn make_temporary(&mut self) {
         self.is_temporary = true;
-        self.policy = self.policy.without_store();
+        self.policy = self.policy.temporary();
         self.owner.journal.disable(
             &mut self.owner.thread.barrier,
             "This thread is temporary, so nothing of it is kept.",

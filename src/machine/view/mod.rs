@@ -6,5 +6,5 @@ mod save_status;
 mod status;
 
 pub use patches::View;
-pub use save_status::save_status;
+pub use save_status::{Standing, save_status};
 pub use status::Sources;

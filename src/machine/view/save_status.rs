@@ -4,8 +4,43 @@ use crate::machine::env::Env;
 use crate::machine::journal::Journal;
 use crate::machine::model::{Header, Message, Save};
 use crate::machine::protocol::{SaveAction, SaveCode, SaveState, SaveStatus};
+use crate::machine::thread::Access;
 
 const MISSING: &str = "The store no longer has this message.";
+
+/// What the thread as a whole allows.
+#[derive(Clone, Copy)]
+pub enum Standing {
+    Open,
+    /// The server has denied it, so nothing is sent or saved until a read succeeds.
+    Denied,
+    /// It is another backend's, and refuses every command.
+    Refused,
+}
+
+impl Standing {
+    pub fn of(access: &Access) -> Self {
+        match access.refusal() {
+            Some(_) => Self::Refused,
+            None if access.is_revoked() => Self::Denied,
+            None => Self::Open,
+        }
+    }
+
+    pub(super) fn restrict(self, mut status: SaveStatus) -> SaveStatus {
+        match self {
+            Self::Refused => status.actions.clear(),
+            Self::Denied if status.state == SaveState::Unsaved => {
+                status.code = Some(SaveCode::Denied);
+                if status.actions.first() == Some(&SaveAction::Retry) {
+                    status.actions.remove(0);
+                }
+            }
+            _ => {}
+        }
+        status
+    }
+}
 
 pub fn save_status(env: &Env, journal: &Journal, message: &Message) -> SaveStatus {
     let Header { save, unsent, local_only, .. } = message.header();
@@ -15,7 +50,9 @@ pub fn save_status(env: &Env, journal: &Journal, message: &Message) -> SaveStatu
         _ if message.is_missing() => (SaveCode::Missing, (SaveState::Unsaved, Some(MISSING))),
         _ if unsent.is_some() => (SaveCode::NotSent, (SaveState::Unsaved, unsent.as_deref())),
         Save::OnDevice if !env.policy().has_store => {
-            (SaveCode::Storage, journal.save_state(message, env))
+            let code =
+                if env.policy().is_temporary { SaveCode::Temporary } else { SaveCode::Storage };
+            (code, journal.save_state(message, env))
         }
         Save::Confirmed | Save::Deleted => (save.code, (SaveState::Confirmed, None)),
         _ if save.is_unsaved => recorded(SaveState::Unsaved),
@@ -37,6 +74,7 @@ fn actions(env: &Env, journal: &Journal, message: &Message, code: SaveCode) -> V
     let can_save = env.policy().can_save && !message.header().is_refused;
     let can_retry = match code {
         SaveCode::NotSent | SaveCode::Unverified => true,
+        SaveCode::Temporary => return Vec::new(),
         SaveCode::Denied => false,
         SaveCode::Storage => !journal.is_disabled(),
         // A save that may insert would leave the wrong row, and add another.

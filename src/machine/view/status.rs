@@ -1,6 +1,6 @@
 //! What a snapshot says of a message besides its content, and of the thread.
 
-use super::save_status::save_status;
+use super::save_status::{Standing, save_status};
 use crate::content::Outcome;
 use crate::machine::env::{Env, Link};
 use crate::machine::journal::Journal;
@@ -14,6 +14,7 @@ pub struct Sources<'a> {
     pub turns: &'a Turns,
     pub journal: &'a Journal,
     pub title: Option<&'a String>,
+    pub access: Standing,
     /// Whether the host is running a tool, or deciding if a reply goes on.
     pub is_host_busy: bool,
     /// Whether another tab is reading the store for this one.
@@ -49,7 +50,7 @@ impl Sources<'_> {
                 Some(_) => Outcome::Failed,
                 None => header.outcome,
             },
-            save: save_status(env, self.journal, message),
+            save: self.access.restrict(save_status(env, self.journal, message)),
             version: None,
             queued: None,
             received: header.received.clone(),

@@ -1,4 +1,4 @@
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { httpBackend } from '../../../js/index.ts';
 import { chatError, loaded, open, openHttp, saved, states, texts } from './support/client.ts';
 
@@ -63,6 +63,26 @@ test('forgetAll erases every thread, open or not, with no request', async () => 
   await client.forgetAll();
   expect([listed(client), texts(chat), await onDevice()]).toEqual([[], [], [0, 0]]);
   expect(first.server.got('deleteThread')).toEqual([]);
+});
+
+test('forgetAll also takes a thread that is on screen with no copy on the device', async () => {
+  const { client, chat } = await withTwoThreads();
+  await client.dropCopies();
+  await client.forgetAll();
+  expect(texts(chat)).toEqual([]);
+});
+
+test('forgetAll rejects if the device takes no writes', async () => {
+  const { client } = await withTwoThreads();
+  const { transaction } = IDBDatabase.prototype;
+  const broken = vi
+    .spyOn(IDBDatabase.prototype, 'transaction')
+    .mockImplementation(function (store, mode) {
+      if (mode === 'readwrite') throw new DOMException('No', 'UnknownError');
+      return transaction.call(this, store, mode);
+    });
+  onTestFinished(() => broken.mockRestore());
+  await expect(client.forgetAll()).rejects.toEqual(chatError('storage'));
 });
 
 test('retry, accept and discard say whether they worked', async () => {

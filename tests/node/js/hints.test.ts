@@ -68,7 +68,7 @@ test('a loader that ignores paging', async () => {
   expect(hints()).toEqual([expect.stringContaining('ignores `before`')]);
 });
 
-test('none for a set-up that works, even if it loses a reply', async () => {
+test('none for a set-up that works, even if it loses a reply or a chat', async () => {
   const server = fakeServer({ stores: true });
   server.rows().push(...LONG);
   const chat = await open(server, { savedBy: 'both' });
@@ -77,5 +77,8 @@ test('none for a set-up that works, even if it loses a reply', async () => {
   server.once('start', () => eventStream(wholeReply('lost', 'Hello')));
   await chat.sendMessage('Hi');
   await saved(chat, 14);
+  server.rows().length = 0;
+  await chat.refetch();
+  await expect.poll(() => states(chat)).toEqual(Array(14).fill('unsaved'));
   expect(hints()).toEqual([]);
 });

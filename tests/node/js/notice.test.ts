@@ -17,6 +17,7 @@ describe('noticeFor', () => {
     ['saved', reply({ outcome: 'complete' })],
     ['streaming', reply({ outcome: 'streaming', save: { ...CONFIRMED, state: 'pending' } })],
     ['accepted', reply({ save: { ...CONFIRMED, state: 'accepted' } })],
+    ['in a temporary thread', unsaved('temporary')],
     ["the stock hook's own", { id: 'r', role: 'assistant' }],
   ])('says nothing of a message that is %s', (_, message) => {
     expect(noticeFor(message)).toBeUndefined();
@@ -43,6 +44,16 @@ describe('noticeFor', () => {
       text: 'Not sent. It will be lost if you close this page.',
       actions: [],
     });
+  });
+
+  test('does not let a prompt that was dismissed look sent', () => {
+    const prompt = {
+      id: 'p',
+      role: 'user',
+      outcome: 'failed',
+      save: { state: 'accepted', actions: [] },
+    };
+    expect(noticeFor(prompt)).toEqual({ tone: 'info', text: 'Not sent.', actions: [] });
   });
 
   test('asks first about each action that removes text, and no other', () => {

@@ -102,6 +102,9 @@ fn a_thread_that_is_denied_offers_no_retry() {
     world.settle();
     let last = world.screen().bubbles.len() - 1;
     assert_eq!(offer(&world, last), (Some(SaveCode::Denied), vec![Accept, Discard]));
+    world.server.fail(Route::Read, Fault::Refuse(Code::Gone), usize::MAX);
+    world.send_and_settle();
+    assert_eq!(offer(&world, last + 1), (Some(SaveCode::Denied), vec![Accept, Discard]));
 }
 
 #[test]
@@ -111,6 +114,10 @@ fn the_retry_of_a_prompt_has_worked_if_its_turn_has() {
     world.send_and_settle();
     assert_eq!(offer(&world, 0), (Some(SaveCode::NotSent), vec![Retry, Accept, Discard]));
     assert!(!works(&mut world, "retry", 0));
+    let stopped = world.command(&json!({ "retry": world.screen().last().id() }));
+    world.stop();
+    world.settle();
+    assert!(world.settled.contains(&stopped) && !world.worked.contains(&stopped));
     assert!(works(&mut world, "retry", 0));
 }
 
@@ -124,6 +131,16 @@ fn where_the_device_is_the_store_a_retry_is_its_next_write() {
     assert!(!works(&mut world, "retry", 1));
     world.device.is_failing = false;
     assert!(works(&mut world, "retry", 1));
+}
+
+#[test]
+fn a_temporary_thread_has_nothing_to_mend() {
+    let mut world = World::new(http(SavedBy::Server));
+    world.input(Input::OpenTemporary("brief"));
+    world.send_in("brief", "Hi");
+    world.settle();
+    let save = &world.screen_of("brief").last().save;
+    assert_eq!((save.code, save.actions.len()), (Some(SaveCode::Temporary), 0));
 }
 
 #[test]

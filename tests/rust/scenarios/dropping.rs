@@ -90,6 +90,22 @@ fn a_device_that_refuses_the_write_is_reported() {
 }
 
 #[test]
+fn a_drop_that_waits_for_another_tab_holds_up_no_other_command() {
+    let mut world = with_two_threads(|_, _| {});
+    world.send_and_settle();
+    world.send_and_watch();
+    world.pause_model(true);
+    world.open_tab();
+    world.input(Input::Account(AccountCommand::DropCopies(None), 1));
+    world.input(Input::Account(AccountCommand::ListUnsaved, 2));
+    world.wait(1_000);
+    assert_eq!(world.reports.len(), 1);
+    world.pause_model(false);
+    world.settle();
+    assert_eq!((world.reports.len(), secrets(&world)), (2, [false; 2]));
+}
+
+#[test]
 fn copies_go_once_their_thread_has_been_left_alone_for_the_age_limit() {
     let mut world = with_two_threads(|config, _| config.settings.max_copy_age_ms = 3 * HOUR_MS);
     world.wait(2 * HOUR_MS);
@@ -115,8 +131,13 @@ fn metadata_is_on_the_device_for_as_long_as_a_message_is() {
     world.set_online(false);
     world.reload();
     world.settle();
-    let metadata = world.screen().state.as_ref().and_then(|state| state.metadata.as_ref());
-    assert_eq!(metadata.map(value), Some(json!({ "isShared": true })));
+    let first_tab = world.page;
+    let metadata =
+        |world: &World| value(&world.screen_in(first_tab).state.as_ref().unwrap().metadata);
+    assert_eq!(metadata(&world), json!({ "isShared": true }));
+    world.open_tab();
+    world.settle();
     drop_copies(&mut world, None);
     assert!(!world.device.mentions("isShared"));
+    assert_eq!(metadata(&world), json!({ "isShared": true }));
 }

@@ -40,10 +40,14 @@ export interface Controls {
 export function controlRoutes(controls: Controls): Hono {
   const setting = z.boolean().or(z.int().nonnegative());
   const settings = z.partialRecord(z.enum(controls.faultNames), setting);
+  // With this, a page that has outlived a restart learns of the system's new port.
+  const { url } = controls.info;
   return new Hono()
     .get('/', (c) => c.json(controls.info))
-    .post('/threads', (c) => c.json({ id: controls.createThread() }))
-    .get('/threads/:thread', async (c) => c.json(await controls.inspect(c.req.param('thread'))))
+    .post('/threads', (c) => c.json({ id: controls.createThread(), url }))
+    .get('/threads/:thread', async (c) =>
+      c.json({ ...(await controls.inspect(c.req.param('thread'))), url }),
+    )
     .patch('/faults', valid('json', settings), (c) => {
       controls.setFaults(c.req.valid('json'));
       return c.body(null, 204);

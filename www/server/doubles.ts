@@ -3,23 +3,44 @@ import type { Double } from '../doubles/double.ts';
 import { startNextcloud } from '../doubles/nextcloud/index.ts';
 import { startOpenHuman } from '../doubles/openhuman/index.ts';
 import type { Controls } from './controls.ts';
+import { keepInFile } from './doubles-file.ts';
+import { DELTAS_BEFORE_FAULT } from './faults/switchboard.ts';
 import { scriptedReply, WORD_MS } from './models/scripted.ts';
 
-/** Starts the stand-ins for three other chat systems, each as it was before its upstream fix. */
-export async function startDoubles(wordMs = WORD_MS) {
-  const doubles = await Promise.all([startOpenHuman(), startAutoBot(), startNextcloud()]);
+/**
+ * Starts the stand-ins for three other chat systems, each as it was before its upstream fix.
+ * With no `file`, their threads end with them.
+ */
+export async function startDoubles(wordMs = WORD_MS, file?: string) {
+  const doubles = await Promise.all([
+    startOpenHuman(),
+    startAutoBot({ framesBeforeCut: DELTAS_BEFORE_FAULT }),
+    startNextcloud(),
+  ]);
   for (const { model } of doubles) {
     model.delayMs = wordMs;
     model.improvise = (prompt) => ({ text: scriptedReply(prompt) });
   }
   const [openHuman, autoBot, nextcloud] = doubles;
+  // Its ids are counters, which must not meet those of an earlier run.
+  const now = Date.now();
+  Object.assign(nextcloud.assistant.lastIds, { session: now, message: now, task: now });
+  const stores = {
+    openhuman: openHuman.store.threads,
+    autobot: autoBot.store.sessions,
+    nextcloud: nextcloud.assistant.sessions,
+  };
+  const stopKeeping = file ? keepInFile(file, stores) : undefined;
   return {
     systems: {
       openhuman: controlsOf(openHuman, openHuman.token),
       autobot: controlsOf(autoBot),
       nextcloud: controlsOf(nextcloud),
     },
-    close: () => Promise.all(doubles.map((double) => double.close())),
+    async close() {
+      await Promise.all(doubles.map((double) => double.close()));
+      stopKeeping?.();
+    },
   };
 }
 

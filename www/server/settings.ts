@@ -45,6 +45,12 @@ export function sourceOf(database: string): string | DatabaseSync {
   return new DatabaseSync(database, { timeout: 5000 });
 }
 
+/** Where the doubles' threads are kept: beside a SQLite store, and for as long as it. */
+export function doublesFileOf(database: string): string | undefined {
+  if (database === ':memory:') return undefined;
+  return `${isPostgres(database) ? DEFAULT_FILE : database}.doubles.json`;
+}
+
 export function failToStart(what: string, error: NodeJS.ErrnoException): never {
   const advice = error.code === 'EADDRINUSE' ? '. Choose another with --port.' : '';
   console.error(`${what} could not start: ${error.message}${advice}`);

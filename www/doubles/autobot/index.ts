@@ -41,6 +41,8 @@ export interface AutoBotOptions extends DoubleOptions {
   isLater?: boolean;
   /** The bearer token to ask for. A single-user install asks for none. */
   token?: string;
+  /** How many of a reply's frames are safe from `'cut-stream'`. None by default. */
+  framesBeforeCut?: number;
 }
 
 export interface AutoBotDouble extends Double<(typeof FAULTS)[number]> {
@@ -54,7 +56,7 @@ export interface AutoBotDouble extends Double<(typeof FAULTS)[number]> {
 type Handler = (id: string, request: Incoming, response: ServerResponse) => unknown;
 
 export async function startAutoBot(options: AutoBotOptions = {}): Promise<AutoBotDouble> {
-  const { mode = 'before-fix', model = new Model(), port, token } = options;
+  const { mode = 'before-fix', model = new Model(), port, token, framesBeforeCut = 0 } = options;
   const isFixed = mode === 'after-fix';
   const version = isFixed && options.isLater ? 'later' : mode;
   const faults = new Faults(FAULTS);
@@ -121,6 +123,7 @@ export async function startAutoBot(options: AutoBotOptions = {}): Promise<AutoBo
       store.append(id, [{ sender: 'user', text: message, messageType: 'default', metadata: null }]);
     }
     let isCut = false;
+    let frames = 0;
     const send = (frame: object): void => {
       if (!isCut) response.write(`data: ${JSON.stringify(frame)}\n\n`);
     };
@@ -132,7 +135,8 @@ export async function startAutoBot(options: AutoBotOptions = {}): Promise<AutoBo
     send({ type: 'start', session_id: id, request_id });
     const emit: Emit = (frame) => {
       send({ ...frame, sender: 'assistant', timestamp: new Date().toTimeString().slice(0, 8) });
-      if (!isCut && faults.strikes('cut-stream')) {
+      frames += 1;
+      if (!isCut && frames > framesBeforeCut && faults.strikes('cut-stream')) {
         isCut = true;
         // Ending the socket, and not the response, lets what was written arrive first.
         response.write(': \n', () => response.socket?.end());

@@ -22,7 +22,7 @@ export class MethodError extends Error {
 
 /** The conversation store: rows can be appended, and never changed or removed. */
 export class Store {
-  readonly #threads = new Map<string, Row[]>();
+  readonly threads = new Map<string, Row[]>();
   readonly #has: Has;
 
   constructor(has: Has) {
@@ -31,24 +31,24 @@ export class Store {
 
   create(): string {
     const id = `thread-${randomUUID()}`;
-    this.#threads.set(id, []);
+    this.threads.set(id, []);
     return id;
   }
 
   delete(threadId: string): boolean {
-    return this.#threads.delete(threadId);
+    return this.threads.delete(threadId);
   }
 
   has(threadId: string): boolean {
-    return this.#threads.has(threadId);
+    return this.threads.has(threadId);
   }
 
   list(threadId: string): Row[] {
-    return [...(this.#threads.get(threadId) ?? [])];
+    return [...(this.threads.get(threadId) ?? [])];
   }
 
   append(threadId: string, row: Row): Row {
-    const rows = this.#threads.get(threadId);
+    const rows = this.threads.get(threadId);
     if (!rows) {
       if (!this.#has('errorKinds')) throw new MethodError(`thread ${threadId} does not exist`);
       const data = { kind: 'ThreadNotFound', thread_id: threadId };

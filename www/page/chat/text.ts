@@ -8,7 +8,10 @@ export function isGenerating({ status }: Snapshot): boolean {
   return status === 'submitted' || status === 'streaming';
 }
 
-/** Cuts each UUID down to its first four digits, which is enough to tell them apart by eye. */
+/** Cuts each UUID or long counter down to four digits, which is enough to tell them apart by eye. */
 export function shortenIds(text: string): string {
-  return text.replace(/([\da-f]{4})[\da-f]{4}(-[\da-f]{4}){3}-[\da-f]{12}/g, '$1');
+  return text.replace(
+    /([\da-f]{4})[\da-f]{4}(-[\da-f]{4}){3}-[\da-f]{12}|\b\d{9}(\d{4})\b/g,
+    '$1$3',
+  );
 }

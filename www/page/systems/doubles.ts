@@ -1,4 +1,5 @@
 // Three real chat systems, each played by a test double. An adapter loads only when it is chosen.
+// Each has a `name`, since the default has the port in it, which changes with every start.
 
 import type { AutoBotDouble } from '../../doubles/autobot/index.ts';
 import type { NextcloudDouble } from '../../doubles/nextcloud/index.ts';
@@ -15,7 +16,7 @@ export const openHuman: SystemOf<OpenHumanDouble> = {
   note: 'A test double, not the real server: JSON-RPC and Socket.IO.',
   async createBackend({ url = '', token = '', fetch }) {
     const { openHumanBackend } = await import('replykeep/openhuman');
-    return openHumanBackend({ baseUrl: url, token, fetch });
+    return openHumanBackend({ name: 'openhuman', baseUrl: url, token, fetch });
   },
   faults: [
     { group: 'Store', name: 'reply-append-fails', label: 'Every append of a reply fails' },
@@ -40,7 +41,7 @@ export const autoBot: SystemOf<AutoBotDouble> = {
   note: 'A test double, not the real server: cumulative SSE. Repair is off.',
   async createBackend({ url = '', fetch }) {
     const { autoBotBackend } = await import('replykeep/autobot');
-    return autoBotBackend({ baseUrl: url, fetch });
+    return autoBotBackend({ name: 'autobot', baseUrl: url, fetch });
   },
   faults: [
     { group: 'Network', name: 'cut-stream', label: 'The connection breaks mid-reply' },
@@ -63,7 +64,7 @@ export const nextcloud: SystemOf<NextcloudDouble> = {
   note: 'A test double of Nextcloud Assistant, not the real server: polling.',
   async createBackend({ url = '', fetch }) {
     const { nextcloudBackend } = await import('replykeep/nextcloud');
-    return nextcloudBackend({ baseUrl: url, fetch, pollEveryMs: 300 });
+    return nextcloudBackend({ name: 'nextcloud', baseUrl: url, fetch, pollEveryMs: 300 });
   },
   faults: [
     { group: 'Store', name: 'lose-reply', label: 'A finished task leaves no row' },

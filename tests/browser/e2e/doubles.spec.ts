@@ -20,10 +20,10 @@ test.beforeEach(({ demo }) => demo.open());
 test('OpenHuman: a reply outlives a failing append', async ({ page, demo }) => {
   await page.getByLabel('Backend').selectOption('OpenHuman (double)');
   await demo.click('The reply vanishes');
-  await expect(demo.replies).toContainText('Retrying the save · kept on this device');
+  await expect(demo.replies).toContainText('Still trying to save this.');
   await expect(demo.storedRows).toHaveCount(1);
   await demo.click('Fix and retry');
-  await expect(demo.replies.locator('.state')).toHaveText('Saved');
+  await expect(demo.replies.locator('.state')).toHaveText('confirmed');
   await expect(demo.replies).toContainText(LAST_SENTENCE);
   await expect(demo.storedRows.last()).toContainText(LAST_SENTENCE);
 });
@@ -31,7 +31,7 @@ test('OpenHuman: a reply outlives a failing append', async ({ page, demo }) => {
 test('AutoBot: a reply that is never stored outlives a reload', async ({ page, demo }) => {
   await page.getByLabel('Backend').selectOption('AutoBot (double)');
   await demo.click('The reply is never stored');
-  await expect(demo.replies).toContainText('Not saved · kept on this device');
+  await expect(demo.replies).toContainText('Not saved. It is kept on this device.');
   await page.reload();
   await expect(demo.replies).toContainText(LAST_SENTENCE);
   await expect(demo.storedRows).toHaveCount(1);
@@ -43,6 +43,6 @@ test('Nextcloud: the old reply outlives a failed regeneration', async ({ page, d
   await expect(page.getByRole('alert')).toContainText(/fail/i);
   await page.reload();
   await expect(demo.replies).toContainText(LAST_SENTENCE);
-  await expect(demo.replies.locator('.state')).toHaveText('Saved');
+  await expect(demo.replies.locator('.state')).toHaveText('confirmed');
   await expect(demo.storedRows).toContainText(['vanish?', LAST_SENTENCE]);
 });

@@ -12,7 +12,7 @@ test.describe('With the suggestions and the scripted model', () => {
   test('reasoning, sources and an attachment are kept', async ({ page, server, demo }) => {
     await demo.click('Reasoning, sources');
     await demo.click('Attachment');
-    await expect(demo.states).toHaveText(['Saved', 'Saved', 'Saved', 'Saved']);
+    await expect(demo.states).toHaveText(['confirmed', 'confirmed', 'confirmed', 'confirmed']);
     await page.reload();
     await expect(page.locator('.reasoning')).toContainText('storage quotas');
     await expect(demo.replies.getByRole('link')).toContainText(['IndexedDB API', 'persist()']);
@@ -34,14 +34,14 @@ test.describe('With the suggestions and the scripted model', () => {
       const tool = page.getByRole('group', { name: 'Tool sendEmail' });
       await page.getByLabel('Who saves').selectOption(savedBy);
       await demo.click('Tool approval');
-      await expect(demo.states).toHaveText(['Saved', 'Saved']);
-      await expect(page.locator('[aria-live]')).toContainText('Needs your approval');
+      await expect(demo.states).toHaveText(['confirmed', 'confirmed']);
+      await expect(demo.announcer).toContainText('Needs your approval');
       const ids = server.store.rows(demo.thread()).map(({ id }) => id);
       await page.reload();
       await expect(tool).toContainText('ada@example.com');
       await demo.click(answer);
       await expect(demo.replies).toContainText(ending);
-      await expect(demo.states).toHaveText(['Saved', 'Saved']);
+      await expect(demo.states).toHaveText(['confirmed', 'confirmed']);
       await page.reload();
       await expect(tool.locator('.tag')).toHaveText(state);
       await expect(demo.replies).toContainText(ending);
@@ -49,6 +49,15 @@ test.describe('With the suggestions and the scripted model', () => {
       expect(server.texts(demo.thread())[1]).toContain(ending);
     });
   }
+
+  test('an approval whose turn fails can be sent again', async ({ page, demo }) => {
+    await demo.click('Tool approval');
+    await expect(demo.states).toHaveText(['confirmed', 'confirmed']);
+    await page.route('**/api/chat', (route) => route.fulfill({ status: 400 }), { times: 1 });
+    await demo.click('Approve');
+    await demo.click('Continue');
+    await expect(demo.replies).toContainText('still the same message');
+  });
 });
 
 test('an edit adds a version, and the chosen one is stored at the next send', async ({
@@ -59,13 +68,13 @@ test('an edit adds a version, and the chosen one is stored at the next send', as
   const stored = () => server.texts(demo.thread());
   server.say(REPLY);
   await demo.send('Tea?');
-  await expect(demo.states).toHaveText(['Saved', 'Saved']);
+  await expect(demo.states).toHaveText(['confirmed', 'confirmed']);
   server.say(OTHER_REPLY);
   await demo.click('Edit');
   await page.keyboard.press('ControlOrMeta+a');
   await page.keyboard.type('Coffee?\n');
   await expect(demo.bodies).toHaveText(['Coffee?', OTHER_REPLY]);
-  await expect(demo.states).toHaveText(['Saved', 'Saved']);
+  await expect(demo.states).toHaveText(['confirmed', 'confirmed']);
   expect(stored()).toEqual(['Coffee?', OTHER_REPLY]);
 
   await page.getByRole('button', { name: 'Previous version' }).press('Enter');
@@ -79,14 +88,14 @@ test('an edit adds a version, and the chosen one is stored at the next send', as
 
   server.say('No.');
   await demo.send('Milk?');
-  await expect(demo.states).toHaveText(['Saved', 'Saved', 'Saved', 'Saved']);
+  await expect(demo.states).toHaveText(['confirmed', 'confirmed', 'confirmed', 'confirmed']);
   await until(stored).toEqual(['Tea?', REPLY, 'Milk?', 'No.']);
   await demo.click('Next version');
   await expect(demo.bodies).toHaveText(['Coffee?', OTHER_REPLY]);
 });
 
 test('queued prompts wait, and one can be cancelled', async ({ page, server, demo }) => {
-  const queued = 'Queued · kept on this device';
+  const queued = 'pending · on this device';
   const release = server.hold(REPLY);
   release(CUT);
   await demo.send('Tea?');
@@ -97,8 +106,9 @@ test('queued prompts wait, and one can be cancelled', async ({ page, server, dem
   page.on('dialog', (dialog) => dialog.accept());
   await page.reload();
   await expect(demo.states).toContainText([queued, queued]);
+  await expect(page.getByText('Waiting to be sent.')).toHaveCount(2);
   await expect(page.locator('#threads .state:visible')).toHaveText('Working');
-  await page.getByRole('button', { name: 'Cancel this queued message' }).first().click();
+  await page.getByRole('button', { name: 'Cancel' }).first().click();
   server.say(OTHER_REPLY);
   release();
   await expect(demo.bodies).toHaveText(['Tea?', REPLY, 'Coffee?', OTHER_REPLY]);
@@ -114,7 +124,7 @@ test('names, titles, sources and tool input stay text', async ({ page, server, d
   await page.locator('#files').setInputFiles(file);
   await expect(page.getByRole('list', { name: 'Files to send' })).toContainText(html);
   await demo.click('Send');
-  await expect(demo.states).toHaveText(['Saved', 'Saved']);
+  await expect(demo.states).toHaveText(['confirmed', 'confirmed']);
   page.once('dialog', (dialog) => dialog.accept(html));
   await demo.click('Rename Untitled');
   await expect(page.locator('#threads')).toContainText(html);

@@ -3,7 +3,7 @@
 import { test } from './support/demo.ts';
 import { expect, OTHER_REPLY, REPLY, until } from './support/fixtures.ts';
 
-const allSaved = (demo, count) => expect(demo.states).toHaveText(Array(count).fill('Saved'));
+const allSaved = (demo, count) => expect(demo.states).toHaveText(Array(count).fill('confirmed'));
 
 async function converse({ server, demo }, prompt, reply) {
   server.say(reply);
@@ -29,60 +29,57 @@ for (const kind of ['reply', 'prompt']) {
   const OLD = ['Tea?', REPLY, 'Milk?', 'No milk.'];
   const NEW = [kind === 'reply' ? 'Tea?' : 'Coffee?', OTHER_REPLY, 'Sugar?', 'One lump.'];
 
-  // The turn after the new version is in the store, and stays on screen.
-  for (const [shown, discarded, kept] of [
-    ['new', NEW, [...OLD, ...NEW.slice(2)]],
-    ['old', OLD, NEW],
-  ]) {
-    test(`discarding the ${shown} version of a ${kind} loses nothing else`, async ({
-      page,
-      server,
-      demo,
-    }) => {
-      const forked = page.locator('.message').nth(kind === 'reply' ? 3 : 2);
-      const left = [...EARLIER, ...kept];
-      await converse({ server, demo }, ...EARLIER);
-      await converse({ server, demo }, ...OLD.slice(0, 2));
-      await converse({ server, demo }, ...OLD.slice(2));
-      server.say(OTHER_REPLY);
-      await forked.getByRole('button', { name: kind === 'reply' ? 'Regenerate' : 'Edit' }).click();
-      if (kind === 'prompt') {
-        await page.keyboard.press('ControlOrMeta+a');
-        await page.keyboard.type('Coffee?\n');
-      }
-      await expect(demo.bodies).toHaveText([...EARLIER, ...NEW.slice(0, 2)]);
-      await allSaved(demo, 4);
-      await converse({ server, demo }, ...NEW.slice(2));
-      if (shown === 'old') await demo.click('Previous version');
-      await expect(demo.bodies).toHaveText([...EARLIER, ...discarded]);
+  test(`discarding the old version of a ${kind} loses nothing else`, async ({
+    page,
+    server,
+    demo,
+  }) => {
+    const forked = page.locator('.message').nth(kind === 'reply' ? 3 : 2);
+    const left = [...EARLIER, ...NEW];
+    await converse({ server, demo }, ...EARLIER);
+    await converse({ server, demo }, ...OLD.slice(0, 2));
+    await converse({ server, demo }, ...OLD.slice(2));
+    server.say(OTHER_REPLY);
+    await forked.getByRole('button', { name: kind === 'reply' ? 'Regenerate' : 'Edit' }).click();
+    if (kind === 'prompt') {
+      await page.keyboard.press('ControlOrMeta+a');
+      await page.keyboard.type('Coffee?\n');
+    }
+    await expect(demo.bodies).toHaveText([...EARLIER, ...NEW.slice(0, 2)]);
+    await allSaved(demo, 4);
+    await converse({ server, demo }, ...NEW.slice(2));
+    // The version that the store holds has nothing to be decided.
+    await expect(forked.getByRole('button', { name: 'Discard' })).toHaveCount(0);
+    await demo.click('Previous version');
+    await expect(demo.bodies).toHaveText([...EARLIER, ...OLD]);
 
-      expect(await discard(page, forked)).toContain('The other versions stay');
+    const question = await discard(page, forked);
+    expect(question).toContain('The other versions stay');
+    expect(question.includes('and its reply')).toBe(kind === 'prompt');
 
-      await expect(demo.bodies).toHaveText(left);
-      await allSaved(demo, left.length);
-      await until(() => server.texts(demo.thread())).toEqual(left);
-      await page.reload();
-      await expect(demo.bodies).toHaveText(left);
-      await allSaved(demo, left.length);
-      if (shown === 'new') return;
+    await expect(demo.bodies).toHaveText(left);
+    await allSaved(demo, left.length);
+    await until(() => server.texts(demo.thread())).toEqual(left);
+    await page.reload();
+    await expect(demo.bodies).toHaveText(left);
+    await allSaved(demo, left.length);
 
-      // The turn after the old one is on the device alone, and takes its place as a version.
-      await demo.click('Previous version');
-      const before = kind === 'reply' ? [...EARLIER, 'Tea?'] : EARLIER;
-      await expect(demo.bodies).toHaveText([...before, ...OLD.slice(2)]);
-    });
-  }
+    // The turn after the old one is on the device alone, and takes its place as a version.
+    await demo.click('Previous version');
+    const before = kind === 'reply' ? [...EARLIER, 'Tea?'] : EARLIER;
+    await expect(demo.bodies).toHaveText([...before, ...OLD.slice(2)]);
+  });
 }
 
-test('Accept ends the warning, and keeps the reply', async ({ page, server, demo }) => {
+test('Dismiss ends the warning, and keeps the reply', async ({ page, server, demo }) => {
   await page.getByLabel('Who saves').selectOption('server');
   server.faults.set({ replyNotStored: true });
   server.say(REPLY);
   await demo.send('Tea?');
 
-  await demo.click('Accept');
+  await demo.click('Dismiss');
 
-  const states = ['Saved', 'Accepted as it is · kept on this device'];
+  const states = ['confirmed', 'accepted · on this device'];
   await expect(demo.states).toHaveText(states);
   await page.reload();
   await expect(demo.bodies).toHaveText(['Tea?', REPLY]);
@@ -112,7 +109,7 @@ test('messages that the store loses can be restored or discarded', async ({
   await items.first().getByRole('button', { name: 'Restore' }).click();
   await expect(demo.bodies).toHaveText(['Tea?', REPLY, '<b>Coffee?</b>']);
   await allSaved(demo, 3);
-  expect(await discard(page, items)).toContain('may be the only copy');
+  expect(await discard(page, items)).toContain('may be its only copy');
 
   await expect(missing).toBeHidden();
   expect(server.texts(demo.thread())).toEqual(['Tea?', REPLY, '<b>Coffee?</b>']);

@@ -11,14 +11,15 @@ test('the keyboard alone sends, stops and regenerates', async ({ page, server, d
   await page.keyboard.press('Enter');
   await expect(demo.replies).toContainText(startOf(REPLY));
   await page.keyboard.press('Escape');
-  await expect(page.locator('[aria-live]')).toContainText(`Stopped: ${startOf(REPLY)}`);
-  await expect(demo.replies).toContainText('Saved');
+  await expect(demo.announcer).toContainText(`Assistant: ${startOf(REPLY)}`);
+  await expect(demo.replies.locator('[aria-live]')).toHaveText('This reply was stopped.');
+  await expect(demo.replies).toContainText('confirmed');
 
   server.say(OTHER_REPLY);
   await page.keyboard.press('Shift+Tab');
   await expect(page.getByRole('button', { name: 'Regenerate', exact: true })).toBeFocused();
   await page.keyboard.press('Enter');
-  await expect(page.locator('[aria-live]')).toContainText(`Assistant: ${OTHER_REPLY}`);
+  await expect(demo.announcer).toContainText(`Assistant: ${OTHER_REPLY}`);
   await expect(demo.composer).toBeFocused();
   await until(() => server.texts(demo.thread())).toEqual(['Tea?\nGreen.', OTHER_REPLY]);
 });
@@ -44,12 +45,12 @@ test('an unsaved reply can be copied, and saved by Retry', async ({ page, server
   await until(() => server.faults.active()).toEqual(['replyNotStored']);
   server.say(REPLY);
   await demo.send('Tea?');
-  await expect(demo.replies).toContainText('Not saved · kept on this device');
+  await expect(demo.replies).toContainText('Not saved. It is kept on this device.');
   await expect(demo.storedRows).toHaveCount(1);
   await demo.click('Copy');
   await until(() => page.evaluate(() => navigator.clipboard.readText())).toBe(REPLY);
   await demo.click('Retry');
-  await expect(demo.replies.locator('.state')).toHaveText('Saved');
+  await expect(demo.replies.locator('.state')).toHaveText('confirmed');
   await expect(demo.storedRows).toContainText(['Tea?', REPLY]);
 });
 
@@ -64,7 +65,7 @@ test('Discard removes an unsaved reply for good', async ({ page, server, demo })
   server.faults.set({ replyNotStored: false });
   server.say(OTHER_REPLY);
   await demo.send('Coffee?');
-  await expect(demo.replies.locator('.state')).toHaveText('Saved');
+  await expect(demo.replies.locator('.state')).toHaveText('confirmed');
   await page.reload();
   await expect(page.locator('.message .body')).toHaveText(['Tea?', 'Coffee?', OTHER_REPLY]);
   expect(server.texts(demo.thread())).toEqual(['Tea?', 'Coffee?', OTHER_REPLY]);
@@ -89,12 +90,13 @@ test('threads keep their own messages, and can be deleted', async ({ page, serve
 test('one click shows a reply outliving a failing save', async ({ page, server, demo }) => {
   server.say(REPLY);
   await demo.click('The save fails');
-  await expect(demo.replies).toContainText('Retrying the save · kept on this device');
+  await expect(demo.replies.locator('.state')).toHaveText('retrying · on this device');
+  await expect(demo.replies).toContainText('Still trying to save this.');
   await page.reload();
   await expect(demo.replies).toContainText(REPLY);
   await expect(demo.storedRows).toHaveCount(1);
   await demo.click('Fix and retry');
-  await expect(demo.replies.locator('.state')).toHaveText('Saved');
+  await expect(demo.replies.locator('.state')).toHaveText('confirmed');
   await expect(demo.storedRows).toHaveCount(2);
 });
 
@@ -113,7 +115,7 @@ test('leaving is questioned in mid-reply, and not once it is kept', async ({
   await page.close({ runBeforeUnload: true });
   await until(() => warnings).toEqual(['beforeunload']);
   release();
-  await expect(demo.replies.locator('.state')).toHaveText('Saved');
+  await expect(demo.replies.locator('.state')).toHaveText('confirmed');
   await page.close({ runBeforeUnload: true });
 
   await until(() => page.isClosed()).toBe(true);

@@ -1,15 +1,19 @@
 import type { ChatThread, Message } from 'replykeep';
-import { announce, button, byId, el, setChildren } from '../dom.ts';
+import { messageNotice } from 'replykeep/notice';
+import { announce, byId, el, setChildren } from '../dom.ts';
 import { PartsView } from './parts-view.ts';
 
-const WARNING = 'Erase this message? The store no longer has it, so this may be the only copy.';
+interface Item {
+  element: HTMLElement;
+  notice: ReturnType<typeof messageNotice>;
+}
 
 /** The messages that the store once held and has not any more. */
 export class MissingList {
   readonly #section = byId('missing');
   readonly #list = byId('missing-messages');
   #chat: ChatThread | undefined;
-  #items = new Map<string, HTMLElement>();
+  #items = new Map<string, Item>();
 
   render(missing: readonly Message[], chat: ChatThread): void {
     const known = chat === this.#chat ? this.#items : undefined;
@@ -17,22 +21,28 @@ export class MissingList {
     if (known && missing.some(({ id }) => !known.has(id)))
       announce('The store has lost a message.');
     this.#chat = chat;
-    this.#items = new Map(missing.map((it) => [it.id, known?.get(it.id) ?? item(it, chat)]));
-    setChildren(this.#list, [...this.#items.values()]);
+    this.#items = new Map();
+    for (const message of missing) {
+      const item = known?.get(message.id) ?? makeItem(message, chat);
+      item.notice.update({ message, chat });
+      this.#items.set(message.id, item);
+    }
+    setChildren(
+      this.#list,
+      [...this.#items.values()].map((item) => item.element),
+    );
     this.#section.hidden = missing.length === 0;
     if (hadFocus && !this.#section.contains(document.activeElement)) byId('prompt').focus();
   }
 }
 
-function item({ id, role, parts }: Message, chat: ChatThread): HTMLElement {
-  const body = new PartsView(chat, role);
-  body.update(parts);
-  return el(
-    'li',
-    {},
-    el('h3', {}, role === 'user' ? 'You' : 'Assistant'),
-    button('action retry', () => chat.retry(id), 'Restore'),
-    button('action', () => confirm(WARNING) && chat.discard(id), 'Discard'),
-    body.element,
-  );
+function makeItem(message: Message, chat: ChatThread): Item {
+  const heading = el('h3', {}, message.role === 'user' ? 'You' : 'Assistant');
+  const body = new PartsView(chat, message.role);
+  const notice = el('p', { className: 'notice' });
+  body.update(message.parts);
+  return {
+    element: el('li', {}, heading, body.element, notice),
+    notice: messageNotice(notice, { message, chat }),
+  };
 }

@@ -31,7 +31,8 @@ export class Transcript {
       scrollHeight - scrollTop - clientHeight < FOLLOW_PX;
     const focused = this.#list.contains(document.activeElement) ? document.activeElement : null;
     const known = chat === this.#chat ? this.#views : undefined;
-    const focusedAt = [...this.#list.children].findIndex((item) => item.contains(focused));
+    // The version picker moves the focus to the next version's arrow by itself.
+    const isOnArrow = Boolean(focused?.closest('[data-versions]'));
     const { regenerate = 'any', edits = false } = facts;
     const isIdle = !isGenerating(snapshot);
 
@@ -43,6 +44,7 @@ export class Transcript {
       const wasStreaming = view.isStreaming;
       view.update(message, {
         canRegenerate: isIdle && (regenerate === 'any' || (regenerate === 'last' && isLast)),
+        canContinue: isIdle && isLast,
         canEdit: edits,
         canSwitch: isIdle,
         isStoredOnDevice: savedBy === 'device',
@@ -68,10 +70,7 @@ export class Transcript {
 
     if (isFollowing) this.#scroller.scrollTop = messages.length ? this.#scroller.scrollHeight : 0;
     // A button that goes away must not take the keyboard's place with it.
-    if (focused && !focused.checkVisibility()) {
-      const successor = this.#views.get(messages[focusedAt]?.id ?? '');
-      if (!successor?.inheritFocus(focused)) byId('prompt').focus();
-    }
+    if (focused && !isOnArrow && !focused.checkVisibility()) byId('prompt').focus();
   }
 
   #isNewlyQueued(message: Message | undefined): boolean {

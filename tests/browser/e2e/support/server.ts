@@ -16,10 +16,10 @@ export const CUT = DELTAS_BEFORE_FAULT;
 export const startOf = (reply) => wordsOf(reply).slice(0, CUT).join('');
 
 /** The example server on a port of its own, with a gated model in place of a real one. */
-export async function startTestServer(site, systems, model?) {
+export async function startTestServer(site, systems, model?, port?) {
   const gate = new GatedModel();
   const root = fileURLToPath(new URL(`../../../../${site}`, import.meta.url));
-  const server = await startServer({ model: model ?? gate.model, site: root, systems });
+  const server = await startServer({ model: model ?? gate.model, site: root, systems, port });
   const scripts = [];
   const writes = [];
   server.store.onChange = (thread) =>

@@ -18,14 +18,26 @@ const CONNECTIONS: Record<Snapshot['connection'], string> = {
   offline: 'Offline',
 };
 
-/** Gives the system that the address names. Choosing another loads the page anew. */
+/** Gives the system that the address names. Opening another loads the page anew. */
 export function chooseSystem(): ChatSystem {
   const wanted = new URLSearchParams(location.search).get('backend');
   const system = SYSTEMS.find(({ id }) => id === wanted) ?? SYSTEMS[0];
   const select = byId<HTMLSelectElement>('system');
   select.append(...SYSTEMS.map(({ id, name }) => new Option(name, id, false, id === system.id)));
-  select.onchange = () => location.assign(`?backend=${select.value}`);
-  setText(byId('system-note'), system.note);
+  const describe = (): void => {
+    const chosen = SYSTEMS[select.selectedIndex] ?? system;
+    setText(byId('system-note'), chosen.note);
+    byId('open-system').hidden = chosen === system;
+  };
+  // Each arrow key is a change, so a change must not leave the page.
+  select.onchange = describe;
+  byId('open-system').onclick = () => location.assign(`?backend=${select.value}`);
+  // Back may bring the page back as it was left.
+  addEventListener('pageshow', () => {
+    select.value = system.id;
+    describe();
+  });
+  describe();
   return system;
 }
 
@@ -39,6 +51,11 @@ export function offerSavedBy(onChange: (savedBy: SavedBy) => void): void {
 export function showSavedBy(savedBy: SavedBy): void {
   byId<HTMLSelectElement>('saved-by').value = savedBy;
   setText(byId('saved-by-note'), SAVED_BY[savedBy]);
+  byId('no-store').hidden = savedBy !== 'device';
+}
+
+export function showDeleted(isDeleted: boolean): void {
+  document.body.classList.toggle('is-deleted', isDeleted);
 }
 
 export function showConnection(connection: Snapshot['connection']): void {

@@ -11,8 +11,24 @@ export function el<Tag extends keyof Tags>(
   return element;
 }
 
-export function button(className: string, onclick: () => void, ...children: (Node | string)[]) {
+type OnClick = (event: MouseEvent) => unknown;
+
+export function button(className: string, onclick: OnClick, ...children: (Node | string)[]) {
   return el('button', { type: 'button', className, onclick }, ...children);
+}
+
+/** Ignores the second half of a double click, and any click while the work is under way. */
+export function oneAtATime(work: () => unknown): OnClick {
+  let isBusy = false;
+  return async ({ detail: clicks }) => {
+    if (isBusy || clicks > 1) return;
+    isBusy = true;
+    try {
+      await work();
+    } finally {
+      isBusy = false;
+    }
+  };
 }
 
 export function byId<Type extends HTMLElement = HTMLElement>(id: string): Type {

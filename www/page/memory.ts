@@ -1,17 +1,24 @@
-// The page's own small preferences. It works without them where storage is blocked or full.
+// The page's own small records. Where storage is blocked or full, they last as long as the page.
+
+const PREFIX = 'replykeep-demo ';
+const unwritten = new Map<string, unknown>();
 
 export function recall<Value>(key: string, fallback: Value): Value {
+  if (unwritten.has(key)) return (unwritten.get(key) as Value | undefined) ?? fallback;
   try {
-    return JSON.parse(localStorage.getItem(`replykeep-demo ${key}`) ?? 'null') ?? fallback;
+    return JSON.parse(localStorage.getItem(PREFIX + key) ?? 'null') ?? fallback;
   } catch {
     return fallback;
   }
 }
 
+/** `undefined` removes the record. */
 export function remember(key: string, value: unknown): void {
   try {
-    localStorage.setItem(`replykeep-demo ${key}`, JSON.stringify(value));
+    if (value === undefined) localStorage.removeItem(PREFIX + key);
+    else localStorage.setItem(PREFIX + key, JSON.stringify(value));
+    unwritten.delete(key);
   } catch {
-    // It is forgotten with the page.
+    unwritten.set(key, value);
   }
 }

@@ -23,6 +23,7 @@ const SETTINGS = {
 /** The page's use of replykeep: one client, and the thread that is on screen. */
 export class Session {
   readonly client: ChatClient;
+  readonly info: SystemInfo;
   readonly facts: BackendFacts;
   readonly savedBy: SavedBy;
   readonly #devtools: Devtools;
@@ -37,11 +38,12 @@ export class Session {
       sendAutomaticallyWhen: lastAssistantMessageIsCompleteWithApprovalResponses,
     });
     client.on('*', logEvent);
-    return new Session(client, savedBy, backend.facts ?? {});
+    return new Session(client, info, savedBy, backend.facts ?? {});
   }
 
-  private constructor(client: ChatClient, savedBy: SavedBy, facts: BackendFacts) {
+  private constructor(client: ChatClient, info: SystemInfo, savedBy: SavedBy, facts: BackendFacts) {
     this.client = client;
+    this.info = info;
     this.savedBy = savedBy;
     this.facts = facts;
     this.#devtools = mountDevtools(client);

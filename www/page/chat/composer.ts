@@ -1,4 +1,6 @@
-import { announce, button, byId, el, isSubmitKey, labelled, setText } from '../dom.ts';
+import { announce, button, byId, el, isSubmitKey, labelled, oneAtATime, setText } from '../dom.ts';
+import { showPageError } from '../errors.ts';
+import type { Draft } from './drafts.ts';
 
 /** A file travels as a data URL, in every later request of its thread. */
 const MAX_FILE_MB = 2;
@@ -6,24 +8,29 @@ const MAX_FILE_MB = 2;
 interface Actions {
   send(prompt: { text: string; files: File[] } | { files: File[] }): void;
   stop(): void;
+  keep(draft: Draft): void;
 }
 
 export class Composer {
   readonly #prompt = byId<HTMLTextAreaElement>('prompt');
   readonly #send = byId<HTMLButtonElement>('send');
   readonly #stop = byId<HTMLButtonElement>('stop');
+  readonly #actions: Actions;
   #files: File[] = [];
 
   constructor(takesFiles: boolean, actions: Actions) {
+    this.#actions = actions;
     const send = (event: Event): void => {
       event.preventDefault();
       const [text, files] = [this.#prompt.value.trim(), this.#files];
       if ((!text && files.length === 0) || this.#send.disabled) return;
       this.#prompt.value = '';
       this.#setFiles([]);
+      showPageError('');
       actions.send(text ? { text, files } : { files });
     };
     byId('composer').onsubmit = send;
+    this.#prompt.oninput = () => this.#keep();
     this.#prompt.onkeydown = (event) => {
       if (isSubmitKey(event)) send(event);
     };
@@ -34,11 +41,21 @@ export class Composer {
 
     const picker = byId<HTMLInputElement>('files');
     byId('attach').hidden = !takesFiles;
-    byId('attach').onclick = () => picker.click();
+    // It moves into Stop's place, where the second half of a double click would hit it.
+    byId('attach').onclick = oneAtATime(() => picker.click());
     picker.onchange = () => {
       this.#attach([...(picker.files ?? [])]);
       picker.value = '';
     };
+  }
+
+  get hasText(): boolean {
+    return this.#prompt.value !== '';
+  }
+
+  restore({ text, files }: Draft): void {
+    this.#prompt.value = text;
+    this.#showFiles(files);
   }
 
   render(isGenerating: boolean): void {
@@ -56,12 +73,22 @@ export class Composer {
     const fits = (file: File): boolean => file.size <= MAX_FILE_MB * 1e6;
     const refused = files.filter((file) => !fits(file));
     const problems = refused.map(({ name }) => `${name} is over the demo's ${MAX_FILE_MB} MB.`);
-    setText(byId('error'), problems.join(' '));
+    showPageError(problems.join(' '));
     for (const { name } of files.filter(fits)) announce(`Attached ${name}.`);
     this.#setFiles([...this.#files, ...files.filter(fits)]);
   }
 
+  #keep(): void {
+    // Send is disabled until there is a thread to keep a draft for.
+    if (!this.#send.disabled) this.#actions.keep({ text: this.#prompt.value, files: this.#files });
+  }
+
   #setFiles(files: File[]): void {
+    this.#showFiles(files);
+    this.#keep();
+  }
+
+  #showFiles(files: File[]): void {
     this.#files = files;
     const items = files.map((file) => {
       const detach = (): void => {

@@ -1,4 +1,4 @@
-import { button, byId, el } from '../dom.ts';
+import { button, byId, el, oneAtATime } from '../dom.ts';
 import type { Suggestion } from '../systems/system.ts';
 
 export function offerSuggestions(
@@ -9,6 +9,6 @@ export function offerSuggestions(
     const play = (): void => {
       for (const prompt of prompts) send(prompt);
     };
-    byId('suggestions').append(el('li', {}, button('', play, label)));
+    byId('suggestions').append(el('li', {}, button('', oneAtATime(play), label)));
   }
 }

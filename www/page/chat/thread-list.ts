@@ -1,7 +1,10 @@
-import type { ThreadList as Source, ThreadSummary } from 'replykeep';
+import type { ChatClient, ThreadSummary } from 'replykeep';
+import { addressOf } from '../address.ts';
 import { button, byId, el, labelled, setChildren, setText } from '../dom.ts';
+import { ThreadMark } from './thread-mark.ts';
 
 interface Actions {
+  enter(id: string): void;
   rename(id: string, title: string): void;
   remove(id: string): void;
 }
@@ -9,8 +12,8 @@ interface Actions {
 /** One thread. Its elements last as long as it does, so the focus stays where it was put. */
 class Entry {
   readonly element = el('li');
+  readonly mark = new ThreadMark();
   readonly #link: HTMLAnchorElement;
-  readonly #mark = el('span', { className: 'state' });
   readonly #rename: HTMLButtonElement;
   readonly #remove: HTMLButtonElement;
   #title = '';
@@ -21,19 +24,20 @@ class Entry {
       if (title !== null) actions.rename(id, title.trim());
     };
     const remove = () => confirm(`Delete “${this.#title}”?`) && actions.remove(id);
-    this.#link = el('a', { href: `#${encodeURIComponent(id)}` });
+    this.#link = el('a', { href: addressOf(id) });
+    // A link to the address that the page has fires no `hashchange`.
+    this.#link.onclick = () => {
+      if (this.#link.ariaCurrent) actions.enter(id);
+    };
     this.#rename = button('', rename, '✎');
     this.#remove = button('', remove, '×');
-    this.element.append(this.#link, this.#mark, this.#rename, this.#remove);
+    this.element.append(this.#link, this.mark.element, this.#rename, this.#remove);
   }
 
-  update({ title, unsettled, unsaved }: ThreadSummary, isCurrent: boolean): void {
+  update({ title }: ThreadSummary, isCurrent: boolean): void {
     this.#title = title || 'Untitled';
     setText(this.#link, this.#title);
     this.#link.ariaCurrent = isCurrent ? 'page' : null;
-    this.#mark.hidden = !unsettled && !unsaved;
-    this.#mark.dataset.state = unsettled ? 'pending' : 'unsaved';
-    setText(this.#mark, unsettled ? 'Working' : 'Not saved');
     labelled(`Rename ${this.#title}`, this.#rename);
     labelled(`Delete ${this.#title}`, this.#remove);
   }
@@ -52,15 +56,18 @@ export class ThreadList {
     this.#actions = actions;
   }
 
-  follow(source: Source): void {
+  follow(client: ChatClient): void {
     this.#unsubscribe();
     const read = (): void => {
-      const { threads, loading } = source.getSnapshot();
+      const { threads, loading } = client.threads.getSnapshot();
       if (loading) return;
       this.#threads = threads;
       this.#render();
+      for (const thread of threads) {
+        this.#entries.get(thread.id)?.mark.update(thread, () => client.thread(thread.id));
+      }
     };
-    this.#unsubscribe = source.subscribe(read);
+    this.#unsubscribe = client.threads.subscribe(read);
     read();
   }
 
@@ -78,6 +85,7 @@ export class ThreadList {
       entry.update(thread, thread.id === this.#current);
       this.#entries.set(thread.id, entry);
     }
+    for (const [id, entry] of known) if (!this.#entries.has(id)) entry.mark.end();
     setChildren(
       this.#list,
       [...this.#entries.values()].map((entry) => entry.element),

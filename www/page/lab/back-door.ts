@@ -14,11 +14,11 @@ export class BackDoor {
     return (await this.#request('GET', '')).json();
   }
 
-  async createThread(): Promise<string> {
-    return (await (await this.#request('POST', '/threads')).json()).id;
+  async createThread(): Promise<{ id: string; url?: string }> {
+    return (await this.#request('POST', '/threads')).json();
   }
 
-  async inspect(threadId: string): Promise<Inspection> {
+  async inspect(threadId: string): Promise<Inspection & { url?: string }> {
     return (await this.#request('GET', `/threads/${encodeURIComponent(threadId)}`)).json();
   }
 

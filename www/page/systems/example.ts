@@ -100,10 +100,12 @@ export const example: ChatSystem<FaultName> = {
     {
       title: 'No store at all',
       summary: 'An unchanged AI SDK route, and a reload mid-reply.',
-      guide: 'Nothing can resume, so what had arrived stays on this device, marked interrupted.',
+      guide:
+        'Nothing can resume, so what had arrived stays on this device. Other chats keep their store.',
       prompt: 'Will this reply vanish?',
       faults: { stockRoute: true },
       savedBy: 'device',
+      endsWithThread: true,
       twist: 'reload',
     },
   ],

@@ -16,7 +16,10 @@ export interface Scenario<Name extends string = string> {
   guide: string;
   prompt: string;
   faults: Partial<Record<Name, true | number>>;
+  /** Holds in the scenario's thread alone. By default `'both'`. */
   savedBy?: SavedBy;
+  /** Its faults go off when the user leaves its thread, as they would hide all others. */
+  endsWithThread?: boolean;
   /** A reload comes mid-reply. A regeneration comes after a good reply, and gets the faults. */
   twist?: 'reload' | 'regenerate';
 }

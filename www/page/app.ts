@@ -51,7 +51,7 @@ export async function startApp(system: ChatSystem, door: BackDoor, firstInfo: Sy
   /** A backend is fixed for a client's life, so another `savedBy` or port takes another client. */
   async function prepareSession(threadId: string): Promise<void> {
     const savedBy = savedByIn(system.id, threadId);
-    if (savedBy === session.savedBy && info === session.info) return;
+    if (savedBy === session.savedBy && info.url === session.info.url) return;
     const next = await Session.start(system, info, savedBy);
     session.end();
     session = next;
@@ -95,7 +95,7 @@ export async function startApp(system: ChatSystem, door: BackDoor, firstInfo: Sy
   async function followSystem(url: string | undefined): Promise<void> {
     if (url === info.url) return;
     info = await door.info();
-    await show(chat.id);
+    await show(threadInAddress() ?? chat.id);
   }
 
   async function deleteThread(threadId: string): Promise<void> {

@@ -32,6 +32,7 @@ export async function startDoubles(wordMs = WORD_MS, file?: string) {
   };
   const stopKeeping = file ? keepInFile(file, stores) : undefined;
   return {
+    autoBot,
     systems: {
       openhuman: controlsOf(openHuman, openHuman.token),
       autobot: controlsOf(autoBot),

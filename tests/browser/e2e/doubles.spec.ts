@@ -2,7 +2,7 @@
 
 import { startDoubles } from '../../../www/server/doubles.ts';
 import { test as base } from './support/demo.ts';
-import { expect } from './support/fixtures.ts';
+import { CUT, expect } from './support/fixtures.ts';
 import { startTestServer } from './support/server.ts';
 
 const LAST_SENTENCE = 'The cure is to keep the text until a read of the store shows it.';
@@ -64,11 +64,19 @@ test('Nextcloud: the old reply outlives a failed regeneration', async ({ page, d
   await expect(demo.storedRows).toContainText(['vanish?', LAST_SENTENCE]);
 });
 
-test('AutoBot: a broken connection leaves a good part of the reply', async ({ page, demo }) => {
+test('AutoBot: a broken connection leaves a good part of the reply', async ({
+  page,
+  demo,
+  doubles,
+}) => {
   await demo.chooseBackend('AutoBot (double)');
   await page.getByRole('switch', { name: 'The connection breaks mid-reply' }).check();
   await expect(page.locator('#fault-count')).toHaveText('1 on');
+  // When a connection breaks, the browser drops what the page has not read yet.
+  doubles.autoBot.model.hold(CUT);
   await demo.send('Why do streamed replies vanish?');
+  await expect(demo.bodies.last()).toHaveText(/(\S+\s+){10}/);
+  doubles.autoBot.model.release();
   await expect(demo.replies).toHaveAttribute('data-outcome', 'interrupted');
   await expect(demo.bodies.last()).toHaveText(/(\S+\s+){10}/);
   await expect(demo.replies).toContainText('This reply was cut off.');

@@ -49,7 +49,7 @@ export async function playScenario(scenario: Scenario, chat: ChatThread, lab: La
   await lab.setOnly(twist === 'regenerate' ? {} : faults);
   chat.sendMessage({ text: prompt });
   if (twist === 'reload') {
-    await replyOf(chat, (reply) => reply.save.onDevice && textOf(reply).length > RELOAD_AT_LENGTH);
+    await replyOf(chat, (reply) => textOf(reply).length > RELOAD_AT_LENGTH);
     if (isOnScreen(chat)) reloadWithoutWarning();
   }
   if (twist === 'regenerate') {

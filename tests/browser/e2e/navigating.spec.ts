@@ -1,7 +1,8 @@
 // Moving between the demo's threads, tabs and addresses.
 
 import { test } from './support/demo.ts';
-import { expect, OTHER_REPLY, REPLY, until } from './support/fixtures.ts';
+import { CUT, expect, OTHER_REPLY, REPLY, until } from './support/fixtures.ts';
+import { dumpIndexedDb } from './support/tab.ts';
 
 test.beforeEach(({ demo }) => demo.open());
 
@@ -97,9 +98,15 @@ test('a double click plays a scenario, or sends a suggestion, once', async ({
 
 test('"No store at all" holds for its own thread alone', async ({ page, server, demo }) => {
   const reply = `${REPLY} ${OTHER_REPLY} Enjoy.`;
-  server.hold(reply)(reply.split(' ').length - 1);
-  await Promise.all([page.waitForEvent('load'), demo.click('No store at all')]);
-  await expect(page.getByRole('region', { name: 'Scenario' })).toBeVisible();
+  const release = server.hold(reply);
+  await demo.click('No store at all');
+  release(CUT);
+  // The reload may cost what IndexedDB has not got yet.
+  await until(() => page.evaluate(dumpIndexedDb)).toContain('leaves');
+  const reloaded = page.waitForEvent('load');
+  release(reply.split(' ').length - CUT - 1);
+  await reloaded;
+  await expect(demo.replies).toContainText('one spoon of leaves');
 
   await demo.newChat();
 

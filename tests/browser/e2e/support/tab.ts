@@ -111,7 +111,7 @@ export class Tab {
 export const until = (read) => expect.poll(read, { intervals: [25] });
 export const saved = (text) => ({ text, outcome: 'complete', state: 'confirmed' });
 
-async function dumpIndexedDb() {
+export async function dumpIndexedDb() {
   const result = (request) =>
     new Promise((resolve, reject) => {
       request.onsuccess = () => resolve(request.result);

@@ -2,7 +2,8 @@
 //
 // wasm-bindgen ends the name of each import and closure with a hash, which is in both files and
 // cannot be compressed. This numbers them instead, and names the imports' module by one hash of the
-// whole file, so that a copy left over from another release is refused.
+// whole file, so that a copy left over from another release is refused. It also cuts off the
+// glue's ways to download the module, since js/load.ts does that.
 
 import { createHash } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
@@ -27,6 +28,18 @@ function renameKey(key, newKey) {
   if (pieces.length !== 2) throw new Error(`The glue does not have exactly one ${key}.`);
   glue = pieces.join(` ${newKey}: `);
 }
+
+// What this no longer calls, a bundler leaves out.
+const loader = /(async function __wbg_init_once\(module_or_path\) \{)[\s\S]*?\n\}/;
+if (!loader.test(glue)) throw new Error('The glue has no __wbg_init_once.');
+glue = glue.replace(
+  loader,
+  `$1
+    const bytes = module_or_path.module_or_path;
+    const { instance, module } = await WebAssembly.instantiate(bytes, __wbg_get_imports());
+    return __wbg_finalize_init(instance, module);
+}`,
+);
 
 renameKey(`"${imports[0].from}"`, `"${hash}"`);
 const entries = imports.map(({ name, type }, index) => {

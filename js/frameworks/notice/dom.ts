@@ -41,10 +41,15 @@ function show<Props extends MessageNoticeProps | VersionPickerProps>(
     const markup = children.map((child) => child.outerHTML).join('');
     const isForSame =
       shown?.props.chat === props.chat && shown.props.message.id === props.message.id;
-    // New elements would be read out again, and drop the focus.
+    // New elements would be read out again.
     if (isForSame && shown?.markup === markup) return;
     shown = { props, markup };
+    const buttons = () => [...element.querySelectorAll('button')];
+    const focused = buttons().find((button) => button === document.activeElement);
     element.replaceChildren(...children);
+    buttons()
+      .find((button) => button.textContent === focused?.textContent)
+      ?.focus();
   }
   update(first);
   return { update };

@@ -30,8 +30,9 @@ export const WORDS = {
   useSaved: 'Use the saved copy',
   discard: 'Discard',
   cancel: 'Cancel',
-  confirmDiscard: 'Discard this message? This may be its only copy.',
-  confirmDiscardEdit: 'Discard this version and its reply? This may be their only copy.',
+  confirmDiscard: 'Discard this message? It is removed from this device and from the saved chat.',
+  confirmDiscardEdit:
+    'Discard this version and its reply? They are removed from this device and from the saved chat.',
   confirmUseSaved: 'Replace this text with the saved copy?',
 
   previousVersion: 'Previous version',

@@ -35,6 +35,8 @@ pub struct Journal {
     /// How many bytes could be trimmed, and how many of them may stay.
     pub(super) evictable_bytes: i64,
     pub(super) allowance: Option<i64>,
+    /// Whether the write under way was to take every copy.
+    pub(super) is_emptying: bool,
 }
 
 impl Journal {
@@ -125,6 +127,13 @@ impl Journal {
     /// The next write trims the thread to this many evictable bytes.
     pub fn set_allowance(&mut self, bytes: i64) {
         self.allowance = Some(bytes);
+    }
+
+    /// The write has been refused, so the next has to take the copies that it was to.
+    pub fn empty_again(&mut self) {
+        if self.is_emptying {
+            self.allowance = Some(0);
+        }
     }
 
     pub fn is_trimming(&self) -> bool {

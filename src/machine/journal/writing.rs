@@ -53,6 +53,7 @@ impl Journal {
     ) -> bool {
         messages.number();
         let allowance = self.allowance.take();
+        self.is_emptying = allowance == Some(0);
         if allowance.is_some() || messages.awake().iter().any(|message| message.device().is_trimmed)
         {
             trim(env, messages, turns, allowance);
@@ -64,9 +65,7 @@ impl Journal {
                 && self.accepts(message)
         };
         // With no copies left, the summary may still have the first words to lose.
-        allowance == Some(0)
-            || !messages.dropped().is_empty()
-            || messages.awake().iter().any(is_due)
+        self.is_emptying || !messages.dropped().is_empty() || messages.awake().iter().any(is_due)
     }
 
     /// All deltas go with any write, so that a turn's cursor always matches its text.

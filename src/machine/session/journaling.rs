@@ -159,6 +159,7 @@ pub(super) fn journal_written(env: &mut Env, session: &mut Session, number: u32,
         Written::Refused => {
             write_lost(session, false);
             session.owner.journal.mark_stale();
+            session.owner.journal.empty_again();
         }
         Written::NoRoom(failure) | Written::Failed(failure) => {
             return journal_failed(env, session, failure);

@@ -1,7 +1,7 @@
 // @vitest-environment happy-dom
 
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { noticeFor, WORDS } from '../../../js/frameworks/notice/index.ts';
+import { noticeFor, versionPicker, WORDS } from '../../../js/frameworks/notice/index.ts';
 import { reactNotices } from './support/bindings/react.ts';
 import { mount, newClient, nextReply } from './support/bindings/stage.ts';
 import { svelteNotices } from './support/bindings/svelte.ts';
@@ -76,6 +76,16 @@ describe('noticeFor', () => {
       actions: [{ name: 'retry', label: 'Erneut' }],
     });
   });
+});
+
+test('with no framework, an arrow keeps the focus when the picker is disabled', () => {
+  const element = document.body.appendChild(document.createElement('span'));
+  onTestFinished(() => element.remove());
+  const props = { message: reply({ version: { index: 0, count: 2 } }), chat: {} };
+  const picker = versionPicker(element, props);
+  element.querySelector('[data-step="1"]').focus();
+  picker.update({ ...props, disabled: true });
+  expect(document.activeElement).toBe(element.querySelector('[data-step="1"][aria-disabled=true]'));
 });
 
 describe.each([

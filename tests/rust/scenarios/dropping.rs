@@ -102,7 +102,7 @@ fn a_drop_that_waits_for_another_tab_holds_up_no_other_command() {
     assert_eq!(world.reports.len(), 1);
     world.pause_model(false);
     world.settle();
-    assert_eq!((world.reports.len(), secrets(&world)), (2, [false; 2]));
+    assert_eq!((world.reports.len(), world.device.mentions("Reply1")), (2, false));
 }
 
 #[test]

@@ -3,7 +3,7 @@ import { cpus, machine, totalmem, type } from 'node:os';
 import { join } from 'node:path';
 import { chart } from './chart.ts';
 import { table } from './format.ts';
-import { figureRows, headlineRows, targetRows } from './report.ts';
+import { costRows, figureRows, headlineRows } from './report.ts';
 import type { Plan, Results } from './results.ts';
 
 const PAGE = 'docs/performance.md';
@@ -53,16 +53,13 @@ async function conditions(chromium: string, rounds: number): Promise<string> {
 export async function publishFigures(results: Results, plan: Plan, chromium: string) {
   await writeFile(inCheckout('docs/performance.svg'), chart(results));
   await rewrite(PAGE, {
-    targets: table(targetRows(results)),
+    costs: table(costRows(results)),
     figures: table(figureRows(results, plan)),
     conditions: await conditions(chromium, plan.rounds),
   });
-  const verdicts = targetRows(results).slice(1);
-  const met = verdicts.filter((row) => row.at(-1) === 'Met').length;
-  const tally = `It meets ${met} of its ${verdicts.length} [targets](${PAGE}#targets).`;
-  await rewrite('README.md', { headline: `${table(headlineRows(results))}\n\n${tally}` });
+  await rewrite('README.md', { headline: table(headlineRows(results)) });
 }
 
 export async function publishFailures(rows: string[][]): Promise<void> {
-  for (const path of [PAGE, 'README.md']) await rewrite(path, { failures: table(rows) });
+  await rewrite(PAGE, { failures: table(rows) });
 }

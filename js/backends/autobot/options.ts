@@ -16,7 +16,7 @@ import type { Connection } from './api.js';
 export interface AutoBotBackendOptions extends Connection {
   /** What the device knows this backend by. Give the old one if the server's address changes. */
   name?: string;
-  /** Whether to write the replies that the server has not stored. See `docs/autobot.md` first. */
+  /** Whether to write replies that the server has not stored. See `docs/agent-servers.md` first. */
   repair?: boolean;
   /** Extra fields for every turn, such as `model` or `context`, read when the user sends. */
   body?: Body | (() => Body);

@@ -5,7 +5,7 @@ import { dirname, join } from 'node:path';
 import { expect, test } from '@playwright/test';
 import { run } from './support/programs.ts';
 import { checkout, emptyFolder, filesIn, installedExamples } from './support/project.ts';
-import { findSamples, type Sample } from './support/samples.ts';
+import { findSamples, nameOf, type Sample } from './support/samples.ts';
 
 const TYPED = ['ts', 'tsx', 'js', 'jsx', 'vue', 'svelte'];
 const PROSE = ['', 'text'];
@@ -14,10 +14,11 @@ const samples = await findSamples();
 const inLanguage = (...languages) => samples.filter(({ language }) => languages.includes(language));
 const placeOf = ({ page, line }: Sample) => `${page}:${line}`;
 
-/** A sample that opens with a file's name in a comment can be imported by the rest of its page. */
-function fileOf({ page, line, language, code }: Sample): string {
-  const [, name] = /^(?:\/\/|<!--) (?:\S+\/)?([\w.-]+\.\w+)(?: -->)?\n/.exec(code) ?? [];
-  return join(page, name ?? `${line}.${language}`);
+/** A sample that names its file can be imported by the rest of its page, unless one did before. */
+function fileOf(sample: Sample): string {
+  const name = nameOf(sample);
+  const first = samples.find((other) => other.page === sample.page && nameOf(other) === name);
+  return join(sample.page, name && first === sample ? name : `${sample.line}.${sample.language}`);
 }
 
 test('samples in TypeScript, JavaScript, Vue and Svelte type-check', async () => {

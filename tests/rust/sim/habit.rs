@@ -7,8 +7,11 @@ use crate::setup::{Quirk, Setup, Transport};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Habit {
+    /// Stores a reply that calls a tool as two rows.
     RowPerStep,
+    /// Stores only the text after that call.
     LastStepOnly,
+    /// Cuts a long text: cleanly, with an ellipsis, or in mid-character.
     CutText,
     /// Stores `[object Object]` for a reply's text.
     MangledText,
@@ -20,14 +23,19 @@ pub enum Habit {
     RewrittenText,
     /// Gives its last few rows, whatever is asked for.
     NewestRowsOnly,
+    /// Never says `hasOlder`.
     NoPageMarks,
+    /// Gives the newest page, whichever is asked for.
     IgnoresBefore,
     /// Gives no rows, or a 404, for a while.
     EmptyReads,
+    /// Gives the same rows for a while.
     CachedReads,
+    /// Adds a row for every save.
     InsertingSaves,
     /// Always says that nothing runs.
     UselessResume,
+    /// Answers a start only after `requestTimeoutMs`.
     SlowHeaders,
     /// Its users and its model say the same things again.
     RepeatedWording,

@@ -1,4 +1,4 @@
-// What each modelled version of the core has. docs/openhuman.md names the source of each.
+// What each modelled version of the core has. ../README.md names the source of each.
 
 /** Oldest first. The fix is the one that made the core store replies itself. */
 export const VERSIONS = ['v0.53.20', 'before-fix', 'after-fix', 'later'] as const;

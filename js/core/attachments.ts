@@ -1,10 +1,14 @@
 import type { UIMessage } from '../generated/types.js';
+import { ChatError } from './errors.js';
 import type { FilePart, MessagePart } from './parts.js';
 
 export type Attachments = FileList | readonly (File | FilePart)[];
 
 /** `String.fromCharCode` takes its bytes as arguments, of which there cannot be too many. */
 const BYTES_PER_CALL = 0x2000;
+
+/** A file is copied several times on its way, and travels in every request that has its prompt. */
+const MAX_MIB = 32;
 
 /** A part's file, until it has been read. */
 const unread = new WeakMap<object, Blob>();
@@ -35,15 +39,20 @@ export function hasUnreadFiles(message: UIMessage): boolean {
 
 /** Puts each file into its part as a data URL, so that it is journaled with the prompt. */
 export async function readFiles(message: UIMessage): Promise<UIMessage> {
+  let room = MAX_MIB << 20;
   const read = async (part: MessagePart): Promise<MessagePart> => {
     if (!isUnread(part)) return part;
     const { url, mediaType, filename = url } = part as FilePart;
     try {
-      const source = unread.get(part) ?? (await fetch(url));
-      return { ...part, url: `data:${mediaType};base64,${toBase64(await source.arrayBuffer())}` };
+      const file = unread.get(part) ?? (await (await fetch(url)).blob());
+      room -= file.size;
+      if (room >= 0)
+        return { ...part, url: `data:${mediaType};base64,${toBase64(await file.arrayBuffer())}` };
     } catch (cause) {
       throw new Error(`The attachment '${filename}' could not be read.`, { cause });
     }
+    const problem = `The attachment '${filename}' is past the limit of ${MAX_MIB} MiB for a prompt. Upload it, and give its URL.`;
+    throw new ChatError('limit', problem);
   };
   return { ...message, parts: await Promise.all(message.parts.map(read)) };
 }

@@ -122,6 +122,8 @@ export const SETTING_RULES: Record<keyof Settings, Rule> = {
   pageSize: aCount,
   maxEventBytes: aCount,
   maxReplyBytes: aCount,
+  maxHistoryPages: aCount,
+  maxHistoryBytes: aCount,
   maxJsonDepth: aCount,
   maxParts: aCount,
   maxSegments: aCount,

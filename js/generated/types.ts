@@ -206,6 +206,14 @@ maxEventBytes: number,
  */
 maxReplyBytes: number, 
 /**
+ * How many pages one read of a history may take. Default 1,000.
+ */
+maxHistoryPages: number, 
+/**
+ * The size of those pages in all. Default 256 MiB.
+ */
+maxHistoryBytes: number, 
+/**
  * How deeply a part or metadata may nest. Default 128.
  */
 maxJsonDepth: number, 

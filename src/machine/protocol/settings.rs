@@ -47,6 +47,10 @@ pub struct Settings {
     pub max_event_bytes: usize,
     /// The size of one reply. Default 64 MiB.
     pub max_reply_bytes: usize,
+    /// How many pages one read of a history may take. Default 1,000.
+    pub max_history_pages: usize,
+    /// The size of those pages in all. Default 256 MiB.
+    pub max_history_bytes: usize,
     /// How deeply a part or metadata may nest. Default 128.
     pub max_json_depth: usize,
     /// How many parts a reply may have. Default 10,000.
@@ -78,6 +82,8 @@ impl Default for Settings {
             page_size: 100,
             max_event_bytes: 16 << 20,
             max_reply_bytes: 64 << 20,
+            max_history_pages: 1_000,
+            max_history_bytes: 256 << 20,
             max_json_depth: 128,
             max_parts: 10_000,
             max_segments: 1_000,
@@ -90,6 +96,8 @@ impl Default for Settings {
 pub enum Limit {
     EventBytes,
     ReplyBytes,
+    HistoryPages,
+    HistoryBytes,
     JsonDepth,
     Parts,
     Segments,
@@ -100,6 +108,12 @@ impl Settings {
         let (most, subject, unit, setting) = match limit {
             Limit::EventBytes => (self.max_event_bytes, "An event", "bytes", "maxEventBytes"),
             Limit::ReplyBytes => (self.max_reply_bytes, "The reply", "bytes", "maxReplyBytes"),
+            Limit::HistoryPages => {
+                (self.max_history_pages, "The history", "pages", "maxHistoryPages")
+            }
+            Limit::HistoryBytes => {
+                (self.max_history_bytes, "The history", "bytes", "maxHistoryBytes")
+            }
             Limit::JsonDepth => (self.max_json_depth, "Nested JSON", "levels", "maxJsonDepth"),
             Limit::Parts => (self.max_parts, "The reply", "parts", "maxParts"),
             Limit::Segments => (self.max_segments, "The reply", "segments", "maxSegments"),

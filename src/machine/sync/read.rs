@@ -2,9 +2,10 @@
 
 use std::collections::HashSet;
 
+use crate::content::Json;
 use crate::machine::env::Env;
 use crate::machine::model::{Conversation, Message, Origin, ReadDepth};
-use crate::machine::protocol::Millis;
+use crate::machine::protocol::{Failure, Limit, Millis};
 use crate::machine::rows::{Row, lacks_fellows};
 
 /// What is known of the rows before a page.
@@ -40,6 +41,8 @@ pub(super) struct Read {
     pub rows: Vec<Row>,
     /// The rows that stand, unless the larger page that is asked for has more.
     pub smaller: Option<Vec<Row>>,
+    pages: usize,
+    bytes: usize,
 }
 
 impl Read {
@@ -61,7 +64,17 @@ impl Read {
             is_promised: false,
             rows: Vec::new(),
             smaller: None,
+            pages: 0,
+            bytes: 0,
         })
+    }
+
+    /// Counts a page against the limits, before any of it is parsed.
+    pub fn count_page(&mut self, env: &Env, page: Json) -> Result<Json, Failure> {
+        self.pages += 1;
+        self.bytes = self.bytes.saturating_add(page.text().len());
+        env.settings().check(Limit::HistoryPages, self.pages)?;
+        env.settings().check(Limit::HistoryBytes, self.bytes).map(|()| page)
     }
 
     /// The row that the next older page ends before.

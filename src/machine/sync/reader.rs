@@ -84,6 +84,10 @@ impl Reader {
         lacks_start: bool,
     ) -> Result<(), FailedRead> {
         let Some(mut read) = self.read.take() else { return Ok(()) };
+        let answer = match answer.map(|page| read.count_page(env, page)) {
+            Ok(Err(excess)) => return Err(FailedRead(read, excess)),
+            counted => counted.and_then(|page| page),
+        };
         let page = self.paging.read_page(env, thread, &read, answer);
         let next = match (read.smaller.take(), page) {
             // The larger page was only a check, and shows that the limit had hidden nothing.

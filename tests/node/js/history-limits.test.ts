@@ -1,0 +1,42 @@
+import { expect, test, vi } from 'vitest';
+import { chatError, openHttp, row, texts } from './support/client.ts';
+
+/** A history that always has older rows, each of this many letters. */
+function endless(letters) {
+  let count = 0;
+  const loadMessages = vi.fn(() => {
+    const pair = () =>
+      ['user', 'assistant'].map((role) => row(`m${count++}`, role, 'x'.repeat(letters)));
+    return { messages: pair(), hasOlder: true };
+  });
+  return loadMessages;
+}
+
+test.each([
+  ['maxHistoryPages', 1, {}, 1_001],
+  ['maxHistoryBytes', 1_000, { maxHistoryBytes: 10_000 }, 5],
+])(
+  'an endless history is refused at %s, and the prompt is kept',
+  async (name, letters, settings, pages) => {
+    const loadMessages = endless(letters);
+    const { chat, server } = openHttp({ loadMessages }, { settings });
+    await chat.refetch();
+    const shown = texts(chat).length;
+    loadMessages.mockClear();
+    await chat.sendMessage('Hi');
+    expect(chat.getSnapshot().error).toEqual(chatError('limit', name));
+    expect([loadMessages.mock.calls.length, server.got('start')]).toEqual([pages, []]);
+    expect([texts(chat).length, texts(chat).at(-1)]).toEqual([shown + 1, 'Hi']);
+  },
+);
+
+test("a prompt's files are refused past 32 MiB in all, before the last is read", async () => {
+  const { chat } = openHttp();
+  const [small, large] = [1, 32 << 20].map(
+    (size) => new File([new Uint8Array(size)], `${size}.bin`),
+  );
+  const read = vi.spyOn(large, 'arrayBuffer');
+  await chat.sendMessage({ files: [small, large] });
+  expect(chat.getSnapshot().error).toEqual(chatError('limit', large.name));
+  expect([texts(chat), read.mock.calls]).toEqual([[], []]);
+});

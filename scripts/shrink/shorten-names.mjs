@@ -1,7 +1,7 @@
 // shorten-names.mjs WASM GLUE
 //
 // wasm-bindgen ends the name of each import and closure with a hash, which is in both files and
-// cannot be compressed. This numbers them instead, and names the imports' module by one hash of the
+// cannot be compressed. This numbers them and the exports, and names the imports' module by one hash of the
 // whole file, so that a copy left over from another release is refused. It also cuts off the
 // glue's ways to download the module, since js/load.ts does that.
 
@@ -10,6 +10,8 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { findSection, list, number, SECTION, section, sized } from './binary.mjs';
 
 const FUNCTION = 0;
+/** Tests and benchmarks measure through these. */
+const KEPT = ['memory', '__wbindgen_malloc'];
 
 const [wasmPath, gluePath] = process.argv.slice(2);
 const wasm = readFileSync(wasmPath);
@@ -52,8 +54,8 @@ const rest = findSection(
 );
 const exported = rest.content.list((_, index) => {
   const name = String(rest.content.sized());
-  const newName = /__h[0-9a-f]{16}$/.test(name) ? `closure${index}` : name;
-  glue = glue.replaceAll(name, newName);
+  const newName = KEPT.includes(name) ? name : `$${index}`;
+  glue = glue.replace(new RegExp(`\\b${name}\\b`, 'g'), () => newName);
   return Buffer.concat([sized(newName), rest.content.take(1), number(rest.content.number())]);
 });
 const exportSection = section(SECTION.exports, list(exported));

@@ -13,9 +13,12 @@ use crate::machine::env::Env;
 use crate::machine::journal::Receipt;
 use crate::machine::model::ReadDepth;
 use crate::machine::owner::Owner;
-use crate::machine::protocol::{Callback, Failure, Patch, Record, ThreadInput};
+use crate::machine::protocol::{Callback, Failure, Millis, Patch, Record, ThreadInput};
 use crate::machine::thread::Touched;
 use crate::machine::turn::Wake;
+
+/// Flicking between tabs must not become a stream of requests.
+const CATCH_UP_GAP_MS: Millis = 5_000;
 
 impl Session {
     pub fn handle(&mut self, env: &mut Env, input: ThreadInput) {
@@ -77,6 +80,7 @@ impl Session {
     /// Starts all the work that is due. Each step may give work to later ones, never to earlier.
     fn advance(&mut self, env: &mut Env) {
         env.take_deadline();
+        self.catch_up(env);
         self.owner.time_out_requests(env);
         advance_loading(env, self);
         self.owner.turns.end_conflicting_streams(env);
@@ -98,6 +102,22 @@ impl Session {
         settle_commands(env, self);
         self.view.touch(Touched::Anything);
         self.deadline = env.take_deadline();
+    }
+
+    fn is_of_interest(&self) -> bool {
+        self.owner.thread.host.is_attended() || self.owner.is_unsettled()
+    }
+
+    /// A thread that nobody watches and that has no work is read only once that changes.
+    fn catch_up(&mut self, env: &mut Env) {
+        if let Some(depth) = self.behind
+            && self.is_of_interest()
+            && env.reached(self.next_catch_up)
+        {
+            self.behind = None;
+            self.next_catch_up = env.steady() + CATCH_UP_GAP_MS;
+            self.refresh(env, depth);
+        }
     }
 
     /// The steps that wait for the journal to load, or to fail.
@@ -156,12 +176,16 @@ impl Session {
         }
         match wake {
             _ if !self.is_open => return self.want(),
-            Wake::Visible if self.owner.thread.host.is_attended() || self.owner.is_unsettled() => {
-                self.owner.thread.barrier.require_check();
-                self.refresh(env, ReadDepth::Recent);
+            Wake::Visible => {
+                if self.is_of_interest() {
+                    self.owner.thread.barrier.require_check();
+                }
+                self.behind.get_or_insert(ReadDepth::Recent);
             }
-            Wake::Visible => {}
-            Wake::Online | Wake::Connected => self.refresh(env, ReadDepth::Loaded),
+            Wake::Online | Wake::Connected => {
+                self.behind = Some(ReadDepth::Loaded);
+                self.next_catch_up = 0;
+            }
         }
         if wake == Wake::Connected {
             self.owner.thread.room.want_join();

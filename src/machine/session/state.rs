@@ -27,6 +27,10 @@ pub struct Session {
     pub(super) deadline: Option<Millis>,
     /// When this page last had a command for it, on the wall clock.
     pub(super) used: Millis,
+    /// How far back the thread is to be read, since the page has been away or offline.
+    pub(super) behind: Option<ReadDepth>,
+    /// When a return to the tab may next have it read.
+    pub(super) next_catch_up: Millis,
     pub(super) election: Election,
     pub(super) inbox: Inbox,
     pub(super) drafts: Drafts,
@@ -78,6 +82,8 @@ impl Session {
             is_fresh: false,
             deadline: None,
             used: 0,
+            behind: None,
+            next_catch_up: 0,
             election: Election::default(),
             inbox: Inbox::default(),
             drafts: Drafts::default(),

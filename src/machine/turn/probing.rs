@@ -5,7 +5,7 @@ use super::state::{Finding, Phase, Turn};
 use crate::content::Outcome;
 use crate::machine::env::{Env, Link};
 use crate::machine::model::{Message, call_progress, calls};
-use crate::machine::protocol::{Code, Failure, NoticeKind, Operation, Request};
+use crate::machine::protocol::{Code, Failure, NoticeKind, Operation, Request, Settings};
 use crate::machine::rows::Row;
 use crate::machine::thread::{Cause, Delivery, Purpose, Thread};
 
@@ -15,13 +15,18 @@ pub(super) fn advance_probe(env: &mut Env, thread: &mut Thread, turn: &mut Turn)
     }
     let live = &turn.live;
     let poll = env.policy().poll_every_ms.filter(|_| live.feed.is_none());
-    let patience = poll.unwrap_or(env.settings().silence_ms);
+    // A resumed stream replays the whole reply, so a turn that pauses often gets longer each time.
+    let Settings { silence_ms, longest_turn_ms, .. } = *env.settings();
+    let patience =
+        poll.unwrap_or((silence_ms << live.silences.min(8)).min(longest_turn_ms).max(silence_ms));
     let may_be_over = env.policy().has_store && turn.is_resumed();
     match live.phase {
         Phase::Listening(since) if env.reached(since.max(live.heard) + patience) => {
             if poll.is_none() {
                 let silence = Failure::new(Code::Unknown, "The stream has gone silent.");
                 turn.notify_of_break(env, thread, &silence);
+                turn.live.silences +=
+                    u32::from(turn.live.feed.is_some() && env.policy().can_resume);
             }
             probe(env, thread, turn);
             // The room may be silent because joining it failed.

@@ -66,6 +66,8 @@ pub(super) struct Live {
     pub told: Millis,
     /// Failures since the reply last grew.
     pub setbacks: u32,
+    /// How often it has been resumed because an open stream was silent.
+    pub silences: u32,
     /// Whether it broke off, here or in a page before this one, so that ending whole is a recovery.
     pub was_broken: bool,
     /// The failure that the turn may be given up for.

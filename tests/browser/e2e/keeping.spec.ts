@@ -109,7 +109,7 @@ test('messages that the store loses can be restored or discarded', async ({
   await items.first().getByRole('button', { name: 'Restore' }).click();
   await expect(demo.bodies).toHaveText(['Tea?', REPLY, '<b>Coffee?</b>']);
   await allSaved(demo, 3);
-  expect(await discard(page, items)).toContain('may be its only copy');
+  expect(await discard(page, items)).toContain('removed from this device and from the saved chat');
 
   await expect(missing).toBeHidden();
   expect(server.texts(demo.thread())).toEqual(['Tea?', REPLY, '<b>Coffee?</b>']);

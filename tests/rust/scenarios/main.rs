@@ -30,6 +30,7 @@ mod inspecting;
 mod journaling;
 mod late_pushes;
 mod limits;
+mod load;
 mod matching;
 mod odd_rows;
 mod offline;

@@ -157,7 +157,9 @@ fn two_minutes_of_silence_cause_probes_and_cost_nothing() {
         let resumes = world.server.count(Route::Resume);
         world.pause_model(true);
         world.wait(120_000);
-        assert_eq!(world.server.count(Route::Resume), resumes + 2);
+        // An open stream that can be resumed is given twice as long the second time.
+        let is_patient = world.config.can.resume_turn && !world.server.pushes;
+        assert_eq!(world.server.count(Route::Resume), resumes + if is_patient { 1 } else { 2 });
         assert_eq!(world.screen().status(), Status::Streaming);
         world.pause_model(false);
         world.settle();

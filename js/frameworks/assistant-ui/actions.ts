@@ -35,7 +35,10 @@ export function actionsOf(chat: ChatFields & ChatMethods, toolbox: Toolbox): Ext
       const version = versionOf(line.at(-1));
       if (version) chat.switchVersion(version.messageId, version.index);
     },
-    onDelete: (id) => (id === AWAITED_ID ? chat.clearError() : chat.discard(id)),
+    async onDelete(id) {
+      if (id === AWAITED_ID) chat.clearError();
+      else await chat.discard(id);
+    },
     onAddToolResult: (answer) => chat.addToolOutput(toToolOutput(answer.toolCallId, answer)),
     onRespondToToolApproval: ({ approvalId: id, approved, reason }) =>
       chat.addToolApprovalResponse({ id, approved, reason }),

@@ -123,4 +123,14 @@ test('the quickstart keeps, flags and then repairs a reply', async ({ app, page 
     await expectSoon(lastMessage(page)).toContainText(`${REPLY} (confirmed)`);
     expect(app.stored('third').map(({ role }) => role)).toEqual(['user', 'assistant']);
   });
+
+  await test.step('6: a thread that is deleted in mid-reply stays deleted', async () => {
+    await send(page, 'Again');
+    await expectSoon(lastMessage(page)).toContainText(/is slow.*\(pending\)/);
+    expect((await page.request.delete(new URL('/api/chat/third', page.url()).href)).status()).toBe(
+      204,
+    );
+    await expectSoon(page.getByText('no longer available').first()).toBeVisible();
+    expect(app.stored('third')).toBeNull();
+  });
 });

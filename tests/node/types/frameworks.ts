@@ -55,7 +55,7 @@ export function useWhatTheStoreLacks() {
   expectTypeOf(vue.useChat<AppMessage>(options).missing.value).toEqualTypeOf<Missing>();
   expectTypeOf(new svelte.Chat<AppMessage>(options).missing).toEqualTypeOf<Missing>();
   const { accept, messages } = react.useChat(options);
-  expectTypeOf(accept).toEqualTypeOf<(messageId: string) => Promise<void>>();
+  expectTypeOf(accept).toEqualTypeOf<(messageId: string) => Promise<boolean>>();
   messages.filter(({ save, received }) => save.state === 'accepted' || received);
 }
 

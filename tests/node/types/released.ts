@@ -1,4 +1,5 @@
-// Written against 0.1.0, whose parts may have any field and any state. It must always compile.
+// Written against 0.1.0, whose parts may have any field and any state. It must always compile,
+// with no change but the changelog's upgrade steps.
 
 import {
   type ChatCallbacks,
@@ -20,7 +21,7 @@ const parts: MessagePart[] = [
   { type: 'custom' },
 ];
 const row: UIMessage = { id: 'm', role: 'user', parts };
-const save = { state: 'pending', onDevice: false } as const;
+const save = { state: 'pending' as const, onDevice: false, actions: [] };
 const message: Message = { ...row, outcome: 'complete', save, version: { index: 0, count: 1 } };
 
 export interface Starred extends Message {

@@ -62,6 +62,19 @@ fn a_failed_save_keeps_its_code_through_a_reload_and_a_retry_that_fails() {
 }
 
 #[test]
+fn a_retry_during_the_last_attempt_outlasts_its_failure() {
+    let mut world = World::new(http(SavedBy::Client));
+    world.server.fail(Route::SaveReply, Fault::Refuse(Code::Transient), 6);
+    world.send_and_settle();
+    world.reload();
+    while world.server.count(Route::SaveReply) < 6 {
+        world.wait(1);
+    }
+    assert_eq!(world.screen().last().save.state, SaveState::Unsaved);
+    assert!(works(&mut world, "retry", 1));
+}
+
+#[test]
 fn a_save_that_is_being_retried_has_a_code_and_no_actions() {
     let mut world = World::new(http(SavedBy::Client));
     world.server.fail(Route::SaveReply, Fault::Refuse(Code::Transient), 1);

@@ -135,7 +135,7 @@ pub fn wake(message: &mut Message, env: &Env, reads: &mut Reads) {
 
 /// The user asks for a write.
 pub fn retry(message: &mut Message, env: &Env, reads: &mut Reads) {
-    if !matches!(message.save(), Save::Verifying | Save::WriteDue | Save::Resting) {
+    if !(message.save().is_under_way() || message.save() == Save::Resting) {
         return;
     }
     if message.header.choice == Choice::Deferred {
@@ -154,6 +154,10 @@ pub fn retry(message: &mut Message, env: &Env, reads: &mut Reads) {
     message.progress.is_acknowledged = false;
     message.progress.write_at = 0;
     message.progress.write_after_read = reads.request(env, ReadDepth::Recent);
+    // The write that is out counts as the first of its new attempts.
+    if message.save() == Save::Writing {
+        return;
+    }
     // The server may have stored it under an id of its own, where no read has yet looked.
     let may_be_there = message.keeping(env).server_writes()
         && message.header.row_id.is_none()

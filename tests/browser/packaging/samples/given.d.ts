@@ -20,6 +20,7 @@ declare const part: { approval: { id: string } };
 declare const button: HTMLButtonElement;
 declare function render(snapshot: import('replykeep').Snapshot): void;
 declare function show(count: number): void;
+declare function endSession(): Promise<void>;
 declare function getToken(): string;
 declare function getCoreToken(): Promise<string>;
 declare function locate(): Promise<{ city: string }>;

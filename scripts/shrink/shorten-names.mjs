@@ -25,10 +25,10 @@ const hash = createHash('sha256').update(wasm).digest('hex').slice(0, 8);
 
 let glue = readFileSync(gluePath, 'utf8');
 
-function renameKey(key, newKey) {
-  const pieces = glue.split(` ${key}: `);
-  if (pieces.length !== 2) throw new Error(`The glue does not have exactly one ${key}.`);
-  glue = pieces.join(` ${newKey}: `);
+function replaceOnce(text, replacement) {
+  const pieces = glue.split(text);
+  if (pieces.length !== 2) throw new Error(`The glue does not have exactly one ${text}.`);
+  glue = pieces.join(replacement);
 }
 
 // What this no longer calls, a bundler leaves out.
@@ -43,10 +43,16 @@ glue = glue.replace(
 }`,
 );
 
-renameKey(`"${imports[0].from}"`, `"${hash}"`);
-const entries = imports.map(({ name, type }, index) => {
-  renameKey(name, index);
-  return Buffer.concat([sized(hash), sized(String(index)), number(FUNCTION), number(type)]);
+// The glue's object of imports becomes an array, and each import's name is its index there.
+const names = glue.match(/(?<=^ {8})\w+(?=: function\()/gm);
+for (const name of names) replaceOnce(` ${name}: `, ' ');
+replaceOnce('import0 = {\n        __proto__: null,', 'import0 = [');
+replaceOnce('};\n    return {\n        __proto__: null,', '];\n    return {');
+replaceOnce(`"${imports[0].from}": `, `"${hash}": `);
+const entries = imports.map(({ name, type }) => {
+  if (!names.includes(name)) throw new Error(`The glue does not have ${name}.`);
+  const index = String(names.indexOf(name));
+  return Buffer.concat([sized(hash), sized(index), number(FUNCTION), number(type)]);
 });
 const rest = findSection(
   Buffer.concat([before, section(SECTION.imports, list(entries)), after]),

@@ -257,10 +257,9 @@ function requireRoute(result: Result): Result {
 
 /** The same, as it reaches us through a `fetch` that throws on a refusal. */
 function saysNoRoute(name: keyof HttpBackendOptions, error: unknown): boolean {
-  const isNotFound = statusOf(error) === 404;
-  // It read an error page as JSON. That may be a gateway's page, so a stop is tried again.
-  if (name === 'resumeStream') return isNotFound || (error as Error | null)?.name === 'SyntaxError';
-  return name === 'stopTurn' && isNotFound;
+  // A SyntaxError means that it read an error page as JSON, which has lost us the status.
+  const isNotFound = statusOf(error) === 404 || (error as Error | null)?.name === 'SyntaxError';
+  return isNotFound && (name === 'resumeStream' || name === 'stopTurn');
 }
 
 async function readResumed(result: Result): Promise<Reply | null> {

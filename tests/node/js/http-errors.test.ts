@@ -66,6 +66,24 @@ describe('a refusal', () => {
     expect(server.got('stop')).toHaveLength(1);
     expect(events.filter(({ type }) => type === 'error')).toEqual([]);
   });
+
+  test("of stop is no error where the app's fetch reads the HTML 404 as JSON", async () => {
+    const fetch = async (url, init) => {
+      const response = await server.fetch(url, init);
+      if (response.ok) return response;
+      throw new Error((await response.json()).code);
+    };
+    const { chat, server, events } = openHttp({ fetch });
+    server.answers.stop = () => htmlPage('App', 404);
+    server.once('start', () => eventStream(opening('r9', 'Stopped'), { staysOpen: true }));
+    chat.sendMessage('One');
+    await expect.poll(() => texts(chat)[1]).toBe('Stopped');
+
+    await chat.stop();
+    await chat.sendMessage('Two');
+
+    expect([server.got('stop').length, events]).toEqual([1, []]);
+  });
 });
 
 describe('Retry-After', () => {

@@ -76,7 +76,8 @@ describe('a fetch that throws on a refusal', () => {
     ['resumeTurn', 'an error page', 'unsupported', readsAPageAsJson],
     ['resumeTurn', 'no answer', 'unknown', offline],
     ['stopTurn', 'a 404', 'unsupported', notFound],
-    ['stopTurn', 'an error page', 'unknown', readsAPageAsJson],
+    ['stopTurn', 'an error page', 'unsupported', readsAPageAsJson],
+    ['stopTurn', 'no answer', 'unknown', offline],
     ['loadMessages', 'a 404', 'permanent', notFound],
   ])('%s takes %s as %s', async ([method, , code, fetch]) => {
     const request = httpBackend({ fetch, savedBy: 'server' })[method]({ threadId: 't1' });

@@ -274,9 +274,10 @@ test.describe('the first step, with the server as it comes', () => {
     await app.model.say(HEAD);
     await chat.shows(BEGUN);
     await press(page, 'Stop');
-    await app.model.finish(TAIL);
     const notice = page.locator('[data-notice=warning]');
     await expect(notice).toContainText('This reply was stopped. Not saved.');
+    // No sooner, or the server could store it before it has seen the page disconnect.
+    await app.model.finish(TAIL);
     await expect(notice.getByRole('button')).toHaveText(['Dismiss', 'Discard']);
     await page.reload();
     await chat.shows(BEGUN);
@@ -289,8 +290,8 @@ test.describe('the first step, with the server as it comes', () => {
     await chat.send('Tea?');
     await chat.shows(['user: Tea?', 'assistant: ']);
     await press(page, 'Stop');
-    await app.model.finish(TAIL);
     await expectOnDevice(page, 'isAccepted');
+    await app.model.finish(TAIL);
     await expect(page.locator('[data-notice]')).toHaveText('This reply was stopped.');
     await expect(chat.notice).toBeEmpty();
   });

@@ -4,6 +4,7 @@ import { ChatError } from '../../core/errors.js';
 import { type Fields, fieldsOf, listOf } from '../../core/history/parts.js';
 import { label, type Outgoing, route, send } from '../http/request.js';
 import { readJson } from '../http/response.js';
+import { readServerSentEvents, type ServerSentEvent } from '../toolkit/streams.js';
 import type { LangGraphBackendOptions } from './options.js';
 
 /** Each checkpoint of a page holds the whole thread. */
@@ -24,6 +25,8 @@ export interface Run {
   status: 'pending' | 'running' | 'success' | 'interrupted' | 'error' | 'timeout';
   metadata?: { turnId?: string; continues?: boolean };
 }
+
+export type Events = AsyncIterable<ServerSentEvent>;
 
 export const isRunning = ({ status }: Run): boolean => status === 'pending' || status === 'running';
 
@@ -58,17 +61,18 @@ export class ThreadApi {
   }
 
   /** Not aborted with the request, since a stop needs the answer, which names the run. */
-  async startRun(json: object): Promise<{ runId: string | undefined; response: Response }> {
+  async startRun(json: object): Promise<{ runId: string | undefined; events: Events }> {
     const outgoing = this.#outgoing('POST', ['runs', 'stream'], json);
     const response = await send(this.options, { ...outgoing, signal: undefined });
     const runId = /\/runs\/([^/?]+)/.exec(response.headers.get('content-location') ?? '')?.[1];
-    return { runId, response };
+    return { runId, events: readServerSentEvents(response, this.request.signal) };
   }
 
   /** Without the header, the stream has only what is still to come. */
-  replayRun(runId: string): Promise<Response> {
+  async replayRun(runId: string): Promise<Events> {
     const outgoing = this.#outgoing('GET', ['runs', runId, 'stream']);
-    return send(this.options, { ...outgoing, headers: { 'last-event-id': '-1' } });
+    const response = await send(this.options, { ...outgoing, headers: { 'last-event-id': '-1' } });
+    return withoutRepeats(readServerSentEvents(response, this.request.signal));
   }
 
   async run(runId: string): Promise<Run> {
@@ -100,6 +104,19 @@ export class ThreadApi {
   async #json(method: Outgoing['method'], path: string[], json?: object): Promise<unknown> {
     const outgoing = this.#outgoing(method, path, json);
     return readJson(label(outgoing), await send(this.options, outgoing));
+  }
+}
+
+/**
+ * An event that comes while the server replays the earlier ones is sent twice. Its id does not tell
+ * it from others, since `langgraph dev` gives one id to all the events of a millisecond.
+ */
+async function* withoutRepeats(events: Events): Events {
+  const seen = new Set<string>();
+  for await (const event of events) {
+    const key = `${event.id}\n${event.data}`;
+    if (!event.id || !seen.has(key)) yield event;
+    seen.add(key);
   }
 }
 

@@ -32,8 +32,8 @@ export function langGraphBackend(options: LangGraphBackendOptions): Backend {
       const runs = await api.runningRuns();
       const run = runs.find(({ run_id: id }) => id === (request.turnKey ?? id));
       if (!run) return null;
-      const response = await api.replayRun(run.run_id);
-      return toReply(api, { response, runId: run.run_id, continues: !!run.metadata?.continues });
+      const events = await api.replayRun(run.run_id);
+      return toReply(api, { events, runId: run.run_id, continues: !!run.metadata?.continues });
     },
 
     async stopTurn(request) {

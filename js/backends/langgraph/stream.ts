@@ -2,8 +2,7 @@
 
 import { type Fields, fieldsOf, listOf, parsed } from '../../core/history/parts.js';
 import { toRow } from '../../core/history/row.js';
-import { readServerSentEvents } from '../toolkit/streams.js';
-import type { ThreadApi } from './api.js';
+import type { Events, ThreadApi } from './api.js';
 import { approvalsIn, otherQuestionsIn } from './interrupts.js';
 
 interface Call {
@@ -13,7 +12,7 @@ interface Call {
 }
 
 export interface RunStream {
-  response: Response;
+  events: Events;
   /** Unknown if the browser may not read the header that names it. */
   runId: string | undefined;
   /** Whether it adds to a reply that has its id already. */
@@ -23,11 +22,7 @@ export interface RunStream {
 export async function* chunksOf(api: ThreadApi, run: RunStream): AsyncGenerator<Fields> {
   const reply = new Reply(run.continues);
   let { runId } = run;
-  const seen = new Set<string>();
-  for await (const { event, id, data } of readServerSentEvents(run.response, api.request.signal)) {
-    // An event that comes while the server replays the earlier ones is sent twice.
-    if (id && seen.has(id)) continue;
-    if (id) seen.add(id);
+  for await (const { event, data } of run.events) {
     const value: unknown = JSON.parse(data || 'null');
     if (event === 'metadata') runId ??= String(fieldsOf(value).run_id);
     // A subgraph's events have its path after a bar.

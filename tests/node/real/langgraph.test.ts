@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { BREAK, call } from './support/model.ts';
-import { SWITCHING, testServer } from './support/scenes.ts';
+import { BURST, SWITCHING, testServer } from './support/scenes.ts';
 import { langGraph } from './support/servers.ts';
 
 const entry = { ...langGraph, recipe: 'LangGraph', approvals: true, goesOn: true };
@@ -60,6 +60,18 @@ testServer('LangGraph', entry, {
     await other.settles();
     assert.deepEqual(other.texts(), [prompt, 'Half and whole.']);
     return other.texts();
+  },
+
+  async 'a reload after words in a burst'({ begin, device }) {
+    const [end, text] = [Promise.withResolvers(), `Half ${BURST.join('')}`];
+    const { prompt, release } = await begin(...BURST, end.promise, 'End.');
+    release();
+    await device.shows(text);
+    await device.reload();
+    await device.until('the replay', () => device.snapshot().status === 'streaming');
+    end.resolve();
+    await device.shows(`${text}End.`);
+    return [prompt, `${text}End.`];
   },
 
   async 'an approval on a second device'({ ask, device, open }) {

@@ -16,12 +16,24 @@ import { BREAK, call, startModel } from './model.ts';
 
 const FOR_EVER = new Promise(() => {});
 
+/** Words that a model gives with no pause, some of them several times in a row. */
+export const BURST = Array.from({ length: 300 }, (_, index) => `${Math.floor(index / 3)} `);
+
 const timesIn = (text, words) => text.split(words).length - 1;
 
 /** Each gets the stage, and gives the texts that the thread must then show, unless it checks all itself. */
 const SCENES = {
   async 'a plain turn'({ ask }) {
     return [await ask(['Grüße, ', '世界 🍋.']), 'Grüße, 世界 🍋.'];
+  },
+
+  async 'words in a burst, which show before the reply is stored'({ begin, device }) {
+    const [end, text] = [Promise.withResolvers(), `Half ${BURST.join('')}`];
+    const { prompt, release } = await begin(...BURST, end.promise);
+    release();
+    await device.shows(text);
+    end.resolve();
+    return [prompt, text];
   },
 
   async 'a tool turn'({ ask, device }) {

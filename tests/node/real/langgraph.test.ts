@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { BREAK, call } from './support/model.ts';
-import { BURST, SWITCHING, testServer } from './support/scenes.ts';
+import { beginBurst, SWITCHING, testServer } from './support/scenes.ts';
 import { langGraph } from './support/servers.ts';
 
 const entry = { ...langGraph, recipe: 'LangGraph', approvals: true, goesOn: true };
@@ -62,14 +62,12 @@ testServer('LangGraph', entry, {
     return other.texts();
   },
 
-  async 'a reload after words in a burst'({ begin, device }) {
-    const [end, text] = [Promise.withResolvers(), `Half ${BURST.join('')}`];
-    const { prompt, release } = await begin(...BURST, end.promise, 'End.');
-    release();
-    await device.shows(text);
+  async 'a reload after words in a burst'(stage) {
+    const { device } = stage;
+    const { prompt, text, release } = await beginBurst(stage, 'End.');
     await device.reload();
     await device.until('the replay', () => device.snapshot().status === 'streaming');
-    end.resolve();
+    release();
     await device.shows(`${text}End.`);
     return [prompt, `${text}End.`];
   },

@@ -17,7 +17,7 @@ import { BREAK, call, startModel } from './model.ts';
 const FOR_EVER = new Promise(() => {});
 
 /** Words that a model gives with no pause, some of them several times in a row. */
-export const BURST = Array.from({ length: 300 }, (_, index) => `${Math.floor(index / 3)} `);
+const BURST = Array.from({ length: 300 }, (_, index) => `${Math.floor(index / 3)} `);
 
 const timesIn = (text, words) => text.split(words).length - 1;
 
@@ -27,12 +27,9 @@ const SCENES = {
     return [await ask(['Grüße, ', '世界 🍋.']), 'Grüße, 世界 🍋.'];
   },
 
-  async 'words in a burst, which show before the reply is stored'({ begin, device }) {
-    const [end, text] = [Promise.withResolvers(), `Half ${BURST.join('')}`];
-    const { prompt, release } = await begin(...BURST, end.promise);
+  async 'words in a burst, which show before the reply is stored'(stage) {
+    const { prompt, text, release } = await beginBurst(stage);
     release();
-    await device.shows(text);
-    end.resolve();
     return [prompt, text];
   },
 
@@ -208,6 +205,16 @@ export const SWITCHING = {
     return [...texts, next, 'Next.'];
   },
 };
+
+/** Starts a reply that waits after a burst of words, until all of them show and it is released. */
+export async function beginBurst({ begin, device }, ...rest) {
+  const { promise, resolve: release } = Promise.withResolvers();
+  const text = `Half ${BURST.join('')}`;
+  const { prompt, release: burst } = await begin(...BURST, promise, ...rest);
+  burst();
+  await device.shows(text);
+  return { prompt, text, release };
+}
 
 function assertCall(device, name, output) {
   const calls = device.parts(`tool-${name}`).map((it) => [it.state, it.input, it.output]);

@@ -70,6 +70,10 @@ export const TARGETS: Target[] = [
   againstFloor('One to a chunk, after 10,000 messages', 'deltas-10k', 1.5),
   againstFloor('20,000 deltas, in bursts of 200', 'bursts', 2),
   againstFloor('In bursts, after 10,000 messages', 'bursts-10k', 2),
+  againstFloor('In bursts, as AG-UI', 'bursts-ag-ui', 2),
+  againstFloor('In bursts, as OpenAI Chat Completions', 'bursts-openai-chat', 2),
+  againstFloor('In bursts, as OpenAI Responses', 'bursts-openai-responses', 2),
+  againstFloor('In bursts, as Anthropic Messages', 'bursts-anthropic', 2),
   {
     title: 'Against each peer, in the closest case',
     goal: 'Faster',

@@ -1,3 +1,5 @@
+import type { ClientName } from '../clients.ts';
+import type { Dialect } from '../page/client.ts';
 import type { Case } from './case.ts';
 import { idle } from './idle.ts';
 import { journal } from './journal.ts';
@@ -10,6 +12,17 @@ import { tasks } from './tasks.ts';
 
 const DELTAS = { deltas: 20_000, history: 0 };
 const BURSTS = { ...DELTAS, perChunk: 200 };
+
+/** `bursts` itself has the AI SDK's format, and each peer in its own. */
+function burstsIn(
+  dialect: Dialect,
+  format: string,
+  peers: ClientName[] = [],
+): Record<string, Case> {
+  const [name, title] = [`bursts-${dialect}`, `20,000 deltas in bursts, as ${format}`];
+  const clients: ClientName[] = ['floor', 'replykeep', ...peers];
+  return { [name]: streaming(name, title, { ...BURSTS, dialect }, { clients }) };
+}
 
 export const CASES: Record<string, Case> = {
   deltas: streaming('deltas', '20,000 deltas, one to a chunk', DELTAS),
@@ -28,6 +41,10 @@ export const CASES: Record<string, Case> = {
     { ...BURSTS, deltas: 200_000 },
     { clients: ['floor', 'replykeep'] },
   ),
+  ...burstsIn('ag-ui', 'AG-UI', ['tanstack', 'tanstack-idb', 'ag-ui']),
+  ...burstsIn('openai-chat', 'OpenAI Chat Completions'),
+  ...burstsIn('openai-responses', 'OpenAI Responses'),
+  ...burstsIn('anthropic', 'Anthropic Messages'),
   'deltas-1k': streaming(
     'deltas-1k',
     '2,000 deltas, after 1,000 messages',

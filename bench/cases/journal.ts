@@ -10,7 +10,7 @@ async function written(lab: Lab, shape: ReplyShape, settings?: Settings): Promis
   await using tab = await lab.open('replykeep', { hasMeters: true });
   const bytes = await tab.page.evaluate(
     async ({ shape, settings }) => {
-      await harness.start(settings);
+      await harness.start({ settings });
       harness.stock(0);
       await harness.open('measured');
       meters.storedBytes = 0;

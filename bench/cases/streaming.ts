@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CLIENTS, type ClientName, PEERS } from '../clients.ts';
 import type { Lab, Tab } from '../lab.ts';
+import type { Dialect } from '../page/client.ts';
 import type { ReplyShape } from '../page/reply.ts';
 import { profile } from '../profile.ts';
 import type { Case, Figure } from './case.ts';
@@ -10,12 +11,14 @@ const PEER_LIMIT_MS = 5_000;
 
 interface Turn extends ReplyShape {
   history: number;
+  dialect?: Dialect;
 }
 
 /** Gives a tab whose code is warm and whose heap is collected, with only the sending left to do. */
 export async function readyToSend(lab: Lab, client: ClientName, turn: Turn): Promise<Tab> {
   const tab = await lab.open(client);
   await tab.page.evaluate(async (turn) => {
+    if (turn.dialect) await harness.start({ dialect: turn.dialect });
     harness.stock(0);
     await harness.open('warm-up');
     await harness.turn({ deltas: 2_000 });

@@ -4,15 +4,22 @@ export interface Line {
   text: string;
 }
 
-export type Dialect = 'ai-sdk' | 'ag-ui';
+export type Dialect = 'ai-sdk' | 'ag-ui' | 'openai-chat' | 'openai-responses' | 'anthropic';
 
 export interface Settings {
   journalIntervalMs?: number;
 }
 
+export interface Setup {
+  /** In place of the client's own. Only the floor and replykeep read them all. */
+  dialect?: Dialect;
+  settings?: Settings;
+}
+
 export interface Opening {
   id: string;
   history: Line[];
+  dialect: Dialect;
   fetch: typeof fetch;
   /** Called by the one subscriber, with the last message's text in each snapshot. */
   show(text: string): void;
@@ -30,7 +37,7 @@ export interface Chat {
 export interface Client {
   dialect: Dialect;
   /** Resolves once the client has loaded all its code. */
-  start?(fetch: Opening['fetch'], settings?: Settings): Promise<void>;
+  start?(fetch: Opening['fetch'], setup: Setup): Promise<void>;
   /** Resolves once the history is loaded, and stored if the client stores it. */
   open(opening: Opening): Promise<Chat>;
   /** Opens a thread from the device, and resolves once a snapshot has `length` messages or more. */

@@ -1,4 +1,4 @@
-import type { Chat, Client, Line, Settings } from './client.ts';
+import type { Chat, Client, Dialect, Line, Setup } from './client.ts';
 import { Reply, type ReplyShape } from './reply.ts';
 import { Server } from './server.ts';
 
@@ -16,6 +16,7 @@ function historyOf(length: number): Line[] {
 export class Harness {
   readonly server = new Server();
   readonly #client: Client;
+  #setup: Setup = {};
   #chat: Chat | undefined;
   #history: Line[] = [];
   #shown = '';
@@ -26,8 +27,13 @@ export class Harness {
     this.#client = client;
   }
 
-  async start(settings?: Settings): Promise<void> {
-    await this.#client.start?.(this.server.fetch, settings);
+  async start(setup: Setup = {}): Promise<void> {
+    this.#setup = setup;
+    await this.#client.start?.(this.server.fetch, setup);
+  }
+
+  get #dialect(): Dialect {
+    return this.#setup.dialect ?? this.#client.dialect;
   }
 
   /** Gives the server a thread with this many messages. */
@@ -43,7 +49,13 @@ export class Harness {
     const show = (text: string): void => {
       this.#shown = text;
     };
-    this.#chat = await this.#client.open({ id, history, fetch: this.server.fetch, show });
+    this.#chat = await this.#client.open({
+      id,
+      history,
+      dialect: this.#dialect,
+      fetch: this.server.fetch,
+      show,
+    });
     this.#expected.count = history.length;
   }
 
@@ -53,7 +65,7 @@ export class Harness {
   }
 
   prepare(shape: ReplyShape): void {
-    const reply = new Reply(`reply-${++this.#replies}`, this.#client.dialect, shape);
+    const reply = new Reply(`reply-${++this.#replies}`, this.#dialect, shape);
     this.server.reply = reply;
     this.#expected = { text: reply.text, count: this.#expected.count + 2 };
   }

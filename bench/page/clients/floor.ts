@@ -1,9 +1,21 @@
-import { API, type Client } from '../client.ts';
+import { API, type Client, type Dialect } from '../client.ts';
+
+const dataOf = (event: string) => JSON.parse(event.slice(6));
+const afterName = (event: string) => JSON.parse(event.slice(event.indexOf('\n') + 7));
+
+const TEXT_OF: Record<Dialect, (event: string) => string | undefined> = {
+  'ai-sdk': (event) => dataOf(event).delta,
+  'ag-ui': (event) => dataOf(event).delta,
+  'openai-chat': (event) => dataOf(event).choices[0].delta.content,
+  'openai-responses': (event) => afterName(event).delta,
+  anthropic: (event) => afterName(event).delta?.text,
+};
 
 /** The least that shows a reply: it keeps no thread, stores nothing and checks nothing. */
 export const client: Client = {
   dialect: 'ai-sdk',
-  async open({ history, fetch, show }) {
+  async open({ history, dialect, fetch, show }) {
+    const textOf = TEXT_OF[dialect];
     let count = history.length;
     return {
       async send(text) {
@@ -16,7 +28,7 @@ export const client: Client = {
           const events = (rest + decoder.decode(read.value, { stream: true })).split('\n\n');
           rest = events.pop() ?? '';
           for (const event of events) {
-            if (event !== 'data: [DONE]') reply += JSON.parse(event.slice(6)).delta ?? '';
+            if (event !== 'data: [DONE]') reply += textOf(event) ?? '';
           }
           show(reply);
         }

@@ -10,9 +10,18 @@ const isSettled = (message?: Message): boolean =>
 /** With all its safety on: each message is journaled, and read back from the server's store. */
 export const client: Client = {
   dialect: 'ai-sdk',
-  start(fetch, given) {
+  start(fetch, { dialect: format, settings: given }) {
     chats?.dispose();
-    const backend = httpBackend({ api: API, savedBy: 'both', history: 'last', fetch });
+    const backend = httpBackend({
+      api: API,
+      savedBy: 'both',
+      history: 'last',
+      fetch,
+      format,
+      // The server stores the prompt under its id, which a model's own request would not carry.
+      prepareSendMessagesRequest:
+        format && (({ body, messages }) => ({ body: { ...body, messages } })),
+    });
     // On a busy machine the default could give up on the journal, which would flatter the figures.
     const settings = { journalTimeoutMs: 60_000, ...given };
     chats = createChatClient({ account: false, backend, settings, wasm: '/replykeep.wasm' });

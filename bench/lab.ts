@@ -1,6 +1,7 @@
 import { mkdtempDisposable } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { getRequestListener } from '@hono/node-server';
 import {
   type Browser,
   type BrowserContext,
@@ -10,7 +11,9 @@ import {
 } from 'playwright-core';
 import { launchOptions } from '../tests/browser/chromium.ts';
 import type { ClientName } from './clients.ts';
+import type { Line } from './page/client.ts';
 import { installMeters } from './page/meters.ts';
+import { Server } from './page/server.ts';
 import { serve } from './site.ts';
 
 export interface Tab extends AsyncDisposable {
@@ -18,9 +21,11 @@ export interface Tab extends AsyncDisposable {
   cdp: CDPSession;
   /** The CPU time of the page's main thread so far. Other programs' load does not count. */
   cpuMs(): Promise<number>;
+  /** The same, as the page next calls `console.timeStamp`. */
+  cpuMsAtStamp(): Promise<number>;
 }
 
-interface TabOptions {
+export interface TabOptions {
   /** Whether to keep what the last tab stored. */
   keepsStorage?: boolean;
   /** Whether the page has `meters`, which cost time. */
@@ -32,6 +37,11 @@ export interface Lab extends AsyncDisposable {
   isProfiling: boolean;
   /** Opens a new page, whose client has started. Closing it throws any error that it reported. */
   open(client: ClientName, options?: TabOptions): Promise<Tab>;
+  /**
+   * Replaces the server that pages reach with `isRemote`. Tabs can share it, and no page is charged
+   * for its work.
+   */
+  newServer(history: Line[]): Server;
 }
 
 const scriptOf = (client: ClientName): string => `
@@ -45,6 +55,9 @@ declare global {
   var started: Promise<number>;
 }
 
+const threadMs = ({ metrics }: { metrics: { name: string; value: number }[] }): number =>
+  1000 * Number(metrics.find(({ name }) => name === 'ThreadTime')?.value);
+
 async function newTab(context: BrowserContext): Promise<Tab> {
   const page = await context.newPage();
   const cdp = await context.newCDPSession(page);
@@ -54,10 +67,9 @@ async function newTab(context: BrowserContext): Promise<Tab> {
   return {
     page,
     cdp,
-    async cpuMs() {
-      const { metrics } = await cdp.send('Performance.getMetrics');
-      return 1000 * Number(metrics.find(({ name }) => name === 'ThreadTime')?.value);
-    },
+    cpuMs: () => cdp.send('Performance.getMetrics').then(threadMs),
+    cpuMsAtStamp: () =>
+      new Promise((resolve) => cdp.once('Performance.metrics', (it) => resolve(threadMs(it)))),
     async [Symbol.asyncDispose]() {
       await page.close();
       if (errors[0]) throw errors[0];
@@ -68,7 +80,13 @@ async function newTab(context: BrowserContext): Promise<Tab> {
 export async function openLab(clients: ClientName[], isProfiling: boolean): Promise<Lab> {
   await using stack = new AsyncDisposableStack();
   const scripts = Object.fromEntries(clients.map((client) => [client, scriptOf(client)]));
-  const { origin } = stack.use(await serve({ scripts, keepsNames: isProfiling }));
+  let server = new Server();
+  const api = getRequestListener(
+    async (request) =>
+      server.fetch(request.url, { method: request.method, body: await request.text() }),
+    { overrideGlobalObjects: false },
+  );
+  const { origin } = stack.use(await serve({ scripts, api, keepsNames: isProfiling }));
   // Without a profile on disk, Chromium would keep IndexedDB in memory.
   const profile = stack.use(await mkdtempDisposable(join(tmpdir(), 'replykeep-bench-')));
   const context = stack.use(await chromium.launchPersistentContext(profile.path, launchOptions));
@@ -85,6 +103,11 @@ export async function openLab(clients: ClientName[], isProfiling: boolean): Prom
       await tab.page.goto(`${origin}/${client}`);
       await tab.page.evaluate(() => started);
       return tab;
+    },
+    newServer(history) {
+      server = new Server();
+      server.load(history);
+      return server;
     },
     [Symbol.asyncDispose]: () => resources.disposeAsync(),
   };

@@ -1,11 +1,16 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join, relative } from 'node:path';
-import type { Tab } from './lab.ts';
+import type { Lab, Tab } from './lab.ts';
 
 const TOP = 40;
 
+/** Does the work, under the profiler if the run asks for that. */
+export function profiled<T>(lab: Lab, tab: Tab, name: string, work: () => Promise<T>): Promise<T> {
+  return lab.isProfiling ? profile(tab, name, work) : work();
+}
+
 /** Writes a profile of the work that DevTools can open, and prints where the time went. */
-export async function profile<T>({ cdp }: Tab, name: string, work: () => Promise<T>): Promise<T> {
+async function profile<T>({ cdp }: Tab, name: string, work: () => Promise<T>): Promise<T> {
   await cdp.send('Profiler.enable');
   await cdp.send('Profiler.setSamplingInterval', { interval: 200 });
   await cdp.send('Profiler.start');

@@ -3,7 +3,7 @@ import { CLIENTS, type ClientName, PEERS } from '../clients.ts';
 import type { Lab, Tab } from '../lab.ts';
 import type { Dialect } from '../page/client.ts';
 import type { ReplyShape } from '../page/reply.ts';
-import { profile } from '../profile.ts';
+import { profiled } from '../profile.ts';
 import type { Case, Figure } from './case.ts';
 
 /** Some peers would take minutes over a case. */
@@ -14,14 +14,21 @@ interface Turn extends ReplyShape {
   dialect?: Dialect;
 }
 
-/** Gives a tab whose code is warm and whose heap is collected, with only the sending left to do. */
-export async function readyToSend(lab: Lab, client: ClientName, turn: Turn): Promise<Tab> {
+export async function warmedUp(lab: Lab, client: ClientName, dialect?: Dialect): Promise<Tab> {
   const tab = await lab.open(client);
-  await tab.page.evaluate(async (turn) => {
-    if (turn.dialect) await harness.start({ dialect: turn.dialect });
+  await tab.page.evaluate(async (dialect) => {
+    if (dialect) await harness.start({ dialect });
     harness.stock(0);
     await harness.open('warm-up');
     await harness.turn({ deltas: 2_000 });
+  }, dialect);
+  return tab;
+}
+
+/** Gives a tab whose code is warm and whose heap is collected, with only the sending left to do. */
+export async function readyToSend(lab: Lab, client: ClientName, turn: Turn): Promise<Tab> {
+  const tab = await warmedUp(lab, client, turn.dialect);
+  await tab.page.evaluate(async (turn) => {
     harness.stock(turn.history);
     await harness.open('measured');
     harness.prepare(turn);
@@ -55,7 +62,7 @@ export function streaming(name: string, title: string, turn: Turn, options: Opti
     async measure(lab, client) {
       await using tab = await readyToSend(lab, client, turn);
       const work = () => send(tab, PEERS.includes(client) ? peerLimitMs : Infinity);
-      const figure = await (lab.isProfiling ? profile(tab, `${name}-${client}`, work) : work());
+      const figure = await profiled(lab, tab, `${name}-${client}`, work);
       if (!figure.isCutShort) await tab.page.evaluate(() => harness.verify());
       return { [name]: figure };
     },

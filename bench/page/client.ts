@@ -8,11 +8,17 @@ export type Dialect = 'ai-sdk' | 'ag-ui' | 'openai-chat' | 'openai-responses' | 
 
 export interface Settings {
   journalIntervalMs?: number;
+  absentSpanMs?: number;
+  backoffMinMs?: number;
 }
 
 export interface Setup {
+  account?: string;
   /** In place of the client's own. Only the floor and replykeep read them all. */
   dialect?: Dialect;
+  /** Whether to use the lab's server, over loopback, in place of the page's own. */
+  isRemote?: boolean;
+  savedBy?: 'server' | 'both';
   settings?: Settings;
 }
 
@@ -27,7 +33,9 @@ export interface Opening {
 
 export interface Chat {
   /** Resolves once the client has no more to do for the turn, its storage included. */
-  send(text: string): Promise<void>;
+  send(text: string, file?: File): Promise<void>;
+  /** Resolves once the whole thread is on the device, if the client stores it. */
+  stored?(): Promise<void>;
   count(): number;
   /** Does all that the client offers for letting go of a thread without deleting it. */
   release(): void;
@@ -38,13 +46,17 @@ export interface Client {
   dialect: Dialect;
   /** Resolves once the client has loaded all its code. */
   start?(fetch: Opening['fetch'], setup: Setup): Promise<void>;
-  /** Resolves once the history is loaded, and stored if the client stores it. */
+  /** Resolves once the history is loaded. */
   open(opening: Opening): Promise<Chat>;
-  /** Opens a thread from the device, and resolves once a snapshot has `length` messages or more. */
-  reopen?(id: string, length: number): Promise<void>;
+  /**
+   * Opens a thread from the device, and resolves once a snapshot has `length` messages or more.
+   * Gives what reads their texts.
+   */
+  reopen?(id: string, length: number): Promise<() => string[]>;
 }
 
 export const API = '/api/chat';
+export const PROMPT = 'Go on.';
 
 export function toRow({ id, role, text }: Line) {
   return { id, role, parts: [{ type: 'text' as const, text }] };

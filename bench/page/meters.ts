@@ -3,6 +3,10 @@ interface Meters {
   storedBytes: number;
   /** Called once, when the next transaction that stores a value has committed. */
   afterWrite?: () => void;
+  /** How many of those have committed. */
+  writes: number;
+  /** Given each value that is read from IndexedDB, as JSON. */
+  onRead?: (json: string) => void;
   timersSet: number;
   pendingTimers: Set<unknown>;
   memories: WebAssembly.Memory[];
@@ -14,10 +18,17 @@ declare global {
 
 /** Wraps what a client can use of the browser. It is sent to the page as text, so it stands alone. */
 export function installMeters(): void {
-  globalThis.meters = { storedBytes: 0, timersSet: 0, pendingTimers: new Set(), memories: [] };
+  globalThis.meters = {
+    storedBytes: 0,
+    writes: 0,
+    timersSet: 0,
+    pendingTimers: new Set(),
+    memories: [],
+  };
 
   // One function, so that a transaction with several values calls it once.
   const onCommitted = (): void => {
+    meters.writes += 1;
     const { afterWrite } = meters;
     meters.afterWrite = undefined;
     afterWrite?.();
@@ -29,6 +40,23 @@ export function installMeters(): void {
       this.transaction.addEventListener('complete', onCommitted);
       return write.apply(this, given);
     };
+  }
+
+  function onSuccess(this: IDBRequest): void {
+    const { result } = this;
+    meters.onRead?.(
+      JSON.stringify(result instanceof IDBCursorWithValue ? result.value : result) ?? '',
+    );
+  }
+  for (const { prototype } of [IDBObjectStore, IDBIndex]) {
+    for (const method of ['get', 'getAll', 'openCursor'] as const) {
+      const read = prototype[method];
+      prototype[method] = function (this: unknown, ...given: unknown[]) {
+        const request = Reflect.apply(read, this, given);
+        request.addEventListener('success', onSuccess);
+        return request;
+      };
+    }
   }
 
   const { setTimeout, setInterval, clearTimeout } = window;

@@ -2,6 +2,12 @@ import { Chat } from '@ai-sdk/react';
 import { DefaultChatTransport, type UIMessage } from 'ai';
 import { API, type Client, toRow } from '../client.ts';
 
+function toList(file: File): FileList {
+  const transfer = new DataTransfer();
+  transfer.items.add(file);
+  return transfer.files;
+}
+
 /** The store behind `useChat`, subscribed to as that hook does. */
 export const client: Client = {
   dialect: 'ai-sdk',
@@ -18,7 +24,7 @@ export const client: Client = {
       show(part?.type === 'text' ? part.text : '');
     });
     return {
-      send: (text) => chat.sendMessage({ text }),
+      send: (text, file) => chat.sendMessage({ text, files: file && toList(file) }),
       count: () => chat.messages.length,
       release,
     };

@@ -11,6 +11,15 @@ const TEXT_OF: Record<Dialect, (event: string) => string | undefined> = {
   anthropic: (event) => afterName(event).delta?.text,
 };
 
+/** It resolves in a later task, so that the reading is not counted with the `fetch`. */
+function toDataUrl(file: File): Promise<unknown> {
+  return new Promise((resolve) => {
+    const reader = new FileReader();
+    reader.onload = () => setTimeout(resolve, 0, reader.result);
+    reader.readAsDataURL(file);
+  });
+}
+
 /** The least that shows a reply: it keeps no thread, stores nothing and checks nothing. */
 export const client: Client = {
   dialect: 'ai-sdk',
@@ -18,8 +27,9 @@ export const client: Client = {
     const textOf = TEXT_OF[dialect];
     let count = history.length;
     return {
-      async send(text) {
-        const response = await fetch(API, { method: 'POST', body: JSON.stringify({ text }) });
+      async send(text, file) {
+        const body = JSON.stringify({ text, url: file && (await toDataUrl(file)) });
+        const response = await fetch(API, { method: 'POST', body });
         const reader = (response.body as ReadableStream<Uint8Array>).getReader();
         const decoder = new TextDecoder();
         let rest = '';

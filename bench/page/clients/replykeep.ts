@@ -1,20 +1,18 @@
 import { type ChatClient, createChatClient, httpBackend, type Message } from 'replykeep';
 import { API, type Client, toRow, until } from '../client.ts';
 import { storageIdle } from '../storage.ts';
+import { isSettled, textOf, Viewer } from '../viewer.ts';
 
 let chats: ChatClient;
-
-const isSettled = (message?: Message): boolean =>
-  message?.save.state === 'confirmed' && message.save.onDevice;
 
 /** With all its safety on: each message is journaled, and read back from the server's store. */
 export const client: Client = {
   dialect: 'ai-sdk',
-  start(fetch, { dialect: format, settings: given }) {
+  start(fetch, { account, dialect: format, savedBy = 'both', settings: given }) {
     chats?.dispose();
     const backend = httpBackend({
       api: API,
-      savedBy: 'both',
+      savedBy,
       history: 'last',
       fetch,
       format,
@@ -24,21 +22,28 @@ export const client: Client = {
     });
     // On a busy machine the default could give up on the journal, which would flatter the figures.
     const settings = { journalTimeoutMs: 60_000, ...given };
-    chats = createChatClient({ account: false, backend, settings, wasm: '/replykeep.wasm' });
+    chats = createChatClient({
+      account: account ?? false,
+      backend,
+      settings,
+      wasm: '/replykeep.wasm',
+    });
     chats.on('error', ({ error }) => reportError(error));
+    globalThis.viewer = new Viewer(chats);
     return chats.ready;
   },
   async open({ id, history, show }) {
     const chat = chats.thread(id, { messages: history.map(toRow) });
     const messages = (): readonly Message[] => chat.getSnapshot().messages;
-    const unsubscribe = chat.subscribe(() => {
-      show(String(messages().at(-1)?.parts.at(-1)?.text ?? ''));
-    });
-    await until(chat, () => !chat.getSnapshot().loading && messages().every(isSettled));
-    await storageIdle();
+    const unsubscribe = chat.subscribe(() => show(textOf(messages().at(-1))));
+    await until(chat, () => !chat.getSnapshot().loading && messages().length === history.length);
     return {
-      async send(text) {
-        await chat.sendMessage(text);
+      async stored() {
+        await until(chat, () => messages().every(isSettled));
+        await storageIdle();
+      },
+      async send(text, file) {
+        await chat.sendMessage(file ? { text, files: [file] } : text);
         await until(chat, () => messages().slice(-2).every(isSettled));
         await storageIdle();
       },
@@ -52,5 +57,6 @@ export const client: Client = {
   async reopen(id, length) {
     const chat = chats.thread(id);
     await until(chat, () => chat.getSnapshot().messages.length >= length);
+    return () => chat.getSnapshot().messages.map(textOf);
   },
 };

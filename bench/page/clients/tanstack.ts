@@ -1,5 +1,15 @@
-import { ChatClient, type ChatClientPersistence, fetchServerSentEvents } from '@tanstack/ai-client';
+import {
+  ChatClient,
+  type ChatClientPersistence,
+  fetchServerSentEvents,
+  type UIMessage,
+} from '@tanstack/ai-client';
 import { API, type Chat, type Client, type Opening } from '../client.ts';
+
+export function textOf(message?: { parts: readonly UIMessage['parts'][number][] }): string {
+  const part = message?.parts.at(-1);
+  return part?.type === 'text' ? part.content : '';
+}
 
 export function openChat(opening: Opening, persistence?: ChatClientPersistence): Chat {
   const { id, history, fetch, show } = opening;
@@ -16,10 +26,9 @@ export function openChat(opening: Opening, persistence?: ChatClientPersistence):
     onError: (error) => reportError(error),
   });
   chat.attach();
-  const unsubscribe = chat.subscribeSnapshot(() => {
-    const part = chat.getSnapshot().messages.at(-1)?.parts.at(-1);
-    show(part?.type === 'text' ? part.content : '');
-  });
+  const unsubscribe = chat.subscribeSnapshot(() =>
+    show(textOf(chat.getSnapshot().messages.at(-1))),
+  );
   return {
     send: async (text) => void (await chat.sendMessage(text)),
     count: () => chat.getSnapshot().messages.length,

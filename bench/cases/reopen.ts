@@ -1,6 +1,7 @@
 import type { ClientName } from '../clients.ts';
 import type { Lab } from '../lab.ts';
-import { profile } from '../profile.ts';
+import { profiled } from '../profile.ts';
+import { longestTask } from '../trace.ts';
 import type { Case, Figure } from './case.ts';
 
 async function store(lab: Lab, client: ClientName, length: number): Promise<void> {
@@ -21,9 +22,18 @@ async function timeToShow(lab: Lab, client: ClientName, name: string, length = 1
       await harness.reopen('measured', length);
       return performance.now() - start;
     }, length);
-  return {
-    value: await (lab.isProfiling ? profile(tab, `reopen-${name}-${client}`, work) : work()),
-  };
+  const value = await profiled(lab, tab, `reopen-${name}-${client}`, work);
+  if (length > 1) await tab.page.evaluate((length) => harness.verifyReopened(length), length);
+  return { value };
+}
+
+/** In a page of its own, since tracing takes time. */
+async function longestPause(lab: Lab, client: ClientName): Promise<Figure> {
+  await using tab = await lab.open(client, { keepsStorage: true });
+  const reopenAll = () => harness.reopen('measured', 10_000);
+  const figure = await longestTask(lab, tab, `reopen-task-${client}`, reopenAll);
+  await tab.page.evaluate(() => harness.verifyReopened(10_000));
+  return figure;
 }
 
 export const reopen: Case = {
@@ -31,6 +41,7 @@ export const reopen: Case = {
     'reopen-100': { title: 'Opening 100 messages from the device, elapsed', unit: 'ms' },
     'reopen-10000': { title: 'The same, with 10,000 messages', unit: 'ms' },
     'reopen-whole': { title: 'The same, until all 10,000 are in the snapshot', unit: 'ms' },
+    'reopen-task': { title: 'Longest task while reopening those', unit: 'ms' },
   },
   clients: ['replykeep', 'tanstack-idb'],
   maxRounds: 3,
@@ -42,6 +53,7 @@ export const reopen: Case = {
       'reopen-100': short,
       'reopen-10000': await timeToShow(lab, client, '10000'),
       'reopen-whole': await timeToShow(lab, client, 'whole', 10_000),
+      'reopen-task': await longestPause(lab, client),
     };
   },
 };

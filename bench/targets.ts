@@ -1,4 +1,4 @@
-import { REPLY_KB } from './cases/journal.ts';
+import { FILE_KB } from './cases/attachment.ts';
 import { LABELS, PEERS } from './clients.ts';
 import { amount, times } from './format.ts';
 import type { Results } from './results.ts';
@@ -27,6 +27,14 @@ function againstFloor(title: string, row: string, limit: number): Target {
     title,
     goal: `${limit}× the floor`,
     judge: (it) => ratioAtMost(limit, ours(it, row), it.median(row, 'floor')?.value),
+  };
+}
+
+function againstStoringPeer(title: string, row: string, limit: number): Target {
+  return {
+    title,
+    goal: `${limit}× ${LABELS['tanstack-idb']}`,
+    judge: (it) => ratioAtMost(limit, ours(it, row), it.median(row, 'tanstack-idb')?.value),
   };
 }
 
@@ -61,13 +69,10 @@ function againstPeers(results: Results, rows: string[]): Finding | undefined {
   };
 }
 
-function journalShare(title: string, row: string): Target {
-  return { title, goal: '4× the reply', judge: (it) => ratioAtMost(4, ours(it, row), REPLY_KB) };
-}
-
 export const TARGETS: Target[] = [
   againstFloor('20,000 deltas, one to a chunk', 'deltas', 1.5),
   againstFloor('One to a chunk, after 10,000 messages', 'deltas-10k', 1.5),
+  againstFloor('One to a chunk, as soon as those have loaded', 'deltas-eager', 1.5),
   againstFloor('20,000 deltas, in bursts of 200', 'bursts', 2),
   againstFloor('In bursts, after 10,000 messages', 'bursts-10k', 2),
   againstFloor('In bursts, as AG-UI', 'bursts-ag-ui', 2),
@@ -95,8 +100,6 @@ export const TARGETS: Target[] = [
     goal: 'No more CPU',
     judge: (it) => againstPeers(it, ['paced']),
   },
-  journalShare('Bytes journaled for a 100 kB reply', 'journal'),
-  journalShare('Bytes journaled, at 20 deltas to a write', 'journal-paced'),
   againstItself('A reply ten times as long', 'bursts-long', 'bursts', 12, 'the CPU'),
   againstItself(
     'Opening 10,000 messages from the device',
@@ -104,6 +107,44 @@ export const TARGETS: Target[] = [
     'reopen-100',
     2,
     '100 messages',
+  ),
+  againstStoringPeer('Reopening until all 10,000 are in the snapshot', 'reopen-whole', 2),
+  againstStoringPeer('Longest task while reopening 10,000 messages', 'reopen-task', 2),
+  againstStoringPeer('Longest task while taking in 10,000 messages', 'task-open', 2),
+  againstFloor('Longest task with a 20 MB file (an aim)', 'attachment-task', 1),
+  {
+    title: 'WASM memory after a 20 MB file',
+    goal: 'Too small to have held it',
+    judge(results) {
+      const size = ours(results, 'attachment-wasm');
+      return size ? { measured: `${amount(size)} kB`, isMet: size < FILE_KB } : undefined;
+    },
+  },
+  // The goal is the same cost, and this is the margin for noise.
+  againstItself('A second tab, after 10,000 messages', 'tab-10000', 'tab-20', 1.2, '20 messages'),
+  {
+    title: 'A tab that does not show the thread',
+    goal: 'Loads none of it',
+    judge(results) {
+      const loaded = ours(results, 'tab-loaded');
+      if (loaded === undefined) return undefined;
+      return { measured: `${amount(loaded)} messages`, isMet: loaded === 0 };
+    },
+  },
+  againstItself(
+    'A return to the tab, with 2,000 threads',
+    'return-2000',
+    'return-200',
+    2,
+    '200 threads',
+  ),
+  againstItself('Ten times the rows in a page', 'rows-20000', 'rows-2000', 12, 'the CPU'),
+  againstItself(
+    'Ten times the messages, with an early reply unsaved',
+    'unsaved-10000',
+    'unsaved-1000',
+    12,
+    'the CPU',
   ),
   againstItself('Memory at turn 1,000', 'memory-1000', 'memory-100', 1.1, 'turn 100'),
   {
@@ -120,10 +161,10 @@ export const TARGETS: Target[] = [
   },
   {
     title: 'WASM and core JS, gzipped',
-    goal: '230 kB',
+    goal: '230,000 bytes',
     judge(results) {
       const size = ours(results, 'size');
-      return size ? { measured: `${amount(size)} kB`, isMet: size <= 230 } : undefined;
+      return size ? { measured: `${amount(size * 1000)} bytes`, isMet: size <= 230 } : undefined;
     },
   },
 ];

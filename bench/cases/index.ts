@@ -1,14 +1,20 @@
 import type { ClientName } from '../clients.ts';
 import type { Dialect } from '../page/client.ts';
+import { attachment } from './attachment.ts';
 import type { Case } from './case.ts';
+import { eager } from './eager.ts';
 import { idle } from './idle.ts';
 import { journal } from './journal.ts';
 import { memory } from './memory.ts';
 import { reopen } from './reopen.ts';
+import { returning } from './return.ts';
+import { rows } from './rows.ts';
 import { size } from './size.ts';
 import { start } from './start.ts';
 import { streaming } from './streaming.ts';
+import { tabs } from './tabs.ts';
 import { tasks } from './tasks.ts';
+import { unsaved } from './unsaved.ts';
 
 const DELTAS = { deltas: 20_000, history: 0 };
 const BURSTS = { ...DELTAS, perChunk: 200 };
@@ -21,7 +27,9 @@ function burstsIn(
 ): Record<string, Case> {
   const [name, title] = [`bursts-${dialect}`, `20,000 deltas in bursts, as ${format}`];
   const clients: ClientName[] = ['floor', 'replykeep', ...peers];
-  return { [name]: streaming(name, title, { ...BURSTS, dialect }, { clients }) };
+  return {
+    [name]: { ...streaming(name, title, { ...BURSTS, dialect }, { clients }), maxRounds: 5 },
+  };
 }
 
 export const CASES: Record<string, Case> = {
@@ -30,6 +38,7 @@ export const CASES: Record<string, Case> = {
     ...DELTAS,
     history: 10_000,
   }),
+  'deltas-eager': eager,
   bursts: streaming('bursts', '20,000 deltas, in bursts of 200', BURSTS),
   'bursts-10k': streaming('bursts-10k', '20,000 deltas, in bursts of 200, after 10,000 messages', {
     ...BURSTS,
@@ -59,4 +68,9 @@ export const CASES: Record<string, Case> = {
   size,
   start,
   tasks,
+  attachment,
+  tabs,
+  return: returning,
+  rows,
+  unsaved,
 };

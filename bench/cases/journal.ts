@@ -3,7 +3,7 @@ import type { Settings } from '../page/client.ts';
 import type { ReplyShape } from '../page/reply.ts';
 import type { Case, Figure } from './case.ts';
 
-export const REPLY_KB = 100;
+const REPLY_KB = 100;
 const DELTAS = (REPLY_KB * 1000) / 4;
 
 async function written(lab: Lab, shape: ReplyShape, settings?: Settings): Promise<Figure> {

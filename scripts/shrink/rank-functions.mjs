@@ -17,23 +17,30 @@ function withPhrases(bodies) {
     const phrases = new Set();
     for (let start = 0; start + PHRASE_BYTES <= body.length; start++) {
       const text = body.toString('latin1', start, start + PHRASE_BYTES);
-      if (!known.has(text)) known.set(text, { users: 0, lastSeen: -GZIP_WINDOW });
+      if (!known.has(text)) known.set(text, { users: 0, weight: 0, lastSeen: -GZIP_WINDOW });
       phrases.add(known.get(text));
     }
-    for (const phrase of phrases) phrase.users++;
+    for (const phrase of phrases) phrase.weight = (++phrase.users) ** -0.6;
     return { index, bytes: body.length, phrases: [...phrases] };
   });
 }
 
+// The exponents and the offset below were found by search, and need be no more than about right.
+const RECENCY = Array.from(
+  { length: GZIP_WINDOW },
+  (_, distance) => Math.log((2 * GZIP_WINDOW) / (distance + 1_000)) ** 0.6,
+);
+
 /** The share of its phrases that were seen lately. Rare and recent ones count for more. */
-function familiarity({ phrases }, position) {
+function familiarity({ phrases, bytes }, position) {
   let [seen, all] = [0, Number.MIN_VALUE];
-  for (const { users, lastSeen } of phrases) {
-    const [weight, distance] = [1 / Math.sqrt(users), position - lastSeen];
+  for (const { weight, lastSeen } of phrases) {
+    const distance = position - lastSeen;
     all += weight;
-    if (distance < GZIP_WINDOW) seen += weight * Math.log((2 * GZIP_WINDOW) / (distance + 16));
+    if (distance < GZIP_WINDOW) seen += weight * RECENCY[distance];
   }
-  return seen / all;
+  // A long function has more to gain from a good place.
+  return (seen / all) * bytes ** 0.15;
 }
 
 function ranksOf(bodies) {

@@ -36,7 +36,7 @@ impl LazyJson {
             let is_object = self.json.text().starts_with('{');
             let mut members = Vec::new();
             let mut key = None;
-            for json in self.json.members(if is_object { '{' } else { '[' }).unwrap_or_default() {
+            for json in self.json.members(if is_object { b'{' } else { b'[' }).unwrap_or_default() {
                 match key.take() {
                     None if is_object => key = json.string(),
                     key => members

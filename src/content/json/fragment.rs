@@ -90,19 +90,31 @@ fn decode(units: [Option<u16>; 2]) -> String {
     characters.map(|character| character.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
 }
 
+/// What is between the quotes, if this JSON is a string.
+pub(super) fn unquoted(json: &str) -> Option<&str> {
+    json.strip_prefix("\"")?.strip_suffix("\"")
+}
+
+pub(super) fn string_in(json: &str) -> Option<String> {
+    Fragment::unescape(unquoted(json)?).map(Fragment::into_text)
+}
+
+pub(super) fn id_in(json: &str) -> Option<String> {
+    if json.bytes().all(|byte| byte.is_ascii_digit()) { Some(json.into()) } else { string_in(json) }
+}
+
 impl Json {
     pub fn fragment(&self) -> Option<Fragment> {
-        Fragment::unescape(self.text().strip_prefix('"')?.strip_suffix('"')?)
+        Fragment::unescape(unquoted(self.text())?)
     }
 
     pub fn string(&self) -> Option<String> {
-        self.fragment().map(Fragment::into_text)
+        string_in(self.text())
     }
 
     /// Reads an id, which databases often hand out as a number.
     pub fn id(&self) -> Option<String> {
-        let is_number = self.text().bytes().all(|byte| byte.is_ascii_digit());
-        self.string().or(is_number.then(|| self.text().to_owned()))
+        id_in(self.text())
     }
 }
 

@@ -6,12 +6,13 @@
 //!
 //! The reader and the writer are ours because serde_json's add 50 kB to the gzipped download: 45 kB
 //! to read and 5 kB to write. Both are private, behind [`Json::parse`] and [`Json::of`]. serde_json
-//! still decides what is valid JSON and where a value ends.
+//! still decides what is valid JSON.
 
 mod error;
 mod fragment;
 mod object;
 mod reader;
+mod structure;
 mod value;
 mod writer;
 

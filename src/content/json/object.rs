@@ -4,6 +4,8 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize, Serializer};
 
+use super::fragment::string_in;
+use super::structure;
 use super::value::Json;
 
 /// Up to this many keys, a search is quicker than an index.
@@ -48,19 +50,24 @@ impl Object {
     }
 
     pub fn set(&mut self, key: &str, value: Json) {
-        *self.get_or_insert(key) = value;
+        self.insert(key.to_owned(), value);
     }
 
-    /// The value of this key, which is added as null if it is new.
-    fn get_or_insert(&mut self, key: &str) -> &mut Json {
-        let index = self.index_of(key).unwrap_or(self.fields.len());
-        if index == self.fields.len() {
-            if index >= FEW_KEYS {
-                self.later_keys.get_or_insert_default().insert(key.to_owned(), index);
-            }
-            self.fields.push((key.to_owned(), Json::default()));
+    /// Of a key that is repeated the last value counts, as it does in JavaScript.
+    fn insert(&mut self, key: String, value: Json) {
+        if let Some(known) = self.get_mut(&key) {
+            *known = value;
+            return;
         }
-        &mut self.fields[index].1
+        if self.fields.len() >= FEW_KEYS {
+            self.later_keys.get_or_insert_default().insert(key.clone(), self.fields.len());
+        }
+        self.fields.push((key, value));
+    }
+
+    fn get_mut(&mut self, key: &str) -> Option<&mut Json> {
+        let index = self.index_of(key)?;
+        Some(&mut self.fields[index].1)
     }
 
     pub fn with(mut self, key: &str, value: impl Into<Json>) -> Self {
@@ -79,10 +86,11 @@ impl Object {
 
 impl Json {
     pub fn object(&self) -> Option<Object> {
-        let mut members = self.members('{')?.into_iter();
-        std::iter::from_fn(|| Some((members.next()?.string()?, members.next()?)))
-            .collect::<Object>()
-            .into()
+        let mut object = Object::default();
+        for [key, value] in structure::members(self.text(), b'{')?.as_chunks().0 {
+            object.insert(string_in(key)?, Json::valid(value));
+        }
+        Some(object)
     }
 
     /// Lays `newer` over this value: objects merge key by key, and anything else is replaced.
@@ -98,8 +106,8 @@ impl Json {
         // it.
         drop((self, newer));
         for (key, value) in fields {
-            let older = merged.get_or_insert(&key);
-            *older = std::mem::take(older).merged_to_depth(value, depth - 1);
+            let older = merged.get_mut(&key).map(std::mem::take).unwrap_or_default();
+            merged.insert(key, older.merged_to_depth(value, depth - 1));
         }
         merged.into()
     }
@@ -119,12 +127,11 @@ impl PartialEq for Object {
     }
 }
 
-/// Of a key that is repeated the last value counts, as it does in JavaScript.
 impl FromIterator<(String, Json)> for Object {
     fn from_iter<I: IntoIterator<Item = (String, Json)>>(fields: I) -> Self {
         let mut object = Self::default();
         for (key, value) in fields {
-            object.set(&key, value);
+            object.insert(key, value);
         }
         object
     }

@@ -1,26 +1,27 @@
 //! Lets serde's derives read from [`Json`], for a fraction of the download size.
 //!
 //! With serde_json's own deserializer, each derived type gets its own copy of the parser's loops.
-//! Here serde_json splits one level at a time, in code that all types share, and a struct is
-//! handed over as its fields in order, which is the smallest form that a derive can read.
+//! Here one level is split at a time, in code that all types share, and a struct is handed over as
+//! its fields in order, which is the smallest form that a derive can read.
 
 use serde::de::value::U32Deserializer;
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
 
 use super::error::{DecodeError, PendingDecodeError};
-use super::object::Object;
-use super::value::Json;
+use super::fragment::{id_in, string_in, unquoted};
+use super::structure::members;
+use super::value::{Json, validated};
 
 type Result<T> = std::result::Result<T, PendingDecodeError>;
 type Names = &'static [&'static str];
 
 impl Json {
     pub fn read<T: DeserializeOwned>(text: &str) -> std::result::Result<T, DecodeError> {
-        Self::new(text)?.parse()
+        Reader(&validated(text)?).read()
     }
 
     pub fn parse<T: DeserializeOwned>(&self) -> std::result::Result<T, DecodeError> {
-        T::deserialize(Reader(self)).map_err(PendingDecodeError::into_error)
+        Reader(&self.text()).read()
     }
 }
 
@@ -28,23 +29,41 @@ fn require<T>(value: Option<T>, problem: &str) -> Result<T> {
     value.ok_or_else(|| PendingDecodeError::new(problem))
 }
 
+/// Valid JSON. It is one word, as every field of every derived type has code to pass it.
 #[derive(Clone, Copy)]
-struct Reader<'a>(&'a Json);
+struct Reader<'a>(&'a &'a str);
+
+impl Reader<'_> {
+    fn read<T: DeserializeOwned>(self) -> std::result::Result<T, DecodeError> {
+        T::deserialize(self).map_err(PendingDecodeError::into_error)
+    }
+
+    fn is_null(self) -> bool {
+        *self.0 == "null"
+    }
+}
+
+/// The value of a field among an object's members. Our names need no escapes, so none is undone.
+fn field<'a>(members: &[&'a str], name: &str) -> Option<&'a str> {
+    let is_named = |key: &str| key.len() == name.len() + 2 && unquoted(key) == Some(name);
+    let [_, value] = members.as_chunks().0.iter().rfind(|[key, _]| is_named(key))?;
+    Some(value)
+}
 
 impl<'de> Deserializer<'de> for Reader<'_> {
     type Error = PendingDecodeError;
 
     /// Gives the JSON itself, which is how [`Json`] and the types built on it are read.
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        visitor.visit_str(self.0.text())
+        visitor.visit_str(self.0)
     }
 
     fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        visitor.visit_bool(require(self.0.text().parse().ok(), "it is not true or false")?)
+        visitor.visit_bool(require(self.0.parse().ok(), "it is not true or false")?)
     }
 
     fn deserialize_i64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        visitor.visit_i64(require(self.0.text().parse().ok(), "it is not a whole number")?)
+        visitor.visit_i64(require(self.0.parse().ok(), "it is not a whole number")?)
     }
 
     fn deserialize_u16<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
@@ -60,11 +79,11 @@ impl<'de> Deserializer<'de> for Reader<'_> {
     }
 
     fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        visitor.visit_string(require(self.0.id(), "it is not a string")?)
+        visitor.visit_string(require(id_in(self.0), "it is not a string")?)
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        if self.0.is_null() { visitor.visit_none() } else { visitor.visit_some(self) }
+        if self.is_null() { visitor.visit_none() } else { visitor.visit_some(self) }
     }
 
     fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Result<V::Value> {
@@ -72,7 +91,7 @@ impl<'de> Deserializer<'de> for Reader<'_> {
     }
 
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        visitor.visit_seq(&mut Items(require(self.0.array(), "it is not an array")?.into_iter()))
+        visitor.visit_seq(&mut *Items::new(self.0)?)
     }
 
     fn deserialize_struct<V: Visitor<'de>>(
@@ -99,9 +118,15 @@ impl<'de> Deserializer<'de> for Reader<'_> {
     }
 }
 
-struct Items(std::vec::IntoIter<Json>);
+struct Items<'a>(std::vec::IntoIter<&'a str>);
 
-impl<'de> de::SeqAccess<'de> for Items {
+impl<'a> Items<'a> {
+    fn new(json: &'a str) -> Result<Box<Self>> {
+        Ok(Box::new(Self(require(members(json, b'['), "it is not an array")?.into_iter())))
+    }
+}
+
+impl<'de> de::SeqAccess<'de> for Items<'_> {
     type Error = PendingDecodeError;
 
     fn next_element_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Result<Option<T::Value>> {
@@ -109,37 +134,34 @@ impl<'de> de::SeqAccess<'de> for Items {
     }
 }
 
-struct Fields {
-    object: Object,
+struct Fields<'a> {
+    members: Vec<&'a str>,
     names: std::slice::Iter<'static, &'static str>,
     name: &'static str,
-    null: Json,
+    value: &'a str,
 }
 
-impl Fields {
+impl<'a> Fields<'a> {
     /// Boxed, as each derived type would otherwise have code to move it.
-    fn new(json: &Json, names: Names) -> Result<Box<Self>> {
-        let object = require(json.object(), "it is not an object")?;
-        Ok(Box::new(Self { object, names: names.iter(), name: "", null: Json::default() }))
-    }
-
-    fn value(&self) -> &Json {
-        self.object.get(self.name).unwrap_or(&self.null)
+    fn new(json: &'a str, names: Names) -> Result<Box<Self>> {
+        let members = require(members(json, b'{'), "it is not an object")?;
+        Ok(Box::new(Self { members, names: names.iter(), name: "", value: "" }))
     }
 
     #[inline(never)]
     fn next(&mut self) -> Reader<'_> {
         self.name = self.names.next().copied().unwrap_or_default();
-        Reader(self.value())
+        self.value = field(&self.members, self.name).unwrap_or("null");
+        Reader(&self.value)
     }
 
     #[inline(never)]
     fn ignore_if_null(&self, error: PendingDecodeError) -> Result<()> {
-        if self.value().is_null() { Ok(()) } else { Err(error.in_field(self.name)) }
+        if Reader(&self.value).is_null() { Ok(()) } else { Err(error.in_field(self.name)) }
     }
 }
 
-impl<'de> de::SeqAccess<'de> for Fields {
+impl<'de> de::SeqAccess<'de> for Fields<'_> {
     type Error = PendingDecodeError;
 
     /// A missing field is null if its type allows that, and otherwise left to its default.
@@ -152,32 +174,28 @@ impl<'de> de::SeqAccess<'de> for Fields {
 }
 
 /// One of `"name"`, `{ "name": payload }` and `{ "type": "name", ...fields }`.
-struct Variant {
+struct Variant<'a> {
     index: u32,
-    payload: Json,
+    payload: &'a str,
 }
 
-impl Variant {
-    fn new(json: &Json, names: Names) -> Result<Box<Self>> {
-        let (name, payload) = match json.object() {
-            None => (json.string(), Json::default()),
-            Some(object) if object.get("type").is_some() => (object.string("type"), json.clone()),
-            Some(object) => {
-                let (name, payload) = object.into_iter().next().unzip();
-                (name, payload.unwrap_or_default())
-            }
+impl<'a> Variant<'a> {
+    fn new(json: &'a str, names: Names) -> Result<Box<Self>> {
+        let members = members(json, b'{').unwrap_or_default();
+        let (name, payload) = match (field(&members, "type"), &members[..]) {
+            (Some(name), _) => (name, json),
+            (None, [name, payload, ..]) => (*name, *payload),
+            (None, _) => (json, "null"),
         };
-        let index = names.iter().position(|known| Some(*known) == name.as_deref());
-        let unknown =
-            || format!("'{}' is not one of {}", name.unwrap_or_default(), names.join(", "));
-        Ok(Box::new(Self {
-            index: index.ok_or_else(|| PendingDecodeError::new(&unknown()))? as u32,
-            payload,
-        }))
+        let name = string_in(name).unwrap_or_default();
+        let unknown = || format!("'{name}' is not one of {}", names.join(", "));
+        let index = names.iter().position(|known| *known == name);
+        let index = index.ok_or_else(|| PendingDecodeError::new(&unknown()))? as u32;
+        Ok(Box::new(Self { index, payload }))
     }
 }
 
-impl<'de, 'a> de::EnumAccess<'de> for &'a Variant {
+impl<'de, 'a> de::EnumAccess<'de> for &'a Variant<'_> {
     type Error = PendingDecodeError;
     type Variant = Reader<'a>;
 

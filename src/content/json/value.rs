@@ -1,4 +1,4 @@
-//! A JSON value as validated text: making one, writing one, and splitting it into its members.
+//! A JSON value as validated text.
 
 use std::fmt;
 
@@ -6,6 +6,7 @@ use serde::de::{IgnoredAny, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::error::{DecodeError, PendingDecodeError};
+use super::structure;
 use super::writer::{self, Writer};
 
 /// Any JSON value, as the text that it arrived in. The text is always valid.
@@ -15,10 +16,11 @@ pub struct Json(Box<str>);
 
 impl Json {
     pub fn new(text: &str) -> Result<Self, DecodeError> {
-        match split_value(text) {
-            Some((value, rest)) if rest.trim_ascii().is_empty() => Ok(Self(value.into())),
-            _ => Err(PendingDecodeError::new("it is not JSON").into_error()),
-        }
+        validated(text).map(Self::valid)
+    }
+
+    pub(super) fn valid(text: &str) -> Self {
+        Self(text.into())
     }
 
     pub fn of(value: &(impl Serialize + ?Sized)) -> Self {
@@ -41,47 +43,26 @@ impl Json {
     }
 
     pub fn array(&self) -> Option<Vec<Json>> {
-        self.members('[')
+        self.members(b'[')
     }
 
     /// An array's items, or an object's keys and values in turn.
-    pub(crate) fn members(&self, bracket: char) -> Option<Vec<Json>> {
-        let mut rest = self.text().strip_prefix(bracket)?;
-        let mut members = Vec::new();
-        while let Some((member, after)) = split_value(rest) {
-            members.push(Self(member.into()));
-            let Some(next) = after.trim_ascii_start().strip_prefix([',', ':']) else { break };
-            rest = next;
-        }
-        Some(members)
+    pub(crate) fn members(&self, bracket: u8) -> Option<Vec<Json>> {
+        Some(structure::members(self.text(), bracket)?.into_iter().map(Self::valid).collect())
     }
 
     /// How many arrays and objects its innermost value is in.
     pub fn depth(&self) -> usize {
-        let mut depth = 0;
-        let mut deepest = 0;
-        let mut is_quoted = false;
-        let mut bytes = self.text().bytes();
-        while let Some(byte) = bytes.next() {
-            match byte {
-                b'\\' => _ = bytes.next(),
-                b'"' => is_quoted = !is_quoted,
-                b'[' | b'{' if !is_quoted => depth += 1,
-                b']' | b'}' if !is_quoted => depth -= 1,
-                _ => {}
-            }
-            deepest = deepest.max(depth);
-        }
-        deepest
+        structure::depth(self.text())
     }
 }
 
-/// Splits off the value that `text` begins with. It does not recurse, however deep that is.
-fn split_value(text: &str) -> Option<(&str, &str)> {
-    let text = text.trim_ascii_start();
-    let mut values = serde_json::Deserializer::from_str(text).into_iter::<IgnoredAny>();
-    values.next()?.ok()?;
-    text.split_at_checked(values.byte_offset())
+/// The text without the space around it, if it is JSON. It does not recurse, however deep that is.
+pub(super) fn validated(text: &str) -> Result<&str, DecodeError> {
+    match serde_json::from_str::<IgnoredAny>(text) {
+        Ok(_) => Ok(text.trim_ascii()),
+        Err(_) => Err(PendingDecodeError::new("it is not JSON").into_error()),
+    }
 }
 
 impl Default for Json {
@@ -120,7 +101,7 @@ impl Visitor<'_> for RawTextVisitor {
     }
 
     fn visit_str<E>(self, text: &str) -> Result<Json, E> {
-        Ok(Json(text.into()))
+        Ok(Json::valid(text))
     }
 }
 

@@ -50,6 +50,7 @@ impl Machine {
             self.sessions.keep_budget();
         }
         self.account.advance(&mut self.sessions);
+        self.sessions.start_waiting_reads();
         self.drop_dispensable();
         self.sessions.env.take_effects()
     }

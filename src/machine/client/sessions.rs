@@ -7,6 +7,9 @@ use crate::machine::owner::listing_of;
 use crate::machine::protocol::{Callback, Config, Policy, ThreadInput};
 use crate::machine::session::Session;
 
+/// A reconnect must not flood the server, nor take all of the browser's connections to it.
+const READS_AT_ONCE: usize = 4;
+
 #[derive(Clone, Debug)]
 pub(super) struct Sessions {
     pub env: Env,
@@ -100,6 +103,14 @@ impl Sessions {
             if which(&self.list[index]) {
                 self.visit_at(index, ThreadInput::Tick, prepare);
             }
+        }
+    }
+
+    pub fn start_waiting_reads(&mut self) {
+        while let Some(index) = self.list.iter().position(Session::waits_to_read)
+            && self.list.iter().filter(|session| session.is_reading()).count() < READS_AT_ONCE
+        {
+            self.visit_at(index, ThreadInput::Tick, &mut |session, _| session.let_read());
         }
     }
 

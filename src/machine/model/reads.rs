@@ -6,11 +6,16 @@
 use crate::machine::env::Env;
 use crate::machine::protocol::{Failure, Millis, Operation};
 
+/// Another device is unlikely to have a whole turn in less time than this.
+const FRESH_MS: Millis = 10_000;
+
 /// How far back a read goes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ReadDepth {
     /// To a row that we know, and past every message that is being looked for.
     #[default]
+    Sought,
+    /// The same, and over a whole page, which finds recent edits and deletions.
     Recent,
     /// Over everything on screen, which finds edits and deletions.
     Loaded,
@@ -23,6 +28,8 @@ pub struct Reads {
     begun: u32,
     ended: u32,
     succeeded: u32,
+    /// Until when the last that succeeded is as good as a new one.
+    fresh_until: Millis,
     depth: ReadDepth,
     failures: u32,
     due: Millis,
@@ -72,6 +79,11 @@ impl Reads {
 
     pub fn is_idle(&self) -> bool {
         self.has_ended(self.wanted)
+    }
+
+    /// Whether one has just succeeded, and nothing has called for another since.
+    pub fn is_fresh(&self, env: &Env) -> bool {
+        self.has_succeeded(self.wanted) && env.steady() < self.fresh_until
     }
 
     pub fn is_retrying(&self) -> bool {
@@ -146,6 +158,7 @@ impl Reads {
         if let Some(number) = number {
             self.ended = number;
             self.succeeded = number;
+            self.fresh_until = env.steady() + FRESH_MS;
         }
         if self.failure.take().is_some() {
             env.recovered(Operation::Read, None);

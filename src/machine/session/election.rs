@@ -178,6 +178,7 @@ pub(super) fn note_workload(env: &Env, session: &mut Session) {
     let has_work = owner.is_engaged()
         || owner.turns.is_running()
         || !owner.thread.requests.is_empty()
+        || session.waits_to_read()
         || env.has_deadline();
     session.election.is_busy = !env.is_closing() && (has_work || !session.is_owner());
 }

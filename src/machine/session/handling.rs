@@ -6,7 +6,7 @@ use super::election::{
 };
 use super::journaling::{advance_loading, advance_writing, journal_loaded, journal_written};
 use super::role::TabRole;
-use super::state::Session;
+use super::state::{ReadSlot, Session};
 use super::tab_message::{OwnershipRequest, Presence, TabMessage};
 use super::telling::{advance_inbox, say_here, share_draft};
 use crate::machine::env::Env;
@@ -14,7 +14,7 @@ use crate::machine::journal::Receipt;
 use crate::machine::model::ReadDepth;
 use crate::machine::owner::Owner;
 use crate::machine::protocol::{Callback, Failure, Millis, Patch, Record, ThreadInput};
-use crate::machine::thread::Touched;
+use crate::machine::thread::{Purpose, Touched};
 use crate::machine::turn::Wake;
 
 /// Flicking between tabs must not become a stream of requests.
@@ -135,9 +135,14 @@ impl Session {
         self.owner.advance_deletion(env);
         self.owner.advance_contact(env, self.is_ours_to_work(env));
         let Owner { thread, reader, .. } = &mut self.owner;
-        match reader.is_due(env, thread) {
-            true if is_working => reader.begin(env, thread),
-            true => self.want(),
+        let is_due = reader.is_due(env, thread);
+        // A read that the host is waiting for is never queued.
+        let is_awaited = !self.running.is_empty() || !thread.reads.has_ended_once();
+        let may_read = std::mem::take(&mut self.read_slot) == ReadSlot::Granted || is_awaited;
+        match is_due {
+            true if !is_working => self.want(),
+            true if may_read => reader.begin(env, thread),
+            true => self.read_slot = ReadSlot::Wanted,
             false => {}
         }
     }
@@ -196,6 +201,18 @@ impl Session {
             self.owner.turns.wake(env, &mut self.owner.thread, wake);
             self.owner.wake(env);
         }
+    }
+
+    pub fn is_reading(&self) -> bool {
+        self.owner.thread.requests.has(&Purpose::Read)
+    }
+
+    pub fn waits_to_read(&self) -> bool {
+        self.read_slot == ReadSlot::Wanted
+    }
+
+    pub fn let_read(&mut self) {
+        self.read_slot = ReadSlot::Granted;
     }
 
     pub fn renewal_ended(&mut self, env: &mut Env, is_renewed: bool) {

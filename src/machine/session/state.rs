@@ -31,6 +31,7 @@ pub struct Session {
     pub(super) behind: Option<ReadDepth>,
     /// When a return to the tab may next have it read.
     pub(super) next_catch_up: Millis,
+    pub(super) read_slot: ReadSlot,
     pub(super) election: Election,
     pub(super) inbox: Inbox,
     pub(super) drafts: Drafts,
@@ -45,6 +46,15 @@ pub struct Session {
     pub(super) listed: Option<Option<Listing>>,
     pub(super) view: View,
     pub(super) owner: Owner,
+}
+
+/// The client lets only a few threads read in the background at once.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) enum ReadSlot {
+    #[default]
+    Unwanted,
+    Wanted,
+    Granted,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -83,6 +93,7 @@ impl Session {
             deadline: None,
             used: 0,
             behind: None,
+            read_slot: ReadSlot::Unwanted,
             next_catch_up: 0,
             election: Election::default(),
             inbox: Inbox::default(),

@@ -17,12 +17,17 @@ use crate::machine::thread::Thread;
 /// Nobody's page is as short as this, so a thread with fewer rows needs no larger one.
 const LEAST_CUT: usize = 10;
 
+/// How many times `pageSize` the pages of a long read may grow to.
+const MOST_GROWTH: u32 = 64;
+
 /// What this page has seen of how the loader pages.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Paging {
     before: Before,
     /// Whether the newest page was long enough for its limit to have kept rows off it.
     may_be_cut: bool,
+    /// Whether it has failed to give an older page that was larger than `pageSize`.
+    refuses_growth: bool,
     is_newest_first: Option<bool>,
 }
 
@@ -47,6 +52,29 @@ pub(super) enum AfterPage {
 }
 
 impl Paging {
+    /// The limit for a read's first page. A turn has few rows, and one that we know comes just before.
+    pub fn first_limit(&self, env: &Env, messages: &Conversation, depth: ReadDepth) -> u32 {
+        let page_size = env.settings().page_size;
+        let is_short = depth == ReadDepth::Sought && messages.iter().any(is_anchor);
+        if is_short { page_size.min(LEAST_CUT as u32) } else { page_size }
+    }
+
+    /// The limit for the page before one with this limit. It doubles, so that a long thread takes
+    /// few requests.
+    pub fn next_limit(&self, env: &Env, limit: u32) -> u32 {
+        let page_size = env.settings().page_size;
+        let growth =
+            if self.before == Before::Obeyed && !self.refuses_growth { MOST_GROWTH } else { 1 };
+        limit.saturating_mul(2).min(page_size.saturating_mul(growth)).max(page_size)
+    }
+
+    /// True if the page that has failed may only have been too large, as it will not be again.
+    pub fn blame_growth(&mut self, env: &Env, read: &Read) -> bool {
+        let has_grown = read.before.is_some() && read.limit > env.settings().page_size;
+        self.refuses_growth |= has_grown;
+        has_grown
+    }
+
     /// Checks the answer to a request for a page, and puts its oldest row first.
     pub fn read_page(
         &mut self,
@@ -107,7 +135,13 @@ impl Paging {
     }
 
     /// Adds a page to its read, and learns from it what the loader does.
-    pub fn take_page(&mut self, thread: &Thread, read: &mut Read, mut page: Page) -> AfterPage {
+    pub fn take_page(
+        &mut self,
+        env: &Env,
+        thread: &Thread,
+        read: &mut Read,
+        mut page: Page,
+    ) -> AfterPage {
         let messages = &thread.messages;
         if page.is_full(read.limit) && self.is_oldest_page(thread, read, &page.rows) {
             read.smaller = Some(page.rows);
@@ -115,8 +149,11 @@ impl Paging {
         }
         let is_known_start =
             thread.coverage.is_whole() && begins_as_thread_does(messages, &page.rows);
-        let (is_full, count) = (page.is_full(read.limit) && !is_known_start, page.rows.len());
-        let size = page.size();
+        let (size, count) = (page.size(), page.rows.len());
+        // The loader may have a limit of its own, which a page that has grown is past.
+        let usual = env.settings().page_size;
+        let may_be_capped = read.before.is_some() && read.limit > usual && size >= usual as usize;
+        let is_full = (page.is_full(read.limit) || may_be_capped) && !is_known_start;
         // An error that the loader swallowed looks just like this.
         if read.is_promised && count == 0 && page.says_older.is_none() {
             return AfterPage::Fail;

@@ -107,7 +107,7 @@ impl Read {
             (_, ReadDepth::Whole) => return false,
             _ if first_anchor.is_none() => return sought.is_none(),
             (_, ReadDepth::Loaded) => first_anchor.map(|index| index + 1),
-            (_, ReadDepth::Recent) => Some(messages.len()),
+            (_, ReadDepth::Sought | ReadDepth::Recent) => Some(messages.len()),
         };
         let end = range.into_iter().chain(sought).min().unwrap_or(0);
         let mut anchors = messages[..end].iter().rev().filter(|message| is_anchor(message));

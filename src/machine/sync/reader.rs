@@ -43,10 +43,11 @@ impl Reader {
     }
 
     pub fn begin(&mut self, env: &mut Env, thread: &mut Thread) {
-        let read = match thread.reads.begin() {
+        let mut read = match thread.reads.begin() {
             Some((number, depth)) => Read::new(env, Some(number), depth, None),
             None => Read::new(env, None, ReadDepth::Recent, oldest_row(&thread.messages)),
         };
+        read.limit = self.paging.first_limit(env, &thread.messages, read.depth);
         self.ask_for_page(env, thread, read);
     }
 
@@ -84,6 +85,11 @@ impl Reader {
         lacks_start: bool,
     ) -> Result<(), FailedRead> {
         let Some(mut read) = self.read.take() else { return Ok(()) };
+        if answer.is_err() && self.paging.blame_growth(env, &read) {
+            read.limit = env.settings().page_size;
+            self.ask_for_page(env, thread, read);
+            return Ok(());
+        }
         let answer = match answer.map(|page| read.count_page(env, page)) {
             Ok(Err(excess)) => return Err(FailedRead(read, excess)),
             counted => counted.and_then(|page| page),
@@ -107,11 +113,14 @@ impl Reader {
                 if read.number.is_some() && read.before.is_none() {
                     thread.coverage.set_metadata(page.metadata.take());
                 }
-                self.paging.take_page(thread, &mut read, page)
+                self.paging.take_page(env, thread, &mut read, page)
             }
         };
         match next {
-            AfterPage::PageBefore => read.before = read.cursor(),
+            AfterPage::PageBefore => {
+                read.before = read.cursor();
+                read.limit = self.paging.next_limit(env, read.limit);
+            }
             AfterPage::LargerPage => enlarge(thread, &mut read),
             AfterPage::Fail => {
                 let problem =

@@ -52,3 +52,85 @@ fn a_turn_with_long_pauses_is_not_replayed_in_each() {
     assert_eq!(world.screen().last().outcome, Outcome::Complete);
     assert!(world.server.count(Route::Resume) <= 5, "{}", world.server.count(Route::Resume));
 }
+
+/// The requests that have been made since this was last called.
+fn take_requests(world: &mut World) -> Vec<Route> {
+    world.server.rows_read = 0;
+    world.server.requests.drain(..).map(|(_, route)| route).collect()
+}
+
+#[test]
+fn a_healthy_turn_is_its_start_and_one_short_read() {
+    let mut world = World::new(http(SavedBy::Server));
+    world.seed_turns(150);
+    world.send_and_settle();
+    take_requests(&mut world);
+    world.send_and_settle();
+    assert!(world.server.rows_read <= 10, "{}", world.server.rows_read);
+    assert_eq!(take_requests(&mut world), [Route::Start, Route::Read]);
+    assert!(world.screen().is_all(SaveState::Confirmed));
+}
+
+#[test]
+fn a_send_reads_first_once_the_last_read_is_ten_seconds_old() {
+    let mut world = World::new(http(SavedBy::Server));
+    world.send_and_settle();
+    world.let_read_age();
+    take_requests(&mut world);
+    world.send_and_settle();
+    assert_eq!(take_requests(&mut world), [Route::Read, Route::Start, Route::Read]);
+}
+
+#[test]
+fn a_prompt_that_was_queued_waits_for_the_turn_before_it_to_be_read() {
+    let mut world = World::new(http(SavedBy::Server));
+    world.settle();
+    take_requests(&mut world);
+    world.send("One");
+    world.send("Two");
+    world.settle();
+    assert_eq!(take_requests(&mut world)[..3], [Route::Start, Route::Read, Route::Start]);
+}
+
+/// Returns how many reads a page's first send makes of a thread with this many turns.
+fn reads_before_first_send(turns: usize, cap: Option<(u32, bool)>) -> usize {
+    let mut world = World::with(http(SavedBy::Server), |_, server| server.cap = cap);
+    world.seed_turns(turns);
+    world.settle();
+    take_requests(&mut world);
+    world.send_and_settle();
+    assert_eq!(world.server.starts[0]["messages"].as_array().unwrap().len(), 2 * turns + 1);
+    take_requests(&mut world).iter().take_while(|route| **route == Route::Read).count()
+}
+
+#[test]
+fn ten_thousand_messages_are_read_in_ten_requests() {
+    let reads = reads_before_first_send(5_000, None);
+    assert!(reads <= 10, "{reads}");
+}
+
+#[test]
+fn a_route_that_caps_or_refuses_a_larger_page_still_gives_the_whole_thread() {
+    assert!(reads_before_first_send(325, Some((100, false))) <= 7);
+    assert!(reads_before_first_send(325, Some((100, true))) <= 8);
+}
+
+#[test]
+fn a_reconnect_reads_a_few_threads_at_a_time_and_all_in_the_end() {
+    let mut world = World::new(http(SavedBy::Server));
+    let threads: Vec<String> = (0..20).map(|n| format!("thread {n}")).collect();
+    threads.iter().for_each(|thread| world.open(thread));
+    world.settle();
+    world.set_online(false);
+    for thread in &threads {
+        world.edit_store(thread, |rows| rows.push(row("late", "assistant", "From elsewhere")));
+    }
+    world.settle();
+    take_requests(&mut world);
+    world.server.fail(Route::Read, Fault::Slow(1_000), usize::MAX);
+    world.set_online(true);
+    world.wait(900);
+    assert_eq!(world.server.count(Route::Read), 4);
+    world.settle();
+    assert!(threads.iter().all(|thread| world.screen_of(thread).shows("From elsewhere")));
+}

@@ -46,6 +46,10 @@ pub struct Server {
     pub rooms: HashSet<String>,
     pub generations: Vec<Generation>,
     pub requests: Vec<(Millis, Route)>,
+    /// How many rows its reads have given in all.
+    pub rows_read: usize,
+    /// The most rows that a page may have, and whether to refuse a larger limit or to lower it.
+    pub cap: Option<(u32, bool)>,
     pub stops: Vec<Request>,
     pub faults: Vec<(Route, Fault, usize)>,
     pub ever_stored: HashSet<String>,
@@ -243,11 +247,18 @@ impl World {
     fn use_store(&mut self, thread: &str, request: Request, as_of: Millis) -> Result<Value, Code> {
         match request {
             Request::LoadMessages { limit, before } => {
+                let (cap, is_strict) = self.server.cap.unwrap_or((u32::MAX, false));
+                if is_strict && limit > cap {
+                    return Err(Code::Permanent);
+                }
                 let rows = self.server.rows_at(thread, as_of);
                 let end = before.and_then(|id| rows.iter().position(|row| id_of(row) == id));
                 let end = end.unwrap_or(rows.len());
-                let start = end.saturating_sub(limit as usize);
-                return Ok(json!({ "messages": rows[start..end], "hasOlder": start > 0 }));
+                let start = end.saturating_sub(limit.min(cap) as usize);
+                self.server.rows_read += end - start;
+                // This is how many routes tell, and it is wrong of a page that was capped.
+                let has_older = start > 0 && end - start == limit as usize;
+                return Ok(json!({ "messages": rows[start..end], "hasOlder": has_older }));
             }
             Request::SaveMessage { message, after } => {
                 if self.server.tombstones.contains(&message.id) {

@@ -59,12 +59,12 @@ impl Decoder {
         if let Some(first_bytes) = &mut self.first_bytes {
             first_bytes.extend(bytes.iter().take(EXCERPT_BYTES - first_bytes.len()));
         }
-        let may_join = self.translator.format == Format::AiSdk
-            && self.pending_bytes.saturating_add(bytes.len()) <= room;
+        let may_join = self.pending_bytes.saturating_add(bytes.len()) <= room;
         while !bytes.is_empty() {
             let fast_path = self.fast_path.as_ref().filter(|_| may_join && self.pending_bytes == 0);
+            let sequence = &mut self.translator.response_state.last_delta;
             match fast_path
-                .and_then(|fast_path| fast_path.take_deltas(&mut bytes, self.max_event_bytes))
+                .and_then(|it| it.take_deltas(&mut bytes, sequence, self.max_event_bytes))
             {
                 Some(delta) => _ = self.translator.tracker.builder.emit(delta),
                 None => self.decode_next(&mut bytes, may_join),
@@ -85,8 +85,9 @@ impl Decoder {
                 self.translator.handle_event(&message.event, &message.data);
                 let decoded =
                     self.translator.tracker.builder.events.get(earlier..).filter(|_| may_join);
-                self.fast_path =
-                    decoded.and_then(|decoded| DeltaFastPath::learn(&message.data, decoded));
+                self.fast_path = decoded.and_then(|decoded| {
+                    DeltaFastPath::learn(&message.event, &message.data, decoded)
+                });
                 self.pending_bytes = 0;
             }
         }

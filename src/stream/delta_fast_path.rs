@@ -1,81 +1,148 @@
-//! A shortcut for the AI SDK's deltas, of which a long series differs only in its text.
+//! A shortcut for a series of deltas, whose events differ in little but their text.
 //!
-//! Once a delta has been decoded in full, its bytes up to the text are kept. Events that begin with
-//! the same bytes have their text cut out without being parsed. Any other event is decoded in full,
-//! and replaces or clears what was kept.
+//! Once a delta has been decoded in full, its bytes are kept as a pattern, with a hole for each
+//! value that changes. Events that fit the pattern have their text cut out without being parsed.
+//! Any other event is decoded in full, and replaces or clears the pattern.
 
 use super::event::ReplyEvent;
-use crate::content::Fragment;
+use super::lazy_json::is_among;
+use crate::content::{Fragment, split_at_mark};
 
-const DELTA_KEY: &[u8] = br#""delta":"#;
-const SUFFIX: &[u8] = b"\"}\n\n";
+/// The keys under which the formats have a delta's text.
+const TEXT_KEYS: &str = "delta text thinking content reasoning reasoning_content";
 
 #[derive(Clone, Debug)]
 pub struct DeltaFastPath {
-    /// The event's bytes, up to its text.
-    prefix: Vec<u8>,
+    /// Each hole, with the bytes that come before it.
+    pattern: Vec<(Vec<u8>, Hole)>,
     is_reasoning: bool,
     id: Option<String>,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Hole {
+    Text,
+    /// OpenAI's random letters, which hide the length of the text.
+    Padding,
+    Timestamp,
+    Sequence,
+    /// Nothing: the event ends here.
+    End,
+}
+
 impl DeltaFastPath {
-    /// `None` unless `data` was decoded to one delta and nothing else, and ends with that field.
-    pub fn learn(data: &str, decoded: &[ReplyEvent]) -> Option<Self> {
-        let (is_reasoning, id) = match decoded {
-            [ReplyEvent::TextDelta { id, .. }] => (false, id),
-            [ReplyEvent::ReasoningDelta { id, .. }] => (true, id),
+    /// `None` unless the event was decoded to one delta and nothing else, and only one of its
+    /// values can have been that.
+    pub fn learn(name: &str, data: &str, decoded: &[ReplyEvent]) -> Option<Self> {
+        let (is_reasoning, id, delta) = match decoded {
+            [ReplyEvent::TextDelta { id, delta }] => (false, id, delta),
+            [ReplyEvent::ReasoningDelta { id, delta }] => (true, id, delta),
             _ => return None,
         };
-        let data = data.as_bytes();
-        let (before, from_key) = data.split_at_checked(
-            data.windows(DELTA_KEY.len()).position(|window| window == DELTA_KEY)?,
-        )?;
-        let text = from_key.strip_prefix(DELTA_KEY)?.trim_ascii_start().strip_prefix(b"\"")?;
-        let is_last_field = split_string(text)?.1 == b"\"}" && !before.ends_with(b"\\");
-        let prefix = [b"data: ", data.strip_suffix(text)?].concat();
-        (is_last_field && !data.contains(&b'\n')).then(|| Self {
-            prefix,
-            is_reasoning,
-            id: id.clone(),
-        })
+        let opening = if name == "message" { ["", "", ""] } else { ["event: ", name, "\n"] };
+        let event = [&opening.concat(), "data: ", data, "\n\n"].concat();
+        let (mut pattern, mut texts) = (Vec::new(), 0);
+        let (mut literal, mut rest) = (event.as_bytes(), event.as_bytes());
+        while let Some(quote) = rest.iter().position(|byte| *byte == b'"') {
+            let key;
+            (key, rest) = split_string(rest.get(quote..)?)?;
+            let [b':', value @ ..] = rest else { continue };
+            let hole = match key {
+                "obfuscation" => Hole::Padding,
+                "timestamp" => Hole::Timestamp,
+                "sequence_number" => Hole::Sequence,
+                _ if is_among(key, TEXT_KEYS) => Hole::Text,
+                _ => continue,
+            };
+            let value = value.trim_ascii_start();
+            if let Some((filling, after)) = hole.split(value)
+                && (hole != Hole::Text || Fragment::unescape(filling).as_ref() == Some(delta))
+            {
+                texts += usize::from(hole == Hole::Text);
+                pattern.push((literal.get(..literal.len() - value.len())?.to_vec(), hole));
+                (literal, rest) = (after, after);
+            }
+        }
+        pattern.push((literal.to_vec(), Hole::End));
+        let is_one_line = split_at_mark(data, b'\n').is_none();
+        (texts == 1 && is_one_line).then(|| Self { pattern, is_reasoning, id: id.clone() })
     }
 
-    /// Consumes the matching events at the start of `bytes`, and joins them into one delta.
-    pub fn take_deltas(&self, bytes: &mut &[u8], max_event_bytes: usize) -> Option<ReplyEvent> {
-        let mut rest = *bytes;
-        let mut joined = String::new();
-        while let Some((text, after)) = rest.strip_prefix(&*self.prefix).and_then(split_string)
-            && let Some(after) = after.strip_prefix(SUFFIX)
-            && rest.len() - after.len() <= max_event_bytes
+    /// Consumes the events at the start of `bytes` that fit, and joins them into one delta.
+    /// `sequence` is the number of the latest delta, where the format has numbers.
+    pub fn take_deltas(
+        &self,
+        bytes: &mut &[u8],
+        sequence: &mut u32,
+        max_event_bytes: usize,
+    ) -> Option<ReplyEvent> {
+        let (mut joined, length) = (String::new(), bytes.len());
+        while let Some((text, number, rest)) = self.fit(bytes, *sequence)
+            && bytes.len() - rest.len() <= max_event_bytes
         {
             joined.push_str(text);
-            rest = after;
+            (*bytes, *sequence) = (rest, number);
         }
-        if rest.len() == bytes.len() {
-            return None;
-        }
+        let delta = Fragment::unescape(&joined).filter(|_| bytes.len() < length)?;
         let id = self.id.clone();
-        let delta = Fragment::unescape(&joined)?;
-        *bytes = rest;
         Some(match self.is_reasoning {
             true => ReplyEvent::ReasoningDelta { id, delta },
             false => ReplyEvent::TextDelta { id, delta },
         })
     }
+
+    /// The next event's text and number, and what follows it. A repeated number does not fit.
+    fn fit<'a>(&self, mut rest: &'a [u8], mut sequence: u32) -> Option<(&'a str, u32, &'a [u8])> {
+        let mut text = "";
+        for (literal, hole) in &self.pattern {
+            let filling;
+            (filling, rest) = hole.split(rest.strip_prefix(&**literal)?)?;
+            match hole {
+                Hole::Text => text = filling,
+                Hole::Sequence => {
+                    let number = u32::try_from(filling.parse::<i64>().ok()?).ok();
+                    sequence = number.filter(|number| *number > sequence)?;
+                }
+                _ => {}
+            }
+        }
+        Some((text, sequence, rest))
+    }
 }
 
-/// Splits at the quote that ends a JSON string. `None` if there is none, or the string is invalid.
-fn split_string(bytes: &[u8]) -> Option<(&str, &[u8])> {
-    let mut rest = bytes;
+impl Hole {
+    /// What fills it at the start of `json`, without any quotes, and what follows that.
+    fn split(self, json: &[u8]) -> Option<(&str, &[u8])> {
+        match (self, json) {
+            (Self::End, _) => Some(("", json)),
+            (Self::Text | Self::Padding, _) => split_string(json),
+            (_, [b'1'..=b'9', ..]) => {
+                let digits = json.iter().take_while(|byte| byte.is_ascii_digit()).count();
+                let (number, rest) = json.split_at_checked(digits)?;
+                Some((str::from_utf8(number).ok()?, rest))
+            }
+            _ => None,
+        }
+    }
+}
+
+/// What is between the quotes of the string that `json` begins with, and what follows it. `None` if
+/// that is cut short or invalid.
+fn split_string(json: &[u8]) -> Option<(&str, &[u8])> {
+    let [b'"', inside @ ..] = json else { return None };
+    let mut rest = inside;
     loop {
         rest = match rest {
-            [b'"', ..] => break,
+            [b'"', after @ ..] => {
+                return Some((
+                    str::from_utf8(inside.get(..inside.len() - rest.len())?).ok()?,
+                    after,
+                ));
+            }
             [b'\\', b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', rest @ ..] => rest,
             [b'\\', b'u', rest @ ..] if rest.get(..4)?.iter().all(u8::is_ascii_hexdigit) => rest,
             [] | [b'\\' | ..b' ', ..] => return None,
             [_, rest @ ..] => rest,
         };
     }
-    let (text, rest) = bytes.split_at_checked(bytes.len() - rest.len())?;
-    Some((str::from_utf8(text).ok()?, rest))
 }

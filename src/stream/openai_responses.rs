@@ -14,7 +14,7 @@ use crate::content::Json;
 #[derive(Clone, Debug, Default)]
 pub struct ResponseState {
     /// The sequence number of the latest delta.
-    last_delta: u32,
+    pub last_delta: u32,
     has_done_message: bool,
 }
 

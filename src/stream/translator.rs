@@ -25,7 +25,7 @@ pub struct Translator {
     pub began_midway: bool,
     pub tracker: PartTracker,
     pub run: ag_ui::RunState,
-    response_state: openai_responses::ResponseState,
+    pub response_state: openai_responses::ResponseState,
 }
 
 impl Translator {

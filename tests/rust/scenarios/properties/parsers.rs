@@ -135,35 +135,86 @@ pub fn stream(data: &[u8]) {
     }
 }
 
+/// Events that are deltas, or look like them. `@` stands for a text, and `%` for a number.
+const DELTAS: [(Format, &[&str]); 5] = [
+    (
+        Format::AiSdk,
+        &[
+            r#"{"type":"text-delta","id":"0","delta":"@"}"#,
+            r#"{"type":"text-delta","id":"1","delta":"@"}"#,
+            r#"{"type": "reasoning-delta", "id": "0", "delta": "@"}"#,
+            r#"{"type":"text-delta","delta":"0","id":"@"}"#,
+            r#"{"type":"text-delta","id":"0","\u0064elta":"a","\"delta":"@"}"#,
+            r#"{"type":"text-delta","id":"0","messageMetadata":1,"delta":"@"}"#,
+            r#"{"type":"text-delta","id":"0","providerMetadata":{},"delta":"@"}"#,
+            r#"{"type":"data-note","delta":"@"}"#,
+            "{\"type\":\"text-delta\",\ndata: \"id\":\"0\",\"delta\":\"@\"}",
+        ],
+    ),
+    (
+        Format::AgUi,
+        &[
+            r#"{"type":"TEXT_MESSAGE_CONTENT","messageId":"m","delta":"@","timestamp":%}"#,
+            r#"{"type":"TEXT_MESSAGE_CHUNK","messageId":"n","delta":"@"}"#,
+            r#"{"type":"REASONING_MESSAGE_CONTENT","messageId":"r","delta":"@"}"#,
+            r#"{"type":"TEXT_MESSAGE_CONTENT","messageId":"m","delta":"a","rawEvent":{"text":"@"}}"#,
+            r#"{"type":"TEXT_MESSAGE_END","messageId":"m"}"#,
+        ],
+    ),
+    (
+        Format::OpenaiChat,
+        &[
+            r#"{"id":"c","choices":[{"index":0,"delta":{"content":"@"}}],"obfuscation":"@"}"#,
+            r#"{"id":"c","choices":[{"delta":{"content":"@"}}],"obfuscation":"%"}"#,
+            r#"{"id":"c","choices":[{"delta":{"content":"","reasoning_content":"@"}}]}"#,
+            r#"{"id":"c","choices":[{"delta":{"reasoning_content":"a","reasoning":"@"}}]}"#,
+            r#"{"id":"c","choices":[{"index":%,"delta":{"content":"@"}}]}"#,
+            r#"{"id":"c","choices":[{"delta":{"content":"@"},"finish_reason":"stop"}]}"#,
+        ],
+    ),
+    (
+        Format::OpenaiResponses,
+        &[
+            r#"{"type":"response.output_text.delta","sequence_number":%,"output_index":0,"delta":"@"}"#,
+            r#"{"type":"response.output_text.delta","output_index":0,"delta":"@"}"#,
+            r#"{"type":"response.reasoning_text.delta","output_index":1,"delta":"@","sequence_number":%}"#,
+            r#"{"type":"response.completed","response":{}}"#,
+        ],
+    ),
+    (
+        Format::Anthropic,
+        &[
+            r#"{"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":"@"} }"#,
+            r#"{"type":"content_block_delta","index":%,"delta":{"type":"text_delta","text":"@"}}"#,
+            r#"{"type":"content_block_delta","index":1,"delta":{"type":"thinking_delta","thinking":"@"}}"#,
+            r#"{"type":"content_block_stop","index":0}"#,
+        ],
+    ),
+];
+
 /// Deltas that are joined say what they would have said one by one.
 pub fn runs(data: &[u8]) {
-    const EVENTS: [&str; 9] = [
-        r#"{"type":"text-delta","id":"0","delta":"@"}"#,
-        r#"{"type":"text-delta","id":"1","delta":"@"}"#,
-        r#"{"type": "reasoning-delta", "id": "0", "delta": "@"}"#,
-        r#"{"type":"text-delta","delta":"0","id":"@"}"#,
-        r#"{"type":"text-delta","id":"0","\u0064elta":"a","\"delta":"@"}"#,
-        r#"{"type":"text-delta","id":"0","messageMetadata":1,"delta":"@"}"#,
-        r#"{"type":"text-delta","id":"0","providerMetadata":{},"delta":"@"}"#,
-        r#"{"type":"data-note","delta":"@"}"#,
-        "{\"type\":\"text-delta\",\ndata: \"id\":\"0\",\"delta\":\"@\"}",
-    ];
     const TEXTS: [&str; 12] =
         ["a", "", "é ", r"\n", r#"\""#, r"\\", r"\ud83c", r"\udf4b", r"\u00", r"\x", "\t", "\""];
     let mut dice = Dice(data);
-    let (max_event_bytes, chunk) = (dice.pick(&[1 << 20, 50]), dice.pick(&[1 << 20, 130, 53]));
-    let (mut body, mut event) = (Vec::new(), EVENTS[0]);
+    let (max_event_bytes, chunk) = (dice.pick(&[1 << 20, 50]), dice.pick(&[1 << 20, 330, 53]));
+    let (format, events) = dice.pick(&DELTAS);
+    let (mut body, mut event, mut name, mut number) = (Vec::new(), events[0], "", 0_u32);
     while !dice.is_spent() {
-        event = if dice.one_in(4) { dice.pick(&EVENTS) } else { event };
+        if dice.one_in(4) {
+            (event, name) = (dice.pick(events), dice.pick(&["", "event: a\n", "event: error\n"]));
+        }
+        number = number.saturating_add_signed(dice.pick(&[1, 1, 1, 0, -2, 9]));
         let text = [dice.pick(&TEXTS[..8]), dice.pick(&TEXTS)].concat();
+        let data = event.replace('%', &number.to_string()).replace('@', &text);
         let ending = dice.pick(&["\n\n", "\n\n", "\n\n", "\n\n", "\r\n\r\n", "\n"]);
-        body.extend(["data: ", &event.replace('@', &text), ending].concat().bytes());
+        body.extend([name, "data: ", &data, ending].concat().bytes());
         if dice.one_in(32) {
             dice.damage(&mut body);
         }
     }
     let [joined, apart] = [usize::MAX, 0].map(|room| {
-        let mut decoder = Decoder::new(Format::AiSdk, max_event_bytes);
+        let mut decoder = Decoder::new(format, max_event_bytes);
         spell_out(body.chunks(chunk).flat_map(|it| decoder.decode(it, room)))
     });
     assert_eq!(joined, apart, "{:?}", String::from_utf8_lossy(&body));

@@ -4,7 +4,7 @@ interface Stored {
   kind: string;
   id: string;
   sequence: number;
-  listed?: 1;
+  listed?: number;
 }
 
 /** A bundler's stand-in for `process` may claim a Node version, but does not have this tag. */
@@ -26,7 +26,7 @@ export class MemoryJournal {
   /** One thread's records, or else each thread's listed one. */
   read(thread?: string): Stored[] {
     return thread === undefined
-      ? [...this.#threads.keys()].flatMap((id) => this.read(id).filter(({ listed }) => listed))
+      ? [...this.#threads.keys()].flatMap((id) => this.read(id).filter((it) => 'listed' in it))
       : [...(this.#threads.get(thread)?.values() ?? [])].flat();
   }
 

@@ -10,7 +10,7 @@ use super::host::Memory;
 use super::page::property;
 use super::stored::Stored;
 use crate::machine::{
-    FIRST_PAGE_LENGTH, Failure, LONGEST_LOADED_WHOLE, Record, RecordKey, Write, Written,
+    FIRST_PAGE_LENGTH, Failure, LONGEST_LOADED_WHOLE, Millis, Record, RecordKey, Write, Written,
     stable_hash,
 };
 
@@ -30,7 +30,7 @@ impl Journal {
     }
 
     pub async fn load(&self, thread: &str) -> Result<Vec<Record>, Failure> {
-        self.read(Some(thread)).await.map(|values| records_of(&values))
+        self.read(Some(thread), 0).await.map(|values| records_of(&values))
     }
 
     /// Fails if the thread is short. If anything else is wrong, the load will say so.
@@ -61,8 +61,8 @@ impl Journal {
         Ok(records)
     }
 
-    pub async fn list(&self) -> Result<Vec<(String, Record)>, Failure> {
-        let values = self.read(None).await?;
+    pub async fn list(&self, since: Millis) -> Result<Vec<(String, Record)>, Failure> {
+        let values = self.read(None, since).await?;
         Ok(values
             .iter()
             .map(Stored::from)
@@ -96,8 +96,8 @@ impl Journal {
         result.map(drop).map_err(|error| self.connection.fail(&error))
     }
 
-    /// One thread's records, or else each thread's listed one. The account's own come with both.
-    async fn read(&self, thread: Option<&str>) -> Result<Array, Failure> {
+    /// One thread's records, or else those listed from `since` on. The account's own come with both.
+    async fn read(&self, thread: Option<&str>, since: Millis) -> Result<Array, Failure> {
         if let Some(memory) = &self.memory {
             return Ok(memory.read(thread));
         }
@@ -105,7 +105,13 @@ impl Journal {
             let store = self.connection.store(IdbTransactionMode::Readonly).await?;
             let of_threads = match thread {
                 Some(thread) => store.get_all_with_key(&range(&self.prefix_of(thread))?),
-                None => store.index(LISTED)?.get_all_with_key(&range(&Array::of1(&self.account))?),
+                None => {
+                    let [first, last] = [(since as f64).into(), Array::new().into()]
+                        .map(|listed| Array::of2(&self.account, &listed));
+                    store
+                        .index(LISTED)?
+                        .get_all_with_key(&IdbKeyRange::bound(&first, &last)?.into())
+                }
             }?;
             let of_account = store.get_all_with_key(&range(&Array::of1(&self.pseudonym))?)?;
             // Requests end in the order made.

@@ -147,7 +147,7 @@ impl Runner {
             Effect::Broadcast(message) => self.tabs.broadcast(&message),
             Effect::Unlock(lock) => self.tabs.unlock(lock),
             _ if self.is_disposed.get() => {}
-            Effect::ListJournal => this.use_journal(effect),
+            Effect::ListJournal { .. } => this.use_journal(effect),
             Effect::Lock { thread_id, lock, steals } => {
                 let deliver = this.deliverer(&thread_id);
                 let tell = move |event| deliver(ThreadInput::Lock(lock, event));
@@ -205,7 +205,10 @@ impl Runner {
                     Input::Thread(thread_id, ThreadInput::JournalLoaded(records))
                 }
                 Effect::PurgeJournal(mark) => Input::Purged(self.journal.purge(mark).await),
-                _ => Input::Listed(self.journal.list().await),
+                Effect::ListJournal { since } => {
+                    Input::Listed { since: *since, result: self.journal.list(*since).await }
+                }
+                _ => return,
             };
             self.dispatch(input);
             self.handover.end();

@@ -5,6 +5,9 @@ use wasm_bindgen::prelude::*;
 
 use crate::machine::{Record, RecordKey};
 
+/// Later than any time.
+const ALWAYS_LISTED: f64 = 1e15;
+
 // An accessor for each field, as a name given to `Reflect` would be decoded anew at every use.
 #[wasm_bindgen]
 extern "C" {
@@ -40,7 +43,7 @@ extern "C" {
     #[wasm_bindgen(method, setter)]
     fn set_position(this: &Stored, position: f64);
     #[wasm_bindgen(method, setter)]
-    fn set_listed(this: &Stored, listed: u32);
+    fn set_listed(this: &Stored, listed: f64);
 }
 
 impl Stored {
@@ -53,11 +56,10 @@ impl Stored {
         stored.set_sequence(record.sequence);
         stored.set_version(record.version);
         stored.set_json(&record.json);
-        if let Some(position) = record.position {
-            stored.set_position(position as f64);
-        }
         if record.key.is_listed() {
-            stored.set_listed(1);
+            stored.set_listed(record.position.map_or(ALWAYS_LISTED, |time| time as f64));
+        } else if let Some(position) = record.position {
+            stored.set_position(position as f64);
         }
         stored
     }

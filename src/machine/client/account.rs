@@ -12,6 +12,9 @@ use crate::machine::session::{Session, TabMessage};
 /// More loads than this at once could outlast their timeout, and be taken for failed.
 const LOADS_AT_ONCE: usize = 8;
 
+/// A write is stamped with the time at which it is made, and may be committed this much later.
+const COMMIT_DELAY_MS: Millis = 30_000;
+
 #[derive(Clone, Debug, Default)]
 pub(super) struct Account {
     is_logged_out: bool,
@@ -22,6 +25,10 @@ pub(super) struct Account {
     report: Report,
     /// When to stop waiting for the list of threads, or for the purge.
     deadline: Option<Millis>,
+    /// The threads that were last written before this time, on the wall clock, have been listed.
+    listed_until: Millis,
+    /// What that will be once the list that was last asked for has come.
+    asked_until: Millis,
     /// The ids that the device was last seen to hold for other backends.
     foreign: Vec<String>,
 }
@@ -46,8 +53,17 @@ impl Account {
     pub fn take_command(&mut self, env: &mut Env, command: AccountCommand, ticket: u32) {
         self.commands.push((command, ticket));
         if self.deadline.is_none() && !self.is_logged_out {
-            self.wait_for(env, Effect::ListJournal);
+            self.wait_for(env, Effect::ListJournal { since: 0 });
         }
+    }
+
+    /// Asks for the threads that have work, and those that have changed since the last list.
+    pub fn list_news(&mut self, env: &mut Env) {
+        self.asked_until = (env.wall() - COMMIT_DELAY_MS).max(0);
+        let since = self.listed_until.min(self.asked_until);
+        // Copies expire by not changing.
+        let needs_all = env.settings().max_copy_age_ms != Millis::MAX;
+        env.emit(Effect::ListJournal { since: if needs_all { 0 } else { since } });
     }
 
     fn wait_for(&mut self, env: &mut Env, effect: Effect) {
@@ -59,9 +75,12 @@ impl Account {
     pub fn listed(
         &mut self,
         sessions: &mut Sessions,
+        since: Millis,
         result: Result<Vec<(String, Record)>, Failure>,
     ) {
-        self.deadline = None;
+        if result.is_ok() {
+            self.listed_until = self.asked_until;
+        }
         match result {
             Ok(records)
                 if self.check_logout(sessions, &mut records.iter().map(|(_, record)| record)) =>
@@ -75,7 +94,10 @@ impl Account {
             }
             _ => {}
         }
-        sessions.turn_to("").call_back(Callback::AllListed);
+        if since == 0 {
+            self.deadline = None;
+            sessions.turn_to("").call_back(Callback::AllListed);
+        }
     }
 
     fn take_up(&mut self, sessions: &mut Sessions, id: &String, record: &Record) {
@@ -96,7 +118,9 @@ impl Account {
         let is_ours = summary.backend == sessions.env.backend();
         if is_ours {
             sessions.budget.note(&id.as_str().into(), summary.evictable_bytes, summary.used);
-            if summary.unsettled {
+            if summary.unsettled && work.owner.is_some() && sessions.index_of(id).is_none() {
+                sessions.standby.watch(&mut sessions.env, id);
+            } else if summary.unsettled {
                 sessions.visit(id, &mut |session, _| session.want());
             }
         }
@@ -207,6 +231,7 @@ impl Account {
             session.shut_down(&mut sessions.env);
         }
         sessions.list.clear();
+        sessions.standby.end(&mut sessions.env, None);
         self.deadline = None;
         self.unloaded.clear();
         if !std::mem::replace(&mut self.is_logged_out, true) {

@@ -49,6 +49,7 @@ impl Machine {
         if !is_delta && !self.account.is_logged_out() {
             self.sessions.keep_budget();
         }
+        self.sessions.load_abandoned();
         self.account.advance(&mut self.sessions);
         self.sessions.start_waiting_reads();
         self.drop_dispensable();
@@ -58,7 +59,9 @@ impl Machine {
     /// When, on the steady clock, to send [`Input::Tick`]. Sending it late or early is harmless.
     pub fn deadline(&self) -> Option<Millis> {
         let of_threads = self.sessions.list.iter().filter_map(Session::deadline);
-        of_threads.chain(self.account.deadline()).chain(self.patches_held_until()).min()
+        let others =
+            [self.account.deadline(), self.sessions.standby.deadline(), self.patches_held_until()];
+        of_threads.chain(others.into_iter().flatten()).min()
     }
 
     fn open_sessions(&self) -> impl Iterator<Item = &Session> {
@@ -122,8 +125,8 @@ impl Machine {
             }
             Input::Purged(result) => account.purged(&mut sessions.env, result),
             _ if account.is_logged_out() => {}
-            Input::Start => sessions.env.emit(Effect::ListJournal),
-            Input::Listed(result) => account.listed(sessions, result),
+            Input::Start => account.list_news(&mut sessions.env),
+            Input::Listed { since, result } => account.listed(sessions, since, result),
             Input::OpenTemporary(id) => sessions.open_temporary(id),
             Input::Thread(id, input) => self.deliver(id, input),
             Input::Heard(json) => self.hear(json),
@@ -164,10 +167,13 @@ impl Machine {
                 sessions.budget.note_full();
                 sessions.index_of(id)
             }
+            ThreadInput::Lock(lock, event) => {
+                sessions.standby.lock_changed(&mut sessions.env, *lock, *event);
+                sessions.index_of(id)
+            }
             ThreadInput::JournalFirstPage(_)
             | ThreadInput::JournalLoaded(_)
-            | ThreadInput::JournalWritten(..)
-            | ThreadInput::Lock(..) => sessions.index_of(id),
+            | ThreadInput::JournalWritten(..) => sessions.index_of(id),
             _ if opens => Some(sessions.open_for_host(id)),
             _ => sessions.stand_in_for(id).or(sessions.index_of(id)),
         };
@@ -186,11 +192,13 @@ impl Machine {
     fn hear(&mut self, json: &str) {
         let Ok(message) = Json::read(json) else { return };
         let sessions = &mut self.sessions;
-        let (id, era, leaves_work) = match &message {
+        let (id, era, is_only_copy) = match &message {
             TabMessage::LoggedOut(mark) if sessions.env.logout() == Some(mark) => return,
             TabMessage::LoggedOut(_) => return self.account.log_out(sessions),
-            TabMessage::Purged => return sessions.env.emit(Effect::ListJournal),
-            TabMessage::Wrote(change) => (change.thread.clone(), &change.era, change.unsettled),
+            TabMessage::Purged => return self.account.list_news(&mut sessions.env),
+            TabMessage::Wrote(change) => {
+                (change.thread.clone(), &change.era, change.unsettled && change.unwritten.is_some())
+            }
             TabMessage::Ask(tab) | TabMessage::Here(tab) => {
                 (tab.thread.clone(), &tab.era, !tab.entries.is_empty())
             }
@@ -199,10 +207,17 @@ impl Machine {
         if let (Some(theirs), Some(ours)) = (era, sessions.env.era())
             && theirs != ours
         {
-            return sessions.env.emit(Effect::ListJournal);
+            return self.account.list_news(&mut sessions.env);
         }
-        if sessions.index_of(&id).map_or(leaves_work, |index| !sessions.list[index].is_temporary())
-        {
+        let index = sessions.index_of(&id);
+        let Sessions { env, standby, .. } = sessions;
+        match &message {
+            TabMessage::Wrote(change) if !change.unsettled => standby.end(env, Some(&id)),
+            TabMessage::Wrote(_) if index.is_none() && !is_only_copy => standby.watch(env, &id),
+            TabMessage::Ask(_) => {}
+            _ => standby.owner_lives(env, &id),
+        }
+        if index.map_or(is_only_copy, |index| !sessions.list[index].is_temporary()) {
             let mut message = Some(message);
             sessions.visit(&id, &mut |session, env| {
                 if let Some(message) = message.take() {
@@ -236,7 +251,7 @@ impl Machine {
         if wake.is_some() {
             env.renewal_mut().allow();
             // A tab that has closed since may have left work.
-            env.emit(Effect::ListJournal);
+            self.account.list_news(env);
         }
         self.sessions.visit_all(&|_| true, &mut |session, env| match (wake, signal) {
             (Some(wake), _) => session.wake(env, wake),

@@ -5,5 +5,6 @@ mod budget;
 mod machine;
 mod pace;
 mod sessions;
+mod standby;
 
 pub use machine::Machine;

@@ -1,6 +1,7 @@
 //! The threads that are in memory.
 
 use super::budget::StorageBudget;
+use super::standby::Standby;
 use crate::machine::env::Env;
 use crate::machine::journal::Work;
 use crate::machine::owner::listing_of;
@@ -15,6 +16,7 @@ pub(super) struct Sessions {
     pub env: Env,
     pub list: Vec<Session>,
     pub budget: StorageBudget,
+    pub standby: Standby,
     /// Of every thread that is not temporary.
     policy: Policy,
 }
@@ -22,7 +24,8 @@ pub(super) struct Sessions {
 impl Sessions {
     pub fn new(config: Config, seed: u64) -> Self {
         let env = Env::new(config, seed);
-        Self { policy: *env.policy(), env, list: Vec::new(), budget: StorageBudget::default() }
+        let (budget, standby) = Default::default();
+        Self { policy: *env.policy(), env, list: Vec::new(), budget, standby }
     }
 
     /// For what concerns a thread that is not in memory, or with an empty id, no one thread.
@@ -111,6 +114,15 @@ impl Sessions {
             && self.list.iter().filter(|session| session.is_reading()).count() < READS_AT_ONCE
         {
             self.visit_at(index, ThreadInput::Tick, &mut |session, _| session.let_read());
+        }
+    }
+
+    pub fn load_abandoned(&mut self) {
+        if self.env.is_closing() {
+            self.standby.end(&mut self.env, None);
+        }
+        while let Some(id) = self.standby.advance(&mut self.env) {
+            self.visit(&id, &mut |_, _| {});
         }
     }
 

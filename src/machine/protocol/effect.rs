@@ -5,6 +5,7 @@ use super::ids::{LockId, RequestId};
 use super::notice::Notice;
 use super::record::{Record, Write};
 use super::request::Request;
+use super::time::Millis;
 
 #[derive(Clone, Debug)]
 pub enum Effect {
@@ -15,7 +16,10 @@ pub enum Effect {
     },
     /// Aborts a request and its stream. An answer that comes all the same is still delivered.
     Abort(RequestId),
-    ListJournal,
+    /// The listed records whose `position` is at least this, or that have none.
+    ListJournal {
+        since: Millis,
+    },
     /// Reads the thread's records in key order, and the account's own.
     LoadJournal {
         thread_id: String,

@@ -5,13 +5,17 @@ use serde::Deserialize;
 use super::failure::Failure;
 use super::ids::{LockId, RequestId};
 use super::record::{Record, Written};
+use super::time::Millis;
 use crate::content::Json;
 
 #[derive(Debug)]
 pub enum Input<'a> {
     Start,
     /// The account's own records, and each thread's id with the record that it is listed by.
-    Listed(Result<Vec<(String, Record)>, Failure>),
+    Listed {
+        since: Millis,
+        result: Result<Vec<(String, Record)>, Failure>,
+    },
     Thread(&'a str, ThreadInput<'a>),
     /// Opens a thread of which nothing is kept, on the device or in the store.
     OpenTemporary(&'a str),

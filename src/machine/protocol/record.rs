@@ -38,7 +38,7 @@ pub struct Record {
     pub sequence: u32,
     pub version: u32,
     pub json: String,
-    /// Of a header: its message's place in the thread.
+    /// Of a header: its message's place in the thread. Of settled work: when it was written.
     #[serde(skip)]
     pub position: Option<i64>,
 }

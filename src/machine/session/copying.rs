@@ -53,8 +53,19 @@ pub(super) fn drop_unlisted(
     lack: Lack,
     is_listed: &dyn Fn(&Message) -> bool,
 ) {
+    let Some(first) = messages.iter().position(|message| !is_listed(message)) else { return };
+    let may_stay = |message: &Message| {
+        // Only what is confirmed is trimmed, whether or not this tab has heard of that.
+        let was_known =
+            message.device().exists() || message.device().is_in_doubt || !lack.has_entries;
+        !is_listed(message)
+            && (message.is_confirmed() || (lack.is_trimmed && was_known))
+            && message.is_visible()
+            && !(lack.is_erased || (lack.is_posted && device::is_unwritten(message)))
+    };
     let (mut rows, mut copies) = (HashSet::new(), Vec::new());
-    for message in messages.iter().filter(|message| is_listed(message)) {
+    let needs_names = messages[first..].iter().any(may_stay);
+    for message in messages.iter().filter(|message| needs_names && is_listed(message)) {
         for name in names(message) {
             rows.insert(name.to_owned());
         }
@@ -63,21 +74,17 @@ pub(super) fn drop_unlisted(
             copies.push(message.body().text());
         }
     }
-    let mut previous = None;
-    for mut message in messages.split_off(0) {
+    let place = |message: &Message| message.header().position.filter(|_| message.is_on_line());
+    let mut previous = messages[..first].iter().rev().find_map(place);
+    for mut message in messages.split_off(first) {
         if is_listed(&message) {
-            previous = message.header().position.filter(|_| message.is_on_line()).or(previous);
+            previous = place(&message).or(previous);
             messages.push(message);
             continue;
         }
-        // Only what is confirmed is trimmed, whether or not this tab has heard of that.
-        let was_known =
-            message.device().exists() || message.device().is_in_doubt || !lack.has_entries;
-        let stays = (message.is_confirmed() || (lack.is_trimmed && was_known))
-            && message.is_visible()
+        let stays = may_stay(&message)
             && names(&message).all(|name| !rows.contains(name))
-            && (message.header().row_id.is_some() || !is_among(&message, &copies))
-            && !(lack.is_erased || (lack.is_posted && device::is_unwritten(&message)));
+            && (message.header().row_id.is_some() || !is_among(&message, &copies));
         if stays {
             device::note_trimmed_elsewhere(&mut message, env, previous);
             messages.push(message);

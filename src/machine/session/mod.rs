@@ -30,5 +30,7 @@ mod state;
 mod tab_message;
 mod telling;
 
+pub use role::question_ms;
 pub use state::Session;
 pub use tab_message::TabMessage;
+pub use telling::ask_for_owner;

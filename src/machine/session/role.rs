@@ -91,6 +91,6 @@ impl Election {
 }
 
 /// How long a tab that waits for the thread leaves between its questions to the owner.
-pub(super) fn question_ms(env: &Env) -> Millis {
+pub fn question_ms(env: &Env) -> Millis {
     (env.settings().takeover_ms / Millis::from(PATIENCE + 1)).max(2)
 }

@@ -65,6 +65,11 @@ pub(super) fn ask(env: &mut Env, session: &mut Session, request: OwnershipReques
     TabMessage::Ask(presence(env, session, request, None)).broadcast(env);
 }
 
+/// For a tab that does not have the thread in memory.
+pub fn ask_for_owner(env: &mut Env, id: &str) {
+    ask(env, &mut Session::new(id, env.policy()), OwnershipRequest::None);
+}
+
 pub(super) fn say_here(env: &mut Env, session: &mut Session, heir: Option<TabId>) {
     TabMessage::Here(presence(env, session, OwnershipRequest::None, heir)).broadcast(env);
 }

@@ -214,7 +214,7 @@ impl Harness for World {
     fn begin_transaction(&mut self, tab: usize, effect: Effect) {
         let disk = match &effect {
             // A list finds threads to open, and both tabs have the only one open already.
-            Effect::ListJournal => return,
+            Effect::ListJournal { .. } => return,
             Effect::WriteJournal { thread_id, write, .. }
                 if self.journal.accepts(thread_id, write) =>
             {

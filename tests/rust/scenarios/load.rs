@@ -134,3 +134,33 @@ fn a_reconnect_reads_a_few_threads_at_a_time_and_all_in_the_end() {
     world.settle();
     assert!(threads.iter().all(|thread| world.screen_of(thread).shows("From elsewhere")));
 }
+
+#[test]
+fn a_return_to_the_tab_lists_only_the_threads_that_have_changed_or_have_work() {
+    let mut world = World::new(http(SavedBy::Client));
+    for n in 0..20 {
+        world.open(&format!("old{n}"));
+        world.send_in(&format!("old{n}"), "Hi");
+        world.settle();
+    }
+    world.wait(60_000);
+    let writer = world.page;
+    let reader = world.start_page();
+    world.settle();
+    // The reader hears of nothing, and the writer dies with a prompt unsent.
+    world.has_channel = false;
+    world.page = writer;
+    world.send_in("old3", "Again");
+    world.settle();
+    world.server.fail(Route::Start, Fault::Hang, 1);
+    world.send("Left");
+    world.wait(300);
+    world.kill(writer);
+    world.page = reader;
+    world.wait(3_600_000);
+    world.device.records_listed = 0;
+    world.input(Input::Signal(Signal::Visible));
+    world.settle();
+    assert_eq!(world.device.records_listed, 2);
+    assert_eq!(world.server.texts()[0], "Left");
+}

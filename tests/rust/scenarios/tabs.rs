@@ -353,24 +353,41 @@ fn the_work_of_another_backend_is_left_to_its_own_client() {
 }
 
 #[test]
-fn a_thread_that_this_tab_never_opened_does_not_stay_in_its_memory() {
-    // Only a thread that is in memory can be shown before the journal or the server has answered.
-    let is_shown_at_once = |pass_time: fn(&mut World)| {
-        let mut world = World::new(http(SavedBy::Client));
-        let writer = world.page;
-        let other = world.start_page();
-        world.page = writer;
-        world.send_and_watch();
-        pass_time(&mut world);
-        world.page = other;
-        world.open(THREAD);
-        let is_shown = world.screen().shows("Reply1");
-        world.settle();
-        world.assert_stored(&["Hi", &reply(1)]);
-        is_shown
-    };
-    assert!(is_shown_at_once(|world| world.wait(300)), "while it may have to take over");
-    assert!(!is_shown_at_once(World::settle), "once the work is done");
+fn a_tab_loads_no_thread_that_it_does_not_show_while_another_is_at_work() {
+    let mut world = World::new(http(SavedBy::Client));
+    let writer = world.page;
+    world.start_page();
+    world.page = writer;
+    world.send_and_watch();
+    world.pause_model(true);
+    let loads = world.device.loads;
+    world.start_page();
+    world.wait(12_000);
+    world.pause_model(false);
+    world.settle();
+    assert_eq!(world.server.texts(), ["Hi", &reply(1)]);
+    assert_eq!(world.device.loads, loads);
+    assert!(world.lock_holders().is_empty());
+    assert_eq!(world.machine().deadline(), None);
+}
+
+#[test]
+fn a_tab_that_has_the_thread_closed_takes_over_from_one_that_is_frozen() {
+    let mut world = World::new(http(SavedBy::Client));
+    let writer = world.page;
+    let other = world.start_page();
+    world.page = writer;
+    world.send_and_watch();
+    world.pause_model(true);
+    world.freeze(writer);
+    world.page = other;
+    world.wait(world.config.settings.takeover_ms * 3 / 2);
+    world.pause_model(false);
+    world.wait(5_000);
+    assert_eq!(world.server.texts(), ["Hi", &reply(1)]);
+    // Only a thread that has stayed in memory can be shown before the journal has answered.
+    world.open(THREAD);
+    assert!(!world.screen().shows("Reply1"));
 }
 
 #[test]

@@ -74,7 +74,7 @@ impl World {
         };
         let mut result = transact(&mut device.journals[self.tabs[tab].account], disk, effect);
         match &mut result {
-            DeviceInput::Listed(_) | DeviceInput::Loaded(..) => {
+            DeviceInput::Listed(..) | DeviceInput::Loaded(..) => {
                 self.oracle.journal_read(tab, works)
             }
             DeviceInput::Purged(Ok(())) => self.oracle.purged(tab),

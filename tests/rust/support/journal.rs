@@ -21,9 +21,11 @@ impl Journal {
         self.records.values().map(|record| record.json.len()).sum()
     }
 
-    pub fn list(&self) -> Vec<(String, Record)> {
+    pub fn list(&self, since: Millis) -> Vec<(String, Record)> {
         let logout = self.logout.iter().map(|mark| (String::new(), mark.clone()));
-        let listed = self.records.iter().filter(|(_, record)| record.key.is_listed());
+        let listed = self.records.iter().filter(|(_, record)| {
+            record.key.is_listed() && record.position.is_none_or(|time| time >= since)
+        });
         logout
             .chain(listed.map(|((thread, ..), record)| (thread.clone(), record.clone())))
             .collect()

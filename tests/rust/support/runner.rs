@@ -9,7 +9,7 @@ use super::locks::{self, Locks};
 /// An input from the journal, the locks or another tab. It owns its data, so that it can wait.
 #[derive(Clone, Debug)]
 pub enum DeviceInput {
-    Listed(Result<Vec<(String, Record)>, Failure>),
+    Listed(Millis, Result<Vec<(String, Record)>, Failure>),
     Loaded(String, Result<Vec<Record>, Failure>),
     Written(String, u32, Written),
     Purged(Result<(), Failure>),
@@ -20,7 +20,9 @@ pub enum DeviceInput {
 impl DeviceInput {
     pub fn to_input(&self) -> Input<'_> {
         let (thread, input) = match self {
-            Self::Listed(result) => return Input::Listed(result.clone()),
+            Self::Listed(since, result) => {
+                return Input::Listed { since: *since, result: result.clone() };
+            }
             Self::Purged(result) => return Input::Purged(result.clone()),
             Self::News { json, .. } => return Input::Heard(json),
             Self::Loaded(thread, result) => (thread, ThreadInput::JournalLoaded(result.clone())),
@@ -53,7 +55,7 @@ pub trait Harness: Sized {
     fn carry_out(&mut self, tab: usize, effects: Vec<Effect>) {
         for effect in effects {
             match effect {
-                Effect::ListJournal
+                Effect::ListJournal { .. }
                 | Effect::LoadJournal { .. }
                 | Effect::WriteJournal { .. }
                 | Effect::PurgeJournal(_) => self.begin_transaction(tab, effect),
@@ -87,7 +89,9 @@ fn tell_of_locks(harness: &mut impl Harness, told: Vec<(locks::Request, LockEven
 pub fn transact(journal: &mut Journal, disk: Disk, effect: Effect) -> DeviceInput {
     let opened = if disk == Disk::Fails { Err(broken()) } else { Ok(()) };
     match effect {
-        Effect::ListJournal => DeviceInput::Listed(opened.map(|()| journal.list())),
+        Effect::ListJournal { since } => {
+            DeviceInput::Listed(since, opened.map(|()| journal.list(since)))
+        }
         Effect::LoadJournal { thread_id, .. } => {
             let records = opened.map(|()| journal.load(&thread_id));
             DeviceInput::Loaded(thread_id, records)

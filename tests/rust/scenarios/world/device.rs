@@ -19,6 +19,8 @@ pub struct Device {
     pub bytes_written: usize,
     pub largest_write: usize,
     pub refusals: usize,
+    pub records_listed: usize,
+    pub loads: usize,
     pub(super) purging: Option<Effect>,
     journal: Journal,
 }
@@ -56,7 +58,8 @@ impl Device {
 
     pub(super) fn first_page(&self, thread: &str) -> Option<Vec<Record>> {
         let records = (!self.is_failing).then(|| self.load(thread))?;
-        let mut headers: Vec<&Record> = records.iter().filter(|it| it.position.is_some()).collect();
+        let mut headers: Vec<&Record> =
+            records.iter().filter(|it| it.key.kind == "header").collect();
         headers.sort_by_key(|it| it.position);
         headers.get(LONGEST_LOADED_WHOLE as usize)?;
         let last = headers.split_off(headers.len() - FIRST_PAGE_LENGTH as usize);

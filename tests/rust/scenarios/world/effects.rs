@@ -31,6 +31,7 @@ impl Harness for World {
             return;
         }
         if let Effect::LoadJournal { thread_id, with_first_page } = &effect {
+            self.device.loads += 1;
             if let Some(records) = self.device.first_page(thread_id).filter(|_| *with_first_page) {
                 self.send_later(0, id, thread_id, ThreadInput::JournalFirstPage(records));
             }
@@ -39,6 +40,9 @@ impl Harness for World {
             }
         }
         let result = self.device.transact(effect);
+        if let DeviceInput::Listed(_, Ok(records)) = &result {
+            self.device.records_listed += records.len();
+        }
         if let DeviceInput::Written(.., written) = &result {
             self.log(format!("  {id} writes: {written:?}"));
         }

@@ -6,7 +6,7 @@
 
 use super::event::ReplyEvent;
 use super::lazy_json::is_among;
-use crate::content::{Fragment, split_at_mark};
+use crate::content::{Fragment, after_number, after_string, split_at_mark};
 
 /// The keys under which the formats have a delta's text.
 const TEXT_KEYS: &str = "delta text thinking content reasoning reasoning_content";
@@ -45,7 +45,7 @@ impl DeltaFastPath {
         let (mut literal, mut rest) = (event.as_bytes(), event.as_bytes());
         while let Some(quote) = rest.iter().position(|byte| *byte == b'"') {
             let key;
-            (key, rest) = split_string(rest.get(quote..)?)?;
+            (key, rest) = Hole::Text.split(rest.get(quote..)?)?;
             let [b':', value @ ..] = rest else { continue };
             let hole = match key {
                 "obfuscation" => Hole::Padding,
@@ -113,36 +113,11 @@ impl DeltaFastPath {
 impl Hole {
     /// What fills it at the start of `json`, without any quotes, and what follows that.
     fn split(self, json: &[u8]) -> Option<(&str, &[u8])> {
-        match (self, json) {
-            (Self::End, _) => Some(("", json)),
-            (Self::Text | Self::Padding, _) => split_string(json),
-            (_, [b'1'..=b'9', ..]) => {
-                let digits = json.iter().take_while(|byte| byte.is_ascii_digit()).count();
-                let (number, rest) = json.split_at_checked(digits)?;
-                Some((str::from_utf8(number).ok()?, rest))
-            }
-            _ => None,
-        }
-    }
-}
-
-/// What is between the quotes of the string that `json` begins with, and what follows it. `None` if
-/// that is cut short or invalid.
-fn split_string(json: &[u8]) -> Option<(&str, &[u8])> {
-    let [b'"', inside @ ..] = json else { return None };
-    let mut rest = inside;
-    loop {
-        rest = match rest {
-            [b'"', after @ ..] => {
-                return Some((
-                    str::from_utf8(inside.get(..inside.len() - rest.len())?).ok()?,
-                    after,
-                ));
-            }
-            [b'\\', b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', rest @ ..] => rest,
-            [b'\\', b'u', rest @ ..] if rest.get(..4)?.iter().all(u8::is_ascii_hexdigit) => rest,
-            [] | [b'\\' | ..b' ', ..] => return None,
-            [_, rest @ ..] => rest,
+        let (rest, quote) = match self {
+            Self::End => (json, 0),
+            Self::Text | Self::Padding => (after_string(json)?, 1),
+            Self::Timestamp | Self::Sequence => (after_number(json)?, 0),
         };
+        Some((str::from_utf8(json.get(quote..json.len() - rest.len() - quote)?).ok()?, rest))
     }
 }

@@ -5,11 +5,12 @@
 //! `fragment` reads strings, `object` reads and merges objects, and `reader` reads serde's types.
 //!
 //! The reader and the writer are ours because serde_json's add 50 kB to the gzipped download: 45 kB
-//! to read and 5 kB to write. Both are private, behind [`Json::parse`] and [`Json::of`]. serde_json
-//! still decides what is valid JSON.
+//! to read and 5 kB to write. Both are private, behind [`Json::parse`] and [`Json::of`]. Property
+//! tests hold them, and `grammar`, to what serde_json does.
 
 mod error;
 mod fragment;
+mod grammar;
 mod object;
 mod reader;
 mod structure;
@@ -18,5 +19,6 @@ mod writer;
 
 pub use error::DecodeError;
 pub use fragment::Fragment;
+pub use grammar::{after_number, after_string};
 pub use object::Object;
 pub use value::Json;

@@ -2,12 +2,12 @@
 
 use std::fmt;
 
-use serde::de::{IgnoredAny, Visitor};
+use serde::de::Visitor;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::error::{DecodeError, PendingDecodeError};
-use super::structure;
 use super::writer::{self, Writer};
+use super::{grammar, structure};
 
 /// Any JSON value, as the text that it arrived in. The text is always valid.
 #[derive(Clone, Debug, PartialEq)]
@@ -57,11 +57,11 @@ impl Json {
     }
 }
 
-/// The text without the space around it, if it is JSON. It does not recurse, however deep that is.
+/// The text without the space around it, if it is JSON.
 pub(super) fn validated(text: &str) -> Result<&str, DecodeError> {
-    match serde_json::from_str::<IgnoredAny>(text) {
-        Ok(_) => Ok(text.trim_ascii()),
-        Err(_) => Err(PendingDecodeError::new("it is not JSON").into_error()),
+    match grammar::is_valid(text) {
+        true => Ok(text.trim_ascii()),
+        false => Err(PendingDecodeError::new("it is not JSON").into_error()),
     }
 }
 

@@ -1,0 +1,84 @@
+//! Whether text is JSON, as RFC 8259 has it. Each `after_` function gives what follows the thing
+//! that it names, or `None` if the bytes do not begin with one.
+
+/// It does not recurse, however deep the text is.
+pub fn is_valid(text: &str) -> bool {
+    after_value(text.as_bytes()).is_some_and(|rest| after_space(rest).is_empty())
+}
+
+fn after_value(mut rest: &[u8]) -> Option<&[u8]> {
+    let mut closers = Vec::new();
+    loop {
+        if closers.last() == Some(&b'}') {
+            let [b':', value @ ..] = after_space(after_string(after_space(rest))?) else {
+                return None;
+            };
+            rest = value;
+        }
+        rest = match after_space(rest) {
+            [opener @ (b'[' | b'{'), inside @ ..] => {
+                let closer = if *opener == b'[' { b']' } else { b'}' };
+                closers.push(closer);
+                if after_space(inside).first() != Some(&closer) {
+                    rest = inside;
+                    continue;
+                }
+                inside
+            }
+            [b't', b'r', b'u', b'e', rest @ ..]
+            | [b'n', b'u', b'l', b'l', rest @ ..]
+            | [b'f', b'a', b'l', b's', b'e', rest @ ..] => rest,
+            string @ [b'"', ..] => after_string(string)?,
+            [b'-', number @ ..] | number => after_number(number)?,
+        };
+        loop {
+            let Some(&closer) = closers.last() else { return Some(rest) };
+            let next;
+            (next, rest) = after_space(rest).split_first()?;
+            if *next == b',' {
+                break;
+            }
+            closers.pop().filter(|_| *next == closer)?;
+        }
+    }
+}
+
+fn after_space(mut rest: &[u8]) -> &[u8] {
+    while let [b' ' | b'\t' | b'\n' | b'\r', after @ ..] = rest {
+        rest = after;
+    }
+    rest
+}
+
+pub fn after_string(bytes: &[u8]) -> Option<&[u8]> {
+    let [b'"', inside @ ..] = bytes else { return None };
+    let mut rest = inside;
+    loop {
+        rest = match rest {
+            [b'"', rest @ ..] => return Some(rest),
+            [b'\\', b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', rest @ ..] => rest,
+            [b'\\', b'u', rest @ ..] if rest.get(..4)?.iter().all(u8::is_ascii_hexdigit) => rest,
+            [] | [b'\\' | ..b' ', ..] => return None,
+            [_, rest @ ..] => rest,
+        };
+    }
+}
+
+/// One with no sign.
+pub fn after_number(bytes: &[u8]) -> Option<&[u8]> {
+    let mut rest = if let [b'0', rest @ ..] = bytes { rest } else { after_digits(bytes)? };
+    if let [b'.', fraction @ ..] = rest {
+        rest = after_digits(fraction)?;
+    }
+    match rest {
+        [b'e' | b'E', b'+' | b'-', exponent @ ..] | [b'e' | b'E', exponent @ ..] => {
+            after_digits(exponent)
+        }
+        _ => Some(rest),
+    }
+}
+
+fn after_digits(bytes: &[u8]) -> Option<&[u8]> {
+    let count = bytes.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    bytes.get(count..).filter(|_| count > 0)
+}

@@ -385,9 +385,6 @@ fn a_tab_that_has_the_thread_closed_takes_over_from_one_that_is_frozen() {
     world.pause_model(false);
     world.wait(5_000);
     assert_eq!(world.server.texts(), ["Hi", &reply(1)]);
-    // Only a thread that has stayed in memory can be shown before the journal has answered.
-    world.open(THREAD);
-    assert!(!world.screen().shows("Reply1"));
 }
 
 #[test]

@@ -25,6 +25,8 @@ pub struct Row {
     pub first_step_end: Option<usize>,
     /// Which segments are stored, if some are not.
     pub stored_segments: Option<Vec<usize>>,
+    /// Whether the read has skipped the rows just before it.
+    pub follows_gap: bool,
     /// Why it is no message. Its content is then blank, with the row as it came for its metadata.
     pub problem: Option<String>,
 }
@@ -53,6 +55,7 @@ impl Row {
             has_rounded_id: false,
             first_step_end: None,
             stored_segments: None,
+            follows_gap: false,
             problem: None,
         }
     }

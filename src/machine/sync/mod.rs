@@ -14,6 +14,7 @@ mod paging;
 mod read;
 mod reader;
 mod reconciling;
+mod skipping;
 mod steps;
 #[cfg(test)]
 mod table;

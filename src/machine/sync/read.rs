@@ -34,6 +34,8 @@ pub(super) struct Read {
     /// What its latest page was asked for with.
     pub before: Option<String>,
     pub limit: u32,
+    /// If that page skips ahead: a row that it has, if the store has understood.
+    pub landmark: Option<String>,
     /// What its last page showed of the rows before it.
     pub older: Older,
     /// Whether that page said outright that there are some.
@@ -60,6 +62,7 @@ impl Read {
             start: before.clone(),
             before,
             limit: env.settings().page_size,
+            landmark: None,
             older: Older::Likely,
             is_promised: false,
             rows: Vec::new(),
@@ -128,7 +131,7 @@ pub(super) fn begins_as_thread_does(messages: &Conversation, rows: &[Row]) -> bo
 }
 
 /// Whether a read has to reach this message's place, or could take its row for another message.
-fn may_be_found(message: &Message) -> bool {
+pub(super) fn may_be_found(message: &Message) -> bool {
     let header = message.header();
     let is_sent =
         header.save.sent_to_server || header.is_requested || header.origin == Origin::Watched;

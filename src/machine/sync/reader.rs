@@ -3,6 +3,7 @@
 use super::paging::{AfterPage, Paging};
 use super::read::{Older, Read, is_anchor};
 use super::reconciling::reconcile;
+use super::skipping::skip_ahead;
 use super::unreadable::set_unreadable_aside;
 use super::window::Window;
 use crate::content::Json;
@@ -19,6 +20,8 @@ const GROWTH: u32 = 4;
 pub struct Reader {
     read: Option<Box<Read>>,
     paging: Paging,
+    /// Whether a page that skipped ahead has failed, or landed elsewhere.
+    cannot_skip: bool,
 }
 
 /// A read that has failed, which its owner ends with [`FailedRead::end`].
@@ -95,9 +98,15 @@ impl Reader {
             counted => counted.and_then(|page| page),
         };
         let page = self.paging.read_page(env, thread, &read, answer);
-        let next = match (read.smaller.take(), page) {
+        let rows = page.as_ref().map_or(&[][..], |page| &page.rows);
+        let is_astray = |landmark: String| rows.iter().all(|row| row.message_id() != landmark);
+        let next = match (read.smaller.take(), read.landmark.take().is_some_and(is_astray), page) {
+            (_, true, _) => {
+                self.cannot_skip = true;
+                AfterPage::PageBefore
+            }
             // The larger page was only a check, and shows that the limit had hidden nothing.
-            (Some(rows), page)
+            (Some(rows), _, page)
                 if page.as_ref().map_or_else(
                     |failure| !failure.may_pass(),
                     |page| page.rows.len() <= rows.len(),
@@ -108,8 +117,8 @@ impl Reader {
                 read.older = Older::NoneFound;
                 AfterPage::End
             }
-            (_, Err(failure)) => return Err(FailedRead(read, failure)),
-            (_, Ok(mut page)) => {
+            (.., Err(failure)) => return Err(FailedRead(read, failure)),
+            (.., Ok(mut page)) => {
                 if read.number.is_some() && read.before.is_none() {
                     thread.coverage.set_metadata(page.metadata.take());
                 }
@@ -117,6 +126,8 @@ impl Reader {
             }
         };
         match next {
+            AfterPage::PageBefore
+                if !self.cannot_skip && skip_ahead(env, thread, &mut read).is_some() => {}
             AfterPage::PageBefore => {
                 read.before = read.cursor();
                 read.limit = self.paging.next_limit(env, read.limit);
@@ -189,7 +200,9 @@ fn succeed(
         thread.messages.iter().find(|message| message.is_visible()).map(Message::id).cloned()
     };
     let first_before = first_shown(thread);
+    let has_gap = read.rows.iter().any(|row| row.follows_gap);
     let is_whole = match read.older {
+        _ if has_gap => thread.coverage.is_whole(),
         // An empty read says nothing of rows that an earlier one had.
         _ if is_empty => !lacks_start,
         Older::Denied | Older::NoneFound => true,
@@ -231,8 +244,8 @@ fn succeed(
     let window = Window {
         number: read.number,
         began: read.began,
-        has_older: read.older == Older::Likely,
-        is_from_start: read.older == Older::Denied,
+        has_older: read.older == Older::Likely || has_gap,
+        is_from_start: read.older == Older::Denied && !has_gap,
     };
     reconcile(env, thread, turns, fold_segments(std::mem::take(&mut read.rows)), window);
     if read.older == Older::Unsaid && first_shown(thread) != first_before {

@@ -56,7 +56,10 @@ fn weigh_all(
 ) {
     let held = thread.messages.held_versions();
     // Many routes give only the newest rows, so one that we know is where the window begins.
-    let first_known = matches.message_of.first().copied().flatten();
+    let first_known = match rows.iter().rposition(|row| row.follows_gap) {
+        Some(row) => matches.message_of[row].or(Some(usize::MAX)),
+        None => matches.message_of.first().copied().flatten(),
+    };
     let start = first_known.filter(|_| !window.is_from_start);
     let mut is_covered = window.is_from_start || !(window.has_older || start.is_some());
     // A read that ends on a row that we know may be from before the rows that follow it.

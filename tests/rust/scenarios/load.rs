@@ -164,3 +164,52 @@ fn a_return_to_the_tab_lists_only_the_threads_that_have_changed_or_have_work() {
     assert_eq!(world.device.records_listed, 2);
     assert_eq!(world.server.texts()[0], "Left");
 }
+
+/// The first reply is still being looked for, and a thousand rows have come since.
+fn with_old_unsaved_reply() -> World {
+    let mut world = World::new(http(SavedBy::Server));
+    world.server.saves_replies = false;
+    world.send("Hi");
+    world.wait(2_000);
+    world.edit_store(THREAD, |rows| {
+        let roles = ["user", "assistant"].iter().cycle();
+        rows.extend((0..1_000).zip(roles).map(|(n, role)| row(&format!("r{n}"), role, "Later")));
+    });
+    world.refetch();
+    world.until(|screen| screen.bubbles.len() == 1_002);
+    take_requests(&mut world);
+    world
+}
+
+fn store_lost_reply(world: &mut World) {
+    world.edit_store(THREAD, |rows| rows.insert(1, row("reply0", "assistant", &reply(1))));
+}
+
+#[test]
+fn an_old_unsaved_reply_is_looked_for_in_its_own_place() {
+    let mut world = with_old_unsaved_reply();
+    store_lost_reply(&mut world);
+    world.settle();
+    assert!(world.screen().is_all(SaveState::Confirmed));
+    assert!(world.server.rows_read < 300, "{}", world.server.rows_read);
+}
+
+#[test]
+fn the_rows_that_a_search_skips_are_not_taken_for_missing() {
+    let mut world = with_old_unsaved_reply();
+    world.settle();
+    assert_eq!(world.screen().bubbles.len(), 1_002);
+    assert_eq!(world.states()[1], SaveState::Unsaved);
+    assert!(world.states()[2..].iter().all(|state| *state == SaveState::Confirmed));
+    assert!(world.server.rows_read < 100 * world.server.count(Route::Read));
+}
+
+#[test]
+fn an_old_reply_is_found_even_if_the_row_that_marks_its_place_is_gone() {
+    let mut world = with_old_unsaved_reply();
+    world.expect_removal();
+    world.edit_store(THREAD, |rows| drop(rows.drain(3..41)));
+    store_lost_reply(&mut world);
+    world.settle();
+    assert_eq!(world.states()[1], SaveState::Confirmed);
+}

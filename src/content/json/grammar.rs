@@ -82,3 +82,22 @@ fn after_digits(bytes: &[u8]) -> Option<&[u8]> {
     let count = bytes.iter().take_while(|byte| byte.is_ascii_digit()).count();
     bytes.get(count..).filter(|_| count > 0)
 }
+
+#[cfg(test)]
+mod tests {
+    use serde::de::IgnoredAny;
+
+    #[test]
+    fn every_short_text_is_judged_as_serde_json_judges_it() {
+        const PIECES: [&str; 17] = [
+            "", "[", "]", "{", "}", ",", ":", "\"a\"", "\"", "0", "1", "-", "+", ".", "e", "\r",
+            "\x0c",
+        ];
+        for number in 0..PIECES.len().pow(5) {
+            let piece = |place| PIECES[number / PIECES.len().pow(place) % PIECES.len()];
+            let text: String = (0..5).map(piece).collect();
+            let is_json = serde_json::from_str::<IgnoredAny>(&text).is_ok();
+            assert_eq!(super::is_valid(&text), is_json, "{text:?}");
+        }
+    }
+}

@@ -47,7 +47,7 @@ describe('a first row with an unknown role', () => {
     const server = fakeServer({ wholesale: true, rows: [odd, ...conversation(4)] });
     const tab = await openTab(server.backend());
     server.rows().shift();
-    await tab.chat.refetch();
+    await tab.act('refetch');
     await tab.send('One more.');
     expect(server.texts()).toEqual([...FOUR, 'One more.', 'Reply 1']);
     expect(tab.snapshot().error).toBeUndefined();

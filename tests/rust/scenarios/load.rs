@@ -205,11 +205,14 @@ fn the_rows_that_a_search_skips_are_not_taken_for_missing() {
 }
 
 #[test]
-fn an_old_reply_is_found_even_if_the_row_that_marks_its_place_is_gone() {
+fn a_search_goes_on_page_by_page_if_the_store_has_nothing_where_it_skipped_to() {
     let mut world = with_old_unsaved_reply();
-    world.expect_removal();
-    world.edit_store(THREAD, |rows| drop(rows.drain(3..41)));
     store_lost_reply(&mut world);
-    world.settle();
+    world.server.fail(Route::Read, Fault::Spare, 2);
+    world.server.fail(Route::Read, Fault::Lie(json!({ "messages": [], "hasOlder": false })), 1);
+    while world.server.count(Route::Read) < 3 {
+        world.wait(1);
+    }
+    world.wait(200);
     assert_eq!(world.states()[1], SaveState::Confirmed);
 }

@@ -81,7 +81,7 @@ impl Journal {
             if self.accepts(message)
                 && (write.put.len() < MAX_RECORDS_PER_WRITE || !message.is_confirmed())
             {
-                device::add_to(message, write);
+                device::add_to(message, write, self.unreadable.is_empty());
             }
         }
         // Only now is it known how many bytes the messages take.

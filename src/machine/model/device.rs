@@ -70,8 +70,9 @@ fn has_new_header(message: &Message) -> bool {
     message.device.is_in_doubt || message.device.header.as_ref() != Some(&message.header)
 }
 
-/// Adds to a write the records that bring the journal up to date with it.
-pub fn add_to(message: &mut Message, write: &mut Write) {
+/// Adds to a write the records that bring the journal up to date with it. `is_all_known` says
+/// that the journal has no records but those that were read.
+pub fn add_to(message: &mut Message, write: &mut Write, is_all_known: bool) {
     let has_new_header = has_new_header(message);
     if has_new_header {
         let record =
@@ -85,7 +86,9 @@ pub fn add_to(message: &mut Message, write: &mut Write) {
     let has_content = !message.body.unjournaled.is_empty();
     if has_content {
         let record = content_record(message);
-        if record.sequence == 0 {
+        // Clearing earlier edits costs more than the write itself, and a new message has none.
+        let is_new = is_all_known && !(message.device.exists() || message.device.is_in_doubt);
+        if record.sequence == 0 && !is_new {
             write.clear.push(record.key.clone());
         }
         write.put.push(record);

@@ -3,8 +3,6 @@
 //! A full page may have more behind it, whatever it says. We ask for the page before it, and if
 //! that brings no new rows, for a larger page.
 
-use std::collections::HashSet;
-
 use super::orientation::reverses_what_was_seen;
 use super::read::{Older, Read, begins_as_thread_does, is_anchor};
 use crate::content::{Json, Role};
@@ -183,8 +181,12 @@ impl Paging {
         if !page.rows.is_empty() {
             // The page before a row has the rows with no id that came just ahead of it.
             let named = read.rows.iter().position(|row| row.has_id).unwrap_or(0);
-            page.rows.extend(read.rows.drain(named..));
-            read.rows = page.rows;
+            // A new list for each page would leave the heap full of holes that nothing fits.
+            read.rows.reverse();
+            read.rows.truncate(read.rows.len() - named);
+            page.rows.reverse();
+            read.rows.append(&mut page.rows);
+            read.rows.reverse();
         }
         if is_dead_end && read.older != Older::Likely && may_be_cut && before != Before::Obeyed {
             read.smaller = read.number.map(|_| std::mem::take(&mut read.rows));
@@ -260,12 +262,12 @@ fn drop_repeats(messages: &Conversation, read: &Read, page: &mut Page) {
     if page.says_older.is_none() && page.reads_like(&read.rows) {
         return page.rows.clear();
     }
-    let shown = messages.iter().filter(|message| read.start.is_some() && is_anchor(message));
-    let shown: HashSet<String> = shown.map(|message| message.store_id().to_owned()).collect();
-    let had = read.rows.iter().map(|row| row.content.id.clone());
-    let had: HashSet<String> = had.chain(read.before.clone()).collect();
+    // Of most pages only the first row and the last are asked about, so no index would pay.
     page.drop_repeats(|row| {
-        had.contains(row.content.id.as_str()) || shown.contains(row.message_id())
+        let is_shown = |it: &Message| is_anchor(it) && it.store_id() == row.message_id();
+        read.before.as_ref() == Some(&row.content.id)
+            || read.rows.iter().any(|had| had.content.id == row.content.id)
+            || (read.start.is_some() && messages.iter().any(is_shown))
     });
 }
 

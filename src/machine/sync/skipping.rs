@@ -4,6 +4,7 @@
 //! nothing of the confirmed messages ahead of that.
 
 use super::read::{Read, is_anchor, may_be_found};
+use crate::content::Role;
 use crate::machine::env::Env;
 use crate::machine::model::{Message, ReadDepth};
 use crate::machine::thread::Thread;
@@ -18,9 +19,9 @@ pub(super) fn skip_ahead(env: &Env, thread: &Thread, read: &mut Read) -> Option<
     // One page by a cursor of the store's own has shown that it takes cursors at all.
     let is_search = read.before.is_some() && read.depth < ReadDepth::Loaded && !read.is_for_older;
     (is_search && thread.coverage.unreadable().is_empty()).then_some(())?;
-    let row =
-        read.rows.iter().position(|row| messages.named(&row.content.id).is_some_and(is_prompt))?;
-    let reached = messages.index_named(&read.rows[row].content.id)?;
+    let row = read.rows.iter().position(|row| row.content.role == Role::User)?;
+    let reached = messages.index_named(&read.rows[row].content.id);
+    let reached = reached.filter(|index| is_prompt(&messages[*index]))?;
     let mut sought = None;
     for index in messages.awake_range().take_while(|index| *index < reached + MARGIN) {
         let message = &messages[index];

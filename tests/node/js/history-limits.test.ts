@@ -2,12 +2,12 @@ import { expect, test, vi } from 'vitest';
 import { chatError, openHttp, row, texts } from './support/client.ts';
 
 /** A history that always has older rows, each of this many letters. */
-function endless(letters) {
+function endless(letters, turns = 1) {
   let count = 0;
   const loadMessages = vi.fn(() => {
     const pair = () =>
       ['user', 'assistant'].map((role) => row(`m${count++}`, role, 'x'.repeat(letters)));
-    return { messages: pair(), hasOlder: true };
+    return { messages: Array.from({ length: turns }, pair).flat(), hasOlder: true };
   });
   return loadMessages;
 }
@@ -29,6 +29,17 @@ test.each([
     expect([texts(chat).length, texts(chat).at(-1)]).toEqual([shown + 1, 'Hi']);
   },
 );
+
+test('a read of many pages takes memory in proportion to its rows', async () => {
+  const settings = { maxHistoryPages: 300 };
+  const { chat } = openHttp({ loadMessages: endless(100, 50) }, { settings });
+  await chat.refetch();
+  // This counts the WebAssembly's memory, which never shrinks.
+  const before = process.memoryUsage().external;
+  await chat.sendMessage('Hi');
+  expect(chat.getSnapshot().error).toEqual(chatError('limit', 'maxHistoryPages'));
+  expect(process.memoryUsage().external - before).toBeLessThan(30_000 * 3_000);
+}, 60_000);
 
 test("a prompt's files are refused past 32 MiB in all, before the last is read", async () => {
   const { chat } = openHttp();

@@ -54,7 +54,7 @@ pub fn after_string(bytes: &[u8]) -> Option<&[u8]> {
     let [b'"', inside @ ..] = bytes else { return None };
     let mut rest = inside;
     loop {
-        rest = match rest {
+        rest = match after_plain_words(rest) {
             [b'"', rest @ ..] => return Some(rest),
             [b'\\', b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', rest @ ..] => rest,
             [b'\\', b'u', rest @ ..] if rest.get(..4)?.iter().all(u8::is_ascii_hexdigit) => rest,
@@ -62,6 +62,22 @@ pub fn after_string(bytes: &[u8]) -> Option<&[u8]> {
             [_, rest @ ..] => rest,
         };
     }
+}
+
+/// Skips eight bytes at a time for as long as a string has no quote, backslash or control character.
+fn after_plain_words(mut rest: &[u8]) -> &[u8] {
+    const ONES: u64 = u64::MAX / 255;
+    // Subtracting sets the top bit of a byte that is less than the limit.
+    let less = |word: u64, limit: u64| word.wrapping_sub(ONES * limit) & !word;
+    while let Some((word, after)) = rest.split_first_chunk() {
+        let word = u64::from_le_bytes(*word);
+        let [quotes, backslashes] = [word ^ (ONES * 0x22), word ^ (ONES * 0x5c)];
+        if (less(quotes, 1) | less(backslashes, 1) | less(word, 0x20)) & (ONES << 7) != 0 {
+            break;
+        }
+        rest = after;
+    }
+    rest
 }
 
 /// One with no sign.
@@ -98,6 +114,17 @@ mod tests {
             let text: String = (0..5).map(piece).collect();
             let is_json = serde_json::from_str::<IgnoredAny>(&text).is_ok();
             assert_eq!(super::is_valid(&text), is_json, "{text:?}");
+        }
+    }
+
+    #[test]
+    fn a_character_means_the_same_wherever_it_is_in_a_long_string() {
+        for character in '\0'..='\u{ff}' {
+            for at in 0..20 {
+                let text = format!("\"{}{character}{}\"", "a".repeat(at), "z".repeat(20));
+                let is_json = serde_json::from_str::<IgnoredAny>(&text).is_ok();
+                assert_eq!(super::is_valid(&text), is_json, "{text:?}");
+            }
         }
     }
 }

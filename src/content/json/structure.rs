@@ -1,5 +1,7 @@
 //! Finding the way around JSON text that is known to be valid, without copying any of it.
 
+use super::grammar::after_string;
+
 /// The brackets, commas and colons that are in no string, each with its offset and the number of
 /// brackets that are open around it. A bracket counts itself.
 fn punctuation(text: &str) -> impl Iterator<Item = (usize, usize)> {
@@ -10,7 +12,7 @@ fn punctuation(text: &str) -> impl Iterator<Item = (usize, usize)> {
             let at = next;
             next += 1;
             match bytes.get(at)? {
-                b'"' => next = end_of_string(bytes, next),
+                b'"' => next = bytes.len() - after_string(bytes.get(at..)?)?.len(),
                 b'[' | b'{' => {
                     depth += 1;
                     return Some((at, depth));
@@ -24,19 +26,6 @@ fn punctuation(text: &str) -> impl Iterator<Item = (usize, usize)> {
             }
         }
     })
-}
-
-/// The offset after the quote that closes the string in which `at` lies.
-fn end_of_string(bytes: &[u8], mut at: usize) -> usize {
-    while let Some(&byte) = bytes.get(at) {
-        at += 1;
-        match byte {
-            b'"' => break,
-            b'\\' => at += 1,
-            _ => {}
-        }
-    }
-    at
 }
 
 /// An array's items, or an object's keys and values in turn. `None` unless it opens with `bracket`.

@@ -78,9 +78,7 @@ impl Account {
         since: Millis,
         result: Result<Vec<(String, Record)>, Failure>,
     ) {
-        if result.is_ok() {
-            self.listed_until = self.asked_until;
-        }
+        self.listed_until = if result.is_ok() { self.asked_until } else { since };
         match result {
             Ok(records)
                 if self.check_logout(sessions, &mut records.iter().map(|(_, record)| record)) =>

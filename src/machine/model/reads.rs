@@ -6,7 +6,8 @@
 use crate::machine::env::Env;
 use crate::machine::protocol::{Failure, Millis, Operation};
 
-/// Another device is unlikely to have a whole turn in less time than this.
+/// How long a read stands for the store before a send. What another device stores meanwhile is
+/// missed, as is what it stores during the turn.
 const FRESH_MS: Millis = 10_000;
 
 /// How far back a read goes.
@@ -84,6 +85,11 @@ impl Reads {
     /// Whether one has just succeeded, and nothing has called for another since.
     pub fn is_fresh(&self, env: &Env) -> bool {
         self.has_succeeded(self.wanted) && env.steady() < self.fresh_until
+    }
+
+    /// The user may have been at another device since the last.
+    pub fn outdate(&mut self) {
+        self.fresh_until = 0;
     }
 
     pub fn is_retrying(&self) -> bool {

@@ -12,6 +12,7 @@ mod orientation;
 mod outbox;
 mod paging;
 mod read;
+mod read_back;
 mod reader;
 mod reconciling;
 mod skipping;

@@ -44,19 +44,14 @@ enum Before {
 pub(super) enum AfterPage {
     End,
     PageBefore,
+    /// The same again, with `pageSize` for its limit.
+    UsualPage,
     LargerPage,
     /// The older rows are needed, and cannot be had.
     Fail,
 }
 
 impl Paging {
-    /// The limit for a read's first page. A turn has few rows, and one that we know comes just before.
-    pub fn first_limit(&self, env: &Env, messages: &Conversation, depth: ReadDepth) -> u32 {
-        let page_size = env.settings().page_size;
-        let is_short = depth == ReadDepth::Sought && messages.iter().any(is_anchor);
-        if is_short { page_size.min(LEAST_CUT as u32) } else { page_size }
-    }
-
     /// The limit for the page before one with this limit. It doubles, so that a long thread takes
     /// few requests.
     pub fn next_limit(&self, env: &Env, limit: u32) -> u32 {

@@ -2,6 +2,7 @@
 
 use super::paging::{AfterPage, Paging};
 use super::read::{Older, Read, is_anchor};
+use super::read_back::{first_limit, take_short_page};
 use super::reconciling::reconcile;
 use super::skipping::skip_ahead;
 use super::unreadable::set_unreadable_aside;
@@ -50,7 +51,7 @@ impl Reader {
             Some((number, depth)) => Read::new(env, Some(number), depth, None),
             None => Read::new(env, None, ReadDepth::Recent, oldest_row(&thread.messages)),
         };
-        read.limit = self.paging.first_limit(env, &thread.messages, read.depth);
+        read.limit = first_limit(env, &thread.messages, read.depth);
         self.ask_for_page(env, thread, read);
     }
 
@@ -122,7 +123,13 @@ impl Reader {
                 if read.number.is_some() && read.before.is_none() {
                     thread.coverage.set_metadata(page.metadata.take());
                 }
-                self.paging.take_page(env, thread, &mut read, page)
+                if read.limit >= env.settings().page_size {
+                    self.paging.take_page(env, thread, &mut read, page)
+                } else if take_short_page(&thread.messages, &mut read, page).is_some() {
+                    AfterPage::End
+                } else {
+                    AfterPage::UsualPage
+                }
             }
         };
         match next {
@@ -132,6 +139,7 @@ impl Reader {
                 read.before = read.cursor();
                 read.limit = self.paging.next_limit(env, read.limit);
             }
+            AfterPage::UsualPage => read.limit = env.settings().page_size,
             AfterPage::LargerPage => enlarge(thread, &mut read),
             AfterPage::Fail => {
                 let problem =

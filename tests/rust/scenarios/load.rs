@@ -1,7 +1,7 @@
 //! What the server is asked for, as counts.
 
 use replykeep::machine::*;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::world::*;
 
@@ -191,7 +191,8 @@ fn an_old_unsaved_reply_is_looked_for_in_its_own_place() {
     store_lost_reply(&mut world);
     world.settle();
     assert!(world.screen().is_all(SaveState::Confirmed));
-    assert!(world.server.rows_read < 300, "{}", world.server.rows_read);
+    // A short page, a usual one, one twice as long, and the start of the thread.
+    assert_eq!(world.server.rows_read, 10 + 100 + 200 + 12);
 }
 
 #[test]
@@ -208,11 +209,80 @@ fn the_rows_that_a_search_skips_are_not_taken_for_missing() {
 fn a_search_goes_on_page_by_page_if_the_store_has_nothing_where_it_skipped_to() {
     let mut world = with_old_unsaved_reply();
     store_lost_reply(&mut world);
-    world.server.fail(Route::Read, Fault::Spare, 2);
+    world.server.fail(Route::Read, Fault::Spare, 3);
     world.server.fail(Route::Read, Fault::Lie(json!({ "messages": [], "hasOlder": false })), 1);
-    while world.server.count(Route::Read) < 3 {
+    while world.server.count(Route::Read) < 4 {
         world.wait(1);
     }
     world.wait(200);
     assert_eq!(world.states()[1], SaveState::Confirmed);
+}
+
+/// Has five turns after twenty that the store holds with a row of this role after each prompt.
+fn talk_through(role: &str, loader: fn(&[Value], usize) -> Value) -> World {
+    let mut world = World::with(http(SavedBy::Server), |_, server| server.loader = Some(loader));
+    world.edit_store(THREAD, |rows| {
+        for n in 0..20 {
+            let turn =
+                ["user", role, "assistant"].map(|role| row(&format!("{role}{n}"), role, "A"));
+            rows.extend(turn);
+        }
+    });
+    world.refetch();
+    world.settle();
+    for _ in 0..5 {
+        world.send_and_settle();
+        assert!(world.screen().is_all(SaveState::Confirmed));
+    }
+    assert_eq!(world.screen().bubbles.len(), 50);
+    world
+}
+
+fn without_system_rows(rows: &[Value]) -> Vec<&Value> {
+    rows.iter().filter(|row| row["role"] != "system").collect()
+}
+
+#[test]
+fn a_short_read_back_is_not_taken_for_the_thread_where_rows_are_filtered_after_the_limit() {
+    talk_through("system", |rows, limit| {
+        let page = without_system_rows(&rows[rows.len().saturating_sub(limit)..]);
+        json!({ "hasOlder": page.len() == limit, "messages": page })
+    });
+}
+
+#[test]
+fn a_short_read_back_is_not_taken_for_the_thread_where_the_limit_keeps_the_oldest_rows() {
+    talk_through("system", |rows, limit| {
+        json!(without_system_rows(&rows[..limit.min(rows.len())]))
+    });
+}
+
+#[test]
+fn a_short_read_back_that_begins_inside_a_reply_takes_nothing_from_it() {
+    // As the package's loader does, this folds a row of reasoning into the reply after it.
+    let world = talk_through("reasoning", |rows, limit| {
+        let (start, mut page) = (rows.len().saturating_sub(limit), Vec::new());
+        for (index, row) in rows.iter().enumerate().skip(start) {
+            let mut row = row.clone();
+            if index > start && rows[index - 1]["role"] == "reasoning" {
+                let part = json!({ "type": "reasoning", "text": "Thought" });
+                row["parts"].as_array_mut().unwrap().insert(0, part);
+            }
+            page.extend(Some(row).filter(|row| row["role"] != "reasoning"));
+        }
+        json!({ "folded": rows.len() - start - page.len(), "messages": page, "hasOlder": start > 0 })
+    });
+    assert_eq!(world.last_start().to_string().matches("Thought").count(), 20);
+}
+
+#[test]
+fn a_send_reads_first_after_a_return_to_the_tab_however_recent_the_last_read() {
+    let mut world = World::with(http(SavedBy::Server), |_, server| server.saves_wholesale = true);
+    world.send_and_settle();
+    world.input(Input::Signal(Signal::Visible));
+    world.wait(1_000);
+    world.edit_store(THREAD, |rows| rows.push(row("late", "user", "From elsewhere")));
+    world.input(Input::Signal(Signal::Visible));
+    world.send_and_settle();
+    assert!(world.server.texts().contains(&"From elsewhere".into()));
 }

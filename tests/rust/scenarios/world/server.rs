@@ -50,12 +50,16 @@ pub struct Server {
     pub rows_read: usize,
     /// The most rows that a page may have, and whether to refuse a larger limit or to lower it.
     pub cap: Option<(u32, bool)>,
+    pub loader: Option<Loader>,
     pub stops: Vec<Request>,
     pub faults: Vec<(Route, Fault, usize)>,
     pub ever_stored: HashSet<String>,
     history: HashMap<String, Vec<(Millis, Vec<Value>)>>,
     pub(super) tombstones: HashSet<String>,
 }
+
+/// Makes a page, from the rows before the cursor and the limit.
+pub type Loader = fn(&[Value], usize) -> Value;
 
 pub fn row(id: &str, role: &str, text: &str) -> Value {
     json!({ "id": id, "role": role, "parts": [{ "type": "text", "text": text }] })
@@ -254,6 +258,9 @@ impl World {
                 let rows = self.server.rows_at(thread, as_of);
                 let end = before.and_then(|id| rows.iter().position(|row| id_of(row) == id));
                 let end = end.unwrap_or(rows.len());
+                if let Some(loader) = self.server.loader {
+                    return Ok(loader(&rows[..end], limit as usize));
+                }
                 let start = end.saturating_sub(limit.min(cap) as usize);
                 self.server.rows_read += end - start;
                 // This is how many routes tell, and it is wrong of a page that was capped.

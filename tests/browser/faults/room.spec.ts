@@ -133,7 +133,9 @@ test('no budget trims unsaved text, or a thread that lives only on the device', 
   await tab.send('Tea?');
   const thread = [...history, 'Tea?', { text: REPLY, state: 'unsaved', onDevice: true }];
   await tab.shows(...thread);
-  await until(() => contentsOf(tab.page)).not.toContain('Old 0:');
+  await until(() => contentsOf(tab.page)).not.toContain('"id":"seed-0"');
+  // Its first words are the thread's title, which is never trimmed.
+  expect((await contentsOf(tab.page)).match(/Old [012]:/g)).toEqual(['Old 0:']);
 
   for (const it of [tab, local]) await it.reload();
 

@@ -58,7 +58,10 @@ test('maxCopyAgeMs takes a month or more', async () => {
 test('forgetAll erases every thread, open or not, with no request', async () => {
   const first = await withTwoThreads();
   first.client.dispose();
-  const { client, chat } = open(httpBackend({ fetch: first.server.fetch, savedBy: 'server' }));
+  // The server still has the rows, which a read may bring back once the deletion has settled.
+  const settings = { absentSpanMs: 5_000 };
+  const backend = httpBackend({ fetch: first.server.fetch, savedBy: 'server' });
+  const { client, chat } = open(backend, { settings });
   await loaded(chat);
   await client.forgetAll();
   expect([listed(client), texts(chat), await onDevice()]).toEqual([[], [], [0, 0]]);

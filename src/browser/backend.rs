@@ -7,10 +7,14 @@ use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::{JsFuture, spawn_local};
 use web_sys::{AbortController, ReadableStream, ReadableStreamDefaultReader};
 
+use super::heap::make_room;
 use super::host::{Host, HostAnswer};
 use super::pump::pump;
 use crate::content::{DecodeError, Json};
 use crate::machine::{Answer, Code, Failure, Request, RequestId, ThreadInput};
+
+/// Roughly how much memory a page of rows takes for each byte of its JSON.
+const ROOM_PER_BYTE: usize = 4;
 
 struct OpenRequest {
     id: RequestId,
@@ -110,6 +114,7 @@ pub fn send(
 fn read_answer(answer: &HostAnswer, has_stream: bool) -> Result<Answer, Failure> {
     let unreadable = |error: DecodeError| Failure::new(Code::Unknown, error.to_string());
     let value = Json::new(&answer.json()).map_err(unreadable)?;
+    make_room(value.text().len().saturating_mul(ROOM_PER_BYTE));
     if answer.failed() {
         return Err(value.parse().unwrap_or_else(unreadable));
     }

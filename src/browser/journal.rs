@@ -6,6 +6,7 @@ use web_sys::IdbCursorDirection::Prev;
 use web_sys::{IdbCursor, IdbKeyRange, IdbObjectStore, IdbRequest, IdbTransactionMode};
 
 use super::database::{Connection, LISTED, POSITION, outcome, result_of};
+use super::heap::make_room;
 use super::host::Memory;
 use super::page::property;
 use super::stored::Stored;
@@ -13,6 +14,9 @@ use crate::machine::{
     FIRST_PAGE_LENGTH, Failure, LONGEST_LOADED_WHOLE, Millis, Record, RecordKey, Write, Written,
     stable_hash,
 };
+
+/// Roughly how much memory a record takes, with the message that is made of it.
+const ROOM_PER_RECORD: usize = 2_000;
 
 pub struct Journal {
     account: JsValue,
@@ -193,7 +197,9 @@ impl Journal {
 }
 
 fn records_of(values: &JsValue) -> Vec<Record> {
-    values.unchecked_ref::<Array>().iter().map(|value| Stored::from(value).record()).collect()
+    let values: &Array = values.unchecked_ref();
+    make_room((values.length() as usize).saturating_mul(ROOM_PER_RECORD));
+    values.iter().map(|value| Stored::from(value).record()).collect()
 }
 
 fn is_full(error: &JsValue) -> bool {

@@ -3,6 +3,7 @@
 mod backend;
 mod database;
 mod handover;
+mod heap;
 mod host;
 mod journal;
 mod page;
@@ -19,10 +20,6 @@ use crate::content::Json;
 use crate::machine::{AccountCommand, Input, Signal, ThreadInput};
 pub use host::Host;
 use runner::Runner;
-
-/// Smaller to download than the standard allocator.
-#[global_allocator]
-static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
 
 /// One client's machine, as JavaScript drives it.
 #[wasm_bindgen]

@@ -212,3 +212,38 @@ fn a_failed_read_is_no_reason_to_save_a_reply_that_has_come_back() {
     world.settle();
     assert_eq!(world.server.rows(), rows);
 }
+
+#[test]
+fn discarding_an_old_version_keeps_the_turns_that_followed_it_within_reach() {
+    let mut world = answered(SavedBy::Client);
+    world.send("More");
+    world.settle();
+    world.regenerate(Some("reply0"));
+    world.settle();
+    world.switch(1, 0);
+    world.settle();
+    world.discard(1);
+    world.settle();
+    world.assert_stored(&["Hi", &reply(3)]);
+    assert_eq!(world.screen().last().version, (1, 2));
+    world.switch(1, 0);
+    world.settle();
+    assert_eq!(world.screen().texts(), ["Hi", "More", &reply(2)]);
+}
+
+#[test]
+fn discarding_a_version_that_came_back_spares_the_turn_that_was_sent_on_it() {
+    let mut world = answered(SavedBy::Client);
+    world.edit(0, "Ho");
+    world.settle();
+    world.set_online(false);
+    world.edit(0, "Hu");
+    world.discard(0);
+    world.set_online(true);
+    world.settle();
+    world.send("More");
+    world.settle();
+    world.discard(0);
+    world.settle();
+    world.assert_stored(&["Hi", &reply(1), "More", &reply(3)]);
+}

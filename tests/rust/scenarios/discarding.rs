@@ -366,3 +366,18 @@ fn an_edit_that_could_not_be_deleted_is_missing_once_its_row_holds_the_old_promp
     world.settle();
     assert!(!world.screen().shows("Ho"), "{}", world.screen());
 }
+
+#[test]
+fn the_late_row_of_a_discarded_reply_is_sought_beyond_the_newest_page() {
+    let mut world = World::with(unnamed(), |it, _| it.settings.page_size = 2);
+    world.send_and_get(&[delta("One two"), finish()]);
+    world.store(&[row("1", "user", "Hi")]);
+    world.discard(1);
+    world.store_texts(&[("user", "A"), ("assistant", "B"), ("user", "C"), ("assistant", "D")]);
+    world.refetch();
+    world.wait(10_000);
+    world.edit_store(THREAD, |rows| rows.insert(1, row("2", "assistant", "One two")));
+    world.input(Input::Signal(Signal::Visible));
+    world.settle();
+    world.assert_stored(&["Hi", "A", "B", "C", "D"]);
+}

@@ -427,3 +427,21 @@ fn a_cut_row_that_one_tab_has_read_does_not_confirm_the_whole_text_from_another(
     assert_eq!(world.screen().texts(), ["Hi", "One two"]);
     assert_eq!(world.states(), [Confirmed, Unsaved]);
 }
+
+#[test]
+fn a_discard_that_the_journal_missed_still_brings_back_the_earlier_version() {
+    let (mut world, first, second) = two_tabs(http(SavedBy::Device));
+    world.send_and_settle();
+    world.regenerate(None);
+    world.settle();
+    (world.page, world.device.is_failing, world.has_channel) = (second, true, false);
+    world.discard(1);
+    world.settle();
+    world.freeze(second);
+    (world.page, world.device.is_failing) = (first, false);
+    world.send("More");
+    world.settle();
+    world.thaw(second);
+    reunite(&mut world);
+    assert_all_show(&world, &["Hi", &reply(1), "More", &reply(3)]);
+}

@@ -356,3 +356,40 @@ fn what_another_tab_seems_to_have_trimmed_is_kept_and_only_a_read_confirms_it() 
         assert_eq!(world.server.count(Route::SavePrompt) + world.server.count(Route::SaveReply), 0);
     }
 }
+
+#[test]
+fn trimming_spares_a_tools_result_that_no_turn_has_carried() {
+    let mut world = World::with(http(SavedBy::Server), |it, _| it.settings.device_budget_bytes = 1);
+    world.wire(Host { continues: false, ..Host::EAGER });
+    world.script(&[step("Let me look."), call("c")]);
+    world.send_and_settle();
+    // This store keeps no calls.
+    world.edit_store(THREAD, |rows| rows[1] = row("reply0", "assistant", "Let me look."));
+    world.store_texts(&[("user", "From a phone"), ("assistant", "Later")]);
+    world.refetch();
+    world.settle();
+    world.reload();
+    world.settle();
+    assert_eq!(world.screen().texts(), ["Hi", "Let me look.", "From a phone", "Later"]);
+    assert_eq!(world.call_states(1), ["output-available"]);
+}
+
+#[test]
+fn trimming_spares_a_message_that_has_other_versions() {
+    let mut world = World::with(http(SavedBy::Client), |it, _| it.settings.device_budget_bytes = 1);
+    world.seed_turns(4);
+    world.settle();
+    world.regenerate(Some("a0"));
+    world.until(|screen| screen.shows("Reply1. Red"));
+    world.stop();
+    world.settle();
+    world.wait(HOUR_MS);
+    world.refetch();
+    world.settle();
+    assert_eq!(world.screen().bubbles[1].version, (0, 2));
+    world.restart();
+    world.settle();
+    world.open(THREAD);
+    world.settle();
+    assert_eq!(world.screen().bubbles[1].version, (0, 2));
+}

@@ -291,3 +291,17 @@ fn a_version_that_another_tab_extends_stays_as_the_user_left_it() {
         assert_eq!(world.device.mentions("Other words"), !is_discarded);
     }
 }
+
+#[test]
+fn only_the_owners_host_is_told_of_a_reply_that_a_mirror_stops() {
+    let (mut world, owner) = mirroring(SavedBy::Device);
+    for page in [owner, world.page] {
+        world.page = page;
+        world.wire(Host::EAGER);
+    }
+    world.stop();
+    world.settle();
+    assert_eq!(world.finishes(), [Outcome::Stopped]);
+    let told = world.callbacks.iter().find(|(_, it)| matches!(it, Callback::Finish { .. }));
+    assert_eq!(told.unwrap().0, owner);
+}

@@ -84,3 +84,18 @@ fn segments_of_two_generations_under_one_id_are_not_joined() {
     world.settle();
     assert_eq!(world.screen().texts(), ["Reply2. Red\n\ngreen blue\n\ngold end2."]);
 }
+
+#[test]
+fn a_history_that_has_its_newest_turn_first_is_refused() {
+    let stamped = |n: usize| {
+        let mut row = row(&format!("m{n}"), ["user", "assistant"][n % 2], &format!("Text {n}"));
+        row["createdAt"] = json!(1_000 + n);
+        row
+    };
+    let rows = [6, 7, 4, 5, 2, 3, 0, 1].map(stamped).to_vec();
+    let world = World::opened_on(http(SavedBy::Server), 50, rows);
+    assert!(world.screen().bubbles.is_empty(), "{}", world.screen());
+    let error = world.screen().error().unwrap();
+    assert_eq!(error.code, Code::InvalidResponse);
+    assert!(error.message.contains("newest turn first"));
+}

@@ -175,3 +175,27 @@ fn a_row_with_more_text_takes_no_reasoning_from_a_cut_reply() {
         assert_eq!(texts(&world), ["Hm", "One two"], "{state}");
     }
 }
+
+#[test]
+fn a_stored_output_replaces_the_streamed_one_unless_it_is_that_one_cut_short() {
+    let streamed = "The card 4111 was charged twice, on Monday and on Friday.";
+    for (stored, is_cut) in [
+        ("The card 4111 was charged twice [cut]", true),
+        ("The card **** was charged twice, on Monday and on Friday.", false),
+        ("The card 4111 was charged twice on Monday and on Friday", false),
+        ("Redacted", false),
+    ] {
+        let output =
+            json!({ "type": "tool-output-available", "toolCallId": "c", "output": streamed });
+        let mut world = paused(http(SavedBy::Server), &[call("c"), vec![output]].concat());
+        world.store(&[row_of(&[json!({
+            "type": "tool-x", "toolCallId": "c", "state": "output-available",
+            "input": {}, "output": stored,
+        })])]);
+        world.end_turns_with(&finish());
+        world.settle();
+        assert_eq!(world.parts()[0]["output"], if is_cut { streamed } else { stored });
+        let SaveStatus { state, local_only, .. } = world.screen().last().save.clone();
+        assert_eq!((state, local_only), (Confirmed, is_cut.then(|| vec!["tool-x".into()])));
+    }
+}

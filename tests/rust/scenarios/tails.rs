@@ -82,3 +82,16 @@ fn a_tail_does_not_erase_a_call() {
     assert_eq!(world.call_states(1), ["output-available"]);
     assert_eq!(world.screen().texts(), ["Hi", "Done."]);
 }
+
+#[test]
+fn a_tail_brings_the_result_of_a_call_that_the_head_made() {
+    let mut world = World::new(http(SavedBy::Device));
+    world.send_and_pause();
+    world.say(&[vec![delta(HEAD)], call("c")].concat());
+    let tail = [named(), call("c"), result("c"), step("Done."), vec![finish()]].concat();
+    world.server.fail(Route::Resume, Fault::Stream(sse(&tail)), 1);
+    world.crash_server();
+    world.settle();
+    assert_eq!(world.screen().texts(), ["Hi", "One two Done."]);
+    assert_eq!(world.call_states(1), ["output-available"]);
+}

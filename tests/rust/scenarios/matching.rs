@@ -2,7 +2,7 @@
 
 use replykeep::machine::SaveState::*;
 use replykeep::machine::*;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::world::*;
 
@@ -313,4 +313,102 @@ fn a_row_with_its_words_does_not_confirm_a_prompt_whose_own_may_yet_come() {
     world.wait(200);
     assert_eq!(world.states()[..2], [Confirmed, Confirmed]);
     assert_eq!(world.screen().bubbles[0].id(), "theirs");
+}
+
+#[test]
+fn a_store_that_keeps_our_ids_confirms_no_prompt_by_its_words() {
+    let mut world = World::new(http(SavedBy::Server));
+    world.send_and_settle();
+    world.send_and_get(&[finish()]);
+    world.store(&[row("other", "user", "Hi")]);
+    world.settle();
+    assert_eq!(world.screen().texts(), ["Hi", &reply(1), "Hi", "Hi"]);
+    assert_eq!(world.states().iter().filter(|it| **it == Unsaved).count(), 1);
+}
+
+fn regenerate_and_get(world: &mut World, events: &[Value]) {
+    world.server.fail(Route::Start, Fault::Stream(sse(events)), 1);
+    world.regenerate(None);
+    world.wait(200);
+}
+
+fn answered_and_stored(text: &str) -> World {
+    let mut world = answered(text);
+    world.store(&[row("1", "user", "Hi"), row("2", "assistant", text)]);
+    world.settle();
+    world
+}
+
+#[test]
+fn a_reply_that_has_come_back_does_not_take_a_new_row_that_begins_with_its_words() {
+    let mut world = answered_and_stored("Yes");
+    regenerate_and_get(&mut world, &[json!({ "type": "error", "errorText": "No luck." })]);
+    world.edit_store(THREAD, |rows| rows.truncate(1));
+    world.settle();
+    world.store(&[row("3", "assistant", "Yes and no")]);
+    world.refetch();
+    world.settle();
+    assert_eq!(world.screen().texts(), ["Hi", "Yes", "Yes and no"]);
+}
+
+#[test]
+fn the_late_row_of_a_prompt_that_has_been_edited_is_not_shown_beside_the_edit() {
+    let mut world = answered("One");
+    world.server.fail(Route::Start, Fault::Stream(sse(&[delta("Two"), finish()])), 1);
+    world.edit(0, "Edited");
+    world.wait(1_000);
+    world.store_texts(&[("user", "Hi"), ("assistant", "One")]);
+    world.store_texts(&[("user", "Edited"), ("assistant", "Two")]);
+    world.settle();
+    assert_eq!(world.screen().texts(), ["Edited", "Two"]);
+}
+
+#[test]
+fn a_regeneration_is_found_after_a_copy_of_its_prompt_that_was_read_first() {
+    let mut world = answered_and_stored("Old");
+    regenerate_and_get(&mut world, &[delta("New"), finish()]);
+    world.store(&[row("3", "user", "Hi")]);
+    world.refetch();
+    world.wait(200);
+    world.store(&[row("4", "assistant", "New")]);
+    world.settle();
+    assert_eq!(world.screen().texts().iter().filter(|it| *it == "New").count(), 1);
+    assert!(world.screen().is_all(Confirmed), "{}", world.screen());
+}
+
+#[test]
+fn a_regeneration_with_an_id_is_not_confirmed_by_anothers_with_its_words() {
+    let mut world = World::with(http(SavedBy::Server), |it, _| it.facts.history = History::Last);
+    world.send_and_settle();
+    world.store_texts(&[("user", "From a phone"), ("assistant", "Old")]);
+    world.refetch();
+    world.settle();
+    regenerate_and_get(&mut world, &[start("ours"), delta("New"), finish()]);
+    world.edit_store(THREAD, |rows| rows[3] = row("theirs", "assistant", "New"));
+    world.settle();
+    let ours = world.screen().bubbles.iter().find(|it| it.id() == "ours").unwrap();
+    assert_eq!(ours.save.state, Unsaved);
+}
+
+#[test]
+fn a_regeneration_does_not_take_the_reply_to_a_later_prompt() {
+    let mut world = answered_and_stored("Old");
+    regenerate_and_get(&mut world, &[delta("Yes"), finish()]);
+    world.store(&[row("3", "user", "From a phone")]);
+    world.refetch();
+    world.wait(200);
+    world.store(&[row("4", "assistant", "Yes and no")]);
+    world.settle();
+    assert_eq!(world.screen().texts(), ["Hi", "Yes", "From a phone", "Yes and no"]);
+}
+
+#[test]
+fn the_start_of_a_reply_is_not_taken_for_a_regeneration_that_said_nothing() {
+    let mut world = answered("One two");
+    world.store(&[row("1", "user", "Hi")]);
+    world.settle();
+    regenerate_and_get(&mut world, &[]);
+    world.store(&[row("2", "assistant", "One")]);
+    world.settle();
+    assert_eq!(world.screen().texts(), ["Hi", "One two"]);
 }

@@ -99,3 +99,27 @@ fn a_history_that_has_its_newest_turn_first_is_refused() {
     assert_eq!(error.code, Code::InvalidResponse);
     assert!(error.message.contains("newest turn first"));
 }
+
+#[test]
+fn a_row_that_is_no_message_is_not_shown_but_is_posted_with_the_history() {
+    let mut world = World::new(http(SavedBy::Server));
+    let odd = row("odd", "narrator", "Meanwhile");
+    world.store(&[row("q", "user", "A"), odd.clone(), row("a", "assistant", "B")]);
+    world.settle();
+    assert_eq!(world.screen().texts(), ["A", "B"]);
+    assert_eq!(world.screen().error().unwrap().code, Code::InvalidResponse);
+    world.send_and_settle();
+    assert_eq!(world.last_start()["messages"][1], odd);
+    assert_eq!(world.screen().texts(), ["A", "B", "Hi", &reply(1)]);
+}
+
+#[test]
+fn a_full_page_of_the_oldest_rows_does_not_hide_the_newer_ones() {
+    let mut world = World::with(http(SavedBy::Server), |config, _| config.settings.page_size = 10);
+    (0..4).for_each(|_| world.send_and_settle());
+    world.store_texts(&[("user", "A"), ("assistant", "B"), ("user", "C"), ("assistant", "D")]);
+    world.server.fail(Route::Read, Fault::Lie(json!(world.server.rows()[..10])), 1);
+    world.refetch();
+    world.settle();
+    assert_eq!(world.screen().texts(), world.server.texts());
+}

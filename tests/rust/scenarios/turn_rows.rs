@@ -376,3 +376,42 @@ fn a_first_step_that_is_read_back_late_and_rewritten_is_kept_as_received() {
     assert_eq!(world.screen().last().text(), "Salt &amp; pepper. Found");
     assert!(world.device.mentions("Salt & pepper"));
 }
+
+#[test]
+fn a_page_with_no_times_is_turned_round_if_it_reverses_what_was_watched() {
+    let mut world = scripted(100);
+    world.store_texts(&[("user", "First"), ("assistant", "Zero")]);
+    world.settle();
+    let rows = [turn(&mut world, "A", "One"), turn(&mut world, "B", "Two")].concat();
+    world.store(&rows);
+    world.settle();
+    world.store_texts(&[("user", "C"), ("assistant", "Three")]);
+    world.edit_store(THREAD, |rows| rows.reverse());
+    world.reload();
+    world.settle();
+    assert_eq!(world.screen().texts(), ["First", "Zero", "A", "One", "B", "Two", "C", "Three"]);
+}
+
+#[test]
+fn two_replies_stay_apart_when_the_prompt_between_them_is_discarded() {
+    let mut world = scripted(100);
+    world.store(&[row("q", "user", "A"), first_step("a", "One")]);
+    world.store_texts(&[("user", "B"), ("assistant", "Two")]);
+    world.settle();
+    world.discard(2);
+    world.settle();
+    read_again(&mut world);
+    world.assert_stored(&["A", "One", "Two"]);
+}
+
+#[test]
+fn a_reply_that_is_stored_again_in_full_as_it_goes_on_is_shown_once() {
+    let mut world = scripted(100);
+    let mut whole = first_step("a", "One");
+    whole["id"] = json!("b");
+    whole["parts"].as_array_mut().unwrap().push(json!({ "type": "text", "text": "Two" }));
+    world.store(&[row("q", "user", "Hi"), first_step("a", "One"), whole]);
+    world.settle();
+    assert_eq!(world.screen().texts(), ["Hi", "OneTwo"]);
+    assert_eq!(world.call_states(1), ["output-available"]);
+}

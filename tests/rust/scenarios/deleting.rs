@@ -156,3 +156,16 @@ fn a_removal_resolves_once_the_device_has_it_or_has_failed() {
         }
     }
 }
+
+#[test]
+fn rows_that_the_host_is_still_deleting_do_not_refill_a_forgotten_thread() {
+    let mut world = World::new(http(SavedBy::Server));
+    world.settle();
+    world.store_texts(&[("user", "From a phone"), ("assistant", "Never read")]);
+    world.command(&"forget".into());
+    world.wait(100);
+    world.set_online(false);
+    world.set_online(true);
+    world.wait(500);
+    assert!(world.screen().bubbles.is_empty() && !world.device.mentions("Never read"));
+}

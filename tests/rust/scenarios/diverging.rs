@@ -445,3 +445,21 @@ fn a_discard_that_the_journal_missed_still_brings_back_the_earlier_version() {
     reunite(&mut world);
     assert_all_show(&world, &["Hi", &reply(1), "More", &reply(3)]);
 }
+
+#[test]
+fn a_tab_that_missed_a_draft_gets_it_again_though_nothing_has_changed() {
+    let (mut world, _, second) = two_tabs(http(SavedBy::Device));
+    world.device.is_failing = true;
+    world.send_and_settle();
+    world.send_and_watch();
+    world.pause_model(true);
+    world.wait(1_000);
+    world.has_channel = false;
+    world.say(&[delta("late")]);
+    world.wait(500);
+    assert!(!world.screen_in(second).shows("late"));
+    world.has_channel = true;
+    // It asks after the owner within this time. The next try at the journal would bring a new draft.
+    world.wait(1_700);
+    assert!(world.screen_in(second).shows("late"));
+}

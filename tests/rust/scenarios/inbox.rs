@@ -305,3 +305,25 @@ fn only_the_owners_host_is_told_of_a_reply_that_a_mirror_stops() {
     let told = world.callbacks.iter().find(|(_, it)| matches!(it, Callback::Finish { .. }));
     assert_eq!(told.unwrap().0, owner);
 }
+
+#[test]
+fn a_tab_that_thaws_too_late_for_its_queued_turn_does_not_start_it_again() {
+    for ms in (0..8_000).step_by(200) {
+        let (mut world, owner) = mirroring(SavedBy::Device);
+        let mirror = world.page;
+        world.device.is_failing = true;
+        world.send("Two");
+        world.wait(1_000);
+        world.freeze(mirror);
+        world.pause_model(false);
+        world.wait(600);
+        world.has_channel = false;
+        world.wait(ms);
+        world.thaw(mirror);
+        world.wait(50);
+        world.has_channel = true;
+        world.settle();
+        assert_eq!(world.server.starts.len(), 2, "after {ms} ms");
+        assert_eq!(world.screen_in(owner).texts(), ["Hi", &reply(1), "Two", &reply(2)]);
+    }
+}

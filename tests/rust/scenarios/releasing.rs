@@ -94,3 +94,18 @@ fn nor_is_a_step_that_the_store_has_left_out() {
     world.wait(HOUR_MS);
     assert!(world.has_in_memory(THREAD) && !world.machine().is_safe_to_leave());
 }
+
+#[test]
+fn a_thread_released_while_the_journal_fails_goes_once_it_is_written_and_frees_its_lock() {
+    let mut world = World::new(http(SavedBy::Server));
+    world.send_and_settle();
+    world.device.is_failing = true;
+    world.send_and_settle();
+    release(&mut world);
+    world.wait(HOUR_MS);
+    world.device.is_failing = false;
+    world.input(Input::Signal(Signal::Visible));
+    world.wait(HOUR_MS);
+    assert!(!world.has_in_memory(THREAD) && world.device.mentions("Reply2"));
+    assert!(world.lock_holders().is_empty());
+}

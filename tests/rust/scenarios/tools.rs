@@ -429,3 +429,12 @@ fn the_whole_text_that_ends_a_later_turn_is_not_added_to_its_escaped_copy() {
     world.push_event("k", None, &json!({ "type": "finish", "text": "Salt & pepper. Done." }));
     assert_eq!(world.screen().last().text().matches("pepper").count(), 1);
 }
+
+#[test]
+fn leaving_is_unsafe_while_a_tool_runs() {
+    let mut world = running(SavedBy::Device);
+    assert!(!world.machine().is_safe_to_leave());
+    world.end_tool("c1");
+    world.settle();
+    assert!(world.machine().is_safe_to_leave());
+}

@@ -463,3 +463,21 @@ fn a_tab_that_missed_a_draft_gets_it_again_though_nothing_has_changed() {
     world.wait(1_700);
     assert!(world.screen_in(second).shows("late"));
 }
+
+#[test]
+fn an_unanswered_prompt_that_the_journal_missed_is_retried_under_its_turn_id() {
+    let (mut world, first, second) = two_tabs(http(SavedBy::Device));
+    (world.page, world.device.is_failing, world.has_channel) = (second, true, false);
+    world.server.fail(Route::Start, Fault::Refuse(Code::Unknown), 1);
+    world.send_and_settle();
+    world.freeze(second);
+    (world.page, world.device.is_failing) = (first, false);
+    world.command(&json!({ "setTitle": "Tea" }));
+    world.settle();
+    world.thaw(second);
+    reunite(&mut world);
+    world.retry(0);
+    world.settle();
+    assert_all_show(&world, &["Hi", &reply(1)]);
+    assert_eq!(world.server.starts[1]["turnId"], world.server.starts[0]["turnId"]);
+}

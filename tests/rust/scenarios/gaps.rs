@@ -110,3 +110,28 @@ fn a_row_that_fills_our_holes_is_not_written_over() {
     world.settle();
     world.assert_stored(&["One two three."]);
 }
+
+#[test]
+fn a_nameless_replay_with_the_turns_key_fills_a_hole() {
+    for goes_on in [false, true] {
+        let mut world = World::with(pushing(SavedBy::Device), |_, it| it.shares_ids = false);
+        world.server.lost_pushes = vec!["two"];
+        world.send_and_pause();
+        if goes_on {
+            world.say(&[vec![delta("Zero. ")], call("c"), result("c")].concat());
+            world.end_turns_with(&finish());
+            world.settle();
+            world.go_on();
+            world.wait(80);
+            world.pause_model(true);
+        }
+        world.say(&["One ", "two ", "three"].map(delta));
+        let (key, head) = if goes_on { ("k1", "Zero. ") } else { ("k0", "") };
+        let replay = json!({ "turnKey": key, "events": [delta("One two three")] });
+        world.server.fail(Route::Resume, Fault::Lie(replay), usize::MAX);
+        world.set_linked(false);
+        world.set_linked(true);
+        world.wait(1_000);
+        assert_eq!(world.screen().texts(), ["Hi", &format!("{head}One two three")]);
+    }
+}

@@ -128,3 +128,19 @@ fn an_unconfirmed_reply_that_a_presumed_regeneration_spares_is_looked_for_again(
     assert_eq!(world.screen().texts(), ["Hi", "Old", "New"]);
     assert_eq!(world.screen().bubbles[1].save.state, SaveState::Unsaved);
 }
+
+#[test]
+fn a_pushed_reply_with_another_id_is_not_taken_for_an_unanswered_continuation() {
+    let mut world = World::listening(SavedBy::Device);
+    world.script(&[step("Wait."), call("c"), result("c")]);
+    world.send_and_settle();
+    world.server.fail(Route::Start, Fault::Refuse(Code::Unknown), 1);
+    world.server.fail(Route::Resume, Fault::Slow(1_000), 1);
+    world.go_on();
+    world.wait(100);
+    assert_eq!(world.server.count(Route::Start), 2);
+    let events = [start("other"), delta("Other"), finish()];
+    world.push(&json!({ "turnKey": "theirs", "events": events }));
+    world.settle();
+    assert_eq!(world.screen().texts(), ["Hi", "Wait.", "Other"]);
+}

@@ -438,3 +438,20 @@ fn leaving_is_unsafe_while_a_tool_runs() {
     world.settle();
     assert!(world.machine().is_safe_to_leave());
 }
+
+#[test]
+fn a_discarded_replys_call_is_not_awaited_though_the_earlier_version_has_one_with_its_id() {
+    let mut world = World::new(http(SavedBy::Device));
+    world.wire(Host { continues: false, ..Host::EAGER });
+    world.script(&[step("Old."), call("c1")]);
+    world.script(&[step("New."), call("c1")]);
+    world.send_and_settle();
+    world.host.runs_tools = false;
+    world.regenerate(None);
+    world.until_tools_run(2);
+    world.discard(1);
+    world.wait(100);
+    assert!(world.machine().is_safe_to_leave());
+    world.send_and_settle();
+    assert_eq!(world.screen().texts(), ["Hi", "Old.", "Hi", &reply(3)]);
+}

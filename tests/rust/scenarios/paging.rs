@@ -137,3 +137,17 @@ fn empty_reads_do_not_count_towards_a_row_being_missing() {
     world.settle();
     assert!(world.screen().is_all(Confirmed) && world.screen().bubbles.len() == 4);
 }
+
+#[test]
+fn a_send_outwaits_an_empty_history_when_the_device_has_only_a_part_of_it() {
+    let mut world = World::with(http(SavedBy::Server), |config, _| config.settings.page_size = 2);
+    world.seed_turns(3);
+    world.settle();
+    world.server.fail(Route::Read, Fault::Lie(json!([])), usize::MAX);
+    world.send("Hi");
+    world.wait(1_000);
+    world.server.faults.clear();
+    world.settle();
+    assert_eq!(world.server.starts.len(), 1);
+    assert_eq!(world.last_start()["messages"].as_array().unwrap().len(), 7);
+}

@@ -97,7 +97,9 @@ impl Assembler {
     /// With no id, only the last part is meant: text after a tool call is a new part.
     fn find(&mut self, body: &Body, kind: &str, id: Option<&str>) -> Option<usize> {
         let is_current = |index: &usize| id.is_some() || index + 1 == body.parts.len();
-        let known = self.named.get(&label(kind, id)).copied().filter(is_current);
+        // Segments may have merged the text parts, and so moved or removed this one.
+        let is_there = |index: &usize| body.parts.get(*index).is_some_and(|part| part.kind == kind);
+        let known = self.named.get(&label(kind, id)).copied().filter(is_current).filter(is_there);
         known.or_else(|| Some(self.name(kind, id, self.unnamed_open_part(body, kind)?)))
     }
 

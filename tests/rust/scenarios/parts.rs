@@ -158,6 +158,13 @@ fn segments_that_repeat_the_deltas_leave_the_text_as_it_was_streamed() {
 }
 
 #[test]
+fn a_delta_is_shown_though_a_segment_has_merged_its_part_away() {
+    let second = |text| json!({ "type": "text-delta", "id": "1", "delta": text });
+    let events = [delta("One"), second("Two"), segment(0, 2, "One Two three"), second(" four")];
+    assert_eq!(texts(&paused(pushing(SavedBy::Client), &events)), ["One Two three", " four"]);
+}
+
+#[test]
 fn a_later_segment_does_not_displace_the_deltas_of_one_that_has_not_come() {
     let mut world = paused(pushing(SavedBy::Client), &[delta("On"), segment(1, 2, "two three")]);
     assert_eq!(texts(&world), ["On"]);

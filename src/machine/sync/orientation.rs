@@ -31,7 +31,9 @@ pub(super) fn reverses_what_was_seen(
         witnesses.filter_map(|message| place_of(message, rows, messages)).collect();
     let is_reversed = places.is_sorted_by(|newer, older| newer < older);
     // A store that appends has a prompt after its reply if its save was late, but at the end.
-    let is_late_save = places.first() > Some(&0) && places.last() == Some(&(rows.len() - 1));
+    // That does not reverse two whole turns.
+    let is_late_save =
+        places.len() < 4 && places.first() > Some(&0) && places.last() == Some(&(rows.len() - 1));
     // A page that is the wrong way round begins with a reply's last step.
     let begins_with_step = matches!(rows, [first, second, ..] if first.may_go_on() && second.content.role == Role::Assistant);
     (places.len() >= least).then_some(is_reversed && !is_late_save && !begins_with_step)

@@ -151,3 +151,17 @@ fn a_send_outwaits_an_empty_history_when_the_device_has_only_a_part_of_it() {
     assert_eq!(world.server.starts.len(), 1);
     assert_eq!(world.last_start()["messages"].as_array().unwrap().len(), 7);
 }
+
+#[test]
+fn a_page_that_reverses_two_watched_turns_is_turned_round_though_another_has_come_since() {
+    let mut world = World::new(http(SavedBy::Server));
+    world.send_and_settle();
+    world.send_and_settle();
+    world.edit_store(THREAD, |rows| {
+        rows.extend([row("p", "user", "Phone"), row("a", "assistant", "Answer")]);
+        rows.reverse();
+    });
+    world.reload();
+    world.settle();
+    assert_eq!(world.screen().texts(), ["Hi", &reply(1), "Hi", &reply(2), "Phone", "Answer"]);
+}

@@ -16,6 +16,9 @@ use crate::machine::{Answer, Code, Failure, Request, RequestId, ThreadInput};
 /// Roughly how much memory a page of rows takes for each byte of its JSON.
 const ROOM_PER_BYTE: usize = 4;
 
+/// A larger answer is mostly files, which take a few large blocks, and memory is never given back.
+const MOST_ROOM: usize = 16 << 20;
+
 struct OpenRequest {
     id: RequestId,
     controller: AbortController,
@@ -114,7 +117,7 @@ pub fn send(
 fn read_answer(answer: &HostAnswer, has_stream: bool) -> Result<Answer, Failure> {
     let unreadable = |error: DecodeError| Failure::new(Code::Unknown, error.to_string());
     let value = Json::new(&answer.json()).map_err(unreadable)?;
-    make_room(value.text().len().saturating_mul(ROOM_PER_BYTE));
+    make_room(value.text().len().saturating_mul(ROOM_PER_BYTE).min(MOST_ROOM));
     if answer.failed() {
         return Err(value.parse().unwrap_or_else(unreadable));
     }

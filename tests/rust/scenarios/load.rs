@@ -60,36 +60,15 @@ fn take_requests(world: &mut World) -> Vec<Route> {
 }
 
 #[test]
-fn a_healthy_turn_is_its_start_and_one_short_read() {
+fn a_healthy_turn_is_its_start_with_a_read_before_and_a_short_one_after() {
     let mut world = World::new(http(SavedBy::Server));
     world.seed_turns(150);
     world.send_and_settle();
     take_requests(&mut world);
     world.send_and_settle();
-    assert!(world.server.rows_read <= 10, "{}", world.server.rows_read);
-    assert_eq!(take_requests(&mut world), [Route::Start, Route::Read]);
-    assert!(world.screen().is_all(SaveState::Confirmed));
-}
-
-#[test]
-fn a_send_reads_first_once_the_last_read_is_ten_seconds_old() {
-    let mut world = World::new(http(SavedBy::Server));
-    world.send_and_settle();
-    world.let_read_age();
-    take_requests(&mut world);
-    world.send_and_settle();
+    assert!(world.server.rows_read <= 100 + 10, "{}", world.server.rows_read);
     assert_eq!(take_requests(&mut world), [Route::Read, Route::Start, Route::Read]);
-}
-
-#[test]
-fn a_prompt_that_was_queued_waits_for_the_turn_before_it_to_be_read() {
-    let mut world = World::new(http(SavedBy::Server));
-    world.settle();
-    take_requests(&mut world);
-    world.send("One");
-    world.send("Two");
-    world.settle();
-    assert_eq!(take_requests(&mut world)[..3], [Route::Start, Route::Read, Route::Start]);
+    assert!(world.screen().is_all(SaveState::Confirmed));
 }
 
 /// Returns how many reads a page's first send makes of a thread with this many turns.
@@ -276,13 +255,12 @@ fn a_short_read_back_that_begins_inside_a_reply_takes_nothing_from_it() {
 }
 
 #[test]
-fn a_send_reads_first_after_a_return_to_the_tab_however_recent_the_last_read() {
+fn a_send_reads_first_however_recent_the_last_read() {
     let mut world = World::with(http(SavedBy::Server), |_, server| server.saves_wholesale = true);
     world.send_and_settle();
     world.input(Input::Signal(Signal::Visible));
     world.wait(1_000);
     world.edit_store(THREAD, |rows| rows.push(row("late", "user", "From elsewhere")));
-    world.input(Input::Signal(Signal::Visible));
     world.send_and_settle();
     assert!(world.server.texts().contains(&"From elsewhere".into()));
 }

@@ -65,7 +65,7 @@ fn rows_that_get_new_ids_at_each_save_are_still_the_same_messages() {
 fn a_failed_read_before_a_send_does_not_erase_another_devices_turn() {
     let mut world = wholesale();
     world.start_elsewhere(THREAD, Some("From a phone"));
-    world.let_read_age();
+    world.settle();
     world.server.fail(Route::Read, Fault::Refuse(Code::Transient), 1);
     world.send_and_settle();
     world.assert_stored(&["Hi", &reply(1), "From a phone", &reply(2), "Hi", &reply(3)]);
@@ -75,7 +75,6 @@ fn a_failed_read_before_a_send_does_not_erase_another_devices_turn() {
 fn a_send_does_not_put_back_what_another_device_has_just_replaced() {
     let mut world = wholesale();
     world.edit_store(THREAD, |rows| rows[1] = row("new", "assistant", "New"));
-    world.let_read_age();
     world.expect_removal();
     world.send_and_settle();
     world.assert_stored(&["Hi", "New", "Hi", &reply(2)]);
@@ -170,7 +169,6 @@ fn an_empty_row_gets_no_bubble_but_stays_in_the_store() {
     world.edit_store(THREAD, |rows| {
         rows.push(json!({ "id": "e", "role": "assistant", "parts": [] }))
     });
-    world.let_read_age();
     world.send_and_settle();
     assert_eq!((world.screen().bubbles.len(), world.server.rows().len()), (4, 5));
 }

@@ -81,7 +81,7 @@ fn a_send_on_a_long_thread_erases_no_row_of_a_server_that_saves_wholesale() {
     assert_eq!(world.server.rows().len(), 262);
 
     world.start_elsewhere(THREAD, Some("From a phone"));
-    world.let_read_age();
+    world.settle();
     world.send_and_settle();
     assert_eq!(world.server.rows().len(), 266);
     assert_eq!(world.screen().texts(), world.server.texts());

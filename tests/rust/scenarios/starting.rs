@@ -170,7 +170,6 @@ fn a_turn_that_is_found_while_our_prompt_gets_ready_is_shown_and_goes_first() {
     world.server.fail(Route::Resume, Fault::Slow(100), 1);
     world.refetch();
     world.wait(50);
-    world.input(Input::Thread(THREAD, ThreadInput::Changed));
     world.server.fail(Route::Read, Fault::Slow(200), 1);
     world.send("Hi");
     world.wait(400);

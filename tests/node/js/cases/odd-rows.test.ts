@@ -43,11 +43,10 @@ describe('a first row with an unknown role', () => {
     },
   );
 
-  test('is not posted back once a read has shown that the store has deleted it', async () => {
+  test('is not posted back once the store has deleted it', async () => {
     const server = fakeServer({ wholesale: true, rows: [odd, ...conversation(4)] });
     const tab = await openTab(server.backend());
     server.rows().shift();
-    await tab.act('refetch');
     await tab.send('One more.');
     expect(server.texts()).toEqual([...FOUR, 'One more.', 'Reply 1']);
     expect(tab.snapshot().error).toBeUndefined();

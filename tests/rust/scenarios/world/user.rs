@@ -111,11 +111,6 @@ impl World {
         self.settle();
     }
 
-    /// Waits until a send no longer goes by the last read.
-    pub fn let_read_age(&mut self) {
-        self.wait(10_000);
-    }
-
     pub fn expect_removal(&mut self) {
         let screens = self.pages.values_mut().flat_map(|page| page.screens.values_mut());
         screens.for_each(|screen| screen.may_lose_text = true);

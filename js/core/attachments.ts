@@ -7,6 +7,9 @@ export type Attachments = FileList | readonly (File | FilePart)[];
 /** `String.fromCharCode` takes its bytes as arguments, of which there cannot be too many. */
 const BYTES_PER_CALL = 0x2000;
 
+/** A file is read in pieces, between which the page can run. Base64 takes three bytes at a time. */
+const BYTES_PER_PIECE = 3 << 18;
+
 /** A file is copied several times on its way, and travels in every request that has its prompt. */
 const MAX_MIB = 32;
 
@@ -46,8 +49,7 @@ export async function readFiles(message: UIMessage): Promise<UIMessage> {
     try {
       const file = unread.get(part) ?? (await (await fetch(url)).blob());
       room -= file.size;
-      if (room >= 0)
-        return { ...part, url: `data:${mediaType};base64,${toBase64(await file.arrayBuffer())}` };
+      if (room >= 0) return { ...part, url: `data:${mediaType};base64,${await toBase64(file)}` };
     } catch (cause) {
       throw new Error(`The attachment '${filename}' could not be read.`, { cause });
     }
@@ -57,11 +59,15 @@ export async function readFiles(message: UIMessage): Promise<UIMessage> {
   return { ...message, parts: await Promise.all(message.parts.map(read)) };
 }
 
-function toBase64(buffer: ArrayBuffer): string {
-  const bytes = new Uint8Array(buffer);
-  let text = '';
-  for (let start = 0; start < bytes.length; start += BYTES_PER_CALL) {
-    text += String.fromCharCode(...bytes.subarray(start, start + BYTES_PER_CALL));
+async function toBase64(file: Blob): Promise<string> {
+  let base64 = '';
+  for (let piece = 0; piece < file.size; piece += BYTES_PER_PIECE) {
+    const bytes = new Uint8Array(await file.slice(piece, piece + BYTES_PER_PIECE).arrayBuffer());
+    let text = '';
+    for (let start = 0; start < bytes.length; start += BYTES_PER_CALL) {
+      text += String.fromCharCode(...bytes.subarray(start, start + BYTES_PER_CALL));
+    }
+    base64 += btoa(text);
   }
-  return btoa(text);
+  return base64;
 }

@@ -14,6 +14,7 @@ import { Runtime } from '../wasm/replykeep.js';
 import type { AgentState } from './agent-state.js';
 import type { Backend } from './backend.js';
 import { ChatError, ErrorLedger, messageOf, toChatError } from './errors.js';
+import { FileData } from './file-data.js';
 import { type CallContext, callBackend, type Host, pushSink } from './host.js';
 import { Listeners } from './listeners.js';
 import { type MemoryJournal, needsMemoryJournal } from './memory-journal.js';
@@ -70,6 +71,7 @@ function isChange(json: string): boolean {
 export class Engine implements CallContext {
   readonly backend: Backend;
   readonly errors = new ErrorLedger();
+  readonly files = new FileData();
   readonly headers = new TurnHeaders();
   /** Hear of every change in the machine, even one that no snapshot shows. */
   readonly watchers = new Listeners();
@@ -125,7 +127,7 @@ export class Engine implements CallContext {
 
   /** A command that nobody waits for, and that does not start the engine. */
   tell(threadId: string, command: string): void {
-    this.#use((runtime) => runtime.command(threadId, command, 0));
+    this.#give(threadId, command, 0);
   }
 
   /** Gives nothing if the engine stops first. */
@@ -161,7 +163,7 @@ export class Engine implements CallContext {
     return new Promise((resolve) => {
       const ticket = ++this.#lastTicket;
       this.#tickets.set(ticket, { resolve, ...receiver });
-      this.#use((runtime) => runtime.command(threadId, command, ticket));
+      this.#give(threadId, command, ticket);
     });
   }
 
@@ -181,6 +183,10 @@ export class Engine implements CallContext {
   dispose(): void {
     this.pull();
     this.#retire(new ChatError('invalid-argument', 'This client has been disposed.'));
+  }
+
+  #give(threadId: string, command: string, ticket: number): void {
+    this.#use((runtime) => runtime.command(threadId, this.files.detach(command, threadId), ticket));
   }
 
   async #load(): Promise<void> {
@@ -209,6 +215,7 @@ export class Engine implements CallContext {
   }
 
   #host(): Host {
+    const { files } = this;
     return {
       memory: needsMemoryJournal() ? this.#options.memory : undefined,
       call: (...call) => callBackend(this, ...call),
@@ -217,7 +224,7 @@ export class Engine implements CallContext {
         if (isDue) this.#scheduleFlush();
       },
       patch: (json) => {
-        const patch = JSON.parse(json) as Patch;
+        const patch = files.parse<Patch>(json);
         const view = this.#options.viewOf(patch.threadId);
         view.apply(patch);
         this.touch(view);
@@ -229,14 +236,14 @@ export class Engine implements CallContext {
       },
       notify: (notice) => queueMicrotask(() => this.#options.onNotice(notice)),
       callBack: (threadId, json) => {
-        const callback = JSON.parse(json) as Callback;
+        const callback = files.parse<Callback>(json);
         if (typeof callback === 'object' && 'exported' in callback) {
           this.#tickets.get(callback.exported.ticket)?.onExport?.(callback.exported.thread);
         } else queueMicrotask(() => this.#options.onCallback(threadId, callback));
       },
       progress: (ticket, progress) => this.#tickets.get(ticket)?.onProgress?.(progress),
       report: (ticket, report) => {
-        this.#reports.get(ticket)?.(JSON.parse(report));
+        this.#reports.get(ticket)?.(files.parse(report));
         this.#reports.delete(ticket);
         this.#closeWhenReported();
       },
@@ -251,6 +258,9 @@ export class Engine implements CallContext {
         this.#tickets.delete(ticket);
       },
       trapped: (message) => this.#trapped(message),
+      detach: (json, threadId) => files.detach(typeof json === 'string' ? json : '', threadId),
+      attach: (json) => files.attach(json),
+      sweep: () => this.#use((runtime) => files.sweep((threadId) => runtime.holds(threadId))),
     };
   }
 

@@ -3,6 +3,7 @@ import { type AgentState, stateToPost } from './agent-state.js';
 import type { Backend, PushSink, Reply, TurnOptions } from './backend.js';
 import { isObject } from './check.js';
 import { ChatError, type ErrorLedger, toChatError } from './errors.js';
+import type { FileData } from './file-data.js';
 import { toPage } from './history/page.js';
 import { toRow } from './history/row.js';
 import type { MemoryJournal } from './memory-journal.js';
@@ -27,6 +28,11 @@ export interface Host {
   loggedOut(): void;
   settle(ticket: number, hasWorked: boolean): void;
   trapped(message: string): void;
+  /** For what is read from the journal, or heard from another tab. It may be anything. */
+  detach(json: unknown, threadId?: string): string;
+  attach(json: string): string;
+  /** The machine may have let go of some threads, and nothing of theirs is still on its way out. */
+  sweep(): void;
 }
 
 interface Answer {
@@ -38,6 +44,7 @@ interface Answer {
 export interface CallContext {
   backend: Backend;
   errors: ErrorLedger;
+  files: FileData;
   headers: TurnHeaders;
   agentOf(threadId: string): AgentState;
   /** Sees each answer of the backend, as the machine gets it. */
@@ -45,7 +52,7 @@ export interface CallContext {
 }
 
 export async function callBackend(
-  { backend, errors, headers: given, agentOf, onAnswer }: CallContext,
+  { backend, errors, files, headers: given, agentOf, onAnswer }: CallContext,
   threadId: string,
   request: string,
   signal: AbortSignal,
@@ -53,11 +60,9 @@ export async function callBackend(
 ): Promise<Answer> {
   progressListeners.set(signal, moved);
   try {
-    const { method, options, ...fields } = JSON.parse(request) as BackendCall & {
-      options?: TurnOptions;
-      turnId: string;
-      messages: UIMessage[];
-    };
+    const { method, options, ...fields } = files.parse<
+      BackendCall & { options?: TurnOptions; turnId: string; messages: UIMessage[] }
+    >(request);
     const goesOn = fields.messages?.at(-1)?.role === 'assistant';
     const headers = method === 'startTurn' && given.start(threadId, fields.turnId, goesOn);
     const argument = { ...fields, ...options, ...(headers && { headers }), threadId, signal };
@@ -70,7 +75,7 @@ export async function callBackend(
     const answer = toAnswer(method, await backend[method]?.(argument as never));
     if (format === 'text') answer.stream &&= textEvents(answer.stream as ReadableStream);
     onAnswer?.(request, answer.json);
-    return { failed: false, ...answer };
+    return { ...answer, failed: false, json: files.detach(answer.json, threadId) };
   } catch (error) {
     return { failed: true, json: JSON.stringify(errors.toFailure(toChatError(error, 'unknown'))) };
   } finally {

@@ -18,8 +18,7 @@ const NAME: &str = "replykeep";
 const SCHEMA_VERSION: u32 = 1;
 const STORE: &str = "records";
 const KEY: [&str; 5] = ["account", "thread", "kind", "id", "sequence"];
-/// Each of these is a field that some records have, and the index of those records.
-pub const POSITION: &str = "position";
+/// A field that some records have, and the index of those records.
 pub const LISTED: &str = "listed";
 
 /// The request that opens the database, and a promise of its end. Forgotten after any failure, so
@@ -79,7 +78,6 @@ fn create_schema(database: &IdbDatabase) -> Result<(), JsValue> {
     let parameters = IdbObjectStoreParameters::new();
     parameters.set_key_path(&array(&KEY));
     let store = database.create_object_store_with_optional_parameters(STORE, &parameters)?;
-    store.create_index_with_str_sequence(POSITION, &array(&["account", "thread", POSITION]))?;
     store.create_index_with_str_sequence(LISTED, &array(&["account", LISTED]))?;
     Ok(())
 }

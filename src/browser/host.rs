@@ -77,6 +77,18 @@ extern "C" {
     #[wasm_bindgen(method)]
     pub fn settle(this: &Host, ticket: u32, has_worked: bool);
 
+    /// The JSON with stand-ins for its files, which belong to this thread or to the one that it names.
+    #[wasm_bindgen(method)]
+    pub fn detach(this: &Host, json: &JsValue, thread_id: &JsValue) -> String;
+
+    /// The JSON with its files back in it.
+    #[wasm_bindgen(method)]
+    pub fn attach(this: &Host, json: &str) -> JsValue;
+
+    /// It may forget the files of the threads that the machine does not hold.
+    #[wasm_bindgen(method)]
+    pub fn sweep(this: &Host);
+
     /// The module is about to trap.
     #[wasm_bindgen(method)]
     pub fn trapped(this: &Host, message: &str);

@@ -2,21 +2,13 @@
 
 use js_sys::Array;
 use wasm_bindgen::prelude::*;
-use web_sys::IdbCursorDirection::Prev;
-use web_sys::{IdbCursor, IdbKeyRange, IdbObjectStore, IdbRequest, IdbTransactionMode};
+use web_sys::{IdbKeyRange, IdbObjectStore, IdbTransactionMode};
 
-use super::database::{Connection, LISTED, POSITION, outcome, result_of};
-use super::heap::make_room;
-use super::host::Memory;
+use super::database::{Connection, LISTED, outcome, result_of};
+use super::host::{Host, Memory};
 use super::page::property;
 use super::stored::Stored;
-use crate::machine::{
-    FIRST_PAGE_LENGTH, Failure, LONGEST_LOADED_WHOLE, Millis, Record, RecordKey, Write, Written,
-    stable_hash,
-};
-
-/// Roughly how much memory a record takes, with the message that is made of it.
-const ROOM_PER_RECORD: usize = 2_000;
+use crate::machine::{Failure, Millis, PACK, Record, RecordKey, Write, Written, stable_hash};
 
 pub struct Journal {
     account: JsValue,
@@ -24,45 +16,34 @@ pub struct Journal {
     pseudonym: JsValue,
     connection: Connection,
     memory: Option<Memory>,
+    host: Host,
 }
 
 impl Journal {
-    pub fn new(account: &str, memory: Option<Memory>) -> Self {
+    pub fn new(account: &str, host: Host) -> Self {
         // A JavaScript number holds 53 bits.
         let pseudonym = ((stable_hash(account) >> 11) as f64).into();
-        Self { account: account.into(), pseudonym, connection: Connection::default(), memory }
+        let (connection, memory) = (Connection::default(), host.memory());
+        Self { account: account.into(), pseudonym, connection, memory, host }
     }
 
     pub async fn load(&self, thread: &str) -> Result<Vec<Record>, Failure> {
-        self.read(Some(thread), 0).await.map(|values| records_of(&values))
+        self.read(Some(thread), 0).await.map(|values| self.records_of(&values))
     }
 
-    /// Fails if the thread is short. If anything else is wrong, the load will say so.
+    /// The records that sort before the packs, which have the thread's last messages. Fails if it
+    /// has no packs. If anything else is wrong, the load will say so.
     pub async fn first_page(&self, thread: &str) -> Result<Vec<Record>, JsValue> {
         if self.memory.is_some() {
             return Err(JsValue::NULL);
         }
         let store = self.connection.store(IdbTransactionMode::Readonly).await?;
-        let index = store.index(POSITION)?;
-        let prefix = self.prefix_of(thread);
-        let walk = index.open_key_cursor_with_range_and_direction(&range(&prefix)?, Prev)?;
-        let cursor = cursor_of(&walk).await?;
-        cursor.advance(FIRST_PAGE_LENGTH - 1)?;
-        let first = cursor_of(&walk).await?.key()?;
-        cursor.advance(LONGEST_LOADED_WHOLE - FIRST_PAGE_LENGTH + 1)?;
-        cursor_of(&walk).await?;
-        let last = IdbKeyRange::bound(&first, &end_of(&prefix))?;
-        let mut records = records_of(&result_of(&index.get_all_with_key(&last)?).await?);
-        let mut contents = Vec::new();
-        for header in &records {
-            let key = self.key_of(thread, &header.key.content());
-            contents.push(store.get_all_with_key(&range(&key)?)?);
+        let packs = Array::of3(&self.account, &thread.into(), &PACK.into());
+        if result_of(&store.count_with_key(&range(&packs)?)?).await?.is_falsy() {
+            return Err(JsValue::NULL);
         }
-        outcome(&store.transaction(), "complete", "abort").await?;
-        for request in contents {
-            records.append(&mut records_of(&request.result()?));
-        }
-        Ok(records)
+        let unpacked = IdbKeyRange::bound(&self.prefix_of(thread), &packs)?;
+        Ok(self.records_of(&result_of(&store.get_all_with_key(&unpacked)?).await?))
     }
 
     pub async fn list(&self, since: Millis) -> Result<Vec<(String, Record)>, Failure> {
@@ -70,7 +51,7 @@ impl Journal {
         Ok(values
             .iter()
             .map(Stored::from)
-            .map(|stored| (stored.thread_id(), stored.record()))
+            .map(|stored| (stored.thread_id(), stored.record(&self.host)))
             .collect())
     }
 
@@ -142,7 +123,7 @@ impl Journal {
         }
         for ((_, json), read) in write.expects.iter().zip(reads) {
             let stored = read.result()?;
-            if stored.is_object().then(|| Stored::from(stored).text()) != *json {
+            if stored.is_object().then(|| Stored::from(stored).text(&self.host)) != *json {
                 return Ok(false);
             }
         }
@@ -170,12 +151,12 @@ impl Journal {
             delete(Array::of1(&self.account))?;
         }
         let thread = thread.unwrap_or_default();
-        for key in &write.clear {
+        for key in write.clear.iter().chain(&write.moved) {
             delete(self.key_of(thread, key))?;
         }
         for record in &write.put {
             let (account, thread) = self.owner_of(thread, &record.key);
-            store.put(&Stored::new(account, thread, record))?;
+            store.put(&Stored::new(&self.host, account, thread, record))?;
         }
         Ok(())
     }
@@ -194,30 +175,19 @@ impl Journal {
     fn owner_of<'a>(&self, thread: &'a str, key: &RecordKey) -> (&JsValue, &'a str) {
         if key.is_of_account() { (&self.pseudonym, "") } else { (&self.account, thread) }
     }
-}
 
-fn records_of(values: &JsValue) -> Vec<Record> {
-    let values: &Array = values.unchecked_ref();
-    make_room((values.length() as usize).saturating_mul(ROOM_PER_RECORD));
-    values.iter().map(|value| Stored::from(value).record()).collect()
+    fn records_of(&self, values: &JsValue) -> Vec<Record> {
+        let values: &Array = values.unchecked_ref();
+        values.iter().map(|value| Stored::from(value).record(&self.host)).collect()
+    }
 }
 
 fn is_full(error: &JsValue) -> bool {
     property(error, "name") == "QuotaExceededError"
 }
 
-/// Fails once the cursor has run off its range.
-async fn cursor_of(request: &IdbRequest) -> Result<IdbCursor, JsValue> {
-    let cursor = result_of(request).await?;
-    if cursor.is_object() { Ok(cursor.unchecked_into()) } else { Err(cursor) }
-}
-
 /// All keys that begin with these parts.
 fn range(prefix: &Array) -> Result<JsValue, JsValue> {
-    IdbKeyRange::bound(prefix, &end_of(prefix)).map(JsValue::from)
-}
-
-/// In IndexedDB an array sorts after any string or number.
-fn end_of(prefix: &Array) -> Array {
-    prefix.concat(&Array::of1(&Array::new()))
+    // In IndexedDB an array sorts after any string or number.
+    IdbKeyRange::bound(prefix, &prefix.concat(&Array::of1(&Array::new()))).map(JsValue::from)
 }

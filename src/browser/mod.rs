@@ -83,9 +83,18 @@ impl Runtime {
     /// Hands the host all that has changed on screen.
     #[wasm_bindgen(js_name = showPatches)]
     pub fn show_patches(&self) {
+        let mut has_released = false;
         for patch in self.0.take_patches() {
             self.0.host.show(&patch);
+            has_released |= patch.released.is_some();
         }
+        if has_released {
+            self.0.sweep();
+        }
+    }
+
+    pub fn holds(&self, thread_id: &str) -> bool {
+        self.0.holds(thread_id)
     }
 
     pub fn inspect(&self) -> JsValue {

@@ -6,6 +6,7 @@ use std::rc::{Rc, Weak};
 
 use gloo_events::EventListener;
 use gloo_timers::callback::Timeout;
+use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::{JsFuture, spawn_local};
 
 use super::backend::{self, OpenRequests};
@@ -45,13 +46,12 @@ impl Runner {
             }
         }));
         let machine = Machine::new(config, page::seed());
-        let memory = host.memory();
         let runner = Rc::new(Self {
-            host,
             requests: Rc::default(),
-            tabs: Tabs::new(account, memory.is_none()),
+            tabs: Tabs::new(account, host.memory().is_none()),
             machine: RefCell::new(machine),
-            journal: Journal::new(account, memory),
+            journal: Journal::new(account, host.clone()),
+            host,
             handover: Handover::new(),
             effects: RefCell::default(),
             timer: Cell::default(),
@@ -62,8 +62,10 @@ impl Runner {
         let listener = Rc::clone(&runner);
         let mut listeners = page::listen(move |signal| listener.dispatch(Input::Signal(signal)));
         let listener = Rc::clone(&runner);
-        listeners
-            .extend(runner.tabs.listen(move |message| listener.dispatch(Input::Heard(message))));
+        listeners.extend(runner.tabs.listen(move |message| {
+            listener.dispatch(Input::Heard(&listener.host.detach(&message, &JsValue::UNDEFINED)));
+            listener.sweep();
+        }));
         let listener = Rc::clone(&runner);
         // WebKit does not free the locks of a page that reloads. If the page comes back without
         // them, the journal refuses what it may no longer write.
@@ -112,6 +114,17 @@ impl Runner {
         self.machine.borrow().inspect()
     }
 
+    pub fn holds(&self, thread_id: &str) -> bool {
+        self.machine.borrow().holds(thread_id)
+    }
+
+    /// A write that has yet to be made, or a report that waits for a purge, still needs its files.
+    pub fn sweep(&self) {
+        if self.handover.is_idle() && self.effects.borrow().is_empty() {
+            self.host.sweep();
+        }
+    }
+
     pub fn is_safe_to_leave(&self) -> bool {
         self.machine.borrow().is_safe_to_leave()
     }
@@ -144,7 +157,7 @@ impl Runner {
             Effect::WriteJournal { .. } | Effect::LoadJournal { .. } | Effect::PurgeJournal(_) => {
                 this.use_journal(effect);
             }
-            Effect::Broadcast(message) => self.tabs.broadcast(&message),
+            Effect::Broadcast(message) => self.tabs.broadcast(&self.host.attach(&message)),
             Effect::Unlock(lock) => self.tabs.unlock(lock),
             _ if self.is_disposed.get() => {}
             Effect::ListJournal { .. } => this.use_journal(effect),
@@ -213,6 +226,7 @@ impl Runner {
             self.dispatch(input);
             self.handover.end();
             self.close_tabs_when_idle();
+            self.sweep();
         });
     }
 

@@ -3,6 +3,7 @@
 use js_sys::Object;
 use wasm_bindgen::prelude::*;
 
+use super::host::Host;
 use crate::machine::{Record, RecordKey};
 
 /// Later than any time.
@@ -39,7 +40,7 @@ extern "C" {
     #[wasm_bindgen(method, setter)]
     fn set_version(this: &Stored, version: u32);
     #[wasm_bindgen(method, setter)]
-    fn set_json(this: &Stored, json: &str);
+    fn set_json(this: &Stored, json: &JsValue);
     #[wasm_bindgen(method, setter)]
     fn set_position(this: &Stored, position: f64);
     #[wasm_bindgen(method, setter)]
@@ -47,7 +48,7 @@ extern "C" {
 }
 
 impl Stored {
-    pub fn new(account: &JsValue, thread: &str, record: &Record) -> Self {
+    pub fn new(host: &Host, account: &JsValue, thread: &str, record: &Record) -> Self {
         let stored: Self = Object::new().unchecked_into();
         stored.set_account(account);
         stored.set_thread(thread);
@@ -55,9 +56,9 @@ impl Stored {
         stored.set_id(&record.key.id);
         stored.set_sequence(record.sequence);
         stored.set_version(record.version);
-        stored.set_json(&record.json);
+        stored.set_json(&host.attach(&record.json));
         if record.key.is_listed() {
-            stored.set_listed(record.position.map_or(ALWAYS_LISTED, |time| time as f64));
+            stored.set_listed(record.settled_at.map_or(ALWAYS_LISTED, |time| time as f64));
         } else if let Some(position) = record.position {
             stored.set_position(position as f64);
         }
@@ -68,18 +69,19 @@ impl Stored {
         text(self.thread())
     }
 
-    pub fn text(&self) -> String {
-        text(self.json())
+    pub fn text(&self, host: &Host) -> String {
+        host.detach(&self.json(), &self.thread())
     }
 
     /// A field of the wrong type is left empty, and the machine then reports the record as damaged.
-    pub fn record(&self) -> Record {
+    pub fn record(&self, host: &Host) -> Record {
         Record {
             key: RecordKey { kind: text(self.kind()), id: text(self.id()) },
             sequence: number(self.sequence()),
             version: number(self.version()),
-            json: self.text(),
+            json: self.text(host),
             position: None,
+            settled_at: None,
         }
     }
 }

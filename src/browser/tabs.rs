@@ -38,15 +38,15 @@ impl Tabs {
         Self { name, shares_journal, channel: RefCell::new(channel), locks: RefCell::default() }
     }
 
-    pub fn listen(&self, hear: impl Fn(&str) + 'static) -> Option<EventListener> {
+    pub fn listen(&self, hear: impl Fn(JsValue) + 'static) -> Option<EventListener> {
         Some(EventListener::new(self.channel.borrow().as_ref()?, "message", move |event| {
-            hear(&property(event, "data").as_string().unwrap_or_default());
+            hear(property(event, "data"));
         }))
     }
 
-    pub fn broadcast(&self, message: &str) {
+    pub fn broadcast(&self, message: &JsValue) {
         if let Some(channel) = self.channel.borrow().as_ref() {
-            _ = channel.post_message(&message.into());
+            _ = channel.post_message(message);
         }
     }
 

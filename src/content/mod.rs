@@ -17,7 +17,7 @@ mod text;
 
 pub use body::{Body, Changes, Edit, Update};
 pub use call_state::CallState;
-pub use json::{DecodeError, Fragment, Json, Object, after_number, after_string};
+pub use json::{DecodeError, Fragment, Json, Object, after_number, after_string, weight};
 pub use message::{Role, UiMessage};
 pub use outcome::Outcome;
 pub use part::Part;

@@ -39,7 +39,15 @@ pub fn split_around<'a>(text: &'a str, needle: &str) -> Option<(&'a str, &'a str
 
 /// What comes before and after the first `mark`, which is ASCII.
 pub fn split_at_mark(text: &str, mark: u8) -> Option<(&str, &str)> {
-    let (before, rest) = text.split_at_checked(text.bytes().position(|byte| byte == mark)?)?;
+    const ONES: u64 = u64::MAX / 255;
+    // Subtracting sets the top bit of a byte that is zero, and so eight are looked at in one step.
+    let lacks_mark = |word: &&[u8; 8]| {
+        let word = u64::from_le_bytes(**word) ^ (ONES * u64::from(mark));
+        word.wrapping_sub(ONES) & !word & (ONES << 7) == 0
+    };
+    let skipped = 8 * text.as_bytes().as_chunks().0.iter().take_while(lacks_mark).count();
+    let at = skipped + text.as_bytes().get(skipped..)?.iter().position(|byte| *byte == mark)?;
+    let (before, rest) = text.split_at_checked(at)?;
     Some((before, rest.get(1..)?))
 }
 

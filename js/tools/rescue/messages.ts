@@ -5,7 +5,7 @@ import type { MessagePart } from '../../core/parts.js';
 import type { Edit, Outcome, UIMessage } from '../../generated/types.js';
 import type { StoredRecord } from './database.js';
 
-const FORMAT_VERSION = 1;
+const FORMAT_VERSIONS: unknown[] = [1, 2];
 /** Stands where a damaged record's text was. */
 const GAP = '\uFFFD';
 
@@ -39,19 +39,30 @@ export interface Copy {
 
 const isObject = (value: unknown): value is object =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
+const isMessage = (value: unknown): value is UIMessage =>
+  typeof (value as UIMessage)?.role === 'string' && Array.isArray((value as UIMessage).parts);
 const isPart = (part: MessagePart | undefined): boolean => typeof part?.type === 'string';
 const size = ({ parts }: UIMessage): number => JSON.stringify(parts).length;
 const utf8 = (text: string): Uint8Array => new TextEncoder().encode(text);
 
-/** Gives each thread's copies by id. In key order, content comes first, and the inbox last. */
+const READERS = new Map([
+  ['content', readMessage],
+  ['header', readMessage],
+  ['pack', readPack],
+  ['inbox', readEntry],
+]);
+
+/** Gives each thread's copies by id. */
 export function gather(records: StoredRecord[]): Map<string, Map<string, Copy>> {
   const threads = new Map<string, Map<string, Copy>>();
-  for (const record of records) {
+  // The inbox has what was done last.
+  const inboxLast = (a: StoredRecord, b: StoredRecord): number =>
+    Number(a.kind === 'inbox') - Number(b.kind === 'inbox');
+  for (const record of [...records].sort(inboxLast)) {
     const copies = threads.get(record.thread) ?? new Map<string, Copy>();
     threads.set(record.thread, copies);
     try {
-      if (record.kind === 'content' || record.kind === 'header') readMessage(copies, record);
-      if (record.kind === 'inbox' && record.version === FORMAT_VERSION) readEntry(copies, record);
+      READERS.get(record.kind)?.(copies, record);
     } catch {
       // A damaged record costs only itself.
     }
@@ -59,22 +70,38 @@ export function gather(records: StoredRecord[]): Map<string, Map<string, Copy>> 
   return threads;
 }
 
+function parse<T>({ version, json }: StoredRecord): T {
+  if (!FORMAT_VERSIONS.includes(version)) throw new Error('It is from a later release.');
+  return JSON.parse(json);
+}
+
 function readMessage(copies: Map<string, Copy>, record: StoredRecord): void {
   const copy = copies.get(record.id) ?? emptyReply(record.id);
   copies.set(record.id, copy);
   if (typeof record.position === 'number') copy.position = record.position;
-  if (record.version === FORMAT_VERSION) read(copy, record);
+  read(copy, record.kind, record.sequence, parse(record));
+}
+
+function readPack(copies: Map<string, Copy>, record: StoredRecord): void {
+  const members = parse<Partial<UIMessage & Copy>[]>(record);
+  for (let index = 1; index < members.length; index += 2) {
+    const copy = emptyReply(String(members[index]?.id));
+    copy.position = members[index - 1]?.position ?? copy.position;
+    copies.set(copy.content.id, copy);
+    read(copy, 'header', 0, members[index - 1]);
+    read(copy, 'content', 0, members[index]);
+  }
 }
 
 /** Takes the messages that a tab has posted, and that no owner of the thread has taken in. */
-function readEntry(copies: Map<string, Copy>, { json }: StoredRecord): void {
-  const { command = {}, leftovers }: Entry = JSON.parse(json);
+function readEntry(copies: Map<string, Copy>, record: StoredRecord): void {
+  const { command = {}, leftovers } = parse<Entry>(record);
   if (command === 'deleteThread' || command === 'forget') copies.clear();
   if (typeof command === 'string') return;
   if (command.discard) copies.delete(command.discard);
   const posts = command.send ? [command.send] : (command.import ?? leftovers)?.messages;
   for (const { message, state = {} } of posts ?? []) {
-    if (typeof message.role !== 'string' || !Array.isArray(message.parts)) continue;
+    if (!isMessage(message)) continue;
     const known = copies.get(message.id);
     const isAhead = !known || size(message) > size(known.content);
     const posted = { ...(known ?? emptyReply(message.id)), content: message, header: state };
@@ -88,13 +115,12 @@ function emptyReply(id: string): Copy {
   return { content, header: {}, position: Number.MAX_VALUE, lengths: new Map() };
 }
 
-function read(copy: Copy, { kind, sequence, json }: StoredRecord): void {
-  const value = JSON.parse(json);
+function read(copy: Copy, kind: string, sequence: number, value: unknown): void {
   if (kind === 'header') {
     if (isObject(value)) copy.header = value;
   } else if (sequence > 0) {
-    for (const edit of value) redo(copy, edit);
-  } else if (typeof value.role === 'string' && Array.isArray(value.parts)) {
+    for (const edit of value as Edit[]) redo(copy, edit);
+  } else if (isMessage(value)) {
     copy.content = { ...value, id: copy.content.id };
   }
 }

@@ -54,21 +54,21 @@ pub fn after_string(bytes: &[u8]) -> Option<&[u8]> {
     let [b'"', inside @ ..] = bytes else { return None };
     let mut rest = inside;
     loop {
-        rest = match after_plain_words(rest) {
+        rest = match rest.get(plain_length(rest)..)? {
             [b'"', rest @ ..] => return Some(rest),
             [b'\\', b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', rest @ ..] => rest,
             [b'\\', b'u', rest @ ..] if rest.get(..4)?.iter().all(u8::is_ascii_hexdigit) => rest,
-            [] | [b'\\' | ..b' ', ..] => return None,
-            [_, rest @ ..] => rest,
+            _ => return None,
         };
     }
 }
 
-/// Skips eight bytes at a time for as long as a string has no quote, backslash or control character.
-fn after_plain_words(mut rest: &[u8]) -> &[u8] {
+/// How many bytes come before a quote, a backslash or a control character. It looks at eight at a time.
+pub fn plain_length(bytes: &[u8]) -> usize {
     const ONES: u64 = u64::MAX / 255;
     // Subtracting sets the top bit of a byte that is less than the limit.
     let less = |word: u64, limit: u64| word.wrapping_sub(ONES * limit) & !word;
+    let mut rest = bytes;
     while let Some((word, after)) = rest.split_first_chunk() {
         let word = u64::from_le_bytes(*word);
         let [quotes, backslashes] = [word ^ (ONES * 0x22), word ^ (ONES * 0x5c)];
@@ -77,7 +77,8 @@ fn after_plain_words(mut rest: &[u8]) -> &[u8] {
         }
         rest = after;
     }
-    rest
+    let last = rest.iter().take_while(|byte| !matches!(byte, b'"' | b'\\' | ..b' ')).count();
+    bytes.len() - rest.len() + last
 }
 
 /// One with no sign.

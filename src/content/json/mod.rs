@@ -15,6 +15,7 @@ mod object;
 mod reader;
 mod structure;
 mod value;
+mod weight;
 mod writer;
 
 pub use error::DecodeError;
@@ -22,3 +23,4 @@ pub use fragment::Fragment;
 pub use grammar::{after_number, after_string};
 pub use object::Object;
 pub use value::Json;
+pub use weight::weight;

@@ -38,6 +38,15 @@ impl Json {
         &self.0
     }
 
+    /// For a field that has JSON in a `String`.
+    pub fn serialize_text<S: Serializer>(text: &str, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(text.as_bytes())
+    }
+
+    pub fn deserialize_text<'de, D: Deserializer<'de>>(from: D) -> Result<String, D::Error> {
+        Self::deserialize(from).map(|json| json.0.into())
+    }
+
     pub fn is_null(&self) -> bool {
         self.text() == "null"
     }
@@ -80,7 +89,7 @@ impl From<&str> for Json {
 /// Works only within [`Json::of`], which writes bytes as they are.
 impl Serialize for Json {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_bytes(self.0.as_bytes())
+        Self::serialize_text(&self.0, serializer)
     }
 }
 

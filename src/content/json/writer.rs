@@ -8,6 +8,8 @@ use std::fmt;
 
 use serde::ser::{self, Impossible, Serialize, Serializer};
 
+use super::grammar::plain_length;
+
 type WriteResult = Result<(), Error>;
 
 /// Nothing that we write can fail, and an empty error type lets derived code omit its checks.
@@ -61,12 +63,12 @@ impl Writer {
 
     fn string(&mut self, text: &str) {
         self.begin(b"\"");
-        let is_special = |byte: &u8| matches!(byte, b'"' | b'\\' | ..b' ');
-        for run in text.as_bytes().split_inclusive(is_special) {
-            self.put(run);
-            if let Some(byte) = self.0.pop_if(|byte| is_special(byte)) {
-                self.escape(byte);
-            }
+        let mut rest = text.as_bytes();
+        while let Some((plain, after)) = rest.split_at_checked(plain_length(rest)) {
+            self.put(plain);
+            let [special, after @ ..] = after else { break };
+            self.escape(*special);
+            rest = after;
         }
         self.put(b"\"");
     }

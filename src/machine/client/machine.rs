@@ -92,6 +92,11 @@ impl Machine {
         patches
     }
 
+    /// Whether it has any of the thread in memory.
+    pub fn holds(&self, id: &str) -> bool {
+        self.sessions.list.iter().any(|session| session.id() == id)
+    }
+
     /// Whether closing the page now would lose nothing.
     pub fn is_safe_to_leave(&self) -> bool {
         self.sessions.list.iter().all(|session| session.is_safe_to_leave(&self.sessions.env))

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 
 use super::format::{InboxEntry, Stamp, Work};
-use crate::content::UiMessage;
-use crate::machine::model::StoredMessage;
+use crate::content::{Json, UiMessage, weight};
+use crate::machine::model::{Header, StoredMessage};
 use crate::machine::protocol::{
-    CONTENT, FORMAT_VERSION, GENERATION, HEADER, INBOX, MessageId, Moment, Record, WORK,
+    CONTENT, FORMAT_VERSION, GENERATION, HEADER, INBOX, MessageId, Moment, PACK, Record, WORK,
 };
 
 #[derive(Default)]
@@ -64,7 +64,7 @@ impl Findings {
             CONTENT => {
                 let message = self.message(&record.key.id);
                 message.sequence = Some(record.sequence);
-                message.bytes += record.json.len();
+                message.bytes += weight(&record.json);
                 if record.sequence == 0 {
                     let content: UiMessage = record.parse()?;
                     message.content =
@@ -73,12 +73,8 @@ impl Findings {
                     message.edits.append(&mut record.parse()?);
                 }
             }
-            HEADER => {
-                let message = self.message(&record.key.id);
-                message.header = record.parse();
-                message.is_damaged = message.header.is_none();
-                message.header.as_mut()?.save.since.rebase(now);
-            }
+            HEADER => take_header(self.message(&record.key.id), record.parse(), now)?,
+            PACK => self.read_pack(record, now)?,
             WORK => self.work = Some(Box::new(record.parse()?)),
             INBOX => self.inbox.push(record.parse()?),
             GENERATION => self.stamp = Some(Stamp::of(record)),
@@ -86,6 +82,30 @@ impl Findings {
         }
         Some(())
     }
+
+    /// A damaged message does not cost the others.
+    fn read_pack(&mut self, record: &Record, now: Moment) -> Option<()> {
+        let (pack, mut is_whole) = (MessageId::from(record.key.id.as_str()), true);
+        for [header, json] in record.parse::<Json>()?.array()?.as_chunks().0 {
+            let Ok(content) = json.parse::<UiMessage>() else {
+                is_whole = false;
+                continue;
+            };
+            let message = self.message(&content.id);
+            (message.content, message.sequence, message.bytes) =
+                (Some(content), Some(0), json.weight());
+            message.packs.push(pack.clone());
+            is_whole &= take_header(message, header.parse().ok(), now).is_some();
+        }
+        is_whole.then_some(())
+    }
+}
+
+fn take_header(message: &mut StoredMessage, header: Option<Header>, now: Moment) -> Option<()> {
+    message.header = header;
+    message.is_damaged = message.header.is_none();
+    message.header.as_mut()?.save.since.rebase(now);
+    Some(())
 }
 
 impl Stamp {

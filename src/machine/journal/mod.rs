@@ -8,6 +8,7 @@
 
 mod findings;
 mod format;
+mod packing;
 mod state;
 mod traffic;
 mod trimming;

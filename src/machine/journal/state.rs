@@ -200,7 +200,7 @@ impl Journal {
     pub fn drop_unreadable(&mut self, messages: &mut Conversation) {
         for record in std::mem::take(&mut self.unreadable) {
             self.doomed.push(RecordKey::inbox(&record.id));
-            messages.drop_records(record.id);
+            messages.drop_records(&record.id, std::slice::from_ref(&record.id));
         }
     }
 

@@ -7,7 +7,7 @@ use crate::machine::model::{Conversation, DeviceCopy, Message, Save, calls, devi
 use crate::machine::thread::TurnStatus;
 
 /// Roughly what a message's header and keys take, beside its content.
-const OVERHEAD_BYTES: usize = 500;
+const OVERHEAD_BYTES: i64 = 500;
 
 /// A message that is not confirmed is found in the store by the rows before it.
 const LANDMARKS: usize = 2;
@@ -30,7 +30,7 @@ fn is_presumed_copy(message: &Message) -> bool {
 
 fn evictable_bytes_of(message: &Message) -> i64 {
     let DeviceCopy { is_trimmed, bytes, .. } = *message.device();
-    if is_copy(message) && !is_trimmed { (bytes + OVERHEAD_BYTES) as i64 } else { 0 }
+    if is_copy(message) && !is_trimmed { (bytes as i64) + OVERHEAD_BYTES } else { 0 }
 }
 
 /// Whether it must stay on the device, whatever the rest of the thread does.
@@ -122,9 +122,9 @@ pub(super) fn trim(
                     .is_some_and(|header| header.save.state() == Save::Confirmed);
             let goes = is_copy(message) && (is_agreed || !(copy.exists() || copy.is_in_doubt));
             if goes && copy.exists() {
+                let (id, packs) = (message.id().clone(), copy.packs.clone());
                 device::forget(message);
-                let id = message.id().clone();
-                messages.drop_records(id);
+                messages.drop_records(&id, &packs);
             }
             device::set_trimmed(&mut messages[index], goes);
         }

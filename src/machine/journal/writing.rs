@@ -1,16 +1,18 @@
 //! Gathering a thread's changes into one conditional write.
 
 use super::format::{Generation, Stamp, Work};
+use super::packing::{MOST_MOVED_PER_WRITE, Packer, due_to_move};
 use super::state::Journal;
 use super::trimming::{evictable_bytes, trim};
 use crate::content::Json;
 use crate::machine::env::Env;
 use crate::machine::model::{Conversation, Message, device};
-use crate::machine::protocol::{CONTENT, GENERATION, HEADER, Record, RecordKey, WORK, Write};
+use crate::machine::protocol::{GENERATION, Record, RecordKey, WORK, Write};
 use crate::machine::thread::TurnStatus;
 
-/// Copies of stored rows beyond this wait for the next write, so that no write outlasts its timeout.
+/// Copies of stored rows beyond these wait for the next write, so that no write outlasts its timeout.
 const MAX_RECORDS_PER_WRITE: usize = 400;
+const MAX_PACKED_BYTES_PER_WRITE: usize = 4 << 20;
 
 pub fn work_key() -> RecordKey {
     RecordKey::new(WORK, "")
@@ -24,10 +26,7 @@ impl Journal {
     /// The keys of the records of messages that have gone.
     pub fn dropped_keys(&self, messages: &Conversation) -> Vec<RecordKey> {
         let mut keys = self.doomed.clone();
-        for id in messages.dropped() {
-            keys.push(RecordKey::new(HEADER, id));
-            keys.push(RecordKey::new(CONTENT, id));
-        }
+        keys.extend_from_slice(messages.dropped());
         keys
     }
 
@@ -65,7 +64,17 @@ impl Journal {
                 && self.accepts(message)
         };
         // With no copies left, the summary may still have the first words to lose.
-        self.is_emptying || !messages.dropped().is_empty() || messages.awake().iter().any(is_due)
+        self.is_emptying
+            || !messages.dropped().is_empty()
+            || messages.awake().iter().any(is_due)
+            // Fewer can wait for a write that is made anyway.
+            || self.due_to_move(env, messages).len() == MOST_MOVED_PER_WRITE
+    }
+
+    /// Moving is a luxury, and must not touch records that could not be read.
+    fn due_to_move(&self, env: &Env, messages: &Conversation) -> Vec<usize> {
+        let may_move = !self.has_failed() && self.unreadable.is_empty();
+        if may_move { due_to_move(env, messages) } else { Vec::new() }
     }
 
     /// All deltas go with any write, so that a turn's cursor always matches its text.
@@ -77,13 +86,18 @@ impl Journal {
         write: &mut Write,
     ) {
         self.deltas_due = None;
-        for message in messages.awake_mut().iter_mut().rev() {
-            if self.accepts(message)
-                && (write.put.len() < MAX_RECORDS_PER_WRITE || !message.is_confirmed())
-            {
-                device::add_to(message, write, self.unreadable.is_empty());
+        let mut packer = Packer::new(env, messages, self.due_to_move(env, messages), write);
+        for index in (packer.first_concerned(messages)..messages.len()).rev() {
+            let message = &mut messages[index];
+            let has_room = write.put.len() < MAX_RECORDS_PER_WRITE
+                && packer.bytes() < MAX_PACKED_BYTES_PER_WRITE;
+            let has_changed =
+                device::is_unwritten(message) && (has_room || !message.is_confirmed());
+            if self.accepts(message) && (has_changed || packer.must_move(index, message)) {
+                packer.add(index, message, write, self.unreadable.is_empty());
             }
         }
+        packer.close(write);
         // Only now is it known how many bytes the messages take.
         self.evictable_bytes = evictable_bytes(env, messages, turns);
     }

@@ -7,10 +7,9 @@ use std::collections::BinaryHeap;
 use std::ops::{Deref, Index, IndexMut, Range};
 use std::slice::SliceIndex;
 
-use super::device_copy::DeviceCopy;
 use super::header::Visibility;
 use super::message::Message;
-use crate::machine::protocol::{MessageId, TurnKey};
+use crate::machine::protocol::{CONTENT, HEADER, MessageId, PACK, RecordKey, TurnKey};
 
 #[derive(Clone, Debug, Default)]
 pub struct Conversation {
@@ -19,8 +18,8 @@ pub struct Conversation {
     dormant: usize,
     /// For each of the first dormant messages, how many bytes could be trimmed up to its end.
     evictable_sums: Vec<i64>,
-    /// The messages whose records are still to be removed from the journal.
-    dropped: Vec<MessageId>,
+    /// The records of messages that have gone, which are still to be removed from the journal.
+    dropped: Vec<RecordKey>,
 }
 
 pub fn ids_of(messages: &[Message], which: &dyn Fn(&Message) -> bool) -> Vec<MessageId> {
@@ -79,16 +78,20 @@ impl Conversation {
         self.evictable_sums.push(self.evictable_sums.last().unwrap_or(&0) + bytes);
     }
 
-    pub fn dropped(&self) -> &[MessageId] {
+    pub fn dropped(&self) -> &[RecordKey] {
         &self.dropped
     }
 
-    /// Has the journal remove the records with this id.
-    pub fn drop_records(&mut self, id: MessageId) {
-        self.dropped.push(id);
+    /// Has the journal remove the records of the message with this id, and the packs that hold it.
+    pub fn drop_records(&mut self, id: &MessageId, packs: &[MessageId]) {
+        self.dropped.push(RecordKey::new(HEADER, id));
+        self.dropped.push(RecordKey::new(CONTENT, id));
+        for pack in packs {
+            self.dropped.push(RecordKey::new(PACK, pack));
+        }
     }
 
-    /// The journal no longer has the records of the first so many.
+    /// The journal no longer has the first so many of those.
     pub fn forget_dropped(&mut self, count: usize) {
         self.dropped.drain(..count.min(self.dropped.len()));
     }
@@ -193,7 +196,7 @@ impl Conversation {
             self.wake(0);
             let message = self.messages.remove(index);
             self.redirect(id, message.parent());
-            self.drop_records(id.clone());
+            self.drop_records(id, &message.device.packs);
         }
     }
 
@@ -207,10 +210,10 @@ impl Conversation {
     pub fn rename(&mut self, index: usize, id: &MessageId) {
         let message = &mut self[index];
         message.body.rewrite().id = id.into();
-        message.device = DeviceCopy::default();
+        let packs = std::mem::take(&mut message.device).packs;
         let old = std::mem::replace(&mut message.id, id.clone());
         self.redirect(&old, Some(id));
-        self.drop_records(old);
+        self.drop_records(&old, &packs);
     }
 
     pub fn move_to_end(&mut self, id: &MessageId) {

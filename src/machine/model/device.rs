@@ -7,7 +7,7 @@ use super::save;
 use super::save_state::Save;
 use crate::content::{Changes, Edit, Json, Outcome, Part, UiMessage, Update};
 use crate::machine::env::Env;
-use crate::machine::protocol::{CONTENT, HEADER, Record, RecordKey, Write};
+use crate::machine::protocol::{CONTENT, HEADER, MessageId, Record, RecordKey, Write};
 
 /// What the journal's records say of one message.
 #[derive(Default)]
@@ -18,6 +18,7 @@ pub struct StoredMessage {
     /// The sequence of the last record of its content.
     pub sequence: Option<u32>,
     pub bytes: usize,
+    pub packs: Vec<MessageId>,
     /// Whether there is a header that could not be read.
     pub is_damaged: bool,
 }
@@ -30,7 +31,9 @@ pub fn forget(message: &mut Message) {
 
 /// Assumes that the journal may have any state of it, or none.
 pub fn doubt(message: &mut Message) {
+    let packs = std::mem::take(&mut message.device.packs);
     forget(message);
+    message.device.packs = packs;
     message.device.is_in_doubt = true;
 }
 
@@ -73,8 +76,9 @@ fn has_new_header(message: &Message) -> bool {
 /// Adds to a write the records that bring the journal up to date with it. `is_all_known` says
 /// that the journal has no records but those that were read.
 pub fn add_to(message: &mut Message, write: &mut Write, is_all_known: bool) {
-    let has_new_header = has_new_header(message);
-    if has_new_header {
+    let was_packed = !message.device.packs.is_empty();
+    let has_header = was_packed || has_new_header(message);
+    if has_header {
         let record =
             Record::new(RecordKey::new(HEADER, &message.id), 0, &Json::of(&message.header));
         write.put.push(Record { position: message.header.position, ..record });
@@ -83,24 +87,47 @@ pub fn add_to(message: &mut Message, write: &mut Write, is_all_known: bool) {
     let is_finished = message.save() != Save::Waiting || !message.is_streaming();
     message.body.unjournaled.whole |=
         is_finished && (message.device.edits > 0 || !message.body.unjournaled.is_empty());
-    let has_content = !message.body.unjournaled.is_empty();
-    if has_content {
-        let record = content_record(message);
-        // Clearing earlier edits costs more than the write itself, and a new message has none.
-        let is_new = is_all_known && !(message.device.exists() || message.device.is_in_doubt);
-        if record.sequence == 0 && !is_new {
-            write.clear.push(record.key.clone());
-        }
-        write.put.push(record);
+    if has_header || !message.body.unjournaled.is_empty() {
+        begin_write(message, None);
     }
-    if has_new_header || has_content {
-        message.device.writing =
-            Some(Box::new(Uncommitted { header: message.header.clone(), has_content }));
-        message.device.is_trimmed = false;
+    message.body.unjournaled.whole |= was_packed;
+    if !message.body.unjournaled.is_empty() {
+        let (key, content) = (RecordKey::new(CONTENT, &message.id), take_content(message));
+        if message.device.edits == 0 && (has_own_records(message) || !is_all_known) {
+            write.clear.push(key.clone());
+        }
+        write.put.push(Record::new(key, message.device.edits, &content));
     }
 }
 
-fn content_record(message: &mut Message) -> Record {
+/// Whether it may have records to remove. That costs more than a write, so it is worth asking.
+pub fn has_own_records(message: &Message) -> bool {
+    message.device.is_in_doubt || message.device.is_loose()
+}
+
+/// Adds its header and its content to a pack that is to be written. Returns their size.
+pub fn add_to_pack(message: &mut Message, pack: &MessageId, members: &mut Vec<Json>) -> usize {
+    begin_write(message, Some(pack.clone()));
+    message.body.unjournaled.whole = true;
+    let header = Json::of(&message.header);
+    let header_bytes = header.text().len();
+    members.push(header);
+    members.push(take_content(message));
+    header_bytes + message.device.bytes
+}
+
+fn begin_write(message: &mut Message, pack: Option<MessageId>) {
+    let (header, has_content) = (message.header.clone(), !message.body.unjournaled.is_empty());
+    let DeviceCopy { packs, writing, is_trimmed, .. } = &mut message.device;
+    let earlier_packs = packs.len();
+    if let Some(pack) = pack.as_ref().filter(|pack| !packs.contains(pack)) {
+        packs.push(pack.clone());
+    }
+    *writing = Some(Box::new(Uncommitted { header, has_content, pack, earlier_packs }));
+    *is_trimmed = false;
+}
+
+fn take_content(message: &mut Message) -> Json {
     let Message { body, device, .. } = message;
     let json = match body.take_unjournaled() {
         Update::Whole => {
@@ -113,14 +140,15 @@ fn content_record(message: &mut Message) -> Record {
             Json::of(&edits)
         }
     };
-    device.bytes += json.text().len();
-    Record::new(RecordKey::new(CONTENT, &body.id), device.edits, &json)
+    device.bytes += json.weight();
+    json
 }
 
 pub fn write_committed(message: &mut Message) {
     if let Some(write) = message.device.writing.take() {
         message.device.header = Some(write.header);
         message.device.is_in_doubt = false;
+        message.device.packs.retain(|pack| Some(pack) == write.pack.as_ref());
     }
 }
 
@@ -128,6 +156,9 @@ pub fn write_lost(message: &mut Message, may_commit: bool) {
     if let Some(write) = message.device.writing.take() {
         message.body.unjournaled.whole |= write.has_content;
         message.device.is_in_doubt |= may_commit;
+        if !may_commit {
+            message.device.packs.truncate(write.earlier_packs);
+        }
     }
 }
 
@@ -153,6 +184,9 @@ impl StoredMessage {
 
     /// Brings a message up to date with another tab's write.
     pub fn apply_to(self, message: &mut Message) {
+        if self.header.is_some() || self.is_damaged {
+            message.device.packs = self.packs;
+        }
         if let Some(header) = self.header {
             message.device.header = Some(header.clone());
             message.device.is_trimmed = false;

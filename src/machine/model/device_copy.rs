@@ -1,6 +1,7 @@
 //! How much of one message the journal holds.
 
 use super::header::Header;
+use crate::machine::protocol::MessageId;
 
 #[derive(Clone, Debug, Default)]
 pub struct DeviceCopy {
@@ -9,6 +10,9 @@ pub struct DeviceCopy {
     /// How many records of edits follow its content.
     pub edits: u32,
     pub bytes: usize,
+    /// The pack that holds it, if one does. From the start of a write until it is known to have
+    /// been committed or refused, all that may.
+    pub packs: Vec<MessageId>,
     /// It was removed to make room, and is not to be written again while the store has it.
     pub is_trimmed: bool,
     pub writing: Option<Box<Uncommitted>>,
@@ -20,11 +24,20 @@ pub struct DeviceCopy {
 #[derive(Clone, Debug)]
 pub struct Uncommitted {
     pub header: Header,
+    /// Whether any of its content is new.
     pub has_content: bool,
+    pub pack: Option<MessageId>,
+    /// How many of its packs it had before.
+    pub earlier_packs: usize,
 }
 
 impl DeviceCopy {
     pub fn exists(&self) -> bool {
         self.header.is_some()
+    }
+
+    /// Whether it is in records of its own.
+    pub fn is_loose(&self) -> bool {
+        self.exists() && self.packs.is_empty()
     }
 }

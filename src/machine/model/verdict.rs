@@ -291,7 +291,9 @@ fn is_cut(ours: &Part, theirs: &Part) -> bool {
     };
     let is_field_cut = |name: &&str| {
         let fields = ours.fields.get(name).zip(theirs.fields.get(name));
-        fields.is_some_and(|(ours, theirs)| is_cut(ours.text(), theirs.text()))
+        fields.is_some_and(|(ours, theirs)| {
+            theirs.weight() < ours.weight() && is_cut(ours.text(), theirs.known_text())
+        })
     };
     // A store may put a file's link in place of its data, or a signed link in place of a plain one.
     let is_inline = ours.fields.get("url").is_some_and(|url| url.text().starts_with("\"data:"));

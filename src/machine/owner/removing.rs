@@ -138,7 +138,7 @@ pub(super) fn empty(env: &mut Env, owner: &mut Owner) {
     for message in &thread.messages.split_off(0) {
         // Its last events may come after the thread has been begun again.
         thread.past_turns.remember_ended(message.header().turn_key.as_ref());
-        thread.messages.drop_records(message.id().clone());
+        thread.messages.drop_records(message.id(), &message.device().packs);
     }
     owner.journal.drop_unreadable(&mut thread.messages);
     thread.error.clear_any();
@@ -164,7 +164,7 @@ pub(super) fn revoke(env: &mut Env, owner: &mut Owner, failure: &Failure) {
     thread.coverage.set_metadata(None);
     for mut message in thread.messages.split_off(0) {
         if save::is_mere_copy(&message) {
-            thread.messages.drop_records(message.id().clone());
+            thread.messages.drop_records(message.id(), &message.device().packs);
         } else {
             save::revoke(&mut message, env, failure);
             thread.messages.push(message);

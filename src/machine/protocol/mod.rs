@@ -37,10 +37,10 @@ pub use patch::{
 };
 pub use policy::Policy;
 pub use record::{
-    CONTENT, FIRST_PAGE_LENGTH, FORMAT_VERSION, GENERATION, HEADER, INBOX, LONGEST_LOADED_WHOLE,
-    Record, RecordKey, WORK, Write, Written,
+    CONTENT, FIRST_PAGE_LENGTH, FORMAT_VERSION, GENERATION, HEADER, INBOX, PACK, Record, RecordKey,
+    WORK, Write, Written,
 };
 pub use request::{Posted, Request, Trigger};
 pub use save_status::{SaveAction, SaveCode, SaveState, SaveStatus};
-pub use settings::{Limit, Settings};
+pub use settings::{Limit, Packing, Settings};
 pub use time::{DAY_MS, Millis, Moment};

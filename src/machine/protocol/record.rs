@@ -4,14 +4,19 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::failure::Failure;
+use super::time::Millis;
 use crate::content::Json;
 
-pub const FORMAT_VERSION: u32 = 1;
+/// Format 2 adds packs, and reads the records of format 1 as they are.
+pub const FORMAT_VERSION: u32 = 2;
 
 pub const HEADER: &str = "header";
 
 /// Sequence 0 is the message; each later one is a list of edits to it.
 pub const CONTENT: &str = "content";
+
+/// Many messages, each as its header and then its content.
+pub const PACK: &str = "pack";
 
 pub const WORK: &str = "work";
 
@@ -20,11 +25,9 @@ pub const GENERATION: &str = "generation";
 pub const INBOX: &str = "inbox";
 
 const LOGOUT: &str = "logout";
-/// How many messages are shown while the rest of a long thread loads, which is more than a screen holds.
-pub const FIRST_PAGE_LENGTH: u32 = 30;
 
-/// A thread with no more messages than this loads too quickly to gain from a first page.
-pub const LONGEST_LOADED_WHOLE: u32 = 200;
+/// How many messages are shown while the rest of a long thread loads, which is more than a screen holds.
+pub const FIRST_PAGE_LENGTH: usize = 30;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct RecordKey {
@@ -37,10 +40,15 @@ pub struct Record {
     pub key: RecordKey,
     pub sequence: u32,
     pub version: u32,
+    /// A damaged record's may be any text. Those that go to other tabs are new, and so are JSON.
+    #[serde(serialize_with = "Json::serialize_text", deserialize_with = "Json::deserialize_text")]
     pub json: String,
-    /// Of a header: its message's place in the thread. Of settled work: when it was written.
+    /// Of a header: its message's place, by which a rescue can order it even if it is damaged.
     #[serde(skip)]
     pub position: Option<i64>,
+    /// Of settled work: when it was written.
+    #[serde(skip)]
+    pub settled_at: Option<Millis>,
 }
 
 /// One transaction. `clear` goes first, and removes every sequence of its keys.
@@ -49,6 +57,8 @@ pub struct Write {
     /// Nothing is written unless each of these records holds this JSON, or is absent as stated.
     pub expects: Vec<(RecordKey, Option<String>)>,
     pub clear: Vec<RecordKey>,
+    /// These go too, as what they hold is put again under other keys.
+    pub moved: Vec<RecordKey>,
     pub put: Vec<Record>,
 }
 
@@ -66,13 +76,16 @@ impl Write {
     /// placeholder. That is safe to do alone, and a full device may refuse anything more.
     pub fn removals(&self) -> Self {
         let is_removed = |key: &&RecordKey| {
-            key.is_work() || !self.put.iter().any(|record| record.key.id == key.id)
+            let is_kept = |other: &RecordKey| other.id == key.id;
+            key.is_work()
+                || !(self.put.iter().any(|record| is_kept(&record.key))
+                    || self.moved.iter().any(is_kept))
         };
         // An entry's text is nowhere else until the rest of the write is.
-        let has_text = self.put.iter().any(|record| record.key.kind == CONTENT);
+        let has_text = self.put.iter().any(|record| [CONTENT, PACK].contains(&&*record.key.kind));
         let keys = self.clear.iter().filter(|key| !(has_text && key.kind == INBOX));
         let clear = keys.filter(is_removed).cloned().collect();
-        Self { expects: self.expects.clone(), clear, put: Vec::new() }
+        Self { expects: self.expects.clone(), clear, ..Self::default() }
     }
 }
 
@@ -88,11 +101,6 @@ impl RecordKey {
 
     pub fn inbox(id: &str) -> Self {
         Self::new(INBOX, id)
-    }
-
-    /// Of the same message.
-    pub fn content(&self) -> Self {
-        Self::new(CONTENT, &self.id)
     }
 
     /// Whether it belongs to the account, and not to one thread.
@@ -118,10 +126,11 @@ impl Record {
             version: FORMAT_VERSION,
             json: json.text().to_owned(),
             position: None,
+            settled_at: None,
         }
     }
 
     pub fn parse<T: DeserializeOwned>(&self) -> Option<T> {
-        (self.version == FORMAT_VERSION).then(|| Json::read(&self.json).ok())?
+        (1..=FORMAT_VERSION).contains(&self.version).then(|| Json::read(&self.json).ok())?
     }
 }

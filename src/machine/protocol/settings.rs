@@ -3,6 +3,7 @@
 use serde::Deserialize;
 
 use super::failure::{Code, Failure};
+use super::record::FIRST_PAGE_LENGTH;
 use super::time::Millis;
 use crate::content::Body;
 
@@ -59,6 +60,33 @@ pub struct Settings {
     pub max_segments: usize,
     /// How many pushed events are held for turns that are not yet known. Default 10,000.
     pub max_held_events: usize,
+    /// Hosts cannot set this. Tests do, so that short threads have packs.
+    #[serde(skip)]
+    pub packing: Packing,
+}
+
+/// Which of a thread's messages the journal keeps many to a record.
+#[derive(Clone, Debug)]
+pub struct Packing {
+    /// A thread with no more messages than this loads quickly as it is.
+    pub longest_unpacked: usize,
+    /// How many of the last messages keep records of their own, as those change most.
+    pub kept_loose: usize,
+    /// How many older ones gather before they are moved into a pack.
+    pub fewest_moved: usize,
+    /// A pack takes no more messages once it has this many bytes.
+    pub pack_bytes: usize,
+}
+
+impl Default for Packing {
+    fn default() -> Self {
+        Self {
+            longest_unpacked: 200,
+            kept_loose: FIRST_PAGE_LENGTH,
+            fewest_moved: 100,
+            pack_bytes: 128 << 10,
+        }
+    }
 }
 
 impl Default for Settings {
@@ -88,6 +116,7 @@ impl Default for Settings {
             max_parts: 10_000,
             max_segments: 1_000,
             max_held_events: 10_000,
+            packing: Packing::default(),
         }
     }
 }

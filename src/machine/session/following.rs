@@ -152,6 +152,8 @@ pub(super) fn replace_copy(
     take_work(env, session, work);
     let Owner { thread, turns, journal, .. } = &mut session.owner;
     turns.prune_pushes(&thread.messages);
+    // What the last copy had dropped may be part of this one.
+    session.inbox.spent.clear();
     session.inbox.receive_stored(env, &findings.inbox);
     if journal.set_unreadable(findings.unreadable) {
         let problem = "Some of this thread's records on the device are damaged, or from a later \

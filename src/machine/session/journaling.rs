@@ -132,8 +132,8 @@ fn gather_thread(env: &mut Env, session: &mut Session, write: &mut Write) -> Opt
         write.clear.push(work_key());
     }
     if journal.is_behind(&work) || session.is_draft() {
-        let position = (!work.summary.unsettled).then(|| env.wall());
-        write.put.push(Record { position, ..Record::new(work_key(), 0, &Json::of(&*work)) });
+        let settled_at = (!work.summary.unsettled).then(|| env.wall());
+        write.put.push(Record { settled_at, ..Record::new(work_key(), 0, &Json::of(&*work)) });
     }
     let thread = &session.owner.thread;
     write.put.push(journal.next_generation(env, thread.barrier.issued()));

@@ -3,13 +3,13 @@
 use super::role::question_ms;
 use super::state::Session;
 use super::tab_message::{Change, OwnershipRequest, Presence, TabMessage};
-use crate::content::Json;
+use crate::content::{Json, weight};
 use crate::machine::env::{Env, stable_hash};
 use crate::machine::journal::Work;
 use crate::machine::model::{copies, device};
 use crate::machine::owner::Leftovers;
 use crate::machine::protocol::{
-    CONTENT, Failure, GENERATION, HEADER, Millis, Record, RecordKey, TabId, WORK,
+    CONTENT, Failure, GENERATION, HEADER, Millis, PACK, Record, RecordKey, TabId, WORK,
 };
 
 /// A draft of this many bytes is followed by the next one journal interval later than usual.
@@ -92,7 +92,7 @@ pub(super) fn share_draft(env: &mut Env, session: &mut Session, is_urgent: bool)
         draft = gather_draft(env, session);
     }
     if has_changed || is_urgent || std::mem::take(&mut session.drafts.is_wanted) {
-        let bytes: usize = draft.put.iter().map(|record| record.json.len()).sum();
+        let bytes: usize = draft.put.iter().map(|record| weight(&record.json)).sum();
         let intervals = (1 + bytes / BYTES_PER_INTERVAL) as Millis;
         session.drafts.next_at = env.steady() + intervals * env.settings().journal_interval_ms;
         session.drafts.last = Some(hash(&draft));
@@ -107,8 +107,15 @@ fn gather_draft(env: &Env, session: &mut Session) -> Box<Change> {
     let mut add =
         |kind, id: &str, json: Json| put.push(Record::new(RecordKey::new(kind, id), 0, &json));
     for message in session.owner.thread.messages.iter() {
-        add(HEADER, message.id(), Json::of(message.header()));
-        add(CONTENT, message.id(), Json::of(&**message.body()));
+        let (header, content) = (Json::of(message.header()), Json::of(&**message.body()));
+        // Whoever writes it next has to know which packs to remove.
+        for pack in &message.device().packs {
+            add(PACK, pack, Json::of(&vec![header.clone(), content.clone()]));
+        }
+        if message.device().packs.is_empty() {
+            add(HEADER, message.id(), header);
+            add(CONTENT, message.id(), content);
+        }
         if !device::is_at_rest(message) || message.device().edits > 0 {
             unwritten.push(message.id().clone());
         }

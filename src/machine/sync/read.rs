@@ -75,7 +75,7 @@ impl Read {
     /// Counts a page against the limits, before any of it is parsed.
     pub fn count_page(&mut self, env: &Env, page: Json) -> Result<Json, Failure> {
         self.pages += 1;
-        self.bytes = self.bytes.saturating_add(page.text().len());
+        self.bytes = self.bytes.saturating_add(page.weight());
         env.settings().check(Limit::HistoryPages, self.pages)?;
         env.settings().check(Limit::HistoryBytes, self.bytes).map(|()| page)
     }

@@ -5,6 +5,7 @@
 //! while the host renews those, and spends no attempt.
 
 use super::barrier::WriteBarrier;
+use crate::content::Json;
 use crate::machine::env::Env;
 use crate::machine::protocol::{
     Code, Effect, Failure, MessageId, Millis, Operation, Request, RequestId, Settings,
@@ -106,10 +107,7 @@ impl Outgoing {
 /// until the model speaks. So those are given as long as a turn.
 fn patience_for(request: &Request, settings: &Settings) -> Millis {
     let bytes = match request {
-        Request::StartTurn { messages: posted, .. } => {
-            posted.messages.iter().map(|message| message.bytes()).sum()
-        }
-        Request::SaveMessage { message, .. } => message.bytes(),
+        Request::StartTurn { .. } | Request::SaveMessage { .. } => Json::of(request).weight(),
         Request::WatchThread => return WATCH_TIMEOUT_MS.min(settings.request_timeout_ms),
         _ => return settings.request_timeout_ms,
     };

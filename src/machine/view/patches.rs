@@ -7,7 +7,8 @@ use crate::machine::env::Env;
 use crate::machine::journal::{Findings, sum_dormant};
 use crate::machine::model::{Conversation, Message, Shown};
 use crate::machine::protocol::{
-    MessageId, MessagePatch, MessageStatus, MissingMessage, Patch, Record, Splice, ThreadState,
+    FIRST_PAGE_LENGTH, MessageId, MessagePatch, MessageStatus, MissingMessage, Patch, Record,
+    Splice, ThreadState,
 };
 use crate::machine::thread::{Thread, Touched};
 
@@ -36,13 +37,16 @@ impl View {
         self.stale != Some(Touched::Anything)
     }
 
+    /// `records` are those that are in no pack.
     pub fn show_first_page(&mut self, env: &Env, records: &[Record]) {
-        self.first_page.clear();
+        let mut unpacked = Conversation::default();
         for (_, stored) in Findings::of(records, env.now()).messages {
             if let Some(message) = stored.into_message(env).filter(Message::is_visible) {
-                self.first_page.push(message);
+                unpacked.push(message);
             }
         }
+        unpacked.put_in_order();
+        self.first_page = unpacked.split_off(unpacked.len().saturating_sub(FIRST_PAGE_LENGTH));
     }
 
     pub fn take_patch(

@@ -193,7 +193,7 @@ test('emptied between visits: the thread comes from the store, and nothing is de
 for (const [damage, fields] of Object.entries({
   'is cut short': { json: '{"id":' },
   'is not text': { json: new Uint8Array(4), version: 'one' },
-  'is of a later format': { version: 2 },
+  'is of a later format': { version: 3 },
 })) {
   test(`a record that ${damage} is reported and left alone, and costs no other`, async ({
     server,
@@ -287,7 +287,7 @@ test('a thread whose work a newer release wrote is left alone, and the chat goes
 }) => {
   await leaveUnsaved(server, open);
   const work = (await recordsOf(bystander)).find(({ kind }) => kind === 'work');
-  await putRecords(bystander, { ...work, version: 2 });
+  await putRecords(bystander, { ...work, version: 3 });
   const records = await recordsOf(bystander);
 
   server.say(OTHER_REPLY);

@@ -17,14 +17,14 @@ function holdLoad() {
   const finish = () => {
     isHeld = false;
   };
-  const { openKeyCursor } = IDBIndex.prototype;
-  const spy = vi.spyOn(IDBIndex.prototype, 'openKeyCursor').mockImplementation(function (...given) {
+  const { count } = IDBObjectStore.prototype;
+  const spy = vi.spyOn(IDBObjectStore.prototype, 'count').mockImplementation(function (...given) {
     spy.mockRestore();
-    const { name, transaction } = this.objectStore;
+    const { name, transaction } = this;
     const store = transaction.db.transaction(name, 'readwrite').objectStore(name);
     const keepBusy = () => isHeld && store.get('').addEventListener('success', keepBusy);
     keepBusy();
-    return openKeyCursor.apply(this, given);
+    return count.apply(this, given);
   });
   onTestFinished(finish);
   return finish;

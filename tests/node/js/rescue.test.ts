@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { build } from 'esbuild';
 import { describe, expect, test, vi } from 'vitest';
+import { readRecords } from '../../../js/tools/rescue/database.ts';
 import * as rescue from '../../../js/tools/rescue/index.ts';
 import { loaded, openHttp, row, saved, states, textOf } from './support/client.ts';
 import { eventStream, opening } from './support/server.ts';
@@ -110,6 +111,17 @@ describe('on what the runtime wrote', () => {
     expect(await rescued({ account: 'nobody' })).toEqual([]);
   });
 
+  test('the packed messages of a long thread are given, in order', async () => {
+    const lines = Array.from({ length: 400 }, (_, n) => `Line ${n}`);
+    const { chat, client } = openHttp();
+    const rows = lines.map((line, n) => row(`m${n}`, n % 2 ? 'assistant' : 'user', line));
+    await client.importThread('t1', rows);
+    await saved(chat, rows.length);
+
+    expect((await readRecords('')).map(({ kind }) => kind)).toContain('pack');
+    expect(await rescued()).toEqual(lines);
+  });
+
   test("the first format's records are read", async () => {
     const lines = readFileSync(
       new URL('../../rust/scenarios/journal-1.jsonl', import.meta.url),
@@ -186,7 +198,7 @@ describe('on records made by hand', () => {
     { json: [null] },
     { json: { role: 'assistant', parts: 'none' } },
     { json: [{ append: {} }, { put: { index: 'length', part: 0 } }] },
-    { version: 2 },
+    { version: 3 },
   ];
 
   describe.for([

@@ -39,7 +39,7 @@ fn reopen(mut world: World) -> (World, Vec<String>) {
 #[test]
 fn the_last_messages_come_first_and_the_rest_go_before_them() {
     let (mut world, texts) = loading();
-    assert_eq!(world.screen().texts(), texts[2 * TURNS - FIRST_PAGE_LENGTH as usize..]);
+    assert_eq!(world.screen().texts(), texts[2 * TURNS - FIRST_PAGE_LENGTH..]);
     assert!(world.screen().state.as_ref().unwrap().loading);
     assert!(world.screen().is_all(SaveState::Confirmed));
     world.settle();
@@ -50,7 +50,7 @@ fn the_last_messages_come_first_and_the_rest_go_before_them() {
 fn a_prompt_sent_meanwhile_goes_after_them() {
     let (mut world, texts) = loading();
     world.send("Hi");
-    assert_eq!(world.screen().bubbles.len(), FIRST_PAGE_LENGTH as usize + 1);
+    assert_eq!(world.screen().bubbles.len(), FIRST_PAGE_LENGTH + 1);
     assert_eq!(world.screen().last().text(), "Hi");
     world.settle();
     assert_eq!(world.screen().texts(), [texts, vec!["Hi".to_owned(), reply(1)]].concat());

@@ -39,11 +39,10 @@ fn an_old_version_stays_recorded_beside_the_reply_that_replaced_it() {
 #[test]
 fn a_full_device_may_do_just_the_removals_of_a_write() {
     let key = |id: &str| RecordKey { kind: "content".into(), id: id.into() };
-    let json = String::new();
-    let put = vec![Record { key: key("kept"), sequence: 0, version: 1, json, position: None }];
+    let put = vec![Record::new(key("kept"), 0, &json(&json!(0)))];
     let expects = vec![(key("generation"), None)];
-    let write = Write { expects, clear: vec![key("kept"), key("gone")], put };
-    let Write { expects, clear, put } = write.removals();
+    let write = Write { expects, clear: vec![key("kept"), key("gone")], moved: vec![], put };
+    let Write { expects, clear, put, .. } = write.removals();
     assert_eq!((expects, clear, put), (write.expects, vec![key("gone")], vec![]));
 }
 

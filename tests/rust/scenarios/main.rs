@@ -36,6 +36,7 @@ mod odd_rows;
 mod offline;
 mod old_versions;
 mod other_writers;
+mod packs;
 mod paging;
 mod parts;
 mod presuming;

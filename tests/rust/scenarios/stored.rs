@@ -19,6 +19,7 @@ fn record(line: &str) -> Record {
         version: 1,
         json: stored["json"].to_string(),
         position: None,
+        settled_at: None,
     }
 }
 

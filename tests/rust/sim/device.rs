@@ -123,7 +123,11 @@ fn name_of(result: &Written) -> &'static str {
 }
 
 fn describe(write: &Write) -> String {
-    let cleared = write.clear.iter().map(|key| format!("\n{:12}no {} {}", "", key.kind, key.id));
+    let cleared = write
+        .clear
+        .iter()
+        .chain(&write.moved)
+        .map(|key| format!("\n{:12}no {} {}", "", key.kind, key.id));
     let put = write.put.iter().map(|Record { key, json, .. }| {
         format!("\n{:12}{} {} {}", "", key.kind, key.id, json.replace('"', ""))
     });

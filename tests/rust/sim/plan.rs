@@ -1,6 +1,7 @@
 //! All that a seed decides, in pieces that can be taken away one at a time to shorten a failure.
 
 use fastrand::Rng;
+use replykeep::machine::Packing;
 
 use crate::mischief::UNPROVOKED;
 use crate::setup::{Fault, Setup};
@@ -27,7 +28,12 @@ pub struct Move {
 impl Plan {
     pub fn draw(seed: u64, left_out: &[&str]) -> Self {
         let mut rng = Rng::with_seed(seed);
-        let setup = Setup::draw(&mut rng, left_out);
+        let mut setup = Setup::draw(&mut rng, left_out);
+        if seed.is_multiple_of(2) {
+            // These threads are far too short for the usual packs.
+            setup.config.settings.packing =
+                Packing { longest_unpacked: 1, kept_loose: 1, fewest_moved: 1, pack_bytes: 1_200 };
+        }
         let faults: Vec<Fault> =
             UNPROVOKED.iter().copied().filter(|fault| setup.faults.contains(fault)).collect();
         let moves = (0..rng.u8(2..14)).map(|_| Move {

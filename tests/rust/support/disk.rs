@@ -24,6 +24,8 @@ impl Disk {
             _ if !journal.accepts(thread, &write) => return Written::Refused,
             Self::Full => return Written::NoRoom(broken()),
             Self::Quota(quota) => {
+                // The browser layer tries these alone when the whole is refused.
+                journal.write(thread, write.removals());
                 let before = journal.clone();
                 journal.write(thread, write);
                 if journal.bytes() > quota.max(before.bytes()) {

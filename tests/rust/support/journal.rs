@@ -1,6 +1,6 @@
 //! The double of IndexedDB: one account's records.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use replykeep::machine::*;
 
@@ -24,7 +24,7 @@ impl Journal {
     pub fn list(&self, since: Millis) -> Vec<(String, Record)> {
         let logout = self.logout.iter().map(|mark| (String::new(), mark.clone()));
         let listed = self.records.iter().filter(|(_, record)| {
-            record.key.is_listed() && record.position.is_none_or(|time| time >= since)
+            record.key.is_listed() && record.settled_at.is_none_or(|time| time >= since)
         });
         logout
             .chain(listed.map(|((thread, ..), record)| (thread.clone(), record.clone())))
@@ -48,8 +48,9 @@ impl Journal {
 
     pub fn write(&mut self, thread: &str, write: Write) {
         // Most writes clear nothing, and a long reply makes very many of them.
-        if !write.clear.is_empty() {
-            self.records.retain(|(of, key, _), _| of != thread || !write.clear.contains(key));
+        let gone: BTreeSet<&RecordKey> = write.clear.iter().chain(&write.moved).collect();
+        if !gone.is_empty() {
+            self.records.retain(|(of, key, _), _| of != thread || !gone.contains(key));
         }
         for record in write.put {
             self.records.insert((thread.to_owned(), record.key.clone(), record.sequence), record);

@@ -57,6 +57,16 @@ impl ScriptedHost {
 
     pub fn notify(&self) {}
 
+    pub fn detach(&self, json: &JsValue) -> String {
+        json.as_string().unwrap_or_default()
+    }
+
+    pub fn attach(&self, json: String) -> String {
+        json
+    }
+
+    pub fn sweep(&self) {}
+
     #[wasm_bindgen(js_name = callBack)]
     pub fn call_back(&self) {}
 

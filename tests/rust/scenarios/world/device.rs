@@ -58,13 +58,7 @@ impl Device {
 
     pub(super) fn first_page(&self, thread: &str) -> Option<Vec<Record>> {
         let records = (!self.is_failing).then(|| self.load(thread))?;
-        let mut headers: Vec<&Record> =
-            records.iter().filter(|it| it.key.kind == "header").collect();
-        headers.sort_by_key(|it| it.position);
-        headers.get(LONGEST_LOADED_WHOLE as usize)?;
-        let last = headers.split_off(headers.len() - FIRST_PAGE_LENGTH as usize);
-        let contents = records.iter().filter(|it| last.iter().any(|of| of.key.content() == it.key));
-        Some(last.iter().copied().chain(contents).cloned().collect())
+        Some(records[..records.iter().position(|it| it.key.kind == PACK)?].to_vec())
     }
 
     pub fn mentions(&self, text: &str) -> bool {

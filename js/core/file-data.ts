@@ -1,0 +1,54 @@
+import { randomUuid } from './prompt.js';
+
+/** The machine gets the start of the data, by which it can tell a file that a store has cut. */
+const DATA = /("url":"data:[^"\\,]*,[\w+/=]{1024})([\w+/=]+)/g;
+
+/** `src/content/json/weight.rs` reads its mark and the length. JSON escapes none of it. */
+const MARK = '\x7f';
+const STAND_IN = new RegExp(`${MARK}\\d+:[\\w-]{36}`, 'g');
+
+/** Another tab's message names its thread before anything else. */
+const THREAD = /"thread":("(\\.|[^"])*")/;
+
+/**
+ * Keeps files out of the WebAssembly, which would copy them often and never give the memory back.
+ *
+ * JSON on its way in has the data of each data URL replaced by a stand-in, and JSON on its way out
+ * has it put back. So no stand-in is ever shown, sent or stored.
+ */
+export class FileData {
+  /** By thread, and then by data, so that the machine can tell whether two files are the same. */
+  readonly #standIns = new Map<string, Map<string, string>>();
+  readonly #data = new Map<string, string>();
+
+  detach(json: string, threadId?: string): string {
+    return json.replace(DATA, (_, start: string, data: string) => {
+      const id: string = threadId ?? JSON.parse(THREAD.exec(json)?.[1] ?? '""');
+      const standIns = this.#standIns.get(id) ?? new Map<string, string>();
+      const standIn = standIns.get(data) ?? `${MARK}${data.length}:${randomUuid()}`;
+      if (!standIns.has(data)) this.#data.set(standIn, data);
+      this.#standIns.set(id, standIns.set(data, standIn));
+      return start + standIn;
+    });
+  }
+
+  attach(text: string): string {
+    return text.replace(STAND_IN, (standIn) => this.#data.get(standIn) ?? standIn);
+  }
+
+  /** Parsing comes first, so that the files are not copied. */
+  parse<T>(json: string): T {
+    const attach = (_: string, value: unknown): unknown =>
+      typeof value === 'string' ? this.attach(value) : value;
+    return JSON.parse(json, json.includes(MARK) ? attach : undefined);
+  }
+
+  /** Forgets the files of the threads that the machine no longer has. */
+  sweep(isHeld: (threadId: string) => boolean): void {
+    for (const [threadId, standIns] of this.#standIns) {
+      if (isHeld(threadId)) continue;
+      for (const standIn of standIns.values()) this.#data.delete(standIn);
+      this.#standIns.delete(threadId);
+    }
+  }
+}

@@ -121,16 +121,17 @@ impl Row {
 
     /// Whether this is the last few of a reply's texts, which is all that many servers save.
     pub fn is_last_step_of(&self, reply: &UiMessage) -> bool {
-        let mut texts = reply.parts.iter().filter(|part| part.is_text() && !part.is_blank());
-        if texts.next().is_none() || texts.clone().next().is_none() {
-            return false;
-        }
-        let text = self.content.text_without_whitespace();
-        let mut rests = texts.rev().scan(text.as_str(), |rest, part| {
-            *rest = rest.strip_suffix(&without_whitespace(part.text()))?;
-            Some(*rest)
+        let (ours, theirs) = reply.texts_beside(&self.content);
+        let Some(head) = ours.strip_suffix(&theirs) else { return false };
+        let mut ends = reply.parts.iter().filter(|part| part.is_text()).scan(0, |end, part| {
+            *end += without_whitespace(part.text()).len();
+            Some(*end)
         });
-        !text.is_empty() && rests.any(str::is_empty)
+        // A recovered copy marks no steps. What ends in a tag is reasoning, which a store may strip.
+        let is_unmarked = || !head.ends_with('>') && self.is_rewrite_of(reply);
+        reply.role == Role::Assistant
+            && !(head.is_empty() || theirs.is_empty())
+            && (ends.any(|end| end == head.len()) || is_unmarked())
     }
 
     /// Whether it begins with one of a reply's later texts, and so lacks the first.

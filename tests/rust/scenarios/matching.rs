@@ -412,3 +412,16 @@ fn the_start_of_a_reply_is_not_taken_for_a_regeneration_that_said_nothing() {
     world.settle();
     assert_eq!(world.screen().texts(), ["Hi", "One two"]);
 }
+
+#[test]
+fn a_row_with_just_the_end_of_a_reply_is_its_last_step_though_no_step_was_marked() {
+    let mut world = World::new(unnamed());
+    let (whole, end) = ("Looking. It is on the second shelf.", "It is on the second shelf.");
+    world.send_and_get(&[delta(whole), finish()]);
+    world.store(&[row("1", "user", "Hi"), row("2", "assistant", end)]);
+    world.server.ever_stored.insert(whole.replace(' ', ""));
+    world.settle();
+    assert_eq!(world.screen().texts(), ["Hi", whole]);
+    assert_eq!(world.screen().last().save.state, Confirmed);
+    assert_eq!(world.screen().last().save.local_only, Some(vec!["text".to_owned()]));
+}

@@ -87,9 +87,11 @@ pub(super) fn match_by_place(
     };
     let is_back =
         |message: &Message| message.save_record().rewrite_if_missing && !message.is_confirmed();
+    // Where prompts mark out the turns, a reply that has yet to be found has the first claim.
+    let may_wait = |message: &Message| message.is_reply() && has_kept_its_kind[0];
     if !is_older {
         placing.follow_known_rows(window.has_older, &|message| {
-            may_change_id(message) && !is_back(message)
+            may_change_id(message) && !is_back(message) && !may_wait(message)
         });
     }
     placing.find_rows(false);
@@ -135,6 +137,7 @@ impl Placing<'_> {
                 && may_change_id(message)
                 && message.save() != Save::Deleted
                 && still_holds(&self.rows[row], message)
+                && !self.follows_edit(row)
             {
                 self.matches.claim(index, row, Evidence::Place);
             }
@@ -145,6 +148,14 @@ impl Placing<'_> {
                 .map(|row| row + 1)
                 .or(next.filter(|row| *row > 0 || !is_passed));
         }
+    }
+
+    /// What follows a prompt that has been edited elsewhere is new, whatever its words.
+    fn follows_edit(&self, row: usize) -> bool {
+        let before = row.checked_sub(1).and_then(|row| self.matches.message_of[row]);
+        before.map(|index| &self.messages[index]).is_some_and(|prompt| {
+            !prompt.is_reply() && prompt.is_confirmed() && !still_holds(&self.rows[row - 1], prompt)
+        })
     }
 
     fn find_rows(&mut self, of_replies: bool) {
@@ -211,10 +222,11 @@ impl Placing<'_> {
         let has_its_id = is_named
             && self.keeps_ids[usize::from(message.is_reply())]
             && self.repeated_prompt(message).is_none();
+        let has_our_id = !message.is_reply() && self.policy.prompts.idempotent;
         let is_saved_anew =
             message.progress().was_absent && save.written && !message.is_confirmed();
         (!was_stored(message) || is_saved_anew)
-            && (message.save() != Save::Deleted || fingerprint.is_some())
+            && (message.save() != Save::Deleted || (fingerprint.is_some() && !has_our_id))
             && !has_its_id
             && self.may_be_stored(message)
     }
@@ -257,11 +269,14 @@ impl Placing<'_> {
         let reply_row = reply.and_then(|reply| self.matches.row_of[reply]);
         let text = prompt.body().text_without_whitespace();
         // A server stores a prompt no later than its reply, so a row that comes since is another's.
-        let is_overdue = !save.written
-            && prompt.progress().rows.is_empty()
-            && reply.is_some_and(|reply| messages[reply].is_confirmed());
-        let end = reply_row.filter(|_| is_overdue).unwrap_or(rows.len());
-        for row in (start..end).filter(is_prompt_row) {
+        // Two rows that it stores at once may come back in either order.
+        let is_overdue = reply.is_some_and(|reply| messages[reply].is_confirmed());
+        let end = reply_row.filter(|_| !save.written && prompt.progress().rows.is_empty());
+        let end = end.map_or(rows.len(), |end| if is_overdue { end } else { end + 2 });
+        for row in (start..end.min(rows.len())).filter(is_prompt_row) {
+            let has_reply = |(reply, next): (usize, &Row)| {
+                self.matches.message_of[row + 1].is_none() && still_holds(next, &messages[reply])
+            };
             let is_beside_reply = reply_row == Some(row + 1);
             if self.matches.message_of[row].is_some() || (self.is_older && !is_beside_reply) {
                 continue;
@@ -281,12 +296,14 @@ impl Placing<'_> {
             };
             if is_same || is_alike() {
                 // A prompt with no reply may only have gone along with a later one.
-                let is_astray =
-                    reply.is_none() || reply_row.is_some_and(|reply_row| reply_row < row);
+                let mut later_rows = self.matches.row_of[index..].iter().flatten();
+                let is_astray = reply.is_none() || later_rows.any(|later| *later < row);
                 let is_altered = !is_same && fingerprint.is_none();
                 let change = u8::from(is_altered)
                     + u8::from(is_altered && !has_same_letters(&text, &theirs));
-                let doubt = rank(change, &[!is_beside_reply, is_given_up(prompt), is_astray]);
+                let is_answered =
+                    is_beside_reply || reply.zip(rows.get(row + 1)).is_some_and(has_reply);
+                let doubt = rank(change, &[!is_answered, is_given_up(prompt), is_astray]);
                 // Only the very next prompt will do for a row that has other words, or is to be deleted.
                 let first = if is_same || is_beside_reply { row } else { start };
                 self.claims.push(Claim { doubt, message: index, row, first });
@@ -332,7 +349,9 @@ impl Placing<'_> {
         let prompt_row = prompt.and_then(|prompt| self.matches.row_of[prompt]);
         let is_blind =
             prompt.is_some_and(|prompt| messages[prompt].save_record().sent_before_first_read);
-        let start = match self.repeated_prompt(reply).or(prompt_row) {
+        let prompt_row = self.repeated_prompt(reply).or(prompt_row);
+        let lacks_prompt = prompt_row.is_none() && messages.prompt_of(index).is_some();
+        let start = match prompt_row {
             Some(prompt_row) => prompt_row + 1,
             None if self.is_older || is_blank || is_blind => return None,
             None => start,
@@ -355,10 +374,15 @@ impl Placing<'_> {
                 }
             }
             let is_other_turn = row.marks.turn_key.is_some() && header.turn_key.is_some();
+            // Away from its prompt's row, only its very words can take another's answer or hide a row.
+            let follows_prompt = place > 0 && rows[place - 1].content.role == Role::User;
+            let is_spoken_for = (lacks_prompt && follows_prompt)
+                || (header.is_aside() && (lacks_prompt || is_late));
             if row.content.role == Role::Assistant
                 && owner.is_none()
                 && !is_other_turn
                 && let Some(likeness) = likeness(reply, &text, row, prompt.is_some())
+                && (!is_spoken_for || likeness == Likeness::Same)
                 && (!is_late || likeness <= Likeness::Holds || likeness == Likeness::Holed)
             {
                 // A turn that was lost must not take the row of its repetition.

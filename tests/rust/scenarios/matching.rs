@@ -414,6 +414,120 @@ fn the_start_of_a_reply_is_not_taken_for_a_regeneration_that_said_nothing() {
 }
 
 #[test]
+fn a_reply_whose_prompt_was_lost_does_not_take_the_answer_to_another() {
+    let mut world = World::new(unnamed());
+    world.store_texts(&[("user", "From a phone")]);
+    world.settle();
+    world.send_and_get(&[delta("Yes"), finish()]);
+    world.store_texts(&[("assistant", "Yes and no")]);
+    world.settle();
+    assert_eq!(world.screen().texts(), ["From a phone", "Hi", "Yes", "Yes and no"]);
+    assert_eq!(world.states(), [Confirmed, Unsaved, Unsaved, Confirmed]);
+}
+
+#[test]
+fn a_reply_that_an_edit_has_stopped_does_not_take_an_answer_to_the_edit() {
+    let mut world = World::with(http(SavedBy::Server), |_, it| {
+        (it.saves_replies, it.truncates) = (false, true);
+    });
+    world.send_and_pause();
+    world.say(&[delta("Yes")]);
+    world.server.scripts.push_back(vec![delta("Two"), finish()]);
+    world.edit(0, "Edited");
+    world.pause_model(false);
+    world.until(|screen| screen.shows("Two"));
+    world.store_texts(&[("assistant", "Yes and no")]);
+    world.store(&[row(&world.screen().last().id(), "assistant", "Two")]);
+    world.settle();
+    assert!(world.screen().shows("Yes and no"), "{}", world.screen());
+    world.switch(0, 0);
+    assert_eq!(world.screen().texts()[..2], ["Hi", "Yes"]);
+}
+
+#[test]
+fn a_replaced_reply_does_not_reach_past_an_edit_that_the_store_has_appended() {
+    let mut world = World::new(unnamed());
+    world.send_and_get(&[delta("Yes")]);
+    world.store_texts(&[("user", "Hi")]);
+    world.settle();
+    world.server.fail(Route::Start, Fault::Stream(sse(&[delta("Two"), finish()])), 1);
+    world.edit(0, "Edited");
+    world.wait(1_000);
+    world.store_texts(&[("user", "Edited"), ("assistant", "Yes and no"), ("assistant", "Two")]);
+    world.settle();
+    assert!(world.screen().shows("Yes and no"), "{}", world.screen());
+}
+
+#[test]
+fn a_lost_prompt_does_not_take_a_row_that_is_turns_after_its_reply() {
+    let mut world = World::new(unnamed());
+    world.store_texts(&[("user", "First")]);
+    world.settle();
+    world.send_and_get(&[start("One"), delta("One"), finish()]);
+    world.store_texts(&[("assistant", "One"), ("user", "Ho"), ("assistant", "Two")]);
+    world.store_texts(&[("user", "Hi")]);
+    world.settle();
+    assert_eq!(world.screen().texts(), ["First", "Hi", "One", "Ho", "Two", "Hi"]);
+    assert_eq!(world.states()[1], Unsaved);
+}
+
+#[test]
+fn of_two_prompts_with_the_same_words_a_row_goes_to_the_one_that_nothing_has_overtaken() {
+    let mut world = World::with(unnamed(), |it, _| it.facts.history = History::Last);
+    world.store_texts(&[("assistant", "Welcome")]);
+    world.settle();
+    world.send_and_get(&[delta("One"), finish()]);
+    world.store_texts(&[("assistant", "Reminder")]);
+    world.refetch();
+    world.wait(50);
+    world.send_and_get(&[delta("Two"), finish()]);
+    world.store_texts(&[("user", "Hi")]);
+    world.settle();
+    assert_eq!(world.screen().texts(), ["Welcome", "Hi", "One", "Reminder", "Hi", "Two"]);
+    assert_eq!(world.states(), [Confirmed, Unsaved, Unsaved, Confirmed, Confirmed, Unsaved]);
+}
+
+#[test]
+fn of_two_rows_with_a_prompts_words_its_own_is_the_one_before_its_replys_text() {
+    let mut world = World::with(unnamed(), |it, _| it.facts.history = History::Last);
+    world.store_texts(&[("assistant", "Welcome")]);
+    world.settle();
+    world.store(&[row("1", "user", "Hi"), row("2", "assistant", "Ask me tomorrow")]);
+    world.store(&[row("3", "user", "Hi"), row("4", "assistant", "Fifty kilos")]);
+    world.send_and_get(&[delta("Fifty kilos"), finish()]);
+    world.settle();
+    world.assert_stored(&["Welcome", "Hi", "Ask me tomorrow", "Hi", "Fifty kilos"]);
+}
+
+#[test]
+fn a_new_reply_keeps_its_row_from_a_deleted_one_with_the_same_words() {
+    let mut world = World::with(pushing(SavedBy::Server), |_, it| it.shares_ids = false);
+    world.store(&[row("1", "user", "Hi"), row("2", "assistant", "OK")]);
+    world.settle();
+    world.expect_removal();
+    world.edit_store(THREAD, |rows| *rows = vec![row("1", "user", "Edited on a phone")]);
+    world.push_event("k", None, &delta("OK"));
+    world.wait(100);
+    world.store(&[row("3", "assistant", "OK")]);
+    world.push_event("k", None, &finish());
+    world.settle();
+    world.assert_stored(&["Edited on a phone", "OK"]);
+    assert_eq!(world.screen().missing, ["OK"]);
+}
+
+#[test]
+fn a_reply_does_not_pass_for_the_answer_to_an_edit_from_elsewhere() {
+    let mut world = answered_and_stored("OK");
+    world.expect_removal();
+    let edited = vec![row("1", "user", "Edited on a phone"), row("3", "assistant", "OK")];
+    world.edit_store(THREAD, |rows| *rows = edited);
+    world.refetch();
+    world.settle();
+    world.assert_stored(&["Edited on a phone", "OK"]);
+    assert_eq!(world.screen().missing, ["OK"]);
+}
+
+#[test]
 fn a_row_with_just_the_end_of_a_reply_is_its_last_step_though_no_step_was_marked() {
     let mut world = World::new(unnamed());
     let (whole, end) = ("Looking. It is on the second shelf.", "It is on the second shelf.");

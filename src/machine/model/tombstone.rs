@@ -19,9 +19,9 @@ impl Conversation {
         let rows = self.rows_of(&self[index]);
         let message = &mut self[index];
         let has_our_id = !message.is_reply() && env.policy().prompts.idempotent;
-        // An edit has the old prompt's id, which a server with ids of its own does not keep.
-        let has_row_id = message.header.row_id.is_some() && !message.is_edit();
-        let is_known = has_our_id || has_row_id || message.is_confirmed();
+        // An edit has the old prompt's id, so that does not tell its row.
+        let has_id = (has_our_id || message.header.row_id.is_some()) && !message.is_edit();
+        let is_known = has_id || message.is_confirmed();
         let text = message.body.text_without_whitespace();
         // Nobody else saves a prompt of ours, so a row with its words would be another's.
         let may_be_stored = message.is_reply()

@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 use super::by_place::{match_by_place, rank};
 use super::window::{Matches, Window};
 use crate::content::{Json, UiMessage, has_same_letters};
-use crate::machine::model::{Conversation, Evidence, Save};
+use crate::machine::model::{Conversation, Evidence, Save, fingerprint_of};
 use crate::machine::protocol::{Policy, TurnKey};
 use crate::machine::rows::Row;
 
@@ -94,10 +94,12 @@ fn version_in(messages: &Conversation, latest: usize, row: &Row) -> usize {
     let fit = |index: &usize| {
         let message = &messages[*index];
         let (header, is_prompt) = (message.header(), !message.is_reply());
-        let has_text = message.body().text_without_whitespace() == text;
+        let has_text = message.body().text_without_whitespace() == text
+            || header.fingerprint == Some(fingerprint_of(&text));
         let has_files = has_text && files(message.body()).eq(files(&row.content));
         // A row that is none of them is the server's edit of the one that it was known to hold.
-        let was_stored = is_settled && message.is_confirmed() && !header.save.rewrite_if_missing;
+        let is_its_row = message.is_confirmed() && message.store_id() == row.content.id;
+        let was_stored = is_settled && is_its_row && !header.save.rewrite_if_missing;
         let signs = [
             has_text,
             has_same_letters(&message.body().text_without_whitespace(), &text),

@@ -381,3 +381,39 @@ fn the_late_row_of_a_discarded_reply_is_sought_beyond_the_newest_page() {
     world.settle();
     world.assert_stored(&["Hi", "A", "B", "C", "D"]);
 }
+
+#[test]
+fn a_discarded_edit_whose_save_lands_late_does_not_replace_the_prompt_that_came_back() {
+    let mut world = World::new(http(SavedBy::Client));
+    world.send_and_settle();
+    world.server.fail(Route::SavePrompt, Fault::LoseAnswer, 1);
+    world.edit(0, "Edited");
+    world.until(|screen| screen.bubbles[0].save.state == Retrying);
+    world.discard(0);
+    world.settle();
+    world.assert_stored(&["Hi", &reply(1)]);
+    world.edit_store(THREAD, |rows| rows[0]["parts"][0]["text"] = "Edited".into());
+    world.refetch();
+    world.settle();
+    assert_eq!(world.screen().texts(), ["Hi", &reply(1)]);
+    assert!(!world.server.texts().contains(&"Edited".to_owned()));
+}
+
+#[test]
+fn a_prompt_that_came_back_under_a_new_id_does_not_take_the_row_of_its_discarded_edit() {
+    let mut world = World::with(http(SavedBy::Both), |config, server| {
+        (config.facts.prompts.idempotent, config.facts.replies.idempotent) = (false, false);
+        server.truncates = true;
+    });
+    world.send_and_settle();
+    world.edit(0, "Edited");
+    world.settle();
+    let edit = world.server.rows()[0].clone();
+    world.discard(0);
+    world.settle();
+    assert_ne!(world.server.rows()[0]["id"], edit["id"]);
+    world.store(&[edit]);
+    world.refetch();
+    world.settle();
+    world.assert_stored(&["Hi", &reply(1)]);
+}

@@ -58,7 +58,7 @@ pub fn note_row(message: &mut Message, row: &Row, by: Evidence) {
     progress.is_rowless = false;
     // A write that was committed late can bring a deleted row back.
     progress.is_swept &= header.visibility != Visibility::Deleted;
-    if row.has_id && header.fingerprint.take().is_some() {
+    if row.has_id && header.row_id != row.id() && header.fingerprint.take().is_some() {
         header.row_id = row.id();
     }
 }

@@ -8,6 +8,7 @@ use super::database::{Connection, LISTED, outcome, result_of};
 use super::host::{Host, Memory};
 use super::page::property;
 use super::stored::Stored;
+use crate::content::IntoList;
 use crate::machine::{Failure, Millis, PACK, Record, RecordKey, Write, Written, stable_hash};
 
 pub struct Journal {
@@ -52,7 +53,7 @@ impl Journal {
             .iter()
             .map(Stored::from)
             .map(|stored| (stored.thread_id(), stored.record(&self.host)))
-            .collect())
+            .into_list())
     }
 
     pub async fn write(&self, thread: &str, write: &Write) -> Written {
@@ -178,7 +179,7 @@ impl Journal {
 
     fn records_of(&self, values: &JsValue) -> Vec<Record> {
         let values: &Array = values.unchecked_ref();
-        values.iter().map(|value| Stored::from(value).record(&self.host)).collect()
+        values.iter().map(|value| Stored::from(value).record(&self.host)).into_list()
     }
 }
 

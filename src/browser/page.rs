@@ -9,6 +9,7 @@ use js_sys::{Date, Math, Reflect, global};
 use wasm_bindgen::prelude::*;
 use web_sys::EventTarget;
 
+use crate::content::IntoList;
 use crate::machine::{Millis, Moment, Signal};
 
 #[wasm_bindgen]
@@ -57,7 +58,7 @@ pub fn listen(report: impl Fn(Signal) + 'static) -> Vec<EventListener> {
             }
         }),
     ];
-    listeners.into_iter().flatten().collect()
+    listeners.into_iter().flatten().into_list()
 }
 
 /// Calls `leave` when the page is unloaded, or put in the browser's cache.

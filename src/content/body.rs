@@ -4,12 +4,12 @@
 //! begin as wholly changed. Each edit is recorded in both, and a consumer that takes its [`Update`]
 //! clears only its own. After a reload, [`Body::redo`] applies the edits that the journal stored.
 
-use std::collections::HashMap;
 use std::ops::Deref;
 
 use serde::{Deserialize, Serialize};
 
 use super::json::Json;
+use super::lookup::Lookup;
 use super::message::UiMessage;
 use super::part::Part;
 use super::text::len_without_whitespace;
@@ -30,7 +30,7 @@ struct BodyStats {
     bytes: Option<usize>,
     len_without_whitespace: Option<usize>,
     /// The index of each part that has an identity, among the first `indexed` parts.
-    by_identity: HashMap<String, usize>,
+    by_identity: Lookup,
     indexed: usize,
 }
 
@@ -89,11 +89,11 @@ impl Body {
         let BodyStats { by_identity, indexed, .. } = &mut self.stats;
         while let Some(part) = self.content.parts.get(*indexed) {
             if let Some(identity) = Part::identity(&part.kind, &part.fields) {
-                by_identity.insert(identity, *indexed);
+                by_identity.set(&identity, *indexed);
             }
             *indexed += 1;
         }
-        by_identity.get(identity).copied()
+        by_identity.get(identity)
     }
 
     pub fn append(&mut self, index: usize, text: &str) {

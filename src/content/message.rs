@@ -4,7 +4,7 @@ use serde::ser::SerializeMap;
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::json::{Json, Object};
-use super::part::Part;
+use super::part::{Part, text_of};
 use super::text::without_whitespace;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -39,12 +39,17 @@ impl UiMessage {
         Self { id, role, parts, metadata: None, extra: Object::default() }
     }
 
+    /// Of its first so many parts.
+    pub fn text_before(&self, part: usize) -> String {
+        text_of(self.parts.get(..part).unwrap_or(&self.parts))
+    }
+
     pub fn is_blank(&self) -> bool {
         self.parts.iter().all(Part::is_blank)
     }
 
     pub fn text(&self) -> String {
-        self.parts.iter().filter(|part| part.is_text()).map(Part::text).collect()
+        text_of(&self.parts)
     }
 
     /// The text as it is compared with a row's.

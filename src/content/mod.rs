@@ -8,6 +8,8 @@
 mod body;
 mod call_state;
 mod json;
+mod list;
+mod lookup;
 mod message;
 mod outcome;
 mod part;
@@ -18,9 +20,11 @@ mod text;
 pub use body::{Body, Changes, Edit, Update};
 pub use call_state::CallState;
 pub use json::{DecodeError, Fragment, Json, Object, after_number, after_string, weight};
+pub use list::IntoList;
+pub use lookup::Lookup;
 pub use message::{Role, UiMessage};
 pub use outcome::Outcome;
-pub use part::Part;
+pub use part::{Part, text_of};
 pub use rewrite::{has_first_letters, has_same_letters, is_marked_cut, is_rewrite, unescaped};
 pub use text::{
     contains, is_subsequence, len_without_whitespace, split_around, split_at_mark,

@@ -20,6 +20,11 @@ pub struct Part {
     pub fields: Object,
 }
 
+/// The text parts, joined.
+pub fn text_of(parts: &[Part]) -> String {
+    parts.iter().filter(|part| part.is_text()).map(Part::text).collect()
+}
+
 impl Part {
     pub fn new(kind: &str, text: Option<String>) -> Self {
         Self { kind: kind.to_owned(), text, fields: Object::default() }

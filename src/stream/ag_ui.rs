@@ -9,7 +9,7 @@ use super::event_builder::EventBuilder;
 use super::event_builder::PartKind::{self, Call, Reasoning, Text};
 use super::lazy_json::{LazyJson, is_among};
 use super::part_tracker::PartTracker;
-use crate::content::{Json, Object, Part, without_whitespace};
+use crate::content::{IntoList, Json, Object, Part, without_whitespace};
 
 /// The events that tell of the agent, and not of its reply.
 const AGENT_EVENTS: &str = "STATE_SNAPSHOT STATE_DELTA ACTIVITY_SNAPSHOT ACTIVITY_DELTA \
@@ -37,7 +37,8 @@ impl RunState {
     /// them is the result of a call in `earlier_parts`, or a copy of text there that this run has
     /// not streamed.
     fn count_earlier(&self, tracker: &mut PartTracker, messages: &[LazyJson]) -> usize {
-        let mut calls: Vec<String> = self.earlier_parts.iter().filter_map(Part::call_id).collect();
+        let mut calls: Vec<String> =
+            self.earlier_parts.iter().filter_map(Part::call_id).into_list();
         let mut prose =
             self.earlier_parts.iter().filter(|part| part.is_prose() && !part.is_blank());
         let mut count = 0;

@@ -7,13 +7,11 @@
 //!
 //! `finish` or `fail` ends the generation. A later text delta or call reopens the reply.
 
-use std::collections::{HashMap, HashSet};
-
 use super::event::{ReplyEvent, Revision};
 use super::event_builder::{EventBuilder, PartKind};
 use super::finish_summary::{FinishSummary, finish_reason};
 use super::lazy_json::{LazyJson, is_among};
-use crate::content::{Json, Outcome, split_at_mark};
+use crate::content::{Json, Lookup, Outcome, split_at_mark};
 
 /// Knows which parts and calls the stream has begun, but none of their content.
 #[derive(Clone, Debug, Default)]
@@ -31,14 +29,14 @@ pub struct PartTracker {
     /// The server's name for the generation that is running.
     pub generation_id: String,
     /// The ids of its text parts, and of its reasoning parts.
-    opened: [HashSet<String>; 2],
+    opened: [Lookup; 2],
     /// The part that has no event for its end, and so lasts until the next begins.
     implicit_part: Option<(PartKind, String)>,
     call_ids: Vec<String>,
     /// The index in `call_ids` for each key, which is what a format's events refer to a call by:
     /// its id or its position.
-    calls_by_key: HashMap<String, usize>,
-    cited_sources: HashSet<String>,
+    calls_by_key: Lookup,
+    cited_sources: Lookup,
 }
 
 impl PartTracker {
@@ -59,7 +57,7 @@ impl PartTracker {
             self.summary.raw_reason.clear();
             self.call_ids.clear();
             self.opened = Default::default();
-            self.calls_by_key.clear();
+            self.calls_by_key = Lookup::default();
             self.generation_id = id.as_str().to_owned();
             self.is_in_step = false;
             self.unanswered_calls = 0;
@@ -81,12 +79,12 @@ impl PartTracker {
         self.builder.set_str("type", &[type_prefix, name.as_str()].concat())
     }
 
-    fn opened(&mut self, kind: PartKind) -> &mut HashSet<String> {
+    fn opened(&mut self, kind: PartKind) -> &mut Lookup {
         &mut self.opened[usize::from(kind == PartKind::Reasoning)]
     }
 
     pub fn is_opened(&mut self, kind: PartKind, id: &str) -> bool {
-        self.opened(kind).contains(id)
+        self.opened(kind).has(id)
     }
 
     pub fn has_text(&self) -> bool {
@@ -94,7 +92,7 @@ impl PartTracker {
     }
 
     pub fn mark_opened(&mut self, kind: PartKind, id: &str) {
-        self.opened(kind).insert(id.to_owned());
+        self.opened(kind).add(id);
     }
 
     /// Adds the part unless it is there. It is left selected only if it was added.
@@ -182,7 +180,7 @@ impl PartTracker {
     }
 
     pub fn call_id(&self, call_key: &LazyJson) -> Option<&String> {
-        self.call_ids.get(*self.calls_by_key.get(call_key.as_str())?)
+        self.call_ids.get(self.calls_by_key.get(call_key.as_str())?)
     }
 
     pub fn has_call(&self, id: &LazyJson) -> bool {
@@ -201,8 +199,8 @@ impl PartTracker {
         self.reopen();
         self.close_implicit_part();
         self.unanswered_calls += usize::from(!is_provider_executed);
-        self.calls_by_key.insert(call_key.as_str().to_owned(), self.call_ids.len());
-        self.calls_by_key.insert(String::new(), self.call_ids.len());
+        self.calls_by_key.set(call_key.as_str(), self.call_ids.len());
+        self.calls_by_key.set("", self.call_ids.len());
         self.call_ids.push(id.as_str().to_owned());
         self.begin_part("tool-", name).select_new_call(id, is_provider_executed).emit_tool(&[])
     }
@@ -221,7 +219,7 @@ impl PartTracker {
 
     /// Selects the call with this key, if there is one.
     pub fn select_call(&mut self, call_key: &LazyJson) -> Option<&mut EventBuilder> {
-        let id = self.call_ids.get(*self.calls_by_key.get(call_key.as_str())?)?;
+        let id = self.call_ids.get(self.calls_by_key.get(call_key.as_str())?)?;
         Some(self.builder.select(PartKind::Call, id))
     }
 
@@ -282,10 +280,10 @@ impl PartTracker {
     pub fn cite_at(&mut self, url: &LazyJson, citation: &LazyJson) {
         let file = citation.at_either("filename", "document_title");
         let id = if url.is_empty() { file } else { url };
-        if id.is_empty() || self.cited_sources.contains(id.as_str()) {
+        if id.is_empty() || self.cited_sources.has(id.as_str()) {
             return;
         }
-        self.cited_sources.insert(id.as_str().to_owned());
+        self.cited_sources.add(id.as_str());
         let builder = self.begin_part("source-url", &LazyJson::default());
         if url.is_empty() {
             builder

@@ -1,12 +1,11 @@
 //! One level of a JSON object, with its keys in their original order, and the merging of objects.
 
-use std::collections::HashMap;
-
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::fragment::string_in;
 use super::structure;
 use super::value::Json;
+use crate::content::lookup::Lookup;
 
 /// Up to this many keys, a search is quicker than an index.
 const FEW_KEYS: usize = 16;
@@ -18,9 +17,8 @@ const MAX_MERGE_DEPTH: usize = 64;
 #[serde(try_from = "Json")]
 pub struct Object {
     fields: Vec<(String, Json)>,
-    /// Where each key after the first few is.
-    #[expect(clippy::box_collection, reason = "Most have none, and objects are often moved.")]
-    later_keys: Option<Box<HashMap<String, usize>>>,
+    /// Where each key after the first few is. Most have none, and objects are often moved.
+    later_keys: Option<Box<Lookup>>,
 }
 
 impl Object {
@@ -34,7 +32,7 @@ impl Object {
 
     fn index_of(&self, key: &str) -> Option<usize> {
         let among_first = self.iter().take(FEW_KEYS).position(|(name, _)| name == key);
-        among_first.or_else(|| self.later_keys.as_ref()?.get(key).copied())
+        among_first.or_else(|| self.later_keys.as_ref()?.get(key))
     }
 
     pub fn get(&self, key: &str) -> Option<&Json> {
@@ -60,7 +58,7 @@ impl Object {
             return;
         }
         if self.fields.len() >= FEW_KEYS {
-            self.later_keys.get_or_insert_default().insert(key.clone(), self.fields.len());
+            self.later_keys.get_or_insert_default().set(&key, self.fields.len());
         }
         self.fields.push((key, value));
     }

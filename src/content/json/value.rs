@@ -8,6 +8,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use super::error::{DecodeError, PendingDecodeError};
 use super::writer::{self, Writer};
 use super::{grammar, structure};
+use crate::content::list::IntoList;
 
 /// Any JSON value, as the text that it arrived in. The text is always valid.
 #[derive(Clone, Debug, PartialEq)]
@@ -57,7 +58,7 @@ impl Json {
 
     /// An array's items, or an object's keys and values in turn.
     pub(crate) fn members(&self, bracket: u8) -> Option<Vec<Json>> {
-        Some(structure::members(self.text(), bracket)?.into_iter().map(Self::valid).collect())
+        Some(structure::members(self.text(), bracket)?.into_iter().map(Self::valid).into_list())
     }
 
     /// How many arrays and objects its innermost value is in.

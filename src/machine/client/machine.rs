@@ -3,7 +3,7 @@
 use super::account::Account;
 use super::pace::Pace;
 use super::sessions::Sessions;
-use crate::content::Json;
+use crate::content::{IntoList, Json};
 use crate::machine::env::Outage;
 use crate::machine::owner::inspect;
 use crate::machine::protocol::{
@@ -87,7 +87,7 @@ impl Machine {
             let closing = may_close.then(|| session.close_if_released(env)).flatten();
             closing.or_else(|| session.take_patch(env))
         });
-        let patches = patches.collect();
+        let patches = patches.into_list();
         self.drop_dispensable();
         patches
     }

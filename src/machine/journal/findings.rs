@@ -1,9 +1,7 @@
 //! Making sense of records, whether all of a thread's or those of one write.
 
-use std::collections::HashMap;
-
 use super::format::{InboxEntry, Stamp, Work};
-use crate::content::{Json, UiMessage, weight};
+use crate::content::{Json, Lookup, UiMessage, weight};
 use crate::machine::model::{Header, StoredMessage};
 use crate::machine::protocol::{
     CONTENT, FORMAT_VERSION, GENERATION, HEADER, INBOX, MessageId, Moment, PACK, Record, WORK,
@@ -12,7 +10,7 @@ use crate::machine::protocol::{
 #[derive(Default)]
 pub struct Findings {
     pub messages: Vec<(MessageId, StoredMessage)>,
-    index_of: HashMap<String, usize>,
+    index_of: Lookup,
     pub work: Option<Box<Work>>,
     pub inbox: Vec<InboxEntry>,
     pub stamp: Option<Stamp>,
@@ -52,7 +50,7 @@ impl Findings {
     }
 
     fn message(&mut self, id: &str) -> &mut StoredMessage {
-        let index = *self.index_of.entry(id.to_owned()).or_insert(self.messages.len());
+        let index = self.index_of.get_or_set(id, self.messages.len());
         if index == self.messages.len() {
             self.messages.push((id.into(), StoredMessage::default()));
         }

@@ -172,11 +172,9 @@ pub fn may_wait(reply: &Message) -> bool {
 /// Whether this row has only what was there before the present turn, answers and all.
 pub fn is_still_to_go_on_in(reply: &Message, row: &UiMessage) -> bool {
     let tools = &reply.header.tools;
-    let kept = reply.body.parts.iter().take(tools.kept).filter(|part| part.is_text());
     tools.round > 0
         && call_progress(row) <= tools.owed
-        && row.text_without_whitespace()
-            == without_whitespace(&kept.map(Part::text).collect::<String>())
+        && row.text_without_whitespace() == without_whitespace(&reply.body.text_before(tools.kept))
 }
 
 pub struct TurnEnd<'a> {

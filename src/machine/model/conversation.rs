@@ -9,6 +9,7 @@ use std::slice::SliceIndex;
 
 use super::header::Visibility;
 use super::message::Message;
+use crate::content::IntoList;
 use crate::machine::protocol::{CONTENT, HEADER, MessageId, PACK, RecordKey, TurnKey};
 
 #[derive(Clone, Debug, Default)]
@@ -23,7 +24,7 @@ pub struct Conversation {
 }
 
 pub fn ids_of(messages: &[Message], which: &dyn Fn(&Message) -> bool) -> Vec<MessageId> {
-    messages.iter().filter(|message| which(message)).map(Message::id).cloned().collect()
+    messages.iter().filter(|message| which(message)).map(Message::id).cloned().into_list()
 }
 
 impl Conversation {
@@ -187,7 +188,7 @@ impl Conversation {
 
     pub fn split_off(&mut self, index: usize) -> Vec<Message> {
         self.wake(index);
-        self.messages.drain(index..).collect()
+        self.messages.drain(index..).into_list()
     }
 
     /// Takes a message out, and hangs its children under its parent.
@@ -269,7 +270,7 @@ impl Conversation {
         for (index, message) in self.iter().enumerate() {
             order.push((key(message), index));
         }
-        let mut slots: Vec<Option<Message>> = self.split_off(0).into_iter().map(Some).collect();
+        let mut slots: Vec<Option<Message>> = self.split_off(0).into_iter().map(Some).into_list();
         for (_, index) in order.into_sorted_vec() {
             if let Some(message) = slots[index].take() {
                 self.push(message);

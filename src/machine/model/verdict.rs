@@ -4,7 +4,9 @@ use super::calls;
 use super::header::{Header, Origin};
 use super::message::Message;
 use super::save_state::{ReadBack, SaveEvent, SaveRecord, Shortfall};
-use crate::content::{Outcome, Part, UiMessage, has_same_letters, is_marked_cut, is_subsequence};
+use crate::content::{
+    IntoList, Outcome, Part, UiMessage, has_same_letters, is_marked_cut, is_subsequence, text_of,
+};
 use crate::machine::env::Env;
 use crate::machine::protocol::{MessageId, Moment, NoticeKind, Policy, RowId};
 use crate::machine::rows::Row;
@@ -257,7 +259,6 @@ fn outcome_with(message: &Message, row: &Row, is_different: bool) -> Outcome {
 
 /// Stores often keep less than was streamed: no sources, no steps, no reasoning.
 fn richer_parts(ours: &UiMessage, mut theirs: Vec<Part>, takes_spacing: bool) -> Vec<Part> {
-    let their_text = theirs.iter().filter(|part| part.is_text()).map(Part::text);
     let measures: [fn(&Part) -> usize; 4] = [
         |_| 1,
         |part| if part.kind == "reasoning" { part.text().len() } else { 0 },
@@ -267,7 +268,7 @@ fn richer_parts(ours: &UiMessage, mut theirs: Vec<Part>, takes_spacing: bool) ->
     let has_as_much = |of: &fn(&Part) -> usize| {
         theirs.iter().map(of).sum::<usize>() >= ours.parts.iter().map(of).sum()
     };
-    let has_text = takes_spacing || their_text.collect::<String>() == ours.text();
+    let has_text = takes_spacing || text_of(&theirs) == ours.text();
     if measures.iter().all(has_as_much) && has_text {
         for (part, ours) in theirs.iter_mut().zip(&ours.parts) {
             part.restore_from(ours);
@@ -282,7 +283,7 @@ fn richer_parts(ours: &UiMessage, mut theirs: Vec<Part>, takes_spacing: bool) ->
         };
         theirs.iter().find(is_further).unwrap_or(part)
     });
-    furthest.chain(theirs.iter().filter(|part| is_new(part))).cloned().collect()
+    furthest.chain(theirs.iter().filter(|part| is_new(part))).cloned().into_list()
 }
 
 fn is_cut(ours: &Part, theirs: &Part) -> bool {

@@ -3,7 +3,7 @@
 //! This only finds the places. Each reply then goes the way of any other: written, and read back.
 
 use super::alignment::{Ambiguous, align};
-use crate::content::{Outcome, Role, UiMessage, contains, without_whitespace};
+use crate::content::{IntoList, Outcome, Role, UiMessage, contains, without_whitespace};
 use crate::machine::env::Env;
 use crate::machine::journal::Journal;
 use crate::machine::model::{
@@ -134,7 +134,7 @@ impl Backfill {
         let texts: Vec<_> = turns
             .iter()
             .map(|turn| (without_whitespace(&turn.prompt), without_whitespace(&turn.reply)))
-            .collect();
+            .into_list();
         let fit = |turn: usize, slot: usize| {
             let ((prompt, reply), slot) = (&texts[turn], &slots[slot]);
             (slot.wording == *prompt).then(|| match &slot.reply {

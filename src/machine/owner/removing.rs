@@ -1,6 +1,7 @@
 //! Removing messages and whole threads, at the user's word or the server's. That beats every write.
 
 use super::parts::Owner;
+use crate::content::IntoList;
 use crate::machine::env::Env;
 use crate::machine::model::{Choice, Message, save};
 use crate::machine::protocol::{Code, Failure, MessageId, Operation};
@@ -78,8 +79,13 @@ fn stop_turns_of(env: &mut Env, owner: &mut Owner, ids: &[MessageId]) {
         is_covered(turn)
             && !(turn.record().is_unproven && turn.visible_reply(&owner.thread).is_some())
     };
-    let replies: Vec<MessageId> =
-        owner.turns.all().iter().filter(is_ours).map(|turn| turn.record().reply.clone()).collect();
+    let replies: Vec<MessageId> = owner
+        .turns
+        .all()
+        .iter()
+        .filter(is_ours)
+        .map(|turn| turn.record().reply.clone())
+        .into_list();
     owner.stop_turns(env, &is_covered);
     owner.retire_turns(env, &is_covered);
     for id in replies.iter().filter(|id| !ids.contains(id)) {

@@ -1,9 +1,7 @@
 //! Messages that come from the host, and a thread as JSON.
 
-use std::collections::HashSet;
-
 use super::parts::Owner;
-use crate::content::{DecodeError, Json, UiMessage};
+use crate::content::{DecodeError, IntoList, Json, Lookup, UiMessage};
 use crate::machine::env::{Env, id_for};
 use crate::machine::model::{Header, Message, Visibility, copies, save};
 use crate::machine::protocol::{Code, ExportedMessage, Failure, ThreadExport};
@@ -57,7 +55,7 @@ pub fn export(env: &Env, owner: &Owner, read: u32) -> ThreadExport {
         whole: !owner.journal.is_unread()
             && thread.coverage.unreadable().is_empty()
             && (!env.policy().has_store || thread.reads.has_succeeded(read)),
-        messages: thread.messages.iter().filter(is_kept).map(copies::exported).collect(),
+        messages: thread.messages.iter().filter(is_kept).map(copies::exported).into_list(),
     }
 }
 
@@ -101,10 +99,8 @@ fn add_imported(
     is_from_here: bool,
 ) {
     thread.begin_again(env);
-    let mut known: HashSet<String> =
-        thread.messages.iter().map(|message| message.id().into()).collect();
-    let stored: HashSet<String> =
-        thread.messages.iter().map(|message| message.store_id().to_owned()).collect();
+    let mut known = Lookup::of(&thread.messages, |message| message.id());
+    let stored = Lookup::of(&thread.messages, Message::store_id);
     let mut previous = String::from(env.thread_id());
     for (mut header, mut content) in entries {
         // The same on a second import, which then adds nothing.
@@ -118,16 +114,15 @@ fn add_imported(
         let keeps_id = is_from_here || !env.policy().has_store;
         let new_row =
             (!keeps_id).then(|| id_for(&[env.thread_id(), " imports ", old_row].concat()));
-        let has_row =
-            stored.contains(old_row) || new_row.as_deref().is_some_and(|row| stored.contains(row));
-        if known.contains(&content.id) || (has_row && header.visibility == Visibility::OnLine) {
+        let has_row = stored.has(old_row) || new_row.as_deref().is_some_and(|row| stored.has(row));
+        if known.has(&content.id) || (has_row && header.visibility == Visibility::OnLine) {
             continue;
         }
         if let Some(row) = new_row {
             header.row_id = Some(row.into());
             header.steps.clear();
         }
-        known.insert(content.id.clone());
+        known.add(&content.id);
         let mut message = copies::imported(env, content, header);
         if message.header().choice.is_under_way() && message.is_on_line() {
             save::store_again(&mut message, env, &mut thread.reads);

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::failure::Failure;
 use super::time::Millis;
-use crate::content::Json;
+use crate::content::{IntoList, Json};
 
 /// Format 2 adds packs, and reads the records of format 1 as they are.
 pub const FORMAT_VERSION: u32 = 2;
@@ -84,7 +84,7 @@ impl Write {
         // An entry's text is nowhere else until the rest of the write is.
         let has_text = self.put.iter().any(|record| [CONTENT, PACK].contains(&&*record.key.kind));
         let keys = self.clear.iter().filter(|key| !(has_text && key.kind == INBOX));
-        let clear = keys.filter(is_removed).cloned().collect();
+        let clear = keys.filter(is_removed).cloned().into_list();
         Self { expects: self.expects.clone(), clear, ..Self::default() }
     }
 }

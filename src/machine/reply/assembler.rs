@@ -1,8 +1,6 @@
 //! Building a reply's content from events.
 
-use std::collections::HashMap;
-
-use crate::content::{Body, Fragment, Json, Object, Part};
+use crate::content::{Body, Fragment, Json, Lookup, Object, Part};
 use crate::machine::protocol::{Failure, Limit, Settings};
 use crate::stream::ReplyEvent;
 
@@ -10,7 +8,7 @@ use crate::stream::ReplyEvent;
 #[derive(Clone, Debug, Default)]
 pub struct Assembler {
     /// By [`label`].
-    named: HashMap<String, usize>,
+    named: Lookup,
     /// For each part up to the last named one: half of a character, which the next delta completes.
     carries: Vec<Option<u16>>,
     /// The same for the last part as another page left it.
@@ -35,7 +33,7 @@ impl Assembler {
 
     /// Whether text came as deltas or parts, and not only as segments.
     pub fn has_text(&self) -> bool {
-        self.named.keys().any(|label| label.starts_with("text "))
+        self.named.names().any(|label| label.starts_with("text "))
     }
 
     /// Fails, and leaves the event out, if that would take the reply past a limit.
@@ -83,12 +81,12 @@ impl Assembler {
     }
 
     pub fn forget_from(&mut self, index: usize) {
-        self.named.retain(|_, part| *part < index);
+        self.named.truncate(index);
         self.carries.truncate(index);
     }
 
     pub fn name(&mut self, kind: &str, id: Option<&str>, index: usize) -> usize {
-        self.named.insert(label(kind, id), index);
+        self.named.set(&label(kind, id), index);
         self.carries.resize(self.carries.len().max(index + 1), None);
         self.carries[index] = self.carries[index].or(self.inherited.take());
         index
@@ -99,7 +97,7 @@ impl Assembler {
         let is_current = |index: &usize| id.is_some() || index + 1 == body.parts.len();
         // Segments may have merged the text parts, and so moved or removed this one.
         let is_there = |index: &usize| body.parts.get(*index).is_some_and(|part| part.kind == kind);
-        let known = self.named.get(&label(kind, id)).copied().filter(is_current).filter(is_there);
+        let known = self.named.get(&label(kind, id)).filter(is_current).filter(is_there);
         known.or_else(|| Some(self.name(kind, id, self.unnamed_open_part(body, kind)?)))
     }
 
@@ -107,11 +105,9 @@ impl Assembler {
     pub fn known(&self, body: &mut Body, kind: &str, id: &str, fields: &Object) -> Option<usize> {
         match Part::identity(kind, fields) {
             Some(identity) => body.find(&identity),
-            None => self
-                .named
-                .get(&label(kind, Some(id)))
-                .copied()
-                .filter(|index| *index < body.parts.len()),
+            None => {
+                self.named.get(&label(kind, Some(id))).filter(|index| *index < body.parts.len())
+            }
         }
     }
 

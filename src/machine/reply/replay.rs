@@ -4,7 +4,7 @@
 //! resume from where they are, and such a stream never catches up.
 
 use super::assembler::Assembler;
-use crate::content::{Body, Object, Part, Role, UiMessage};
+use crate::content::{Body, IntoList, Object, Part, Role, UiMessage};
 use crate::machine::model::{Message, Origin, calls};
 use crate::machine::protocol::{Failure, Settings};
 use crate::stream::ReplyEvent;
@@ -35,7 +35,7 @@ impl Replay {
     pub fn new(reply: &Message, is_identified: bool, is_whole: bool) -> Self {
         let mut assembler = Assembler::default();
         assembler.floor = reply.header().tools.kept;
-        let kept = reply.body().parts.iter().take(assembler.floor).cloned().collect();
+        let kept = reply.body().parts.iter().take(assembler.floor).cloned().into_list();
         let mut content = UiMessage::new(String::new(), Role::Assistant, kept);
         content.metadata = reply.body().metadata.clone().filter(|_| assembler.floor > 0);
         Self {

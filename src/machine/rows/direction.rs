@@ -1,7 +1,7 @@
 //! Whether a page has its newest row first, as `ORDER BY created_at DESC` leaves it.
 
 use super::row::Row;
-use crate::content::{Json, Role, split_at_mark};
+use crate::content::{IntoList, Json, Role, split_at_mark};
 use crate::machine::protocol::{Code, Failure};
 
 const TIME_FIELDS: [&str; 3] = ["createdAt", "created_at", "timestamp"];
@@ -11,7 +11,7 @@ const MONTHS: [&str; 12] =
 
 /// `None` if the rows' times do not tell.
 pub fn is_newest_first(rows: &[Row]) -> Result<Option<bool>, Failure> {
-    let times: Vec<String> = rows.iter().filter_map(time_of).collect();
+    let times: Vec<String> = rows.iter().filter_map(time_of).into_list();
     let falls = times.windows(2).filter(|pair| pair[0] > pair[1]).count();
     let rises = times.windows(2).filter(|pair| pair[0] < pair[1]).count();
     let begins_with_turn = matches!(rows, [first, second, ..]

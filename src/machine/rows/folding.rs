@@ -1,9 +1,7 @@
 //! Making one row of a reply that we stored in segments.
 
-use std::collections::{HashMap, HashSet};
-
 use super::row::Row;
-use crate::content::{Outcome, Part};
+use crate::content::{IntoList, Lookup, Outcome, Part};
 use crate::machine::protocol::SegmentMark;
 
 /// Whether this is a segment whose fellows are not all among `rows`.
@@ -14,12 +12,12 @@ pub fn lacks_fellows(row: &Row, rows: &mut dyn Iterator<Item = &Row>) -> bool {
 
 /// Whether older rows may hold segments of a reply in these. Other rows can come between segments.
 pub fn is_torn(rows: &[Row]) -> bool {
-    let mut beginnings = HashSet::new();
+    let mut beginnings = Lookup::default();
     let lacks_beginning = |segment: &SegmentMark| {
         if segment.index == 0 {
-            beginnings.insert(segment.of.clone());
+            beginnings.add(&segment.of);
         }
-        !beginnings.contains(&segment.of)
+        !beginnings.has(&segment.of)
     };
     let torn = rows.iter().filter(|row| lacks_fellows(row, &mut rows.iter()));
     rows.first().is_some_and(|row| lacks_fellows(row, &mut rows.iter()))
@@ -29,10 +27,10 @@ pub fn is_torn(rows: &[Row]) -> bool {
 /// Makes one row of each reply's segments.
 pub fn fold_segments(rows: Vec<Row>) -> Vec<Row> {
     let mut groups: Vec<Vec<Row>> = Vec::new();
-    let mut places = HashMap::new();
+    let mut places = Lookup::default();
     for row in rows {
         let place = match row.has_id {
-            true => *places.entry(row.message_id().to_owned()).or_insert(groups.len()),
+            true => places.get_or_set(row.message_id(), groups.len()),
             false => groups.len(),
         };
         match groups.get_mut(place) {
@@ -40,11 +38,11 @@ pub fn fold_segments(rows: Vec<Row>) -> Vec<Row> {
             None => groups.push(vec![row]),
         }
     }
-    groups.into_iter().filter_map(fold).collect()
+    groups.into_iter().filter_map(fold).into_list()
 }
 
 fn fold(mut group: Vec<Row>) -> Option<Row> {
-    let ids = group.iter().flat_map(|row| row.ids.clone()).collect();
+    let ids = group.iter().flat_map(|row| row.ids.clone()).into_list();
     // A complete row outranks segments, and of two with one id the later is the newer.
     let is_sound = |row: &Row| row.marks.segment.is_some() || row.outcome() == Outcome::Complete;
     if group.iter().any(is_sound) {

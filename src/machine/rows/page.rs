@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::row::Row;
-use crate::content::{Json, Role};
+use crate::content::{IntoList, Json, Role};
 use crate::machine::protocol::{Code, Failure, Limit, Settings};
 
 #[derive(Default)]
@@ -32,7 +32,7 @@ impl Page {
             Row::parse(json).unwrap_or_else(|why| Row::unreadable(index, json, why))
         };
         let list = list.ok_or_else(|| invalid(shape.into()))?;
-        let mut rows: Vec<Row> = list.iter().enumerate().map(read).collect();
+        let mut rows: Vec<Row> = list.iter().enumerate().map(read).into_list();
         disown_shared_ids(&mut rows);
         let count = |name: &str| page.get(name)?.parse().ok();
         let (folded, total) = (count("folded").unwrap_or(0), count("total"));

@@ -1,7 +1,8 @@
 //! One row, and how its text compares with a message's.
 
 use crate::content::{
-    CallState, Json, Outcome, Part, Role, UiMessage, is_rewrite, split_around, without_whitespace,
+    CallState, IntoList, Json, Outcome, Part, Role, UiMessage, is_rewrite, split_around,
+    without_whitespace,
 };
 use crate::machine::protocol::{Marks, RowId, TurnKey};
 
@@ -48,7 +49,7 @@ impl Row {
     fn plain(content: UiMessage) -> Self {
         let has_id = !content.id.is_empty();
         Self {
-            ids: has_id.then(|| content.id.as_str().into()).into_iter().collect(),
+            ids: has_id.then(|| content.id.as_str().into()).into_iter().into_list(),
             content,
             marks: Marks::default(),
             has_id,
@@ -88,7 +89,7 @@ impl Row {
     /// The ids of its other rows, if it has one for each step.
     pub fn step_ids(&self) -> Vec<RowId> {
         let is_other = |id: &&RowId| self.first_step_end.is_some() && ***id != self.content.id;
-        self.ids.iter().filter(is_other).cloned().collect()
+        self.ids.iter().filter(is_other).cloned().into_list()
     }
 
     /// Whether it ends in a call that has its result.

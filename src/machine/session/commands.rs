@@ -2,7 +2,7 @@
 
 use super::state::Session;
 use super::telling::post_leftovers;
-use crate::content::{Json, UiMessage};
+use crate::content::{IntoList, Json, UiMessage};
 use crate::machine::env::Env;
 use crate::machine::journal::InboxEntry;
 use crate::machine::model::{Conversation, Header, Message};
@@ -174,7 +174,7 @@ fn run_for(
     let only_adds = matches!(command, Command::Send { edits: None, .. });
     let later = if only_adds { Vec::new() } else { turns.lift_prompts_since(thread, tab, at) };
     let earlier: Vec<MessageId> =
-        turns.all().iter().map(|turn| turn.record().reply.clone()).collect();
+        turns.all().iter().map(|turn| turn.record().reply.clone()).into_list();
     let deletions = thread.access.deletions().count();
     let result = carry_out(env, session, command, 0).map(drop);
     let Owner { thread, turns, .. } = &mut session.owner;

@@ -1,9 +1,8 @@
 //! Making this tab's messages those of another copy, and keeping on screen what that has trimmed.
 
-use std::collections::{HashMap, HashSet};
 use std::ops::Deref;
 
-use crate::content::Outcome;
+use crate::content::{Lookup, Outcome};
 use crate::machine::env::Env;
 use crate::machine::model::{Conversation, Header, Message, StoredMessage, device};
 use crate::machine::protocol::{MessageId, RowId};
@@ -28,20 +27,19 @@ pub(super) fn replace_messages(
     lack: Lack,
     unwritten: &[MessageId],
 ) {
-    let index_of: HashMap<String, usize> =
-        messages.iter().map(|message| message.id().into()).zip(0..).collect();
-    let listed: HashSet<String> = stored.iter().map(|(id, _)| id.into()).collect();
-    let unwritten: HashSet<String> = unwritten.iter().map(String::from).collect();
+    let index_of = Lookup::of(messages, |message| message.id());
+    let listed = Lookup::of(&stored, |(id, _)| id);
+    let unwritten = Lookup::of(unwritten, |id| id);
     for mut message in stored.into_iter().filter_map(|(_, stored)| stored.into_message(env)) {
-        if unwritten.contains(&**message.id()) {
+        if unwritten.has(message.id()) {
             device::doubt(&mut message);
         }
-        match index_of.get(&**message.id()).copied() {
+        match index_of.get(message.id()) {
             Some(index) => device::replace_with(&mut messages[index], message),
             None => messages.push(message),
         }
     }
-    drop_unlisted(env, messages, lack, &|message| listed.contains(&**message.id()));
+    drop_unlisted(env, messages, lack, &|message| listed.has(message.id()));
     messages.forget_dropped(usize::MAX);
     messages.put_in_order();
 }
@@ -63,11 +61,11 @@ pub(super) fn drop_unlisted(
             && message.is_visible()
             && !(lack.is_erased || (lack.is_posted && device::is_unwritten(message)))
     };
-    let (mut rows, mut copies) = (HashSet::new(), Vec::new());
+    let (mut rows, mut copies) = (Lookup::default(), Vec::new());
     let needs_names = messages[first..].iter().any(may_stay);
     for message in messages.iter().filter(|message| needs_names && is_listed(message)) {
         for name in names(message) {
-            rows.insert(name.to_owned());
+            rows.add(name);
         }
         // Another tab has read the row again, and made a message of its own of it.
         if message.is_remote_row() {
@@ -83,7 +81,7 @@ pub(super) fn drop_unlisted(
             continue;
         }
         let stays = may_stay(&message)
-            && names(&message).all(|name| !rows.contains(name))
+            && names(&message).all(|name| !rows.has(name))
             && (message.header().row_id.is_some() || !is_among(&message, &copies));
         if stays {
             device::note_trimmed_elsewhere(&mut message, env, previous);

@@ -5,7 +5,7 @@
 //! over the channel. The owner runs it, and writes a receipt together with what came of it. A tab
 //! runs the entries that have no receipt again whenever it replaces its copy.
 
-use crate::content::Json;
+use crate::content::{IntoList, Json};
 use crate::machine::env::Env;
 use crate::machine::journal::{InboxEntry, Receipt, Receipts};
 use crate::machine::protocol::{Failure, Operation, Record, RecordKey};
@@ -71,7 +71,7 @@ impl Inbox {
             pending.is_announced = true;
             pending.entry.clone()
         };
-        self.own(env).map(announce).collect()
+        self.own(env).map(announce).into_list()
     }
 
     /// Whether this tab has an entry that would be gone if it closed.
@@ -98,7 +98,7 @@ impl Inbox {
             pending.stored = Stored::Perhaps;
             Record::new(pending.entry.key(), 0, &Json::of(&pending.entry))
         };
-        self.own(env).filter(|pending| pending.stored != Stored::Yes).map(record).collect()
+        self.own(env).filter(|pending| pending.stored != Stored::Yes).map(record).into_list()
     }
 
     /// Adds to a write the receipts of all entries, and the removal of their records.

@@ -3,7 +3,7 @@
 use super::role::question_ms;
 use super::state::Session;
 use super::tab_message::{Change, OwnershipRequest, Presence, TabMessage};
-use crate::content::{Json, weight};
+use crate::content::{IntoList, Json, weight};
 use crate::machine::env::{Env, stable_hash};
 use crate::machine::journal::Work;
 use crate::machine::model::{copies, device};
@@ -159,7 +159,7 @@ fn post(env: &mut Env, session: &mut Session, work: Work, are_older: bool) {
     let thread = &session.owner.thread;
     let left = thread.messages.iter().filter(|message| are_older || device::is_unwritten(message));
     let (messages, is_loaded) =
-        (left.map(copies::exported).collect(), !session.journal().is_unread());
+        (left.map(copies::exported).into_list(), !session.journal().is_unread());
     let leftovers = Json::of(&Leftovers { messages, work, is_loaded, are_older });
     session.inbox.post(env, &thread.access, None, Some(leftovers));
 }

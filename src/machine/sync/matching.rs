@@ -2,11 +2,9 @@
 //!
 //! Matching changes nothing. It says how each match was made, as only an id or a key is proof.
 
-use std::collections::{HashMap, HashSet};
-
 use super::by_place::{match_by_place, rank};
 use super::window::{Matches, Window};
-use crate::content::{Json, UiMessage, has_same_letters};
+use crate::content::{Json, Lookup, UiMessage, has_same_letters};
 use crate::machine::model::{Conversation, Evidence, Save, fingerprint_of};
 use crate::machine::protocol::{Policy, TurnKey};
 use crate::machine::rows::Row;
@@ -29,16 +27,16 @@ pub(super) fn match_rows(
 }
 
 /// For each row's id, the last message that has it. Rows are mostly recent, so the search is short.
-fn latest_by_id(messages: &Conversation, rows: &[Row]) -> HashMap<String, usize> {
-    let wanted: HashSet<String> = rows.iter().map(|row| row.content.id.clone()).collect();
-    let (mut found, mut missing) = (HashMap::new(), rows.len());
+fn latest_by_id(messages: &Conversation, rows: &[Row]) -> Lookup {
+    let wanted = Lookup::of(rows, |row| &row.content.id);
+    let (mut found, mut missing) = (Lookup::default(), rows.len());
     for (index, message) in messages.iter().enumerate().rev() {
         if missing == 0 {
             break;
         }
         for id in [&**message.id(), message.store_id()] {
-            if wanted.contains(id) && !found.contains_key(id) {
-                found.insert(id.to_owned(), index);
+            if wanted.has(id) && !found.has(id) {
+                found.set(id, index);
                 missing -= 1;
             }
         }
@@ -49,7 +47,7 @@ fn latest_by_id(messages: &Conversation, rows: &[Row]) -> HashMap<String, usize>
 fn match_by_id(messages: &Conversation, rows: &[Row], matches: &mut Matches) {
     let by_id = latest_by_id(messages, rows);
     for (row_index, row) in rows.iter().enumerate() {
-        let Some(&latest) = by_id.get(&row.content.id) else { continue };
+        let Some(latest) = by_id.get(&row.content.id) else { continue };
         let index = version_in(messages, latest, row);
         let message = &messages[index];
         if message.body().role != row.content.role {

@@ -3,7 +3,7 @@
 //! The store orders turns. Within one that began here, the reply follows its prompt.
 
 use super::window::{Matches, Window};
-use crate::content::Role;
+use crate::content::{IntoList, Role};
 use crate::machine::env::Env;
 use crate::machine::model::{Conversation, Message, Origin, Save, verdict};
 use crate::machine::rows::Row;
@@ -25,7 +25,7 @@ pub(super) fn merge(
     let floating = (after_matched.max(older)..count).find(|index| floats(&messages[*index]));
     let floating = floating.unwrap_or(count);
 
-    let mut old: Vec<Option<Message>> = messages.split_off(older).into_iter().map(Some).collect();
+    let mut old: Vec<Option<Message>> = messages.split_off(older).into_iter().map(Some).into_list();
     let is_window = window.number.is_some() && !window.is_from_start;
     // So are those between it and the first row, if the store has appended an old message late.
     let first_row = matches.message_of.first().copied().flatten();

@@ -1,6 +1,6 @@
 //! Whether a page is the wrong way round, going by the order in which we saw messages written.
 
-use crate::content::Role;
+use crate::content::{IntoList, Role};
 use crate::machine::model::{Message, Origin};
 use crate::machine::rows::Row;
 
@@ -28,7 +28,7 @@ pub(super) fn reverses_what_was_seen(
     };
     let witnesses = messages.iter().rev().filter(was_seen).take(WITNESSES);
     let places: Vec<usize> =
-        witnesses.filter_map(|message| place_of(message, rows, messages)).collect();
+        witnesses.filter_map(|message| place_of(message, rows, messages)).into_list();
     let is_reversed = places.is_sorted_by(|newer, older| newer < older);
     // A store that appends has a prompt after its reply if its save was late, but at the end.
     // That does not reverse two whole turns.

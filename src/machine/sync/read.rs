@@ -1,8 +1,6 @@
 //! One read of the store, and how far back it has to go.
 
-use std::collections::HashSet;
-
-use crate::content::Json;
+use crate::content::{Json, Lookup};
 use crate::machine::env::Env;
 use crate::machine::model::{Conversation, Message, Origin, ReadDepth};
 use crate::machine::protocol::{Failure, Limit, Millis};
@@ -87,12 +85,11 @@ impl Read {
 
     /// Whether the read has met none of the rows that we know, which may lie further back.
     pub fn is_adrift(&self, messages: &Conversation) -> bool {
-        let ids: HashSet<String> =
-            self.rows.iter().map(|row| row.message_id().to_owned()).collect();
+        let ids = Lookup::of(&self.rows, Row::message_id);
         let mut anchors = messages.iter().rev().filter(|message| is_anchor(message)).peekable();
         self.number.is_some()
             && anchors.peek().is_some()
-            && !anchors.any(|anchor| ids.contains(anchor.store_id()))
+            && !anchors.any(|anchor| ids.has(anchor.store_id()))
     }
 
     /// Whether the oldest page so far goes back far enough.

@@ -5,9 +5,7 @@
 //! as a job's notice, stays apart. A message remembers the ids of its steps, so they are its own
 //! from then on, wherever a page begins or ends.
 
-use std::collections::{HashMap, HashSet};
-
-use crate::content::{CallState, Outcome, Part, Role, without_whitespace};
+use crate::content::{CallState, Lookup, Outcome, Part, Role, without_whitespace};
 use crate::machine::model::{Message, Visibility};
 use crate::machine::protocol::MessageId;
 use crate::machine::rows::Row;
@@ -22,13 +20,13 @@ pub(super) struct Folded {
 }
 
 pub(super) fn fold_steps(messages: &[Message], rows: Vec<Row>) -> Folded {
-    let mut owners = HashMap::new();
+    let mut owners = Lookup::default();
     for (index, message) in messages.iter().enumerate() {
         for id in &message.header().steps {
-            owners.insert(String::from(id), index);
+            owners.set(id, index);
         }
     }
-    let owner_of = |id: &str| messages.get(*owners.get(id)?);
+    let owner_of = |id: &str| messages.get(owners.get(id)?);
     let has_neighbours = rows.windows(2).any(|pair| pair.iter().all(is_plain_reply));
     if owners.is_empty() && !has_neighbours {
         return Folded { rows, ..Folded::default() };
@@ -84,16 +82,16 @@ fn has_steps(message: &Message) -> bool {
 /// What the device's messages say of which rows belong together.
 struct Known<'a> {
     messages: &'a [Message],
-    by_id: HashMap<String, usize>,
+    by_id: Lookup,
     /// Each two texts that followed each other in one stream.
-    pairs: HashSet<String>,
+    pairs: Lookup,
     /// The calls that a stream went on after. Their rows may have been written before the answer.
-    passed_calls: HashSet<String>,
+    passed_calls: Lookup,
 }
 
 impl<'a> Known<'a> {
     fn of(messages: &'a [Message]) -> Self {
-        let (mut pairs, mut passed_calls) = (HashSet::new(), HashSet::new());
+        let (mut pairs, mut passed_calls) = (Lookup::default(), Lookup::default());
         for reply in
             messages.iter().filter(|message| message.is_reply() && !message.is_remote_row())
         {
@@ -104,20 +102,20 @@ impl<'a> Known<'a> {
                 .rev()
                 .skip_while(|part| part.is_tool() || part.is_blank());
             for id in earlier.filter_map(Part::call_id) {
-                passed_calls.insert(id);
+                passed_calls.add(&id);
             }
             for (first, second) in
                 texts(&reply.body().parts).zip(texts(&reply.body().parts).skip(1))
             {
-                pairs.insert(pair_of(first, second));
+                pairs.add(&pair_of(first, second));
             }
         }
-        let by_id = messages.iter().map(|message| message.store_id().to_owned()).zip(0..).collect();
+        let by_id = Lookup::of(messages, Message::store_id);
         Self { messages, by_id, pairs, passed_calls }
     }
 
     fn message(&self, row: &Row) -> Option<&'a Message> {
-        self.messages.get(*self.by_id.get(&row.content.id)?)
+        self.messages.get(self.by_id.get(&row.content.id)?)
     }
 
     fn goes_on(&self, group: &Row, next: &Row) -> bool {
@@ -134,7 +132,7 @@ impl<'a> Known<'a> {
         // A turn that broke off in this step has no next one. Some stores mark all its rows.
         let has_ended = ![Outcome::Complete, next.outcome()].contains(&group.outcome());
         let call = last_part(&group.content.parts).filter(|call| {
-            let is_passed = call.call_id().is_some_and(|id| self.passed_calls.contains(&id));
+            let is_passed = call.call_id().is_some_and(|id| self.passed_calls.has(&id));
             !has_ended && (is_passed || call.call_state() == CallState::Answered)
         });
         if call.is_none() && !self.were_streamed_together(group, next) {
@@ -165,7 +163,7 @@ impl<'a> Known<'a> {
 
     fn were_streamed_together(&self, group: &Row, next: &Row) -> bool {
         let pair = texts(&group.content.parts).next_back().zip(texts(&next.content.parts).next());
-        pair.is_some_and(|(first, second)| self.pairs.contains(&pair_of(first, second)))
+        pair.is_some_and(|(first, second)| self.pairs.has(&pair_of(first, second)))
     }
 }
 

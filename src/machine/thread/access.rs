@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::content::UiMessage;
+use crate::content::{IntoList, UiMessage};
 use crate::machine::env::Env;
 use crate::machine::model::{Message, fingerprint_of};
 use crate::machine::protocol::{Failure, Millis, Moment};
@@ -111,7 +111,7 @@ impl Access {
             settles_at: env.wall().saturating_add(wait),
             prompts: prompts
                 .map(|prompt| fingerprint_of_row(prompt.store_id(), prompt.body()))
-                .collect(),
+                .into_list(),
         });
     }
 

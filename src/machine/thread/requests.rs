@@ -5,7 +5,7 @@
 //! while the host renews those, and spends no attempt.
 
 use super::barrier::WriteBarrier;
-use crate::content::Json;
+use crate::content::{IntoList, Json};
 use crate::machine::env::Env;
 use crate::machine::protocol::{
     Code, Effect, Failure, MessageId, Millis, Operation, Request, RequestId, Settings,
@@ -239,7 +239,7 @@ impl Requests {
     }
 
     pub fn held(&self) -> Vec<RequestId> {
-        self.0.iter().filter(|outgoing| !outgoing.is_sent()).map(|held| held.id).collect()
+        self.0.iter().filter(|outgoing| !outgoing.is_sent()).map(|held| held.id).into_list()
     }
 
     /// Ends the pause of a held request. Returns its denial, if that stands.

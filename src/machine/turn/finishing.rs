@@ -3,7 +3,7 @@
 use super::ending::{cancel, end_for_good, leave_running, revive};
 use super::replaying::{follow_replay, settle_tail};
 use super::state::Turn;
-use crate::content::{Fragment, Json, Outcome, Part, has_same_letters, without_whitespace};
+use crate::content::{Fragment, Json, Outcome, has_same_letters, without_whitespace};
 use crate::machine::env::Env;
 use crate::machine::model::{Message, segments};
 use crate::machine::protocol::{Code, Failure, NoticeKind, Operation};
@@ -50,8 +50,7 @@ pub(super) fn finish(env: &mut Env, thread: &mut Thread, turn: &mut Turn, ending
 /// The text may be that of the whole reply, or only of its last turn.
 fn take_whole_text(reply: &mut Message, mut text: String) {
     let body = reply.body();
-    let kept = body.parts.iter().take(reply.header().tools.kept);
-    let kept: String = kept.filter(|part| part.is_text()).map(Part::text).collect();
+    let kept = body.text_before(reply.header().tools.kept);
     // The store may have rewritten what the earlier turns said.
     let is_whole = text.starts_with(&kept)
         || reply.header().received.as_ref().is_some_and(|received| text.starts_with(received))

@@ -1,6 +1,6 @@
 //! The messages that a turn's request carries.
 
-use crate::content::{Json, Outcome, UiMessage};
+use crate::content::{IntoList, Json, Outcome, UiMessage};
 use crate::machine::env::Env;
 use crate::machine::model::{Message, calls, save};
 use crate::machine::protocol::{MessageId, Posted};
@@ -83,5 +83,5 @@ fn unreadable_rows_in(thread: &Thread, history: &[UiMessage]) -> Vec<(usize, Jso
     let others = thread.coverage.unreadable().iter().filter(|row| place_of(&row.id).is_none());
     // What follows the history's last message is being replaced.
     let placed = others.filter_map(|row| Some((place(row)?, row.json.clone())));
-    placed.filter(|(place, _)| *place < history.len()).collect()
+    placed.filter(|(place, _)| *place < history.len()).into_list()
 }

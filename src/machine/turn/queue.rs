@@ -4,7 +4,7 @@ use super::ending::stop;
 use super::held_pushes::HeldPushes;
 use super::probing::may_end_by_read;
 use super::state::{Phase, Turn};
-use crate::content::{Json, Outcome};
+use crate::content::{IntoList, Json, Outcome};
 use crate::machine::env::Env;
 use crate::machine::model::Message;
 use crate::machine::protocol::{MessageId, SavedBy, TabId};
@@ -116,7 +116,7 @@ impl Turns {
     /// What the journal keeps of them.
     pub fn records(&self) -> Vec<TurnRecord> {
         let kept = self.list.iter().filter(|turn| turn.is_running() || turn.is_parked());
-        kept.map(|turn| turn.record.clone()).collect()
+        kept.map(|turn| turn.record.clone()).into_list()
     }
 
     pub fn push(&mut self, env: &Env, record: TurnRecord) {

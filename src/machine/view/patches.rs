@@ -2,7 +2,7 @@
 
 use super::first_page::{Slot, interleave};
 use super::status::Sources;
-use crate::content::Update;
+use crate::content::{IntoList, Update};
 use crate::machine::env::Env;
 use crate::machine::journal::{Findings, sum_dormant};
 use crate::machine::model::{Conversation, Message, Shown};
@@ -116,7 +116,7 @@ impl View {
         let awake = messages.awake_range();
         let last_dormant = messages[..awake.start].iter().rev().find_map(Message::shown);
         let first = last_dormant.map_or(0, |shown| shown.index + 1);
-        let mut slots = awake.map(Slot::Loaded).collect();
+        let mut slots = awake.map(Slot::Loaded).into_list();
         interleave(&mut self.first_page, messages, &mut slots);
         let mut ids = Vec::new();
         for slot in slots {
@@ -147,7 +147,7 @@ impl View {
         let (old, new) = (&self.ids[start..], &ids[same..]);
         let kept = old.iter().rev().zip(new.iter().rev()).take_while(is_same).count();
         let remove = old.len() - kept;
-        let added: Vec<String> = new[..new.len() - kept].iter().map(String::from).collect();
+        let added: Vec<String> = new[..new.len() - kept].iter().map(String::from).into_list();
         self.ids.truncate(start);
         self.ids.extend_from_slice(new);
         (remove > 0 || !added.is_empty()).then_some(Splice { start, remove, ids: added })
@@ -163,13 +163,13 @@ impl View {
         let dormant =
             before.iter().map(|(index, _)| *index).take_while(|index| *index < awake.start);
         let missing = dormant.chain(awake.clone()).filter(|index| messages[*index].is_missing());
-        self.missing = missing.map(|index| (index, messages[index].id().clone())).collect();
+        self.missing = missing.map(|index| (index, messages[index].id().clone())).into_list();
         let is_same = before.iter().map(|(_, id)| id).eq(self.missing.iter().map(|(_, id)| id));
         let describe = |(index, _): &(usize, MessageId)| MissingMessage {
             content: messages[*index].content(),
             status: sources.status_alone(env, &messages[*index]),
         };
-        (!is_same).then(|| self.missing.iter().map(describe).collect())
+        (!is_same).then(|| self.missing.iter().map(describe).into_list())
     }
 }
 

@@ -127,7 +127,7 @@ export class Engine implements CallContext {
 
   /** A command that nobody waits for, and that does not start the engine. */
   tell(threadId: string, command: string): void {
-    this.#give(threadId, command, 0);
+    this.#use((runtime) => runtime.command(threadId, command, 0));
   }
 
   /** Gives nothing if the engine stops first. */
@@ -163,7 +163,7 @@ export class Engine implements CallContext {
     return new Promise((resolve) => {
       const ticket = ++this.#lastTicket;
       this.#tickets.set(ticket, { resolve, ...receiver });
-      this.#give(threadId, command, ticket);
+      this.#use((runtime) => runtime.command(threadId, command, ticket));
     });
   }
 
@@ -183,10 +183,6 @@ export class Engine implements CallContext {
   dispose(): void {
     this.pull();
     this.#retire(new ChatError('invalid-argument', 'This client has been disposed.'));
-  }
-
-  #give(threadId: string, command: string, ticket: number): void {
-    this.#use((runtime) => runtime.command(threadId, this.files.detach(command, threadId), ticket));
   }
 
   async #load(): Promise<void> {
@@ -215,7 +211,7 @@ export class Engine implements CallContext {
   }
 
   #host(): Host {
-    const { files } = this;
+    const [files, encoder] = [this.files, new TextEncoder()];
     return {
       memory: needsMemoryJournal() ? this.#options.memory : undefined,
       call: (...call) => callBackend(this, ...call),
@@ -258,7 +254,8 @@ export class Engine implements CallContext {
         this.#tickets.delete(ticket);
       },
       trapped: (message) => this.#trapped(message),
-      detach: (json, threadId) => files.detach(typeof json === 'string' ? json : '', threadId),
+      detach: (json, threadId) =>
+        encoder.encode(files.detach(typeof json === 'string' ? json : '', threadId)),
       attach: (json) => files.attach(json),
       sweep: () => this.#use((runtime) => files.sweep((threadId) => runtime.holds(threadId))),
     };

@@ -28,8 +28,8 @@ export interface Host {
   loggedOut(): void;
   settle(ticket: number, hasWorked: boolean): void;
   trapped(message: string): void;
-  /** For what is read from the journal, or heard from another tab. It may be anything. */
-  detach(json: unknown, threadId?: string): string;
+  /** What the journal or another tab gives as JSON may be anything. */
+  detach(json: unknown, threadId?: string): Uint8Array;
   attach(json: string): string;
   /** The machine may have let go of some threads, and nothing of theirs is still on its way out. */
   sweep(): void;
@@ -75,7 +75,7 @@ export async function callBackend(
     const answer = toAnswer(method, await backend[method]?.(argument as never));
     if (format === 'text') answer.stream &&= textEvents(answer.stream as ReadableStream);
     onAnswer?.(request, answer.json);
-    return { ...answer, failed: false, json: files.detach(answer.json, threadId) };
+    return { failed: false, ...answer };
   } catch (error) {
     return { failed: true, json: JSON.stringify(errors.toFailure(toChatError(error, 'unknown'))) };
   } finally {

@@ -16,7 +16,7 @@ use crate::machine::{Answer, Code, Failure, Request, RequestId, ThreadInput};
 /// Roughly how much memory a page of rows takes for each byte of its JSON.
 const ROOM_PER_BYTE: usize = 4;
 
-/// A larger answer is mostly files, which take a few large blocks, and memory is never given back.
+/// A larger answer is mostly a few large parts, and memory is never given back.
 const MOST_ROOM: usize = 16 << 20;
 
 struct OpenRequest {
@@ -94,6 +94,7 @@ pub fn send(
     let moved = Closure::<dyn Fn()>::new(move || tell(ThreadInput::Progress(id)));
     let answer =
         JsFuture::from(host.call(thread_id, Json::of(request).text(), &signal, moved.as_ref()));
+    let (host, thread_id) = (host.clone(), JsValue::from(thread_id));
     spawn_local(async move {
         let Ok(answer) = answer.await.map(HostAnswer::unchecked_from_js) else { return };
         drop(moved);
@@ -103,7 +104,8 @@ pub fn send(
             // The answer may have the request made again, under the same id.
             open.remove(id);
         }
-        deliver(ThreadInput::Answer(id, read_answer(&answer, stream.is_some())));
+        let json = host.take_in(&answer.json(), &thread_id);
+        deliver(ThreadInput::Answer(id, read_answer(json, answer.failed(), stream.is_some())));
         if let Some(reader) = reader {
             pump(&reader, id, &*deliver).await;
         }
@@ -114,11 +116,12 @@ pub fn send(
     });
 }
 
-fn read_answer(answer: &HostAnswer, has_stream: bool) -> Result<Answer, Failure> {
+fn read_answer(json: String, has_failed: bool, has_stream: bool) -> Result<Answer, Failure> {
     let unreadable = |error: DecodeError| Failure::new(Code::Unknown, error.to_string());
-    let value = Json::new(&answer.json()).map_err(unreadable)?;
+    let value = Json::new(&json).map_err(unreadable)?;
+    drop(json);
     make_room(value.text().len().saturating_mul(ROOM_PER_BYTE).min(MOST_ROOM));
-    if answer.failed() {
+    if has_failed {
         return Err(value.parse().unwrap_or_else(unreadable));
     }
     Ok(Answer { value, has_stream })

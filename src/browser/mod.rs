@@ -34,8 +34,9 @@ impl Runtime {
         Ok(Self(Runner::start(config, account, host)))
     }
 
-    pub fn command(&self, thread_id: &str, command: &str, ticket: u32) {
-        self.0.dispatch(Input::Thread(thread_id, ThreadInput::Command(command, ticket)));
+    pub fn command(&self, thread_id: &str, command: &JsValue, ticket: u32) {
+        let command = self.0.host.take_in(command, &thread_id.into());
+        self.0.dispatch(Input::Thread(thread_id, ThreadInput::Command(&command, ticket)));
     }
 
     #[wasm_bindgen(js_name = openTemporary)]

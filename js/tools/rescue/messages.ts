@@ -82,14 +82,18 @@ function readMessage(copies: Map<string, Copy>, record: StoredRecord): void {
   read(copy, record.kind, record.sequence, parse(record));
 }
 
+/** A header that is a list has only the parent and the position. The rest is as in the last whole one. */
 function readPack(copies: Map<string, Copy>, record: StoredRecord): void {
   const members = parse<Partial<UIMessage & Copy>[]>(record);
+  let whole: unknown;
   for (let index = 1; index < members.length; index += 2) {
-    const copy = emptyReply(String(members[index]?.id));
-    copy.position = members[index - 1]?.position ?? copy.position;
+    const [header, content] = [members[index - 1], members[index]];
+    const copy = emptyReply(String(content?.id));
     copies.set(copy.content.id, copy);
-    read(copy, 'header', 0, members[index - 1]);
-    read(copy, 'content', 0, members[index]);
+    if (!Array.isArray(header)) whole = header;
+    copy.position = (Array.isArray(header) ? header[1] : header?.position) ?? copy.position;
+    read(copy, 'header', 0, whole);
+    read(copy, 'content', 0, content);
   }
 }
 

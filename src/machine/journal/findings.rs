@@ -1,6 +1,7 @@
 //! Making sense of records, whether all of a thread's or those of one write.
 
 use super::format::{InboxEntry, Stamp, Work};
+use super::short_header::read_header;
 use crate::content::{Json, Lookup, UiMessage, weight};
 use crate::machine::model::{Header, StoredMessage};
 use crate::machine::protocol::{
@@ -84,8 +85,12 @@ impl Findings {
     /// A damaged message does not cost the others.
     fn read_pack(&mut self, record: &Record, now: Moment) -> Option<()> {
         let (pack, mut is_whole) = (MessageId::from(record.key.id.as_str()), true);
+        let mut last_whole = None;
         for [header, json] in record.parse::<Json>()?.array()?.as_chunks().0 {
-            let Ok(content) = json.parse::<UiMessage>() else {
+            let content = json.parse::<UiMessage>();
+            let id = content.as_ref().map_or("", |content| &content.id);
+            let header = read_header(header, id, &mut last_whole);
+            let Ok(content) = content else {
                 is_whole = false;
                 continue;
             };
@@ -93,7 +98,7 @@ impl Findings {
             (message.content, message.sequence, message.bytes) =
                 (Some(content), Some(0), json.weight());
             message.packs.push(pack.clone());
-            is_whole &= take_header(message, header.parse().ok(), now).is_some();
+            is_whole &= take_header(message, header, now).is_some();
         }
         is_whole.then_some(())
     }

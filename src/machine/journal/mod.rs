@@ -9,6 +9,7 @@
 mod findings;
 mod format;
 mod packing;
+mod short_header;
 mod state;
 mod traffic;
 mod trimming;

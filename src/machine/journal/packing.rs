@@ -3,9 +3,10 @@
 //! A message is in one pack, or else *loose*, in records of its own. A pack is never changed: when
 //! one of its messages changes or goes, it is removed, and the same write puts the others again.
 
+use super::short_header::write_header;
 use crate::content::Json;
 use crate::machine::env::Env;
-use crate::machine::model::{Conversation, Message, device};
+use crate::machine::model::{Conversation, Header, Message, device};
 use crate::machine::protocol::{CONTENT, HEADER, MessageId, PACK, Record, RecordKey, Write};
 
 /// Each message that moves into a pack has two records to remove.
@@ -50,6 +51,7 @@ pub(super) struct Packer {
     /// The pack that is being filled has the id of its first message.
     id: Option<MessageId>,
     members: Vec<Json>,
+    last_whole_header: Option<Header>,
     /// Of all its packs, and of those that are closed.
     bytes: usize,
     closed_bytes: usize,
@@ -82,6 +84,7 @@ impl Packer {
             outdated,
             id: None,
             members: Vec::new(),
+            last_whole_header: None,
             bytes: 0,
             closed_bytes: 0,
         }
@@ -124,7 +127,11 @@ impl Packer {
             write.moved.push(RecordKey::new(CONTENT, message.id()));
         }
         let id = self.id.get_or_insert_with(|| message.id().clone());
-        self.bytes += device::add_to_pack(message, id, &mut self.members);
+        let content = device::add_to_pack(message, id);
+        let header = write_header(message.header(), message.id(), &mut self.last_whole_header);
+        self.bytes += header.text().len() + message.device().bytes;
+        self.members.push(header);
+        self.members.push(content);
         if self.bytes - self.closed_bytes >= self.pack_bytes {
             self.close(write);
         }
@@ -134,6 +141,7 @@ impl Packer {
         if let Some(id) = self.id.take() {
             write.put.push(Record::new(RecordKey::new(PACK, &id), 0, &Json::of(&self.members)));
             self.members.clear();
+            self.last_whole_header = None;
             self.closed_bytes = self.bytes;
         }
     }

@@ -105,15 +105,11 @@ pub fn has_own_records(message: &Message) -> bool {
     message.device.is_in_doubt || message.device.is_loose()
 }
 
-/// Adds its header and its content to a pack that is to be written. Returns their size.
-pub fn add_to_pack(message: &mut Message, pack: &MessageId, members: &mut Vec<Json>) -> usize {
+/// Its content, for a write of this pack.
+pub fn add_to_pack(message: &mut Message, pack: &MessageId) -> Json {
     begin_write(message, Some(pack.clone()));
     message.body.unjournaled.whole = true;
-    let header = Json::of(&message.header);
-    let header_bytes = header.text().len();
-    members.push(header);
-    members.push(take_content(message));
-    header_bytes + message.device.bytes
+    take_content(message)
 }
 
 fn begin_write(message: &mut Message, pack: Option<MessageId>) {

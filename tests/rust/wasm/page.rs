@@ -57,8 +57,8 @@ impl ScriptedHost {
 
     pub fn notify(&self) {}
 
-    pub fn detach(&self, json: &JsValue) -> String {
-        json.as_string().unwrap_or_default()
+    pub fn detach(&self, json: &JsValue) -> Vec<u8> {
+        json.as_string().unwrap_or_default().into()
     }
 
     pub fn attach(&self, json: String) -> String {
@@ -165,7 +165,7 @@ impl Page {
     }
 
     pub fn command(&self, thread: &str, command: &Value) {
-        self.runtime.command(thread, &command.to_string(), 0);
+        self.runtime.command(thread, &command.to_string().into(), 0);
     }
 
     /// Returns once the server is running the turn.

@@ -6,6 +6,10 @@
 use crate::machine::env::Env;
 use crate::machine::protocol::{Failure, Millis, Operation};
 
+/// How long a read stands for the store before a send. What another device stores meanwhile is
+/// missed, as is what it stores during the turn.
+const FRESH_MS: Millis = 10_000;
+
 /// How far back a read goes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ReadDepth {
@@ -25,6 +29,8 @@ pub struct Reads {
     begun: u32,
     ended: u32,
     succeeded: u32,
+    /// Until when the last that succeeded is as good as a new one.
+    fresh_until: Millis,
     depth: ReadDepth,
     failures: u32,
     due: Millis,
@@ -74,6 +80,16 @@ impl Reads {
 
     pub fn is_idle(&self) -> bool {
         self.has_ended(self.wanted)
+    }
+
+    /// Whether one has just succeeded, and nothing has called for another since.
+    pub fn is_fresh(&self, env: &Env) -> bool {
+        self.has_succeeded(self.wanted) && env.steady() < self.fresh_until
+    }
+
+    /// The user may have been at another device since the last.
+    pub fn outdate(&mut self) {
+        self.fresh_until = 0;
     }
 
     pub fn is_retrying(&self) -> bool {
@@ -148,6 +164,7 @@ impl Reads {
         if let Some(number) = number {
             self.ended = number;
             self.succeeded = number;
+            self.fresh_until = env.steady() + FRESH_MS;
         }
         if self.failure.take().is_some() {
             env.recovered(Operation::Read, None);

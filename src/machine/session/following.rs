@@ -94,10 +94,16 @@ fn follow_draft(
     let receipt = findings.work.as_ref().and_then(|work| work.receipts.latest());
     let is_later = !session.is_owner() && !session.inbox.receipts.include(receipt);
     let ours = session.journal().known_generation();
-    let generation = match session.journal().stamp() {
-        Some(stamp) if draft.doubted.contains(&stamp.json) => ours,
-        _ if draft.is_loaded => findings.generation(),
-        _ => -1,
+    // A write that one tab has given up, and the other has loaded, puts neither of them ahead.
+    let doubts = |doubted: &[String], stamp: Option<&Stamp>| {
+        stamp.is_some_and(|stamp| doubted.contains(&stamp.json))
+    };
+    let is_level = doubts(&draft.doubted, session.journal().stamp())
+        || doubts(session.journal().doubted(), findings.stamp.as_ref());
+    let generation = match is_level {
+        true => ours,
+        false if draft.is_loaded => findings.generation(),
+        false => -1,
     };
     if generation < ours || (generation == ours && !is_later) {
         return;

@@ -176,6 +176,7 @@ impl Session {
     }
 
     pub fn wake(&mut self, env: &mut Env, wake: Wake) {
+        self.owner.thread.reads.outdate();
         if wake != Wake::Connected {
             self.owner.thread.contact.try_afresh();
         }

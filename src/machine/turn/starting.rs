@@ -108,7 +108,24 @@ fn is_ready(env: &mut Env, thread: &mut Thread, turn: &mut Turn) -> Result<bool,
     if (is_brief && !needs_read) || !policy.has_store {
         return Ok(thread.reads.has_ended_once());
     }
+    // Where the history may be saved, it would erase whatever has been stored since that read.
+    let may_be_behind =
+        turn.record.cause == Cause::Prompt && !needs_read && !policy.overwrites_history;
+    if may_be_behind && is_just_read(env, thread) {
+        return Ok(true);
+    }
     has_fresh_history(env, thread, turn, is_brief, is_sure)
+}
+
+/// Whether a read has just shown all of the thread, and has left nothing to be found.
+fn is_just_read(env: &Env, thread: &Thread) -> bool {
+    let is_sought = |message: &Message| {
+        let is_sent = message.save_record().sent_to_server || message.header().is_requested;
+        (is_sent && message.has_work()) || message.is_missed()
+    };
+    thread.reads.is_fresh(env)
+        && thread.coverage.is_whole()
+        && !thread.messages.awake().iter().any(is_sought)
 }
 
 /// Many servers save the history that they are sent, so a row that it lacks would be erased.

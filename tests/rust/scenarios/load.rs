@@ -71,6 +71,23 @@ fn a_healthy_turn_is_its_start_with_a_read_before_and_a_short_one_after() {
     assert!(world.screen().is_all(SaveState::Confirmed));
 }
 
+#[test]
+fn a_send_needs_no_read_within_ten_seconds_of_one_if_its_history_is_not_saved() {
+    let mut world = World::new(http(SavedBy::Client));
+    world.seed_turns(2);
+    let mut first_request_after = |ms| {
+        world.send("Hi");
+        world.until(|screen| screen.is_all(SaveState::Confirmed) && screen.last().text() != "Hi");
+        world.wait(ms);
+        take_requests(&mut world);
+        world.send("Hi");
+        world.settle();
+        take_requests(&mut world).into_iter().find(|it| matches!(it, Route::Read | Route::Start))
+    };
+    assert_eq!(first_request_after(9_000), Some(Route::Start));
+    assert_eq!(first_request_after(10_000), Some(Route::Read));
+}
+
 /// Returns how many reads a page's first send makes of a thread with this many turns.
 fn reads_before_first_send(turns: usize, cap: Option<(u32, bool)>) -> usize {
     let mut world = World::with(http(SavedBy::Server), |_, server| server.cap = cap);

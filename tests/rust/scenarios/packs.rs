@@ -47,7 +47,7 @@ fn assert_device_has_what_is_shown(world: &mut World) {
 fn a_long_history_is_stored_in_a_few_records() {
     let mut world = long_thread();
     assert_eq!(count(&world, HEADER), FIRST_PAGE_LENGTH);
-    assert!((2..5).contains(&count(&world, PACK)), "{}", count(&world, PACK));
+    assert_eq!(count(&world, PACK), 1);
     assert_device_has_what_is_shown(&mut world);
 }
 

@@ -265,12 +265,17 @@ impl Conversation {
         if self[self.dormant.saturating_sub(1)..].is_sorted_by_key(key) {
             return;
         }
+        // The dormant messages are in order, and most stay as they are.
+        let least = self.awake().iter().map(key).fold(i64::MAX, i64::min);
+        let is_before = |message: &Message| key(message) <= least;
+        let first = self[..self.dormant].iter().rposition(is_before).map_or(0, |last| last + 1);
         // A heap, because the standard library's sorts would add kilobytes to the download.
         let mut order = BinaryHeap::new();
-        for (index, message) in self.iter().enumerate() {
+        for (index, message) in self[first..].iter().enumerate() {
             order.push((key(message), index));
         }
-        let mut slots: Vec<Option<Message>> = self.split_off(0).into_iter().map(Some).into_list();
+        let mut slots: Vec<Option<Message>> =
+            self.split_off(first).into_iter().map(Some).into_list();
         for (_, index) in order.into_sorted_vec() {
             if let Some(message) = slots[index].take() {
                 self.push(message);

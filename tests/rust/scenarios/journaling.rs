@@ -41,7 +41,8 @@ fn a_full_device_may_do_just_the_removals_of_a_write() {
     let key = |id: &str| RecordKey { kind: "content".into(), id: id.into() };
     let put = vec![Record::new(key("kept"), 0, &json(&json!(0)))];
     let expects = vec![(key("generation"), None)];
-    let write = Write { expects, clear: vec![key("kept"), key("gone")], moved: vec![], put };
+    let clear = vec![key("kept"), key("gone"), key("moved")];
+    let write = Write { expects, clear, moved: vec![key("moved")], put };
     let Write { expects, clear, put, .. } = write.removals();
     assert_eq!((expects, clear, put), (write.expects, vec![key("gone")], vec![]));
 }

@@ -171,7 +171,7 @@ function isInStore({ place = 'line', origin, localOnly, custody }: Header): bool
   if (place !== 'line' || (Array.isArray(localOnly) && localOnly.includes('text'))) return false;
   // A row that was read from the store while it still streamed there.
   const isBorrowed = origin === 'store' && !custody?.guarded && !custody?.wasConfirmed;
-  return isBorrowed || custody?.stage === 'confirmed';
+  return (isBorrowed && custody?.stage !== 'onDevice') || custody?.stage === 'confirmed';
 }
 
 /** Damage can leave holes, and an index of any size. */

@@ -57,13 +57,7 @@ impl Journal {
     }
 
     pub async fn write(&self, thread: &str, write: &Write) -> Written {
-        let mut result = self.commit(Some(thread), write).await;
-        // Past its quota, Chromium refuses any transaction that puts, even one that frees space.
-        if result.as_ref().is_err_and(is_full) {
-            _ = self.commit(Some(thread), &write.removals()).await;
-            result = self.commit(Some(thread), write).await;
-        }
-        match result {
+        match self.commit_or_free(Some(thread), write).await.0 {
             Ok(true) => Written::Committed,
             Ok(false) => Written::Refused,
             Err(error) if is_full(&error) => Written::NoRoom(self.connection.fail(&error)),
@@ -73,13 +67,26 @@ impl Journal {
 
     pub async fn purge(&self, mark: &Record) -> Result<(), Failure> {
         let write = Write { put: vec![mark.clone()], ..Write::default() };
-        let mut result = self.commit(None, &write).await;
-        if result.as_ref().is_err_and(is_full) {
-            result = self.commit(None, &write.removals()).await;
+        match self.commit_or_free(None, &write).await {
+            (Err(error), false) => Err(self.connection.fail(&error)),
             // The account is purged even if there is still no room for the mark.
-            _ = self.commit(None, &write).await;
+            _ => Ok(()),
         }
-        result.map(drop).map_err(|error| self.connection.fail(&error))
+    }
+
+    /// Past its quota, Chromium refuses any transaction that puts, even one that frees space. So the
+    /// removals are then made alone, before a second attempt. Also says whether they were.
+    async fn commit_or_free(
+        &self,
+        thread: Option<&str>,
+        write: &Write,
+    ) -> (Result<bool, JsValue>, bool) {
+        let result = self.commit(thread, write).await;
+        if !result.as_ref().is_err_and(is_full) {
+            return (result, false);
+        }
+        let has_freed = self.commit(thread, &write.removals()).await.is_ok();
+        (self.commit(thread, write).await, has_freed)
     }
 
     /// One thread's records, or else those listed from `since` on. The account's own come with both.

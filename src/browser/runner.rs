@@ -1,6 +1,6 @@
 //! The loop around the machine: input in, effects out, one timer.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, RefCell, RefMut};
 use std::collections::VecDeque;
 use std::rc::{Rc, Weak};
 
@@ -86,8 +86,8 @@ impl Runner {
         }
         CURRENT.set(Rc::downgrade(self));
         let now = page::now();
-        let effects = self.machine.borrow_mut().handle(now, input);
-        self.effects.borrow_mut().extend(effects);
+        let effects = self.machine().handle(now, input);
+        self.effects().extend(effects);
         self.set_timer(now.steady);
         self.announce_patches();
         while let Some(effect) = self.next_effect() {
@@ -95,8 +95,16 @@ impl Runner {
         }
     }
 
+    fn machine(&self) -> RefMut<'_, Machine> {
+        self.machine.borrow_mut()
+    }
+
+    fn effects(&self) -> RefMut<'_, VecDeque<Effect>> {
+        self.effects.borrow_mut()
+    }
+
     fn announce_patches(&self) {
-        let machine = self.machine.borrow();
+        let machine = self.machine();
         let is_due = machine.has_patches().then(|| machine.patches_held_until().is_none());
         drop(machine);
         if is_due > self.announced.get() {
@@ -107,26 +115,26 @@ impl Runner {
 
     pub fn take_patches(&self) -> Vec<Patch> {
         self.announced.set(None);
-        self.machine.borrow_mut().take_patches()
+        self.machine().take_patches()
     }
 
     pub fn inspect(&self) -> Vec<Job> {
-        self.machine.borrow().inspect()
+        self.machine().inspect()
     }
 
     pub fn holds(&self, thread_id: &str) -> bool {
-        self.machine.borrow().holds(thread_id)
+        self.machine().holds(thread_id)
     }
 
     /// A write that has yet to be made, or a report that waits for a purge, still needs its files.
     pub fn sweep(&self) {
-        if self.handover.is_idle() && self.effects.borrow().is_empty() {
+        if self.handover.is_idle() && self.effects().is_empty() {
             self.host.sweep();
         }
     }
 
     pub fn is_safe_to_leave(&self) -> bool {
-        self.machine.borrow().is_safe_to_leave()
+        self.machine().is_safe_to_leave()
     }
 
     /// Stops everything but the journal, which is left to finish writing what has been received.
@@ -148,7 +156,7 @@ impl Runner {
     }
 
     fn next_effect(&self) -> Option<Effect> {
-        self.effects.borrow_mut().pop_front()
+        self.effects().pop_front()
     }
 
     fn run(self: &Rc<Self>, effect: Effect) {
@@ -233,7 +241,7 @@ impl Runner {
     /// A timer that is set too early is left alone: setting one per delta would cost more.
     fn set_timer(self: &Rc<Self>, now: Millis) {
         let armed = self.timer.take();
-        let deadline = self.machine.borrow().deadline().filter(|_| !self.is_disposed.get());
+        let deadline = self.machine().deadline().filter(|_| !self.is_disposed.get());
         self.timer.set(deadline.map(|deadline| {
             armed.filter(|(due, _)| *due <= deadline).unwrap_or_else(|| {
                 let this = Rc::clone(self);

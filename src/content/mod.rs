@@ -27,6 +27,6 @@ pub use outcome::Outcome;
 pub use part::{Part, text_of};
 pub use rewrite::{has_first_letters, has_same_letters, is_marked_cut, is_rewrite, unescaped};
 pub use text::{
-    contains, is_subsequence, len_without_whitespace, split_around, split_at_mark,
-    without_whitespace,
+    contains, first_characters, is_subsequence, len_without_whitespace, split_around,
+    split_at_mark, without_whitespace,
 };

@@ -51,6 +51,10 @@ pub fn split_at_mark(text: &str, mark: u8) -> Option<(&str, &str)> {
     Some((before, rest.get(1..)?))
 }
 
+pub fn first_characters(text: &str, count: usize) -> &str {
+    text.char_indices().nth(count).and_then(|(end, _)| text.get(..end)).unwrap_or(text)
+}
+
 pub fn contains(text: &str, needle: &str) -> bool {
     split_around(text, needle).is_some()
 }

@@ -1,7 +1,7 @@
 //! The thread's work and its summary, as the journal records them and as another tab takes them up.
 
 use super::parts::Owner;
-use crate::content::Role;
+use crate::content::{Role, first_characters};
 use crate::machine::env::Env;
 use crate::machine::journal::{
     FirstPrompt, Receipts, ThreadSummary, Work, has_any_only_here, is_trimmed,
@@ -75,7 +75,7 @@ impl Owner {
             let first = messages
                 .iter()
                 .find(|message| message.body().role == Role::User && message.is_visible())?;
-            let text = first.body().text().trim().chars().take(FIRST_PROMPT_CHARS).collect();
+            let text = first_characters(first.body().text().trim(), FIRST_PROMPT_CHARS).to_owned();
             Some(FirstPrompt { id: first.id().clone(), text })
         };
         // The first prompt may have been trimmed, or be on an older page.

@@ -1,8 +1,8 @@
 //! One row, and how its text compares with a message's.
 
 use crate::content::{
-    CallState, IntoList, Json, Outcome, Part, Role, UiMessage, is_rewrite, split_around,
-    without_whitespace,
+    CallState, IntoList, Json, Outcome, Part, Role, UiMessage, first_characters, is_rewrite,
+    split_around, without_whitespace,
 };
 use crate::machine::protocol::{Marks, RowId, TurnKey};
 
@@ -65,7 +65,7 @@ impl Row {
     pub fn unreadable(index: usize, json: &Json, why: &str) -> Self {
         let fields = json.object().unwrap_or_default();
         let quote = |name: &str| {
-            let value: String = fields.get(name)?.text().chars().take(LONGEST_QUOTE).collect();
+            let value = first_characters(fields.get(name)?.text(), LONGEST_QUOTE);
             Some(format!(" Its `{name}` is {value}."))
         };
         let (id, role) = (quote("id").unwrap_or_default(), quote("role").unwrap_or_default());

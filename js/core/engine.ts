@@ -257,7 +257,7 @@ export class Engine implements CallContext {
       detach: (json, threadId) =>
         encoder.encode(files.detach(typeof json === 'string' ? json : '', threadId)),
       attach: (json) => files.attach(json),
-      sweep: () => this.#use((runtime) => files.sweep((threadId) => runtime.holds(threadId))),
+      sweep: (held) => files.sweep(held),
     };
   }
 

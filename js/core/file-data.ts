@@ -43,10 +43,10 @@ export class FileData {
     return JSON.parse(json, json.includes(MARK) ? attach : undefined);
   }
 
-  /** Forgets the files of the threads that the machine no longer has. */
-  sweep(isHeld: (threadId: string) => boolean): void {
+  /** Forgets the files of all threads but those whose ids are in this JSON array. */
+  sweep(held: string): void {
     for (const [threadId, standIns] of this.#standIns) {
-      if (isHeld(threadId)) continue;
+      if (JSON.parse(held).includes(threadId)) continue;
       for (const standIn of standIns.values()) this.#data.delete(standIn);
       this.#standIns.delete(threadId);
     }

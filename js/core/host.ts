@@ -31,8 +31,8 @@ export interface Host {
   /** What the journal or another tab gives as JSON may be anything. */
   detach(json: unknown, threadId?: string): Uint8Array;
   attach(json: string): string;
-  /** The machine may have let go of some threads, and nothing of theirs is still on its way out. */
-  sweep(): void;
+  /** Nothing is in the machine, or on its way out, but of the threads whose ids are in this JSON. */
+  sweep(held: string): void;
 }
 
 interface Answer {

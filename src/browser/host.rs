@@ -91,9 +91,9 @@ extern "C" {
     #[wasm_bindgen(method)]
     pub fn attach(this: &Host, json: &str) -> JsValue;
 
-    /// It may forget the files of the threads that the machine does not hold.
+    /// It may forget the files of all threads but these, whose ids are a JSON array.
     #[wasm_bindgen(method)]
-    pub fn sweep(this: &Host);
+    pub fn sweep(this: &Host, held: &str);
 
     /// The module is about to trap.
     #[wasm_bindgen(method)]

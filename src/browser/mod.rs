@@ -94,10 +94,6 @@ impl Runtime {
         }
     }
 
-    pub fn holds(&self, thread_id: &str) -> bool {
-        self.0.holds(thread_id)
-    }
-
     pub fn inspect(&self) -> JsValue {
         host::to_js(&self.0.inspect())
     }

@@ -122,14 +122,11 @@ impl Runner {
         self.machine().inspect()
     }
 
-    pub fn holds(&self, thread_id: &str) -> bool {
-        self.machine().holds(thread_id)
-    }
-
     /// A write that has yet to be made, or a report that waits for a purge, still needs its files.
     pub fn sweep(&self) {
         if self.handover.is_idle() && self.effects().is_empty() {
-            self.host.sweep();
+            let held = Json::of(&self.machine().threads_in_memory());
+            self.host.sweep(held.text());
         }
     }
 

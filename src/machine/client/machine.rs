@@ -92,9 +92,8 @@ impl Machine {
         patches
     }
 
-    /// Whether it has any of the thread in memory.
-    pub fn holds(&self, id: &str) -> bool {
-        self.sessions.list.iter().any(|session| session.id() == id)
+    pub fn threads_in_memory(&self) -> Vec<String> {
+        self.sessions.list.iter().map(|session| session.id().into()).into_list()
     }
 
     /// Whether closing the page now would lose nothing.

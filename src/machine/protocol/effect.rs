@@ -1,5 +1,7 @@
 //! Everything that the machine can ask for.
 
+use std::sync::Arc;
+
 use super::callback::{BackfillProgress, Callback, Report};
 use super::ids::{LockId, RequestId};
 use super::notice::Notice;
@@ -12,7 +14,8 @@ pub enum Effect {
     Request {
         thread_id: String,
         id: RequestId,
-        request: Request,
+        /// Shared, as one that is denied is sent again, and it may carry a whole history.
+        request: Arc<Request>,
     },
     /// Aborts a request and its stream. An answer that comes all the same is still delivered.
     Abort(RequestId),

@@ -4,6 +4,8 @@
 //! crash cannot forget it. One that is denied for its credentials did nothing, so it is held again
 //! while the host renews those, and spends no attempt.
 
+use std::sync::Arc;
+
 use super::barrier::WriteBarrier;
 use crate::content::{IntoList, Json};
 use crate::machine::env::Env;
@@ -39,7 +41,7 @@ struct Outgoing {
     purpose: Purpose,
     progress: Progress,
     /// Kept for as long as it may have to be sent, or sent again.
-    request: Option<Request>,
+    request: Option<Arc<Request>>,
     /// Why the server turned it down, if it has been sent once and refused for its credentials.
     denial: Option<Failure>,
 }
@@ -124,7 +126,8 @@ impl Requests {
         request: Request,
     ) -> RequestId {
         let (id, progress) = (env.next_request(), Progress::Held(0));
-        let mut outgoing = Outgoing { id, purpose, progress, request: Some(request), denial: None };
+        let mut outgoing =
+            Outgoing { id, purpose, progress, request: Some(Arc::new(request)), denial: None };
         outgoing.hold(barrier);
         self.0.push(outgoing);
         id

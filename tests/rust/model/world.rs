@@ -234,6 +234,7 @@ impl Harness for World {
     fn pass_on(&mut self, tab: usize, effect: Effect) {
         match effect {
             Effect::Request { id: call, request, .. } => {
+                let request = Request::clone(&request);
                 let is_save = matches!(request, Request::SaveMessage { .. });
                 self.has_other_tab_saved |= is_save && tab != SENDER && self.server.starts > 0;
                 self.server.serve(tab, call, request).into_iter().for_each(|it| self.send(tab, it));

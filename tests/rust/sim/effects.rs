@@ -57,6 +57,7 @@ impl Harness for World {
     fn pass_on(&mut self, tab: usize, effect: Effect) {
         match effect {
             Effect::Request { thread_id, id: call, request } => {
+                let request = Request::clone(&request);
                 self.call(tab, thread_named(&thread_id), call, request);
             }
             Effect::Abort(call) => self.abort(tab, call),

@@ -64,6 +64,7 @@ impl Harness for World {
     fn pass_on(&mut self, id: PageId, effect: Effect) {
         match effect {
             Effect::Request { thread_id, id: call, request } => {
+                let request = Request::clone(&request);
                 self.after(LATENCY_MS, move |it| it.serve(Line(id, call), &thread_id, request));
             }
             Effect::Abort(call) => _ = self.aborted.insert(Line(id, call)),

@@ -124,7 +124,7 @@ pub(super) fn replace_copy(
         return session.refuse_as_foreign(env, &work.summary.backend);
     }
     let founded = |stamp: Option<&Stamp>| stamp.map(|stamp| stamp.generation.founded);
-    let was_emptied = session.journal().is_loaded()
+    let was_emptied = session.journal().stamp().is_some()
         && !session.owner.thread.messages.is_empty()
         && founded(session.journal().stamp()) != founded(findings.stamp.as_ref());
     let was_owner = session.is_owner();

@@ -3,7 +3,7 @@
 use super::following::{follow, replace_copy};
 use super::state::{Session, Writing};
 use super::tab_message::OwnershipRequest;
-use super::telling::{announce, ask, change};
+use super::telling::{announce, ask, change, post_leftovers};
 use crate::content::Json;
 use crate::machine::env::Env;
 use crate::machine::journal::{Findings, work_key};
@@ -76,6 +76,8 @@ fn take_findings(env: &mut Env, session: &mut Session, findings: Findings) {
             journal.set_stamp(None);
             journal.set_work(Box::default());
             session.election.want();
+            // Another tab may be the first to write.
+            post_leftovers(env, session, true);
         }
         Some(stamp) if journal.is_loaded() && journal.stamp() == Some(stamp) => {}
         // A write that was given up was committed after all, and all since is still to be written.

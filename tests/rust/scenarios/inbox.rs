@@ -327,3 +327,25 @@ fn a_tab_that_thaws_too_late_for_its_queued_turn_does_not_start_it_again() {
         assert_eq!(world.screen_in(owner).texts(), ["Hi", &reply(1), "Two", &reply(2)]);
     }
 }
+
+#[test]
+fn a_threads_first_write_does_not_have_a_mirror_repeat_its_deletion() {
+    let mut world = World::new(http(SavedBy::Client));
+    let (owner, mirror) = (world.page, world.open_tab());
+    world.settle();
+    world.page = owner;
+    world.server.fail(Route::Read, Fault::Slow(500), 1);
+    world.refetch();
+    world.wait(50);
+    world.page = mirror;
+    world.command(&json!("deleteThread"));
+    world.send("Hi");
+    world.wait(1);
+    world.freeze(mirror);
+    world.wait(60_000);
+    assert_eq!(world.server.texts(), ["Hi", &reply(1)]);
+    world.thaw(mirror);
+    world.settle();
+    world.assert_stored(&["Hi", &reply(1)]);
+    assert_eq!(world.server.count(Route::Delete), 1);
+}

@@ -393,3 +393,25 @@ fn trimming_spares_a_message_that_has_other_versions() {
     world.settle();
     assert_eq!(world.screen().bubbles[1].version, (0, 2));
 }
+
+#[test]
+fn a_tab_that_found_storage_emptied_adds_its_copy_though_another_writes_first() {
+    let mut world = World::new(http(SavedBy::Device));
+    world.send_and_settle();
+    let first = world.page;
+    world.device.records.clear();
+    let loads = world.device.loads;
+    world.input(Input::Signal(Signal::Visible));
+    while world.device.loads == loads {
+        world.wait(1);
+    }
+    world.freeze(first);
+    world.has_channel = false;
+    world.open_tab();
+    world.send("Two");
+    world.wait(20_000);
+    world.has_channel = true;
+    world.thaw(first);
+    world.settle();
+    world.assert_kept(&["Hi", &reply(1), "Two", &reply(2)]);
+}

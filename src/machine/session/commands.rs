@@ -1,6 +1,6 @@
 //! Running commands: this tab's own once the journal has loaded, and other tabs' from the inbox.
 
-use super::state::Session;
+use super::state::{Given, Session};
 use super::telling::post_leftovers;
 use crate::content::{IntoList, Json, UiMessage};
 use crate::machine::env::Env;
@@ -23,23 +23,23 @@ pub(super) fn take_command(env: &mut Env, session: &mut Session, json: &str, tic
         || command.is_routine()
         || matches!(command, Command::Send { edits: None, .. } | Command::Refetch);
     if can_run && session.waiting.is_empty() {
-        run(env, session, command, json, ticket);
+        run(env, session, (command, json, ticket, env.now()));
     } else {
-        session.waiting.push((command, json, ticket));
+        session.waiting.push((command, json, ticket, env.now()));
     }
 }
 
 pub(super) fn run_waiting_commands(env: &mut Env, session: &mut Session) {
-    for (command, json, ticket) in std::mem::take(&mut session.waiting) {
+    for given in std::mem::take(&mut session.waiting) {
         // The message that it was to edit may have gone while it waited.
-        if let Command::Send { message, edits: Some(id), .. } = &command
+        if let Command::Send { message, edits: Some(id), .. } = &given.0
             && let Err(failure) = session.owner.visible_index(id)
         {
             let edit = message.clone();
-            run(env, session, command, json, ticket);
+            run(env, session, given);
             keep_unsent(&mut session.owner.thread.messages, edit, &failure);
         } else {
-            run(env, session, command, json, ticket);
+            run(env, session, given);
         }
     }
 }
@@ -69,7 +69,7 @@ pub(super) fn settle_commands(env: &mut Env, session: &mut Session) {
     });
 }
 
-fn run(env: &mut Env, session: &mut Session, command: Command, json: Json, ticket: u32) {
+fn run(env: &mut Env, session: &mut Session, (command, json, ticket, at): Given) {
     if !command.is_routine() {
         session.owner.thread.error.clear(Operation::Command);
         session.owner.thread.contact.try_afresh();
@@ -87,7 +87,7 @@ fn run(env: &mut Env, session: &mut Session, command: Command, json: Json, ticke
         Ok(until) if session.is_owner() => until,
         Ok(until) => {
             if is_for_owner {
-                session.inbox.post(env, &session.owner.thread.access, Some(json), None);
+                session.inbox.post(env, &session.owner.thread.access, at, Some(json), None);
             } else if is_seeded {
                 post_leftovers(env, session, false);
             }

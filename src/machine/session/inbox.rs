@@ -8,7 +8,7 @@
 use crate::content::{IntoList, Json};
 use crate::machine::env::Env;
 use crate::machine::journal::{InboxEntry, Receipt, Receipts};
-use crate::machine::protocol::{Failure, Operation, Record, RecordKey};
+use crate::machine::protocol::{Failure, Moment, Operation, Record, RecordKey};
 use crate::machine::thread::{Access, Thread};
 
 #[derive(Clone, Debug)]
@@ -133,13 +133,13 @@ impl Inbox {
         &mut self,
         env: &mut Env,
         access: &Access,
+        at: Moment,
         command: Option<Json>,
         leftovers: Option<Json>,
     ) {
         let (tab, number, backend) = (env.tab(), env.next_number(), env.backend().to_owned());
         let deletions = access.deletions().count();
-        let entry =
-            InboxEntry { tab, number, at: env.now(), backend, deletions, command, leftovers };
+        let entry = InboxEntry { tab, number, at, backend, deletions, command, leftovers };
         self.pending.push(Pending {
             entry,
             result: Some(Ok(())),

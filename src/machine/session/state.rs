@@ -9,7 +9,7 @@ use crate::machine::journal::{Journal, Receipt, Work};
 use crate::machine::model::ReadDepth;
 use crate::machine::owner::{Owner, Until};
 use crate::machine::protocol::{
-    Code, Command, Failure, Listing, Millis, Operation, Policy, RecordKey, TabId, ThreadId,
+    Code, Command, Failure, Listing, Millis, Moment, Operation, Policy, RecordKey, TabId, ThreadId,
 };
 use crate::machine::view::View;
 
@@ -39,7 +39,7 @@ pub struct Session {
     /// Other tabs' writes, heard of while a load or a write of ours was under way.
     pub(super) heard: Vec<Change>,
     /// Commands that were given before the device's copy of the thread had loaded.
-    pub(super) waiting: Vec<(Command, Json, u32)>,
+    pub(super) waiting: Vec<Given>,
     /// The tickets of commands whose promises are still to resolve.
     pub(super) running: Vec<(Until, u32)>,
     /// What the host was last told of it.
@@ -47,6 +47,9 @@ pub struct Session {
     pub(super) view: View,
     pub(super) owner: Owner,
 }
+
+/// A command, its JSON, its ticket and when it was given.
+pub(super) type Given = (Command, Json, u32, Moment);
 
 /// The client lets only a few threads read in the background at once.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -161,7 +161,7 @@ fn post(env: &mut Env, session: &mut Session, work: Work, are_older: bool) {
     let (messages, is_loaded) =
         (left.map(copies::exported).into_list(), !session.journal().is_unread());
     let leftovers = Json::of(&Leftovers { messages, work, is_loaded, are_older });
-    session.inbox.post(env, &thread.access, None, Some(leftovers));
+    session.inbox.post(env, &thread.access, env.now(), None, Some(leftovers));
 }
 
 /// Tells the owner of new entries, and of what an open stream has brought.

@@ -349,3 +349,21 @@ fn a_threads_first_write_does_not_have_a_mirror_repeat_its_deletion() {
     world.assert_stored(&["Hi", &reply(1)]);
     assert_eq!(world.server.count(Route::Delete), 1);
 }
+
+#[test]
+fn a_stop_that_waited_for_the_journal_spares_a_turn_that_began_meanwhile() {
+    let mut world = World::new(http(SavedBy::Device));
+    let sender = world.page;
+    world.settle();
+    world.device.is_stuck_loading = true;
+    world.open_tab();
+    world.stop();
+    world.wait(10);
+    world.device.is_stuck_loading = false;
+    world.page = sender;
+    world.send_and_watch();
+    world.pause_model(true);
+    world.wait(20_000);
+    finish_all(&mut world);
+    world.assert_kept(&["Hi", &reply(1)]);
+}

@@ -22,6 +22,9 @@ use crate::machine::thread::TurnRecord;
 #[serde(rename_all = "camelCase")]
 pub struct Leftovers {
     pub messages: Vec<ExportedMessage>,
+    /// Those whose content the journal had. A thread that lacks one has let it go since.
+    #[serde(default)]
+    pub known: Vec<MessageId>,
     /// Its turns, and whatever else of its work was new.
     pub work: Work,
     /// Whether it had read the journal, and so knew of the deletions in it.
@@ -38,7 +41,7 @@ pub fn take_leftovers(
     sender: TabId,
     receipts: &Receipts,
 ) {
-    let Ok(Leftovers { messages: exported, work, is_loaded, are_older }) = json.parse() else {
+    let Ok(Leftovers { messages: posted, known, work, is_loaded, are_older }) = json.parse() else {
         return;
     };
     owner.recall_requests(env);
@@ -48,14 +51,16 @@ pub fn take_leftovers(
         receipt.is_some() && receipts.include(receipt)
     };
     let (mut messages, mut has_only_rows) = (Vec::new(), true);
-    for ExportedMessage { message, state } in exported {
+    for ExportedMessage { message, state } in posted {
         let Ok(mut header) = state.parse::<Header>() else { continue };
         header.save.since.rebase(env.now());
         header.position = None;
         has_only_rows &= header.origin == Origin::Store;
         let message = Message::new(message, header);
         let turn = work.turns.iter().find(|turn| turn.answers(message.id()));
-        if !turn.and_then(TurnRecord::queued_by).is_some_and(is_had) {
+        let has_gone = known.contains(message.id())
+            && owner.turns.counterpart(&owner.thread.messages, &message).is_none();
+        if !has_gone && !turn.and_then(TurnRecord::queued_by).is_some_and(is_had) {
             messages.push(message);
         }
     }

@@ -56,10 +56,11 @@ pub(super) fn drop_unlisted(
         // Only what is confirmed is trimmed, whether or not this tab has heard of that.
         let was_known =
             message.device().exists() || message.device().is_in_doubt || !lack.has_entries;
+        let is_new = device::is_unwritten(message) && !device::has_content(message);
         !is_listed(message)
             && (message.is_confirmed() || (lack.is_trimmed && was_known))
             && message.is_visible()
-            && !(lack.is_erased || (lack.is_posted && device::is_unwritten(message)))
+            && !(lack.is_erased || (lack.is_posted && is_new))
     };
     let (mut rows, mut copies) = (Lookup::default(), Vec::new());
     let needs_names = messages[first..].iter().any(may_stay);

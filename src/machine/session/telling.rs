@@ -6,7 +6,7 @@ use super::tab_message::{Change, OwnershipRequest, Presence, TabMessage};
 use crate::content::{IntoList, Json, weight};
 use crate::machine::env::{Env, stable_hash};
 use crate::machine::journal::Work;
-use crate::machine::model::{copies, device};
+use crate::machine::model::{Message, copies, device, ids_of};
 use crate::machine::owner::Leftovers;
 use crate::machine::protocol::{
     CONTENT, Failure, GENERATION, HEADER, Millis, PACK, Record, RecordKey, TabId, WORK,
@@ -160,7 +160,9 @@ fn post(env: &mut Env, session: &mut Session, work: Work, are_older: bool) {
     let left = thread.messages.iter().filter(|message| are_older || device::is_unwritten(message));
     let (messages, is_loaded) =
         (left.map(copies::exported).into_list(), !session.journal().is_unread());
-    let leftovers = Json::of(&Leftovers { messages, work, is_loaded, are_older });
+    let is_known = |left: &Message| device::is_unwritten(left) && device::has_content(left);
+    let known = ids_of(&thread.messages, &|message| !are_older && is_known(message));
+    let leftovers = Json::of(&Leftovers { messages, known, work, is_loaded, are_older });
     session.inbox.post(env, &thread.access, env.now(), None, Some(leftovers));
 }
 

@@ -415,3 +415,29 @@ fn a_tab_that_found_storage_emptied_adds_its_copy_though_another_writes_first() 
     world.settle();
     world.assert_kept(&["Hi", &reply(1), "Two", &reply(2)]);
 }
+
+#[test]
+fn a_thawed_owner_does_not_bring_back_a_turn_that_was_finished_and_trimmed() {
+    let mut world = World::with(http(SavedBy::Server), |config, _| {
+        config.settings.device_budget_bytes = 3_000;
+    });
+    let (other, sleeper) = (world.page, world.open_tab());
+    world.settle();
+    // The start waits for this read, and is made the moment that its tab thaws.
+    world.server.fail(Route::Read, Fault::Slow(100), 1);
+    world.send("First");
+    world.wait(50);
+    world.freeze(sleeper);
+    world.page = other;
+    world.wait(20_000);
+    world.has_channel = false;
+    (0..4).for_each(|_| world.send_and_settle());
+    assert!(!world.device.mentions("Reply1"));
+    let texts = world.server.texts();
+    world.has_channel = true;
+    world.thaw(sleeper);
+    world.settle();
+    world.assert_stored(&texts.iter().map(String::as_str).collect::<Vec<_>>());
+    assert_eq!(world.screen_in(sleeper).texts(), texts);
+    assert_eq!(world.server.starts.len(), 5);
+}

@@ -72,7 +72,7 @@ impl Owner {
                 self.tools.stop(env, &mut self.thread);
             }
             Command::Retry(id) => return self.retry(env, &id),
-            Command::Discard(id) => match self.missing_index(&id) {
+            Command::Discard(id) => match self.hidden_index(&id) {
                 Some(_) => tombstone(env, &mut self.thread, &id.into()),
                 None => discard(env, self, self.visible_index(&id)?)?,
             },
@@ -106,12 +106,14 @@ impl Owner {
         self.thread.reads.request(env, depth)
     }
 
-    fn missing_index(&self, id: &str) -> Option<usize> {
-        self.thread.messages.iter().rposition(|message| message.is_missing() && message.id() == id)
+    /// A message that is missing, or another version. The one shown may have its id as its row's.
+    fn hidden_index(&self, id: &str) -> Option<usize> {
+        let mut messages = self.thread.messages.iter();
+        messages.rposition(|ours| ours.id() == id && !ours.is_on_line() && !ours.is_deleted())
     }
 
     fn retry(&mut self, env: &mut Env, id: &str) -> Result<Until, Failure> {
-        let missing = self.missing_index(id);
+        let missing = self.hidden_index(id).filter(|at| self.thread.messages[*at].is_missing());
         let index = missing.map_or_else(|| self.visible_index(id), Ok)?;
         let saved = Until::SaveEnds(self.thread.messages[index].id().clone());
         if missing.is_some() {

@@ -367,3 +367,20 @@ fn a_stop_that_waited_for_the_journal_spares_a_turn_that_began_meanwhile() {
     finish_all(&mut world);
     world.assert_kept(&["Hi", &reply(1)]);
 }
+
+#[test]
+fn a_discard_that_comes_after_an_edit_takes_the_version_that_it_named() {
+    let mut world = World::new(http(SavedBy::Client));
+    let (editor, other) = (world.page, world.open_tab());
+    world.send_and_settle();
+    world.has_channel = false;
+    world.page = editor;
+    world.edit(0, "Edited");
+    world.wait(200);
+    world.page = other;
+    world.has_channel = true;
+    world.discard(0);
+    world.settle();
+    world.assert_stored(&["Edited", &reply(2)]);
+    assert!(!world.device.mentions("\"text\":\"Hi\""));
+}

@@ -34,16 +34,16 @@ impl Reader {
         if self.read.is_some() || !thread.reads.is_wanted() {
             return false;
         }
-        let is_deleting = thread.pending.thread_deletion().is_some();
+        let deletion = thread.pending.thread_deletion();
         // A read could show rows that are about to go, or have just gone.
-        let is_settling =
-            thread.access.is_deleted() && (thread.access.is_deletion_recent(env) || is_deleting);
+        let is_settling = deletion.is_some_and(|it| it.is_resting() || thread.access.is_deleted())
+            || (thread.access.is_deleted() && thread.access.is_deletion_recent(env));
         if is_settling || thread.access.refusal().is_some() || !env.is_online() {
             // Nobody is kept waiting: being online again asks for a read of its own.
             thread.reads.skip();
             return false;
         }
-        !is_deleting && thread.can_ask_server(env) && env.reached(thread.reads.due())
+        deletion.is_none() && thread.can_ask_server(env) && env.reached(thread.reads.due())
     }
 
     pub fn begin(&mut self, env: &mut Env, thread: &mut Thread) {

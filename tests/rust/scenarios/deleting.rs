@@ -169,3 +169,15 @@ fn rows_that_the_host_is_still_deleting_do_not_refill_a_forgotten_thread() {
     world.wait(500);
     assert!(world.screen().bubbles.is_empty() && !world.device.mentions("Never read"));
 }
+
+#[test]
+fn a_refetch_ends_though_the_threads_deletion_has_been_given_up_for_now() {
+    let mut world = World::new(http(SavedBy::Client));
+    world.server.fail(Route::Delete, Fault::Refuse(Code::Auth), usize::MAX);
+    world.command(&json!("deleteThread"));
+    world.settle();
+    world.send_and_settle();
+    let ticket = world.refetch();
+    world.settle();
+    assert!(world.settled.contains(&ticket));
+}

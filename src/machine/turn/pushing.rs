@@ -125,6 +125,10 @@ fn count_push(
         live.epoch = push.epoch.clone();
         live.next_seq = 0;
     }
+    // A row does not say which pushes it has had, so those that follow cannot be joined to it.
+    if is_from_row && !is_blank {
+        live.replay = Some(Box::new(Replay::new(reply, true, false)));
+    }
     match push.seq {
         Some(seq) if seq < live.next_seq => return false,
         // The server may tell the turn again after a reload, or a read may have got here first.

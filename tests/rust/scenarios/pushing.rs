@@ -440,3 +440,19 @@ fn a_turn_that_names_a_reply_which_has_ended_gets_no_second_bubble() {
     world.settle();
     world.assert_stored(&["Hi", &reply(1)]);
 }
+
+#[test]
+fn a_push_that_a_checkpoint_has_overtaken_is_not_added_to_it() {
+    let mut world = World::listening(SavedBy::Server);
+    let marks = json!({ "turnKey": "k", "outcome": "streaming" });
+    world.store(&[row("q", "user", "Hi"), marked(row("a", "assistant", "One two "), &marks)]);
+    world.refetch();
+    world.wait(100);
+    world.push_event("k", Some(2), &crate::world::delta("two "));
+    world.push_event("k", Some(3), &crate::world::delta("three."));
+    assert!(!world.screen().shows("two two"), "{}", world.screen());
+    world.push_event("k", Some(4), &finish());
+    world.edit_store(THREAD, |rows| rows[1] = row("a", "assistant", "One two three."));
+    world.settle();
+    world.assert_stored(&["Hi", "One two three."]);
+}

@@ -21,8 +21,11 @@ pub(super) fn reverses_what_was_seen(
         let is_late = (has_later_row && !had_row) || message.save_record().is_moved;
         // Our saves and the server's may overtake each other.
         let is_ours = message.save_record().written;
-        message.header().origin != Origin::Store
-            && message.is_visible()
+        // A reply that was watched without its prompt has no place of its own yet.
+        !matches!(
+            (message.origin(), message.parent()),
+            (Origin::Store, _) | (Origin::Watched, None)
+        ) && message.is_visible()
             && !is_late
             && *are_ours.get_or_insert(is_ours) == is_ours
     };

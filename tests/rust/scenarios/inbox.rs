@@ -384,3 +384,26 @@ fn a_discard_that_comes_after_an_edit_takes_the_version_that_it_named() {
     world.assert_stored(&["Edited", &reply(2)]);
     assert!(!world.device.mentions("\"text\":\"Hi\""));
 }
+
+#[test]
+fn a_prompt_that_comes_after_its_pushed_reply_takes_its_place_from_the_store() {
+    let mut world = World::listening(SavedBy::Server);
+    let (sender, other) = (world.page, world.open_tab());
+    world.settle();
+    (world.device.is_failing, world.has_channel) = (true, false);
+    world.server.fail(Route::Read, Fault::Refuse(Code::Permanent), usize::MAX);
+    world.page = sender;
+    world.send_and_watch();
+    world.pause_model(true);
+    world.freeze(sender);
+    world.page = other;
+    world.until(|screen| screen.shows("Reply1"));
+    (world.device.is_failing, world.has_channel) = (false, true);
+    world.thaw(sender);
+    world.until(|screen| screen.shows("Hi"));
+    finish_all(&mut world);
+    world.server.faults.clear();
+    world.refetch();
+    world.settle();
+    world.assert_stored(&["Hi", &reply(1)]);
+}

@@ -240,8 +240,12 @@ impl Turns {
             turn.live.phase = Phase::Over;
         }
         let reply = &thread.messages[index];
-        if let Some(record) = theirs.iter().find(|record| record.reply == *reply.id())
-            && (record.is_parked() || reply.is_streaming())
+        // A parked turn may have no reply left, and so goes with its prompt.
+        let is_its_turn = |record: &&TurnRecord| match record.is_parked() {
+            true => record.answers(reply.id()),
+            false => record.reply == *reply.id() && reply.is_streaming(),
+        };
+        if let Some(record) = theirs.iter().find(is_its_turn)
             && !self.any(&|turn| turn.record.reply == record.reply && turn.is_running())
         {
             self.list.push(Turn::restored(env, record));

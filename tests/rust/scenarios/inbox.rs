@@ -407,3 +407,23 @@ fn a_prompt_that_comes_after_its_pushed_reply_takes_its_place_from_the_store() {
     world.settle();
     world.assert_stored(&["Hi", &reply(1)]);
 }
+
+#[test]
+fn a_prompt_that_was_refused_while_the_journal_failed_is_retried_as_the_same_turn() {
+    let mut world = World::new(http(SavedBy::Client));
+    world.send_and_settle();
+    world.device.is_failing = true;
+    world.reload();
+    world.server.fail(Route::Start, Fault::Refuse(Code::Permanent), 1);
+    let (message, options) = (row("two", "user", "Two"), json!({ "body": { "model": "large" } }));
+    let send = json!({ "message": message, "turnId": "t2", "replyId": "r2", "options": options });
+    world.command(&json!({ "send": send }));
+    world.settle();
+    world.device.is_failing = false;
+    world.input(Input::Signal(Signal::Visible));
+    world.settle();
+    world.retry(2);
+    world.settle();
+    assert_eq!(world.server.starts.len(), 3);
+    assert_eq!(world.server.starts[2], world.server.starts[1]);
+}

@@ -121,8 +121,19 @@ impl Replay {
 
     /// Whether it has only a part of what we have.
     pub fn is_stale(&self, known: &UiMessage) -> bool {
+        let is_known = |new: &Part| {
+            let mut same = known.parts.iter().filter(|old| old.call_id() == new.call_id());
+            same.any(|old| old.call_state() >= new.call_state())
+        };
         let is_start = || self.lead_over(known).is_lt() && !self.contradicts_from(0, known);
-        self.has_said_nothing() || is_start()
+        self.has_said_nothing() || (is_start() && self.body.parts.iter().all(is_known))
+    }
+
+    /// Whether this event is for a call of the reply's that was made before the replay began.
+    pub fn lacks_call_of(&mut self, event: &ReplyEvent, reply: &Message) -> bool {
+        let ReplyEvent::Tool { part, .. } = event else { return false };
+        let is_lacking = Part::identity("", part).is_some_and(|id| self.body.find(&id).is_none());
+        is_lacking && part.get("type").is_none() && self.is_ours(reply)
     }
 
     /// Whether all that it has added may still be a part that an earlier turn made, told again.

@@ -262,11 +262,12 @@ fn take_content(
             return Ok(Touched::Nothing);
         }
     }
-    let live = &mut turn.live;
-    if let Some(replay) = &mut live.replay {
+    let (live, reply) = (&mut turn.live, &mut thread.messages[index]);
+    if let Some(replay) = &mut live.replay
+        && !replay.lacks_call_of(&event, reply)
+    {
         return replay.take(env.settings(), event).map(|()| Touched::Nothing);
     }
-    let reply = &mut thread.messages[index];
     live.setbacks = 0;
     live.assembler.set_floor(reply.header().tools.kept);
     live.assembler.apply(env.settings(), reply.body_mut(), event)?;

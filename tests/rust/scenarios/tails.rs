@@ -95,3 +95,19 @@ fn a_tail_brings_the_result_of_a_call_that_the_head_made() {
     assert_eq!(world.screen().texts(), ["Hi", "One two Done."]);
     assert_eq!(world.call_states(1), ["output-available"]);
 }
+
+#[test]
+fn a_tail_with_no_text_still_brings_its_result() {
+    let retold = [call("c"), result("c")].concat();
+    for (head, tail) in [(call("c"), result("c")), (call("c"), retold.clone()), (vec![], retold)] {
+        let mut world = World::new(http(SavedBy::Device));
+        world.send_and_pause();
+        world.say(&[vec![delta(HEAD)], head].concat());
+        let tail = [tail, vec![finish()]].concat();
+        world.server.fail(Route::Resume, Fault::Stream(sse(&tail)), 1);
+        world.crash_server();
+        world.settle();
+        assert_eq!(world.screen().texts(), ["Hi", HEAD]);
+        assert_eq!(world.call_states(1), ["output-available"], "{tail:?}");
+    }
+}

@@ -78,9 +78,8 @@ impl Owner {
             let text = first.body().text().trim().chars().take(FIRST_PROMPT_CHARS).collect();
             Some(FirstPrompt { id: first.id().clone(), text })
         };
-        // The first prompt may have been trimmed, or be on an older page.
-        let has_beginning =
-            thread.coverage.is_whole() || thread.access.is_revoked() || !env.policy().has_store;
+        // The first prompt may have been trimmed, and a read that lacks it proves nothing.
+        let has_beginning = thread.access.is_revoked() || !env.policy().has_store;
         let is_out_of_sight = |first: &FirstPrompt| {
             !has_beginning && !messages.iter().any(|message| message.is_called(&first.id))
         };

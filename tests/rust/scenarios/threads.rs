@@ -97,3 +97,16 @@ fn what_the_device_could_not_keep_is_listed_as_unsaved() {
     world.send_and_settle();
     assert_eq!(flags(&world), (false, true));
 }
+
+#[test]
+fn a_trimmed_thread_keeps_its_title_though_a_capped_page_passes_for_all_of_it() {
+    let mut world = World::with(http(SavedBy::Server), |it, _| it.settings.device_budget_bytes = 1);
+    world.send("First");
+    world.settle();
+    (0..4).for_each(|_| world.send_and_settle());
+    world.server.cap = Some((4, false));
+    world.reload();
+    world.settle();
+    assert!(!world.screen().shows("First"));
+    assert_eq!(listing(&world).unwrap().title, "First");
+}

@@ -22,7 +22,7 @@ pub fn is_newest_first(rows: &[Row]) -> Result<Option<bool>, Failure> {
     let is_falling = falls > 3 * rises;
     let falls_by_turns = match &times[..] {
         [first, second, .., last] if begins_with_turn && times.len() == rows.len() => {
-            first > last && first <= second && (is_falling || falls >= (rises - rises / 4).max(2))
+            first > last && first <= second && (is_falling || falls >= (rises * 3 / 4).max(2))
         }
         _ => false,
     };

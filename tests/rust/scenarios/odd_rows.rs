@@ -92,12 +92,14 @@ fn a_history_that_has_its_newest_turn_first_is_refused() {
         row["createdAt"] = json!(1_000 + n);
         row
     };
-    let rows = [6, 7, 4, 5, 2, 3, 0, 1].map(stamped).to_vec();
-    let world = World::opened_on(http(SavedBy::Server), 50, rows);
-    assert!(world.screen().bubbles.is_empty(), "{}", world.screen());
-    let error = world.screen().error().unwrap();
-    assert_eq!(error.code, Code::InvalidResponse);
-    assert!(error.message.contains("newest turn first"));
+    for turns in 3..9 {
+        let rows = (0..turns).rev().flat_map(|turn| [2 * turn, 2 * turn + 1]).map(stamped);
+        let world = World::opened_on(http(SavedBy::Server), 50, rows.collect());
+        assert!(world.screen().bubbles.is_empty(), "{}", world.screen());
+        let error = world.screen().error().unwrap();
+        assert_eq!(error.code, Code::InvalidResponse);
+        assert!(error.message.contains("newest turn first"));
+    }
 }
 
 #[test]

@@ -351,6 +351,23 @@ fn a_threads_first_write_does_not_have_a_mirror_repeat_its_deletion() {
 }
 
 #[test]
+fn a_discard_that_comes_after_an_edit_takes_the_version_that_it_named() {
+    let mut world = World::new(http(SavedBy::Client));
+    let (editor, other) = (world.page, world.open_tab());
+    world.send_and_settle();
+    world.has_channel = false;
+    world.page = editor;
+    world.edit(0, "Edited");
+    world.wait(200);
+    world.page = other;
+    world.has_channel = true;
+    world.discard(0);
+    world.settle();
+    world.assert_stored(&["Edited", &reply(2)]);
+    assert!(!world.device.mentions("\"text\":\"Hi\""));
+}
+
+#[test]
 fn a_stop_that_waited_for_the_journal_spares_a_turn_that_began_meanwhile() {
     let mut world = World::new(http(SavedBy::Device));
     let sender = world.page;
@@ -369,20 +386,49 @@ fn a_stop_that_waited_for_the_journal_spares_a_turn_that_began_meanwhile() {
 }
 
 #[test]
-fn a_discard_that_comes_after_an_edit_takes_the_version_that_it_named() {
+fn a_prompt_that_was_refused_while_the_journal_failed_is_retried_as_the_same_turn() {
     let mut world = World::new(http(SavedBy::Client));
-    let (editor, other) = (world.page, world.open_tab());
     world.send_and_settle();
-    world.has_channel = false;
-    world.page = editor;
-    world.edit(0, "Edited");
-    world.wait(200);
-    world.page = other;
-    world.has_channel = true;
-    world.discard(0);
+    world.device.is_failing = true;
+    world.reload();
+    world.server.fail(Route::Start, Fault::Refuse(Code::Permanent), 1);
+    let (message, options) = (row("two", "user", "Two"), json!({ "body": { "model": "large" } }));
+    let send = json!({ "message": message, "turnId": "t2", "replyId": "r2", "options": options });
+    world.command(&json!({ "send": send }));
     world.settle();
-    world.assert_stored(&["Edited", &reply(2)]);
-    assert!(!world.device.mentions("\"text\":\"Hi\""));
+    world.device.is_failing = false;
+    world.input(Input::Signal(Signal::Visible));
+    world.settle();
+    world.retry(2);
+    world.settle();
+    assert_eq!(world.server.starts.len(), 3);
+    assert_eq!(world.server.starts[2], world.server.starts[1]);
+}
+
+#[test]
+fn what_a_draft_had_dropped_is_not_erased_from_the_copy_that_replaces_it() {
+    let mut world = World::new(http(SavedBy::Device));
+    let (owner, mirror) = (world.page, world.open_tab());
+    world.page = owner;
+    world.send_and_pause();
+    // The owner gives up the blank reply, and can say so only in a draft.
+    world.device.is_failing = true;
+    world.server.fail(Route::Resume, Fault::Lie(json!(null)), 1);
+    world.cut_streams();
+    world.wait(1_000);
+    world.freeze(mirror);
+    world.kill(owner);
+    world.device.is_failing = false;
+    world.has_channel = false;
+    let finisher = world.open_tab();
+    world.wait(20_000);
+    finish_all(&mut world);
+    world.kill(finisher);
+    world.page = mirror;
+    world.thaw(mirror);
+    world.send_and_settle();
+    world.assert_kept(&["Hi", &reply(1), "Hi", &reply(2)]);
+    world.assert_survives_reload();
 }
 
 #[test]
@@ -406,24 +452,4 @@ fn a_prompt_that_comes_after_its_pushed_reply_takes_its_place_from_the_store() {
     world.refetch();
     world.settle();
     world.assert_stored(&["Hi", &reply(1)]);
-}
-
-#[test]
-fn a_prompt_that_was_refused_while_the_journal_failed_is_retried_as_the_same_turn() {
-    let mut world = World::new(http(SavedBy::Client));
-    world.send_and_settle();
-    world.device.is_failing = true;
-    world.reload();
-    world.server.fail(Route::Start, Fault::Refuse(Code::Permanent), 1);
-    let (message, options) = (row("two", "user", "Two"), json!({ "body": { "model": "large" } }));
-    let send = json!({ "message": message, "turnId": "t2", "replyId": "r2", "options": options });
-    world.command(&json!({ "send": send }));
-    world.settle();
-    world.device.is_failing = false;
-    world.input(Input::Signal(Signal::Visible));
-    world.settle();
-    world.retry(2);
-    world.settle();
-    assert_eq!(world.server.starts.len(), 3);
-    assert_eq!(world.server.starts[2], world.server.starts[1]);
 }

@@ -395,28 +395,6 @@ fn trimming_spares_a_message_that_has_other_versions() {
 }
 
 #[test]
-fn a_tab_that_found_storage_emptied_adds_its_copy_though_another_writes_first() {
-    let mut world = World::new(http(SavedBy::Device));
-    world.send_and_settle();
-    let first = world.page;
-    world.device.records.clear();
-    let loads = world.device.loads;
-    world.input(Input::Signal(Signal::Visible));
-    while world.device.loads == loads {
-        world.wait(1);
-    }
-    world.freeze(first);
-    world.has_channel = false;
-    world.open_tab();
-    world.send("Two");
-    world.wait(20_000);
-    world.has_channel = true;
-    world.thaw(first);
-    world.settle();
-    world.assert_kept(&["Hi", &reply(1), "Two", &reply(2)]);
-}
-
-#[test]
 fn a_thawed_owner_does_not_bring_back_a_turn_that_was_finished_and_trimmed() {
     let mut world = World::with(http(SavedBy::Server), |config, _| {
         config.settings.device_budget_bytes = 3_000;
@@ -440,4 +418,26 @@ fn a_thawed_owner_does_not_bring_back_a_turn_that_was_finished_and_trimmed() {
     world.assert_stored(&texts.iter().map(String::as_str).collect::<Vec<_>>());
     assert_eq!(world.screen_in(sleeper).texts(), texts);
     assert_eq!(world.server.starts.len(), 5);
+}
+
+#[test]
+fn a_tab_that_found_storage_emptied_adds_its_copy_though_another_writes_first() {
+    let mut world = World::new(http(SavedBy::Device));
+    world.send_and_settle();
+    let first = world.page;
+    world.device.records.clear();
+    let loads = world.device.loads;
+    world.input(Input::Signal(Signal::Visible));
+    while world.device.loads == loads {
+        world.wait(1);
+    }
+    world.freeze(first);
+    world.has_channel = false;
+    world.open_tab();
+    world.send("Two");
+    world.wait(20_000);
+    world.has_channel = true;
+    world.thaw(first);
+    world.settle();
+    world.assert_kept(&["Hi", &reply(1), "Two", &reply(2)]);
 }

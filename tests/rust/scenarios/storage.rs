@@ -393,3 +393,62 @@ fn trimming_spares_a_message_that_has_other_versions() {
     world.settle();
     assert_eq!(world.screen().bubbles[1].version, (0, 2));
 }
+
+#[test]
+fn a_thawed_owner_does_not_bring_back_a_turn_that_was_finished_and_trimmed() {
+    let mut world = World::with(http(SavedBy::Server), |config, _| {
+        config.settings.device_budget_bytes = 3_000;
+    });
+    let (other, sleeper) = (world.page, world.open_tab());
+    world.settle();
+    // The start waits for this read, and is made the moment that its tab thaws.
+    world.server.fail(Route::Read, Fault::Slow(100), 1);
+    world.send("First");
+    world.wait(50);
+    world.freeze(sleeper);
+    world.page = other;
+    world.wait(20_000);
+    world.has_channel = false;
+    (0..4).for_each(|_| world.send_and_settle());
+    assert!(!world.device.mentions("Reply1"));
+    let texts = world.server.texts();
+    world.has_channel = true;
+    world.thaw(sleeper);
+    world.settle();
+    world.assert_stored(&texts.iter().map(String::as_str).collect::<Vec<_>>());
+    assert_eq!(world.screen_in(sleeper).texts(), texts);
+    assert_eq!(world.server.starts.len(), 5);
+}
+
+#[test]
+fn a_tab_that_found_storage_emptied_adds_its_copy_though_another_writes_first() {
+    let mut world = World::new(http(SavedBy::Device));
+    world.send_and_settle();
+    let first = world.page;
+    world.device.records.clear();
+    let loads = world.device.loads;
+    world.input(Input::Signal(Signal::Visible));
+    while world.device.loads == loads {
+        world.wait(1);
+    }
+    world.freeze(first);
+    world.has_channel = false;
+    world.open_tab();
+    world.send("Two");
+    world.wait(20_000);
+    world.has_channel = true;
+    world.thaw(first);
+    world.settle();
+    world.assert_kept(&["Hi", &reply(1), "Two", &reply(2)]);
+}
+
+#[test]
+fn an_old_copy_of_a_growing_row_is_not_written_back_once_another_tab_has_trimmed_it() {
+    let world = oversleep(|world| {
+        world.store(&[marked(row("a", "assistant", "Half"), &json!({ "outcome": "streaming" }))]);
+        world.refetch();
+        world.wait(100);
+        world.edit_store(THREAD, |rows| rows[0] = row("a", "assistant", "Half and half"));
+    });
+    assert!(!world.device.mentions("Half"));
+}

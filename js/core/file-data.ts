@@ -1,11 +1,14 @@
 import { randomUuid } from './prompt.js';
 
-/** The machine gets the start of the data, by which it can tell a file that a store has cut. */
-const DATA = /("url":"data:[^"\\,]*,[\w+/=]{1024})([\w+/=]+)/g;
+/**
+ * The machine gets the start of the data, by which it can tell a file that a store has cut. A rest
+ * that is no longer than a stand-in stays too.
+ */
+const DATA = /("url":"data:[^"\\,]*,[\w+/=]{1024})([\w+/=]{64}[\w+/=]*)/g;
 
-/** `src/content/json/weight.rs` reads its mark and the length. JSON escapes none of it. */
+/** `src/content/json/stand_in.rs` reads its mark and the length. JSON escapes none of it. */
 const MARK = '\x7f';
-const STAND_IN = new RegExp(`${MARK}\\d+:[\\w-]{36}`, 'g');
+const STAND_IN = new RegExp(`${MARK}\\d{9}:[\\w-]{36}`, 'g');
 
 /** Another tab's message names its thread before anything else. */
 const THREAD = /"thread":("(\\.|[^"])*")/;
@@ -22,10 +25,12 @@ export class FileData {
   readonly #data = new Map<string, string>();
 
   detach(json: string, threadId?: string): string {
-    return json.replace(DATA, (_, start: string, data: string) => {
+    // The mark can only be in a string, where its escape means the same and passes for no stand-in.
+    return json.replaceAll(MARK, '\\u007f').replace(DATA, (_, start: string, data: string) => {
       const id: string = threadId ?? JSON.parse(THREAD.exec(json)?.[1] ?? '""');
       const standIns = this.#standIns.get(id) ?? new Map<string, string>();
-      const standIn = standIns.get(data) ?? `${MARK}${data.length}:${randomUuid()}`;
+      const length = String(data.length).padStart(9, '0');
+      const standIn = standIns.get(data) ?? `${MARK}${length}:${randomUuid()}`;
       if (!standIns.has(data)) this.#data.set(standIn, data);
       this.#standIns.set(id, standIns.set(data, standIn));
       return start + standIn;

@@ -36,6 +36,12 @@ impl UiMessage {
         self.parts.iter().map(Part::bytes).sum::<usize>() + self.metadata_bytes()
     }
 
+    /// Roughly its size with its files.
+    pub fn weight(&self) -> usize {
+        let urls = self.parts.iter().filter_map(|part| part.fields.get("url"));
+        urls.fold(self.bytes(), |sum, url| sum.saturating_add(url.weight()))
+    }
+
     pub fn text_bytes(&self) -> usize {
         self.parts.iter().filter(|part| part.is_text()).map(|part| part.text().len()).sum()
     }

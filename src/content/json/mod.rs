@@ -13,14 +13,14 @@ mod fragment;
 mod grammar;
 mod object;
 mod reader;
+mod stand_in;
 mod structure;
 mod value;
-mod weight;
 mod writer;
 
 pub use error::DecodeError;
 pub use fragment::Fragment;
 pub use grammar::{after_number, after_string};
 pub use object::Object;
+pub use stand_in::weight;
 pub use value::Json;
-pub use weight::weight;

@@ -11,7 +11,7 @@ use super::{grammar, structure};
 use crate::content::list::IntoList;
 
 /// Any JSON value, as the text that it arrived in. The text is always valid.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(type = "unknown"))]
 pub struct Json(Box<str>);
 

@@ -18,7 +18,8 @@ pub struct Findings {
     pub unreadable: Vec<UnreadableRecord>,
 }
 
-/// A record that is damaged, or from a later release. Only deleting the thread removes it.
+/// A record that is damaged, or from a later release. It stays until the thread is deleted,
+/// or it is a pack and one of its readable messages changes.
 #[derive(Clone, Debug)]
 pub struct UnreadableRecord {
     pub id: MessageId,
@@ -82,7 +83,7 @@ impl Findings {
         Some(())
     }
 
-    /// A damaged message does not cost the others.
+    /// Damaged content costs only its message. A damaged header costs the short ones that follow it.
     fn read_pack(&mut self, record: &Record, now: Moment) -> Option<()> {
         let (pack, mut is_whole) = (MessageId::from(record.key.id.as_str()), true);
         let mut last_whole = None;

@@ -6,11 +6,14 @@
 use super::short_header::write_header;
 use crate::content::Json;
 use crate::machine::env::Env;
-use crate::machine::model::{Conversation, Header, Message, device};
+use crate::machine::model::{Conversation, Header, Message, device, save};
 use crate::machine::protocol::{CONTENT, HEADER, MessageId, PACK, Record, RecordKey, Write};
 
 /// Each message that moves into a pack has two records to remove.
 pub(super) const MOST_MOVED_PER_WRITE: usize = 200;
+
+/// A heavier message gains little from a pack, and would be written again with its neighbours.
+const HEAVIEST_PACKED_BYTES: usize = 16 << 10;
 
 /// How many of the first messages are old enough to be packed.
 fn old_count(env: &Env, messages: &Conversation) -> usize {
@@ -19,7 +22,8 @@ fn old_count(env: &Env, messages: &Conversation) -> usize {
 }
 
 fn may_pack(message: &Message) -> bool {
-    message.save().is_settled() && !message.is_streaming()
+    let is_light = || message.device().bytes.max(message.body().weight()) <= HEAVIEST_PACKED_BYTES;
+    message.save().is_settled() && !message.is_streaming() && is_light()
 }
 
 /// The indexes of the old messages after the last pack, if there are enough for another. The
@@ -48,13 +52,39 @@ pub(super) struct Packer {
     due: Vec<usize>,
     /// The packs that have lost a message, or have one that has changed.
     outdated: Vec<RecordKey>,
-    /// The pack that is being filled has the id of its first message.
+    /// Copies of rows are kept apart from the rest, so that a full device can give them up whole.
+    open: [OpenPack; 2],
+    bytes: usize,
+}
+
+/// A pack that is being filled. It has the id of its first message.
+#[derive(Default)]
+struct OpenPack {
     id: Option<MessageId>,
     members: Vec<Json>,
     last_whole_header: Option<Header>,
-    /// Of all its packs, and of those that are closed.
     bytes: usize,
-    closed_bytes: usize,
+}
+
+impl OpenPack {
+    /// Returns how many bytes it has added.
+    fn add(&mut self, message: &mut Message) -> usize {
+        let id = self.id.get_or_insert_with(|| message.id().clone());
+        let content = device::add_to_pack(message, id);
+        let header = write_header(message.header(), message.id(), &mut self.last_whole_header);
+        let bytes = header.text().len() + message.device().bytes;
+        self.members.push(header);
+        self.members.push(content);
+        self.bytes += bytes;
+        bytes
+    }
+
+    fn close(&mut self, write: &mut Write) {
+        let Self { id, members, .. } = &std::mem::take(self);
+        if let Some(id) = id {
+            write.put.push(Record::new(RecordKey::new(PACK, id), 0, &Json::of(members)));
+        }
+    }
 }
 
 fn add_once(keys: &mut Vec<RecordKey>, pack: &str) {
@@ -82,11 +112,8 @@ impl Packer {
             pack_bytes: env.settings().packing.pack_bytes,
             due,
             outdated,
-            id: None,
-            members: Vec::new(),
-            last_whole_header: None,
+            open: Default::default(),
             bytes: 0,
-            closed_bytes: 0,
         }
     }
 
@@ -126,23 +153,14 @@ impl Packer {
             write.moved.push(RecordKey::new(HEADER, message.id()));
             write.moved.push(RecordKey::new(CONTENT, message.id()));
         }
-        let id = self.id.get_or_insert_with(|| message.id().clone());
-        let content = device::add_to_pack(message, id);
-        let header = write_header(message.header(), message.id(), &mut self.last_whole_header);
-        self.bytes += header.text().len() + message.device().bytes;
-        self.members.push(header);
-        self.members.push(content);
-        if self.bytes - self.closed_bytes >= self.pack_bytes {
-            self.close(write);
+        let pack = &mut self.open[usize::from(save::is_mere_copy(message))];
+        self.bytes += pack.add(message);
+        if pack.bytes >= self.pack_bytes {
+            pack.close(write);
         }
     }
 
     pub fn close(&mut self, write: &mut Write) {
-        if let Some(id) = self.id.take() {
-            write.put.push(Record::new(RecordKey::new(PACK, &id), 0, &Json::of(&self.members)));
-            self.members.clear();
-            self.last_whole_header = None;
-            self.closed_bytes = self.bytes;
-        }
+        self.open.iter_mut().for_each(|pack| pack.close(write));
     }
 }

@@ -10,7 +10,8 @@ use crate::machine::model::{Conversation, Message, device};
 use crate::machine::protocol::{GENERATION, Record, RecordKey, WORK, Write};
 use crate::machine::thread::TurnStatus;
 
-/// Copies of stored rows beyond these wait for the next write, so that no write outlasts its timeout.
+/// Copies of stored rows beyond these wait for the next write, lest it outlast its timeout.
+/// Those of an outdated pack cannot wait.
 const MAX_RECORDS_PER_WRITE: usize = 400;
 const MAX_PACKED_BYTES_PER_WRITE: usize = 4 << 20;
 

@@ -109,8 +109,8 @@ fn is_ready(env: &mut Env, thread: &mut Thread, turn: &mut Turn) -> Result<bool,
         return Ok(thread.reads.has_ended_once());
     }
     // Where the history may be saved, it would erase whatever has been stored since that read.
-    let may_be_behind =
-        turn.record.cause == Cause::Prompt && !needs_read && !policy.overwrites_history;
+    let may_be_saved = policy.prompts.server_writes() || policy.replies.server_writes();
+    let may_be_behind = turn.record.cause == Cause::Prompt && !needs_read && !may_be_saved;
     if may_be_behind && is_just_read(env, thread) {
         return Ok(true);
     }

@@ -7,6 +7,7 @@ import { FileData } from '../../../js/core/file-data.ts';
 import { readUnsaved } from '../../../js/tools/rescue/index.ts';
 import init from '../../../js/wasm/replykeep.js';
 import { chatError, loaded, openHttp, row, saved, states, texts } from './support/client.ts';
+import { eventStream } from './support/server.ts';
 
 const urlOf = (bytes) => `data:image/png;base64,${bytes.toString('base64')}`;
 const partOf = (url) => ({ type: 'file', mediaType: 'image/png', url });
@@ -77,6 +78,36 @@ test.for([500, 65_535, 133_000])('a store that cuts it at %i does not replace it
   expect(chat.getSnapshot().messages[0].save.localOnly).toEqual(['file']);
 });
 
+/** The server streams each of these files as the reply 'r', and stores only `stored`. */
+function draw(server, urls, stored) {
+  server.answers.start = ({ body }) => {
+    const reply = { id: 'r', role: 'assistant', parts: [partOf(stored)] };
+    if (server.rows('t1').length === 0) server.rows('t1').push(body.messages.at(-1), reply);
+    const opening = [{ type: 'start', messageId: 'r' }, { type: 'start-step' }];
+    return eventStream([...opening, partOf(urls.shift()), { type: 'finish' }]);
+  };
+}
+
+test("a streamed file is told from another's row", async () => {
+  const [first, second] = [photo(), photo()];
+  const { chat, server } = openHttp({ savedBy: 'server' });
+  draw(server, [first, second], first);
+  await chat.sendMessage('Draw');
+  await saved(chat);
+  await chat.regenerate();
+  await expect.poll(() => states(chat)).toEqual(['confirmed', 'unsaved']);
+  expect(shown(chat, 1) === second).toBe(true);
+});
+
+test('a streamed file is not replaced by a row that lacks its last bytes', async () => {
+  const url = photo();
+  const { chat, server } = openHttp({ savedBy: 'server' });
+  draw(server, [url], url.slice(0, -4));
+  await chat.sendMessage('Draw');
+  await saved(chat);
+  expect(chat.getSnapshot().messages[1].save.localOnly).toEqual(['file']);
+});
+
 test('files count towards the limit on a history', async () => {
   const settings = { maxHistoryBytes: 50_000 };
   const { chat, server } = openHttp({ savedBy: 'server' }, { settings });
@@ -98,7 +129,7 @@ test("files count towards the device's budget", async () => {
 });
 
 test('text that looks like a file or its stand-in stays text', async () => {
-  const text = `${JSON.stringify(partOf(photo(2_000)))} \x7f99:${crypto.randomUUID()}`;
+  const text = `${JSON.stringify(partOf(photo(2_000)))} \x7f999999999:${crypto.randomUUID()}`;
   const { chat, server } = openHttp({ savedBy: 'server' });
   await chat.sendMessage({ text, files: [partOf(photo())] });
   await saved(chat);

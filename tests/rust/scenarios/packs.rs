@@ -147,6 +147,33 @@ fn a_full_device_does_not_give_up_a_pack_whose_messages_it_cannot_put_again() {
 }
 
 #[test]
+fn a_full_device_gives_up_the_denied_copies_that_were_packed_beside_a_version() {
+    let mut world = long_thread();
+    let first = format!("\"{}\"", world.screen().bubbles[1].text());
+    world.regenerate(Some("a50"));
+    world.settle();
+    assert!(world.device.mentions(&first));
+    world.device.quota = Some(0);
+    world.server.fail(Route::Read, Fault::Refuse(Code::Gone), usize::MAX);
+    world.expect_removal();
+    world.refetch();
+    world.wait(60_000);
+    assert!(!world.device.mentions(&first));
+}
+
+#[test]
+fn a_heavy_message_is_not_written_again_with_its_neighbours() {
+    let mut world = chatted(1);
+    world.send(&"Heavy. ".repeat(10_000));
+    world.settle();
+    (0..4).for_each(|_| world.send_and_settle());
+    let before = world.device.bytes_written;
+    world.discard(1);
+    world.settle();
+    assert!(world.device.bytes_written - before < 20_000);
+}
+
+#[test]
 fn a_long_thread_in_format_1_is_packed_once_it_is_opened() {
     let (mut config, server) = http(SavedBy::Client);
     (config.settings.page_size, config.settings.packing.longest_unpacked) = (1_000, usize::MAX);

@@ -145,7 +145,7 @@ impl Harness for Tab {
 
     fn pass_on(&mut self, _: usize, effect: Effect) {
         if let Effect::Request { id: call, request, .. } = effect {
-            self.calls.push((call, request));
+            self.calls.push((call, Request::clone(&request)));
         }
     }
 }

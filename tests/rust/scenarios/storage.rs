@@ -441,3 +441,14 @@ fn a_tab_that_found_storage_emptied_adds_its_copy_though_another_writes_first() 
     world.settle();
     world.assert_kept(&["Hi", &reply(1), "Two", &reply(2)]);
 }
+
+#[test]
+fn an_old_copy_of_a_growing_row_is_not_written_back_once_another_tab_has_trimmed_it() {
+    let world = oversleep(|world| {
+        world.store(&[marked(row("a", "assistant", "Half"), &json!({ "outcome": "streaming" }))]);
+        world.refetch();
+        world.wait(100);
+        world.edit_store(THREAD, |rows| rows[0] = row("a", "assistant", "Half and half"));
+    });
+    assert!(!world.device.mentions("Half"));
+}

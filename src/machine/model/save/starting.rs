@@ -75,8 +75,11 @@ pub fn begin(message: &mut Message, env: &Env, is_revoked: bool) {
     enter(message, event);
 }
 
-/// For a message whose way into the store is unknown. It is looked for, and never written unasked.
+/// For a message that no row is known to hold. It is looked for, and never written unasked.
 pub fn begin_unknown(message: &mut Message, env: &Env, reason: &str) {
+    if message.origin() == Origin::Store {
+        message.header.origin = Origin::Watched;
+    }
     let save = &mut message.header.save;
     save.apply(if env.policy().has_store { SaveEvent::Doubted } else { SaveEvent::KeptOnDevice });
     save.since = env.now();

@@ -60,7 +60,7 @@ mod tests {
             Some(Err(Ambiguous)) => "?".into(),
             None => "-".into(),
         };
-        align(turns.len(), prompts.len(), &fit).into_iter().map(show).into_list()
+        align(turns.len(), prompts.len(), &fit).into_iter().map(show).collect()
     }
 
     #[test]

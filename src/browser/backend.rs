@@ -73,9 +73,8 @@ impl OpenRequest {
 }
 
 fn cancel(reader: &ReadableStreamDefaultReader) {
-    // Awaited only so that a broken stream's rejection is not left unhandled.
-    let cancelled = JsFuture::from(reader.cancel());
-    spawn_local(async { _ = cancelled.await });
+    // This handles the promise, so that a broken stream's rejection is not reported.
+    _ = JsFuture::from(reader.cancel());
 }
 
 /// Makes a request. `deliver` gets its answer, and then the contents of its stream.

@@ -81,13 +81,17 @@ impl UiMessage {
 const NO_PARTS: &str = "it has no `parts`, and no `content` that is text or a list of parts";
 
 fn parts_of(object: &mut Object) -> Result<Vec<Part>, &'static str> {
-    match object.take("parts").filter(|parts| !parts.is_null()) {
-        Some(parts) => (parts.array().ok_or("its `parts` is not an array")?.iter())
-            .map(|part| part.object().ok_or("a part is not an object")?.try_into())
-            .collect(),
+    let Some(list) = object.take("parts").filter(|parts| !parts.is_null()) else {
         // Stores from before the AI SDK had parts hold a `content` string.
-        None => Ok(vec![Part::plain_text(object.string("content").ok_or(NO_PARTS)?)]),
+        return Ok(vec![Part::plain_text(object.string("content").ok_or(NO_PARTS)?)]);
+    };
+    let list = list.array().ok_or("its `parts` is not an array")?;
+    // Most messages have one part, and a list that grew by itself would have room for four.
+    let mut parts = Vec::with_capacity(list.len());
+    for part in &list {
+        parts.push(part.object().ok_or("a part is not an object")?.try_into()?);
     }
+    Ok(parts)
 }
 
 impl TryFrom<Object> for UiMessage {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::content::{len_without_whitespace, without_whitespace};
+use crate::content::{IntoList, len_without_whitespace, without_whitespace};
 
 pub const SEPARATOR: &str = "\n\n";
 
@@ -66,6 +66,6 @@ impl Segments {
     }
 
     pub(super) fn joined(&self) -> String {
-        self.texts.iter().flatten().map(String::as_str).collect::<Vec<_>>().join(SEPARATOR)
+        self.texts.iter().flatten().map(String::as_str).into_list().join(SEPARATOR)
     }
 }

@@ -7,7 +7,7 @@
 use std::sync::Arc;
 
 use super::barrier::WriteBarrier;
-use crate::content::{IntoList, Json};
+use crate::content::{IntoList, UiMessage};
 use crate::machine::env::Env;
 use crate::machine::protocol::{
     Code, Effect, Failure, MessageId, Millis, Operation, Request, RequestId, Settings,
@@ -109,7 +109,10 @@ impl Outgoing {
 /// until the model speaks. So those are given as long as a turn.
 fn patience_for(request: &Request, settings: &Settings) -> Millis {
     let bytes = match request {
-        Request::StartTurn { .. } | Request::SaveMessage { .. } => Json::of(request).weight(),
+        Request::StartTurn { messages: posted, .. } => {
+            posted.messages.iter().map(UiMessage::weight).fold(0, usize::saturating_add)
+        }
+        Request::SaveMessage { message, .. } => message.weight(),
         Request::WatchThread => return WATCH_TIMEOUT_MS.min(settings.request_timeout_ms),
         _ => return settings.request_timeout_ms,
     };

@@ -1,7 +1,7 @@
 //! A turn's open streams. One stays open while a resumed one is tried, until that has got further.
 
 use super::state::{Finding, Phase, Standby, Turn};
-use crate::content::Json;
+use crate::content::{IntoList, Json};
 use crate::machine::env::Env;
 use crate::machine::model::Message;
 use crate::machine::protocol::{Answer, Effect, RequestId, TurnKey};
@@ -32,7 +32,7 @@ impl Opened {
 /// Reads events that a backend made.
 pub fn read_events(env: &Env, events: &[Json]) -> Vec<ReplyEvent> {
     let max_bytes = env.settings().max_event_bytes;
-    events.iter().map(|event| ReplyEvent::from_json(event, max_bytes)).collect()
+    events.iter().map(|event| ReplyEvent::from_json(event, max_bytes)).into_list()
 }
 
 impl Turn {

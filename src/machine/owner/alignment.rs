@@ -50,7 +50,6 @@ pub fn align(turns: usize, prompts: usize, fit: &dyn Fn(usize, usize) -> Option<
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::content::IntoList;
 
     /// A letter for each prompt's wording. Shows `-` for no prompt and `?` for several.
     fn aligned(turns: &str, prompts: &str) -> String {

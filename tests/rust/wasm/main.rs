@@ -132,7 +132,7 @@ async fn records_are_versioned_json_that_plain_javascript_can_read() {
         |it: &&Value| it["account"] == "format" && it["kind"] == "content" && it["id"] == "r";
     let record = records.iter().find(is_reply).unwrap();
     let message: Value = serde_json::from_str(record["json"].as_str().unwrap()).unwrap();
-    assert_eq!((database.version(), &record["version"]), (1.0, &json!(1)));
+    assert_eq!((database.version(), &record["version"]), (1.0, &json!(2)));
     assert_eq!(message["parts"][0]["text"], WHOLE);
 }
 

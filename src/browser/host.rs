@@ -15,7 +15,7 @@ pub fn to_js(value: &impl Serialize) -> JsValue {
 }
 
 impl Host {
-    /// The JSON with stand-ins for its files, which belong to this thread or to the one that it names.
+    /// The JSON with stubs for its files, which belong to this thread or to the one that it names.
     ///
     /// It crosses as UTF-8, since the glue would copy a string one character at a time.
     pub fn take_in(&self, json: &JsValue, thread_id: &JsValue) -> String {

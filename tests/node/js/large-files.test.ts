@@ -128,7 +128,7 @@ test("files count towards the device's budget", async () => {
   client.dispose();
 });
 
-test('text that looks like a file or its stand-in stays text', async () => {
+test('text that looks like a file or its stub stays text', async () => {
   const text = `${JSON.stringify(partOf(photo(2_000)))} \x7f999999999:${crypto.randomUUID()}`;
   const { chat, server } = openHttp({ savedBy: 'server' });
   await chat.sendMessage({ text, files: [partOf(photo())] });

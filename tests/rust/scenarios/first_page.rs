@@ -9,21 +9,11 @@ const TURNS: usize = 110;
 
 /// Gives all the thread's texts too.
 fn loading() -> (World, Vec<String>) {
-    reopen(long_thread(SavedBy::Both))
-}
-
-fn long_thread(saved_by: SavedBy) -> World {
-    let (mut config, server) = http(saved_by);
-    config.settings.page_size = 1_000;
-    let mut world = World::new((config, server));
-    world.seed_turns(TURNS);
-    world.refetch();
-    world.settle();
-    world
+    reopen(World::long(SavedBy::Both, TURNS))
 }
 
 fn ending_unsaved() -> World {
-    let mut world = long_thread(SavedBy::Client);
+    let mut world = World::long(SavedBy::Client, TURNS);
     world.server.fail(Route::SaveReply, Fault::Refuse(Code::Permanent), usize::MAX);
     world.send_and_settle();
     world

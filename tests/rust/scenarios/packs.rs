@@ -8,16 +8,6 @@ use crate::world::*;
 
 const TURNS: usize = 300;
 
-fn long_thread() -> World {
-    let (mut config, server) = http(SavedBy::Client);
-    config.settings.page_size = 1_000;
-    let mut world = World::new((config, server));
-    world.seed_turns(TURNS);
-    world.refetch();
-    world.settle();
-    world
-}
-
 /// Its messages are only on the device, each of them written by itself.
 fn chatted(turns: usize) -> World {
     let (mut config, server) = http(SavedBy::Device);
@@ -45,7 +35,7 @@ fn assert_device_has_what_is_shown(world: &mut World) {
 
 #[test]
 fn a_long_history_is_stored_in_a_few_records() {
-    let mut world = long_thread();
+    let mut world = World::long(SavedBy::Client, TURNS);
     assert_eq!(count(&world, HEADER), FIRST_PAGE_LENGTH);
     assert_eq!(count(&world, PACK), 1);
     assert_device_has_what_is_shown(&mut world);
@@ -53,7 +43,7 @@ fn a_long_history_is_stored_in_a_few_records() {
 
 #[test]
 fn a_turn_writes_no_pack_again() {
-    let mut world = long_thread();
+    let mut world = World::long(SavedBy::Client, TURNS);
     let before = world.device.bytes_written;
     world.send_and_settle();
     assert!(world.device.bytes_written - before < 20_000);
@@ -85,7 +75,7 @@ fn a_discarded_message_leaves_its_pack_and_the_others_stay() {
 
 #[test]
 fn a_server_s_edit_replaces_the_packed_text() {
-    let mut world = long_thread();
+    let mut world = World::long(SavedBy::Client, TURNS);
     let old = world.screen().bubbles[1].text();
     world.edit_store(THREAD, |rows| rows[1]["parts"][0]["text"] = json!("Moderated"));
     world.refetch();
@@ -121,7 +111,7 @@ fn a_tab_that_had_the_thread_only_from_another_removes_what_that_one_packed() {
 
 #[test]
 fn trimming_takes_the_oldest_of_a_pack_and_leaves_the_rest() {
-    let mut world = long_thread();
+    let mut world = World::long(SavedBy::Client, TURNS);
     let texts = world.screen().texts();
     world.config.settings.device_budget_bytes = 100_000;
     world.reload();
@@ -148,7 +138,7 @@ fn a_full_device_does_not_give_up_a_pack_whose_messages_it_cannot_put_again() {
 
 #[test]
 fn a_full_device_gives_up_the_denied_copies_that_were_packed_beside_a_version() {
-    let mut world = long_thread();
+    let mut world = World::long(SavedBy::Client, TURNS);
     let first = format!("\"{}\"", world.screen().bubbles[1].text());
     world.regenerate(Some("a50"));
     world.settle();

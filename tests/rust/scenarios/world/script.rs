@@ -56,6 +56,15 @@ impl World {
         world
     }
 
+    /// It has read all of a thread with this many turns.
+    pub fn long(saved_by: SavedBy, turns: usize) -> Self {
+        let mut world = Self::with(http(saved_by), |config, _| config.settings.page_size = 1_000);
+        world.seed_turns(turns);
+        world.refetch();
+        world.settle();
+        world
+    }
+
     pub fn push_event(&mut self, turn_key: &str, seq: Option<u32>, event: &Value) {
         self.push(&json!({ "turnKey": turn_key, "seq": seq, "events": [event] }));
     }

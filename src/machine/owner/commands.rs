@@ -9,7 +9,7 @@ use super::until::Until;
 use crate::content::Json;
 use crate::machine::env::Env;
 use crate::machine::model::{ReadDepth, Save, save};
-use crate::machine::protocol::{Code, Command, Failure, Limit, Operation, TurnId};
+use crate::machine::protocol::{Code, Command, Failure, Limit, MessageId, Operation, TurnId};
 
 impl Owner {
     pub fn carry_out(
@@ -110,6 +110,13 @@ impl Owner {
     fn hidden_index(&self, id: &str) -> Option<usize> {
         let mut messages = self.thread.messages.iter();
         messages.rposition(|ours| ours.id() == id && !ours.is_on_line() && !ours.is_deleted())
+    }
+
+    /// The own id of the message that this tab shows under this name, unless a missing one has it.
+    pub fn shown_id(&self, id: &str) -> Option<&MessageId> {
+        let messages = &self.thread.messages;
+        let is_missing = self.hidden_index(id).is_some_and(|index| messages[index].is_missing());
+        Some(messages[self.visible_index(id).ok().filter(|_| !is_missing)?].id())
     }
 
     fn retry(&mut self, env: &mut Env, id: &str) -> Result<Until, Failure> {

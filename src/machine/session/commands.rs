@@ -2,7 +2,7 @@
 
 use super::state::{Given, Session};
 use super::telling::post_leftovers;
-use crate::content::{IntoList, Json, UiMessage};
+use crate::content::{IntoList, Json, Object, UiMessage};
 use crate::machine::env::Env;
 use crate::machine::journal::InboxEntry;
 use crate::machine::model::{Conversation, Header, Message};
@@ -69,7 +69,14 @@ pub(super) fn settle_commands(env: &mut Env, session: &mut Session) {
     });
 }
 
-fn run(env: &mut Env, session: &mut Session, (command, json, ticket, at): Given) {
+fn run(env: &mut Env, session: &mut Session, (mut command, mut json, ticket, at): Given) {
+    // An edit answers to its old prompt's id, and only this tab knows which of the two it shows.
+    if let Command::Discard(id) = &mut command
+        && let Some(own) = session.owner.shown_id(id)
+    {
+        *id = own.into();
+        json = Object::default().with("discard", id.as_str()).into();
+    }
     if !command.is_routine() {
         session.owner.thread.error.clear(Operation::Command);
         session.owner.thread.contact.try_afresh();

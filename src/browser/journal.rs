@@ -2,14 +2,18 @@
 
 use js_sys::Array;
 use wasm_bindgen::prelude::*;
-use web_sys::{IdbKeyRange, IdbObjectStore, IdbTransactionMode};
+use web_sys::{IdbKeyRange, IdbObjectStore, IdbRequest, IdbTransactionMode};
 
 use super::database::{Connection, LISTED, outcome, result_of};
+use super::heap::make_room;
 use super::host::{Host, Memory};
 use super::page::property;
 use super::stored::Stored;
 use crate::content::IntoList;
 use crate::machine::{Failure, Millis, PACK, Record, RecordKey, Write, Written, stable_hash};
+
+/// About what the messages of a full pack take, once read and shown.
+const MEMORY_PER_PACK: usize = 512 << 10;
 
 pub struct Journal {
     account: JsValue,
@@ -28,27 +32,35 @@ impl Journal {
         Self { account: account.into(), pseudonym, connection, memory, host }
     }
 
-    pub async fn load(&self, thread: &str) -> Result<Vec<Record>, Failure> {
-        self.read(Some(thread), 0).await.map(|values| self.records_of(&values))
-    }
-
-    /// The records that sort before the packs, which have the thread's last messages. Fails if it
-    /// has no packs. If anything else is wrong, the load will say so.
-    pub async fn first_page(&self, thread: &str) -> Result<Vec<Record>, JsValue> {
-        if self.memory.is_some() {
-            return Err(JsValue::NULL);
-        }
-        let store = self.connection.store(IdbTransactionMode::Readonly).await?;
-        let packs = Array::of3(&self.account, &thread.into(), &PACK.into());
-        if result_of(&store.count_with_key(&range(&packs)?)?).await?.is_falsy() {
-            return Err(JsValue::NULL);
-        }
-        let unpacked = IdbKeyRange::bound(&self.prefix_of(thread), &packs)?;
-        Ok(self.records_of(&result_of(&store.get_all_with_key(&unpacked)?).await?))
+    /// If the thread has packs, `show` first gets the records before those, which have its last
+    /// messages. Each pack then arrives in a task of its own, so that none blocks the page for long.
+    pub async fn load(
+        &self,
+        thread: &str,
+        show: &dyn Fn(Vec<Record>),
+    ) -> Result<Vec<Record>, Failure> {
+        let records = async {
+            let (values, later) = self.read(Some(thread), 0).await?;
+            let mut records = values.iter().map(|value| self.record_of(value)).into_list();
+            // One of them is the thread's work.
+            if later.len() > 1 {
+                show(records.clone());
+                make_room(later.len().saturating_mul(MEMORY_PER_PACK));
+            }
+            // Each ends in a later task than the one before, so none ends before it is awaited.
+            for request in &later {
+                let mut record = self.record_of(result_of(request).await?);
+                record.unpack();
+                records.push(record);
+            }
+            Ok(records)
+        };
+        records.await.map_err(|error| self.connection.fail(&error))
     }
 
     pub async fn list(&self, since: Millis) -> Result<Vec<(String, Record)>, Failure> {
-        let values = self.read(None, since).await?;
+        let (values, _) =
+            self.read(None, since).await.map_err(|error| self.connection.fail(&error))?;
         Ok(values
             .iter()
             .map(Stored::from)
@@ -90,28 +102,40 @@ impl Journal {
     }
 
     /// One thread's records, or else those listed from `since` on. The account's own come with both.
-    async fn read(&self, thread: Option<&str>, since: Millis) -> Result<Array, Failure> {
+    /// A thread's packs, and what sorts after them, are still on their way in a request for each.
+    async fn read(
+        &self,
+        thread: Option<&str>,
+        since: Millis,
+    ) -> Result<(Array, Vec<IdbRequest>), JsValue> {
         if let Some(memory) = &self.memory {
-            return Ok(memory.read(thread));
+            return Ok((memory.read(thread), Vec::new()));
         }
-        let values = async {
-            let store = self.connection.store(IdbTransactionMode::Readonly).await?;
-            let of_threads = match thread {
-                Some(thread) => store.get_all_with_key(&range(&self.prefix_of(thread))?),
-                None => {
-                    let [first, last] = [(since as f64).into(), Array::new().into()]
-                        .map(|listed| Array::of2(&self.account, &listed));
-                    store
-                        .index(LISTED)?
-                        .get_all_with_key(&IdbKeyRange::bound(&first, &last)?.into())
-                }
-            }?;
-            let of_account = store.get_all_with_key(&range(&Array::of1(&self.pseudonym))?)?;
-            // Requests end in the order made.
-            let of_account: Array = result_of(&of_account).await?.unchecked_into();
-            Ok(of_account.concat(&of_threads.result()?.unchecked_into::<Array>()))
+        let store = self.connection.store(IdbTransactionMode::Readonly).await?;
+        let (of_threads, later_keys) = match thread {
+            Some(thread) => {
+                let first = Array::of2(&self.account, &thread.into());
+                let [packs, last] = [PACK.into(), Array::new().into()]
+                    .map(|kind: JsValue| Array::of3(&self.account, &thread.into(), &kind));
+                let later_keys = store.get_all_keys_with_key(&between(&packs, &last)?)?;
+                (store.get_all_with_key(&between(&first, &packs)?)?, Some(later_keys))
+            }
+            None => {
+                let [first, last] = [(since as f64).into(), Array::new().into()]
+                    .map(|listed| Array::of2(&self.account, &listed));
+                (store.index(LISTED)?.get_all_with_key(&between(&first, &last)?)?, None)
+            }
         };
-        values.await.map_err(|error| self.connection.fail(&error))
+        let of_account = store.get_all_with_key(&range(&Array::of1(&self.pseudonym))?)?;
+        // Requests end in the order made.
+        let of_account: Array = result_of(&of_account).await?.unchecked_into();
+        let mut later = Vec::new();
+        if let Some(keys) = later_keys {
+            for key in keys.result()?.unchecked_into::<Array>().iter() {
+                later.push(store.get(&key)?);
+            }
+        }
+        Ok((of_account.concat(&of_threads.result()?.unchecked_into::<Array>()), later))
     }
 
     /// False if the journal is not as expected. With no thread, the whole account is cleared.
@@ -175,18 +199,13 @@ impl Journal {
         Array::of4(account, &thread.into(), &key.kind.as_str().into(), &key.id.as_str().into())
     }
 
-    fn prefix_of(&self, thread: &str) -> Array {
-        Array::of2(&self.account, &thread.into())
-    }
-
     /// The account and the thread under which a record is kept.
     fn owner_of<'a>(&self, thread: &'a str, key: &RecordKey) -> (&JsValue, &'a str) {
         if key.is_of_account() { (&self.pseudonym, "") } else { (&self.account, thread) }
     }
 
-    fn records_of(&self, values: &JsValue) -> Vec<Record> {
-        let values: &Array = values.unchecked_ref();
-        values.iter().map(|value| Stored::from(value).record(&self.host)).into_list()
+    fn record_of(&self, value: JsValue) -> Record {
+        Stored::from(value).record(&self.host)
     }
 }
 
@@ -197,5 +216,9 @@ fn is_full(error: &JsValue) -> bool {
 /// All keys that begin with these parts.
 fn range(prefix: &Array) -> Result<JsValue, JsValue> {
     // In IndexedDB an array sorts after any string or number.
-    IdbKeyRange::bound(prefix, &prefix.concat(&Array::of1(&Array::new()))).map(JsValue::from)
+    between(prefix, &prefix.concat(&Array::of1(&Array::new())))
+}
+
+fn between(first: &Array, last: &Array) -> Result<JsValue, JsValue> {
+    IdbKeyRange::bound(first, last).map(JsValue::from)
 }

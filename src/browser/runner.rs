@@ -212,14 +212,12 @@ impl Runner {
                     let result = self.journal.write(thread_id, write).await;
                     Input::Thread(thread_id, ThreadInput::JournalWritten(*number, result))
                 }
-                Effect::LoadJournal { thread_id, with_first_page } => {
-                    if *with_first_page
-                        && let Ok(records) = self.journal.first_page(thread_id).await
-                    {
+                Effect::LoadJournal { thread_id } => {
+                    let show = |records| {
                         let first_page = ThreadInput::JournalFirstPage(records);
                         self.dispatch(Input::Thread(thread_id, first_page));
-                    }
-                    let records = self.journal.load(thread_id).await;
+                    };
+                    let records = self.journal.load(thread_id, &show).await;
                     Input::Thread(thread_id, ThreadInput::JournalLoaded(records))
                 }
                 Effect::PurgeJournal(mark) => Input::Purged(self.journal.purge(mark).await),

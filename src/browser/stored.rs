@@ -82,6 +82,7 @@ impl Stored {
             json: self.text(host),
             position: None,
             settled_at: None,
+            unpacked: None,
         }
     }
 }

@@ -5,6 +5,7 @@
 //! clears only its own. After a reload, [`Body::redo`] applies the edits that the journal stored.
 
 use std::ops::Deref;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -17,7 +18,8 @@ use super::text::len_without_whitespace;
 /// A message's content. It can be changed only in ways that are recorded in its `Changes`.
 #[derive(Clone, Debug)]
 pub struct Body {
-    content: UiMessage,
+    /// Shared, so that a long thread is not copied on its way in or out.
+    content: Arc<UiMessage>,
     pub unseen: Changes,
     pub unjournaled: Changes,
     stats: BodyStats,
@@ -67,9 +69,13 @@ pub enum Edit {
 }
 
 impl Body {
-    pub fn new(content: UiMessage) -> Self {
+    pub fn new(content: Arc<UiMessage>) -> Self {
         let whole = Changes { whole: true, ..Changes::default() };
         Self { content, unseen: whole.clone(), unjournaled: whole, stats: BodyStats::default() }
+    }
+
+    pub fn shared(&self) -> Arc<UiMessage> {
+        Arc::clone(&self.content)
     }
 
     /// As [`UiMessage::bytes`], without counting them again.
@@ -97,7 +103,7 @@ impl Body {
     }
 
     pub fn append(&mut self, index: usize, text: &str) {
-        let Some(part) = self.content.parts.get_mut(index) else { return };
+        let Some(part) = Arc::make_mut(&mut self.content).parts.get_mut(index) else { return };
         if part.text.is_none() && part.fields.get(part.text_field()).is_some() {
             return self.edit_part(index, |part| part.set(part.text_field(), text.into()));
         }
@@ -114,13 +120,13 @@ impl Body {
     pub fn push(&mut self, part: Part) -> usize {
         let index = self.content.parts.len();
         self.stats.replace_part(0, &part);
-        self.content.parts.push(part);
+        Arc::make_mut(&mut self.content).parts.push(part);
         self.mark_changed(index, None);
         index
     }
 
     pub fn edit_part(&mut self, index: usize, edit: impl FnOnce(&mut Part)) {
-        let Some(part) = self.content.parts.get_mut(index) else { return };
+        let Some(part) = Arc::make_mut(&mut self.content).parts.get_mut(index) else { return };
         let before = part.bytes();
         edit(part);
         self.stats.replace_part(before, part);
@@ -132,7 +138,7 @@ impl Body {
     }
 
     pub fn set_metadata(&mut self, metadata: Json) {
-        self.content.metadata = Some(metadata);
+        Arc::make_mut(&mut self.content).metadata = Some(metadata);
         self.unseen.metadata = true;
         self.unjournaled.metadata = true;
     }
@@ -142,13 +148,13 @@ impl Body {
         self.unseen.whole = true;
         self.unjournaled.whole = true;
         self.stats = BodyStats::default();
-        &mut self.content
+        Arc::make_mut(&mut self.content)
     }
 
     /// Takes everything but the id from `content`. Equal content counts as no change.
     pub fn replace(&mut self, mut content: UiMessage) {
         content.id = self.content.id.clone();
-        if content != self.content {
+        if content != *self.content {
             *self.rewrite() = content;
         }
     }
@@ -168,7 +174,7 @@ impl Body {
             Edit::Put { index, part } if index < self.parts.len() => {
                 self.edit_part(index, |old| *old = part);
             }
-            Edit::Metadata(metadata) => self.content.metadata = Some(metadata),
+            Edit::Metadata(metadata) => Arc::make_mut(&mut self.content).metadata = Some(metadata),
             Edit::Put { part, .. } => _ = self.push(part),
             Edit::Append { index, at, text, .. } => {
                 let known =

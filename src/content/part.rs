@@ -73,7 +73,7 @@ impl Part {
             !self.is_text() && self.fields.get("providerMetadata").is_some() && !self.is_streaming()
         };
         self.kind == "step-start"
-            || (self.is_prose() && self.text().is_empty() && !is_hidden_reasoning())
+            || (self.text().is_empty() && self.is_prose() && !is_hidden_reasoning())
     }
 
     pub fn is_streaming(&self) -> bool {

@@ -36,7 +36,11 @@ pub(super) struct Writer(pub Vec<u8>);
 impl Writer {
     #[inline(never)]
     fn put(&mut self, bytes: &[u8]) {
-        self.0.extend_from_slice(bytes);
+        // A copy is a call out of the WebAssembly, however short it is.
+        match bytes {
+            [byte] => self.0.push(*byte),
+            _ => self.0.extend_from_slice(bytes),
+        }
     }
 
     /// Starts a key or a value.
@@ -49,9 +53,11 @@ impl Writer {
         self
     }
 
+    /// The name of a field or a variant, which needs no escapes.
     #[inline(never)]
     fn key(&mut self, key: &str) -> &mut Self {
-        self.string(key);
+        self.begin(b"\"").put(key.as_bytes());
+        self.put(b"\"");
         self.put(b":");
         self
     }

@@ -72,10 +72,12 @@ impl Machine {
         self.open_sessions().any(|session| session.view().is_stale())
     }
 
-    /// Until when listeners need not hear of the patches, as those are only part of a flood of deltas.
+    /// Until when listeners need not hear of the patches, so that the page has time for other work.
     pub fn patches_held_until(&self) -> Option<Millis> {
-        let until = self.pace.held_until(self.sessions.env.steady()).filter(|_| self.has_patches());
-        until.filter(|_| self.open_sessions().all(|session| session.view().can_wait()))
+        let are_only_deltas = self.open_sessions().all(|session| session.view().can_wait());
+        self.pace
+            .held_until(self.sessions.env.steady(), are_only_deltas)
+            .filter(|_| self.has_patches())
     }
 
     /// All that has changed on screen since the last call, however many inputs that took.
@@ -182,14 +184,17 @@ impl Machine {
             _ => sessions.stand_in_for(id).or(sessions.index_of(id)),
         };
         let Some(index) = index else { return };
+        let length = |sessions: &Sessions| sessions.list[index].owner().thread.messages.len();
+        let (now, before) = (sessions.env.steady(), length(sessions));
         if matches!(input, ThreadInput::Bytes(..) | ThreadInput::Event(..) | ThreadInput::Push(_)) {
-            pace.count(sessions.env.steady(), sessions.list[index].owner().thread.messages.len());
+            pace.count(now, before);
         }
         sessions.visit_at(index, input, &mut |session, env| {
             if opens {
                 session.open(env);
             }
         });
+        pace.count_intake(now, length(sessions).saturating_sub(before));
     }
 
     /// A message that cannot be read is from another release. The journal will tell what it meant.

@@ -1,4 +1,4 @@
-//! How often listeners hear of deltas.
+//! How soon listeners hear of changes.
 //!
 //! A replay or a fast model can send thousands a second, and each notification copies the list of
 //! messages and renders it. So a flood is told about once a frame. A snapshot that is asked for is
@@ -15,8 +15,12 @@ const ALLOWANCE: usize = 32;
 /// A chunk counts once more for each time that this many messages have to be copied.
 const MESSAGES_PER_CHUNK: usize = 1_000;
 
+/// Handing over more messages than this is a long piece of work.
+const MANY_MESSAGES: usize = 1_000;
+
 #[derive(Clone, Debug, Default)]
 pub struct Pace {
+    pause_ends: Millis,
     period_ends: Millis,
     load: usize,
     was_flooded: bool,
@@ -36,8 +40,17 @@ impl Pace {
         self.is_holding = !is_new_period && (self.was_flooded || self.load > ALLOWANCE);
     }
 
-    pub fn held_until(&self, now: Millis) -> Option<Millis> {
-        (self.is_holding && now < self.period_ends).then_some(self.period_ends)
+    /// Notes that so many messages have been taken in. Many are shown in a task of their own.
+    pub fn count_intake(&mut self, now: Millis, messages: usize) {
+        if messages > MANY_MESSAGES {
+            self.pause_ends = now + 1;
+        }
+    }
+
+    pub fn held_until(&self, now: Millis, are_only_deltas: bool) -> Option<Millis> {
+        let until =
+            if self.is_holding && are_only_deltas { self.period_ends } else { self.pause_ends };
+        (now < until).then_some(until)
     }
 }
 
@@ -50,7 +63,7 @@ mod tests {
         let times = (second * 1_000..(second + 1) * 1_000).flat_map(|now| vec![now; chunks]);
         let is_told = |now: &Millis| {
             pace.count(*now, messages);
-            pace.held_until(*now).is_none()
+            pace.held_until(*now, true).is_none()
         };
         times.filter(is_told).count()
     }
@@ -61,6 +74,15 @@ mod tests {
         assert_eq!(told(&mut pace, 0, 1, 0), 1_000);
         assert!((60..100).contains(&told(&mut pace, 1, 20, 0)));
         assert!(told(&mut pace, 2, 1, 0) > 960);
+    }
+
+    #[test]
+    fn many_messages_are_told_just_after_they_are_taken_in_and_a_few_at_once() {
+        let mut pace = Pace::default();
+        pace.count_intake(5, 100);
+        assert_eq!(pace.held_until(5, false), None);
+        pace.count_intake(5, 10_000);
+        assert_eq!((pace.held_until(5, false), pace.held_until(6, false)), (Some(6), None));
     }
 
     #[test]

@@ -2,10 +2,11 @@
 
 use super::format::{InboxEntry, Stamp, Work};
 use super::short_header::read_header;
-use crate::content::{Json, Lookup, UiMessage, weight};
+use crate::content::{Lookup, UiMessage, weight};
 use crate::machine::model::{Header, StoredMessage};
 use crate::machine::protocol::{
-    CONTENT, FORMAT_VERSION, GENERATION, HEADER, INBOX, MessageId, Moment, PACK, Record, WORK,
+    CONTENT, FORMAT_VERSION, GENERATION, HEADER, INBOX, MessageId, Moment, PACK, Packed, Record,
+    WORK,
 };
 
 #[derive(Default)]
@@ -29,6 +30,8 @@ pub struct UnreadableRecord {
 impl Findings {
     pub fn of(records: &[Record], now: Moment) -> Self {
         let mut findings = Self::default();
+        let count = |record: &Record| record.unpacked.as_ref().map_or(1, |packed| packed.len());
+        findings.messages.reserve(records.iter().map(count).sum());
         for record in records {
             if findings.read(record, now).is_none() {
                 let (id, is_of_later_release) =
@@ -67,8 +70,7 @@ impl Findings {
                 message.bytes += weight(&record.json);
                 if record.sequence == 0 {
                     let content: UiMessage = record.parse()?;
-                    message.content =
-                        Some(Some(content).filter(|content| content.id == record.key.id)?);
+                    message.content = Some((content.id == record.key.id).then(|| content.into())?);
                 } else {
                     message.edits.append(&mut record.parse()?);
                 }
@@ -87,17 +89,16 @@ impl Findings {
     fn read_pack(&mut self, record: &Record, now: Moment) -> Option<()> {
         let (pack, mut is_whole) = (MessageId::from(record.key.id.as_str()), true);
         let mut last_whole = None;
-        for [header, json] in record.parse::<Json>()?.array()?.as_chunks().0 {
-            let content = json.parse::<UiMessage>();
+        for Packed { header, content, bytes } in record.packed()?.iter() {
             let id = content.as_ref().map_or("", |content| &content.id);
             let header = read_header(header, id, &mut last_whole);
-            let Ok(content) = content else {
+            let Some(content) = content else {
                 is_whole = false;
                 continue;
             };
             let message = self.message(&content.id);
             (message.content, message.sequence, message.bytes) =
-                (Some(content), Some(0), json.weight());
+                (Some(content.clone()), Some(0), *bytes);
             message.packs.push(pack.clone());
             is_whole &= take_header(message, header, now).is_some();
         }

@@ -160,6 +160,11 @@ impl Conversation {
         ids_of(&self[index..], &Message::is_in_history)
     }
 
+    /// Ahead of many pushes, each of whose growths would copy all the messages.
+    pub fn reserve(&mut self, more: usize) {
+        self.messages.reserve(more);
+    }
+
     pub fn push(&mut self, message: Message) {
         self.messages.push(message);
     }
@@ -274,12 +279,15 @@ impl Conversation {
         for (index, message) in self[first..].iter().enumerate() {
             order.push((key(message), index));
         }
-        let mut slots: Vec<Option<Message>> =
-            self.split_off(first).into_iter().map(Some).into_list();
-        for (_, index) in order.into_sorted_vec() {
-            if let Some(message) = slots[index].take() {
-                self.push(message);
+        let (mut order, unsorted) = (order.into_sorted_vec(), self.wake_from(first));
+        for place in 0..order.len() {
+            // One that was in an earlier place has been swapped on from there.
+            let mut from = order[place].1;
+            while from < place {
+                from = order[from].1;
             }
+            order[place].1 = from;
+            unsorted.swap(place, from);
         }
     }
 
@@ -365,15 +373,32 @@ mod tests {
     use super::*;
     use crate::machine::model::header::Origin;
 
-    fn numbered(positions: &[Option<i64>]) -> Vec<i64> {
+    fn placed(positions: &[Option<i64>]) -> Conversation {
         let mut messages = Conversation::default();
         for position in positions {
             let mut message = Message::placeholder(String::new(), None, Origin::Own);
             message.header.position = *position;
             messages.push(message);
         }
+        messages
+    }
+
+    fn numbered(positions: &[Option<i64>]) -> Vec<i64> {
+        let mut messages = placed(positions);
         messages.number();
         messages.iter().map(|message| message.header.position.unwrap()).collect()
+    }
+
+    #[test]
+    fn messages_in_any_order_are_put_in_that_of_their_positions() {
+        let sorted: Vec<_> = (0..20).map(Some).collect();
+        for seed in 0..100 {
+            let mut shuffled = sorted.clone();
+            fastrand::Rng::with_seed(seed).shuffle(&mut shuffled);
+            let mut messages = placed(&shuffled);
+            messages.put_in_order();
+            assert!(messages.iter().map(|it| it.header.position).eq(sorted.clone()), "{seed}");
+        }
     }
 
     #[test]

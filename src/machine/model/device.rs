@@ -1,5 +1,7 @@
 //! Keeping track of what the journal has of a message, and taking a message from its records.
 
+use std::sync::Arc;
+
 use super::device_copy::{DeviceCopy, Uncommitted};
 use super::header::Header;
 use super::message::Message;
@@ -13,7 +15,7 @@ use crate::machine::protocol::{CONTENT, HEADER, MessageId, Record, RecordKey, Wr
 #[derive(Default)]
 pub struct StoredMessage {
     pub header: Option<Header>,
-    pub content: Option<UiMessage>,
+    pub content: Option<Arc<UiMessage>>,
     pub edits: Vec<Edit>,
     /// The sequence of the last record of its content.
     pub sequence: Option<u32>,
@@ -161,7 +163,7 @@ pub fn write_lost(message: &mut Message, may_commit: bool) {
 impl StoredMessage {
     /// Text whose header is damaged is still shown, as unsaved.
     pub fn into_message(mut self, env: &Env) -> Option<Message> {
-        let mut message = Message::new(self.content.take()?, Header::default());
+        let mut message = Message::sharing(self.content.take()?, Header::default());
         let (has_header, is_damaged) = (self.header.is_some(), self.is_damaged);
         self.apply_to(&mut message);
         if has_header {
@@ -189,7 +191,7 @@ impl StoredMessage {
             take_header(message, header);
         }
         if let Some(content) = self.content {
-            message.body.replace(content);
+            message.body.replace((*content).clone());
             message.device.bytes = 0;
         }
         for edit in self.edits {

@@ -1,5 +1,7 @@
 //! A message as the machine holds it, and what can be asked of it.
 
+use std::sync::Arc;
+
 use super::device_copy::DeviceCopy;
 use super::header::{Header, Origin, Visibility};
 use super::save_state::{Hold, Save, SaveProgress, SaveRecord};
@@ -31,6 +33,10 @@ pub struct Shown {
 
 impl Message {
     pub fn new(content: UiMessage, header: Header) -> Self {
+        Self::sharing(Arc::new(content), header)
+    }
+
+    pub(super) fn sharing(content: Arc<UiMessage>, header: Header) -> Self {
         Self {
             id: content.id.as_str().into(),
             header,
@@ -50,7 +56,7 @@ impl Message {
 
     /// The same message, with nothing of what this page has done for it.
     pub fn detached(&self) -> Self {
-        Self::new(self.content(), self.header.clone())
+        Self::sharing(self.body.shared(), self.header.clone())
     }
 
     pub fn id(&self) -> &MessageId {
@@ -142,7 +148,7 @@ impl Message {
 
     pub fn is_placeholder(&self) -> bool {
         let is_settled = matches!(self.save(), Save::Confirmed | Save::Deleted);
-        self.is_reply() && !is_settled && self.body.is_blank() && self.shown.is_none()
+        !is_settled && self.is_reply() && self.body.is_blank() && self.shown.is_none()
     }
 
     /// Whether it is part of the history that a turn is given.
@@ -159,12 +165,12 @@ impl Message {
 
     /// Whether it is on screen, and no store is known to hold it.
     pub fn is_unstored(&self) -> bool {
-        self.is_visible() && !self.is_remote_row() && !self.save().is_settled()
+        !self.save().is_settled() && !self.is_remote_row() && self.is_visible()
     }
 
     /// A prompt whose turn never began shows as unsaved even if it is stored.
     pub fn is_unsaved(&self) -> bool {
-        let is_unsent = self.is_visible() && self.header.unsent.is_some();
+        let is_unsent = self.is_unsent() && self.is_visible();
         (self.is_unstored() || is_unsent) && !self.header.save.is_accepted
     }
 

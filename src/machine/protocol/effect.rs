@@ -23,11 +23,10 @@ pub enum Effect {
     ListJournal {
         since: Millis,
     },
-    /// Reads the thread's records in key order, and the account's own.
+    /// Reads the thread's records in key order, and the account's own. A long thread's last
+    /// messages may be handed in first.
     LoadJournal {
         thread_id: String,
-        /// Whether to hand in a long thread's last messages first.
-        with_first_page: bool,
     },
     WriteJournal {
         thread_id: String,

@@ -1,8 +1,11 @@
 //! What the user sees, as changes to what was last handed out.
 
+use std::sync::Arc;
+
 use serde::Serialize;
 
 use super::failure::Failure;
+use super::ids::{MessageId, RowId};
 use super::save_status::SaveStatus;
 use crate::content::{Edit, Json, Outcome, UiMessage};
 
@@ -61,7 +64,8 @@ pub struct VersionMark {
 pub struct MessageStatus {
     /// The store's id, once known.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub server_id: Option<String>,
+    #[cfg_attr(test, ts(as = "Option<String>"))]
+    pub server_id: Option<RowId>,
     pub outcome: Outcome,
     pub save: SaveStatus,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -137,14 +141,15 @@ impl Patch {
 pub struct Splice {
     pub start: usize,
     pub remove: usize,
-    pub ids: Vec<String>,
+    #[cfg_attr(test, ts(as = "Vec<String>"))]
+    pub ids: Vec<MessageId>,
 }
 
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct MessagePatch {
     pub index: usize,
-    pub content: Option<UiMessage>,
+    pub content: Option<Arc<UiMessage>>,
     pub edits: Vec<Edit>,
     pub status: Option<MessageStatus>,
 }
@@ -152,6 +157,6 @@ pub struct MessagePatch {
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct MissingMessage {
-    pub content: UiMessage,
+    pub content: Arc<UiMessage>,
     pub status: MessageStatus,
 }

@@ -1,11 +1,13 @@
 //! The journal's records, as the browser stores them. `docs/journal.md` describes the format.
 
+use std::sync::Arc;
+
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::failure::Failure;
 use super::time::Millis;
-use crate::content::{IntoList, Json};
+use crate::content::{IntoList, Json, UiMessage};
 
 /// Format 2 adds packs, and reads the records of format 1 as they are.
 pub const FORMAT_VERSION: u32 = 2;
@@ -49,6 +51,18 @@ pub struct Record {
     /// Of settled work: when it was written.
     #[serde(skip)]
     pub settled_at: Option<Millis>,
+    /// Of a pack: its messages, if [`Record::unpack`] has read them ahead.
+    #[serde(skip)]
+    pub unpacked: Option<Arc<Vec<Packed>>>,
+}
+
+/// One message of a pack.
+#[derive(Debug, PartialEq)]
+pub struct Packed {
+    pub header: Json,
+    /// `None` if it is damaged.
+    pub content: Option<Arc<UiMessage>>,
+    pub bytes: usize,
 }
 
 /// One transaction. `clear` goes first, and removes every sequence of its keys.
@@ -127,7 +141,30 @@ impl Record {
             json: json.text().to_owned(),
             position: None,
             settled_at: None,
+            unpacked: None,
         }
+    }
+
+    /// Reads a pack's messages in place of its text. That is most of a load's work and needs nothing
+    /// of the thread, so it can be done as each pack arrives.
+    pub fn unpack(&mut self) {
+        self.unpacked = self.packed();
+        if self.unpacked.is_some() {
+            self.json = String::new();
+        }
+    }
+
+    /// `None` unless it is a pack that can be read.
+    pub fn packed(&self) -> Option<Arc<Vec<Packed>>> {
+        if self.unpacked.is_some() || self.key.kind != PACK {
+            return self.unpacked.clone();
+        }
+        let read = |[header, json]: &[Json; 2]| Packed {
+            header: header.clone(),
+            content: json.parse().ok().map(Arc::new),
+            bytes: json.weight(),
+        };
+        Some(Arc::new(self.parse::<Vec<Json>>()?.as_chunks().0.iter().map(read).into_list()))
     }
 
     pub fn parse<T: DeserializeOwned>(&self) -> Option<T> {

@@ -39,7 +39,7 @@ impl Replay {
         let mut content = UiMessage::new(String::new(), Role::Assistant, kept);
         content.metadata = reply.body().metadata.clone().filter(|_| assembler.floor > 0);
         Self {
-            body: Body::new(content),
+            body: Body::new(content.into()),
             data: Vec::new(),
             earlier_data: 0,
             is_whole,
@@ -60,7 +60,7 @@ impl Replay {
     /// For the rest of the stream that has brought the reply this far.
     pub fn going_on_from(reply: &Message, assembler: &Assembler) -> Self {
         let mut replay = Self::whole(reply);
-        replay.body = Body::new(reply.content());
+        replay.body = Body::new(reply.body().shared());
         replay.earlier_data = reply.data_told();
         replay.assembler = assembler.clone();
         replay.has_begun = true;

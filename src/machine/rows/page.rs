@@ -1,9 +1,7 @@
 //! One answer of `loadMessages`, once `js/core/history` has given it this one shape.
 
-use std::collections::HashMap;
-
 use super::row::Row;
-use crate::content::{IntoList, Json, Role};
+use crate::content::{IntoList, Json, Lookup, Role};
 use crate::machine::protocol::{Code, Failure, Limit, Settings};
 
 #[derive(Default)]
@@ -94,13 +92,12 @@ impl Page {
 /// rounded may be equal by chance. Other rows with one id are one message, stored twice.
 fn disown_shared_ids(rows: &mut [Row]) {
     // For each id, under the index of its first row: how many of its rows have each role.
-    let (mut firsts, mut counts) = (HashMap::new(), vec![[0; 3]; rows.len()]);
+    let (mut firsts, mut counts) = (Lookup::default(), vec![[0; 3]; rows.len()]);
     for (index, row) in rows.iter().enumerate().filter(|(_, row)| row.has_id) {
-        counts[*firsts.entry(row.content.id.clone()).or_insert(index)]
-            [row.content.role as usize] += 1;
+        counts[firsts.get_or_set(&row.content.id, index)][row.content.role as usize] += 1;
     }
     for row in rows {
-        let Some(roles) = firsts.get(&row.content.id).map(|first| counts[*first]) else { continue };
+        let Some(roles) = firsts.get(&row.content.id).map(|first| counts[first]) else { continue };
         let (all, alike) = (roles.iter().sum::<usize>(), roles[row.content.role as usize]);
         let is_its_prompt = alike == 1 && row.content.role == Role::User;
         if all > 1 && (row.has_rounded_id || !(alike == all || is_its_prompt)) {

@@ -1,7 +1,6 @@
 //! Running commands: this tab's own once the journal has loaded, and other tabs' from the inbox.
 
 use super::state::{Given, Session};
-use super::telling::post_leftovers;
 use crate::content::{IntoList, Json, Object, UiMessage};
 use crate::machine::env::Env;
 use crate::machine::journal::InboxEntry;
@@ -95,9 +94,8 @@ fn run(env: &mut Env, session: &mut Session, (mut command, mut json, ticket, at)
         Ok(until) => {
             if is_for_owner {
                 session.inbox.post(env, &session.owner.thread.access, at, Some(json), None);
-            } else if is_seeded {
-                post_leftovers(env, session, false);
             }
+            session.inbox.has_unposted |= is_seeded;
             until
         }
         Err(failure) => {

@@ -28,8 +28,12 @@ pub(super) fn replace_messages(
     unwritten: &[MessageId],
 ) {
     let index_of = Lookup::of(messages, |message| message.id());
-    let listed = Lookup::of(&stored, |(id, _)| id);
+    let mut listed = Lookup::default();
+    for (id, _) in stored.iter().filter(|(id, _)| index_of.has(id)) {
+        listed.add(id);
+    }
     let unwritten = Lookup::of(unwritten, |id| id);
+    messages.reserve(stored.len().saturating_sub(messages.len()));
     for mut message in stored.into_iter().filter_map(|(_, stored)| stored.into_message(env)) {
         if unwritten.has(message.id()) {
             device::doubt(&mut message);
@@ -39,7 +43,9 @@ pub(super) fn replace_messages(
             None => messages.push(message),
         }
     }
-    drop_unlisted(env, messages, lack, &|message| listed.has(message.id()));
+    drop_unlisted(env, messages, lack, &|message| {
+        listed.has(message.id()) || !index_of.has(message.id())
+    });
     messages.forget_dropped(usize::MAX);
     messages.put_in_order();
 }

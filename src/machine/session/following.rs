@@ -9,7 +9,7 @@ use super::copying::{Lack, drop_unlisted, replace_messages};
 use super::election::resign;
 use super::state::Session;
 use super::tab_message::Change;
-use super::telling::{post_leftovers, post_streamed};
+use super::telling::{post_leftovers, post_messages};
 use crate::machine::env::Env;
 use crate::machine::journal::{Findings, Stamp, Work};
 use crate::machine::model::{Message, ReadDepth, StoredMessage};
@@ -140,7 +140,7 @@ pub(super) fn replace_copy(
     if was_emptied || !(was_owner || work.receipts.include(session.drafts.receipt.as_ref())) {
         post_leftovers(env, session, was_emptied);
     }
-    post_streamed(env, session);
+    post_messages(env, session);
     let lack = explain_lack(session, &work);
     let Owner { thread, turns, journal, .. } = &mut session.owner;
     let receptions = turns.take_receptions(thread);

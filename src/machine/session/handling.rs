@@ -23,7 +23,7 @@ const CATCH_UP_GAP_MS: Millis = 5_000;
 impl Session {
     pub fn handle(&mut self, env: &mut Env, input: ThreadInput) {
         let is_of_stream = matches!(input, ThreadInput::Bytes(..) | ThreadInput::Event(..));
-        self.inbox.has_streamed |=
+        self.inbox.has_unposted |=
             is_of_stream && !self.is_owner() && self.owner.turns.has_stream();
         let touched = self.learn(env, input);
         self.view.touch(touched);
@@ -41,7 +41,7 @@ impl Session {
 
     fn learn(&mut self, env: &mut Env, input: ThreadInput) -> Touched {
         let is_owner = self.is_owner();
-        let Owner { thread, turns, .. } = &mut self.owner;
+        let Owner { thread, turns, journal, .. } = &mut self.owner;
         match input {
             ThreadInput::Bytes(request, bytes) => {
                 return turns.bytes_arrived(env, thread, request, bytes);
@@ -66,13 +66,15 @@ impl Session {
             }
             ThreadInput::StreamEnded(request) => turns.stream_ended(env, thread, request),
             ThreadInput::Changed => self.refresh(env, ReadDepth::Recent),
-            ThreadInput::JournalFirstPage(records) => self.view.show_first_page(env, &records),
+            ThreadInput::JournalFirstPage(records) if self.is_open && !journal.is_loaded() => {
+                self.view.show_first_page(env, &records)
+            }
             ThreadInput::JournalLoaded(records) => journal_loaded(env, self, records),
             ThreadInput::JournalWritten(number, result) => {
                 journal_written(env, self, number, result)
             }
             ThreadInput::Lock(lock, event) => lock_changed(env, self, lock, event),
-            ThreadInput::Tick => {}
+            ThreadInput::JournalFirstPage(_) | ThreadInput::Tick => {}
         }
         Touched::Anything
     }

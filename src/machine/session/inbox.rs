@@ -34,8 +34,9 @@ pub(super) struct Inbox {
     pub receipts: Receipts,
     /// The records of entries that have a receipt, which the next write removes.
     pub spent: Vec<RecordKey>,
-    /// Whether a stream has brought something since this tab lost the thread, or last posted that.
-    pub has_streamed: bool,
+    /// Whether a stream or the host has brought messages to a tab that does not own the thread. They
+    /// are posted only if it cannot write them itself.
+    pub has_unposted: bool,
 }
 
 impl Inbox {
@@ -121,7 +122,7 @@ impl Inbox {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.pending.is_empty()
+        self.pending.is_empty() && !self.has_unposted
     }
 
     pub fn has_unannounced(&self) -> bool {
@@ -172,6 +173,7 @@ impl Inbox {
         self.receipts = receipts;
         self.spent = spent;
         self.pending.clear();
+        self.has_unposted = false;
     }
 
     /// The copy has been replaced by one with these receipts.

@@ -4,12 +4,12 @@ use super::following::{follow, replace_copy};
 use super::state::{Session, Writing};
 use super::tab_message::OwnershipRequest;
 use super::telling::{announce, ask, change, post_leftovers};
-use crate::content::Json;
+use crate::content::{IntoList, Json};
 use crate::machine::env::Env;
 use crate::machine::journal::{Findings, work_key};
 use crate::machine::model::device;
 use crate::machine::owner::Owner;
-use crate::machine::protocol::{Code, Effect, Failure, Operation, Record, Write, Written};
+use crate::machine::protocol::{Code, Effect, Failure, Operation, PACK, Record, Write, Written};
 
 /// Brings this tab up to date with the journal: from what it has heard, or else by a load.
 pub(super) fn advance_loading(env: &mut Env, session: &mut Session) {
@@ -23,9 +23,7 @@ pub(super) fn advance_loading(env: &mut Env, session: &mut Session) {
     }
     let journal = &mut session.owner.journal;
     if !journal.is_current() && journal.may_start(env) {
-        let (thread_id, with_first_page) =
-            ((&session.id).into(), session.is_open && !journal.is_loaded());
-        journal.start(env, Effect::LoadJournal { thread_id, with_first_page });
+        journal.start(env, Effect::LoadJournal { thread_id: (&session.id).into() });
     }
 }
 
@@ -139,7 +137,11 @@ fn gather_thread(env: &mut Env, session: &mut Session, write: &mut Write) -> Opt
     }
     let thread = &session.owner.thread;
     write.put.push(journal.next_generation(env, thread.barrier.issued()));
-    let change = change(session, write.clear.clone(), write.put.clone());
+    // Packs are heavy, so a tab that is not known to have the thread is left to load them.
+    let is_told = |record: &&Record| session.election.has_company || record.key.kind != PACK;
+    let told = write.put.iter().filter(is_told).cloned().into_list();
+    let mut change = change(session, write.clear.clone(), told);
+    change.follows.take_if(|_| change.put.len() < write.put.len());
     Some(Writing::Thread { change, work, dropped: thread.messages.dropped().len() })
 }
 

@@ -239,8 +239,7 @@ impl Session {
 
     /// Whether its copy has anything that is not the owner's.
     pub(super) fn is_ahead(&self, env: &Env) -> bool {
-        let has_own =
-            !self.inbox.is_empty() || self.owner.turns.has_stream() || self.inbox.has_streamed;
+        let has_own = !self.inbox.is_empty() || self.owner.turns.has_stream();
         !self.is_owner() && (has_own || (!self.is_draft() && self.has_unwritten(env)))
     }
 

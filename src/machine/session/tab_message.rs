@@ -29,7 +29,7 @@ pub struct Change {
     pub thread: ThreadId,
     /// The last logout that its tab knows of, as [`Env::era`] has it.
     pub era: Option<String>,
-    /// The generation that it was made on.
+    /// The generation that it was made on, unless it is to be loaded from the journal.
     pub follows: Option<String>,
     pub clear: Vec<RecordKey>,
     pub put: Vec<Record>,

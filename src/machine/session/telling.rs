@@ -145,9 +145,9 @@ pub(super) fn post_leftovers(env: &mut Env, session: &mut Session, are_older: bo
     post(env, session, *work, are_older);
 }
 
-/// For a tab that still has a stream open, having lost the thread.
-pub(super) fn post_streamed(env: &mut Env, session: &mut Session) {
-    if std::mem::take(&mut session.inbox.has_streamed) {
+/// Posts what a stream or the host has brought to a tab that does not own the thread.
+pub(super) fn post_messages(env: &mut Env, session: &mut Session) {
+    if std::mem::take(&mut session.inbox.has_unposted) {
         let mut work = session.work();
         work.title = None;
         work.pending.clear();
@@ -168,10 +168,13 @@ fn post(env: &mut Env, session: &mut Session, work: Work, are_older: bool) {
 
 /// Tells the owner of new entries, and of what an open stream has brought.
 pub(super) fn advance_inbox(env: &mut Env, session: &mut Session) {
-    if session.inbox.has_streamed && session.owner.journal.take_deltas(env) {
-        post_streamed(env, session);
+    if !(session.election.is_shut_out() || env.is_closing()) {
+        return;
     }
-    if (session.election.is_shut_out() || env.is_closing()) && session.inbox.has_unannounced() {
+    if session.inbox.has_unposted && session.owner.journal.take_deltas(env) {
+        post_messages(env, session);
+    }
+    if session.inbox.has_unannounced() {
         ask(env, session, OwnershipRequest::None);
     }
 }

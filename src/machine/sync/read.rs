@@ -94,22 +94,23 @@ impl Read {
 
     /// Whether the oldest page so far goes back far enough.
     pub fn is_reached(&self, messages: &Conversation, page: &[Row]) -> bool {
-        let first_anchor = messages.iter().position(is_anchor);
+        match (self.number, self.depth) {
+            (None, _) => return true,
+            _ if self.is_for_older => return !begins_as_thread_does(messages, page),
+            (_, ReadDepth::Whole) => return false,
+            _ => {}
+        }
         // A store that appends may have other rows between a reply's segments.
         let rows = || page.iter().chain(&self.rows);
         let torn = rows().filter(|row| lacks_fellows(row, &mut rows()));
         let torn = torn.filter_map(|row| messages.index_named(row.message_id()));
         let sought = messages.awake_range().find(|index| may_be_found(&messages[*index]));
         let sought = torn.chain(sought).min();
-        let range = match (self.number, self.depth) {
-            (None, _) => return true,
-            _ if self.is_for_older => return !begins_as_thread_does(messages, page),
-            (_, ReadDepth::Whole) => return false,
-            _ if first_anchor.is_none() => return sought.is_none(),
-            (_, ReadDepth::Loaded) => first_anchor.map(|index| index + 1),
-            (_, ReadDepth::Sought | ReadDepth::Recent) => Some(messages.len()),
+        let Some(first_anchor) = messages.iter().position(is_anchor) else {
+            return sought.is_none();
         };
-        let end = range.into_iter().chain(sought).min().unwrap_or(0);
+        let end = if self.depth == ReadDepth::Loaded { first_anchor + 1 } else { messages.len() };
+        let end = sought.map_or(end, |sought| sought.min(end));
         let mut anchors = messages[..end].iter().rev().filter(|message| is_anchor(message));
         // Our order may not be the store's, so a row that is missing is also sought a page further.
         let rows = if messages.awake().iter().any(Message::is_missed) { &self.rows } else { page };

@@ -147,7 +147,7 @@ impl View {
         let (old, new) = (&self.ids[start..], &ids[same..]);
         let kept = old.iter().rev().zip(new.iter().rev()).take_while(is_same).count();
         let remove = old.len() - kept;
-        let added: Vec<String> = new[..new.len() - kept].iter().map(String::from).into_list();
+        let added = new[..new.len() - kept].to_vec();
         self.ids.truncate(start);
         self.ids.extend_from_slice(new);
         (remove > 0 || !added.is_empty()).then_some(Splice { start, remove, ids: added })
@@ -166,7 +166,7 @@ impl View {
         self.missing = missing.map(|index| (index, messages[index].id().clone())).into_list();
         let is_same = before.iter().map(|(_, id)| id).eq(self.missing.iter().map(|(_, id)| id));
         let describe = |(index, _): &(usize, MessageId)| MissingMessage {
-            content: messages[*index].content(),
+            content: messages[*index].body().shared(),
             status: sources.status_alone(env, &messages[*index]),
         };
         (!is_same).then(|| self.missing.iter().map(describe).into_list())
@@ -187,7 +187,7 @@ fn message_patch(
     status: Option<MessageStatus>,
 ) -> Option<MessagePatch> {
     let (content, edits) = match message.body_mut().take_unseen() {
-        Update::Whole => (Some(message.content()), Vec::new()),
+        Update::Whole => (Some(message.body().shared()), Vec::new()),
         Update::Edits(edits) if edits.is_empty() && status.is_none() => return None,
         Update::Edits(edits) => (None, edits),
     };

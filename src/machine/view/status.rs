@@ -44,7 +44,7 @@ impl Sources<'_> {
     pub(super) fn status_alone(&self, env: &Env, message: &Message) -> MessageStatus {
         let header = message.header();
         MessageStatus {
-            server_id: header.row_id.as_ref().map(String::from),
+            server_id: header.row_id.clone(),
             outcome: match header.unsent.as_deref() {
                 Some(STOPPED_UNSENT) => Outcome::Stopped,
                 Some(_) => Outcome::Failed,

@@ -5,6 +5,7 @@ import { expect, test, textOf, until } from './support/fixtures.ts';
 for (const [length, shownFirst] of [
   [200, 200],
   [201, 30],
+  [3_000, 30],
 ]) {
   test(`of ${length} messages on the device, the last ${shownFirst} are shown first`, async ({
     server,

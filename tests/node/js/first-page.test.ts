@@ -11,21 +11,20 @@ const HISTORY = Array.from({ length: 202 }, (_, n) =>
 const LINES = HISTORY.map(textOf);
 const PATIENT = { settings: { journalTimeoutMs: 60_000 } };
 
-/** Keeps the database busy from the next first page on, so that the load waits for `finish`. */
+/** Packs are read one at a time. This holds back their arrival until `finish` is called. */
 function holdLoad() {
-  let isHeld = true;
-  const finish = () => {
-    isHeld = false;
-  };
-  const { count } = IDBObjectStore.prototype;
-  const spy = vi.spyOn(IDBObjectStore.prototype, 'count').mockImplementation(function (...given) {
-    spy.mockRestore();
-    const { name, transaction } = this;
-    const store = transaction.db.transaction(name, 'readwrite').objectStore(name);
-    const keepBusy = () => isHeld && store.get('').addEventListener('success', keepBusy);
-    keepBusy();
-    return count.apply(this, given);
+  const { promise: finished, resolve: finish } = Promise.withResolvers();
+  const { get } = IDBObjectStore.prototype;
+  const spy = vi.spyOn(IDBObjectStore.prototype, 'get').mockImplementation(function (key) {
+    const request = get.call(this, key);
+    if (this.transaction.mode !== 'readonly') return request;
+    const arrived = new Promise((resolve) => request.addEventListener('success', resolve));
+    request.addEventListener = (type, listener) => {
+      if (type === 'success') finished.then(() => arrived).then(listener);
+    };
+    return request;
   });
+  finished.then(() => spy.mockRestore());
   onTestFinished(finish);
   return finish;
 }

@@ -199,6 +199,23 @@ fn a_seed_that_comes_before_the_journal_does_not_bring_back_a_deleted_thread() {
 }
 
 #[test]
+fn rows_that_a_mirror_is_seeded_with_reach_the_owner() {
+    let mut world = World::new(http(SavedBy::Client));
+    world.seed_turns(1);
+    let rows = world.server.rows();
+    world.server.fail(Route::Read, Fault::Hang, usize::MAX);
+    world.reload();
+    world.wait(100);
+    let owner = world.page;
+    world.open_tab();
+    world.wait(100);
+    assert_eq!(world.lock_holders(), [owner]);
+    world.command(&json!({ "seed": rows }));
+    world.wait(1_000);
+    assert_eq!(world.screen_in(owner).texts(), world.server.texts());
+}
+
+#[test]
 fn a_mirror_is_not_safe_to_leave_until_its_command_is_stored() {
     let (mut world, owner) = mirroring(SavedBy::Client);
     world.freeze(owner);

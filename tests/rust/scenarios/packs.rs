@@ -193,3 +193,36 @@ fn a_damaged_message_costs_no_other_in_its_pack() {
     assert_eq!(world.screen().texts(), texts[1..]);
     assert_eq!(world.screen().error().unwrap().code, Code::Storage);
 }
+
+/// The rows of a long history, as a host gives them.
+fn seed(world: &mut World) -> Vec<String> {
+    world.command(&json!({ "seed": world.server.rows() }));
+    world.server.texts()
+}
+
+#[test]
+fn a_tab_that_is_alone_writes_a_long_seed_once_and_broadcasts_no_pack() {
+    let mut world = World::new(http(SavedBy::Client));
+    world.seed_turns(TURNS);
+    world.restart();
+    let first_reply = seed(&mut world).remove(1);
+    world.settle();
+    let stored: usize = world.device.records.values().map(|it| it.json.len()).sum();
+    assert!(world.device.bytes_written < stored * 3 / 2, "{}", world.device.bytes_written);
+    assert!(!world.broadcasts.iter().any(|it| it.contains(&first_reply)));
+}
+
+#[test]
+fn a_mirror_that_the_owner_has_not_heard_from_loads_the_packs() {
+    let mut world = World::new(http(SavedBy::Client));
+    let mirror = world.page;
+    world.send_and_settle();
+    world.edit_store(THREAD, |rows| {
+        rows.extend((0..2 * TURNS).map(|n| row(&format!("m{n}"), "user", &format!("Later {n}"))));
+    });
+    world.open_tab();
+    let texts = seed(&mut world);
+    world.settle();
+    assert!(count(&world, PACK) > 0);
+    assert_eq!(world.screen_in(mirror).texts(), texts);
+}

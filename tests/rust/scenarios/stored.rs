@@ -20,6 +20,7 @@ fn record(line: &str) -> Record {
         json: stored["json"].to_string(),
         position: None,
         settled_at: None,
+        unpacked: None,
     }
 }
 

@@ -44,7 +44,8 @@ impl Screen {
     pub fn apply(&mut self, patch: Patch) -> Result<(), Problem> {
         self.state = patch.state.or(self.state.take());
         if let Some(missing) = patch.missing {
-            let read = |it: MissingMessage| Some((text::read(&it.content).ok()??, it.content.id));
+            let read =
+                |it: MissingMessage| Some((text::read(&it.content).ok()??, it.content.id.clone()));
             self.missing =
                 missing.into_iter().filter_map(read).map(|(said, id)| (id, said)).collect();
         }

@@ -92,7 +92,7 @@ pub fn transact(journal: &mut Journal, disk: Disk, effect: Effect) -> DeviceInpu
         Effect::ListJournal { since } => {
             DeviceInput::Listed(since, opened.map(|()| journal.list(since)))
         }
-        Effect::LoadJournal { thread_id, .. } => {
+        Effect::LoadJournal { thread_id } => {
             let records = opened.map(|()| journal.load(&thread_id));
             DeviceInput::Loaded(thread_id, records)
         }

@@ -2,6 +2,8 @@
 //!
 //! It shares no logic with the machine, and refuses a patch that does not fit what is shown.
 
+use std::sync::Arc;
+
 use replykeep::content::{Edit, UiMessage};
 use replykeep::machine::*;
 
@@ -25,7 +27,7 @@ pub fn patch_list<M: Patched>(
     if let Some(Splice { start, remove, ids }) = splice {
         let mut removed: Vec<M> = slots.drain(start..start + remove).flatten().collect();
         let kept = ids.iter().map(|id| {
-            let index = removed.iter().position(|message| message.id() == id)?;
+            let index = removed.iter().position(|message| id == message.id())?;
             Some(removed.swap_remove(index))
         });
         slots.splice(start..start, kept);
@@ -52,7 +54,8 @@ impl Patched for Shown {
 
     fn patched(before: Option<Self>, change: MessagePatch) -> Result<Self, Problem> {
         let (content, status) = before.map(|old| (old.content, old.status)).unzip();
-        let mut content = change.content.or(content).ok_or("has no content")?;
+        let mut content =
+            change.content.map(Arc::unwrap_or_clone).or(content).ok_or("has no content")?;
         let status = change.status.or(status).ok_or("has no status")?;
         for edit in change.edits {
             apply_edit(&mut content, edit)?;

@@ -30,9 +30,9 @@ impl Harness for World {
             }
             return;
         }
-        if let Effect::LoadJournal { thread_id, with_first_page } = &effect {
+        if let Effect::LoadJournal { thread_id } = &effect {
             self.device.loads += 1;
-            if let Some(records) = self.device.first_page(thread_id).filter(|_| *with_first_page) {
+            if let Some(records) = self.device.first_page(thread_id) {
                 self.send_later(0, id, thread_id, ThreadInput::JournalFirstPage(records));
             }
             if self.device.is_stuck_loading {

@@ -121,7 +121,7 @@ impl Patched for Bubble {
         states.push(save.state);
         states.dedup();
         Ok(Self {
-            body: Body::new(shown.content.clone()),
+            body: Body::new(shown.content.clone().into()),
             outcome,
             save,
             version: version.map_or((0, 1), |mark| (mark.index, mark.count)),

@@ -67,7 +67,9 @@ fn weigh_all(
     for (index, row) in matches.row_of.iter().enumerate() {
         let message = &thread.messages[index];
         // A row that was stored late may have older rows after it on screen.
-        let is_in_order = message.is_confirmed() && !message.save_record().is_moved;
+        let was_placed =
+            message.is_confirmed() || (message.is_on_line() && !message.progress().rows.is_empty());
+        let is_in_order = was_placed && !message.save_record().is_moved;
         is_covered |= row.is_some() && is_in_order && Some(index) >= start;
         // The window may begin among the segments of a reply.
         let is_torn = Some(index) == start && rows[0].stored_segments.is_some();

@@ -326,3 +326,17 @@ fn a_confirmed_reply_outlasts_one_read_that_shows_it_cut_or_empty() {
         world.assert_stored(&["Hi", &reply(1)]);
     }
 }
+
+#[test]
+fn a_read_reaches_what_follows_a_row_that_confirms_nothing() {
+    let mut world = World::with(unnamed(), |_, server| server.loader = Some(|rows, _| json!(rows)));
+    world.send_and_get(&[start("r"), delta("One two"), finish()]);
+    world.store(&[row("r", "assistant", "One"), row("q", "user", "Ho")]);
+    world.settle();
+    assert_eq!(world.screen().texts(), ["Hi", "One two", "Ho"]);
+    world.truncate(THREAD, "q");
+    world.expect_removal();
+    world.refetch();
+    world.settle();
+    assert_eq!(world.screen().texts(), ["Hi", "One two"]);
+}

@@ -88,9 +88,9 @@ impl Inbox {
         entries.filter(|entry| !receipts.cover(entry))
     }
 
-    /// Whether it has entries, and the journal has all of those that are this tab's.
+    /// Whether it has entries, and the journal has all that is this tab's.
     pub fn is_stored(&self, env: &Env) -> bool {
-        !self.is_empty() && !self.has_unstored(env)
+        !(self.pending.is_empty() || self.has_unposted || self.has_unstored(env))
     }
 
     /// The records of this tab's entries that the journal is not known to have.

@@ -216,6 +216,16 @@ fn rows_that_a_mirror_is_seeded_with_reach_the_owner() {
 }
 
 #[test]
+fn a_seeded_tab_is_not_safe_to_leave_until_the_device_has_the_rows() {
+    let mut world = World::new(http(SavedBy::Device));
+    world.settle();
+    world.command(&json!({ "seed": [row("g", "assistant", "Welcome")] }));
+    assert!(!world.machine().is_safe_to_leave());
+    world.settle();
+    assert!(world.machine().is_safe_to_leave() && world.device.mentions("Welcome"));
+}
+
+#[test]
 fn a_mirror_is_not_safe_to_leave_until_its_command_is_stored() {
     let (mut world, owner) = mirroring(SavedBy::Client);
     world.freeze(owner);

@@ -53,7 +53,8 @@ pub fn note_work(ours: &mut Message, theirs: &mut Message) {
     ours.header.save.written |= theirs.header.save.written;
     ours.header.is_requested |= theirs.header.is_requested;
     ours.header.tools.take_runs(&mut theirs.header.tools);
-    ours.header.received = original(ours, theirs).or_else(|| original(theirs, ours));
+    // If one text begins the other, the longer sorts last.
+    ours.header.received = original(ours, theirs).max(original(theirs, ours));
 }
 
 /// A copy's text as it was received, if that copy or the other has the store's rewrite of it.

@@ -481,3 +481,46 @@ fn an_unanswered_prompt_that_the_journal_missed_is_retried_under_its_turn_id() {
     assert_all_show(&world, &["Hi", &reply(1)]);
     assert_eq!(world.server.starts[1]["turnId"], world.server.starts[0]["turnId"]);
 }
+
+#[test]
+fn of_two_tabs_texts_as_received_the_longer_is_kept() {
+    let (mut world, first, second) = two_tabs(unnamed());
+    world.send_and_pause();
+    world.say(&[delta("Salt & pepper, ")]);
+    world.wait(500);
+    world.freeze(first);
+    world.say(&[delta("to taste"), finish()]);
+    let prompt = row(&world.screen().bubbles[0].id(), "user", "Hi");
+    let text = format!("{}to taste", world.screen().last().text());
+    world.store(&[prompt, row("x", "assistant", &text.replace('&', "&amp;"))]);
+    world.expect_removal();
+    world.page = second;
+    world.refetch();
+    world.until(|screen| screen.is_all(Confirmed));
+    world.thaw(first);
+    world.wait(5_000);
+    assert!(world.device.mentions(&text));
+}
+
+#[test]
+fn a_reply_that_the_store_has_masked_is_no_version_of_itself() {
+    let (mut world, first, second) = two_tabs(http(SavedBy::Server));
+    world.server.saves_replies = false;
+    world.send_and_pause();
+    world.say(&[delta("You can call our office on 555-1234 at any time of the day or night")]);
+    world.wait(500);
+    world.page = first;
+    let text = world.screen().last().text();
+    (world.device.is_failing, world.has_channel) = (true, false);
+    world.say(&[finish()]);
+    world.freeze(first);
+    world.device.is_failing = false;
+    world.store(&[row("reply0", "assistant", &text.replace("555-1234", "********"))]);
+    world.expect_removal();
+    world.page = second;
+    world.refetch();
+    world.until(|screen| screen.is_all(Confirmed));
+    world.thaw(first);
+    reunite(&mut world);
+    assert_eq!(world.screen().last().version, (0, 1));
+}

@@ -77,6 +77,11 @@ pub(super) fn merge(
 fn join_turn(messages: &mut Conversation, index: usize) {
     let is_prompt = |message: &Message| message.body().role == Role::User && message.is_on_line();
     let reply = &messages[index];
+    // A reply that was only presumed to be ours may answer the prompt that the store has before it.
+    let may_be_anothers = || {
+        let previous = messages[..index].iter().rfind(|message| message.is_visible());
+        reply.header().turn_id.is_none() && previous.is_some_and(is_prompt)
+    };
     if reply.header().origin == Origin::Own
         && reply.is_reply()
         && reply.is_visible()
@@ -86,6 +91,7 @@ fn join_turn(messages: &mut Conversation, index: usize) {
             .rfind(|message| is_prompt(message))
             .is_none_or(|message| message.id() != id)
         && let Some(prompt) = messages.index_of(id).filter(|at| is_prompt(&messages[*at]))
+        && !may_be_anothers()
     {
         let next = (prompt + 1..index).find(|at| is_prompt(&messages[*at]));
         let (to, from) = next.map_or((index, prompt), |next| (next, index));

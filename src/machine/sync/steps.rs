@@ -145,9 +145,7 @@ impl<'a> Known<'a> {
                     && self.message(group).is_none_or(|known| self.is_mere_step(known))
                     && call.is_none_or(|call| has(&ours.body().parts, call))
             }
-            None => !self
-                .message(group)
-                .is_some_and(|reply| has_ended_with(reply, group, self.messages)),
+            None => !self.message(group).is_some_and(|reply| has_ended_with(reply, group)),
         }
     }
 
@@ -163,23 +161,19 @@ impl<'a> Known<'a> {
 
     fn were_streamed_together(&self, group: &Row, next: &Row) -> bool {
         let pair = texts(&group.content.parts).next_back().zip(texts(&next.content.parts).next());
-        pair.is_some_and(|(first, second)| self.pairs.has(&pair_of(first, second)))
+        // A confirmed reply's rows have all that it streamed, so the pair is another reply's.
+        !self.message(group).is_some_and(|reply| reply.is_confirmed() && !reply.is_remote_row())
+            && pair.is_some_and(|(first, second)| self.pairs.has(&pair_of(first, second)))
     }
 }
 
 /// Whether this device saw the reply end just where these rows do.
-fn has_ended_with(reply: &Message, group: &Row, messages: &[Message]) -> bool {
-    // The server may have gone on with a reply that was stopped or cut, but the next row may also
-    // be another answer to its prompt.
-    let is_sibling = |other: &Message| {
-        other.is_reply() && other.id() != reply.id() && other.parent() == reply.parent()
-    };
-    let is_over = reply.header().outcome == Outcome::Complete
-        || (!reply.is_on_line() && messages.iter().any(is_sibling));
-    // Another device may answer a call that is open here.
+fn has_ended_with(reply: &Message, group: &Row) -> bool {
+    // The server may have gone on with a reply that was stopped or cut, and another device may
+    // answer a call that is open here.
     !reply.is_remote_row()
         && !reply.body().parts.iter().any(Part::is_unanswered)
-        && is_over
+        && reply.outcome() == Outcome::Complete
         && group.covers(reply.body())
         && last_part(&reply.body().parts).is_none_or(|last| has(&group.content.parts, last))
 }

@@ -165,3 +165,16 @@ fn a_page_that_reverses_two_watched_turns_is_turned_round_though_another_has_com
     world.settle();
     assert_eq!(world.screen().texts(), ["Hi", &reply(1), "Hi", &reply(2), "Phone", "Answer"]);
 }
+
+#[test]
+fn a_thread_that_opens_with_a_greeting_is_paged_in_order() {
+    let turn = |n| [row(&format!("q{n}"), "user", "Q"), row(&format!("a{n}"), "assistant", "A")];
+    let rows = [row("g", "assistant", "Welcome")].into_iter().chain((0..3).flat_map(turn));
+    let mut world = World::opened_on(http(SavedBy::Server), 4, rows.collect());
+    world.settle();
+    for _ in 0..2 {
+        world.command(&json!("loadOlder"));
+        world.settle();
+    }
+    assert_eq!(world.screen().texts(), world.server.texts());
+}

@@ -144,3 +144,18 @@ fn a_pushed_reply_with_another_id_is_not_taken_for_an_unanswered_continuation() 
     world.settle();
     assert_eq!(world.screen().texts(), ["Hi", "Wait.", "Other"]);
 }
+
+#[test]
+fn a_presumed_reply_goes_with_the_prompt_that_the_store_has_before_it() {
+    let mut world = World::listening(SavedBy::Server);
+    world.server.fail(Route::Start, Fault::Refuse(Code::Unknown), 1);
+    world.send("Hi");
+    let late = row(&world.screen().last().id(), "user", "Hi");
+    world.wait(1_000);
+    world.start_elsewhere(THREAD, Some("Other"));
+    world.settle();
+    world.store(&[late]);
+    world.refetch();
+    world.settle();
+    world.assert_stored(&["Other", &reply(1), "Hi"]);
+}

@@ -340,3 +340,20 @@ fn a_read_reaches_what_follows_a_row_that_confirms_nothing() {
     world.settle();
     assert_eq!(world.screen().texts(), ["Hi", "One two"]);
 }
+
+#[test]
+fn a_row_that_is_read_before_its_stream_opens_does_not_end_that_stream() {
+    for stored in ["", "Reply1. Red"] {
+        let mut world = World::with(http(SavedBy::Server), |_, server| {
+            (server.saves_prompts, server.saves_replies) = (false, false)
+        });
+        world.settle();
+        world.server.fail(Route::Start, Fault::Slow(5_000), 1);
+        world.send("Hi");
+        world.wait(100);
+        world.store(&[row("reply0", "assistant", stored)]);
+        world.refetch();
+        world.settle();
+        assert!(world.screen().shows(&reply(1)));
+    }
+}

@@ -415,3 +415,18 @@ fn a_reply_that_is_stored_again_in_full_as_it_goes_on_is_shown_once() {
     assert_eq!(world.screen().texts(), ["Hi", "OneTwo"]);
     assert_eq!(world.call_states(1), ["output-available"]);
 }
+
+#[test]
+fn a_confirmed_reply_takes_no_step_of_a_later_one_that_begins_with_its_words() {
+    let mut world = World::new(unnamed());
+    world.send_and_get(&[delta("One"), json!({ "type": "error", "message": "Failed." })]);
+    let prompt = row(&world.screen().bubbles[0].id(), "user", "Hi");
+    world.store(&[prompt, row("x", "assistant", "One")]);
+    world.settle();
+    let second_step = json!({ "type": "text-delta", "id": "1", "delta": "Two" });
+    world.send_and_get(&[delta("One"), second_step, finish()]);
+    world.server.ever_stored.insert("OneTwo".into());
+    world.store(&[row("y", "assistant", "Two")]);
+    world.settle();
+    assert_eq!(world.screen().texts(), ["Hi", "One", "Hi", "OneTwo"]);
+}

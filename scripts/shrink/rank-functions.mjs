@@ -28,7 +28,7 @@ function withPhrases(bodies) {
 // The exponents and the offset below were found by search, and need be no more than about right.
 const RECENCY = Array.from(
   { length: GZIP_WINDOW },
-  (_, distance) => Math.log((2 * GZIP_WINDOW) / (distance + 1_000)) ** 0.6,
+  (_, distance) => Math.log((2 * GZIP_WINDOW) / (distance + 1_000)) ** 0.4,
 );
 
 /** The share of its phrases that were seen lately. Rare and recent ones count for more. */

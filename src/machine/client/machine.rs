@@ -74,7 +74,7 @@ impl Machine {
 
     /// Until when listeners need not hear of the patches, so that the page has time for other work.
     pub fn patches_held_until(&self) -> Option<Millis> {
-        let are_only_deltas = self.open_sessions().all(|session| session.view().can_wait());
+        let are_only_deltas = || self.open_sessions().all(|session| session.view().can_wait());
         self.pace
             .held_until(self.sessions.env.steady(), are_only_deltas)
             .filter(|_| self.has_patches())

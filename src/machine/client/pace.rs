@@ -47,9 +47,9 @@ impl Pace {
         }
     }
 
-    pub fn held_until(&self, now: Millis, are_only_deltas: bool) -> Option<Millis> {
+    pub fn held_until(&self, now: Millis, are_only_deltas: impl Fn() -> bool) -> Option<Millis> {
         let until =
-            if self.is_holding && are_only_deltas { self.period_ends } else { self.pause_ends };
+            if self.is_holding && are_only_deltas() { self.period_ends } else { self.pause_ends };
         (now < until).then_some(until)
     }
 }
@@ -63,7 +63,7 @@ mod tests {
         let times = (second * 1_000..(second + 1) * 1_000).flat_map(|now| vec![now; chunks]);
         let is_told = |now: &Millis| {
             pace.count(*now, messages);
-            pace.held_until(*now, true).is_none()
+            pace.held_until(*now, || true).is_none()
         };
         times.filter(is_told).count()
     }
@@ -80,9 +80,9 @@ mod tests {
     fn many_messages_are_told_just_after_they_are_taken_in_and_a_few_at_once() {
         let mut pace = Pace::default();
         pace.count_intake(5, 100);
-        assert_eq!(pace.held_until(5, false), None);
+        assert_eq!(pace.held_until(5, || false), None);
         pace.count_intake(5, 10_000);
-        assert_eq!((pace.held_until(5, false), pace.held_until(6, false)), (Some(6), None));
+        assert_eq!((pace.held_until(5, || false), pace.held_until(6, || false)), (Some(6), None));
     }
 
     #[test]

@@ -141,7 +141,9 @@ fn gather_thread(env: &mut Env, session: &mut Session, write: &mut Write) -> Opt
     let is_told = |record: &&Record| session.election.has_company || record.key.kind != PACK;
     let told = write.put.iter().filter(is_told).cloned().into_list();
     let mut change = change(session, write.clear.clone(), told);
-    change.follows.take_if(|_| change.put.len() < write.put.len());
+    if change.put.len() < write.put.len() {
+        change.follows = None;
+    }
     Some(Writing::Thread { change, work, dropped: thread.messages.dropped().len() })
 }
 

@@ -13,6 +13,7 @@ use crate::content::IntoList;
 use crate::machine::protocol::{CONTENT, HEADER, MessageId, PACK, RecordKey, TurnKey};
 
 #[derive(Clone, Debug, Default)]
+#[repr(C)]
 pub struct Conversation {
     messages: Vec<Message>,
     /// How many of the first messages are dormant.

@@ -13,6 +13,7 @@ use crate::machine::turn::{Turn, Turns};
 use crate::machine::view::{Sources, Standing, View};
 
 #[derive(Clone, Debug, Default)]
+#[repr(C)]
 pub struct Owner {
     pub thread: Thread,
     pub turns: Turns,

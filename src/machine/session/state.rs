@@ -14,7 +14,9 @@ use crate::machine::protocol::{
 use crate::machine::view::View;
 
 #[derive(Clone, Debug)]
+#[repr(C)]
 pub struct Session {
+    pub(super) owner: Owner,
     pub(super) id: ThreadId,
     pub(super) policy: Policy,
     pub(super) is_temporary: bool,
@@ -45,7 +47,6 @@ pub struct Session {
     /// What the host was last told of it.
     pub(super) listed: Option<Option<Listing>>,
     pub(super) view: View,
-    pub(super) owner: Owner,
 }
 
 /// A command, its JSON, its ticket and when it was given.

@@ -16,6 +16,7 @@ use crate::machine::model::{Conversation, ReadDepth, Reads, save};
 use crate::machine::protocol::{NoticeKind, Operation, Request, RequestId};
 
 #[derive(Clone, Debug, Default)]
+#[repr(C)]
 pub struct Thread {
     pub messages: Conversation,
     pub reads: Reads,

@@ -88,6 +88,8 @@ pub struct Oracle {
     removals: Vec<Removal>,
     unanswered: Vec<Unanswered>,
     wishes: Vec<Wish>,
+    /// The regenerations that users asked for, unless the store had the prompt when one was sent.
+    regenerations: Vec<String>,
     /// The turns that count as unanswered because their page ended, though they never went out.
     unsent: Vec<String>,
     /// The threads for which the server answers `gone`.
@@ -110,6 +112,7 @@ impl Oracle {
             gone: Vec::new(),
             unanswered: Vec::new(),
             wishes: Vec::new(),
+            regenerations: Vec::new(),
             unsent: Vec::new(),
         }
     }

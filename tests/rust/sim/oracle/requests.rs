@@ -27,7 +27,13 @@ pub struct Unanswered {
 
 impl Oracle {
     pub fn regeneration_asked(&mut self, wish: Wish) {
+        self.regenerations.push(wish.turn_id.clone());
         self.wishes.push(wish);
+    }
+
+    /// A prompt that the server has not kept can be answered again only by submitting it.
+    pub(super) fn is_regeneration(&self, turn_id: &str, trigger: Trigger) -> bool {
+        trigger == Trigger::RegenerateMessage || self.regenerations.iter().any(|it| it == turn_id)
     }
 
     /// The next page cannot tell a start that was about to go out from one that did.
@@ -94,9 +100,12 @@ impl Oracle {
         if self.unsent.extract_if(.., |id| id == turn_id).count() == 0 {
             self.await_answer(tab, thread, turn_id);
         }
-        match trigger {
-            Trigger::SubmitMessage => self.entries[prompt].turn_ids.push(turn_id.clone()),
-            Trigger::RegenerateMessage => self.note_rivals(tab, thread, prompt, turn_id),
+        if self.entries[prompt].stored_words != 0 && !self.entries[prompt].was_removed {
+            self.regenerations.retain(|id| id != turn_id);
+        }
+        match self.is_regeneration(turn_id, *trigger) {
+            true => self.note_rivals(tab, thread, prompt, turn_id),
+            false => self.entries[prompt].turn_ids.push(turn_id.clone()),
         }
     }
 

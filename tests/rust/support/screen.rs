@@ -25,6 +25,7 @@ pub fn patch_list<M: Patched>(
 ) -> Result<(), Problem> {
     let mut slots: Vec<Option<M>> = list.drain(..).map(Some).collect();
     if let Some(Splice { start, remove, ids }) = splice {
+        slots.get(start..start + remove).ok_or("is removed past the end of the list")?;
         let mut removed: Vec<M> = slots.drain(start..start + remove).flatten().collect();
         let kept = ids.iter().map(|id| {
             let index = removed.iter().position(|message| id == message.id())?;

@@ -5,7 +5,8 @@ use super::header::{Header, Origin};
 use super::message::Message;
 use super::save_state::{ReadBack, SaveEvent, SaveRecord, Shortfall};
 use crate::content::{
-    IntoList, Outcome, Part, UiMessage, has_same_letters, is_marked_cut, is_subsequence, text_of,
+    IntoList, Outcome, Part, UiMessage, has_first_letters, has_same_letters, is_marked_cut,
+    is_subsequence, text_of,
 };
 use crate::machine::env::Env;
 use crate::machine::protocol::{MessageId, Moment, NoticeKind, Policy, RowId};
@@ -78,8 +79,10 @@ pub fn shortfall(message: &Message, row: &Row, policy: &Policy) -> Option<Shortf
             || row.is_last_step_of(&message.body)
             || (row.is_rewrite_of(&message.body) && !row.begins_at_later_step(&message.body))
     };
-    // A row that says it is unfinished is a copy of ours from some other moment, to be replaced.
-    if awaits_first_read_back(message) && row.outcome() == Outcome::Complete && !is_recognised() {
+    // A row that says it is unfinished is to be replaced, unless it may have text that we lack.
+    let is_our_copy =
+        row.outcome() != Outcome::Complete && (is_complete || is_subsequence(&theirs, &ours));
+    if awaits_first_read_back(message) && !is_our_copy && !is_recognised() {
         return Some(Shortfall::OtherText);
     }
     is_short.then_some(Shortfall::ShortRow)
@@ -165,7 +168,7 @@ pub fn adopt(message: &mut Message, env: &mut Env, row: &Row, by: Evidence) -> R
     let has_holes = message.header.turn_key.is_some()
         && message.header.outcome != Outcome::Complete
         && is_subsequence(&ours, &theirs)
-        && !has_same_letters(&ours, &theirs);
+        && !(has_same_letters(&ours, &theirs) || has_first_letters(&theirs, &ours));
     let has_grown = message.is_reply() && (has_holes || row.covers(&message.body));
     message.header.save.is_matched_by_place = by == Evidence::Place;
     message.header.row_id = row.id();

@@ -243,18 +243,20 @@ fn a_prompt_that_was_stopped_as_its_start_was_due_does_not_widen_the_search() {
 
 #[test]
 fn an_escaped_row_of_an_unfinished_reply_is_a_rewrite_and_fills_no_hole() {
-    let mut world = World::with(pushing(SavedBy::Server), |_, it| it.saves_replies = false);
-    world.send_and_pause();
-    world.say(&[delta("Salt & pepper")]);
-    world.stop();
-    world.wait(200);
-    world.expect_removal();
-    world.store(&[row(&world.screen().last().id(), "assistant", "Salt &amp; pepper")]);
-    world.refetch();
-    world.settle();
-    assert_eq!(world.screen().texts(), ["Hi", "Salt &amp; pepper"]);
-    assert_eq!(world.noticed(NoticeKind::Rewritten), 1);
-    assert!(world.device.mentions("Salt & pepper"));
+    for stored in ["Salt &amp; pepper", "Salt &amp; pepper too"] {
+        let mut world = World::with(pushing(SavedBy::Server), |_, it| it.saves_replies = false);
+        world.send_and_pause();
+        world.say(&[delta("Salt & pepper")]);
+        world.stop();
+        world.wait(200);
+        world.expect_removal();
+        world.store(&[row(&world.screen().last().id(), "assistant", stored)]);
+        world.refetch();
+        world.settle();
+        assert_eq!(world.screen().texts(), ["Hi", stored]);
+        assert_eq!(world.noticed(NoticeKind::Rewritten), 1, "{stored}");
+        assert!(world.device.mentions("Salt & pepper"));
+    }
 }
 
 #[test]

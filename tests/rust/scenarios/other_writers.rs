@@ -75,3 +75,17 @@ fn pushes_that_a_read_overtook_are_not_added_to_its_row() {
     }
     assert_eq!(world.screen().texts(), ["One two three."]);
 }
+
+#[test]
+fn half_a_reply_is_not_saved_over_another_half_that_it_lacks() {
+    let mut world = World::with(http(SavedBy::Both), |_, server| server.saves_replies = false);
+    world.send_and_pause();
+    world.say(&[delta("One")]);
+    world.stop();
+    let theirs = row(&world.screen().last().id(), "assistant", "Two");
+    world.store(&[marked(theirs, &json!({ "outcome": "stopped" }))]);
+    world.settle();
+    assert_eq!(world.server.texts(), ["Hi", "Two"]);
+    assert_eq!(world.screen().texts(), ["Hi", "One"]);
+    assert_eq!(world.screen().last().status(), (Outcome::Stopped, SaveState::Unsaved));
+}

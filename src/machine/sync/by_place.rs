@@ -35,7 +35,7 @@ enum Likeness {
 }
 
 struct Claim {
-    doubt: u8,
+    doubt: u16,
     message: usize,
     row: usize,
     /// The claim fails if a prompt from this row up to its own is left with no message.
@@ -118,8 +118,8 @@ fn is_given_up(message: &Message) -> bool {
 }
 
 /// Makes one number of several signs, each of which outweighs all that follow it.
-pub(super) fn rank(weightiest: u8, lesser: &[bool]) -> u8 {
-    lesser.iter().fold(weightiest, |rank, it| rank * 2 + u8::from(*it))
+pub(super) fn rank(weightiest: u16, lesser: &[bool]) -> u16 {
+    lesser.iter().fold(weightiest, |rank, it| rank * 2 + u16::from(*it))
 }
 
 fn answers(reply: &Message, prompt: &Message) -> bool {
@@ -299,11 +299,12 @@ impl Placing<'_> {
                 let mut later_rows = self.matches.row_of[index..].iter().flatten();
                 let is_astray = reply.is_none() || later_rows.any(|later| *later < row);
                 let is_altered = !is_same && fingerprint.is_none();
-                let change = u8::from(is_altered)
-                    + u8::from(is_altered && !has_same_letters(&text, &theirs));
+                let change = u16::from(is_altered)
+                    + u16::from(is_altered && !has_same_letters(&text, &theirs));
                 let is_answered =
                     is_beside_reply || reply.zip(rows.get(row + 1)).is_some_and(has_reply);
-                let doubt = rank(change, &[!is_answered, is_given_up(prompt), is_astray]);
+                let differs = has_other_metadata(&rows[row], prompt);
+                let doubt = rank(change, &[differs, !is_answered, is_given_up(prompt), is_astray]);
                 // Only the very next prompt will do for a row that has other words, or is to be deleted.
                 let first = if is_same || is_beside_reply { row } else { start };
                 self.claims.push(Claim { doubt, message: index, row, first });
@@ -387,7 +388,9 @@ impl Placing<'_> {
             {
                 // A turn that was lost must not take the row of its repetition.
                 let class = rank(0, &[likeness > Likeness::Begins, is_late && is_given_up]);
-                let doubt = rank(class * 8 + likeness as u8, &[is_given_up, is_late]);
+                let signs =
+                    [has_other_metadata(row, reply), is_given_up, is_late, header.is_aside()];
+                let doubt = rank(class * 8 + likeness as u16, &signs);
                 // Of two such rows, a reply that has just come is the newer.
                 let is_newest = !(is_given_up || is_late || is_blank);
                 let slot = if is_newest { first_claim } else { self.claims.len() };
@@ -412,11 +415,19 @@ fn likeness(reply: &Message, text: &str, row: &Row, has_prompt: bool) -> Option<
             Likeness::Holed
         }
         None => {
-            let is_mangled = is_complete && NON_TEXTS.contains(&theirs.as_str());
+            let is_mangled = match is_complete {
+                true => NON_TEXTS.contains(&theirs.as_str()),
+                false => row.begins_at_later_step(reply.body()),
+            };
             let is_damaged = is_cut(text, &theirs) || (has_prompt && is_mangled);
             (is_damaged || row.is_rewrite_of(reply.body())).then_some(Likeness::Altered)?
         }
     })
+}
+
+/// It only ranks rows, as a store may drop or change any metadata.
+fn has_other_metadata(row: &Row, message: &Message) -> bool {
+    message.body().metadata.is_none() || row.content.metadata != message.body().metadata
 }
 
 fn is_cut(ours: &str, theirs: &str) -> bool {

@@ -541,3 +541,31 @@ fn a_row_with_just_the_end_of_a_reply_is_its_last_step_though_no_step_was_marked
     assert_eq!(world.screen().last().save.state, Confirmed);
     assert_eq!(world.screen().last().save.local_only, Some(vec!["text".to_owned()]));
 }
+
+#[test]
+fn of_two_rows_with_a_messages_words_the_one_with_its_metadata_is_its_own() {
+    let numbered = |id: &str, role: &str, number: u32| {
+        let mut row = row(id, role, "Hi");
+        row["metadata"] = json!({ "number": number });
+        row
+    };
+    let numbers = |world: &World| -> Vec<Value> {
+        let bubbles = world.screen().bubbles.iter();
+        bubbles.map(|it| json!([it.id(), value(&it.body.metadata)["number"]])).collect()
+    };
+    let mut world = World::new(unnamed());
+    let about = json!({ "type": "message-metadata", "messageMetadata": { "number": 3 } });
+    world.server.fail(Route::Start, Fault::Stream(sse(&[about, delta("Hi"), finish()])), 1);
+    let message = numbered("p", "user", 1);
+    let send = json!({ "message": message, "turnId": "t", "replyId": "r", "options": {} });
+    world.command(&json!({ "send": send }));
+    world.wait(200);
+    world.store(&[
+        numbered("w", "user", 1),
+        numbered("x", "assistant", 3),
+        numbered("y", "assistant", 4),
+    ]);
+    world.edit_store(THREAD, |rows| rows.insert(0, numbered("v", "user", 2)));
+    world.settle();
+    assert_eq!(json!(numbers(&world)), json!([["v", 2], ["p", 1], ["r", 3], ["y", 4]]));
+}

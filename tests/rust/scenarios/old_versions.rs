@@ -281,3 +281,18 @@ fn an_old_prompt_keeps_its_text_when_the_server_stores_its_edit_under_its_id() {
     world.wait(1);
     assert!(world.screen().shows("Hi"), "{}", world.screen());
 }
+
+#[test]
+fn of_two_versions_with_the_same_words_the_one_that_is_shown_has_the_row() {
+    let mut world = World::new(unnamed());
+    world.send_and_get(&[delta("Yes"), finish()]);
+    world.store(&[row(&world.screen().bubbles[0].id(), "user", "Hi")]);
+    world.settle();
+    world.server.fail(Route::Start, Fault::Stream(sse(&[delta("Yes"), finish()])), 1);
+    world.regenerate(None);
+    world.settle();
+    world.store(&[row("x", "assistant", "Yes")]);
+    world.refetch();
+    world.settle();
+    assert_eq!((world.screen().last().version, world.states()), ((1, 2), vec![Confirmed; 2]));
+}

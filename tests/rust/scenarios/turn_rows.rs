@@ -283,6 +283,18 @@ fn a_reply_that_is_discarded_in_its_first_step_takes_the_later_ones_along() {
 }
 
 #[test]
+fn a_whole_reply_that_is_discarded_before_its_read_back_takes_all_its_steps_along() {
+    let mut world = scripted(100);
+    world.send_and_get(&[start("x"), delta("Looking. Found"), finish()]);
+    let prompt = row(&world.screen().bubbles[0].id(), "user", "Hi");
+    world.discard(1);
+    world.wait(200);
+    world.store(&[prompt, first_step("x", "Looking. "), row("y", "assistant", "Found")]);
+    read_again(&mut world);
+    world.assert_stored(&["Hi"]);
+}
+
+#[test]
 fn two_replies_that_clients_have_saved_are_never_steps_of_one() {
     let (one, two) = (first_step("x", "One"), row("y", "assistant", "Two"));
     let rows = vec![row("p", "user", "A"), row("q", "user", "B"), one, two];
@@ -351,14 +363,18 @@ fn a_larger_page_reaches_past_all_the_rows_that_are_shown() {
 
 #[test]
 fn a_row_with_only_the_step_that_was_cut_off_is_no_rewrite_of_the_reply() {
-    let mut world = scripted(100);
-    let second = json!({ "type": "text-delta", "id": "1", "delta": "The answer to that is" });
-    world.send_and_get(&[start("r"), delta("Well. "), second]);
-    let prompt = row(&world.screen().bubbles[0].id(), "user", "Hi");
-    world.store(&[prompt, row("r", "assistant", "The answer to that is no")]);
-    world.settle();
-    assert_eq!(world.screen().texts(), ["Hi", "Well. The answer to that is"]);
-    assert_eq!(world.states(), [Confirmed, Unsaved]);
+    let (named, unnamed) = (start("r"), json!({ "type": "start" }));
+    for (opening, first) in [(named, "Well. "), (unnamed, "Let me look into that for you first. ")]
+    {
+        let mut world = scripted(100);
+        let second = json!({ "type": "text-delta", "id": "1", "delta": "The answer to that is" });
+        world.send_and_get(&[opening, delta(first), second]);
+        let prompt = row(&world.screen().bubbles[0].id(), "user", "Hi");
+        world.store(&[prompt, row("r", "assistant", "The answer to that is no")]);
+        world.settle();
+        assert_eq!(world.screen().texts(), ["Hi", &format!("{first}The answer to that is")]);
+        assert_eq!(world.states(), [Confirmed, Unsaved]);
+    }
 }
 
 #[test]

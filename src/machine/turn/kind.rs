@@ -44,5 +44,5 @@ fn is_lacking(env: &Env, thread: &Thread, turn: &Turn, prompt: &Message) -> bool
     policy.prompts.server_writes()
         && matches!(turn.live.phase, Phase::Preparing(read) if thread.reads.has_succeeded(read))
         && is_read_sure
-        && !(has_row || save.was_confirmed)
+        && !(has_row || save.was_confirmed || (save.written && !policy.prompts.idempotent))
 }

@@ -232,6 +232,10 @@ fn start(env: &mut Env, thread: &mut Thread, turn: &mut Turn) -> Vec<MessageId> 
     if is_edit || matches!(kind, Kind::Edit | Kind::RegenerationAsEdit) {
         save::note_edit_sent(&mut messages[last], env);
     }
+    // The server is about to store the prompt, so a repair of ours has to wait for that again.
+    if cause == Cause::Regenerate && kind == Kind::Prompt {
+        save::restart(&mut messages[last]);
+    }
     messages[reply].note_request(&turn.record.id);
     let last = &messages[last];
     let (target, has_rows_to_cut) = match kind {

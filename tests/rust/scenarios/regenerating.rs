@@ -208,3 +208,19 @@ fn a_server_that_only_edits_is_asked_for_an_edit_that_changes_nothing() {
     world.assert_stored(&["Hi", &reply(2)]);
     world.assert_survives_reload();
 }
+
+#[test]
+fn a_prompt_that_the_store_lacks_is_not_both_saved_and_submitted_again() {
+    for ms in (80_000..100_000).step_by(250) {
+        let mut world = World::with(http(SavedBy::Both), |config, server| {
+            (config.facts.prompts.idempotent, server.only_appends) = (false, true);
+            (server.saves_prompts, server.saves_replies) = (false, false);
+        });
+        world.send("Hi");
+        world.wait(ms);
+        world.server.saves_prompts = true;
+        world.regenerate(None);
+        world.settle();
+        assert_eq!(world.server.texts().iter().filter(|it| *it == "Hi").count(), 1, "at {ms}");
+    }
+}

@@ -176,8 +176,9 @@ fn run_for(
         Command::Send { message, .. } => Some(message.clone()),
         _ => None,
     };
-    let only_adds = matches!(command, Command::Send { edits: None, .. });
-    let later = if only_adds { Vec::new() } else { turns.lift_prompts_since(thread, tab, at) };
+    // These leave later prompts alone, and a discard may name one that the clock takes for later.
+    let spares_later = matches!(command, Command::Send { edits: None, .. } | Command::Discard(_));
+    let later = if spares_later { Vec::new() } else { turns.lift_prompts_since(thread, tab, at) };
     let earlier: Vec<MessageId> =
         turns.all().iter().map(|turn| turn.record().reply.clone()).into_list();
     let deletions = thread.access.deletions().count();

@@ -480,3 +480,15 @@ fn a_prompt_that_comes_after_its_pushed_reply_takes_its_place_from_the_store() {
     world.settle();
     world.assert_stored(&["Hi", &reply(1)]);
 }
+
+#[test]
+fn a_mirror_discards_the_queued_prompt_that_it_shows_though_the_clock_was_set_back() {
+    let (mut world, owner) = mirroring(SavedBy::Device);
+    let mirror = std::mem::replace(&mut world.page, owner);
+    world.send("Two");
+    world.wait(100);
+    (world.page, world.clock_error) = (mirror, -60_000);
+    world.discard(2);
+    finish_all(&mut world);
+    assert_eq!(world.screen_in(owner).texts(), ["Hi", &reply(1)]);
+}

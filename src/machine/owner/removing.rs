@@ -141,9 +141,8 @@ pub(super) fn empty(env: &mut Env, owner: &mut Owner) {
     let thread = &mut owner.thread;
     thread.requests.hang_up_on(env, |purpose| *purpose == Purpose::Discover);
     owner.reader.call_off(env, thread);
+    thread.remember_turns();
     for message in &thread.messages.split_off(0) {
-        // Its last events may come after the thread has been begun again.
-        thread.past_turns.remember_ended(message.header().turn_key.as_ref());
         thread.messages.drop_records(message.id(), &message.device().packs);
     }
     owner.journal.drop_unreadable(&mut thread.messages);

@@ -102,6 +102,10 @@ impl Owner {
     /// The deletion may have failed, so a thread that is still on screen is read once it settles.
     pub fn advance_deletion(&mut self, env: &mut Env) {
         let thread = &mut self.thread;
+        // Once the thread is begun again, they would pass for a new turn's.
+        if thread.access.is_deleted() {
+            self.turns.forget_held_pushes();
+        }
         let is_awaited = thread.host.is_attended()
             && env.policy().has_store
             && thread.pending.thread_deletion().is_none();

@@ -57,6 +57,9 @@ fn follow_change(env: &mut Env, session: &mut Session, change: &Change, findings
 /// Applies the write that follows this copy.
 fn follow_write(env: &mut Env, session: &mut Session, findings: Findings, cleared: &[RecordKey]) {
     let lack = explain_lack(session, findings.work.as_deref().unwrap_or(session.journal().work()));
+    if lack.is_erased {
+        session.owner.thread.remember_turns();
+    }
     let messages = &mut session.owner.thread.messages;
     let count = messages.len();
     for (id, stored) in findings.messages {
@@ -143,6 +146,9 @@ pub(super) fn replace_copy(
     post_messages(env, session);
     let lack = explain_lack(session, &work);
     let Owner { thread, turns, journal, .. } = &mut session.owner;
+    if lack.is_erased {
+        thread.remember_turns();
+    }
     let receptions = turns.take_receptions(thread);
     replace_messages(
         env,

@@ -42,6 +42,13 @@ impl Thread {
         self.reads.request(env, ReadDepth::Recent)
     }
 
+    /// Its messages are about to go, and their last events may come after it has been begun again.
+    pub fn remember_turns(&mut self) {
+        for message in self.messages.iter() {
+            self.past_turns.remember_ended(message.header().turn_key.as_ref());
+        }
+    }
+
     /// Joins the thread's room. Reads wait for that, so nothing can fall between the two.
     pub fn join_room(&mut self, env: &mut Env) {
         if self.room.take_join(env) {

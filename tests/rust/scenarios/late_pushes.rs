@@ -265,3 +265,38 @@ fn a_push_does_not_revive_a_reply_that_was_interrupted_and_then_discarded() {
     assert_eq!(world.screen().texts(), ["Hi"]);
     assert!(!world.device.mentions("two"));
 }
+
+#[test]
+fn a_late_push_does_not_bring_back_a_reply_whose_thread_another_tab_has_forgotten() {
+    let mut world = started();
+    let (first, second) = (world.page, world.open_tab());
+    world.page = first;
+    push(&mut world, None, &delta("Secret"));
+    world.wait(500);
+    world.expect_removal();
+    world.command(&json!("forget"));
+    world.wait(100);
+    world.page = second;
+    world.send("Again");
+    world.wait(200);
+    push(&mut world, None, &delta("More secrets"));
+    world.wait(500);
+    assert!(!world.screen().shows("secrets"), "{}", world.screen());
+}
+
+#[test]
+fn pushes_that_a_mirror_has_held_go_with_their_thread() {
+    let mut world = World::listening(SavedBy::Device);
+    let (owner, mirror) = (world.page, world.open_tab());
+    world.settle();
+    world.page = owner;
+    world.send_and_watch();
+    world.pause_model(true);
+    world.page = mirror;
+    world.push_event("unheard", None, &delta("Secret"));
+    world.expect_removal();
+    world.command(&json!("forget"));
+    world.send("Again");
+    world.wait(1_000);
+    assert!(!world.screen().shows("Secret"), "{}", world.screen());
+}

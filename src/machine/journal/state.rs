@@ -90,11 +90,6 @@ impl Journal {
         self.deadline.is_none() && !self.is_stale
     }
 
-    /// Less than any generation if the journal has never been read.
-    pub fn known_generation(&self) -> i64 {
-        if self.is_loaded { self.generation() } else { -1 }
-    }
-
     /// Another tab has seen this generation.
     pub fn expect(&mut self, generation: i64) {
         self.is_stale |= generation > self.generation() && self.deadline.is_none();

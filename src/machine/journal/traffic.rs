@@ -50,7 +50,9 @@ impl Journal {
         }
         // The page may have been frozen, with the answer waiting for it.
         let was_overdue = std::mem::replace(&mut self.is_overdue, true);
-        self.deadline = (!was_overdue).then(|| env.steady() + grace(env));
+        if !was_overdue {
+            self.deadline = Some(env.steady() + grace(env));
+        }
         was_overdue
     }
 

@@ -154,7 +154,7 @@ fn update(
     let id = ours.id().clone();
     match (theirs.save(), &theirs.header().visibility) {
         _ if ours.is_deleted() => return,
-        (Save::Deleted, Visibility::Deleted) if ours.is_visible() => {
+        (Save::Deleted, Visibility::Deleted) if ours.is_on_line() => {
             return discard(env, owner, index).unwrap_or_default();
         }
         (Save::Deleted, Visibility::Deleted) => return tombstone(env, &mut owner.thread, &id),

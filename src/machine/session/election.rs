@@ -99,7 +99,7 @@ pub(super) fn advance_role(env: &mut Env, session: &mut Session) {
 fn take_offer(env: &Env, session: &mut Session) -> bool {
     let is_level = |offer: &mut Box<Presence>| {
         env.wall() < offer.expires
-            && session.owner.journal.known_generation() == offer.generation
+            && session.owner.journal.generation() == offer.generation
             && session.inbox.receipts.include(offer.draft.as_ref())
     };
     session.election.offer.take_if(is_level).is_some() && !session.election.may_write()

@@ -96,18 +96,14 @@ fn follow_draft(
 ) {
     let receipt = findings.work.as_ref().and_then(|work| work.receipts.latest());
     let is_later = !session.is_owner() && !session.inbox.receipts.include(receipt);
-    let ours = session.journal().known_generation();
+    let ours = session.journal().generation();
     // A write that one tab has given up, and the other has loaded, puts neither of them ahead.
     let doubts = |doubted: &[String], stamp: Option<&Stamp>| {
         stamp.is_some_and(|stamp| doubted.contains(&stamp.json))
     };
     let is_level = doubts(&draft.doubted, session.journal().stamp())
         || doubts(session.journal().doubted(), findings.stamp.as_ref());
-    let generation = match is_level {
-        true => ours,
-        false if draft.is_loaded => findings.generation(),
-        false => -1,
-    };
+    let generation = if is_level { ours } else { findings.generation() };
     if generation < ours || (generation == ours && !is_later) {
         return;
     }

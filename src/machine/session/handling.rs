@@ -257,7 +257,7 @@ impl Session {
                 self.heard.push(*change);
             }
             TabMessage::Ask(asker) => self.answer(env, &asker),
-            TabMessage::Here(owner) if owner.generation.max(0) >= self.journal().generation() => {
+            TabMessage::Here(owner) if owner.generation >= self.journal().generation() => {
                 self.election.owner_lives(env, owner.has_failed && !owner.is_busy);
                 self.owner.journal.expect(owner.generation);
                 self.election.offer = Some(owner).filter(|owner| owner.heir == Some(env.tab()));
@@ -285,7 +285,7 @@ impl Session {
         if self.election.may_write() {
             say_here(env, self, None);
         }
-        let is_newer = asker.generation < self.journal().known_generation();
+        let is_newer = asker.generation < self.journal().generation();
         if asker.has_failed && is_newer && !self.is_ahead(env) {
             share_draft(env, self, true);
         }

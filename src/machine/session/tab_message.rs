@@ -52,7 +52,7 @@ pub struct Presence {
     pub thread: ThreadId,
     pub era: Option<String>,
     pub(super) tab: TabId,
-    /// Less than any if it has never read the journal.
+    /// Zero if it knows of no write.
     pub(super) generation: i64,
     /// The draft that its copy is, if it is one.
     pub(super) draft: Option<Receipt>,

@@ -49,7 +49,7 @@ fn presence(
         thread: session.id.clone(),
         era: env.era().cloned(),
         tab: env.tab(),
-        generation: session.journal().known_generation(),
+        generation: session.journal().generation(),
         draft: session.drafts.receipt.clone(),
         has_failed: session.journal().has_failed(),
         is_busy: session.election.is_busy,

@@ -65,8 +65,9 @@ impl Turns {
     }
 
     /// The tab that asked for the turn which is next. It has that turn's headers and callbacks.
+    /// The thread cannot pass to it while a later turn has started, which waits for this one.
     pub fn next_asker(&self) -> Option<TabId> {
-        self.find(&Turn::may_go_on)?.record.queued_by()
+        self.find(&Turn::may_go_on)?.record.queued_by().filter(|_| !self.has_started())
     }
 
     /// Whether this prompt waits for a turn ahead of its own, or else for what keeps all from starting.

@@ -524,3 +524,78 @@ fn a_reply_that_the_store_has_masked_is_no_version_of_itself() {
     reunite(&mut world);
     assert_eq!(world.screen().last().version, (0, 1));
 }
+
+#[test]
+fn a_reply_that_one_tab_has_discarded_is_not_generated_by_a_tab_that_still_had_it_queued() {
+    let (mut world, first, second) = two_tabs(stock(SavedBy::Server));
+    world.has_locks = false;
+    world.set_online(false);
+    world.send_and_settle();
+    world.freeze(second);
+    (world.device.is_failing, world.has_channel) = (true, false);
+    world.set_online(true);
+    world.until(|screen| screen.shows("Reply1."));
+    world.discard(1);
+    world.wait(1_000);
+    world.device.is_failing = false;
+    world.freeze(first);
+    world.server.fail(Route::Read, Fault::Hang, 1);
+    world.thaw(second);
+    world.page = second;
+    world.command(&json!({ "setTitle": "Tea" }));
+    world.wait(12_000);
+    world.thaw(first);
+    reunite(&mut world);
+    assert_eq!(world.server.starts.len(), 1);
+}
+
+#[test]
+fn a_tab_that_found_the_journal_empty_follows_an_owner_that_could_not_read_it() {
+    let mut world = World::new(http(SavedBy::Device));
+    world.settle();
+    let mirror = world.page;
+    world.device.is_failing = true;
+    let owner = world.open_tab();
+    world.send_and_watch();
+    world.pause_model(true);
+    world.wait(1_000);
+    assert_eq!(world.screen_in(mirror).texts(), world.screen_in(owner).texts());
+}
+
+#[test]
+fn a_tab_that_froze_just_before_giving_up_on_the_journal_does_not_send_what_another_has() {
+    let (mut world, first, second) = two_tabs(http(SavedBy::Device));
+    world.set_online(false);
+    world.send("Hi");
+    world.wait(1_000);
+    world.device.is_hanging = true;
+    world.set_online(true);
+    world.wait(world.config.settings.journal_timeout_ms - 100);
+    world.freeze(first);
+    (world.device.is_hanging, world.has_channel, world.page) = (false, false, second);
+    world.wait(120_000);
+    assert_eq!(world.server.starts.len(), 1);
+    world.device.is_hanging = true;
+    world.thaw(first);
+    world.wait(1_000);
+    assert_eq!(world.server.starts.len(), 1);
+}
+
+#[test]
+fn an_owner_that_leaves_a_turn_to_another_tab_leaves_it_the_turns_pushes_too() {
+    let (mut config, mut server) = pushing(SavedBy::Device);
+    (config.can.resume_turn, server.shares_ids) = (false, false);
+    let (mut world, owner, asker) = two_tabs((config, server));
+    world.send_and_watch();
+    world.page = asker;
+    world.send("Two");
+    world.wait(20);
+    world.freeze(asker);
+    world.page = owner;
+    world.device.is_hanging = true;
+    world.until(|screen| screen.shows("end1"));
+    world.wait(100);
+    world.push_event("k1", None, &delta("Second"));
+    world.wait(100);
+    assert_eq!(world.screen().texts(), ["Hi", &reply(1), "Two"]);
+}

@@ -10,6 +10,7 @@ use crate::machine::model::{Message, Save, ids_of, save};
 use crate::machine::protocol::{
     Answer, Code, Effect, Failure, MessageId, RequestId, RowId, SavedBy,
 };
+use crate::machine::rows::Page;
 use crate::machine::sync::{advance_outbox, store_chosen_line, sweep_rows, write_answered};
 use crate::machine::thread::{Purpose, Task, Thread, TurnStatus};
 use crate::machine::tools::open_reply;
@@ -106,10 +107,10 @@ impl Owner {
         if thread.access.is_deleted() {
             self.turns.forget_held_pushes();
         }
-        let is_awaited = thread.host.is_attended()
-            && env.policy().has_store
-            && thread.pending.thread_deletion().is_none();
-        if thread.access.advance_deletion(env, is_awaited) {
+        let is_awaited = thread.host.is_attended() && env.policy().has_store;
+        if thread.pending.thread_deletion().is_none()
+            && thread.access.advance_deletion(env, is_awaited)
+        {
             thread.read_recent(env);
         }
     }
@@ -203,13 +204,7 @@ impl Owner {
             Purpose::Save { id, segment } => {
                 write_answered(env, thread, &id, segment, answer.map(|answer| answer.value))
             }
-            Purpose::Pending => match thread.pending.answered(env, request, failure) {
-                Some(Task::Cancel { prompt, reply, .. }) => {
-                    stop_acknowledged(thread, prompt.as_ref(), &reply)
-                }
-                Some(Task::DeleteThread) => thread.access.deletion_acknowledged(env),
-                Some(Task::DeleteRow(_)) | None => {}
-            },
+            Purpose::Pending => task_answered(env, thread, request, &answer),
             Purpose::Watch => thread.room.join_answered(env, failure),
         }
     }
@@ -228,6 +223,30 @@ impl Owner {
             revoke(env, self, failed.failure());
         }
         failed.end(env, &mut self.thread);
+    }
+}
+
+fn task_answered(
+    env: &mut Env,
+    thread: &mut Thread,
+    request: RequestId,
+    answer: &Result<Answer, Failure>,
+) {
+    let was_read = thread.pending.is_read(request);
+    // A thread that cannot be read is deleted all the same.
+    let failure = answer.as_ref().err().filter(|failure| !was_read || failure.may_pass());
+    let is_begun_again = |answer: &Answer| {
+        Page::parse(&answer.value).is_ok_and(|page| thread.access.is_begun_again(&page.rows))
+    };
+    match thread.pending.answered(env, request, failure) {
+        Some(Task::Cancel { prompt, reply, .. }) => {
+            stop_acknowledged(thread, prompt.as_ref(), &reply)
+        }
+        Some(Task::DeleteThread) if !was_read => thread.access.deletion_acknowledged(env),
+        Some(Task::DeleteThread) if !answer.as_ref().is_ok_and(is_begun_again) => {
+            thread.pending.add(env, Task::DeleteThread)
+        }
+        _ => {}
     }
 }
 

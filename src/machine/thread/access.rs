@@ -5,10 +5,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::content::{IntoList, UiMessage};
+use crate::content::{IntoList, Role, UiMessage};
 use crate::machine::env::Env;
 use crate::machine::model::{Message, fingerprint_of};
 use crate::machine::protocol::{Failure, Millis, Moment};
+use crate::machine::rows::Row;
 
 /// How many of a deleted thread's last prompts are remembered.
 const PROMPTS_REMEMBERED: usize = 20;
@@ -33,7 +34,7 @@ pub struct Deletions {
     at: Millis,
     /// Until when reads are not believed, on the wall clock.
     settles_at: Millis,
-    /// Fingerprints of the last prompts that were deleted. A read that has one is older than the deletion.
+    /// Fingerprints of the last prompts that were deleted, each with its id and without.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     prompts: Vec<i64>,
 }
@@ -110,7 +111,9 @@ impl Access {
             at: env.wall(),
             settles_at: env.wall().saturating_add(wait),
             prompts: prompts
-                .map(|prompt| fingerprint_of_row(prompt.store_id(), prompt.body()))
+                .flat_map(|prompt| {
+                    [prompt.store_id(), ""].map(|id| fingerprint_of_row(id, prompt.body()))
+                })
                 .into_list(),
         });
     }
@@ -137,6 +140,16 @@ impl Access {
         env.wall() < self.deletions.settles_at
     }
 
+    /// Whether these rows have prompts, and none with the words of one that was deleted.
+    pub fn is_begun_again(&self, rows: &[Row]) -> bool {
+        let deleted = &self.deletions.prompts;
+        let is_old = |row: &Row| deleted.contains(&fingerprint_of_row("", &row.content));
+        !deleted.is_empty()
+            && rows.iter().any(|row| row.content.role == Role::User)
+            && !rows.iter().any(is_old)
+    }
+
+    /// A read that has such a row is older than the deletion.
     pub fn was_deleted(&self, row: &UiMessage) -> bool {
         self.deletions.prompts.contains(&fingerprint_of_row(&row.id, row))
     }

@@ -41,6 +41,9 @@ pub struct PendingRequest {
     /// What the server answered to the last attempt, if it is known that that did nothing.
     #[serde(skip)]
     refusal: Option<Failure>,
+    /// False if it was taken from another page, which may have carried it out.
+    #[serde(skip)]
+    is_ours: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -71,7 +74,7 @@ impl PendingRequest {
         }
     }
 
-    fn request(&self) -> Request {
+    fn request(&self, env: &Env) -> Request {
         match &self.task {
             Task::Cancel { turn_id, turn_key, prompt, .. } => Request::StopTurn {
                 turn_id: turn_id.as_ref().map(String::from),
@@ -79,7 +82,10 @@ impl PendingRequest {
                 message_id: prompt.as_ref().map(String::from),
             },
             Task::DeleteRow(row) => Request::DeleteMessage { message_id: row.into() },
-            Task::DeleteThread => Request::DeleteThread,
+            Task::DeleteThread if self.is_ours => Request::DeleteThread,
+            Task::DeleteThread => {
+                Request::LoadMessages { limit: env.settings().page_size, before: None }
+            }
         }
     }
 
@@ -122,6 +128,11 @@ impl PendingRequests {
         self.0.iter().find(|pending| matches!(pending.task, Task::DeleteThread))
     }
 
+    /// Whether this request reads the thread, lest one that has been begun again is deleted.
+    pub fn is_read(&self, request: RequestId) -> bool {
+        self.thread_deletion().is_some_and(|it| it.awaits == Some(request) && !it.is_ours)
+    }
+
     pub fn add(&mut self, env: &Env, task: Task) {
         if !self.0.iter().any(|pending| pending.task == task) {
             self.0.push(PendingRequest {
@@ -132,6 +143,7 @@ impl PendingRequests {
                 due: 0,
                 has_failed: false,
                 refusal: None,
+                is_ours: true,
             });
         }
     }
@@ -160,6 +172,7 @@ impl PendingRequests {
     pub fn replace(&mut self, env: &Env, recorded: &[PendingRequest]) {
         self.0 = recorded.to_vec();
         for pending in self.0.iter_mut() {
+            pending.is_ours = false;
             pending.since.rebase(env.now());
         }
     }
@@ -211,7 +224,7 @@ impl PendingRequests {
                 && (pending.is_cancel() || !is_writing);
             if is_ready && env.is_online() && env.reached(pending.due) {
                 pending.awaits =
-                    Some(requests.add(env, barrier, Purpose::Pending, pending.request()));
+                    Some(requests.add(env, barrier, Purpose::Pending, pending.request(env)));
             }
         }
     }

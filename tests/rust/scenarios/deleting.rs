@@ -181,3 +181,43 @@ fn a_refetch_ends_though_the_threads_deletion_has_been_given_up_for_now() {
     world.settle();
     assert!(world.settled.contains(&ticket));
 }
+
+/// The page dies while it deletes a thread with one turn.
+fn dying_in_a_deletion(set_up: (Config, Server), fault: Fault) -> World {
+    let mut world = World::new(set_up);
+    world.send_and_watch();
+    world.pause_model(true);
+    world.server.fail(Route::Delete, fault, 1);
+    world.expect_removal();
+    world.command(&json!("deleteThread"));
+    world.wait(1_000);
+    world.kill(world.page);
+    world.wait(24 * HOUR_MS);
+    world
+}
+
+#[test]
+fn a_deletion_that_may_have_worked_is_not_repeated_on_a_thread_that_was_begun_again() {
+    let mut world = dying_in_a_deletion(http(SavedBy::Server), Fault::Slow(5_000));
+    world.store_texts(&[("user", "From the phone"), ("assistant", "Welcome back")]);
+    world.open_tab();
+    world.settle();
+    world.assert_stored(&["From the phone", "Welcome back"]);
+}
+
+#[test]
+fn a_deletion_that_never_arrived_is_repeated_whatever_the_ids_and_however_the_read_goes() {
+    let faults = [Fault::Spare, Fault::Refuse(Code::Transient), Fault::Refuse(Code::Permanent)];
+    for (shares_ids, fault) in
+        [true, false].into_iter().flat_map(|it| faults.clone().map(|f| (it, f)))
+    {
+        let (config, mut server) = http(SavedBy::Server);
+        server.shares_ids = shares_ids;
+        let mut world = dying_in_a_deletion((config, server), Fault::Hang);
+        assert_eq!(world.server.texts(), ["Hi"]);
+        world.server.fail(Route::Read, fault, 1);
+        world.open_tab();
+        world.settle();
+        world.assert_stored(&[]);
+    }
+}

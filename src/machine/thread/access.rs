@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::content::{IntoList, Role, UiMessage};
+use crate::content::{Role, UiMessage};
 use crate::machine::env::Env;
 use crate::machine::model::{Message, fingerprint_of};
 use crate::machine::protocol::{Failure, Millis, Moment};
@@ -104,17 +104,17 @@ impl Access {
 
     /// Reads are not believed for the next `wait`, nor while they have any of these prompts.
     pub fn delete(&mut self, env: &Env, wait: Millis, messages: &[Message]) {
-        let prompts =
-            messages.iter().rev().filter(|message| !message.is_reply()).take(PROMPTS_REMEMBERED);
+        let mut prompts = Vec::new();
+        let newest = messages.iter().rev().filter(|message| !message.is_reply());
+        for prompt in newest.take(PROMPTS_REMEMBERED) {
+            prompts.push(fingerprint_of_row(prompt.store_id(), prompt.body()));
+            prompts.push(fingerprint_of_row("", prompt.body()));
+        }
         self.count_deletion(Deletions {
             count: 0,
             at: env.wall(),
             settles_at: env.wall().saturating_add(wait),
-            prompts: prompts
-                .flat_map(|prompt| {
-                    [prompt.store_id(), ""].map(|id| fingerprint_of_row(id, prompt.body()))
-                })
-                .into_list(),
+            prompts,
         });
     }
 

@@ -83,47 +83,52 @@ impl Piece {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
+#[repr(C)]
 pub struct Header {
     /// The id of its row, as announced or as read.
     #[serde(rename = "serverId")]
     pub row_id: Option<RowId>,
-    /// The ids of its other rows, if the store has one for each step.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub steps: Vec<RowId>,
     /// Of the turn that made this reply.
     pub turn_key: Option<TurnKey>,
     /// Of that turn, once this device has sent it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub turn_id: Option<TurnId>,
     pub parent: Option<MessageId>,
-    /// The messages that this version was made to replace: its sibling, and what follows that.
-    #[serde(default)]
-    pub replaces: Vec<MessageId>,
-    #[serde(default, rename = "place")]
-    pub visibility: Visibility,
-    /// Orders the journal's records. `None` until the conversation has numbered it.
-    pub position: Option<i64>,
     #[serde(default)]
     pub origin: Origin,
     #[serde(default)]
     pub outcome: Outcome,
-    /// Why this prompt's turn is not known to have started.
-    pub unsent: Option<String>,
+    #[serde(default, skip_serializing_if = "Choice::is_unchosen")]
+    pub choice: Choice,
     /// The server has refused this prompt for good, so no later request or save may carry it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_refused: bool,
     /// Of an edit: the server has already cut the thread at the old prompt.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub has_truncated: bool,
+    /// Whether the server has been asked for this reply, so that a row of it could exist.
+    #[serde(default)]
+    pub is_requested: bool,
+    #[serde(default, rename = "place")]
+    pub visibility: Visibility,
+    #[serde(default, rename = "custody")]
+    pub save: SaveRecord,
+    /// The ids of its other rows, if the store has one for each step.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub steps: Vec<RowId>,
+    /// The messages that this version was made to replace: its sibling, and what follows that.
+    #[serde(default)]
+    pub replaces: Vec<MessageId>,
+    /// Orders the journal's records. `None` until the conversation has numbered it.
+    pub position: Option<i64>,
+    /// Why this prompt's turn is not known to have started.
+    pub unsent: Option<String>,
     /// When it was found missing, on the wall clock.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub missing_since: Option<Millis>,
     /// The text as this device received it, if the store has rewritten that.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub received: Option<String>,
-    /// Whether the server has been asked for this reply, so that a row of it could exist.
-    #[serde(default)]
-    pub is_requested: bool,
     /// How many numbered pushes its text accounts for, whichever tab or turn took them.
     #[serde(default)]
     pub pushes: u32,
@@ -141,12 +146,8 @@ pub struct Header {
     pub summary: Option<Json>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub version: Option<Version>,
-    #[serde(default, skip_serializing_if = "Choice::is_unchosen")]
-    pub choice: Choice,
     #[serde(default, skip_serializing_if = "ToolRuns::is_unused")]
     pub tools: ToolRuns,
-    #[serde(default, rename = "custody")]
-    pub save: SaveRecord,
 }
 
 impl Header {

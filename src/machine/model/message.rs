@@ -13,15 +13,16 @@ use crate::machine::protocol::{Keeping, Marks, MessageId, MessageStatus};
 pub const STOPPED_UNSENT: &str = "This message was stopped before it was sent.";
 
 #[derive(Clone, Debug)]
+#[repr(C)]
 pub struct Message {
     pub(super) id: MessageId,
-    pub(super) header: Header,
-    pub(super) progress: SaveProgress,
-    pub(super) body: Body,
-    pub(super) device: DeviceCopy,
-    pub(super) shown: Option<Shown>,
     /// How many data chunks of its present turn this page has handed to the host.
     pub(super) data_told: usize,
+    pub(super) header: Header,
+    pub(super) body: Body,
+    pub(super) progress: SaveProgress,
+    pub(super) device: DeviceCopy,
+    pub(super) shown: Option<Shown>,
 }
 
 /// How a message was last handed out.

@@ -417,3 +417,15 @@ fn a_prompt_that_came_back_under_a_new_id_does_not_take_the_row_of_its_discarded
     world.settle();
     world.assert_stored(&["Hi", &reply(1)]);
 }
+
+#[test]
+fn an_edit_is_discarded_by_its_rows_id_though_the_old_version_has_that_as_its_own() {
+    let mut world = World::new(http(SavedBy::Client));
+    world.send_and_settle();
+    let row_id = world.screen().bubbles[0].id();
+    world.edit(0, "Edited");
+    world.settle();
+    world.command(&json!({ "discard": row_id }));
+    world.settle();
+    world.assert_stored(&["Hi", &reply(1)]);
+}

@@ -599,3 +599,26 @@ fn an_owner_that_leaves_a_turn_to_another_tab_leaves_it_the_turns_pushes_too() {
     world.wait(100);
     assert_eq!(world.screen().texts(), ["Hi", &reply(1), "Two"]);
 }
+
+#[test]
+fn a_queued_turn_is_not_left_to_its_tab_while_a_later_one_has_started() {
+    let mut world = World::with(http(SavedBy::Device), |config, server| {
+        (config.facts.idempotent_turns, server.dedupes_turns) = (true, true);
+    });
+    world.settle();
+    world.set_online(false);
+    world.send("One");
+    world.send("Two");
+    world.wait(100);
+    world.kill(world.page);
+    // As it stands once the owner has taken what a tab did while the journal failed.
+    let work = world.device.records.values_mut().find(|it| it.key.is_work()).unwrap();
+    let (first, second) = work.json.rsplit_once(r#""queued""#).unwrap();
+    work.json = format!(r#"{first}"uncertain"{second}"#);
+    world.open_tab();
+    world.open_tab();
+    world.wait(100);
+    world.set_online(true);
+    world.settle();
+    assert_all_show(&world, &["One", &reply(1), "Two", &reply(2)]);
+}

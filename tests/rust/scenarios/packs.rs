@@ -226,3 +226,20 @@ fn a_mirror_that_the_owner_has_not_heard_from_loads_the_packs() {
     assert!(count(&world, PACK) > 0);
     assert_eq!(world.screen_in(mirror).texts(), texts);
 }
+
+#[test]
+fn a_long_history_is_written_a_few_megabytes_at_a_time() {
+    let mut world = World::new(http(SavedBy::Client));
+    world.settle();
+    let long = |n| row(&format!("m{n}"), "user", &format!("{n} {}", "word ".repeat(2_000)));
+    world.store(&(0..600).map(long).collect::<Vec<_>>());
+    world.open_in_fresh_browser();
+    seed(&mut world);
+    let mut largest = 0;
+    for _ in 0..100 {
+        let before = world.device.bytes_written;
+        world.wait(1);
+        largest = largest.max(world.device.bytes_written - before);
+    }
+    assert!(world.device.mentions("\"0 word") && largest < 3 << 20, "{largest}");
+}

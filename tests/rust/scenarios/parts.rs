@@ -206,3 +206,22 @@ fn a_stored_output_replaces_the_streamed_one_unless_it_is_that_one_cut_short() {
         assert_eq!((state, local_only), (Confirmed, is_cut.then(|| vec!["tool-x".into()])));
     }
 }
+
+#[test]
+fn after_a_restart_a_parts_old_id_names_a_new_part() {
+    let other = json!({ "type": "text-delta", "id": "1", "delta": "Two" });
+    let mut world = paused(pushing(SavedBy::Client), &[delta("One")]);
+    world.expect_removal();
+    world.say(&[json!({ "type": "restart" }), other, delta("Three")]);
+    assert_eq!(texts(&world), ["Two", "Three"]);
+}
+
+#[test]
+fn a_row_with_the_same_parts_gives_its_spacing() {
+    let mut world = World::new(unnamed());
+    world.send_and_get(&[start("reply0"), delta("One  two "), finish()]);
+    world.expect_removal();
+    world.store(&[row_of(&[json!({ "type": "text", "text": "One two" })])]);
+    world.settle();
+    assert_eq!(texts(&world), ["One two"]);
+}

@@ -446,3 +446,17 @@ fn a_confirmed_reply_takes_no_step_of_a_later_one_that_begins_with_its_words() {
     world.settle();
     assert_eq!(world.screen().texts(), ["Hi", "One", "Hi", "OneTwo"]);
 }
+
+#[test]
+fn a_row_with_a_short_last_step_confirms_a_long_reply() {
+    let mut world = scripted(100);
+    let first = "Let me look through all of the files in that folder for you. ";
+    let last = json!({ "type": "text-delta", "id": "1", "delta": "No." });
+    world.send_and_get(&[start("r"), delta(first), last, finish()]);
+    let prompt = row(&world.screen().bubbles[0].id(), "user", "Hi");
+    world.server.ever_stored.insert(format!("{first}No.").split_whitespace().collect());
+    world.store(&[prompt, row("r", "assistant", "No.")]);
+    world.settle();
+    assert_eq!(world.screen().texts(), ["Hi", &format!("{first}No.")]);
+    assert_eq!(world.states(), [Confirmed, Confirmed]);
+}

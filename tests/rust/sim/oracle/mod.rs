@@ -88,7 +88,7 @@ pub struct Oracle {
     removals: Vec<Removal>,
     unanswered: Vec<Unanswered>,
     wishes: Vec<Wish>,
-    /// The regenerations that users asked for, unless the store had the prompt when one was sent.
+    /// The turns that users asked for as regenerations, whatever trigger their requests carry.
     regenerations: Vec<String>,
     /// The turns that count as unanswered because their page ended, though they never went out.
     unsent: Vec<String>,

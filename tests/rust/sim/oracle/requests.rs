@@ -31,9 +31,11 @@ impl Oracle {
         self.wishes.push(wish);
     }
 
-    /// A prompt that the server has not kept can be answered again only by submitting it.
-    pub(super) fn is_regeneration(&self, turn_id: &str, trigger: Trigger) -> bool {
-        trigger == Trigger::RegenerateMessage || self.regenerations.iter().any(|it| it == turn_id)
+    /// A prompt that the store has never had can be answered again only by submitting it.
+    pub(super) fn is_regeneration(&self, prompt: usize, turn_id: &str, trigger: Trigger) -> bool {
+        let is_asked = self.regenerations.iter().any(|it| it == turn_id);
+        trigger == Trigger::RegenerateMessage
+            || (is_asked && self.entries[prompt].stored_words == 0)
     }
 
     /// The next page cannot tell a start that was about to go out from one that did.
@@ -100,12 +102,11 @@ impl Oracle {
         if self.unsent.extract_if(.., |id| id == turn_id).count() == 0 {
             self.await_answer(tab, thread, turn_id);
         }
-        if self.entries[prompt].stored_words != 0 && !self.entries[prompt].was_removed {
-            self.regenerations.retain(|id| id != turn_id);
+        if *trigger == Trigger::SubmitMessage {
+            self.entries[prompt].turn_ids.push(turn_id.clone());
         }
-        match self.is_regeneration(turn_id, *trigger) {
-            true => self.note_rivals(tab, thread, prompt, turn_id),
-            false => self.entries[prompt].turn_ids.push(turn_id.clone()),
+        if self.is_regeneration(prompt, turn_id, *trigger) {
+            self.note_rivals(tab, thread, prompt, turn_id);
         }
     }
 

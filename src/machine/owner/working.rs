@@ -107,9 +107,11 @@ impl Owner {
         if thread.access.is_deleted() {
             self.turns.forget_held_pushes();
         }
-        let is_awaited = thread.host.is_attended() && env.policy().has_store;
-        if thread.pending.thread_deletion().is_none()
-            && thread.access.advance_deletion(env, is_awaited)
+        let is_awaited = thread.host.is_attended()
+            && env.policy().has_store
+            && thread.pending.thread_deletion().is_none();
+        // One that is in doubt keeps the fingerprints by which a read settles that.
+        if !thread.pending.is_deletion_in_doubt() && thread.access.advance_deletion(env, is_awaited)
         {
             thread.read_recent(env);
         }
@@ -232,21 +234,14 @@ fn task_answered(
     request: RequestId,
     answer: &Result<Answer, Failure>,
 ) {
-    let was_read = thread.pending.is_read(request);
-    // A thread that cannot be read is deleted all the same.
-    let failure = answer.as_ref().err().filter(|failure| !was_read || failure.may_pass());
-    let is_begun_again = |answer: &Answer| {
-        Page::parse(&answer.value).is_ok_and(|page| thread.access.is_begun_again(&page.rows))
-    };
-    match thread.pending.answered(env, request, failure) {
+    let page = answer.as_ref().ok().and_then(|answer| Page::parse(&answer.value).ok());
+    let is_begun_again = page.is_some_and(|page| thread.access.is_begun_again(&page.rows));
+    match thread.pending.answered(env, request, answer.as_ref().err(), is_begun_again) {
         Some(Task::Cancel { prompt, reply, .. }) => {
             stop_acknowledged(thread, prompt.as_ref(), &reply)
         }
-        Some(Task::DeleteThread) if !was_read => thread.access.deletion_acknowledged(env),
-        Some(Task::DeleteThread) if !answer.as_ref().is_ok_and(is_begun_again) => {
-            thread.pending.add(env, Task::DeleteThread)
-        }
-        _ => {}
+        Some(Task::DeleteThread) => thread.access.deletion_acknowledged(env),
+        Some(Task::DeleteRow(_)) | None => {}
     }
 }
 

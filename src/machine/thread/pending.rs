@@ -28,6 +28,9 @@ pub enum Task {
 pub struct PendingRequest {
     task: Task,
     since: Moment,
+    /// Whether its last attempt has had no clear answer.
+    #[serde(default, rename = "inDoubt")]
+    is_in_doubt: bool,
     /// The request that it waits for: its own, or the start of the turn that it is to cancel.
     #[serde(skip)]
     awaits: Option<RequestId>,
@@ -41,9 +44,9 @@ pub struct PendingRequest {
     /// What the server answered to the last attempt, if it is known that that did nothing.
     #[serde(skip)]
     refusal: Option<Failure>,
-    /// False if it was taken from another page, which may have carried it out.
+    /// Whether the request that it waits for is a read, made before a thread is deleted again.
     #[serde(skip)]
-    is_ours: bool,
+    is_reading: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -82,10 +85,10 @@ impl PendingRequest {
                 message_id: prompt.as_ref().map(String::from),
             },
             Task::DeleteRow(row) => Request::DeleteMessage { message_id: row.into() },
-            Task::DeleteThread if self.is_ours => Request::DeleteThread,
-            Task::DeleteThread => {
+            Task::DeleteThread if self.is_reading => {
                 Request::LoadMessages { limit: env.settings().page_size, before: None }
             }
+            Task::DeleteThread => Request::DeleteThread,
         }
     }
 
@@ -95,6 +98,7 @@ impl PendingRequest {
             return false;
         }
         self.has_failed = true;
+        self.is_in_doubt &= failure.code == Code::Unknown;
         self.refusal = (failure.code != Code::Unknown).then(|| failure.clone());
         if env.spend_attempt(&mut self.failures) && failure.may_pass() {
             self.due = env.backoff(self.failures, Some(failure));
@@ -128,13 +132,15 @@ impl PendingRequests {
         self.0.iter().find(|pending| matches!(pending.task, Task::DeleteThread))
     }
 
-    /// Whether this request reads the thread, lest one that has been begun again is deleted.
-    pub fn is_read(&self, request: RequestId) -> bool {
-        self.thread_deletion().is_some_and(|it| it.awaits == Some(request) && !it.is_ours)
+    pub fn is_deletion_in_doubt(&self) -> bool {
+        self.thread_deletion().is_some_and(|deletion| deletion.is_in_doubt)
     }
 
+    /// A task that is asked for again is owed, whatever came of the last attempt.
     pub fn add(&mut self, env: &Env, task: Task) {
-        if !self.0.iter().any(|pending| pending.task == task) {
+        if let Some(pending) = self.0.iter_mut().find(|pending| pending.task == task) {
+            pending.is_in_doubt = false;
+        } else {
             self.0.push(PendingRequest {
                 task,
                 since: env.now(),
@@ -143,7 +149,8 @@ impl PendingRequests {
                 due: 0,
                 has_failed: false,
                 refusal: None,
-                is_ours: true,
+                is_in_doubt: false,
+                is_reading: false,
             });
         }
     }
@@ -172,7 +179,6 @@ impl PendingRequests {
     pub fn replace(&mut self, env: &Env, recorded: &[PendingRequest]) {
         self.0 = recorded.to_vec();
         for pending in self.0.iter_mut() {
-            pending.is_ours = false;
             pending.since.rebase(env.now());
         }
     }
@@ -223,22 +229,30 @@ impl PendingRequests {
                 && pending.failures < env.settings().max_attempts
                 && (pending.is_cancel() || !is_writing);
             if is_ready && env.is_online() && env.reached(pending.due) {
+                pending.is_reading =
+                    pending.is_in_doubt && matches!(pending.task, Task::DeleteThread);
+                pending.is_in_doubt = true;
                 pending.awaits =
                     Some(requests.add(env, barrier, Purpose::Pending, pending.request(env)));
             }
         }
     }
 
-    /// Returns its task if the server has acknowledged it.
+    /// Returns its task if it is done. `is_begun_again` says whether the answer to a read shows
+    /// that a thread's deletion has worked, and that another would take what has been said since.
     pub fn answered(
         &mut self,
         env: &mut Env,
         request: RequestId,
         failure: Option<&Failure>,
+        is_begun_again: bool,
     ) -> Option<Task> {
         let index = self.0.iter().position(|pending| pending.awaits == Some(request))?;
         let pending = &mut self.0[index];
         pending.awaits = None;
+        if pending.is_reading && !(std::mem::take(&mut pending.is_in_doubt) && is_begun_again) {
+            return None;
+        }
         let operation = if pending.is_cancel() { Operation::Stop } else { Operation::Delete };
         match failure {
             Some(failure) if pending.fail(env, operation, failure) => return None,

@@ -13,6 +13,7 @@ mod branches;
 mod callbacks;
 mod commands;
 mod deleting;
+mod deleting_again;
 mod device;
 mod dialects;
 mod discarding;

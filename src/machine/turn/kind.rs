@@ -2,7 +2,7 @@
 
 use super::state::{Phase, Turn};
 use crate::machine::env::Env;
-use crate::machine::model::Message;
+use crate::machine::model::{Insert, Message};
 use crate::machine::protocol::Regenerate;
 use crate::machine::thread::{Cause, Thread};
 
@@ -39,10 +39,12 @@ fn is_lacking(env: &Env, thread: &Thread, turn: &Turn, prompt: &Message) -> bool
     // A row with an edit's id may still hold the old prompt.
     let has_row = prompt.is_confirmed() || !(prompt.is_edit() || prompt.progress().rows.is_empty());
     let (policy, save) = (env.policy(), prompt.save_record());
+    let may_be_inserted =
+        save.written && save.insert != Insert::Allowed && !policy.prompts.idempotent;
     let is_read_sure =
         policy.has_fresh_reads || env.steady() >= save.since.steady + policy.sure_absence_ms;
     policy.prompts.server_writes()
         && matches!(turn.live.phase, Phase::Preparing(read) if thread.reads.has_succeeded(read))
         && is_read_sure
-        && !(has_row || save.was_confirmed || (save.written && !policy.prompts.idempotent))
+        && !(has_row || save.was_confirmed || may_be_inserted)
 }

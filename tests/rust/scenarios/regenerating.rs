@@ -224,3 +224,17 @@ fn a_prompt_that_the_store_lacks_is_not_both_saved_and_submitted_again() {
         assert_eq!(world.server.texts().iter().filter(|it| *it == "Hi").count(), 1, "at {ms}");
     }
 }
+
+#[test]
+fn a_prompt_whose_repair_was_refused_is_submitted_by_a_regeneration() {
+    let mut world = World::with(http(SavedBy::Both), |config, server| {
+        (config.facts.prompts.idempotent, server.only_appends) = (false, true);
+        (server.saves_prompts, server.saves_replies) = (false, false);
+    });
+    world.server.fail(Route::SavePrompt, Fault::Refuse(Code::Transient), usize::MAX);
+    world.send_and_settle();
+    (world.server.saves_prompts, world.server.saves_replies) = (true, true);
+    world.regenerate(None);
+    world.settle();
+    world.assert_stored(&["Hi", &reply(2)]);
+}

@@ -57,8 +57,8 @@ fn follow_change(env: &mut Env, session: &mut Session, change: &Change, findings
 /// Applies the write that follows this copy.
 fn follow_write(env: &mut Env, session: &mut Session, findings: Findings, cleared: &[RecordKey]) {
     let lack = explain_lack(session, findings.work.as_deref().unwrap_or(session.journal().work()));
-    if lack.is_erased {
-        session.owner.thread.remember_turns();
+    if let Some(work) = &findings.work {
+        note_deletion(session, work);
     }
     let messages = &mut session.owner.thread.messages;
     let count = messages.len();
@@ -141,10 +141,8 @@ pub(super) fn replace_copy(
     }
     post_messages(env, session);
     let lack = explain_lack(session, &work);
+    note_deletion(session, &work);
     let Owner { thread, turns, journal, .. } = &mut session.owner;
-    if lack.is_erased {
-        thread.remember_turns();
-    }
     let receptions = turns.take_receptions(thread);
     replace_messages(
         env,
@@ -185,6 +183,13 @@ fn owner_wrote(env: &mut Env, session: &mut Session) {
         if message.device().is_trimmed && message.has_work() {
             return session.refresh(env, ReadDepth::Loaded);
         }
+    }
+}
+
+fn note_deletion(session: &mut Session, work: &Work) {
+    let thread = &mut session.owner.thread;
+    if work.deletions.count() > thread.access.deletions().count() {
+        thread.remember_turns();
     }
 }
 

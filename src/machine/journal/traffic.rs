@@ -50,9 +50,7 @@ impl Journal {
         }
         // The page may have been frozen, with the answer waiting for it.
         let was_overdue = std::mem::replace(&mut self.is_overdue, true);
-        if !was_overdue {
-            self.deadline = Some(env.steady() + grace(env));
-        }
+        self.deadline = (!was_overdue).then(|| env.steady() + grace(env));
         was_overdue
     }
 

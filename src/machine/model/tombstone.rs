@@ -5,7 +5,6 @@ use super::fingerprint::fingerprint_of;
 use super::header::Visibility;
 use super::message::Message;
 use super::save_state::{Save, SaveRecord};
-use crate::content::Outcome;
 use crate::machine::env::Env;
 use crate::machine::protocol::RowId;
 
@@ -30,10 +29,6 @@ impl Conversation {
             || env.policy().prompts.server_writes();
         if !is_known && !text.is_empty() && may_be_stored {
             message.header.fingerprint = Some(fingerprint_of(&text));
-        }
-        // No read has shown where its rows end, so later steps may be its own.
-        if message.is_reply() && !message.is_confirmed() {
-            message.header.outcome = Outcome::Stopped;
         }
         let SaveRecord { sent_to_server, sent_before_first_read, .. } = message.header.save;
         message.erase();

@@ -80,9 +80,9 @@ pub fn shortfall(message: &Message, row: &Row, policy: &Policy) -> Option<Shortf
             || (row.is_rewrite_of(&message.body) && !row.begins_at_later_step(&message.body))
     };
     // A row that says it is unfinished is to be replaced, unless it may have text that we lack.
-    let is_our_copy =
+    let may_replace =
         row.outcome() != Outcome::Complete && (is_complete || is_subsequence(&theirs, &ours));
-    if awaits_first_read_back(message) && !is_our_copy && !is_recognised() {
+    if awaits_first_read_back(message) && !may_replace && !is_recognised() {
         return Some(Shortfall::OtherText);
     }
     is_short.then_some(Shortfall::ShortRow)

@@ -176,7 +176,7 @@ fn run_for(
         Command::Send { message, .. } => Some(message.clone()),
         _ => None,
     };
-    // These leave later prompts alone, and a discard may name one that the clock takes for later.
+    // Neither touches a prompt that it does not name.
     let spares_later = matches!(command, Command::Send { edits: None, .. } | Command::Discard(_));
     let later = if spares_later { Vec::new() } else { turns.lift_prompts_since(thread, tab, at) };
     let earlier: Vec<MessageId> =

@@ -303,8 +303,9 @@ impl Placing<'_> {
                     + u16::from(is_altered && !has_same_letters(&text, &theirs));
                 let is_answered =
                     is_beside_reply || reply.zip(rows.get(row + 1)).is_some_and(has_reply);
-                let differs = has_other_metadata(&rows[row], prompt);
-                let doubt = rank(change, &[differs, !is_answered, is_given_up(prompt), is_astray]);
+                let is_unmarked = !has_its_metadata(&rows[row], prompt);
+                let doubt =
+                    rank(change, &[is_unmarked, !is_answered, is_given_up(prompt), is_astray]);
                 // Only the very next prompt will do for a row that has other words, or is to be deleted.
                 let first = if is_same || is_beside_reply { row } else { start };
                 self.claims.push(Claim { doubt, message: index, row, first });
@@ -389,7 +390,7 @@ impl Placing<'_> {
                 // A turn that was lost must not take the row of its repetition.
                 let class = rank(0, &[likeness > Likeness::Begins, is_late && is_given_up]);
                 let signs =
-                    [has_other_metadata(row, reply), is_given_up, is_late, header.is_aside()];
+                    [!has_its_metadata(row, reply), is_given_up, is_late, header.is_aside()];
                 let doubt = rank(class * 8 + likeness as u16, &signs);
                 // Of two such rows, a reply that has just come is the newer.
                 let is_newest = !(is_given_up || is_late || is_blank);
@@ -415,10 +416,7 @@ fn likeness(reply: &Message, text: &str, row: &Row, has_prompt: bool) -> Option<
             Likeness::Holed
         }
         None => {
-            let is_mangled = match is_complete {
-                true => NON_TEXTS.contains(&theirs.as_str()),
-                false => row.begins_at_later_step(reply.body()),
-            };
+            let is_mangled = is_complete && NON_TEXTS.contains(&theirs.as_str());
             let is_damaged = is_cut(text, &theirs) || (has_prompt && is_mangled);
             (is_damaged || row.is_rewrite_of(reply.body())).then_some(Likeness::Altered)?
         }
@@ -426,8 +424,8 @@ fn likeness(reply: &Message, text: &str, row: &Row, has_prompt: bool) -> Option<
 }
 
 /// It only ranks rows, as a store may drop or change any metadata.
-fn has_other_metadata(row: &Row, message: &Message) -> bool {
-    message.body().metadata.is_none() || row.content.metadata != message.body().metadata
+fn has_its_metadata(row: &Row, message: &Message) -> bool {
+    row.content.metadata.is_some() && row.content.metadata == message.body().metadata
 }
 
 fn is_cut(ours: &str, theirs: &str) -> bool {

@@ -23,11 +23,7 @@ impl Turns {
         let index = thread.messages.index_with_key(&key);
         let known = index.map(|index| &thread.messages[index]);
         let is_unprompted = push.unprompted == Some(true);
-        let may_be_starting = || {
-            thread.requests.has(&Purpose::Start)
-                || self.next_asker().is_some_and(|tab| tab != env.tab())
-        };
-        if known.is_none() && !is_unprompted && may_be_starting() {
+        if known.is_none() && !is_unprompted && thread.requests.has(&Purpose::Start) {
             self.hold_push(env, push);
             return Touched::Nothing;
         }

@@ -563,44 +563,6 @@ fn a_tab_that_found_the_journal_empty_follows_an_owner_that_could_not_read_it() 
 }
 
 #[test]
-fn a_tab_that_froze_just_before_giving_up_on_the_journal_does_not_send_what_another_has() {
-    let (mut world, first, second) = two_tabs(http(SavedBy::Device));
-    world.set_online(false);
-    world.send("Hi");
-    world.wait(1_000);
-    world.device.is_hanging = true;
-    world.set_online(true);
-    world.wait(world.config.settings.journal_timeout_ms - 100);
-    world.freeze(first);
-    (world.device.is_hanging, world.has_channel, world.page) = (false, false, second);
-    world.wait(120_000);
-    assert_eq!(world.server.starts.len(), 1);
-    world.device.is_hanging = true;
-    world.thaw(first);
-    world.wait(1_000);
-    assert_eq!(world.server.starts.len(), 1);
-}
-
-#[test]
-fn an_owner_that_leaves_a_turn_to_another_tab_leaves_it_the_turns_pushes_too() {
-    let (mut config, mut server) = pushing(SavedBy::Device);
-    (config.can.resume_turn, server.shares_ids) = (false, false);
-    let (mut world, owner, asker) = two_tabs((config, server));
-    world.send_and_watch();
-    world.page = asker;
-    world.send("Two");
-    world.wait(20);
-    world.freeze(asker);
-    world.page = owner;
-    world.device.is_hanging = true;
-    world.until(|screen| screen.shows("end1"));
-    world.wait(100);
-    world.push_event("k1", None, &delta("Second"));
-    world.wait(100);
-    assert_eq!(world.screen().texts(), ["Hi", &reply(1), "Two"]);
-}
-
-#[test]
 fn a_queued_turn_is_not_left_to_its_tab_while_a_later_one_has_started() {
     let mut world = World::with(http(SavedBy::Device), |config, server| {
         (config.facts.idempotent_turns, server.dedupes_turns) = (true, true);

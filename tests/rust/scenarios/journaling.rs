@@ -198,3 +198,15 @@ fn a_failing_device_gets_as_many_attempts_as_a_server() {
     world.settle();
     assert_eq!(world.trace.iter().filter(|line| line.contains("writes: Failed")).count(), 5);
 }
+
+#[test]
+fn a_hidden_tab_with_one_timer_a_minute_gets_past_a_journal_that_hangs() {
+    let mut world = World::new(http(SavedBy::Client));
+    world.send_and_watch();
+    (world.device.is_hanging, world.has_timers) = (true, false);
+    for _ in 0..30 {
+        world.wait(60_000);
+        world.input(Input::Tick);
+    }
+    assert_eq!(world.server.texts(), ["Hi", &reply(1)]);
+}

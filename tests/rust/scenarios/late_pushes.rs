@@ -300,3 +300,21 @@ fn pushes_that_a_mirror_has_held_go_with_their_thread() {
     world.wait(1_000);
     assert!(!world.screen().shows("Secret"), "{}", world.screen());
 }
+
+#[test]
+fn a_prompt_that_was_queued_before_a_reload_hides_no_other_devices_reply() {
+    let mut world = World::listening(SavedBy::Server);
+    world.set_online(false);
+    world.send("Hi");
+    world.wait(1_000);
+    world.kill(world.page);
+    world.server.fail(Route::Read, Fault::Slow(2_000), 1);
+    world.set_online(true);
+    world.open_tab();
+    world.wait(500);
+    world.push_event("phone", Some(0), &delta("For the phone"));
+    world.wait(1_000);
+    let is_shown = world.screen().shows("For the phone");
+    world.wait(3_000);
+    assert_eq!((is_shown, world.server.starts.len()), (true, 0));
+}

@@ -283,18 +283,6 @@ fn a_reply_that_is_discarded_in_its_first_step_takes_the_later_ones_along() {
 }
 
 #[test]
-fn a_whole_reply_that_is_discarded_before_its_read_back_takes_all_its_steps_along() {
-    let mut world = scripted(100);
-    world.send_and_get(&[start("x"), delta("Looking. Found"), finish()]);
-    let prompt = row(&world.screen().bubbles[0].id(), "user", "Hi");
-    world.discard(1);
-    world.wait(200);
-    world.store(&[prompt, first_step("x", "Looking. "), row("y", "assistant", "Found")]);
-    read_again(&mut world);
-    world.assert_stored(&["Hi"]);
-}
-
-#[test]
 fn two_replies_that_clients_have_saved_are_never_steps_of_one() {
     let (one, two) = (first_step("x", "One"), row("y", "assistant", "Two"));
     let rows = vec![row("p", "user", "A"), row("q", "user", "B"), one, two];
@@ -363,18 +351,14 @@ fn a_larger_page_reaches_past_all_the_rows_that_are_shown() {
 
 #[test]
 fn a_row_with_only_the_step_that_was_cut_off_is_no_rewrite_of_the_reply() {
-    let (named, unnamed) = (start("r"), json!({ "type": "start" }));
-    for (opening, first) in [(named, "Well. "), (unnamed, "Let me look into that for you first. ")]
-    {
-        let mut world = scripted(100);
-        let second = json!({ "type": "text-delta", "id": "1", "delta": "The answer to that is" });
-        world.send_and_get(&[opening, delta(first), second]);
-        let prompt = row(&world.screen().bubbles[0].id(), "user", "Hi");
-        world.store(&[prompt, row("r", "assistant", "The answer to that is no")]);
-        world.settle();
-        assert_eq!(world.screen().texts(), ["Hi", &format!("{first}The answer to that is")]);
-        assert_eq!(world.states(), [Confirmed, Unsaved]);
-    }
+    let mut world = scripted(100);
+    let second = json!({ "type": "text-delta", "id": "1", "delta": "The answer to that is" });
+    world.send_and_get(&[start("r"), delta("Well. "), second]);
+    let prompt = row(&world.screen().bubbles[0].id(), "user", "Hi");
+    world.store(&[prompt, row("r", "assistant", "The answer to that is no")]);
+    world.settle();
+    assert_eq!(world.screen().texts(), ["Hi", "Well. The answer to that is"]);
+    assert_eq!(world.states(), [Confirmed, Unsaved]);
 }
 
 #[test]
@@ -459,4 +443,34 @@ fn a_row_with_a_short_last_step_confirms_a_long_reply() {
     world.settle();
     assert_eq!(world.screen().texts(), ["Hi", &format!("{first}No.")]);
     assert_eq!(world.states(), [Confirmed, Confirmed]);
+}
+
+#[test]
+fn discarding_a_whole_reply_that_ends_in_a_call_leaves_a_jobs_notice() {
+    let mut world = World::new(unnamed());
+    let events = [vec![start("x"), delta("Booked.")], call("c"), result("c"), vec![finish()]];
+    world.send_and_get(&events.concat());
+    let mut stored = row("x", "assistant", "");
+    stored["parts"] = json!(world.parts());
+    let prompt = row(&world.screen().bubbles[0].id(), "user", "Hi");
+    world.discard(1);
+    world.wait(200);
+    world.store(&[prompt, stored, row("y", "assistant", "Your export is ready")]);
+    world.refetch();
+    world.settle();
+    world.assert_stored(&["Hi", "Your export is ready"]);
+}
+
+#[test]
+fn one_letter_of_a_later_step_neither_hides_nor_deletes_a_row() {
+    let mut world = World::new(unnamed());
+    let second = json!({ "type": "text-delta", "id": "1", "delta": "I" });
+    world.send_and_get(&[delta("Let me look that up. "), second]);
+    let prompt = row(&world.screen().bubbles[0].id(), "user", "Hi");
+    world.store(&[prompt, row("y", "assistant", "Invoice 7 is ready")]);
+    world.settle();
+    assert!(world.screen().shows("Invoice 7"), "{}", world.screen());
+    world.discard(world.screen().texts().iter().position(|it| it.starts_with("Let")).unwrap());
+    world.settle();
+    world.assert_stored(&["Hi", "Invoice 7 is ready"]);
 }

@@ -235,7 +235,7 @@ fn task_answered(
     answer: &Result<Answer, Failure>,
 ) {
     let page = answer.as_ref().ok().and_then(|answer| Page::parse(&answer.value).ok());
-    let is_begun_again = page.is_some_and(|page| thread.access.is_begun_again(&page.rows));
+    let is_begun_again = page.is_some_and(|page| thread.access.is_begun_again(env, &page));
     match thread.pending.answered(env, request, answer.as_ref().err(), is_begun_again) {
         Some(Task::Cancel { prompt, reply, .. }) => {
             stop_acknowledged(thread, prompt.as_ref(), &reply)

@@ -5,11 +5,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::content::{Role, UiMessage};
+use crate::content::{IntoList, Role, UiMessage};
 use crate::machine::env::Env;
 use crate::machine::model::{Message, fingerprint_of};
 use crate::machine::protocol::{Failure, Millis, Moment};
-use crate::machine::rows::Row;
+use crate::machine::rows::{Page, Row};
 
 /// How many of a deleted thread's last prompts are remembered.
 const PROMPTS_REMEMBERED: usize = 20;
@@ -34,9 +34,12 @@ pub struct Deletions {
     at: Millis,
     /// Until when reads are not believed, on the wall clock.
     settles_at: Millis,
-    /// Fingerprints of the last prompts that were deleted, each with its id and without.
+    /// Fingerprints of the last prompts that were deleted. A read that has one is older than the deletion.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     prompts: Vec<i64>,
+    /// A fingerprint of the words of the last one that a read had held.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    stored: Option<i64>,
 }
 
 impl Deletions {
@@ -104,17 +107,19 @@ impl Access {
 
     /// Reads are not believed for the next `wait`, nor while they have any of these prompts.
     pub fn delete(&mut self, env: &Env, wait: Millis, messages: &[Message]) {
-        let mut prompts = Vec::new();
-        let newest = messages.iter().rev().filter(|message| !message.is_reply());
-        for prompt in newest.take(PROMPTS_REMEMBERED) {
-            prompts.push(fingerprint_of_row(prompt.store_id(), prompt.body()));
-            prompts.push(fingerprint_of_row("", prompt.body()));
-        }
+        let prompts =
+            messages.iter().rev().filter(|message| !message.is_reply()).take(PROMPTS_REMEMBERED);
+        let stored = messages
+            .iter()
+            .rfind(|message| !message.is_reply() && message.is_confirmed() && message.is_on_line());
         self.count_deletion(Deletions {
             count: 0,
             at: env.wall(),
             settles_at: env.wall().saturating_add(wait),
-            prompts,
+            prompts: prompts
+                .map(|prompt| fingerprint_of_row(prompt.store_id(), prompt.body()))
+                .into_list(),
+            stored: stored.map(|prompt| fingerprint_of_row("", prompt.body())),
         });
     }
 
@@ -140,16 +145,19 @@ impl Access {
         env.wall() < self.deletions.settles_at
     }
 
-    /// Whether these rows have prompts, and none with the words of one that was deleted.
-    pub fn is_begun_again(&self, rows: &[Row]) -> bool {
-        let deleted = &self.deletions.prompts;
-        let is_old = |row: &Row| deleted.contains(&fingerprint_of_row("", &row.content));
-        !deleted.is_empty()
-            && rows.iter().any(|row| row.content.role == Role::User)
-            && !rows.iter().any(is_old)
+    /// Whether the store has lost a prompt that it held until the deletion, and has only new ones.
+    pub fn is_begun_again(&self, env: &Env, page: &Page) -> bool {
+        let is_whole = page.says_older != Some(true) && !page.is_full(env.settings().page_size);
+        let is_old = |Row { content, .. }: &Row| {
+            self.was_deleted(content)
+                || self.deletions.stored == Some(fingerprint_of_row("", content))
+        };
+        self.deletions.stored.is_some()
+            && is_whole
+            && page.rows.iter().any(|row| row.content.role == Role::User)
+            && !page.rows.iter().any(is_old)
     }
 
-    /// A read that has such a row is older than the deletion.
     pub fn was_deleted(&self, row: &UiMessage) -> bool {
         self.deletions.prompts.contains(&fingerprint_of_row(&row.id, row))
     }
@@ -167,6 +175,7 @@ impl Access {
             self.deletions.settles_at.min(env.wall().saturating_add(longest_settling_ms(env)));
         if settles_at <= env.wall() {
             self.deletions.prompts.clear();
+            self.deletions.stored = None;
         }
         let has_settled = self.is_deleted
             && is_awaited

@@ -118,5 +118,5 @@ impl Translator {
 
 pub fn excerpt(bytes: &[u8]) -> String {
     let start = String::from_utf8_lossy(&bytes[..bytes.len().min(EXCERPT_BYTES)]);
-    start.trim_start_matches('\u{feff}').trim().to_owned()
+    start.strip_prefix("\u{feff}").unwrap_or(&start).trim().to_owned()
 }

@@ -43,13 +43,14 @@ fn time_of(row: &Row) -> Option<String> {
     // Firestore's stamps are objects.
     let stamp = time.object().unwrap_or_default();
     let time = stamp.get("seconds").or(stamp.get("_seconds")).unwrap_or(time);
-    let text = time.text().trim_matches('"');
+    let string = time.string();
+    let text = string.as_deref().unwrap_or(time.text());
     let (whole, fraction) = split_at_mark(text, b'.').unwrap_or((text, ""));
     if !whole.is_empty() && whole.bytes().all(|byte| byte.is_ascii_digit()) {
         return Some(format!("{:02}{whole}.{fraction}", whole.len()));
     }
     let begins_with_year = text.bytes().take(4).filter(u8::is_ascii_digit).count() == 4;
-    let iso = begins_with_year.then(|| text.trim_end_matches('Z').to_owned());
+    let iso = begins_with_year.then(|| text.strip_suffix("Z").unwrap_or(text).to_owned());
     iso.or_else(|| from_http_date(text))
 }
 

@@ -24,7 +24,7 @@ pub struct Access {
     refusal: Option<Failure>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Deletions {
     /// Lets a tab see that the thread was deleted, even if it has been begun again since.
@@ -60,7 +60,7 @@ impl Deletions {
     }
 
     pub fn is_none(&self) -> bool {
-        *self == Self::default()
+        self.count == 0 && self.settles_at == 0
     }
 }
 

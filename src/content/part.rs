@@ -13,11 +13,12 @@ use super::text::contains;
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(try_from = "Object")]
 #[cfg_attr(test, derive(ts_rs::TS), ts(type = "MessagePart"))]
+#[repr(C)]
 pub struct Part {
+    pub fields: Object,
     pub kind: String,
     /// The one field that deltas extend, kept decoded so that appending to it is cheap.
     pub text: Option<String>,
-    pub fields: Object,
 }
 
 /// The text parts, joined.

@@ -15,6 +15,7 @@ const MAX_MERGE_DEPTH: usize = 64;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(try_from = "Json")]
+#[repr(C)]
 pub struct Object {
     fields: Vec<(String, Json)>,
     /// Where each key after the first few is. Most have none, and objects are often moved.

@@ -33,12 +33,7 @@ impl World {
                 self.deliver(tab, self.now, move |it| it.decide(tab, thread, &id))
             }
             Callback::Exported { thread: export, .. } => {
-                let said = export.messages.iter().filter_map(|it| {
-                    let mut said = text::read(&it.message).ok()??;
-                    let received = it.state.object()?.string("received").unwrap_or_default();
-                    said.words |= text::words_in(&received, &it.message);
-                    Some(said)
-                });
+                let said = export.messages.iter().filter_map(|it| text::read(&it.message).ok()?);
                 self.oracle.exported(tab, thread, said.collect());
             }
             _ => {}

@@ -222,7 +222,7 @@ impl Oracle {
         is_echo: bool,
         starter: Writer,
     ) -> usize {
-        let is_regeneration = self.is_regeneration(prompt, turn_id, trigger);
+        let is_regeneration = trigger == Trigger::RegenerateMessage;
         let earlier = self.entries.iter().position(|entry| match &entry.kind {
             Kind::Reply { turn_id: id, .. } if id == turn_id => true,
             Kind::Reply { prompt: answered, is_regeneration: false, .. } => {

@@ -88,8 +88,6 @@ pub struct Oracle {
     removals: Vec<Removal>,
     unanswered: Vec<Unanswered>,
     wishes: Vec<Wish>,
-    /// The turns that users asked for as regenerations, whatever trigger their requests carry.
-    regenerations: Vec<String>,
     /// The turns that count as unanswered because their page ended, though they never went out.
     unsent: Vec<String>,
     /// The threads for which the server answers `gone`.
@@ -112,7 +110,6 @@ impl Oracle {
             gone: Vec::new(),
             unanswered: Vec::new(),
             wishes: Vec::new(),
-            regenerations: Vec::new(),
             unsent: Vec::new(),
         }
     }

@@ -27,15 +27,7 @@ pub struct Unanswered {
 
 impl Oracle {
     pub fn regeneration_asked(&mut self, wish: Wish) {
-        self.regenerations.push(wish.turn_id.clone());
         self.wishes.push(wish);
-    }
-
-    /// A prompt that the store has never had can be answered again only by submitting it.
-    pub(super) fn is_regeneration(&self, prompt: usize, turn_id: &str, trigger: Trigger) -> bool {
-        let is_asked = self.regenerations.iter().any(|it| it == turn_id);
-        trigger == Trigger::RegenerateMessage
-            || (is_asked && self.entries[prompt].stored_words == 0)
     }
 
     /// The next page cannot tell a start that was about to go out from one that did.
@@ -102,11 +94,9 @@ impl Oracle {
         if self.unsent.extract_if(.., |id| id == turn_id).count() == 0 {
             self.await_answer(tab, thread, turn_id);
         }
-        if *trigger == Trigger::SubmitMessage {
-            self.entries[prompt].turn_ids.push(turn_id.clone());
-        }
-        if self.is_regeneration(prompt, turn_id, *trigger) {
-            self.note_rivals(tab, thread, prompt, turn_id);
+        match trigger {
+            Trigger::SubmitMessage => self.entries[prompt].turn_ids.push(turn_id.clone()),
+            Trigger::RegenerateMessage => self.note_rivals(tab, thread, prompt, turn_id),
         }
     }
 

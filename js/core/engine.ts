@@ -211,7 +211,7 @@ export class Engine implements CallContext {
   }
 
   #host(): Host {
-    const [files, encoder] = [this.files, new TextEncoder()];
+    const { files } = this;
     return {
       memory: needsMemoryJournal() ? this.#options.memory : undefined,
       call: (...call) => callBackend(this, ...call),
@@ -254,8 +254,7 @@ export class Engine implements CallContext {
         this.#tickets.delete(ticket);
       },
       trapped: (message) => this.#trapped(message),
-      detach: (json, threadId) =>
-        encoder.encode(files.detach(typeof json === 'string' ? json : '', threadId)),
+      detach: (json, threadId) => files.detach(typeof json === 'string' ? json : '', threadId),
       attach: (json) => files.attach(json),
       sweep: (held) => files.sweep(held),
     };

@@ -29,7 +29,7 @@ export interface Host {
   settle(ticket: number, hasWorked: boolean): void;
   trapped(message: string): void;
   /** What the journal or another tab gives as JSON may be anything. */
-  detach(json: unknown, threadId?: string): Uint8Array;
+  detach(json: unknown, threadId?: string): string;
   attach(json: string): string;
   /** Nothing is in the machine, or on its way out, but of the threads whose ids are in this JSON. */
   sweep(held: string): void;

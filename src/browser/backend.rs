@@ -103,7 +103,7 @@ pub fn send(
             // The answer may have the request made again, under the same id.
             open.remove(id);
         }
-        let json = host.take_in(&answer.json(), &thread_id);
+        let json = host.detach(&answer.json(), &thread_id);
         deliver(ThreadInput::Answer(id, read_answer(json, answer.failed(), stream.is_some())));
         if let Some(reader) = reader {
             pump(&reader, id, &*deliver).await;

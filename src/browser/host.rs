@@ -15,13 +15,6 @@ pub fn to_js(value: &impl Serialize) -> JsValue {
 }
 
 impl Host {
-    /// The JSON with stubs for its files, which belong to this thread or to the one that it names.
-    ///
-    /// It crosses as UTF-8, since the glue would copy a string one character at a time.
-    pub fn take_in(&self, json: &JsValue, thread_id: &JsValue) -> String {
-        String::from_utf8(self.detach(json, thread_id)).unwrap_or_default()
-    }
-
     /// Most patches are one delta, whose JSON would cost more than all the machine's work on it.
     pub(super) fn show(&self, patch: &Patch) {
         match patch.only_edit() {
@@ -84,8 +77,9 @@ extern "C" {
     #[wasm_bindgen(method)]
     pub fn settle(this: &Host, ticket: u32, has_worked: bool);
 
+    /// The JSON with stubs for its files, which belong to this thread or to the one that it names.
     #[wasm_bindgen(method)]
-    fn detach(this: &Host, json: &JsValue, thread_id: &JsValue) -> Vec<u8>;
+    pub fn detach(this: &Host, json: &JsValue, thread_id: &JsValue) -> String;
 
     /// The JSON with its files back in it.
     #[wasm_bindgen(method)]

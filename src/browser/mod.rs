@@ -35,7 +35,7 @@ impl Runtime {
     }
 
     pub fn command(&self, thread_id: &str, command: &JsValue, ticket: u32) {
-        let command = self.0.host.take_in(command, &thread_id.into());
+        let command = self.0.host.detach(command, &thread_id.into());
         self.0.dispatch(Input::Thread(thread_id, ThreadInput::Command(&command, ticket)));
     }
 

@@ -63,7 +63,7 @@ impl Runner {
         let mut listeners = page::listen(move |signal| listener.dispatch(Input::Signal(signal)));
         let listener = Rc::clone(&runner);
         listeners.extend(runner.tabs.listen(move |message| {
-            listener.dispatch(Input::Heard(&listener.host.take_in(&message, &JsValue::UNDEFINED)));
+            listener.dispatch(Input::Heard(&listener.host.detach(&message, &JsValue::UNDEFINED)));
             listener.sweep();
         }));
         let listener = Rc::clone(&runner);

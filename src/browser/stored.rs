@@ -70,7 +70,7 @@ impl Stored {
     }
 
     pub fn text(&self, host: &Host) -> String {
-        host.take_in(&self.json(), &self.thread())
+        host.detach(&self.json(), &self.thread())
     }
 
     /// A field of the wrong type is left empty, and the machine then reports the record as damaged.

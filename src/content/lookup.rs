@@ -1,10 +1,10 @@
 //! Finding things by name. One type does for all, as each kind of map is compiled again.
 
-use std::collections::HashMap;
+use fnv::FnvHashMap;
 
 /// An index for each name. As a set of names, its indexes are not used.
 #[derive(Clone, Debug, Default)]
-pub struct Lookup(HashMap<String, usize>);
+pub struct Lookup(FnvHashMap<String, usize>);
 
 impl Lookup {
     /// Has the index of each item, or of the last that has its name.

@@ -1,5 +1,9 @@
 //! The ids that the machine makes itself.
 
+use std::hash::Hasher;
+
+use fnv::FnvHasher;
+
 use super::random::Random;
 
 /// An id on which all tabs agree.
@@ -9,8 +13,9 @@ pub fn id_for(name: &str) -> String {
 
 /// FNV-1a. It is stored, and the standard library's hash may change between releases.
 pub fn stable_hash(text: &str) -> u64 {
-    let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
-    text.bytes().fold(0xcbf2_9ce4_8422_2325, step)
+    let mut hasher = FnvHasher::default();
+    hasher.write(text.as_bytes());
+    hasher.finish()
 }
 
 /// Version 4, since some servers take no other kind of id.

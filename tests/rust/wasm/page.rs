@@ -57,8 +57,8 @@ impl ScriptedHost {
 
     pub fn notify(&self) {}
 
-    pub fn detach(&self, json: &JsValue) -> Vec<u8> {
-        json.as_string().unwrap_or_default().into()
+    pub fn detach(&self, json: &JsValue) -> String {
+        json.as_string().unwrap_or_default()
     }
 
     pub fn attach(&self, json: String) -> String {

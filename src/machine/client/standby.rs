@@ -5,10 +5,7 @@
 
 use crate::machine::env::Env;
 use crate::machine::protocol::{Effect, LockEvent, LockId, Millis, ThreadId};
-use crate::machine::session::{ask_for_owner, question_ms};
-
-/// How much later than its lock the news of an owner's last write may arrive.
-const NEWS_DELAY_MS: Millis = 100;
+use crate::machine::session::{NEWS_DELAY_MS, ask_for_owner, question_ms};
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Standby(Vec<Watched>);

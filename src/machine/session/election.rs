@@ -1,6 +1,6 @@
 //! Getting the thread's lock, and passing it on.
 
-use super::role::{NOBODY, PATIENCE, TabRole, Watch, question_ms};
+use super::role::{NEWS_DELAY_MS, NOBODY, PATIENCE, TabRole, Watch, question_ms};
 use super::state::Session;
 use super::tab_message::{OwnershipRequest, Presence};
 use super::telling::{ask, post_leftovers, say_here, share_draft};
@@ -25,6 +25,14 @@ fn claim(session: &mut Session) {
     session.election.role = TabRole::Claiming(session.owner.thread.barrier.require_check());
 }
 
+fn use_lock(env: &mut Env, session: &mut Session) {
+    if has_cause_to_own(env, session) { claim(session) } else { resign(env, session) }
+}
+
+fn is_unowned(session: &Session) -> bool {
+    session.journal().work().owner.is_none_or(|owner| owner == NOBODY)
+}
+
 fn ask_for_lock(env: &mut Env, session: &mut Session, steals: bool) {
     session.election.unlock(env);
     if env.has_locks() {
@@ -32,7 +40,7 @@ fn ask_for_lock(env: &mut Env, session: &mut Session, steals: bool) {
         env.emit(Effect::Lock { thread_id: (&session.id).into(), lock, steals });
         session.election.lock = Some(lock);
         session.election.role = TabRole::Asking;
-    } else if steals || session.journal().work().owner.is_none_or(|owner| owner == NOBODY) {
+    } else if steals || is_unowned(session) {
         claim(session);
     } else {
         session.election.role = TabRole::Waiting(Watch::default());
@@ -45,8 +53,12 @@ pub(super) fn lock_changed(env: &mut Env, session: &mut Session, lock: LockId, e
     }
     match event {
         LockEvent::Taken => session.election.role = TabRole::Waiting(Watch::default()),
-        LockEvent::Granted if has_cause_to_own(env, session) => claim(session),
-        LockEvent::Granted | LockEvent::Stolen => resign(env, session),
+        // A claim that is refused costs a load of the whole thread.
+        LockEvent::Granted if session.election.is_shut_out() => {
+            session.election.role = TabRole::Listening(env.steady() + NEWS_DELAY_MS);
+        }
+        LockEvent::Granted => use_lock(env, session),
+        LockEvent::Stolen => resign(env, session),
         LockEvent::Unsupported => {
             env.note_no_locks();
             resign(env, session);
@@ -69,6 +81,9 @@ pub(super) fn advance_role(env: &mut Env, session: &mut Session) {
     }
     match session.election.role {
         TabRole::Waiting(_) => watch_owner(env, session),
+        TabRole::Listening(until) if is_unowned(session) || env.reached(until) => {
+            use_lock(env, session)
+        }
         TabRole::Offering(tab, until) if env.reached(until) => {
             session.owner.turns.forget_asker(tab);
             claim(session);

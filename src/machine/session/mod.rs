@@ -13,6 +13,8 @@
 //!     └──────────────────────────── its lock is stolen, or its write refused ────────────┘
 //! ```
 //!
+//! On its way from `Waiting` to `Claiming` a tab is `Listening`, if it has yet to hear the owner finish.
+//!
 //! The journal's generation is the fence: a tab that has lost the thread unawares is refused its
 //! next write, which comes before any request that changes the server. Where there are no locks,
 //! the journal elects too, by naming the owner.
@@ -30,7 +32,7 @@ mod state;
 mod tab_message;
 mod telling;
 
-pub use role::question_ms;
+pub use role::{NEWS_DELAY_MS, question_ms};
 pub use state::Session;
 pub use tab_message::TabMessage;
 pub use telling::ask_for_owner;

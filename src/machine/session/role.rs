@@ -7,6 +7,9 @@ use crate::machine::protocol::{Effect, LockId, Millis, TabId};
 /// Stands for the owner of work that a closing tab has left, which any other may take at once.
 pub(super) const NOBODY: TabId = 0;
 
+/// How much later than its lock the news of an owner's last write may arrive.
+pub const NEWS_DELAY_MS: Millis = 100;
+
 /// How many questions in `takeoverMs` an owner may leave unanswered.
 pub(super) const PATIENCE: u32 = 4;
 
@@ -16,6 +19,8 @@ pub(super) enum TabRole {
     Mirror,
     Asking,
     Waiting(Watch),
+    /// Has the lock, and waits until this time to hear of the last write of the tab that had it.
+    Listening(Millis),
     /// Has the lock, and waits for the journal write with this number to show that it is not behind.
     Claiming(u32),
     /// The journal cannot show that. Until this time, another tab may offer a newer copy.

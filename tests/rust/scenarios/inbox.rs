@@ -492,3 +492,24 @@ fn a_mirror_discards_the_queued_prompt_that_it_shows_though_the_clock_was_set_ba
     finish_all(&mut world);
     assert_eq!(world.screen_in(owner).texts(), ["Hi", &reply(1)]);
 }
+
+#[test]
+fn a_mirror_that_gets_the_lock_before_the_news_of_the_last_write_loads_nothing() {
+    for saved_by in EVERY_SAVER {
+        let (mut world, owner) = mirroring(saved_by);
+        let (loads, heard) = (world.device.loads, world.broadcasts.len());
+        world.has_channel = false;
+        world.pause_model(false);
+        while world.lock_holders() == [owner] {
+            world.wait(1);
+        }
+        world.wait(20);
+        for news in world.broadcasts.split_off(heard) {
+            world.input(Input::Heard(&news));
+        }
+        assert!(world.lock_holders().is_empty());
+        world.settle();
+        assert_eq!(world.screen().texts(), ["Hi", &reply(1)]);
+        assert_eq!(world.device.loads, loads);
+    }
+}

@@ -56,6 +56,7 @@ export function createChatClient(options: ChatClientOptions): ChatClient {
     onCallback: (threadId, callback) => {
       if (isPurged) return;
       if (callback === 'allListed') catalog.finish();
+      else if (callback === 'moreRows') threadOf(threadId).longSeed.goOn();
       else if ('listed' in callback) catalog.set(threadId, callback.listed);
       else if ('error' in callback)
         threadOf(threadId).callbacks.fail(engine.errors.toError(callback.error));

@@ -168,10 +168,10 @@ export class Engine implements CallContext {
   }
 
   /** Brings every snapshot up to date now. Listeners hear of it in a microtask, once. */
-  pull(): void {
+  pull(areAllNeeded = true): void {
     if (!this.#hasPatches) return;
     this.#hasPatches = false;
-    this.#use((runtime) => runtime.showPatches());
+    this.#use((runtime) => runtime.showPatches(areAllNeeded));
   }
 
   touch(view: View): void {
@@ -295,8 +295,10 @@ export class Engine implements CallContext {
     this.#isFlushDue = true;
     // Unlike `queueMicrotask`, this stays within the JavaScript engine.
     Promise.resolve().then(() => {
-      this.pull();
+      this.pull(false);
       this.#isFlushDue = false;
+      // A listener would ask for its snapshot, and so for all the rest in this task.
+      if (this.#hasPatches) return;
       const views = this.#touched;
       this.#touched = [];
       for (const view of views) view.notify();

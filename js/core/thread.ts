@@ -19,9 +19,11 @@ import { toRows } from './history/rows.js';
 import { bigIntsAsText } from './host.js';
 import { Listeners } from './listeners.js';
 import { type Prompt, toMessage } from './prompt.js';
+import { LongSeed, ROWS_PER_PART } from './seed.js';
 import {
   appended,
   EMPTY_SNAPSHOT,
+  isBlank,
   type Message,
   patchMessages,
   provisional,
@@ -63,6 +65,7 @@ export class Thread implements ChatThread, View {
   body: ThreadOptions['body'];
   readonly callbacks: Callbacks;
   readonly agent: AgentState = new Map();
+  readonly longSeed = new LongSeed(this);
   readonly #context: ThreadContext;
   readonly #listeners = new Listeners();
   #snapshot = EMPTY_SNAPSHOT;
@@ -98,9 +101,9 @@ export class Thread implements ChatThread, View {
 
   subscribe = (listener: () => void): (() => void) => {
     const remove = this.#listeners.add(listener);
-    if (this.#listeners.size === 1) this.run(() => ({ attend: true }));
+    if (this.#listeners.size === 1) this.#give(() => ({ attend: true }));
     return () => {
-      if (remove() && this.#listeners.size === 0) this.run(() => ({ attend: false }));
+      if (remove() && this.#listeners.size === 0) this.#give(() => ({ attend: false }));
     };
   };
 
@@ -174,8 +177,13 @@ export class Thread implements ChatThread, View {
     await this.#try(makeCommand, receiver);
   }
 
-  /** Resolves to whether the command has worked. */
+  /** Resolves to whether the command has worked. It sees all of the initial messages. */
   #try(makeCommand: () => Command | Promise<Command>, receiver?: Receiver): Promise<boolean> {
+    this.longSeed.finish();
+    return this.#give(makeCommand, receiver);
+  }
+
+  #give(makeCommand: () => Command | Promise<Command>, receiver?: Receiver): Promise<boolean> {
     const { engine } = this.#context;
     const reject = (error: unknown): string => {
       const failure = engine.errors.toFailure(toChatError(error, 'invalid-argument'));
@@ -217,9 +225,10 @@ export class Thread implements ChatThread, View {
     if (this.#isSeeded) return;
     this.#isSeeded = true;
     const rows = toRows(given) as Row[];
-    this.tell({ seed: rows });
-    if (this.#context.engine.isRunning) return;
-    this.#showEarly(seeded(rows), 'ready');
+    const isLong = rows.length > ROWS_PER_PART && isBlank(this.getSnapshot());
+    if (isLong) this.longSeed.begin(rows);
+    else this.tell({ seed: rows });
+    if (isLong || !this.#context.engine.isRunning) this.#showEarly(seeded(rows), 'ready');
   }
 
   /** For a turn that goes on with a reply, which another device may have begun. */
@@ -232,8 +241,9 @@ export class Thread implements ChatThread, View {
       this.#letGo();
       return;
     }
-    const messages = patchMessages(this.#patched, patch);
-    this.#patched = messages;
+    this.#patched = patchMessages(this.#patched, patch);
+    const isEarly = this.longSeed.isUnderWay && (patch.state ?? this.#snapshot).loading;
+    const messages = isEarly ? this.#snapshot.messages : this.#patched;
     // A deleted thread's id can be used again.
     if (!messages[0]) this.agent.clear();
     const missing = patch.missing?.map(toMissing) ?? this.#snapshot.missing;

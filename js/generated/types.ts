@@ -242,7 +242,7 @@ usual?: Json, } } | { "answer": { id: string, fields: object,
 /**
  * For the turn that carries the answer.
  */
-options?: Json, } } | { "returned": string } | { "decided": { turnId?: string, usual?: Json, } } | { "switchVersion": { messageId: string, index: number, } } | { "setTitle": string } | { "seed": Json } | { "import": Json } | "export" | "stop" | { "retry": string } | { "discard": string } | { "accept": string } | "refetch" | "loadOlder" | { "backfill": { turns: Array<BackfillTurn>, dryRun: boolean, } } | "deleteThread" | "forget" | { "reject": Failure };
+options?: Json, } } | { "returned": string } | { "decided": { turnId?: string, usual?: Json, } } | { "switchVersion": { messageId: string, index: number, } } | { "setTitle": string } | { "seedPart": Json } | { "seed": Json } | { "import": Json } | "export" | "stop" | { "retry": string } | { "discard": string } | { "accept": string } | "refetch" | "loadOlder" | { "backfill": { turns: Array<BackfillTurn>, dryRun: boolean, } } | "deleteThread" | "forget" | { "reject": Failure };
 
 /**
  * A call to the backend's method of this name.
@@ -335,7 +335,7 @@ export type Callback = { "toolCall": Part } | { "continue": string } | { "data":
 /**
  * The finish reason and the usage, for a message that is not on screen.
  */
-summary: Json | null, } } | { "error": Failure } | { "exported": { ticket: number, thread: ThreadExport, } } | { "listed": Listing | null } | "allListed";
+summary: Json | null, } } | "moreRows" | { "error": Failure } | { "exported": { ticket: number, thread: ThreadExport, } } | { "listed": Listing | null } | "allListed";
 
 export type Listing = { 
 /**

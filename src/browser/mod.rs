@@ -81,11 +81,11 @@ impl Runtime {
         }));
     }
 
-    /// Hands the host all that has changed on screen.
+    /// Hands the host what has changed on screen. If that is not all, the host hears `changed`.
     #[wasm_bindgen(js_name = showPatches)]
-    pub fn show_patches(&self) {
+    pub fn show_patches(&self, are_all_needed: bool) {
         let mut has_released = false;
-        for patch in self.0.take_patches() {
+        for patch in self.0.take_patches(are_all_needed) {
             self.0.host.show(&patch);
             has_released |= patch.released.is_some();
         }

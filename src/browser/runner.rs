@@ -113,9 +113,14 @@ impl Runner {
         }
     }
 
-    pub fn take_patches(&self) -> Vec<Patch> {
+    pub fn take_patches(self: &Rc<Self>, are_all_needed: bool) -> Vec<Patch> {
         self.announced.set(None);
-        self.machine().take_patches()
+        let patches = self.machine().take_patches(are_all_needed);
+        if self.machine().has_patches() {
+            self.set_timer(page::now().steady);
+            self.announce_patches();
+        }
+        patches
     }
 
     pub fn inspect(&self) -> Vec<Job> {

@@ -28,6 +28,9 @@ const ROLES = new Map([
   ['reasoning', 'reasoning'],
 ]);
 
+/** A row with no other fields has all of its message in `parts`. */
+const PLAIN_FIELDS = ['id', 'role', 'parts', 'metadata', 'createdAt'];
+
 export type ReadRow = Fields & { parts: Fields[] };
 
 /** Nothing if it cannot be read. */
@@ -54,6 +57,7 @@ function partsOf(row: Fields): Fields[] | undefined {
   const given = parsed(row.parts ?? []);
   if (!Array.isArray(given) || !given.every(isObject)) return undefined;
   const own = given.map(toPart);
+  if (row.parts && Object.keys(row).every((name) => PLAIN_FIELDS.includes(name))) return own;
   const content = contentOf(row, own);
   if (!content) return undefined;
   const thought = row.reasoning || fieldsOf(row.additional_kwargs ?? row).reasoning_content;

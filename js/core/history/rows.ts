@@ -9,12 +9,13 @@ export function toRows(given: readonly unknown[]): unknown[] {
   const lonely = new Map<unknown, Fields>();
   return rows.flatMap((row, index) => {
     if (!row) return [given[index]];
-    const count = row.parts.length;
-    row.parts = row.parts.flatMap((part) => pair(lonely, part, row));
-    if (count > 0 && row.parts.length === 0) return [];
+    if (row.parts.some((part) => part.toolCallId)) {
+      row.parts = row.parts.flatMap((part) => pair(lonely, part, row));
+      if (row.parts.length === 0) return [];
+    }
     // Some models number their calls anew in each turn.
-    if (row.role === 'user') lonely.clear();
-    return row.role === 'reasoning' ? passOn(row, rows[index + 1]) : [row];
+    if (row.role === 'user' && lonely.size > 0) lonely.clear();
+    return row.role === 'reasoning' ? passOn(row, rows[index + 1]) : row;
   });
 }
 

@@ -1,7 +1,7 @@
 //! The way into the machine, and the way out.
 
 use super::account::Account;
-use super::pace::Pace;
+use super::pace::{MANY_MESSAGES, Pace};
 use super::sessions::Sessions;
 use crate::content::{IntoList, Json};
 use crate::machine::env::Outage;
@@ -80,17 +80,24 @@ impl Machine {
             .filter(|_| self.has_patches())
     }
 
-    /// All that has changed on screen since the last call, however many inputs that took.
-    pub fn take_patches(&mut self) -> Vec<Patch> {
+    /// What has changed on screen since the last call, however many inputs that took.
+    ///
+    /// Unless `are_all_needed`, thousands of new messages come in several calls. Nobody may look at
+    /// the screen in between, while [`Machine::has_patches`] holds.
+    pub fn take_patches(&mut self, are_all_needed: bool) -> Vec<Patch> {
+        let most = if are_all_needed { usize::MAX } else { MANY_MESSAGES };
         let Sessions { env, list, .. } = &mut self.sessions;
         let may_close = !self.account.is_taking_stock();
         let patches = list.iter_mut().filter(|session| session.is_open()).filter_map(|session| {
             env.turn_to(session.id(), session.policy());
             let closing = may_close.then(|| session.close_if_released(env)).flatten();
-            closing.or_else(|| session.take_patch(env))
+            closing.or_else(|| session.take_patch(env, most))
         });
         let patches = patches.into_list();
         self.drop_dispensable();
+        if self.has_patches() {
+            self.pace.pause(self.sessions.env.steady());
+        }
         patches
     }
 
@@ -184,17 +191,19 @@ impl Machine {
             _ => sessions.stand_in_for(id).or(sessions.index_of(id)),
         };
         let Some(index) = index else { return };
-        let length = |sessions: &Sessions| sessions.list[index].owner().thread.messages.len();
-        let (now, before) = (sessions.env.steady(), length(sessions));
-        if matches!(input, ThreadInput::Bytes(..) | ThreadInput::Event(..) | ThreadInput::Push(_)) {
-            pace.count(now, before);
-        }
+        let is_chunk =
+            matches!(input, ThreadInput::Bytes(..) | ThreadInput::Event(..) | ThreadInput::Push(_));
         sessions.visit_at(index, input, &mut |session, env| {
             if opens {
                 session.open(env);
             }
         });
-        pace.count_intake(now, length(sessions).saturating_sub(before));
+        let messages = &sessions.list[index].owner().thread.messages;
+        if is_chunk {
+            pace.count(sessions.env.steady(), messages.len());
+        } else if messages.awake().len() > MANY_MESSAGES {
+            pace.pause(sessions.env.steady());
+        }
     }
 
     /// A message that cannot be read is from another release. The journal will tell what it meant.

@@ -16,7 +16,7 @@ const ALLOWANCE: usize = 32;
 const MESSAGES_PER_CHUNK: usize = 1_000;
 
 /// Handing over more messages than this is a long piece of work.
-const MANY_MESSAGES: usize = 1_000;
+pub const MANY_MESSAGES: usize = 2_000;
 
 #[derive(Clone, Debug, Default)]
 pub struct Pace {
@@ -40,11 +40,9 @@ impl Pace {
         self.is_holding = !is_new_period && (self.was_flooded || self.load > ALLOWANCE);
     }
 
-    /// Notes that so many messages have been taken in. Many are shown in a task of their own.
-    pub fn count_intake(&mut self, now: Millis, messages: usize) {
-        if messages > MANY_MESSAGES {
-            self.pause_ends = now + 1;
-        }
+    /// After a long piece of work, the next patches get a task of their own.
+    pub fn pause(&mut self, now: Millis) {
+        self.pause_ends = now + 1;
     }
 
     pub fn held_until(&self, now: Millis, are_only_deltas: impl Fn() -> bool) -> Option<Millis> {
@@ -77,11 +75,10 @@ mod tests {
     }
 
     #[test]
-    fn many_messages_are_told_just_after_they_are_taken_in_and_a_few_at_once() {
+    fn a_pause_ends_with_the_next_millisecond() {
         let mut pace = Pace::default();
-        pace.count_intake(5, 100);
         assert_eq!(pace.held_until(5, || false), None);
-        pace.count_intake(5, 10_000);
+        pace.pause(5);
         assert_eq!((pace.held_until(5, || false), pace.held_until(6, || false)), (Some(6), None));
     }
 

@@ -107,7 +107,7 @@ impl Findings {
 }
 
 fn take_header(message: &mut StoredMessage, header: Option<Header>, now: Moment) -> Option<()> {
-    message.header = header;
+    message.header = header.map(Box::new);
     message.is_damaged = message.header.is_none();
     message.header.as_mut()?.save.since.rebase(now);
     Some(())

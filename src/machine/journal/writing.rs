@@ -13,7 +13,7 @@ use crate::machine::thread::TurnStatus;
 /// Copies of stored rows beyond these wait for the next write, lest it outlast its timeout.
 /// Those of an outdated pack cannot wait.
 const MAX_RECORDS_PER_WRITE: usize = 400;
-const MAX_PACKED_BYTES_PER_WRITE: usize = 2 << 20;
+const MAX_PACKED_BYTES_PER_WRITE: usize = 512 << 10;
 
 pub fn work_key() -> RecordKey {
     RecordKey::new(WORK, "")

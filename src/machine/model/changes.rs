@@ -174,6 +174,7 @@ impl Message {
         let may_be_swept = !self.is_on_line() && !progress.rows.is_empty() && !progress.is_swept;
         let is_sought = progress.search.is_some() || header.fingerprint.is_some();
         self.save().is_settled()
+            && (self.shown.is_some() || !self.is_visible())
             && !self.is_unsent()
             && device::is_at_rest(self)
             && !(self.is_streaming() || may_be_swept || is_sought)

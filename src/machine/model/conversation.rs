@@ -57,7 +57,7 @@ impl Conversation {
         self.wake_from(0)
     }
 
-    /// Only for when the screen is up to date.
+    /// Only for when all that is on screen is up to date.
     pub fn let_sleep(&mut self) {
         while let Some(next) = self.awake().first()
             && next.may_sleep()

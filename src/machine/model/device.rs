@@ -14,7 +14,7 @@ use crate::machine::protocol::{CONTENT, HEADER, MessageId, Record, RecordKey, Wr
 /// What the journal's records say of one message.
 #[derive(Default)]
 pub struct StoredMessage {
-    pub header: Option<Header>,
+    pub header: Option<Box<Header>>,
     pub content: Option<Arc<UiMessage>>,
     pub edits: Vec<Edit>,
     /// The sequence of the last record of its content.
@@ -62,7 +62,7 @@ pub fn is_unwritten(message: &Message) -> bool {
 /// Whether the journal has it whole, and knows that it is finished.
 pub fn has_it_finished(message: &Message) -> bool {
     let is_finished = |header: &Header| header.save.state() != Save::Waiting;
-    has_content(message) && message.device.header.as_ref().is_some_and(is_finished)
+    has_content(message) && message.device.header.as_deref().is_some_and(is_finished)
 }
 
 /// Whether it has changed in a way that cannot wait, as deltas can.
@@ -72,7 +72,7 @@ pub fn is_urgent(message: &Message) -> bool {
 }
 
 fn has_new_header(message: &Message) -> bool {
-    message.device.is_in_doubt || message.device.header.as_ref() != Some(&message.header)
+    message.device.is_in_doubt || message.device.header.as_deref() != Some(&message.header)
 }
 
 /// Adds to a write the records that bring the journal up to date with it. `is_all_known` says
@@ -115,7 +115,8 @@ pub fn add_to_pack(message: &mut Message, pack: &MessageId) -> Json {
 }
 
 fn begin_write(message: &mut Message, pack: Option<MessageId>) {
-    let (header, has_content) = (message.header.clone(), !message.body.unjournaled.is_empty());
+    let (header, has_content) =
+        (Box::new(message.header.clone()), !message.body.unjournaled.is_empty());
     let DeviceCopy { packs, writing, is_trimmed, .. } = &mut message.device;
     let earlier_packs = packs.len();
     if let Some(pack) = pack.as_ref().filter(|pack| !packs.contains(pack)) {
@@ -186,9 +187,9 @@ impl StoredMessage {
             message.device.packs = self.packs;
         }
         if let Some(header) = self.header {
-            message.device.header = Some(header.clone());
+            take_header(message, (*header).clone());
+            message.device.header = Some(header);
             message.device.is_trimmed = false;
-            take_header(message, header);
         }
         if let Some(content) = self.content {
             message.body.replace((*content).clone());

@@ -6,7 +6,7 @@ use crate::machine::protocol::MessageId;
 #[derive(Clone, Debug, Default)]
 pub struct DeviceCopy {
     /// As last committed.
-    pub header: Option<Header>,
+    pub header: Option<Box<Header>>,
     /// How many records of edits follow its content.
     pub edits: u32,
     pub bytes: usize,
@@ -23,7 +23,7 @@ pub struct DeviceCopy {
 /// What the write that is under way has of the message.
 #[derive(Clone, Debug)]
 pub struct Uncommitted {
-    pub header: Header,
+    pub header: Box<Header>,
     /// Whether any of its content is new.
     pub has_content: bool,
     pub pack: Option<MessageId>,

@@ -4,7 +4,7 @@ use super::backfill::Backfill;
 use super::parts::Owner;
 use super::removing::{delete_thread, discard, forget_thread, tombstone};
 use super::sending::{NewTurn, continue_reply, go_on, regenerate, retry, send};
-use super::transfer::{import, seed};
+use super::transfer::{import, seed, seed_part};
 use super::until::Until;
 use crate::content::Json;
 use crate::machine::env::Env;
@@ -62,6 +62,7 @@ impl Owner {
                 return Err(Failure::new(Code::Gone, "This thread has been deleted."));
             }
             Command::SetTitle(title) => self.title = Some(title).filter(|title| !title.is_empty()),
+            Command::SeedPart(rows) => seed_part(self, &rows),
             Command::Seed(rows) => seed(env, self, &rows)?,
             Command::Import(data) => import(env, self, &data)?,
             Command::Export => {

@@ -6,6 +6,7 @@ use crate::machine::env::Env;
 use crate::machine::journal::Journal;
 use crate::machine::model::{Message, ReadDepth, Save, device, save};
 use crate::machine::protocol::{Code, Failure, Millis, Patch};
+use crate::machine::rows::Row;
 use crate::machine::sync::Reader;
 use crate::machine::thread::{Purpose, Thread};
 use crate::machine::tools::ToolRunner;
@@ -28,6 +29,8 @@ pub struct Owner {
     pub(super) is_changing_line: bool,
     /// Whether this page has dropped its copies, which takes its first words from the list too.
     pub is_dropped: bool,
+    /// The parts of a seed that is still coming. The journal is loaded after it, as after any seed.
+    pub seed_so_far: Option<Vec<Row>>,
 }
 
 impl Owner {
@@ -69,7 +72,13 @@ impl Owner {
             || self.thread.messages.awake().iter().any(is_unkept)
     }
 
-    pub fn take_patch(&mut self, env: &Env, view: &mut View, is_mirrored: bool) -> Option<Patch> {
+    pub fn take_patch(
+        &mut self,
+        env: &Env,
+        view: &mut View,
+        is_mirrored: bool,
+        most: usize,
+    ) -> Option<Patch> {
         let Self { thread, turns, journal, title, tools, .. } = self;
         let sources = Sources {
             turns,
@@ -79,7 +88,7 @@ impl Owner {
             is_mirrored,
             access: Standing::of(&thread.access),
         };
-        view.take_patch(env, thread, &sources)
+        view.take_patch(env, thread, &sources, most)
     }
 
     /// Catches up with the server: its rows, and any turn that it is running.

@@ -5,15 +5,15 @@ use crate::content::{DecodeError, IntoList, Json, Lookup, UiMessage};
 use crate::machine::env::{Env, id_for};
 use crate::machine::model::{Header, Message, Visibility, copies, save};
 use crate::machine::protocol::{Code, ExportedMessage, Failure, ThreadExport};
-use crate::machine::rows::{Page, Row, fold_segments, is_newest_first};
+use crate::machine::rows::{Page, Row, fold_segments, is_newest_first, parse_rows};
 use crate::machine::sync::take_old_rows;
 use crate::machine::thread::Thread;
 
 const EXPORT_FORMAT: usize = 1;
 
-fn read_rows(env: &Env, rows: &Json) -> Result<Vec<Row>, Failure> {
+fn read_rows(env: &Env, first: Vec<Row>, rest: &Json) -> Result<Vec<Row>, Failure> {
     let invalid = |failure: Failure| failure.with_code(Code::InvalidArgument);
-    let page = Page::parse(rows).and_then(Page::all_readable).map_err(invalid)?;
+    let page = Page::parse_after(first, rest).and_then(Page::all_readable).map_err(invalid)?;
     let mut rows = page.check_depth(env.settings())?.rows;
     if is_newest_first(&rows).map_err(invalid)? == Some(true) {
         rows.reverse();
@@ -28,9 +28,14 @@ pub fn takes_seed(env: &Env, thread: &Thread) -> bool {
     !thread.access.is_deleted() && !has_own
 }
 
+/// Parses some rows of a seed that would block the page if it came whole.
+pub(super) fn seed_part(owner: &mut Owner, rows: &Json) {
+    parse_rows(owner.seed_so_far.get_or_insert_default(), &rows.array().unwrap_or_default());
+}
+
 /// Takes rows that the host has read for us, as it does to render on a server.
 pub(super) fn seed(env: &mut Env, owner: &mut Owner, rows: &Json) -> Result<(), Failure> {
-    let rows = read_rows(env, rows)?;
+    let rows = read_rows(env, owner.seed_so_far.take().unwrap_or_default(), rows)?;
     if takes_seed(env, &owner.thread) {
         take_old_rows(env, &mut owner.thread, &owner.turns, rows);
         if !env.policy().has_store {
@@ -66,7 +71,7 @@ pub(super) fn import(env: &mut Env, owner: &mut Owner, data: &Json) -> Result<()
     let (mut entries, mut is_from_here) = (Vec::new(), false);
     match format {
         None => {
-            for row in read_rows(env, data)? {
+            for row in read_rows(env, Vec::new(), data)? {
                 entries.push((Header { outcome: row.outcome(), ..Header::default() }, row.content));
             }
         }

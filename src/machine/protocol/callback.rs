@@ -21,6 +21,8 @@ pub enum Callback {
         /// The finish reason and the usage, for a message that is not on screen.
         summary: Option<Json>,
     },
+    /// Answered by [`super::Command::SeedPart`], or else by [`super::Command::Seed`].
+    MoreRows,
     /// Something that the user asked for has failed.
     Error(Failure),
     /// For the command with this ticket.

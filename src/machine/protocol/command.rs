@@ -56,6 +56,8 @@ pub enum Command {
         index: usize,
     },
     SetTitle(String),
+    /// Some rows of a long seed, which are only parsed. The next `Seed` has the last, and takes all.
+    SeedPart(Json),
     Seed(Json),
     Import(Json),
     Export,
@@ -103,7 +105,16 @@ impl Command {
     /// Whether it comes from the host's wiring, and not from anything that the user did.
     pub fn is_routine(&self) -> bool {
         use Command::*;
-        matches!(self, Attend(_) | Release(_) | Hooks(_) | Seed(_) | Returned(_) | Decided { .. })
+        matches!(
+            self,
+            Attend(_)
+                | Release(_)
+                | Hooks(_)
+                | SeedPart(_)
+                | Seed(_)
+                | Returned(_)
+                | Decided { .. }
+        )
     }
 
     /// Whether it changes the thread, and is no mere question of this tab's.

@@ -7,5 +7,5 @@ mod row;
 
 pub use direction::is_newest_first;
 pub use folding::{fold_segments, is_torn, lacks_fellows};
-pub use page::Page;
+pub use page::{Page, parse_rows};
 pub use row::Row;

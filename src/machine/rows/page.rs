@@ -1,7 +1,7 @@
 //! One answer of `loadMessages`, once `js/core/history` has given it this one shape.
 
 use super::row::Row;
-use crate::content::{IntoList, Json, Lookup, Role};
+use crate::content::{Json, Lookup, Role};
 use crate::machine::protocol::{Code, Failure, Limit, Settings};
 
 #[derive(Default)]
@@ -18,6 +18,11 @@ pub struct Page {
 
 impl Page {
     pub fn parse(json: &Json) -> Result<Self, Failure> {
+        Self::parse_after(Vec::new(), json)
+    }
+
+    /// Of a page whose first rows have been parsed ahead.
+    pub fn parse_after(mut rows: Vec<Row>, json: &Json) -> Result<Self, Failure> {
         let invalid = |problem: String| Failure::new(Code::InvalidResponse, problem);
         let mut page = json.object().unwrap_or_default();
         let list = if json.is_null() {
@@ -26,11 +31,7 @@ impl Page {
             page.get("messages").unwrap_or(json).array()
         };
         let shape = "The history is neither an array of messages nor { messages }.";
-        let read = |(index, json)| {
-            Row::parse(json).unwrap_or_else(|why| Row::unreadable(index, json, why))
-        };
-        let list = list.ok_or_else(|| invalid(shape.into()))?;
-        let mut rows: Vec<Row> = list.iter().enumerate().map(read).into_list();
+        parse_rows(&mut rows, &list.ok_or_else(|| invalid(shape.into()))?);
         disown_shared_ids(&mut rows);
         let count = |name: &str| page.get(name)?.parse().ok();
         let (folded, total) = (count("folded").unwrap_or(0), count("total"));
@@ -40,7 +41,7 @@ impl Page {
     }
 
     pub fn check_depth(self, settings: &Settings) -> Result<Self, Failure> {
-        let rows = self.rows.iter().map(|row| row.content.depth());
+        let rows = self.rows.iter().map(|row| row.depth);
         let depth = rows.fold(self.metadata.as_ref().map_or(0, Json::depth), usize::max);
         settings.check(Limit::JsonDepth, depth).map(|()| self)
     }
@@ -83,6 +84,13 @@ impl Page {
             (one.role, &one.parts, &one.extra) == (other.role, &other.parts, &other.extra)
         };
         self.rows.len() == rows.len() && self.rows.iter().zip(rows).all(is_alike)
+    }
+}
+
+/// Adds a row for each item, whether or not it can be read.
+pub fn parse_rows(rows: &mut Vec<Row>, items: &[Json]) {
+    for json in items {
+        rows.push(Row::parse(json).unwrap_or_else(|why| Row::unreadable(rows.len(), json, why)));
     }
 }
 

@@ -17,6 +17,10 @@ pub(super) fn take_command(env: &mut Env, session: &mut Session, json: &str, tic
         let problem = format!("The argument is not valid: {cause}.");
         (Command::Reject(Failure::invalid_argument(problem)), Json::default())
     });
+    // The host ends a seed before any other command, unless it cannot.
+    if !command.is_routine() {
+        session.owner.seed_so_far = None;
+    }
     // These need nothing that the journal holds, and a prompt should be on screen at once.
     let can_run = session.journal().is_out_of_the_way()
         || command.is_routine()

@@ -40,7 +40,7 @@ impl Session {
     }
 
     fn learn(&mut self, env: &mut Env, input: ThreadInput) -> Touched {
-        let is_owner = self.is_owner();
+        let (is_owner, is_seeding) = (self.is_owner(), self.is_seeding());
         let Owner { thread, turns, journal, .. } = &mut self.owner;
         match input {
             ThreadInput::Bytes(request, bytes) => {
@@ -74,6 +74,7 @@ impl Session {
                 journal_written(env, self, number, result)
             }
             ThreadInput::Lock(lock, event) => lock_changed(env, self, lock, event),
+            ThreadInput::Tick if is_seeding => env.call_back(Callback::MoreRows),
             ThreadInput::JournalFirstPage(_) | ThreadInput::Tick => {}
         }
         Touched::Anything
@@ -164,9 +165,9 @@ impl Session {
         }
     }
 
-    pub fn take_patch(&mut self, env: &Env) -> Option<Patch> {
+    pub fn take_patch(&mut self, env: &Env, most: usize) -> Option<Patch> {
         let is_mirrored = self.is_served() && self.election.is_shut_out();
-        self.owner.take_patch(env, &mut self.view, is_mirrored)
+        self.owner.take_patch(env, &mut self.view, is_mirrored, most)
     }
 
     /// The page may be about to be frozen or closed.

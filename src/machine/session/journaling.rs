@@ -21,8 +21,11 @@ pub(super) fn advance_loading(env: &mut Env, session: &mut Session) {
             follow(env, session, change);
         }
     }
-    let journal = &mut session.owner.journal;
-    if !journal.is_current() && journal.may_start(env) {
+    let Owner { journal, seed_so_far, .. } = &mut session.owner;
+    if seed_so_far.is_some() {
+        // Each part is asked for in a task of its own.
+        env.reached(env.steady() + 1);
+    } else if !journal.is_current() && journal.may_start(env) {
         journal.start(env, Effect::LoadJournal { thread_id: (&session.id).into() });
     }
 }
@@ -32,9 +35,9 @@ pub(super) fn journal_loaded(
     session: &mut Session,
     result: Result<Vec<Record>, Failure>,
 ) {
-    let Owner { thread, journal, .. } = &mut session.owner;
-    if journal.is_current() || journal.is_disabled() {
-        // It was asked for before something else brought us up to date.
+    let Owner { thread, journal, seed_so_far, .. } = &mut session.owner;
+    if journal.is_current() || journal.is_disabled() || seed_so_far.is_some() {
+        // It was asked for before something else brought us up to date, or before a seed began.
         if session.writing.is_none() {
             journal.stop_waiting();
         }

@@ -186,6 +186,10 @@ impl Session {
         self.election.is_owner()
     }
 
+    pub(super) fn is_seeding(&self) -> bool {
+        self.owner.seed_so_far.is_some()
+    }
+
     pub(super) fn is_draft(&self) -> bool {
         self.drafts.receipt.is_some()
     }

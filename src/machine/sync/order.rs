@@ -41,6 +41,7 @@ pub(super) fn merge(
             messages.push(message);
         }
     };
+    messages.reserve(count - older + matches.unclaimed().count());
     let last_row = rows.len().saturating_sub(1);
     for (index, mut row) in rows.into_iter().enumerate() {
         match matches.message_of[index] {

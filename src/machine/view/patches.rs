@@ -49,11 +49,13 @@ impl View {
         self.first_page = unpacked.split_off(unpacked.len().saturating_sub(FIRST_PAGE_LENGTH));
     }
 
+    /// A patch that has `most` messages takes no more new ones, and the view then stays stale.
     pub fn take_patch(
         &mut self,
         env: &Env,
         thread: &mut Thread,
         sources: &Sources,
+        most: usize,
     ) -> Option<Patch> {
         let touched = self.stale.take()?;
         let mut patch = Patch::empty(env.thread_id());
@@ -63,7 +65,7 @@ impl View {
                 patch.messages.extend(message_patch(reply, index, None));
             }
         } else {
-            self.compare_everything(env, thread, sources, &mut patch);
+            self.compare_everything(env, thread, sources, most, &mut patch);
         }
         let is_empty = patch.state.is_none()
             && patch.splice.is_none()
@@ -77,6 +79,7 @@ impl View {
         env: &Env,
         thread: &mut Thread,
         sources: &Sources,
+        most: usize,
         patch: &mut Patch,
     ) {
         if sources.journal.is_loaded()
@@ -85,7 +88,7 @@ impl View {
         {
             self.first_page.clear();
         }
-        self.compare_messages(env, &mut thread.messages, sources, patch);
+        self.compare_messages(env, &mut thread.messages, sources, most, patch);
         patch.missing = self.compare_missing(env, &thread.messages, sources);
         thread.messages.let_sleep();
         // Summed here, so that the next prompt's write does not wait for it.
@@ -103,6 +106,7 @@ impl View {
         env: &Env,
         messages: &mut Conversation,
         sources: &Sources,
+        most: usize,
         patch: &mut Patch,
     ) {
         // A change to one version of a message changes how the others are counted.
@@ -123,6 +127,12 @@ impl View {
             let (status, message) = match slot {
                 Slot::Loaded(index) if !messages[index].is_visible() => {
                     messages[index].set_shown(None);
+                    continue;
+                }
+                Slot::Loaded(index)
+                    if patch.messages.len() >= most && messages[index].shown().is_none() =>
+                {
+                    self.stale = Some(Touched::Anything);
                     continue;
                 }
                 Slot::Loaded(index) => {

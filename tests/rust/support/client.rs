@@ -30,7 +30,7 @@ impl Client {
     /// The browser takes patches only when it is told of some, so the two must agree.
     pub fn take_patches(&mut self) -> Vec<Patch> {
         let has_patches = self.machine.has_patches();
-        let patches = self.machine.take_patches();
+        let patches = self.machine.take_patches(true);
         assert!((has_patches || patches.is_empty()) && !self.machine.has_patches());
         patches
     }

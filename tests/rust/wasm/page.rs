@@ -40,7 +40,7 @@ impl ScriptedHost {
 
     pub fn changed(&self) {
         if let Some(runtime) = self.0.runtime.get().and_then(Weak::upgrade) {
-            runtime.show_patches();
+            runtime.show_patches(true);
         }
         self.0.wake();
     }

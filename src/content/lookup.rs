@@ -10,10 +10,15 @@ impl Lookup {
     /// Has the index of each item, or of the last that has its name.
     pub fn of<T>(items: &[T], name_of: impl Fn(&T) -> &str) -> Self {
         let mut lookup = Self::default();
+        lookup.0.reserve(items.len());
         for (index, item) in items.iter().enumerate() {
             lookup.set(name_of(item), index);
         }
         lookup
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len()
     }
 
     pub fn is_empty(&self) -> bool {

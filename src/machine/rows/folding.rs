@@ -26,7 +26,7 @@ pub fn is_torn(rows: &[Row]) -> bool {
 
 /// Makes one row of each reply's segments.
 pub fn fold_segments(rows: Vec<Row>) -> Vec<Row> {
-    let are_distinct = || Lookup::of(&rows, Row::message_id).names().count() == rows.len();
+    let are_distinct = || Lookup::of(&rows, Row::message_id).len() == rows.len();
     if rows.iter().all(|row| row.marks.segment.is_none()) && are_distinct() {
         return rows;
     }

@@ -99,13 +99,20 @@ pub fn parse_rows(rows: &mut Vec<Row>, items: &[Json]) {
 /// A reply may have its prompt's id, which the prompt then keeps. Numbers that JavaScript has
 /// rounded may be equal by chance. Other rows with one id are one message, stored twice.
 fn disown_shared_ids(rows: &mut [Row]) {
-    // For each id, under the index of its first row: how many of its rows have each role.
-    let (mut firsts, mut counts) = (Lookup::default(), vec![[0; 3]; rows.len()]);
-    for (index, row) in rows.iter().enumerate().filter(|(_, row)| row.has_id) {
-        counts[firsts.get_or_set(&row.content.id, index)][row.content.role as usize] += 1;
+    let lasts = Lookup::of(rows, |row| &row.content.id);
+    if lasts.len() == rows.len() {
+        return;
+    }
+    let last_of = |row: &Row| lasts.get(&row.content.id).filter(|_| row.has_id);
+    // For each id, under the index of its last row: how many of its rows have each role.
+    let mut counts = vec![[0; 3]; rows.len()];
+    for row in rows.iter() {
+        if let Some(last) = last_of(row) {
+            counts[last][row.content.role as usize] += 1;
+        }
     }
     for row in rows {
-        let Some(roles) = firsts.get(&row.content.id).map(|first| counts[first]) else { continue };
+        let Some(roles) = last_of(row).map(|last| counts[last]) else { continue };
         let (all, alike) = (roles.iter().sum::<usize>(), roles[row.content.role as usize]);
         let is_its_prompt = alike == 1 && row.content.role == Role::User;
         if all > 1 && (row.has_rounded_id || !(alike == all || is_its_prompt)) {

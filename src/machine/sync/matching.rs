@@ -18,6 +18,9 @@ pub(super) fn match_rows(
     let (row_of, message_of) = (vec![None; messages.len()], vec![None; rows.len()]);
     let evidence = vec![Evidence::Id; messages.len()];
     let mut matches = Matches { row_of, evidence, message_of, namesakes: Vec::new() };
+    if messages.is_empty() {
+        return matches;
+    }
     match_by_id(messages, rows, &mut matches);
     if matches.unclaimed().next().is_some() {
         match_by_turn_key(messages, rows, &mut matches);

@@ -4,7 +4,7 @@
 
 use crate::content::Json;
 use crate::machine::model::Header;
-use crate::machine::protocol::MessageId;
+use crate::machine::protocol::{MessageId, PackedHeader};
 
 fn expanded(whole: &Header, id: &str, parent: Option<MessageId>, position: Option<i64>) -> Header {
     Header { row_id: Some(id.into()), parent, position, ..whole.clone() }
@@ -21,18 +21,17 @@ pub(super) fn write_header(header: &Header, id: &str, last_whole: &mut Option<He
 }
 
 pub(super) fn read_header(
-    json: &Json,
+    packed: &PackedHeader,
     id: &str,
     last_whole: &mut Option<Header>,
 ) -> Option<Header> {
-    if let Some([parent, position]) = json.array().as_deref() {
-        return Some(expanded(
-            last_whole.as_ref()?,
-            id,
-            parent.parse().ok()?,
-            position.parse().ok()?,
-        ));
+    match packed {
+        PackedHeader::Short(parent, position) => {
+            Some(expanded(last_whole.as_ref()?, id, parent.clone(), *position))
+        }
+        PackedHeader::Whole(json) => {
+            *last_whole = json.parse().ok();
+            last_whole.clone()
+        }
     }
-    *last_whole = json.parse().ok();
-    last_whole.clone()
 }

@@ -37,8 +37,8 @@ pub use patch::{
 };
 pub use policy::Policy;
 pub use record::{
-    CONTENT, FIRST_PAGE_LENGTH, FORMAT_VERSION, GENERATION, HEADER, INBOX, PACK, Packed, Record,
-    RecordKey, WORK, Write, Written,
+    CONTENT, FIRST_PAGE_LENGTH, FORMAT_VERSION, GENERATION, HEADER, INBOX, PACK, Packed,
+    PackedHeader, Record, RecordKey, WORK, Write, Written,
 };
 pub use request::{Posted, Request, Trigger};
 pub use save_status::{SaveAction, SaveCode, SaveState, SaveStatus};

@@ -6,6 +6,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::failure::Failure;
+use super::ids::MessageId;
 use super::time::Millis;
 use crate::content::{IntoList, Json, UiMessage};
 
@@ -59,10 +60,28 @@ pub struct Record {
 /// One message of a pack.
 #[derive(Debug, PartialEq)]
 pub struct Packed {
-    pub header: Json,
+    pub header: PackedHeader,
     /// `None` if it is damaged.
     pub content: Option<Arc<UiMessage>>,
     pub bytes: usize,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum PackedHeader {
+    Whole(Json),
+    /// Its parent and its position.
+    Short(Option<MessageId>, Option<i64>),
+}
+
+impl PackedHeader {
+    fn of(json: &Json) -> Self {
+        if let Some([parent, position]) = json.array().as_deref()
+            && let (Ok(parent), Ok(position)) = (parent.parse(), position.parse())
+        {
+            return Self::Short(parent, position);
+        }
+        Self::Whole(json.clone())
+    }
 }
 
 /// One transaction. `clear` goes first, and removes every sequence of its keys.
@@ -160,7 +179,7 @@ impl Record {
             return self.unpacked.clone();
         }
         let read = |[header, json]: &[Json; 2]| Packed {
-            header: header.clone(),
+            header: PackedHeader::of(header),
             content: json.parse().ok().map(Arc::new),
             bytes: json.weight(),
         };

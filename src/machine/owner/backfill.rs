@@ -2,7 +2,7 @@
 //!
 //! This only finds the places. Each reply then goes the way of any other: written, and read back.
 
-use super::alignment::{Ambiguous, align};
+use super::alignment::align;
 use crate::content::{IntoList, Outcome, Role, UiMessage, contains, without_whitespace};
 use crate::machine::env::Env;
 use crate::machine::journal::Journal;
@@ -146,25 +146,22 @@ impl Backfill {
         let progress = &mut self.progress;
         for (turn, found) in align(turns.len(), slots.len(), &fit).into_iter().enumerate() {
             let mut refuse = |reason| progress.unplaced.push(Unplaced { turn, reason });
-            match found {
-                None => refuse(Obstacle::NoPrompt),
-                Some(Err(Ambiguous)) => refuse(Obstacle::Ambiguous),
-                Some(Ok(slot))
-                    if slots[slot].is_answered && !slots[slot].is_completed_by(&texts[turn].1) =>
-                {
-                    progress.present.push(turn)
-                }
-                Some(Ok(_)) if texts[turn].1.is_empty() => refuse(Obstacle::Empty),
-                Some(Ok(slot))
-                    if !slots[slot].is_answered && !can_insert && slot + 1 < slots.len() =>
-                {
-                    refuse(Obstacle::CannotInsert)
-                }
-                Some(Ok(_)) if self.is_dry_run => progress.placed.push(turn),
-                Some(Ok(slot)) => {
-                    progress.pending.push(turn);
-                    self.writing.push((turn, fill(env, thread, &slots[slot], &turns[turn])));
-                }
+            let Some(Ok(index)) = found else {
+                refuse(if found.is_none() { Obstacle::NoPrompt } else { Obstacle::Ambiguous });
+                continue;
+            };
+            let (slot, (_, reply)) = (&slots[index], &texts[turn]);
+            if slot.is_answered && !slot.is_completed_by(reply) {
+                progress.present.push(turn);
+            } else if reply.is_empty() {
+                refuse(Obstacle::Empty);
+            } else if !slot.is_answered && !can_insert && index + 1 < slots.len() {
+                refuse(Obstacle::CannotInsert);
+            } else if self.is_dry_run {
+                progress.placed.push(turn);
+            } else {
+                progress.pending.push(turn);
+                self.writing.push((turn, fill(env, thread, slot, &turns[turn])));
             }
         }
         Ok(())

@@ -131,7 +131,7 @@ impl Placing<'_> {
     fn follow_known_rows(&mut self, has_older: bool, may_change_id: &dyn Fn(&Message) -> bool) {
         let mut next = (!has_older).then_some(0);
         for (index, message) in self.messages.iter().enumerate() {
-            if let Some(row) = next.filter(|_| self.matches.row_of[index].is_none())
+            if let Some(row) = next.filter(|_| self.matches.row_of(index).is_none())
                 && self.matches.message_of.get(row) == Some(&None)
                 && was_stored(message)
                 && may_change_id(message)
@@ -144,7 +144,9 @@ impl Placing<'_> {
             // If the first row is not our first message, nothing says that it has a new id.
             let is_passed =
                 message.is_confirmed() && message.is_visible() && message.header().row_id.is_some();
-            next = self.matches.row_of[index]
+            next = self
+                .matches
+                .row_of(index)
                 .map(|row| row + 1)
                 .or(next.filter(|row| *row > 0 || !is_passed));
         }
@@ -152,7 +154,7 @@ impl Placing<'_> {
 
     /// What follows a prompt that has been edited elsewhere is new, whatever its words.
     fn follows_edit(&self, row: usize) -> bool {
-        let before = row.checked_sub(1).and_then(|row| self.matches.message_of[row]);
+        let before = row.checked_sub(1).and_then(|row| self.matches.message_of(row));
         before.map(|index| &self.messages[index]).is_some_and(|prompt| {
             !prompt.is_reply() && prompt.is_confirmed() && !still_holds(&self.rows[row - 1], prompt)
         })
@@ -166,7 +168,7 @@ impl Placing<'_> {
                 true => of_replies && message.is_confirmed(),
                 false => of_replies || message.is_confirmed(),
             };
-            match self.matches.row_of[index] {
+            match self.matches.row_of(index) {
                 Some(row) if is_landmark && !message.save_record().is_moved => start = row + 1,
                 None if message.is_reply() == of_replies && self.is_sought(message) => {
                     _ = match of_replies {
@@ -193,7 +195,7 @@ impl Placing<'_> {
         for &one in &granted {
             for &other in &granted {
                 if let (Some(first), Some(second)) =
-                    (self.matches.row_of[one], self.matches.row_of[other])
+                    (self.matches.row_of(one), self.matches.row_of(other))
                     && one < other
                     && first > second
                     && self.rows[first].content.text() == self.rows[second].content.text()
@@ -206,11 +208,12 @@ impl Placing<'_> {
     }
 
     fn is_open(&self, &Claim { message, row, first, .. }: &Claim) -> bool {
-        let Matches { row_of, message_of, .. } = &self.matches;
+        let matches = &self.matches;
         let is_passed = |passed: usize| {
-            message_of[passed].is_none() && self.rows[passed].content.role == Role::User
+            matches.message_of(passed).is_none() && self.rows[passed].content.role == Role::User
         };
-        row_of[message].or(message_of[row]).is_none() && !(first..row).any(is_passed)
+        matches.row_of(message).or(matches.message_of(row)).is_none()
+            && !(first..row).any(is_passed)
     }
 
     /// Whether it may have a row under an id that we do not know.
@@ -266,7 +269,7 @@ impl Placing<'_> {
         let newest = (0..rows.len()).rev().filter(is_prompt_row).take(sent.count());
         let start = if save.sent_before_first_read { start.max(newest.last()?) } else { start };
         let reply = (index..messages.len()).find(|later| answers(&messages[*later], prompt));
-        let reply_row = reply.and_then(|reply| self.matches.row_of[reply]);
+        let reply_row = reply.and_then(|reply| self.matches.row_of(reply));
         let text = prompt.body().text_without_whitespace();
         // A server stores a prompt no later than its reply, so a row that comes since is another's.
         // Two rows that it stores at once may come back in either order.
@@ -275,10 +278,10 @@ impl Placing<'_> {
         let end = end.map_or(rows.len(), |end| if is_overdue { end } else { end + 2 });
         for row in (start..end.min(rows.len())).filter(is_prompt_row) {
             let has_reply = |(reply, next): (usize, &Row)| {
-                self.matches.message_of[row + 1].is_none() && still_holds(next, &messages[reply])
+                self.matches.message_of(row + 1).is_none() && still_holds(next, &messages[reply])
             };
             let is_beside_reply = reply_row == Some(row + 1);
-            if self.matches.message_of[row].is_some() || (self.is_older && !is_beside_reply) {
+            if self.matches.message_of(row).is_some() || (self.is_older && !is_beside_reply) {
                 continue;
             }
             let theirs = rows[row].content.text_without_whitespace();
@@ -322,14 +325,14 @@ impl Placing<'_> {
             messages.index_of(reply.header().parent.as_ref().filter(|_| is_regeneration)?)?;
         let is_copy = |row: &usize| {
             let is_ours =
-                matches.message_of[*row].is_some_and(|owner| !messages[owner].is_remote_row());
+                matches.message_of(*row).is_some_and(|owner| !messages[owner].is_remote_row());
             let has_answer = rows.get(row + 1).is_some_and(|next| next.covers(reply.body()));
             !is_ours
                 && still_holds(&rows[*row], &messages[prompt])
                 && has_answer
                 && !reply.body().is_blank()
         };
-        (matches.row_of[prompt]? + 1..rows.len()).rfind(is_copy)
+        (matches.row_of(prompt)? + 1..rows.len()).rfind(is_copy)
     }
 
     fn claim_for_reply(&mut self, index: usize, start: usize) -> Option<()> {
@@ -348,7 +351,7 @@ impl Placing<'_> {
             return None;
         }
         let prompt = header.parent.as_ref().and_then(|id| messages.index_of(id));
-        let prompt_row = prompt.and_then(|prompt| self.matches.row_of[prompt]);
+        let prompt_row = prompt.and_then(|prompt| self.matches.row_of(prompt));
         let is_blind =
             prompt.is_some_and(|prompt| messages[prompt].save_record().sent_before_first_read);
         let prompt_row = self.repeated_prompt(reply).or(prompt_row);
@@ -361,7 +364,7 @@ impl Placing<'_> {
         let (is_given_up, first_claim, mut is_late) =
             (is_given_up(reply), self.claims.len(), false);
         for (place, row) in rows.iter().enumerate().skip(start) {
-            let owner = self.matches.message_of[place];
+            let owner = self.matches.message_of(place);
             if row.content.role == Role::User && prompt.is_some() {
                 let later = owner.filter(|_| !is_blank)?;
                 // A store that keeps old versions has a regeneration's row after all that it replaces.

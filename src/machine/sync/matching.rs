@@ -62,7 +62,7 @@ fn match_by_id(messages: &Conversation, rows: &[Row], matches: &mut Matches) {
         let evidence = if is_guess && is_store_id { Evidence::Place } else { Evidence::Id };
         // Only a history or a save of ours gives a reply a second row, under our own id.
         let is_only_row = is_guess && !message.is_reply() && !message.save_record().written;
-        match matches.row_of[index] {
+        match matches.row_of(index) {
             // It was matched by place, with another's row, before its own was stored.
             Some(other) if !is_store_id && (is_only_row || are_unrelated(row, &rows[other])) => {
                 matches.message_of[other] = None;
@@ -121,7 +121,7 @@ fn files(content: &UiMessage) -> impl Iterator<Item = Option<&Json>> {
 
 fn match_by_turn_key(messages: &Conversation, rows: &[Row], matches: &mut Matches) {
     for (index, message) in messages.iter().enumerate() {
-        if matches.row_of[index].is_some() || message.is_confirmed() {
+        if matches.row_of(index).is_some() || message.is_confirmed() {
             continue;
         }
         let row_of_turn = |key: &TurnKey| {

@@ -15,7 +15,7 @@ pub(super) fn merge(
     window: Window,
     env: &mut Env,
 ) {
-    let is_matched = |index: usize| matches.row_of[index].is_some();
+    let is_matched = |index: usize| matches.row_of(index).is_some();
     let count = messages.len();
     let first_matched = (0..count).find(|index| is_matched(*index)).unwrap_or(count);
     let after_matched = (0..count).rfind(|index| is_matched(*index)).map_or(0, |index| index + 1);
@@ -28,7 +28,7 @@ pub(super) fn merge(
     let mut old: Vec<Option<Message>> = messages.split_off(older).into_iter().map(Some).into_list();
     let is_window = window.number.is_some() && !window.is_from_start;
     // So are those between it and the first row, if the store has appended an old message late.
-    let first_row = matches.message_of.first().copied().flatten();
+    let first_row = matches.message_of(0);
     for index in first_matched..first_row.filter(|_| is_window).unwrap_or(0) {
         if !is_matched(index)
             && let Some(message) = old[index - older].take_if(|message| message.is_confirmed())
@@ -44,7 +44,7 @@ pub(super) fn merge(
     messages.reserve(count - older + matches.unclaimed().count());
     let last_row = rows.len().saturating_sub(1);
     for (index, mut row) in rows.into_iter().enumerate() {
-        match matches.message_of[index] {
+        match matches.message_of(index) {
             // What follows it here need not be older than the next row of this page.
             Some(message) if window.number.is_none() => carry_over(messages, message..message + 1),
             Some(message) => {

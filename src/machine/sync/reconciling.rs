@@ -57,8 +57,8 @@ fn weigh_all(
     let held = thread.messages.held_versions();
     // Many routes give only the newest rows, so one that we know is where the window begins.
     let first_known = match rows.iter().rposition(|row| row.follows_gap) {
-        Some(row) => matches.message_of[row].or(Some(usize::MAX)),
-        None => matches.message_of.first().copied().flatten(),
+        Some(row) => matches.message_of(row).or(Some(usize::MAX)),
+        None => matches.message_of(0),
     };
     let start = first_known.filter(|_| !window.is_from_start);
     let mut is_covered = window.is_from_start || !(window.has_older || start.is_some());
@@ -124,7 +124,7 @@ pub fn match_copies(
     let matches = match_rows(&thread.messages, &rows, window, env.policy());
     let mut matched = Vec::new();
     for (at, (row, is_verbatim)) in rows.iter().zip(are_verbatim).enumerate() {
-        let Some(index) = matches.message_of[at] else { continue };
+        let Some(index) = matches.message_of(at) else { continue };
         if is_verbatim && !thread.messages[index].is_confirmed() {
             weigh(env, thread, turns, index, row, matches.evidence[index], window);
         }
@@ -144,7 +144,7 @@ fn disown_undeleted(env: &mut Env, thread: &mut Thread, matches: &mut Matches) -
     for (index, message) in thread.messages.iter().enumerate() {
         let stays =
             message.header().visibility == Visibility::Deleted && !env.policy().can_delete_rows;
-        if stays && env.policy().has_store && matches.row_of[index].is_some() {
+        if stays && env.policy().has_store && matches.row_of(index).is_some() {
             undeleted.push(message.id().clone());
             matches.disown(index);
             thread.error.report(env, Operation::Command, cannot_delete());

@@ -40,8 +40,16 @@ pub(super) struct Matches {
 }
 
 impl Matches {
+    pub fn row_of(&self, message: usize) -> Option<usize> {
+        *self.row_of.get(message)?
+    }
+
+    pub fn message_of(&self, row: usize) -> Option<usize> {
+        *self.message_of.get(row)?
+    }
+
     pub fn unclaimed(&self) -> impl Iterator<Item = usize> {
-        (0..self.message_of.len()).filter(|row| self.message_of[*row].is_none())
+        (0..self.message_of.len()).filter(|row| self.message_of(*row).is_none())
     }
 
     pub fn claim(&mut self, message: usize, row: usize, evidence: Evidence) {

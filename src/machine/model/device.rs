@@ -162,6 +162,15 @@ pub fn write_lost(message: &mut Message, may_commit: bool) {
 }
 
 impl StoredMessage {
+    /// The id of its row, if a read has held that.
+    pub fn confirmed_row(&self) -> Option<&str> {
+        self.header
+            .as_ref()
+            .filter(|header| header.save.state() == Save::Confirmed)?
+            .row_id
+            .as_deref()
+    }
+
     /// Text whose header is damaged is still shown, as unsaved.
     pub fn into_message(mut self, env: &Env) -> Option<Message> {
         let mut message = Message::sharing(self.content.take()?, Header::default());

@@ -139,7 +139,7 @@ pub(super) fn replace_copy(
     if was_emptied || !(was_owner || work.receipts.include(session.drafts.receipt.as_ref())) {
         post_leftovers(env, session, was_emptied);
     }
-    post_messages(env, session);
+    post_messages(env, session, &findings.messages);
     let lack = explain_lack(session, &work);
     note_deletion(session, &work);
     let Owner { thread, turns, journal, .. } = &mut session.owner;

@@ -3,13 +3,13 @@
 use super::role::question_ms;
 use super::state::Session;
 use super::tab_message::{Change, OwnershipRequest, Presence, TabMessage};
-use crate::content::{IntoList, Json, weight};
+use crate::content::{IntoList, Json, Lookup, weight};
 use crate::machine::env::{Env, stable_hash};
 use crate::machine::journal::Work;
-use crate::machine::model::{Message, copies, device, ids_of};
+use crate::machine::model::{Message, StoredMessage, copies, device, ids_of};
 use crate::machine::owner::Leftovers;
 use crate::machine::protocol::{
-    CONTENT, Failure, GENERATION, HEADER, Millis, PACK, Record, RecordKey, TabId, WORK,
+    CONTENT, Failure, GENERATION, HEADER, MessageId, Millis, PACK, Record, RecordKey, TabId, WORK,
 };
 
 /// A draft of this many bytes is followed by the next one journal interval later than usual.
@@ -142,22 +142,34 @@ pub(super) fn post_leftovers(env: &mut Env, session: &mut Session, are_older: bo
     if work.title == known.title && !are_older {
         work.title = None;
     }
-    post(env, session, *work, are_older);
+    post(env, session, *work, 0, are_older);
 }
 
-/// Posts what a stream or the host has brought to a tab that does not own the thread.
-pub(super) fn post_messages(env: &mut Env, session: &mut Session) {
+/// Posts what a stream or the host has brought to a tab that does not own the thread. `stored` is
+/// the copy that will get it, if that is at hand.
+pub(super) fn post_messages(
+    env: &mut Env,
+    session: &mut Session,
+    stored: &[(MessageId, StoredMessage)],
+) {
     if std::mem::take(&mut session.inbox.has_unposted) {
         let mut work = session.work();
         work.title = None;
         work.pending.clear();
-        post(env, session, *work, false);
+        // On a second visit, the device has most of a seed. The last of that says where the rest goes.
+        let rows = Lookup::of(stored, |(_, stored)| stored.confirmed_row().unwrap_or_default());
+        let is_had = |message: &&Message| message.is_remote_row() && rows.has(message.store_id());
+        let had = session.owner.thread.messages.iter().take_while(is_had).count();
+        post(env, session, *work, had.saturating_sub(1), false);
     }
 }
 
-fn post(env: &mut Env, session: &mut Session, work: Work, are_older: bool) {
+/// Leaves out the messages before the index `first`.
+fn post(env: &mut Env, session: &mut Session, work: Work, first: usize, are_older: bool) {
     let thread = &session.owner.thread;
-    let left = thread.messages.iter().filter(|message| are_older || device::is_unwritten(message));
+    let left = thread.messages[first..]
+        .iter()
+        .filter(|message| are_older || device::is_unwritten(message));
     let (messages, is_loaded) =
         (left.map(copies::exported).into_list(), !session.journal().is_unread());
     let is_known = |left: &Message| device::is_unwritten(left) && device::has_content(left);
@@ -172,7 +184,7 @@ pub(super) fn advance_inbox(env: &mut Env, session: &mut Session) {
         return;
     }
     if session.inbox.has_unposted && session.owner.journal.take_deltas(env) {
-        post_messages(env, session);
+        post_messages(env, session, &[]);
     }
     if session.inbox.has_unannounced() {
         ask(env, session, OwnershipRequest::None);

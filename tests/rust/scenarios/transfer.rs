@@ -140,6 +140,36 @@ fn a_bad_import_changes_nothing() {
 }
 
 #[test]
+fn what_a_seed_has_beyond_the_device_goes_in_its_place() {
+    let mut world = World::new(http(SavedBy::Server));
+    world.server.shares_ids = false;
+    (0..3).for_each(|_| world.send_and_settle());
+    world.store(&[row("q", "user", "Q"), row("a", "assistant", "A")]);
+    let (rows, texts) = (world.server.rows(), world.server.texts());
+    world.server.fail(Route::Read, Fault::Refuse(Code::Transient), usize::MAX);
+    seed(&mut world, &rows);
+    // The prompts are on screen under their rows' ids until the device's copy has loaded.
+    world.expect_removal();
+    world.wait(1_000);
+    assert_eq!(world.screen().texts(), texts);
+}
+
+#[test]
+fn a_tab_does_not_post_the_owner_the_seeded_rows_that_it_has() {
+    let mut world = World::new(http(SavedBy::Server));
+    (0..3).for_each(|_| world.send_and_settle());
+    let rows = world.server.rows();
+    world.send_and_watch();
+    world.pause_model(true);
+    world.broadcasts.clear();
+    world.page = world.start_page();
+    world.command(&json!({ "seed": rows }));
+    world.wait(1_000);
+    let is_posted = |turn| world.broadcasts.iter().any(|it| it.contains(&reply(turn)));
+    assert_eq!([1, 2, 3].map(is_posted), [false, false, true]);
+}
+
+#[test]
 fn a_seed_shows_at_once_and_never_undoes_what_the_device_knows() {
     let rows = [row("q", "user", "Q"), row("a", "assistant", "A")];
     for saved_by in [SavedBy::Device, SavedBy::Client] {

@@ -141,8 +141,9 @@ export function createChatClient(options: ChatClientOptions): ChatClient {
     },
     thread(id, threadOptions) {
       checkOptions('thread', threadOptions ?? {}, THREAD_RULES);
+      const isNew = !threads.getOpen(checkId('A thread id', id));
       const thread = openThread(id, threadOptions?.temporary);
-      if (threadOptions?.messages) thread.seed(threadOptions.messages);
+      if (threadOptions?.messages) thread.seed(threadOptions.messages, isNew);
       thread.callbacks.replace(threadOptions ?? {});
       thread.body = threadOptions?.body ?? thread.body;
       return thread;
@@ -191,7 +192,7 @@ export function createChatClient(options: ChatClientOptions): ChatClient {
     },
     isSafeToLeave: () =>
       !isLoggingOut() &&
-      ![...threads.values()].some((thread) => thread.isReadingFiles) &&
+      ![...threads.values()].some((thread) => thread.hasUnsentInput) &&
       (engine.isSafeToLeave() ?? [...threads.values()].every(isKept)),
     persist: async () => globalThis.navigator?.storage?.persist?.().catch(() => false) ?? false,
     on(type, listener) {
@@ -206,6 +207,7 @@ export function createChatClient(options: ChatClientOptions): ChatClient {
       return () => void remove();
     },
     dispose() {
+      for (const thread of threads.values()) thread.longSeed.finish();
       engine.dispose();
       // These prompts never reached the machine, so no later client will find them.
       for (const thread of threads.values()) if (thread.hasQueuedPrompts) engine.touch(thread);

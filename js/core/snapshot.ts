@@ -83,11 +83,6 @@ export const EMPTY_SNAPSHOT: Snapshot = {
   hasOlder: false,
 };
 
-/** Whether it has yet to show anything. */
-export function isBlank({ loading, messages, error }: Snapshot): boolean {
-  return loading && messages.length === 0 && !error;
-}
-
 export function patchMessages(before: readonly Message[], patch: Patch): readonly Message[] {
   if (!patch.splice && patch.messages.length === 0) return before;
   const messages = patch.splice ? spliced(before, patch.splice) : before.slice();

@@ -23,7 +23,6 @@ import { LongSeed, ROWS_PER_PART } from './seed.js';
 import {
   appended,
   EMPTY_SNAPSHOT,
-  isBlank,
   type Message,
   patchMessages,
   provisional,
@@ -86,8 +85,9 @@ export class Thread implements ChatThread, View {
     this.callbacks = new Callbacks(this, context.callbacks);
   }
 
-  get isReadingFiles(): boolean {
-    return this.#reading !== undefined;
+  /** Whether the host has given it something that the machine does not have yet. */
+  get hasUnsentInput(): boolean {
+    return this.#reading !== undefined || this.longSeed.isUnderWay;
   }
 
   get hasQueuedPrompts(): boolean {
@@ -101,9 +101,9 @@ export class Thread implements ChatThread, View {
 
   subscribe = (listener: () => void): (() => void) => {
     const remove = this.#listeners.add(listener);
-    if (this.#listeners.size === 1) this.#give(() => ({ attend: true }));
+    if (this.#listeners.size === 1) this.#submit(() => ({ attend: true }));
     return () => {
-      if (remove() && this.#listeners.size === 0) this.#give(() => ({ attend: false }));
+      if (remove() && this.#listeners.size === 0) this.#submit(() => ({ attend: false }));
     };
   };
 
@@ -177,13 +177,13 @@ export class Thread implements ChatThread, View {
     await this.#try(makeCommand, receiver);
   }
 
-  /** Resolves to whether the command has worked. It sees all of the initial messages. */
+  /** Resolves to whether the command has worked. It comes after all of a seed. */
   #try(makeCommand: () => Command | Promise<Command>, receiver?: Receiver): Promise<boolean> {
     this.longSeed.finish();
-    return this.#give(makeCommand, receiver);
+    return this.#submit(makeCommand, receiver);
   }
 
-  #give(makeCommand: () => Command | Promise<Command>, receiver?: Receiver): Promise<boolean> {
+  #submit(makeCommand: () => Command | Promise<Command>, receiver?: Receiver): Promise<boolean> {
     const { engine } = this.#context;
     const reject = (error: unknown): string => {
       const failure = engine.errors.toFailure(toChatError(error, 'invalid-argument'));
@@ -221,11 +221,12 @@ export class Thread implements ChatThread, View {
     else this.tell({ release: isReleased });
   }
 
-  seed(given: readonly Row[]): void {
+  /** `isNew` says that it has had no command or read, either of which could overtake a seed in parts. */
+  seed(given: readonly Row[], isNew: boolean): void {
     if (this.#isSeeded) return;
     this.#isSeeded = true;
     const rows = toRows(given) as Row[];
-    const isLong = rows.length > ROWS_PER_PART && isBlank(this.getSnapshot());
+    const isLong = rows.length > ROWS_PER_PART && isNew && !this.isTemporary;
     if (isLong) this.longSeed.begin(rows);
     else this.tell({ seed: rows });
     if (isLong || !this.#context.engine.isRunning) this.#showEarly(seeded(rows), 'ready');

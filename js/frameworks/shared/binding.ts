@@ -2,7 +2,7 @@ import type { Row } from '../../core/backend.js';
 import { checkId, isObject } from '../../core/check.js';
 import { bigIntsAsText } from '../../core/host.js';
 import { randomUuid } from '../../core/prompt.js';
-import { EMPTY_SNAPSHOT, isBlank, type Snapshot, seeded } from '../../core/snapshot.js';
+import { EMPTY_SNAPSHOT, type Snapshot, seeded } from '../../core/snapshot.js';
 import type { ChatThread } from '../../core/thread-api.js';
 import { Audience, type Member } from './audience.js';
 import { type ChatMethods, forwardMethods, type Target } from './methods.js';
@@ -47,7 +47,8 @@ export class Binding implements Member {
   read(): Snapshot {
     const snapshot = this.#open().audience.read();
     // The runtime shows seeded rows only once it has asked the device for its own copy.
-    return isBlank(snapshot) ? this.initial : snapshot;
+    const isBlank = snapshot.loading && snapshot.messages.length === 0 && !snapshot.error;
+    return isBlank ? this.initial : snapshot;
   }
 
   /** Shows the snapshot now and after each change. Returns what unmounts. */

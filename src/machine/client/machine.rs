@@ -82,8 +82,8 @@ impl Machine {
 
     /// What has changed on screen since the last call, however many inputs that took.
     ///
-    /// Unless `are_all_needed`, thousands of new messages come in several calls. Nobody may look at
-    /// the screen in between, while [`Machine::has_patches`] holds.
+    /// Unless `are_all_needed`, thousands of new messages come in several calls. The screen is
+    /// incomplete in between, so a host that is asked for it then takes all the rest first.
     pub fn take_patches(&mut self, are_all_needed: bool) -> Vec<Patch> {
         let most = if are_all_needed { usize::MAX } else { MANY_MESSAGES };
         let Sessions { env, list, .. } = &mut self.sessions;

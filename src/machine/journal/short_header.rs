@@ -26,8 +26,9 @@ pub(super) fn read_header(
     last_whole: &mut Option<Header>,
 ) -> Option<Header> {
     match packed {
-        PackedHeader::Short(parent, position) => {
-            Some(expanded(last_whole.as_ref()?, id, parent.clone(), *position))
+        PackedHeader::Short(fields) => {
+            let (parent, position) = fields.clone()?;
+            Some(expanded(last_whole.as_ref()?, id, parent, position))
         }
         PackedHeader::Whole(json) => {
             *last_whole = json.parse().ok();

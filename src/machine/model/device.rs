@@ -162,13 +162,10 @@ pub fn write_lost(message: &mut Message, may_commit: bool) {
 }
 
 impl StoredMessage {
-    /// The id of its row, if a read has held that.
-    pub fn confirmed_row(&self) -> Option<&str> {
-        self.header
-            .as_ref()
-            .filter(|header| header.save.state() == Save::Confirmed)?
-            .row_id
-            .as_deref()
+    /// The id of its row, if another copy of that row would tell nothing new.
+    pub fn settled_row(&self) -> Option<&str> {
+        let Header { save, row_id, .. } = self.header.as_deref()?;
+        row_id.as_deref().filter(|_| matches!(save.state(), Save::Confirmed | Save::OnDevice))
     }
 
     /// Text whose header is damaged is still shown, as unsaved.

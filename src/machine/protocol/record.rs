@@ -69,18 +69,16 @@ pub struct Packed {
 #[derive(Debug, PartialEq)]
 pub enum PackedHeader {
     Whole(Json),
-    /// Its parent and its position.
-    Short(Option<MessageId>, Option<i64>),
+    /// Its parent and its position, unless they are damaged.
+    Short(Option<(Option<MessageId>, Option<i64>)>),
 }
 
 impl PackedHeader {
     fn of(json: &Json) -> Self {
-        if let Some([parent, position]) = json.array().as_deref()
-            && let (Ok(parent), Ok(position)) = (parent.parse(), position.parse())
-        {
-            return Self::Short(parent, position);
+        match json.array().as_deref() {
+            Some([parent, position]) => Self::Short(parent.parse().ok().zip(position.parse().ok())),
+            _ => Self::Whole(json.clone()),
         }
-        Self::Whole(json.clone())
     }
 }
 

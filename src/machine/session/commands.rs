@@ -17,7 +17,7 @@ pub(super) fn take_command(env: &mut Env, session: &mut Session, json: &str, tic
         let problem = format!("The argument is not valid: {cause}.");
         (Command::Reject(Failure::invalid_argument(problem)), Json::default())
     });
-    // The host ends a seed before any other command, unless it cannot.
+    // The host ends a seed before such a command. If it has not, it is refusing one of the rows.
     if !command.is_routine() {
         session.owner.seed_so_far = None;
     }

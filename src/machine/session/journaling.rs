@@ -23,7 +23,7 @@ pub(super) fn advance_loading(env: &mut Env, session: &mut Session) {
     }
     let Owner { journal, seed_so_far, .. } = &mut session.owner;
     if seed_so_far.is_some() {
-        // Each part is asked for in a task of its own.
+        // Sets the timer, at whose tick the next part is asked for.
         env.reached(env.steady() + 1);
     } else if !journal.is_current() && journal.may_start(env) {
         journal.start(env, Effect::LoadJournal { thread_id: (&session.id).into() });

@@ -156,8 +156,9 @@ pub(super) fn post_messages(
         let mut work = session.work();
         work.title = None;
         work.pending.clear();
-        // On a second visit, the device has most of a seed. The last of that says where the rest goes.
-        let rows = Lookup::of(stored, |(_, stored)| stored.confirmed_row().unwrap_or_default());
+        // On a second visit, that copy has the start of a seed. One of those rows is still posted, to
+        // show where the rest goes.
+        let rows = Lookup::of(stored, |(_, stored)| stored.settled_row().unwrap_or_default());
         let is_had = |message: &&Message| message.is_remote_row() && rows.has(message.store_id());
         let had = session.owner.thread.messages.iter().take_while(is_had).count();
         post(env, session, *work, had.saturating_sub(1), false);

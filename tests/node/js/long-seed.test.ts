@@ -120,6 +120,30 @@ test.for([
   expect(texts(chat)).toEqual([]);
 });
 
+test('a seed that comes after a command is taken at once', SLOW, async () => {
+  const { client, server } = await started({ savedBy: 'server' });
+  const messages = historyOf(3_000);
+  server.answers.load = () => Response.json({ messages: messages.slice(-10), hasOlder: true });
+  client.thread('long').refetch();
+  await kept(client.thread('long', { messages }), messages.length);
+});
+
+test('a temporary thread shows its seed throughout', SLOW, async () => {
+  const { client } = openHttp({}, PATIENT);
+  const chat = client.thread('long', { messages: historyOf(1_200), temporary: true });
+  const lengths = watchLengths(chat);
+  await expect.poll(() => chat.getSnapshot().messages[0]?.save.code).toBe('temporary');
+  expect([...lengths]).toEqual([1_200]);
+});
+
+test('the page is not safe to leave meanwhile, and disposing keeps all of it', SLOW, async () => {
+  const first = await started();
+  first.client.thread('long', { messages: historyOf(1_200) });
+  expect(first.client.isSafeToLeave()).toBe(false);
+  first.client.dispose();
+  await kept((await started()).client.thread('long'), 1_200);
+});
+
 test('a thread that is released meanwhile keeps all of it', SLOW, async () => {
   const { client } = await started();
   const messages = historyOf(1_200);

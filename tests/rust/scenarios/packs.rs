@@ -2,7 +2,7 @@
 
 use replykeep::machine::SaveState::*;
 use replykeep::machine::*;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::world::*;
 
@@ -192,6 +192,24 @@ fn a_damaged_message_costs_no_other_in_its_pack() {
     world.settle();
     assert_eq!(world.screen().texts(), texts[1..]);
     assert_eq!(world.screen().error().unwrap().code, Code::Storage);
+}
+
+#[test]
+fn a_damaged_short_header_costs_no_other() {
+    let mut world = World::long(SavedBy::Client, TURNS);
+    world.open_in_fresh_browser();
+    seed(&mut world);
+    world.settle();
+    let pack = world.device.records.values_mut().find(|it| it.key.kind == PACK).unwrap();
+    let mut members: Vec<Value> = serde_json::from_str(&pack.json).unwrap();
+    members.iter_mut().find(|it| it.is_array()).unwrap()[1] = json!("damaged");
+    pack.json = json!(members).to_string();
+    world.server.fail(Route::Read, Fault::Refuse(Code::Transient), usize::MAX);
+    world.expect_removal();
+    world.reload();
+    world.wait(1_000);
+    let doubted = world.states().into_iter().filter(|state| *state != SaveState::Confirmed);
+    assert_eq!(doubted.count(), 1);
 }
 
 /// The rows of a long history, as a host gives them.

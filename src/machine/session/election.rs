@@ -10,10 +10,13 @@ use crate::machine::owner::Owner;
 use crate::machine::protocol::{Effect, LockEvent, LockId};
 use crate::machine::thread::Thread;
 
+fn has_own_work(session: &Session) -> bool {
+    session.election.is_wanted || !session.inbox.is_empty()
+}
+
 fn has_cause_to_own(env: &Env, session: &Session) -> bool {
     session.is_ours_to_work(env)
-        && (session.election.is_wanted
-            || !session.inbox.is_empty()
+        && (has_own_work(session)
             || session.owner.turns.has_held_pushes()
             || session.is_served()
             || session.owner.turns.is_running()
@@ -81,7 +84,9 @@ pub(super) fn advance_role(env: &mut Env, session: &mut Session) {
     }
     match session.election.role {
         TabRole::Waiting(_) => watch_owner(env, session),
-        TabRole::Listening(until) if is_unowned(session) || env.reached(until) => {
+        TabRole::Listening(until)
+            if is_unowned(session) || has_own_work(session) || env.reached(until) =>
+        {
             use_lock(env, session)
         }
         TabRole::Offering(tab, until) if env.reached(until) => {
@@ -123,7 +128,7 @@ fn take_offer(env: &Env, session: &mut Session) -> bool {
 fn watch_owner(env: &mut Env, session: &mut Session) {
     // Only a tab that froze while it queued for the lock holds it with no work on record.
     let is_at_work = session.is_served() || session.journal().has_failed();
-    let has_work = session.election.is_wanted || !session.inbox.is_empty();
+    let has_work = has_own_work(session);
     let TabRole::Waiting(watch) = &mut session.election.role else { return };
     if (watch.is_quiet && !has_work) || !env.reached(watch.due) {
         return;

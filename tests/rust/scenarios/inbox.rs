@@ -513,3 +513,13 @@ fn a_mirror_that_gets_the_lock_before_the_news_of_the_last_write_loads_nothing()
         assert_eq!(world.device.loads, loads);
     }
 }
+
+#[test]
+fn a_prompt_sent_just_after_the_owner_has_died_is_on_the_device_at_once() {
+    let (mut world, owner) = mirroring(SavedBy::Client);
+    world.kill(owner);
+    world.wait(10);
+    world.send("Two");
+    world.wait(20);
+    assert!(world.device.mentions("Two"));
+}

@@ -99,10 +99,11 @@ impl Session {
         let Owner { thread, tools, .. } = &mut self.owner;
         thread.requests.release(env, &thread.barrier);
         tools.release_claims(env, &thread.barrier);
-        release_lock(env, self);
         self.advance_listing(env);
         self.owner.tally_backfill(env);
         settle_commands(env, self);
+        // A command that waits for a read keeps the lock here, so those are settled first.
+        release_lock(env, self);
         self.view.touch(Touched::Anything);
         self.deadline = env.take_deadline();
     }

@@ -523,3 +523,20 @@ fn a_prompt_sent_just_after_the_owner_has_died_is_on_the_device_at_once() {
     world.wait(20);
     assert!(world.device.mentions("Two"));
 }
+
+#[test]
+fn a_turn_queued_by_a_tab_that_has_closed_starts_once_a_refetch_has_ended() {
+    let mut world = World::new(http(SavedBy::Both));
+    let (asker, other) = (world.page, world.open_tab());
+    world.settle();
+    world.page = asker;
+    world.send("Hi");
+    world.until(|screen| screen.last().save.on_device);
+    world.input(Input::Signal(Signal::Closing));
+    world.page = other;
+    world.refetch();
+    world.wait(10);
+    world.kill(asker);
+    world.wait(60_000);
+    assert_eq!(world.server.texts(), ["Hi", &reply(1)]);
+}

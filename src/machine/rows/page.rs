@@ -41,7 +41,7 @@ impl Page {
     }
 
     pub fn check_depth(self, settings: &Settings) -> Result<Self, Failure> {
-        let rows = self.rows.iter().map(|row| row.depth);
+        let rows = self.rows.iter().map(|row| row.content.depth());
         let depth = rows.fold(self.metadata.as_ref().map_or(0, Json::depth), usize::max);
         settings.check(Limit::JsonDepth, depth).map(|()| self)
     }

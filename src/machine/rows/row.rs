@@ -16,8 +16,6 @@ const MAX_SAFE_INTEGER: &str = "9007199254740991";
 pub struct Row {
     pub content: UiMessage,
     pub marks: Marks,
-    /// That of its content, taken as it is parsed, which a long seed does in parts.
-    pub depth: usize,
     /// False if the id was empty, as the AI SDK leaves it unless told how to make one.
     pub has_id: bool,
     /// Whether the id came as a number that JavaScript may have rounded.
@@ -52,7 +50,6 @@ impl Row {
         let has_id = !content.id.is_empty();
         Self {
             ids: has_id.then(|| content.id.as_str().into()).into_iter().into_list(),
-            depth: content.depth(),
             content,
             marks: Marks::default(),
             has_id,

@@ -58,7 +58,7 @@ pub(super) fn lock_changed(env: &mut Env, session: &mut Session, lock: LockId, e
         LockEvent::Taken => session.election.role = TabRole::Waiting(Watch::default()),
         // A claim that is refused costs a load of the whole thread.
         LockEvent::Granted if session.election.is_shut_out() => {
-            session.election.role = TabRole::Listening(env.steady() + NEWS_DELAY_MS);
+            session.election.role = TabRole::AwaitingNews(env.steady() + NEWS_DELAY_MS);
         }
         LockEvent::Granted => use_lock(env, session),
         LockEvent::Stolen => resign(env, session),
@@ -84,7 +84,7 @@ pub(super) fn advance_role(env: &mut Env, session: &mut Session) {
     }
     match session.election.role {
         TabRole::Waiting(_) => watch_owner(env, session),
-        TabRole::Listening(until)
+        TabRole::AwaitingNews(until)
             if is_unowned(session) || has_own_work(session) || env.reached(until) =>
         {
             use_lock(env, session)

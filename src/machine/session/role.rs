@@ -20,7 +20,7 @@ pub(super) enum TabRole {
     Asking,
     Waiting(Watch),
     /// Has the lock, and waits until this time to hear of the last write of the tab that had it.
-    Listening(Millis),
+    AwaitingNews(Millis),
     /// Has the lock, and waits for the journal write with this number to show that it is not behind.
     Claiming(u32),
     /// The journal cannot show that. Until this time, another tab may offer a newer copy.

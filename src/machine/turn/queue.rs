@@ -169,8 +169,9 @@ impl Turns {
     /// A stream that was given up may still be open, and two must never feed one reply.
     pub fn end_conflicting_streams(&mut self, env: &mut Env) {
         while let Some(index) = self.position(&|turn| turn.live.claims_reply) {
-            self.list[index].live.claims_reply = false;
-            let reply = self.list[index].record.reply.clone();
+            let Turn { live, record, .. } = &mut self.list[index];
+            live.claims_reply = false;
+            let reply = record.reply.clone();
             for (other, turn) in self.list.iter_mut().enumerate() {
                 if other != index && turn.record.reply == reply {
                     turn.drop_feed(env);

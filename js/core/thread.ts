@@ -221,7 +221,7 @@ export class Thread implements ChatThread, View {
     else this.tell({ release: isReleased });
   }
 
-  /** `isNew` says that it has had no command or read, either of which could overtake a seed in parts. */
+  /** `isNew` says that it has had no command or read, which could overtake a seed in parts. */
   seed(given: readonly Row[], isNew: boolean): void {
     if (this.#isSeeded) return;
     this.#isSeeded = true;

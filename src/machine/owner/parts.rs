@@ -29,7 +29,7 @@ pub struct Owner {
     pub(super) is_changing_line: bool,
     /// Whether this page has dropped its copies, which takes its first words from the list too.
     pub is_dropped: bool,
-    /// The parts of a seed that is still coming. The journal's load waits for it, and so does all work.
+    /// The parts of a seed that is still coming. The journal's load, and so all work, waits for it.
     pub seed_so_far: Option<Vec<Row>>,
 }
 

@@ -13,8 +13,8 @@
 //!     └──────────────────────────── its lock is stolen, or its write refused ────────────┘
 //! ```
 //!
-//! Between `Waiting` and `Claiming`, a tab with no work of its own is `AwaitingNews` for a moment, unless
-//! it has heard the owner finish.
+//! Between `Waiting` and `Claiming`, a tab with no work of its own is `AwaitingNews` for a moment,
+//! unless it has heard the owner finish.
 //!
 //! The journal's generation is the fence: a tab that has lost the thread unawares is refused its
 //! next write, which comes before any request that changes the server. Where there are no locks,

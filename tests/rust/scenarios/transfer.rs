@@ -3,6 +3,7 @@
 use replykeep::machine::*;
 use serde_json::{Value, json};
 
+use crate::support::client::Client;
 use crate::world::*;
 
 fn export(world: &mut World) -> Value {
@@ -136,6 +137,18 @@ fn a_bad_import_changes_nothing() {
         world.command(&json!({ "import": data }));
         assert!(world.screen().error().unwrap().message.contains(problem));
         assert!(world.screen().bubbles.is_empty());
+    }
+}
+
+#[test]
+fn many_messages_are_told_just_after_they_are_taken_in_and_a_few_at_once() {
+    for (count, held_until) in [(100, None), (10_000, Some(6))] {
+        let rows: Vec<_> = (0..count).map(|n| row(&format!("m{n}"), "user", "Hi")).collect();
+        let seed = json!({ "seed": rows }).to_string();
+        let mut client = Client::open(Config::default(), 0, 0);
+        client.handle(5, 0, Input::Thread(THREAD, ThreadInput::Command(&seed, 0)));
+        assert!(client.machine.has_patches());
+        assert_eq!(client.machine.patches_held_until(), held_until);
     }
 }
 

@@ -5,12 +5,10 @@ import { react, strictReact } from './support/bindings/react.ts';
 import { mount, newClient } from './support/bindings/stage.ts';
 import { svelte } from './support/bindings/svelte.ts';
 import { vue } from './support/bindings/vue.ts';
-import { row, textOf } from './support/client.ts';
+import { historyOf, textOf } from './support/client.ts';
 
 const SLOW = { timeout: 20_000 };
-const messages = Array.from({ length: 1_100 }, (_, n) =>
-  row(`m${n}`, n % 2 ? 'assistant' : 'user', `Line ${n}`),
-);
+const messages = historyOf(1_100);
 
 describe.each(Object.entries({ react, strictReact, vue, svelte }))('%s', (_, driver) => {
   test.each([

@@ -2,12 +2,10 @@
 // IndexedDB is fake-indexeddb.
 
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { loaded, openHttp, row, saved, textOf, texts } from './support/client.ts';
+import { historyOf, loaded, openHttp, saved, textOf, texts } from './support/client.ts';
 
 const FIRST_PAGE = 30;
-const HISTORY = Array.from({ length: 202 }, (_, n) =>
-  row(`m${n}`, n % 2 ? 'assistant' : 'user', `Line ${n}`),
-);
+const HISTORY = historyOf(202);
 const LINES = HISTORY.map(textOf);
 const PATIENT = { settings: { journalTimeoutMs: 60_000 } };
 

@@ -3,13 +3,10 @@
 
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { FileData } from '../../../js/core/file-data.ts';
-import { chatError, loaded, openHttp, row, textOf, texts } from './support/client.ts';
+import { chatError, historyOf, loaded, openHttp, row, textOf, texts } from './support/client.ts';
 
 const PATIENT = { settings: { journalTimeoutMs: 60_000 } };
 const SLOW = { timeout: 20_000 };
-
-const historyOf = (length) =>
-  Array.from({ length }, (_, n) => row(`m${n}`, n % 2 ? 'assistant' : 'user', `Line ${n}`));
 
 async function started(options = {}) {
   const opened = openHttp(options, PATIENT);

@@ -5,12 +5,18 @@ use serde_json::json;
 
 use crate::world::*;
 
+/// Both have settled, and the user is in the first.
+fn two_tabs(saved_by: SavedBy) -> (World, PageId, PageId) {
+    let mut world = World::new(http(saved_by));
+    let (first, second) = (world.page, world.open_tab());
+    world.settle();
+    world.page = first;
+    (world, first, second)
+}
+
 /// The user is in the tab that mirrors a reply, whose model has paused.
 fn mirroring(saved_by: SavedBy) -> (World, PageId) {
-    let mut world = World::new(http(saved_by));
-    let (owner, mirror) = (world.page, world.open_tab());
-    world.settle();
-    world.page = owner;
+    let (mut world, owner, mirror) = two_tabs(saved_by);
     world.send_and_watch();
     world.pause_model(true);
     world.wait(500);
@@ -357,10 +363,7 @@ fn a_tab_that_thaws_too_late_for_its_queued_turn_does_not_start_it_again() {
 
 #[test]
 fn a_threads_first_write_does_not_have_a_mirror_repeat_its_deletion() {
-    let mut world = World::new(http(SavedBy::Client));
-    let (owner, mirror) = (world.page, world.open_tab());
-    world.settle();
-    world.page = owner;
+    let (mut world, _, mirror) = two_tabs(SavedBy::Client);
     world.server.fail(Route::Read, Fault::Slow(500), 1);
     world.refetch();
     world.wait(50);
@@ -526,10 +529,7 @@ fn a_prompt_sent_just_after_the_owner_has_died_is_on_the_device_at_once() {
 
 #[test]
 fn a_turn_queued_by_a_tab_that_has_closed_starts_once_a_refetch_has_ended() {
-    let mut world = World::new(http(SavedBy::Both));
-    let (asker, other) = (world.page, world.open_tab());
-    world.settle();
-    world.page = asker;
+    let (mut world, asker, other) = two_tabs(SavedBy::Both);
     world.send("Hi");
     world.until(|screen| screen.last().save.on_device);
     world.input(Input::Signal(Signal::Closing));

@@ -40,6 +40,8 @@ export const textOf = ({ parts }) => parts.map((part) => part.text ?? '').join('
 export const texts = (chat) => chat.getSnapshot().messages.map(textOf);
 export const states = (chat) => chat.getSnapshot().messages.map(({ save }) => save.state);
 export const row = (id, role, text) => ({ id, role, parts: [{ type: 'text', text }] });
+export const historyOf = (length) =>
+  Array.from({ length }, (_, n) => row(`m${n}`, n % 2 ? 'assistant' : 'user', `Line ${n}`));
 
 export function saved(chat, count = 2) {
   return expect.poll(() => states(chat)).toEqual(Array(count).fill('confirmed'));
